@@ -1,0 +1,17 @@
+"""The failures that a user sees as one line and an exit status."""
+
+
+class CrawlError(Exception):
+    """The job cannot be done."""
+
+    status = 1
+
+
+class BadSetting(CrawlError):
+    """A setting or argument is wrong; nothing was requested or written."""
+
+    status = 2
+
+
+def missing_extra(feature: str, extra: str) -> BadSetting:
+    return BadSetting(f"{feature} needs the {extra} extra: pip install 'crawler-project[{extra}]'")

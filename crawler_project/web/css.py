@@ -1,0 +1,46 @@
+"""The URLs that a style sheet loads, found with a CSS tokenizer."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import tinycss2
+
+# Most style attributes and many sheets name no URL, and tokenizing is slow.
+_MAY_HOLD_URL = re.compile(r"url\(|@import|image-set\(|src\(|\\", re.I)
+_HOLD_STRING_URLS = ("url", "src", "image-set", "-webkit-image-set")
+_NAME_NO_RESOURCE = ("namespace", "document", "-moz-document", "supports")
+
+
+def css_urls(css: str) -> list[str]:
+    return [token.value for token in url_tokens(css) if token.value.strip()]
+
+
+def url_tokens(css: str) -> Iterator[Any]:
+    """tinycss2's URL and string tokens that name a resource, in no particular order."""
+    if not _MAY_HOLD_URL.search(css):
+        return
+    # A stack, since blocks may nest deeper than Python recurses.
+    blocks = [(tinycss2.parse_component_value_list(css, skip_comments=True), False)]
+    while blocks:
+        tokens, strings_are_urls = blocks.pop()
+        at_rule, first = "", False
+        for token in tokens:
+            kind = token.type
+            if kind == "whitespace":
+                continue
+            if kind == "at-keyword":
+                at_rule, first = token.lower_value, True
+                continue
+            if kind == "{} block":
+                at_rule = ""
+                blocks.append((token.content, False))
+            elif kind == "literal" and token.value == ";":
+                at_rule = ""
+            elif at_rule in _NAME_NO_RESOURCE:
+                pass
+            elif kind == "url" or (kind == "string" and (strings_are_urls or (first and at_rule == "import"))):
+                yield token
+            elif kind == "function":
+                blocks.append((token.arguments, token.lower_name in _HOLD_STRING_URLS))
+            first = False

@@ -1,0 +1,63 @@
+"""Every reason why a URL is not saved. The codes are stored in the catalogue."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Reason(StrEnum):
+    """A code, with its meaning and the setting that changes the outcome."""
+
+    meaning: str
+    setting: str
+
+    def __new__(cls, code: str, meaning: str = "", setting: str = "") -> "Reason":
+        member = str.__new__(cls, code)
+        member._value_, member.meaning, member.setting = code, meaning, setting
+        return member
+
+    SCOPE = "scope", "outside the scope", "INCLUDE_PREFIXES"
+    OFFSITE_ASSET = "offsite-asset", "an asset on another site", "OFFSITE_ASSETS"
+    EXCLUDED_PREFIX = "excluded-prefix", "under an excluded prefix", "EXCLUDE_PREFIXES"
+    EXCLUDED_PATTERN = "excluded-pattern", "matches an excluded pattern", "EXCLUDE_PATTERNS"
+    DEPTH = "depth", "too many links from a seed", "MAX_DEPTH"
+    TYPE = "type", "a media type that is not kept", "ACCEPT_TYPE"
+    NOT_ASSET = "not-asset", "used as an asset, but a page", "INCLUDE_PREFIXES"
+    ROBOTS = "robots", "disallowed by robots.txt", "ROBOTSTXT_OBEY"
+    PRIVATE = "private-address", "at a private address", "ALLOW_PRIVATE_ADDRESSES"
+    SCHEME = "scheme", "not http or https"
+    INVALID = "invalid", "not a valid URL"
+    URL_LENGTH = "url-length", "the URL is too long", "URLLENGTH_LIMIT"
+    SIZE = "size", "the body is too large", "DOWNLOAD_MAXSIZE"
+    SITEMAP_SIZE = "sitemap-size", "the sitemap is too large", "MAX_SITEMAP_SIZE"
+    LINK_COUNT = "link-count", "has more links than are followed", "MAX_LINKS_PER_PAGE"
+    NESTING = "trap-nesting", "a path that repeats itself", "MAX_PATH_REPEATS"
+    CHAIN = "trap-chain", "at the end of an endless chain of links", "MAX_LINK_CHAIN"
+    VARIANTS = "trap-variants", "one of too many queries on one path", "MAX_QUERY_VARIANTS"
+    FAMILY = "trap-family", "one of too many URLs of one shape", "MAX_URL_FAMILY"
+    NO_SITEMAP = "no-sitemap", "no sitemap is there"
+    NO_CONTENT = "no-content", "answered with no content"
+    PLUGIN = "plugin", "refused by a plug-in"
+
+    HTTP = "http-error", "answered with an error status"
+    REDIRECT_LOOP = "redirect-loop", "redirects without end", "REDIRECT_MAX_TIMES"
+    TIMEOUT = "timeout", "took too long", "DOWNLOAD_TIMEOUT"
+    NETWORK = "network", "the connection failed", "RETRY_TIMES"
+    DNS = "dns", "the host name was not found"
+    CERTIFICATE = "certificate", "the certificate is not trusted", "DOWNLOAD_VERIFY_CERTIFICATES"
+    HOST_DOWN = "host-down", "the host stopped answering", "OUTAGE_WAIT"
+    ROBOTS_DOWN = "robots-unavailable", "robots.txt could not be read", "ROBOTSTXT_OBEY"
+    WRITE = "write-error", "its file could not be written"
+    ERROR = "error", "a component raised an exception"
+    SETS_COOKIE = "sets-cookie", "a redirect that sets a cookie"
+
+
+# Decided from the URL, its depth and its roles alone, so a better path or wider settings undo them.
+BY_RULE = frozenset({
+    Reason.SCOPE, Reason.OFFSITE_ASSET, Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN, Reason.DEPTH,
+    Reason.NESTING, Reason.CHAIN, Reason.VARIANTS, Reason.FAMILY,
+})  # fmt: skip
+
+
+class Refusal(NamedTuple):
+    reason: Reason
+    detail: str | None = None

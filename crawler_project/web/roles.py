@@ -1,0 +1,19 @@
+"""Why a URL is wanted, and how a link points at it: bits that are stored with URLs and links."""
+
+# A URL's roles. It may have several: an image that is both shown and linked.
+PAGE = 1
+ASSET = 2
+SITEMAP = 4
+SEED = 8
+ROLES = PAGE | ASSET | SITEMAP | SEED
+
+# What else a link says of its target.
+REDIRECT = 16  # an HTTP redirect, which hands on the roles of its source
+ENDORSED = 32  # an anchor or frame without `nofollow`, which passes rank
+REFRESH = 64  # a meta refresh or a Refresh header
+LISTED = 128  # an entry of a sitemap
+
+
+def cost(kind: int) -> int:
+    """How much deeper a link of this kind leads."""
+    return 0 if kind & (ASSET | SITEMAP | SEED | REDIRECT | REFRESH) else 1

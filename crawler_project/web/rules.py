@@ -1,0 +1,103 @@
+"""The rules that decide about a URL before it is requested, one small class each."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from crawler_project.web import urls
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import ASSET, PAGE, SEED, SITEMAP
+from crawler_project.web.scope import Prefixes, Scope
+
+
+@dataclass(frozen=True)
+class FormRule:
+    """Only http and https, at a sane length."""
+
+    max_length: int
+
+    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+        if not url.startswith(urls.WEB):
+            return Refusal(Reason.INVALID if url.startswith("invalid:") else Reason.SCHEME)
+        return Refusal(Reason.URL_LENGTH) if 0 < self.max_length < len(url) else None
+
+
+@dataclass(frozen=True)
+class ExcludeRule:
+    prefixes: Prefixes
+    patterns: Sequence[re.Pattern[str]]
+
+    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+        if self.prefixes.by_site and (prefix := self.prefixes.match(url)):
+            return Refusal(Reason.EXCLUDED_PREFIX, str(prefix))
+        for pattern in self.patterns:
+            # People write 新闻 in a pattern, not its escapes.
+            if pattern.search(url) or ("%" in url and pattern.search(urls.readable(url))):
+                return Refusal(Reason.EXCLUDED_PATTERN, pattern.pattern)
+        return None
+
+
+@dataclass(frozen=True)
+class ScopeRule:
+    scope: Scope
+    offsite_assets: bool
+
+    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+        if roles & (SEED | SITEMAP):
+            return None
+        if roles & ASSET:
+            allowed = self.offsite_assets or self.scope.has_host(urls.host_of(url))
+            return None if allowed else Refusal(Reason.OFFSITE_ASSET)
+        return None if url in self.scope else Refusal(Reason.SCOPE)
+
+
+@dataclass(frozen=True)
+class DepthRule:
+    max_depth: int | None
+
+    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+        return Refusal(Reason.DEPTH) if self.max_depth is not None and depth > self.max_depth else None
+
+
+@dataclass(frozen=True)
+class TrapRule:
+    """The traps that one URL gives away. Those that take counting are in `families`."""
+
+    max_repeats: int
+    max_chain: int
+
+    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+        if 0 < self.max_chain < depth:
+            return Refusal(Reason.CHAIN)
+        if self.max_repeats and not roles & SEED and url.count("/") > self.max_repeats + 3:
+            # Numbers and hash digits repeat in honest paths: /0/0/0/0/0/tile.png.
+            folders = [s for s in url.partition("?")[0].split("/")[3:-1] if not s.isdigit()]
+            if len(folders) - len(set(folders)) > self.max_repeats:
+                return Refusal(Reason.NESTING)
+        return None
+
+
+@dataclass(frozen=True)
+class Rules:
+    form: FormRule
+    exclude: ExcludeRule
+    scope: ScopeRule
+    depth: DepthRule
+    traps: TrapRule
+
+    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+        """The first rule's objection, or None if the URL may be requested."""
+        return (
+            self.refuse_place(url, roles)
+            or self.depth.refuse(url, depth, roles)
+            or self.traps.refuse(url, depth, roles)
+        )
+
+    def refuse_place(self, url: str, roles: int) -> Refusal | None:
+        return (
+            self.form.refuse(url, 0, roles) or self.exclude.refuse(url, 0, roles) or self.scope.refuse(url, 0, roles)
+        )
+
+    def is_page(self, url: str, roles: int) -> bool:
+        """Whether HTML at this URL is one of the crawl's pages, not an asset's error page."""
+        return bool(roles & SEED or (roles & PAGE and (roles == PAGE or url in self.scope.scope)))

@@ -1,0 +1,99 @@
+"""Which pages belong to the crawl: URL prefixes, and how a seed's redirect moves them."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from crawler_project.web import urls
+
+
+def site_of(host: str) -> str:
+    return host.removeprefix("www.")
+
+
+class Prefix(NamedTuple):
+    """With no `origin` it covers http and https, with and without `www.`; with no `site`, any host."""
+
+    site: str
+    path: str
+    origin: str = ""
+
+    @classmethod
+    def of(cls, url: str, *, exact: bool = False) -> "Prefix":
+        _, host, target = urls.split(url)
+        return cls(site_of(host), target, urls.origin_of(url) if exact else "")
+
+    def __str__(self) -> str:
+        return urls.readable((self.origin or self.site) + self.path)
+
+
+class Prefixes:
+    """A set of prefixes, grouped by site so that a long list of seeds costs no more than one."""
+
+    def __init__(self, prefixes: Iterable[Prefix] = ()) -> None:
+        self.by_site: dict[str, list[Prefix]] = {}
+        for prefix in prefixes:
+            self.add(prefix)
+
+    def add(self, prefix: Prefix) -> None:
+        self.by_site.setdefault(prefix.site, []).append(prefix)
+
+    def match(self, url: str) -> Prefix | None:
+        _, host, target = urls.split(url)
+        for site in (site_of(host), ""):
+            for prefix in self.by_site.get(site, ()):
+                if target.startswith(prefix.path) and (not prefix.origin or url.startswith(prefix.origin + "/")):
+                    return prefix
+        return None
+
+
+def _folder(url: str) -> Prefix:
+    whole = Prefix.of(url.partition("?")[0])
+    return whole._replace(path=whole.path[: whole.path.rfind("/") + 1])
+
+
+class Scope:
+    """`include` if given, else each seed's folder. It follows the seeds' redirects."""
+
+    def __init__(self, seeds: Sequence[str], include: Sequence[Prefix] = ()) -> None:
+        self._folders = {seed: _folder(seed) for seed in seeds}
+        self._given = bool(include)
+        self.sites = {folder.site for folder in self._folders.values()}
+        placed = [p._replace(site=site) for p in include for site in ([p.site] if p.site else self.sites)]
+        self._prefixes = Prefixes(placed or self._folders.values())
+        self.sites.update(self._prefixes.by_site)
+        self.moves: dict[str, str] = {}
+
+    def __contains__(self, url: str) -> bool:
+        return self._prefixes.match(url) is not None
+
+    def has_host(self, host: str) -> bool:
+        return site_of(host) in self.sites
+
+    def prefixes(self) -> list[str]:
+        return sorted({str(prefix) for group in self._prefixes.by_site.values() for prefix in group})
+
+    def move(self, source: str, target: str) -> None:
+        """Notes that a seed, or the URL that it led to, redirects."""
+        if source in self.moves or source not in self._folders or not target.startswith(urls.WEB):
+            return
+        self.moves[source] = target
+        old, new = self._folders[source], _folder(target)
+        self.sites.add(new.site)
+        as_folder = Prefix.of(source).path + "/"
+        narrowed = new.path.startswith(as_folder) and not as_folder.endswith("//")
+        if narrowed:
+            new = new._replace(path=as_folder)
+        elif new.path.startswith(old.path):
+            new = new._replace(path=old.path)
+        self._folders.setdefault(target, new)
+        if self._given:
+            self._carry_prefixes(source, target)
+            return
+        if narrowed:
+            self._prefixes.by_site[old.site].remove(old)
+        self._prefixes.add(new)
+
+    def _carry_prefixes(self, source: str, target: str) -> None:
+        moved = Prefix.of(target, exact=True)
+        for prefix in list(self._prefixes.by_site.get(Prefix.of(source).site, ())):
+            self._prefixes.add(Prefix(moved.site, prefix.path, prefix.origin and moved.origin))

@@ -1,0 +1,19 @@
+"""Keeps crawled text harmless where we show it."""
+
+import re
+
+# C0 and C1 controls start terminal escapes; the bidirectional overrides reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` as one line with nothing in it that a terminal or a database would act on."""
+    return _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
+
+
+def size_in_words(size: float) -> str:
+    for unit in ("B", "kB", "MB", "GB"):
+        if size < 1000:
+            return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
+        size /= 1000
+    return f"{size:.1f} TB"
