@@ -1,0 +1,172 @@
+"""What passes between a crawl and its catalogue."""
+
+import json
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from crawler_project.web.families import Budgets
+from crawler_project.web.reasons import Refusal
+from crawler_project.web.rules import Rules
+
+
+class State(StrEnum):
+    """What last became of a URL. A URL is in the frontier while its `due` is set, whatever its state."""
+
+    QUEUED = "queued"  # never settled
+    SAVED = "saved"
+    READ = "read"  # fetched for its links, but not kept
+    REDIRECT = "redirect"
+    BROKEN = "broken"  # a lasting fault, such as 404
+    GONE = "gone"  # 404 or 410 after it was saved; the copy stays
+    FAILED = "failed"  # a passing fault, such as a time-out
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a run is to do. Workers of one run must agree on `description`."""
+
+    rules: Rules
+    budgets: Budgets
+    description: dict[str, Any]
+    max_redirects: int = 20
+    only_new: bool = False
+
+
+@dataclass(slots=True)
+class Offer:
+    """A URL met by the crawl: to be fetched, unless it has a `refusal`."""
+
+    url: str
+    depth: int
+    roles: int
+    parent: int | None = None
+    href: str | None = None
+    hops: int = 0  # redirects in a row that led here
+    lastmod: float | None = None
+    listed: bool = False  # it comes from a sitemap
+    refusal: Refusal | None = None
+    stored: bool = False  # deltafetch has it already: leave it as it is
+
+
+class Task(NamedTuple):
+    """A URL taken from the frontier, with what is known of its saved copy."""
+
+    id: int
+    url: str
+    host: str
+    href: str | None
+    depth: int
+    roles: int
+    rank: int
+    hops: int
+    attempts: int
+    path: str | None
+    size: int | None
+    sha256: str | None
+    headers: str | None
+    referrer: str | None
+
+
+class Copy(NamedTuple):
+    """A file that is in place. The fields are columns of `urls`."""
+
+    content_type: str
+    headers: str
+    path: str
+    size: int
+    sha256: str
+    fetched_at: float
+    title: str | None
+    noindex: int
+    fields: str | None
+
+
+@dataclass(slots=True)
+class Outcome:
+    """What became of a task. With no `state` it goes back to the frontier."""
+
+    task: Task
+    state: State | None = None
+    refusal: Refusal | None = None
+    status: int | None = None
+    elapsed: float | None = None
+    content_type: str | None = None
+    location: str | None = None
+    copy: Copy | None = None
+    links: dict[str, int] | None = None  # None leaves the stored links
+    retry_in: float = 0.0
+    attempts: int | None = None
+
+
+@dataclass
+class Batch:
+    """Work done since the last commit. A page's offers come with its outcome or before it."""
+
+    offers: list[Offer] = field(default_factory=list)
+    outcomes: list[Outcome] = field(default_factory=list)
+    moves: list[tuple[str, str]] = field(default_factory=list)
+    dead_hosts: dict[str, tuple[State, Refusal]] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.offers or self.outcomes or self.moves or self.dead_hosts)
+
+
+class HostUse(NamedTuple):
+    """One worker's use of one host."""
+
+    waiting: int  # tasks held but not started
+    active: int
+    permitted: int  # connections
+    concurrency: int
+    delay: float
+    pause: float  # seconds until it may be asked again
+
+
+@dataclass
+class Demand:
+    """What a worker holds and wants. `unknown` stands for the hosts that it has yet to meet."""
+
+    hosts: dict[str, HostUse]
+    unknown: HostUse
+    assets_only: bool = False
+    idle: bool = False  # it has offered its seeds and has nothing in hand
+
+
+class Permit(NamedTuple):
+    connections: int
+    pause: float
+
+
+@dataclass
+class Progress:
+    queued: int = 0
+    done: int = 0
+    failed: int = 0
+    bytes: int = 0
+
+
+@dataclass
+class Supply:
+    """The frontier's answer to a demand."""
+
+    progress: Progress
+    tasks: dict[str, list[Task]] = field(default_factory=dict)
+    drained: set[str] = field(default_factory=set)  # hosts with nothing more that is due
+    permits: dict[str, Permit] | None = None  # None: this worker is the only one there can be
+    moves: list[tuple[str, str]] = field(default_factory=list)
+    lease_lost: bool = False  # drop every task: other workers may have them
+    busy: bool = False  # ask again at once
+    exhausted: bool = False  # nothing that was demanded is left, now or later
+    finished: bool = False
+
+
+def header_pairs(stored: str | None) -> list[tuple[str, str]]:
+    """A `headers` column as (name, value) pairs, each byte one Latin-1 character."""
+    return [(name, value) for name, value in json.loads(stored or "[]")]
+
+
+def header(stored: str | None, name: str) -> str:
+    """The last value of one header in a `headers` column; empty if it is absent."""
+    return next((v for n, v in reversed(header_pairs(stored)) if n.lower() == name.lower()), "")

@@ -1,0 +1,73 @@
+"""The last step of a run: a look at what following links did not settle.
+
+It takes up saved pages that nothing links to any more, URLs that changed settings now admit, and
+files that a power cut damaged.
+"""
+
+import time
+
+from crawler_project.store.bodies import Bodies
+from crawler_project.store.ledger import Ledger
+from crawler_project.store.records import State
+from crawler_project.store.rows import Entry
+from crawler_project.web import roles
+from crawler_project.web.reasons import BY_RULE, Reason
+
+_ROWS = 2000
+_SECONDS = 0.2  # other workers wait for the crawl's lock meanwhile
+# These refusals came with a response, or in place of one; only asking again can undo them.
+_BY_SETTINGS = BY_RULE | {Reason.TYPE, Reason.SIZE, Reason.ROBOTS, Reason.PRIVATE}
+
+
+class Sweep:
+    def __init__(self, ledger: Ledger, bodies: Bodies, resumed_at: float | None, *, rules_moved: bool) -> None:
+        self._ledger, self._bodies = ledger, bodies
+        self._resumed_at, self._rules_moved = resumed_at or 0.0, rules_moved
+
+    def step(self, after: int) -> int | None:
+        """Looks at some rows past id `after`; gives the last id seen, or None at the end."""
+        ledger = self._ledger
+        rethink = "OR reason IS NOT NULL" if self._rules_moved else ""
+        last = min(after + _ROWS * 50, ledger.db.value("SELECT max(id) FROM urls") or 0)
+        if after >= last:
+            return None
+        found = ledger.db.query(
+            f"SELECT id FROM urls WHERE id > ? AND id <= ? AND (run < ? OR fetched_at < ? {rethink})"
+            f" ORDER BY id LIMIT {_ROWS}",
+            after, last, ledger.run, self._resumed_at,
+        )  # fmt: skip
+        ledger.rows.load_ids(row_id for (row_id,) in found)
+        deadline = time.monotonic() + _SECONDS
+        for (row_id,) in found:
+            entry = ledger.rows.by_id[row_id]
+            if entry.run == ledger.run:
+                self._check_again(entry)
+            elif self._is_left_over(entry):
+                ledger.enrol(entry)
+                ledger.admit(entry)
+            if time.monotonic() > deadline:
+                return int(row_id)
+        return int(found[-1][0]) if len(found) == _ROWS else last
+
+    def _check_again(self, entry: Entry) -> None:
+        if entry.reason in BY_RULE:
+            self._ledger.decide(entry)
+        elif entry.state == State.SAVED and entry.path and entry.change and self._is_damaged(entry, entry.path):
+            self._ledger.queue(entry)
+
+    def _is_damaged(self, entry: Entry, path: str) -> bool:
+        return (entry.fetched_at or 0) < self._resumed_at and self._bodies.read(path, entry.sha256) is None
+
+    def _is_left_over(self, entry: Entry) -> bool:
+        plan = self._ledger.plan
+        entry.roles &= ~roles.SEED  # it was another run's seed
+        if entry.roles & roles.SITEMAP or plan.rules.refuse(entry.url, entry.depth, entry.roles):
+            return False
+        if not plan.only_new:
+            # An asset from elsewhere is the crawl's business only while a page in scope shows it.
+            kept = entry.state in (State.SAVED, State.FAILED)
+            return kept and entry.url in plan.rules.scope.scope
+        if entry.state == State.SAVED and entry.path:
+            return not self._bodies.has(entry.path, entry.size or 0)
+        reopened = _BY_SETTINGS if self._rules_moved else ()
+        return entry.state == State.FAILED or (entry.state == State.SKIPPED and entry.reason in reopened)
