@@ -17,3 +17,9 @@ def size_in_words(size: float) -> str:
             return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
         size /= 1000
     return f"{size:.1f} TB"
+
+
+def spreadsheet_text(text: str) -> str:
+    """`text` for a CSV cell: an apostrophe keeps a spreadsheet from running it as a formula."""
+    text = _UNPRINTABLE.sub(" ", text)
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text

@@ -1,0 +1,56 @@
+"""COOKIES_FILE: the Netscape cookies.txt that browsers' add-ons, curl and wget write.
+
+The standard library's reader refuses a file without its title line, and names no line in its errors.
+"""
+
+import re
+from http.cookiejar import Cookie
+from typing import Any
+
+from crawler_project.config import values
+from crawler_project.config.files import numbered_lines
+
+_HTTP_ONLY = "#HttpOnly_"
+_LINE = re.compile(r"(\S+)\s+(true|false)\s+(/\S*)\s+(true|false)\s+(-?[\d.]*)\s*?(?:\t| +)(\S*)\s*(.*)", re.I)
+
+
+def read_cookies(value: Any) -> tuple[Cookie, ...]:
+    path = values.path(value)
+    cookies: list[Cookie] = []
+    first = True
+    for number, line in numbered_lines(path):
+        line = values.unquoted(line).removeprefix(_HTTP_ONLY)
+        if line.startswith("#"):
+            continue
+        if match := _LINE.fullmatch("\t".join(_cells(line))):
+            cookies.append(_cookie(*match.groups()))
+        elif not first or re.search(r"\b(true|false)\b|[={\[]", line, re.I):  # else a heading
+            # The line itself may be a secret.
+            raise ValueError(
+                f"{path}, line {number}: expected the cookies.txt columns "
+                "domain, subdomains, path, secure, expiry, name and value"
+            )
+        first = False
+    if not cookies:
+        raise ValueError(f"{path} holds no cookie")
+    return tuple(cookies)
+
+
+def _cells(line: str) -> list[str]:
+    cells = line.split("\t")
+    # Quotes around a value alone are part of it; around every cell, a spreadsheet put them there.
+    quoted = len(cells) > 6 and cells[1].strip().startswith('"')
+    return [cell.strip().strip('"') if quoted else cell.strip() for cell in cells]
+
+
+def _cookie(domain: str, subdomains: str, path: str, secure: str, expiry: str, name: str, value: str) -> Cookie:
+    wide = subdomains.lower() == "true"
+    domain = re.sub(r":\d+$", "", domain.lower().lstrip("."))
+    if "." not in domain:
+        domain, wide = f"{domain}.local", False  # the cookie jar's name for a host such as `localhost`
+    wide = wide and not re.fullmatch(r"[\d.]+", domain)
+    expires = int(expiry.partition(".")[0].strip("-") or 0) if not expiry.startswith("-") else 0
+    return Cookie(
+        0, name, value, None, False, f".{domain}" if wide else domain, wide, wide, path, True,
+        secure.lower() == "true", expires or None, not expires, None, None, {},
+    )  # fmt: skip

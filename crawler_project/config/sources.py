@@ -1,0 +1,64 @@
+"""Where settings come from: `-s`, then spider arguments, then CONFIG, then the defaults."""
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from scrapy.settings import BaseSettings, default_settings
+
+from crawler_project import settings as our_defaults
+from crawler_project.config import values
+from crawler_project.config.profiles import read_config
+from crawler_project.errors import BadSetting
+
+T = TypeVar("T")
+
+_CONFIG_PRIORITY, _ARGUMENT_PRIORITY = 35, 38  # between Scrapy's "spider" and "cmdline"
+_OURS = [name for name in vars(our_defaults) if name.isupper()]
+KNOWN = frozenset([*_OURS, *(name for name in vars(default_settings) if name.isupper()), "DELTAFETCH_DIR"])
+
+
+def parsed(settings: BaseSettings, name: str, parse: Callable[[Any], T]) -> T:
+    try:
+        return parse(settings.get(name))
+    except ValueError as error:
+        raise BadSetting(f"{name}: {error}.") from None
+
+
+def is_given(settings: BaseSettings, name: str) -> bool:
+    """Whether the user set it, rather than Scrapy or this project."""
+    return (settings.getpriority(name) or 0) >= _CONFIG_PRIORITY
+
+
+def gather(settings: BaseSettings, arguments: Mapping[str, Any] | None = None) -> None:
+    """Adds the spider's arguments and CONFIG to `settings`, and refuses a misspelt name."""
+    for name, value in (arguments or {}).items():
+        if not name.startswith("_"):
+            settings.set(name.upper(), value, _ARGUMENT_PRIORITY)
+    for name, value in (parsed(settings, "CONFIG", values.optional(read_config)) or {}).items():
+        if isinstance(value, dict):
+            _check_table(name, value, settings)
+        if isinstance(settings.get(name), BaseSettings) and not isinstance(value, dict):
+            raise BadSetting(f"{name}: expected a TOML table in CONFIG.")
+        settings.set(name, value, _CONFIG_PRIORITY)
+    _check_names(name for name in map(str, settings) if name not in KNOWN and is_given(settings, name))
+
+
+def _check_table(name: str, content: dict[str, Any], settings: BaseSettings) -> None:
+    """In TOML every line after `[name]` belongs to it, which would silently swallow a setting."""
+    own = name in KNOWN
+    if misplaced := [key for key in content if (key if own else key.upper()) in KNOWN]:
+        raise BadSetting(f"CONFIG: {misplaced[0]} stands under [{name}]; move it above the first table.")
+
+
+def _check_names(names: Iterable[str]) -> None:
+    """Other names may be a plug-in's, so only a near miss of ours is refused."""
+    for name in names:
+        plain = name.strip().upper().replace("-", "_")
+        if plain in KNOWN:
+            meant = [plain]
+        else:
+            near = difflib.get_close_matches(plain, _OURS, n=1, cutoff=0.82)
+            meant = [other for other in near if abs(len(other) - len(plain)) <= 3]
+        if meant:
+            raise BadSetting(f"{name}: no such setting; did you mean {meant[0]}?")

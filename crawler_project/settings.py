@@ -1,0 +1,71 @@
+"""The defaults. docs/settings.md explains each; wiring.py names the components."""
+
+from crawler_project import __version__
+
+BOT_NAME = "sitecrawl"
+SPIDER_MODULES = ["crawler_project.spiders"]
+COMMANDS_MODULE = "crawler_project.commands"
+
+# What to crawl
+CONFIG = None
+SEEDS = None
+SEEDS_FILE = None
+OUTPUT_DIR = None  # `download`; under scrapyd, `download/<first seed's host>`
+DATABASE_URL = None
+MAX_DEPTH = None
+MAX_PAGES = None
+INCLUDE_PREFIXES = None
+EXCLUDE_PREFIXES = None
+EXCLUDE_PATTERNS = None
+ACCEPT_TYPE = ["text/html", "image/*", "text/css", "text/javascript", "font/*"]
+OFFSITE_ASSETS = True
+SITEMAPS = None  # on unless MAX_DEPTH is set
+EXTRACT = None
+DELTAFETCH_ENABLED = False
+DELTAFETCH_RESET = False
+DELTAFETCH_DEPTH = 1
+
+# Reading pages. These three add to the built-in lists in options.py.
+LAZY_ATTRIBUTES = None
+TRACKING_PARAMETERS = None
+SESSION_PARAMETERS = None
+
+# Manners
+USER_AGENT = f"sitecrawl/{__version__} (site crawler; Scrapy)"
+ROBOTSTXT_OBEY = True
+CONCURRENT_REQUESTS = 32
+CONCURRENT_REQUESTS_PER_DOMAIN = 4
+DOWNLOAD_DELAY = 0.1
+DOWNLOAD_DELAY_JITTER = 0
+RETRY_TIMES = 3
+OUTAGE_WAIT = 120
+MAX_RETRY_AFTER = 900
+
+# Signing in
+COOKIES_FILE = None
+DEFAULT_REQUEST_HEADERS: dict[str, str] = {}
+
+# Guards
+ALLOW_PRIVATE_ADDRESSES = None  # only if a seed is private
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DOWNLOAD_TIMEOUT = 60
+DOWNLOAD_MAXSIZE = 128 * 1024 * 1024
+URLLENGTH_LIMIT = 8192
+MAX_LINKS_PER_PAGE = 200_000
+MAX_ROBOTS_SIZE = 2 * 1024 * 1024
+MAX_SITEMAP_SIZE = 64 * 1024 * 1024
+MAX_PATH_REPEATS = 4
+MAX_LINK_CHAIN = 20_000
+MAX_QUERY_VARIANTS = 100_000
+MAX_URL_FAMILY = 5_000_000
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+# Seen-ness
+BLOOM_CAPACITY = 10_000_000
+BLOOM_ERROR_RATE = 0.02
+
+# Output
+LOG_LEVEL = "INFO"
+LOGSTATS_INTERVAL = 10
+FEED_EXPORT_ENCODING = "utf-8"
