@@ -1,5 +1,6 @@
 """The settings of a crawl, parsed and checked once. Each field is the setting of its name."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
@@ -35,6 +36,7 @@ TRACKING_PARAMETERS = (
     "_hsenc", "_hsmi", "igshid", "spm", "spm_id_from", "hmsr", "hmpl", "hmcu", "hmkw", "hmci", "bd_vid",
 )  # fmt: skip
 SESSION_PARAMETERS = ("phpsessid", "jsessionid", "aspsessionid*", "sid", "sessid", "sessionid", "session_id", "oscsid")
+_MAX_BLOOM_BITS = 4e9 * 8
 # What the workers of one crawl must agree on, and the catalogue records of each run.
 _PLAN = (
     "max_depth", "include_prefixes", "exclude_prefixes", "accept_type", "offsite_assets", "sitemaps",
@@ -97,7 +99,7 @@ class Options:
     retry_enabled: bool = _setting(v.flag)
     retry_times: int = _setting(v.count)
     outage_wait: float = _setting(v.number)
-    max_retry_after: float = _setting(v.number)
+    max_host_wait: float = _setting(v.number)
     redirect_max_times: int = _setting(v.count)
 
     cookies_file: tuple[Cookie, ...] | None = _setting(v.optional(read_cookies))
@@ -146,6 +148,8 @@ class Options:
             raise BadSetting(f"OUTPUT_DIR: {self.output_dir} is a file, or lies in one.")
         if not self.autothrottle_target_concurrency:
             raise BadSetting("AUTOTHROTTLE_TARGET_CONCURRENCY: expected a number above 0.")
+        if self.bloom_capacity * -math.log2(self.bloom_error_rate) / math.log(2) > _MAX_BLOOM_BITS:
+            raise BadSetting("BLOOM_CAPACITY: the filter would need more than 4 GB. A smaller one loses no page.")
         seed_rules = self.plan().rules
         for seed in self.seed_names():
             if refusal := seed_rules.refuse(seed, 0, SEED):

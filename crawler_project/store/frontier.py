@@ -39,6 +39,7 @@ class Known(NamedTuple):
     size: int | None
     fetched_at: float | None
     lastmod: float | None
+    status: int | None
 
 
 class Frontier:

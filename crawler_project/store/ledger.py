@@ -52,7 +52,7 @@ class Ledger:
             entry.hops = offer.hops
             self.rows.changed.add(entry)
         # The offer passed rules that may have widened since the refusal.
-        if entry.due is None and entry.reason in BY_RULE and not offer.refusal:
+        if entry.due is None and not offer.refusal and (entry.reason in BY_RULE or entry.reason == Reason.UNFOLLOWED):
             self.admit(entry, budgeted=not offer.listed)
 
     def enrol(self, entry: Entry) -> None:
@@ -74,12 +74,17 @@ class Ledger:
         """Acts on a lower depth or a new role."""
         if entry.due is not None:
             return  # it is looked at again when it is settled
-        if entry.reason in BY_RULE or (
-            entry.reason == Reason.NOT_ASSET and self.plan.rules.is_page(entry.url, entry.roles)
-        ):
+        if entry.reason in BY_RULE or self._was_read_in_another_role(entry):
             self.decide(entry)
-        elif entry.state != State.SKIPPED:
+        else:
             self._improved.add(entry)
+
+    def _was_read_in_another_role(self, entry: Entry) -> bool:
+        if entry.reason == Reason.NOT_ASSET:
+            return self.plan.rules.is_page(entry.url, entry.roles)
+        if entry.reason == Reason.NO_SITEMAP:
+            return entry.roles != roles.SITEMAP
+        return entry.reason == Reason.TYPE and bool(entry.roles & roles.SITEMAP)
 
     def decide(self, entry: Entry) -> None:
         if refusal := self.plan.rules.refuse(entry.url, entry.depth, entry.roles):

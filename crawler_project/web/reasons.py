@@ -37,6 +37,7 @@ class Reason(StrEnum):
     NO_SITEMAP = "no-sitemap", "no sitemap is there"
     NO_CONTENT = "no-content", "answered with no content"
     PLUGIN = "plugin", "refused by a plug-in"
+    UNFOLLOWED = "plugin-link", "its link was refused by a plug-in"
 
     HTTP = "http-error", "answered with an error status"
     REDIRECT_LOOP = "redirect-loop", "redirects without end", "REDIRECT_MAX_TIMES"
@@ -45,6 +46,7 @@ class Reason(StrEnum):
     DNS = "dns", "the host name was not found"
     CERTIFICATE = "certificate", "the certificate is not trusted", "DOWNLOAD_VERIFY_CERTIFICATES"
     HOST_DOWN = "host-down", "the host stopped answering", "OUTAGE_WAIT"
+    LONG_WAIT = "long-wait", "the host asked for too long a wait", "MAX_HOST_WAIT"
     ROBOTS_DOWN = "robots-unavailable", "robots.txt could not be read", "ROBOTSTXT_OBEY"
     WRITE = "write-error", "its file could not be written"
     ERROR = "error", "a component raised an exception"
@@ -54,10 +56,13 @@ class Reason(StrEnum):
 # Decided from the URL, its depth and its roles alone, so a better path or wider settings undo them.
 BY_RULE = frozenset({
     Reason.SCOPE, Reason.OFFSITE_ASSET, Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN, Reason.DEPTH,
-    Reason.NESTING, Reason.CHAIN, Reason.VARIANTS, Reason.FAMILY,
+    Reason.NESTING, Reason.CHAIN, Reason.VARIANTS, Reason.FAMILY, Reason.URL_LENGTH,
 })  # fmt: skip
 
 
 class Refusal(NamedTuple):
     reason: Reason
     detail: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.reason.meaning} ({self.detail})" if self.detail else self.reason.meaning

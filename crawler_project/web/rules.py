@@ -19,7 +19,8 @@ class FormRule:
     def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
         if not url.startswith(urls.WEB):
             return Refusal(Reason.INVALID if url.startswith("invalid:") else Reason.SCHEME)
-        return Refusal(Reason.URL_LENGTH) if 0 < self.max_length < len(url) else None
+        # `Links` cuts such a URL short, so a higher limit cannot make that spelling good.
+        return Refusal(Reason.URL_LENGTH) if 0 < self.max_length < len(url) or url.endswith("…") else None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,30 @@
+"""Every use of a private Scrapy API. tests/test_internals.py fails if one of them moves."""
+
+from collections.abc import Container
+
+from scrapy import Request
+from scrapy.core.engine import ExecutionEngine
+
+
+def wake(engine: ExecutionEngine) -> None:
+    """An idle engine asks its scheduler only every 5 seconds."""
+    if engine._slot and not engine._slot.closing:
+        engine._slot.nextcall.schedule()
+
+
+def in_progress(engine: ExecutionEngine) -> Container[Request]:
+    """A request stays here until all that came of it has passed the pipelines. No signal tells of that."""
+    return engine._slot.inprogress if engine._slot else ()
+
+
+def is_closing(engine: ExecutionEngine) -> bool:
+    """True while the engine waits for the requests in flight, which is before any closing signal."""
+    return engine._slot is None or engine._slot.closing is not None
+
+
+def use_bundled_suffix_list() -> None:
+    """Otherwise the first cookie makes tldextract download the list, blocking and with no time-out."""
+    from scrapy.downloadermiddlewares import cookies
+    from tldextract import TLDExtract
+
+    cookies._split_domain = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

@@ -1,0 +1,1 @@
+"""Downloader and spider middlewares. wiring.py gives their order."""

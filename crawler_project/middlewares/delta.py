@@ -1,0 +1,78 @@
+"""DELTAFETCH_ENABLED: a later run requests only what is new."""
+
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import Any, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+from scrapy_deltafetch import DeltaFetch
+
+from crawler_project.run.crawl import crawl_of
+from crawler_project.store.frontier import Known
+from crawler_project.store.records import Offer, State
+from crawler_project.web.roles import PAGE, SEED, SITEMAP
+
+
+class DeltaMiddleware(DeltaFetch):
+    """scrapy-deltafetch with the catalogue for its database. Reads DELTAFETCH_RESET and DELTAFETCH_DEPTH.
+
+    The original marks a page before it is stored, and skips the hubs that reveal new pages. Here a
+    page counts once its file is in place, and hubs are read again.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawl, self._stats = crawl_of(crawler), crawler.stats
+        # The counts are kept below: the original passes Scrapy a deprecated argument with them.
+        super().__init__(self._crawl.options.output_dir, self._crawl.options.deltafetch_reset, stats=None)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawl_of(crawler).options.deltafetch_enabled:
+            raise NotConfigured
+        return cls(crawler)
+
+    @staticmethod
+    def fingerprint(request: Request) -> str:
+        return request.meta["offer"].url if "offer" in request.meta else request.url
+
+    async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        output = [entry async for entry in result]
+        requests = [entry for entry in output if isinstance(entry, Request) and "offer" in entry.meta]
+        keys = [self._get_key(request).decode(errors="replace") for request in requests]
+        known = {} if self.reset else await self._crawl.look_up(keys)
+        self.db = {
+            key.encode(): "" for key, r in zip(keys, requests, strict=True) if self._is_stored(r, known.get(key))
+        }
+        passed = list(super().process_spider_output(response, output, spider=None))
+        skipped = set(requests).difference(entry for entry in passed if isinstance(entry, Request))
+        for request in skipped:
+            self._leave_as_it_is(request)
+        self._stats.inc_value("deltafetch/skipped", len(skipped))
+        self._stats.inc_value("deltafetch/stored", sum(not isinstance(entry, Request) for entry in passed))
+        for entry in passed:
+            yield entry
+
+    def _is_stored(self, request: Request, row: Known | None) -> bool:
+        offer: Offer = request.meta["offer"]
+        if not row or row.run == self._crawl.frontier.run or self._must_be_read(offer, row):
+            return False
+        if row.state == State.SAVED and row.path:
+            return self._crawl.bodies.has(row.path, row.size or 0)
+        # What wider settings now admit is left to the run's last step.
+        return row.state in (State.READ, State.REDIRECT, State.GONE) or row.status == 200
+
+    def _must_be_read(self, offer: Offer, row: Known) -> bool:
+        if offer.roles & (SEED | SITEMAP):
+            return True
+        if offer.lastmod is not None and offer.lastmod > (row.lastmod or row.fetched_at or 0):
+            return True
+        return bool(offer.roles & PAGE) and not offer.listed and offer.depth <= self._crawl.options.deltafetch_depth
+
+    def _leave_as_it_is(self, request: Request) -> None:
+        offer: Offer = request.meta["offer"]
+        if source := request.meta["source"]:
+            source.offered.pop(offer.url, None)
+        self._crawl.offer(replace(offer, stored=True))

@@ -1,0 +1,22 @@
+"""Keeps requests within reach of a seed."""
+
+from scrapy import Request
+
+from crawler_project.net.errors import Refused
+from crawler_project.run.component import Component
+from crawler_project.run.visit import visit_of
+
+
+class DepthMiddleware(Component):
+    """Reads MAX_DEPTH, MAX_LINK_CHAIN and MAX_PATH_REPEATS.
+
+    A refusal here is not final: the catalogue admits the URL if a shorter path to it turns up.
+    """
+
+    def process_request(self, request: Request) -> None:
+        rules, depth, visit = self.crawl.rules, request.meta.get("depth", 0), visit_of(request)
+        refusal = rules.depth.refuse(request.url, depth, 0)
+        if visit and not refusal:
+            refusal = rules.traps.refuse(visit.task.url, depth, visit.task.roles)
+        if refusal:
+            raise Refused(refusal)

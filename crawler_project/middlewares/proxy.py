@@ -1,0 +1,16 @@
+"""Scrapy's proxy support, with `all_proxy` beside `http_proxy`, `https_proxy` and `no_proxy`."""
+
+from scrapy import Request, Spider
+from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
+
+
+class ProxyMiddleware(HttpProxyMiddleware):
+    def __init__(self, auth_encoding: str | None = "latin-1") -> None:
+        super().__init__(auth_encoding)
+        if "all" in self.proxies:
+            self.proxies = dict.fromkeys(("http", "https"), self.proxies["all"]) | self.proxies
+        self._in_use = "http" in self.proxies or "https" in self.proxies
+
+    def process_request(self, request: Request, spider: Spider | None = None) -> None:
+        if self._in_use or "proxy" in request.meta:  # it would parse every URL to find that out
+            super().process_request(request)

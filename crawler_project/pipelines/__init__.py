@@ -1,0 +1,1 @@
+"""Item pipelines that store HTML, images and the other assets."""

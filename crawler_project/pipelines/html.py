@@ -1,0 +1,22 @@
+"""Stores pages."""
+
+from crawler_project.items import SavedFile
+from crawler_project.pipelines.storage import StoragePipeline
+from crawler_project.run.visit import Visit
+from crawler_project.web import media
+from crawler_project.web.encoding import decode_html
+from crawler_project.web.selectors import extract
+
+
+class HtmlPipeline(StoragePipeline):
+    """Reads EXTRACT, and fills each page's `fields` from it."""
+
+    kind = "pages"
+
+    def takes(self, media_type: str) -> bool:
+        return media_type in media.HTML
+
+    def complete(self, item: SavedFile, visit: Visit) -> None:
+        if (queries := self.crawl.options.extract) and (response := visit.response):
+            content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
+            item["fields"] |= extract(queries, decode_html(response.body, content_type, item["url"]), item["url"])

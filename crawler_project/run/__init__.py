@@ -1,0 +1,1 @@
+"""The moving parts of one running crawl, which the Scrapy components share."""

@@ -1,0 +1,59 @@
+"""What a crawl knows of one host."""
+
+import asyncio
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crawler_project.run.pace import Pace
+from crawler_project.store.records import HostUse, State, Task
+from crawler_project.web.reasons import Refusal
+from crawler_project.web.robots import Robots
+
+
+class Verdict(NamedTuple):
+    state: State
+    refusal: Refusal
+
+
+class Access(NamedTuple):
+    """An origin's robots.txt, or why nothing is to be asked of it."""
+
+    robots: Robots
+    expires: float
+    verdict: Verdict | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Host:
+    name: str
+    pace: Pace
+    permitted: int  # connections; under PostgreSQL, this worker's share
+    tasks: deque[Task] = field(default_factory=deque)
+    active: int = 0
+    drained: bool = False  # the frontier has nothing more for it just now
+    listed: bool = False  # it is in line for its turn, or a timer will put it there
+    errand: asyncio.Task[None] | None = None  # it gets no task while we read robots.txt or wait out an outage
+    access: dict[str, Access] = field(default_factory=dict)  # by scheme
+
+    last_good: str | None = None  # the last URL that it answered usefully
+    failing: set[str] = field(default_factory=set)  # the URLs that have failed since
+    healthy_at: float = 0.0  # when a probe last found it well
+    probe: asyncio.Future[bool] | None = None  # whether it is down, once the current probe has told
+    given_up: Verdict | None = None
+    given_up_until: float = 0.0
+
+    @property
+    def connections(self) -> int:
+        return min(self.permitted, self.pace.concurrency)
+
+    @property
+    def running_low(self) -> bool:
+        return len(self.tasks) < self.connections * 2 and (not self.pace.delay or len(self.tasks) < 2)
+
+    def use(self, now: float) -> HostUse:
+        pace = self.pace
+        active = self.active or int(self.errand is not None)
+        return HostUse(
+            len(self.tasks), active, self.permitted, pace.concurrency, pace.delay, max(0.0, pace.not_before - now)
+        )

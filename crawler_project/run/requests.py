@@ -1,0 +1,57 @@
+"""Between the catalogue's records and Scrapy's requests."""
+
+from scrapy import Request, Spider
+
+from crawler_project.run.crawl import Crawl
+from crawler_project.run.visit import Visit
+from crawler_project.store.records import Offer, Task
+from crawler_project.web import urls
+from crawler_project.web.roles import PAGE
+
+_OUR_META = 4  # entries that `offering` puts in
+
+
+def offering(offer: Offer, source: Visit | None = None) -> Request:
+    """A new URL as the spider middlewares see it. The frontier makes the request that is sent."""
+    if source:
+        source.offered[offer.url] = offer
+    meta = {"verbatim_url": True, "depth": offer.depth, "offer": offer, "source": source}
+    return Request(offer.href or offer.url, meta=meta)
+
+
+def is_plain(request: Request) -> bool:
+    """Whether the catalogue alone can stand for this request."""
+    return not (request.headers or request.cookies or len(request.meta) > _OUR_META)
+
+
+def is_plug_ins_own(request: Request, spider: Spider) -> bool:
+    """Whether its response is not a page of the crawl, but for some other callback."""
+    return request.method != "GET" or request.callback not in (None, spider.parse)
+
+
+def offer_in(request: Request, crawl: Crawl) -> Offer:
+    """Ours, unless a plug-in made the request or changed its URL."""
+    offer: Offer | None = request.meta.get("offer")
+    if offer and request.url == (offer.href or offer.url):
+        return offer
+    name, href = crawl.options.identity()(urls.resolve(request.url) or f"invalid:{request.url}")
+    depth = int(request.meta.get("depth", 1))
+    roles, parent = (offer.roles, offer.parent) if offer else (PAGE, None)
+    refusal = crawl.rules.refuse(name, depth, roles)
+    return Offer(name, depth, roles, parent, href if href != name else None, refusal=refusal)
+
+
+def unrecorded_task(request: Request) -> Task:
+    url, depth = urls.without_userinfo(urls.resolve(request.url) or request.url), request.meta.get("depth", 0)
+    return Task(0, url, urls.host_of(url), None, depth, PAGE, 0, 0, 0, None, None, None, None, None)
+
+
+def fetching(task: Task, spider: Spider, template: Request | None = None) -> Request:
+    """`template` is the request as a plug-in left it, whose headers and meta carry over."""
+    # Each hop of a redirect is a row of its own, which the rules and robots.txt judge afresh.
+    meta = {"verbatim_url": True, "dont_redirect": True, "depth": task.depth}
+    errback = spider.failed  # type: ignore[attr-defined]
+    if template is None:
+        return Request(task.href or task.url, meta=meta, errback=errback)
+    kept = {key: value for key, value in template.meta.items() if key not in ("offer", "source")}
+    return template.replace(meta=kept | meta, errback=errback)

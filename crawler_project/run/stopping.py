@@ -1,0 +1,28 @@
+"""Ends a crawl promptly. The engine alone would wait minutes for the requests in flight."""
+
+import asyncio
+from collections.abc import Callable
+
+from scrapy.crawler import Crawler
+
+from crawler_project import internals
+from crawler_project.run.crawl import Crawl
+
+_GRACE = 3.0  # seconds for downloads to end by themselves
+_LOOK_EVERY = 0.1
+
+
+async def watch_for_stop(crawler: Crawler, crawl: Crawl, abort_downloads: Callable[[], None]) -> None:
+    engine = crawler.engine
+    closing = None
+    while not internals.is_closing(engine):
+        # Scrapy overlooks a signal that comes just before its engine runs.
+        if not closing and engine.running and (crawl.error or not crawler.crawling):
+            closing = asyncio.create_task(engine.close_spider_async(reason="error" if crawl.error else "shutdown"))
+        await asyncio.sleep(_LOOK_EVERY)
+    crawl.db.patience = 0
+    await asyncio.sleep(0 if crawl.error else _GRACE)
+    while True:
+        crawl.hosts.cancel_errands()
+        abort_downloads()
+        await asyncio.sleep(_LOOK_EVERY)

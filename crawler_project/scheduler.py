@@ -1,0 +1,161 @@
+"""Scrapy's scheduler, in front of the catalogue."""
+
+import asyncio
+from collections import deque
+from typing import Self
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.utils.defer import deferred_from_coro
+from twisted.internet.defer import Deferred
+
+from crawler_project import internals
+from crawler_project.net.downloader import Downloader
+from crawler_project.run import requests
+from crawler_project.run.crawl import crawl_of
+from crawler_project.run.exchange import Exchange
+from crawler_project.run.stopping import watch_for_stop
+from crawler_project.run.visit import Visit, visit_of
+from crawler_project.run.visits import Visits
+from crawler_project.store.recent import Recent
+from crawler_project.store.records import Demand, Outcome, Supply, Task
+from crawler_project.web.roles import ASSET
+
+_TEMPLATES_KEPT = 100_000
+
+
+class Scheduler(BaseScheduler):
+    """Requests come in as offers to the frontier, and go out as its tasks when their host is ready.
+
+    Reads MAX_PAGES. Past it, only the assets of the pages already read are fetched.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._crawl = crawler, crawl_of(crawler)
+        self._hosts, self._visits = self._crawl.hosts, Visits(self._crawl)
+        self._max_pages = self._crawl.options.max_pages or 0
+        self._templates: Recent[Request] = Recent(_TEMPLATES_KEPT)  # requests that a plug-in added to
+        self._own: dict[int, Request] = {}  # plug-ins' own requests, by the identity of their task
+        self._stale: deque[Task] = deque()  # queued under wider settings; the middlewares refuse them
+        self._seeded = self._over = self._assets_only = self._said_idle = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def open(self, spider: Spider) -> None:
+        self._spider, self._engine = spider, self._crawler.engine
+        assert isinstance(self._engine.downloader, Downloader)
+        self._downloader = self._engine.downloader
+        self._downloader.on_done = self._visits.downloaded
+        self._exchange = Exchange(self._crawl, self._demand, self._receive)
+        self._watch = asyncio.create_task(watch_for_stop(self._crawler, self._crawl, self._downloader.abort))
+
+    def close(self, reason: str) -> Deferred[None]:
+        self._crawl.close_reason = reason
+        self._crawl.db.patience = 0
+        self._watch.cancel()
+        self._hosts.cancel_errands()
+        stats, dupefilter = self._crawler.stats, self._crawl.dupefilter
+        stats.set_value("dupefilter/look_ups", dupefilter.look_ups)
+        stats.set_value("dupefilter/false_positives", dupefilter.false_positives)
+        return deferred_from_coro(self._exchange.end())
+
+    def enqueue_request(self, request: Request) -> bool:
+        visit = visit_of(request)
+        if visit and visit.recorded and (visit.successor is request or visit.resent):
+            return True  # `Visits` sends it again
+        if self._over or requests.is_plug_ins_own(request, self._spider):
+            task = requests.unrecorded_task(request)
+            self._own[id(task)] = request
+            self._hosts.add(task.host, [task])
+            return True
+        offer = request.meta["offer"] = requests.offer_in(request, self._crawl)
+        source: Visit | None = request.meta.get("source")
+        if source:
+            source.offered.pop(offer.url, None)
+        if self._crawl.dupefilter.request_seen(request):
+            return False
+        if not requests.is_plain(request):
+            request.meta.pop("source", None)
+            self._templates.put(offer.url, request)
+        self._crawl.offer(offer)
+        return True
+
+    def next_request(self) -> Request | None:
+        self._visits.reap(internals.in_progress(self._engine))
+        request = self._next() if self._crawl.holds_lease() and not self._crawl.error else None
+        if self._hosts.hungry:
+            self._exchange.hurry()
+        return request
+
+    def _next(self) -> Request | None:
+        if self._visits.again:
+            return self._visits.resend()
+        if self._max_pages and self._page_limit_is_near():
+            return None
+        if self._stale:
+            task = self._stale.popleft()
+            host = self._hosts.get(task.host)
+            host.active += 1
+        elif taken := self._hosts.take():
+            task, host = taken
+        else:
+            return None
+        if not task.id:
+            return self._visits.start(task, host, self._own.pop(id(task)))
+        return self._visits.start(task, host, requests.fetching(task, self._spider, self._templates.get(task.url)))
+
+    def _page_limit_is_near(self) -> bool:
+        """Whether to wait and see if the visits under way are pages."""
+        if self._visits.pages < self._max_pages:
+            return self._visits.pages + len(self._visits) >= self._max_pages
+        if not self._assets_only:
+            self._assets_only = True
+            self._give_back_pages()
+        return False
+
+    def _give_back_pages(self) -> None:
+        for task in self._hosts.remove_tasks(lambda task: not task.roles & ASSET):
+            self._crawl.settle(Outcome(task))
+
+    def has_pending_requests(self) -> bool:
+        """The engine asks only when the seeds are in and nothing is in flight."""
+        self._seeded = True
+        self._visits.reap(internals.in_progress(self._engine))
+        idle = self._is_idle()
+        if idle and not self._over and (self._crawl.batch or not self._said_idle):
+            self._exchange.hurry()
+        return not (idle and self._over)
+
+    def _is_idle(self) -> bool:
+        return self._seeded and not (self._visits or self._stale or self._hosts.any_held())
+
+    def _demand(self) -> Demand:
+        self._visits.reap(internals.in_progress(self._engine))
+        demand = self._hosts.demand()
+        demand.idle = self._said_idle = self._is_idle()
+        demand.assets_only = self._assets_only
+        return demand
+
+    def _receive(self, supply: Supply) -> None:
+        crawl = self._crawl
+        if supply.lease_lost:
+            self._hosts.remove_tasks(lambda task: True)
+            self._stale.clear()
+            self._visits.disown()
+            self._downloader.abort()
+        for source, target in supply.moves:
+            crawl.move_scope(source, target)
+        for host, tasks in supply.tasks.items():
+            if stale := {task for task in tasks if crawl.rules.refuse(task.url, task.depth, task.roles)}:
+                self._stale.extend(stale)
+                supply.tasks[host] = [task for task in tasks if task not in stale]
+        self._hosts.receive(supply)
+        if self._assets_only:
+            self._give_back_pages()
+        self._said_idle &= not supply.tasks
+        crawl.finished = supply.finished
+        self._over = supply.finished or supply.exhausted
+        crawl.wake()
