@@ -37,7 +37,7 @@ class BloomDupeFilter(BaseDupeFilter):
         self._bloom = BloomFilter(*self._size)
         self._recent: Recent[int] = Recent(_RECENT)
         self._rules, self._look_up = rules, look_up
-        self.look_ups = self.false_positives = 0
+        self.look_ups = 0
 
     async def sift(self, source: Task, links: Links) -> tuple[list[Offer], list[Offer]]:
         """The links that are news: those that the rules admit, and those that they refuse."""
@@ -51,7 +51,6 @@ class BloomDupeFilter(BaseDupeFilter):
         if doubtful := [offer.url for offer in admitted if self._maybe_met(offer.url)]:
             known = await self._look_up(doubtful)
             self.look_ups += len(doubtful)
-            self.false_positives += len(doubtful) - len(known)
             admitted = [offer for offer in admitted if not self._is_known(offer, known.get(offer.url))]
         # Nothing may wait between here and the commit batch, or a later page would link to a missing row.
         for offer in refused:

@@ -57,9 +57,7 @@ class Scheduler(BaseScheduler):
         self._crawl.db.patience = 0
         self._watch.cancel()
         self._hosts.cancel_errands()
-        stats, dupefilter = self._crawler.stats, self._crawl.dupefilter
-        stats.set_value("dupefilter/look_ups", dupefilter.look_ups)
-        stats.set_value("dupefilter/false_positives", dupefilter.false_positives)
+        self._crawler.stats.set_value("dupefilter/look_ups", self._crawl.dupefilter.look_ups)
         return deferred_from_coro(self._exchange.end())
 
     def enqueue_request(self, request: Request) -> bool:

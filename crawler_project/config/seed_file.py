@@ -9,7 +9,9 @@ from crawler_project.config.addresses import seed
 from crawler_project.config.files import numbered_lines
 
 _HAS_SCHEME = re.compile(r"https?://", re.I)
-_BARE = re.compile(r"(?:localhost|[\d.]{7,15}|\[[0-9a-f:]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+|[\w-]+:\d+)(?::\d+)?(?:[/?]|$)")
+_BARE = re.compile(
+    r"(?:localhost|[\d.]{7,15}|\[[0-9a-f:]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+|[\w-]+:\d+)(?::\d+)?(?:[/?]|$)"
+)
 _MAX_HEADING_ROWS = 3
 
 

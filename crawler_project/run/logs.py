@@ -23,7 +23,7 @@ def quieten(settings: BaseSettings) -> None:
     if not is_given(settings, "LOG_LEVEL"):
         settings.set("LOG_VERSIONS", [], "spider")
         for name in _CHATTY:
-            logging.getLogger(name).setLevel(logging.WARNING)
+            logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.WARNING)
     if settings.get("LOG_LEVEL") not in ("DEBUG", "NOTSET"):
         # Scrapy filters at the handler, after each record has been made.
         logging.getLogger("crawler_project").setLevel(settings.get("LOG_LEVEL"))

@@ -48,7 +48,9 @@ class Progress(Component):
         if frontier.colleagues:
             self._say(f"Joining {frontier.colleagues} other worker{'s' * (frontier.colleagues > 1)}.")
         elif frontier.resumed or frontier.run > 1:
-            self._say(f"{'Resuming' if frontier.resumed else 'Refreshing'} the crawl in {self.crawl.options.output_dir}.")
+            self._say(
+                f"{'Resuming' if frontier.resumed else 'Refreshing'} the crawl in {self.crawl.options.output_dir}."
+            )
         self._show_scope()
         if frontier.resumed and self.crawler.settings.getdict("FEEDS"):
             logger.warning("The feed will hold only what this process fetches; `scrapy export jsonl` gives it all.")

@@ -70,4 +70,6 @@ class Claims:
     def any_left(self, *, assets_only: bool = False) -> bool:
         only = f"AND roles & {ASSET} > 0" if assets_only else ""
         waiting = self._db.value(f"SELECT 1 FROM urls WHERE {WAITING} {only} LIMIT 1")
-        return bool(waiting or (not assets_only and self._db.value("SELECT 1 FROM urls WHERE worker IS NOT NULL LIMIT 1")))
+        return bool(
+            waiting or (not assets_only and self._db.value("SELECT 1 FROM urls WHERE worker IS NOT NULL LIMIT 1"))
+        )

@@ -189,7 +189,9 @@ class Frontier:
         if self._claims.any_left():
             supply.exhausted = demand.assets_only and not self._claims.any_left(assets_only=True)
             return
-        swept, resumed_at, finished_at = db.query("SELECT swept, resumed_at, finished_at FROM runs WHERE id = ?", self.run)[0]
+        swept, resumed_at, finished_at = db.query(
+            "SELECT swept, resumed_at, finished_at FROM runs WHERE id = ?", self.run
+        )[0]
         if finished_at:
             return
         plans = db.value("SELECT count(DISTINCT plan) FROM runs WHERE id >= ?", self.run - 1)

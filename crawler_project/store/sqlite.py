@@ -43,7 +43,12 @@ class Sqlite(Database):
 
     def _prepare(self) -> None:
         # In WAL mode with NORMAL, a power cut may undo the last commits but cannot damage the file.
-        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "cache_size = -16000", "wal_autocheckpoint = 8000"):
+        for pragma in (
+            "journal_mode = WAL",
+            "synchronous = NORMAL",
+            "cache_size = -16000",
+            "wal_autocheckpoint = 8000",
+        ):
             self.query(f"PRAGMA {pragma}")
         if self.empty:
             version = f"INSERT INTO meta VALUES ('format', '{FORMAT_VERSION}')"

@@ -27,10 +27,10 @@ _ALIASES = {
 _SIGNATURES = [(re.compile(pattern, re.S), media) for pattern, media in (
     (rb"\x89PNG\r\n\x1a\n", "image/png"), (rb"\xff\xd8\xff", "image/jpeg"), (rb"GIF8[79]a", "image/gif"),
     (rb"RIFF....WEBPVP", "image/webp"), (rb"....ftypavi[fs]", "image/avif"), (rb"BM....\0\0\0\0", "image/bmp"),
-    (rb"\0\0[\1\2]\0[^\0]\0", "image/x-icon"), (rb"wOFF", "font/woff"), (rb"wOF2", "font/woff2"),
-    (rb"OTTO\0", "font/otf"), (rb"\0\1\0\0\0", "font/ttf"), (rb"ttcf\0", "font/collection"),
-    (rb".{8}[\0-\2]\0[\1\2]\0.{22}LP", "font/eot"), (rb"%PDF-", "application/pdf"),
-    (rb"PK\3\4", "application/zip"), (rb"\x1f\x8b\x08", "application/gzip"),
+    (rb"\0\0[\x01\x02]\0[^\0]\0", "image/x-icon"), (rb"wOFF", "font/woff"), (rb"wOF2", "font/woff2"),
+    (rb"OTTO\0", "font/otf"), (rb"\0\x01\0\0\0", "font/ttf"), (rb"ttcf\0", "font/collection"),
+    (rb".{8}[\0-\x02]\0[\x01\x02]\0.{22}LP", "font/eot"), (rb"%PDF-", "application/pdf"),
+    (rb"PK\x03\x04", "application/zip"), (rb"\x1f\x8b\x08", "application/gzip"),
 )]  # fmt: skip
 _PROLOGUE = rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?"
 _SVG_START = re.compile(_PROLOGUE + rb"(?:(?><!--.*?-->)\s*|<!doctype svg[^>]*>\s*)*<svg[\s>]", re.I | re.S)

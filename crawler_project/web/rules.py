@@ -95,9 +95,7 @@ class Rules:
         )
 
     def refuse_place(self, url: str, roles: int) -> Refusal | None:
-        return (
-            self.form.refuse(url, 0, roles) or self.exclude.refuse(url, 0, roles) or self.scope.refuse(url, 0, roles)
-        )
+        return self.form.refuse(url, 0, roles) or self.exclude.refuse(url, 0, roles) or self.scope.refuse(url, 0, roles)
 
     def is_page(self, url: str, roles: int) -> bool:
         """Whether HTML at this URL is one of the crawl's pages, not an asset's error page."""
