@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
+from scrapy.downloadermiddlewares import redirect
 
 
 def wake(engine: ExecutionEngine) -> None:
@@ -28,3 +29,10 @@ def use_bundled_suffix_list() -> None:
     from tldextract import TLDExtract
 
     cookies._split_domain = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+class RedirectMiddleware(redirect.RedirectMiddleware):
+    """For a plug-in's own requests. Scrapy's warns at start-up that we have no RefererMiddleware."""
+
+    def _engine_started(self) -> None:
+        pass

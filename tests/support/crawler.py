@@ -1,0 +1,126 @@
+"""Runs the real commands on one crawl's folder, and reads what they stored."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from crawler_project.store.catalogue import Catalogue
+from tests.support.server import Site
+
+ROOT = Path(__file__).parents[2]
+TIMEOUT = 90
+
+
+def clean_environment(**extra):
+    kept = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    return kept | {"PYTHONPATH": str(ROOT), "SCRAPY_SETTINGS_MODULE": "crawler_project.settings"} | extra
+
+
+def wait_until(condition, seconds=TIMEOUT):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return result
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    log: str
+
+    def json(self):
+        return json.loads(self.out)
+
+    def json_lines(self):
+        return [json.loads(line) for line in self.out.split("\n") if line]
+
+
+class Process(subprocess.Popen):
+    def __init__(self, arguments, **options):
+        self._out, self._log = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
+        super().__init__(arguments, stdin=subprocess.DEVNULL, stdout=self._out, stderr=self._log, **options)
+
+    @property
+    def out(self):
+        return os.pread(self._out.fileno(), 1 << 26, 0).decode()
+
+    @property
+    def log(self):
+        return os.pread(self._log.fileno(), 1 << 26, 0).decode()
+
+    def finish(self, status=0):
+        """Waits, and checks the exit status (unless None) and that nothing untidy was printed."""
+        self.wait(TIMEOUT)
+        result = Result(self.returncode, self.out, self.log)
+        assert status in (None, result.status), result
+        assert "Traceback" not in result.log and "Warning: " not in result.log, result.log
+        return result
+
+
+class Crawler:
+    """Keyword arguments in capitals are settings. `status` is the exit status to expect."""
+
+    def __init__(self, work: Path, database_url=None):
+        self.work, self.folder, self.database_url = work, work / "out", database_url
+        self.environment = clean_environment()
+        self._processes = []
+        work.mkdir(exist_ok=True)
+
+    def start_command(self, *arguments, popen=None, **settings):
+        settings = {"OUTPUT_DIR": self.folder, "DATABASE_URL": self.database_url} | settings
+        line = [sys.executable, "-m", "scrapy", *map(str, arguments)]
+        for name, value in settings.items():
+            if value is not None:
+                line += ["-s", f"{name}={json.dumps(value) if isinstance(value, dict | list) else value}"]
+        self._processes.append(Process(line, cwd=self.work, env=self.environment, **(popen or {})))
+        return self._processes[-1]
+
+    def command(self, *arguments, status=0, **settings):
+        return self.start_command(*arguments, **settings).finish(status)
+
+    def start(self, seeds, *arguments, **settings):
+        seeds = seeds.url() if isinstance(seeds, Site) else seeds
+        return self.start_command("crawl", "site", *arguments, **{"SEEDS": seeds, "DOWNLOAD_DELAY": 0} | settings)
+
+    def __call__(self, seeds, *arguments, status=0, **settings):
+        return self.start(seeds, *arguments, **settings).finish(status)
+
+    def close(self):
+        for process in self._processes:
+            process.kill()
+            process.wait()
+
+    def catalogue(self):
+        return Catalogue(self.folder, self.database_url)
+
+    def rows(self, site=None):
+        """The catalogue's rows by URL; with `site`, its rows by unescaped path."""
+        with self.catalogue() as catalogue:
+            rows = {record.url: record for record in catalogue.records()}
+        if site is None:
+            return rows
+        origin = site.url("")
+        return {unquote(url.removeprefix(origin)): row for url, row in rows.items() if url.startswith(origin + "/")}
+
+    def saved(self, site=None):
+        """The URLs, or with `site` the paths, whose file is in place."""
+        return {key for key, row in self.rows(site).items() if row.path and (self.folder / row.path).is_file()}
+
+    def reasons(self, site=None):
+        return {key: row.reason for key, row in self.rows(site).items() if row.reason not in (None, "no-sitemap")}
+
+    def body(self, site, path):
+        return (self.folder / self.rows(site)[path].path).read_bytes()
+
+    def files(self):
+        """Every file in the folder but the catalogue's own."""
+        paths = [path for path in self.folder.rglob("*") if path.is_file() and not path.name.startswith("crawl.")]
+        return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
