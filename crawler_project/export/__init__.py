@@ -1,0 +1,1 @@
+"""Copies of a crawl in other forms. None of them changes the crawl."""

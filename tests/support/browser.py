@@ -1,0 +1,22 @@
+"""The system's Chromium, headless."""
+
+import shutil
+from contextlib import closing, contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from tests.support.needs import need
+
+# Every name but loopback's fails to resolve, so no page can reach another machine.
+_OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+
+
+@contextmanager
+def chromium():
+    """Gives a Playwright browser."""
+    program = need(next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None), "Chromium")
+    with (
+        sync_playwright() as playwright,
+        closing(playwright.chromium.launch(executable_path=program, args=[_OFFLINE, "--no-proxy-server"])) as browser,
+    ):
+        yield browser
