@@ -1,0 +1,58 @@
+"""DELTAFETCH_ENABLED: only what is new."""
+
+import pytest
+
+from tests.support.server import image, page, text
+
+
+@pytest.fixture
+def news(serve):
+    articles = {f"/story/{n}": page("/", f"/story/{(n + 1) % 20}", extra="<img src=/logo.png>") for n in range(20)}
+    return serve(
+        articles | {"/": page("/world", extra="<img src=/logo.png>"), "/world": page(*articles), "/logo.png": image()}
+    )
+
+
+def again(crawl, site, *arguments, **settings):
+    site.forget()
+    crawl(site, *arguments, DELTAFETCH_ENABLED=True, **settings)
+    return sorted(site.asked())
+
+
+def test_a_daily_run_finds_new_articles_for_a_handful_of_requests(any_crawl, news):
+    assert again(any_crawl, news) == sorted(news.pages)
+    news.pages |= {
+        "/world": page("/story/new", "/story/1"),
+        "/story/new": page("/story/2", "/story/more"),
+        "/story/more": "",
+    }
+    assert again(any_crawl, news) == ["/", "/story/more", "/story/new", "/world"]
+    assert any_crawl.saved(news) == set(news.pages)
+    assert not any(row.state == "gone" for row in any_crawl.rows().values())
+
+
+def test_a_sitemap_counts_only_by_a_newer_lastmod(crawl, news):
+    def sitemap(newest):
+        dates = {f"/story/{n}": newest if n == 3 else "2020-01-01" for n in range(20)}
+        entries = (f"<url><loc>{news.url(path)}</loc><lastmod>{date}</lastmod></url>" for path, date in dates.items())
+        return text(f"<urlset>{''.join(entries)}</urlset>", "text/xml")
+
+    news.pages["/sitemap.xml"] = sitemap("2020-01-01")
+    again(crawl, news)
+    news.pages["/sitemap.xml"] = sitemap("2020-01-02")
+    assert again(crawl, news) == ["/", "/story/3", "/world"]
+    assert again(crawl, news) == ["/", "/world"]
+
+
+def test_the_hub_depth_can_be_set_and_a_reset_asks_for_everything(crawl, news):
+    again(crawl, news)
+    assert again(crawl, news, DELTAFETCH_DEPTH=0) == ["/"]
+    assert again(crawl, news, DELTAFETCH_RESET=1) == sorted(news.pages)
+    assert again(crawl, news, "-a", "deltafetch_reset=1") == sorted(news.pages)
+
+
+def test_a_missing_file_and_what_wider_settings_admit_are_fetched(crawl, serve):
+    site = serve({"/": page("/1"), "/1": page("/2"), "/2": page("/3"), "/3": page("/4"), "/4": page("/5"), "/5": ""})
+    again(crawl, site, MAX_DEPTH=3)
+    (crawl.folder / crawl.rows(site)["/3"].path).unlink()
+    assert again(crawl, site) == ["/", "/1", "/3", "/4", "/5"]

@@ -1,0 +1,97 @@
+"""Disks fill up and servers go away."""
+
+import resource
+import time
+
+import pytest
+
+from tests.support.crawler import wait_until
+from tests.support.postgres import free_port
+from tests.support.server import Reply, page, tree
+
+
+@pytest.mark.parametrize("what", ["a file", "the catalogue"])
+def test_a_full_disk_stops_the_crawl_and_it_resumes(crawl, serve, what):
+    site = serve(tree(600) | ({"/p9.html": "x" * 30_000_000} if what == "a file" else {}))
+    room = 20_000_000 if what == "a file" else 200_000
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))}
+    last_line = crawl(site, popen=limit, status=1).log.splitlines()[-1]
+    assert "Cannot" in last_line and "resumes" in last_line
+    assert not list(crawl.folder.rglob("*.part"))
+    crawl(site)
+    assert len(crawl.files()) == len(crawl.saved(site)) > 550
+
+
+def test_a_folder_that_cannot_be_written_stops_the_crawl(crawl, serve):
+    site = serve(tree(5))
+    crawl.folder.mkdir()
+    (crawl.folder / "files").write_text("in the way")
+    assert "Cannot write to" in crawl(site, status=1).log
+    (crawl.folder / "files").unlink()
+    crawl(site)
+    assert crawl.saved(site) == set(site.pages)
+
+
+@pytest.mark.parametrize("how", ["closed", "503"])
+def test_a_server_that_goes_away_is_waited_for(crawl, serve, how):
+    pages = tree(150)
+    site = serve(dict(pages), delay=0.01)
+    process = crawl.start(site, RETRY_TIMES=1)
+    wait_until(lambda: len(site.hits) > 40)
+    if how == "closed":
+        site.stop()
+    else:
+        site.pages = {"*": Reply(status=503), "/robots.txt": Reply(status=404)}
+    wait_until(lambda: "is down" in process.log)
+    asked = len(site.hits)
+    time.sleep(2)  # longer than one URL's retries
+    assert len(site.hits) - asked <= 5
+    site.pages = pages
+    if how == "closed":
+        site.start()
+    assert "is back" in process.finish().log
+    assert crawl.saved(site) == set(pages)
+
+
+def test_a_server_that_stays_away_gives_status_3_and_the_next_run_mends_it(any_crawl, serve):
+    site = serve(tree(300), delay=0.01)
+    process = any_crawl.start(site, OUTAGE_WAIT=1)
+    wait_until(lambda: len(site.hits) > 40)
+    site.stop()
+    assert "OUTAGE_WAIT" in process.finish(3).log
+    assert all(row.path or row.reason for row in any_crawl.rows().values())
+    site.start()
+    site.delay = 0
+    any_crawl(site)
+    assert any_crawl.saved(site) == set(site.pages)
+
+
+def test_a_seed_that_never_answers_is_one_line(crawl):
+    log = crawl(f"http://127.0.0.1:{free_port()}/", RETRY_TIMES=1, status=1).log
+    assert "No seed could be fetched" in log.splitlines()[-1] and "connection refused" in log
+
+
+def test_a_seed_that_is_not_found_is_a_failure(crawl, serve):
+    assert "404 Not Found" in crawl(serve({}), status=1).log
+
+
+def test_passing_faults_are_retried_with_back_off_and_lasting_ones_are_not(crawl, serve):
+    def once(fault):
+        return lambda hit: fault if hit.number == 1 else "whole"
+
+    cut = Reply(send=lambda handler: handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nhalf"))
+    site = serve({
+        "/": page("/cut", "/junk", "/500", "/always", "/404"), "/cut": once(cut), "/500": once(Reply(status=500)),
+        "/junk": once(Reply(send=lambda handler: handler.wfile.write(b"junk\r\n\r\n"))), "/always": Reply(status=502),
+    })  # fmt: skip
+    crawl(site, RETRY_TIMES=2, status=3)
+    assert {crawl.body(site, path) for path in ("/cut", "/junk", "/500")} == {b"whole"}
+    first, second, third = (hit.time for hit in site.hits_on("/always"))
+    assert second - first >= 1 and third - second >= 2 and len(site.hits_on("/404")) == 1
+    assert crawl.rows(site)["/always"].state == "failed"
+
+
+def test_another_hosts_failing_asset_is_only_a_finding(crawl, serve):
+    dead = f"http://127.0.0.2:{free_port()}/i.png"
+    crawl(serve({"/": f"<img src={dead}>"}))
+    assert crawl.reasons() == {dead: "network"}

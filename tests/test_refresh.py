@@ -1,0 +1,99 @@
+"""The same command on a finished crawl."""
+
+import json
+
+from tests.support.server import Reply, image, page, text, tree
+
+
+def tagged(pages):
+    """With an ETag that follows the content."""
+    return {path: Reply(html, headers={"ETag": f'W/"{hash(html)}"'}) for path, html in pages.items()}
+
+
+def changes(crawl, site):
+    return {path: row.change for path, row in crawl.rows(site).items() if row.change not in (None, "unchanged")}
+
+
+def bodies_sent(site):
+    return sorted(hit.path for hit in site.hits if hit.status == 200)
+
+
+def test_only_what_changed_is_transferred(any_crawl, serve):
+    site = serve(tagged(tree(30)))
+    any_crawl(site)
+    stamp = (any_crawl.folder / any_crawl.rows(site)["/"].path).stat().st_mtime_ns
+    site.pages |= tagged({"/p29.html": page("/new"), "/new": "new"})
+    del site.pages["/p1.html"]
+    site.forget()
+    log = any_crawl(site, "-O", "items.jsonl").log
+    assert bodies_sent(site) == ["/new", "/p29.html"]
+    assert changes(any_crawl, site) == {"/p29.html": "changed", "/new": "new", "/p1.html": "gone"}
+    assert "1 new, 1 changed, 28 unchanged, 1 gone" in log
+    assert any_crawl.body(site, "/p1.html") == tree(30)["/p1.html"].encode()
+    assert (any_crawl.folder / any_crawl.rows(site)["/"].path).stat().st_mtime_ns == stamp
+    items = [json.loads(line) for line in (any_crawl.work / "items.jsonl").read_text().splitlines()]
+    assert len(items) == 30 and all(item["title"] is not None for item in items if item["url"] == site.url())
+
+
+def test_validators_go_back_as_received_and_digests_stand_in_for_them(crawl, serve):
+    date = "Sunday, 06-Nov-94 08:49:37 GMT"
+    site = serve({"/": Reply(page("/a", "/b"), headers={"Last-Modified": date, "ETag": "bare"}), "/a": "a", "/b": "b"})
+    crawl(site)
+    site.pages["/b"] = "B"
+    crawl(site)
+    again = site.hits_on("/")[1].headers
+    assert (again["If-Modified-Since"], again["If-None-Match"]) == (date, "bare")
+    assert changes(crawl, site) == {"/b": "changed"}
+
+
+def test_a_missing_or_altered_file_is_fetched_whole(crawl, serve):
+    site = serve(tagged(tree(5)))
+    crawl(site)
+    before, rows = crawl.files(), crawl.rows(site)
+    (crawl.folder / rows["/p1.html"].path).unlink()
+    (crawl.folder / rows["/p2.html"].path).write_bytes(b"x" * rows["/p2.html"].size)
+    site.forget()
+    crawl(site)
+    assert bodies_sent(site) == ["/p1.html", "/p2.html"] and crawl.files() == before
+
+
+def test_a_good_copy_outlives_every_bad_answer(crawl, serve):
+    site = serve(tree(12, fan=6))
+    crawl(site)
+    before = crawl.files()
+    cut = Reply(send=lambda handler: handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nhalf"))
+    site.pages |= {
+        "/p1.html": Reply("error", status=500), "/p2.html": cut, "/p3.html": Reply("no", status=403),
+        "/p4.html": Reply("part", status=206), "/p5.html": text("PK", "application/zip"),
+    }  # fmt: skip
+    crawl(site, RETRY_TIMES=0, status=3)
+    assert crawl.files() == before and changes(crawl, site) == {}
+    assert len(site.hits_on("/p7.html")) >= 2  # only the failing /p1.html links to it
+
+
+def test_a_changed_type_leaves_no_old_file(crawl, serve):
+    site = serve({"/": page("/x"), "/x": "a page"})
+    crawl(site)
+    site.pages["/x"] = image()
+    crawl(site)
+    assert sorted(name.rpartition(".")[2] for name in crawl.files()) == ["html", "png"]
+
+
+def test_wider_settings_pick_up_what_was_skipped_and_narrower_ones_delete_nothing(any_crawl, serve):
+    site = serve(tagged({"/d/": page("a", "/e/"), "/d/a": page("b"), "/d/b": "b", "/e/": "e", "/f/": "f"}))
+    any_crawl(site.url("/d/"), MAX_DEPTH=1)
+    assert any_crawl.saved(site) == {"/d/", "/d/a"}
+    any_crawl([site.url("/d/"), site.url("/f/")], INCLUDE_PREFIXES=site.url())
+    assert any_crawl.saved(site) == set(site.pages)
+    site.forget()
+    any_crawl(site.url("/d/"), MAX_DEPTH=0)
+    assert site.asked() == ["/d/"] and any_crawl.saved(site) == set(site.pages) and not changes(any_crawl, site)
+
+
+def test_settings_may_change_in_the_middle_of_a_run(crawl, serve):
+    site = serve(tree(31))
+    crawl(site, MAX_DEPTH=1, MAX_PAGES=3)
+    left = min({f"/p{n}.html" for n in range(1, 6)} - crawl.saved(site))
+    crawl(site, EXCLUDE_PREFIXES=left, SITEMAPS=False)
+    assert crawl.reasons(site) == {left: "excluded-prefix"} and len(crawl.saved(site)) == 25
+    assert len(site.asked()) == 25

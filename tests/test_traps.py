@@ -1,0 +1,45 @@
+from tests.support.server import Reply, page, tree
+
+QUIET = {"/robots.txt": Reply(status=404), "/sitemap.xml": Reply(status=404)}
+
+
+def test_self_nesting_paths_end_quickly(crawl, serve):
+    site = serve(QUIET | {"*": page("a/", "b/c/")})
+    assert "MAX_PATH_REPEATS" in crawl(site).log
+    assert len(site.asked()) < 200
+
+
+def test_an_endless_calendar_ends_at_its_budget(crawl, serve):
+    def month(hit):
+        return page(f"/cal?m={int(hit.path.partition('=')[2]) + 1}")
+
+    site = serve(QUIET | {"/": page("/cal?m=0"), "*": month})
+    assert "MAX_QUERY_VARIANTS" in crawl(site, MAX_QUERY_VARIANTS=50).log
+    assert len(site.asked()) == 51
+    assert "MAX_LINK_CHAIN" in crawl(site, MAX_LINK_CHAIN=20, OUTPUT_DIR="other").log
+
+
+def test_facets_cannot_starve_the_rest_of_a_site(crawl, serve):
+    chain = {f"/{'abcdefghij'[:n]}": page(f"/{'abcdefghij'[: n + 1]}") for n in range(1, 10)}
+    site = serve(QUIET | chain | {
+        "/": page("/shop?f=", "/a"), "/abcdefghij": "the end",
+        "*": lambda hit: page(*(f"{hit.path}{n}" for n in range(10))),
+    })  # fmt: skip
+    crawl(site, MAX_PAGES=600)
+    assert "/abcdefghij" in crawl.saved(site)
+
+
+def test_long_pagination_is_never_cut(crawl, serve):
+    site = serve({f"/list?page={n}": page(f"?page={n + 1}") for n in range(1500)})
+    crawl(site.url("/list?page=0"))
+    assert crawl.saved(site) == set(site.pages)
+
+
+def test_tracking_parameters_and_session_ids_make_no_new_page(crawl, serve):
+    def with_session(hit):
+        token = f"{len(site.hits):032x}"
+        return page(f"/a?PHPSESSID={token}", f"/b;jsessionid={token}", "/?utm_source=x&ref=1", "/t?sid=1", "/t?sid=2")
+
+    site = serve(QUIET | tree(1) | {"/": with_session, "*": with_session})
+    crawl(site, TRACKING_PARAMETERS="ref")
+    assert crawl.saved(site) == {"/", "/a", "/b", "/t?sid=1", "/t?sid=2"} and len(site.asked()) == 5

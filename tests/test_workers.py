@@ -1,0 +1,78 @@
+"""Many workers, one crawl, on PostgreSQL."""
+
+import signal
+import time
+from itertools import pairwise
+
+from tests.support.crawler import Crawler, wait_until
+from tests.support.postgres import PASSWORD, free_port
+from tests.support.server import Reply, page, text, tree
+
+
+def test_three_workers_share_a_site_and_survive_a_kill(shared_crawl, serve):
+    site = serve(tree(3000), delay=0.02)
+    workers = [shared_crawl.start(site, "-O", f"{n}.jsonl", CONCURRENT_REQUESTS_PER_DOMAIN=12) for n in range(3)]
+    wait_until(lambda: len(site.hits) > 1000)
+    workers[0].kill()
+    for worker in workers[1:]:
+        assert "3,000 pages" in worker.finish().log
+    assert sorted(shared_crawl.files().values()) == sorted(html.encode() for html in site.pages.values())
+    assert len(site.asked()) < 3300 and site.peak <= 12
+    assert all((shared_crawl.work / f"{n}.jsonl").read_text().count("\n") > 300 for n in (1, 2))
+
+
+def test_workers_keep_a_hosts_delay_together(shared_crawl, serve):
+    site = serve(tree(25) | {"/robots.txt": text("User-agent: *\nCrawl-delay: 0.2")})
+    for worker in [shared_crawl.start(site) for _ in range(3)]:
+        worker.finish()
+    times = [hit.time for hit in site.hits if hit.path != "/robots.txt"]
+    assert len(times) == 26 and min(later - earlier for earlier, later in pairwise(times)) >= 0.19
+
+
+def test_a_stalled_worker_cannot_undo_newer_work(shared_crawl, serve):
+    site = serve({"/": page("/a"), "/a": lambda hit: Reply("old", delay=1) if hit.number == 1 else "new"})
+    stalled = shared_crawl.start(site)
+    wait_until(lambda: site.hits_on("/a"))
+    stalled.send_signal(signal.SIGSTOP)
+    shared_crawl(site)
+    stalled.send_signal(signal.SIGCONT)
+    stalled.finish()
+    assert shared_crawl.body(site, "/a") == b"new" and shared_crawl.rows(site)["/a"].size == 3
+
+
+def test_a_database_restart_is_ridden_out(shared_crawl, serve, postgres):
+    site = serve(tree(400), delay=0.01)
+    workers = [shared_crawl.start(site) for _ in range(2)]
+    wait_until(lambda: len(site.hits) > 100 and any("Joining" in worker.log for worker in workers))
+    postgres.stop()
+    time.sleep(1)
+    postgres.start()
+    assert not any(PASSWORD in worker.finish().log for worker in workers)
+    assert shared_crawl.saved(site) == set(site.pages)
+
+
+def test_a_worker_with_another_scope_is_refused_and_one_that_leaves_gives_its_work_back(shared_crawl, serve):
+    site = serve(tree(200), delay=0.1)
+    first = shared_crawl.start(site)
+    wait_until(site.asked)
+    assert "MAX_DEPTH differs" in shared_crawl(site, MAX_DEPTH=1, status=2).log
+    first.send_signal(signal.SIGINT)
+    first.finish(130)
+    site.delay = 0
+    shared_crawl(site)
+    assert sorted(site.asked()) == sorted(site.pages)
+
+
+def test_one_database_holds_several_crawls(shared_crawl, serve, tmp_path):
+    one, two, other_crawl = serve(tree(3)), serve(tree(5)), Crawler(tmp_path / "two", shared_crawl.database_url)
+    for process in (shared_crawl.start(one), other_crawl.start(two)):
+        process.finish()
+    assert (len(shared_crawl.saved()), len(other_crawl.saved())) == (3, 5)
+    assert "holds a crawl on PostgreSQL" in shared_crawl(one, DATABASE_URL=None, status=2).log
+
+
+def test_an_unreachable_database_is_one_line_without_its_password(crawl, serve):
+    site = serve({})
+    log = crawl(site, DATABASE_URL=f"postgresql://ann:{PASSWORD}@127.0.0.1:{free_port()}/db", status=1).log
+    assert log.count("\n") == 1 and "Cannot use the database" in log and PASSWORD not in log
+    assert not site.hits and not crawl.folder.exists()
