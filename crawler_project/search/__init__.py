@@ -1,0 +1,1 @@
+"""Search: main text, the index, duplicates, link analysis and ranking."""

@@ -1,0 +1,101 @@
+"""Groups identical and near-identical pages.
+
+MinHash over runs of three words proposes pairs, and their texts decide. Likeness alone would join
+short pages that share a long template, so pages that each have a passage of their own stay apart.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+_SHINGLE = 3
+_BANDS, _ROWS = 12, 4  # proposes 99.8% of the pairs that are 80% alike
+_HASHES = _BANDS * _ROWS
+_MULTIPLIERS = np.array([crc32(b"multiplier %d" % number) | 1 for number in range(_HASHES)], np.uint32)
+_SHORTEST = 20  # words; shorter pages must be identical
+# These two bound the work where thousands of pages share one template.
+_BUCKET_SIZE, _COMPARED = 16, 3
+
+
+class Tolerance(NamedTuple):
+    likeness: float  # the least share of shingles in common
+    replaced: int  # the longest passage, in words, that both pages may have of their own
+    added: int  # the longest that one may have
+
+
+_SAME_TITLE, _OTHER_TITLE = Tolerance(0.8, 12, 80), Tolerance(0.92, 4, 16)
+
+
+class Sketch(NamedTuple):
+    id: int
+    title: str
+    digest: bytes
+    signature: bytes
+
+
+def signature(tokens: list[str]) -> bytes:
+    if len(tokens) < _SHORTEST:
+        return b""
+    shingles = _shingles(tokens)
+    return np.array([(shingles * multiplier).min() for multiplier in _MULTIPLIERS], np.uint32).tobytes()
+
+
+def leaders(pages: Iterable[Sketch], tokens_of: Callable[[int], list[str]]) -> dict[int, int]:
+    """Maps each copy to the first page that it is like. Give the longest pages first.
+
+    A copy is like its leader itself, so a chain of small changes never joins unlike pages.
+    """
+    shingles_of = lru_cache(maxsize=64)(lambda page: _shingles(tokens_of(page)))
+    by_digest: dict[bytes, int] = {}
+    buckets: defaultdict[int, list[Sketch]] = defaultdict(list)
+    copies = {}
+    for page in pages:
+        if page.digest not in by_digest:
+            keys = _band_keys(page.signature)
+            proposed = Counter(other for key in keys for other in buckets.get(key, ())[-_BUCKET_SIZE:])
+            likely = sorted(proposed, key=lambda other: (other.title != page.title, -proposed[other]))[:_COMPARED]
+            leader = next((other.id for other in likely if _alike(page, other, shingles_of)), page.id)
+            by_digest[page.digest] = leader
+            for key in keys if leader == page.id else ():
+                buckets[key].append(page)
+        if by_digest[page.digest] != page.id:
+            copies[page.id] = by_digest[page.digest]
+    return copies
+
+
+def _shingles(tokens: list[str]) -> np.ndarray:
+    hashes = np.fromiter(map(crc32, map(str.encode, tokens)), np.uint32, len(tokens))
+    count = len(hashes) - _SHINGLE + 1
+    mixed = np.zeros(count, np.uint32)
+    for offset in range(_SHINGLE):
+        mixed = (mixed ^ hashes[offset : offset + count]) * _MULTIPLIERS[offset]
+        mixed ^= mixed >> 15
+    return mixed
+
+
+def _band_keys(signature: bytes) -> list[int]:
+    return [hash(signature[start : start + 4 * _ROWS]) for start in range(0, len(signature), 4 * _ROWS)]
+
+
+def _alike(page: Sketch, other: Sketch, shingles_of: Callable[[int], np.ndarray]) -> bool:
+    tolerance = _SAME_TITLE if page.title == other.title else _OTHER_TITLE
+    estimate = (np.frombuffer(page.signature, np.uint32) == np.frombuffer(other.signature, np.uint32)).mean()
+    if estimate < tolerance.likeness - 0.15:  # far beyond the estimate's error
+        return False
+    ours, theirs = shingles_of(page.id), shingles_of(other.id)
+    only_ours, only_theirs = ~np.isin(ours, theirs), ~np.isin(theirs, ours)
+    common = len(set(ours[~only_ours].tolist()))
+    if common < tolerance.likeness * (common + len({*ours[only_ours].tolist(), *theirs[only_theirs].tolist()})):
+        return False
+    shorter, longer = sorted(map(_longest_passage, (only_ours, only_theirs)))
+    return shorter <= tolerance.replaced and longer <= tolerance.added
+
+
+def _longest_passage(unshared: np.ndarray) -> int:
+    """In words, given which shingles the other page lacks."""
+    shared = np.flatnonzero(np.concatenate(([True], ~unshared, [True])))
+    return int(np.diff(shared).max()) - _SHINGLE

@@ -1,0 +1,98 @@
+"""PageRank and in-link counts over the stored links."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+
+import numpy as np
+
+from crawler_project.store import corpus
+from crawler_project.store.catalogue import Catalogue
+from crawler_project.store.database import Row
+from crawler_project.web.roles import ENDORSED, REDIRECT
+
+_DAMPING = 0.85
+# The random surfer starts over at a seed, so that making pages makes no rank: a farm has only what
+# the site's links give it. This share starts anywhere, for the pages that only a sitemap lists.
+_ANYWHERE = 0.02
+_PRECISION = 1e-7
+_MAX_ROUNDS = 120
+_REDIRECT_DOUBLINGS = 5  # follows chains of 32
+
+
+class LinkAnalysis(Mapping[int, tuple[float, int]]):
+    """Row id to rank and in-links. The average page has rank 1; what is not a page has 0.
+
+    In-links count the other pages that point at a URL in any way, through redirects.
+    A row that is newer than the analysis has neither.
+    """
+
+    def __init__(self, ranks: np.ndarray, inlinks: np.ndarray) -> None:
+        self._ranks, self._inlinks = ranks, inlinks
+
+    def __getitem__(self, row_id: int) -> tuple[float, int]:
+        if row_id not in self:
+            return 0.0, 0
+        return float(f"{self._ranks[row_id]:.5g}"), int(self._inlinks[row_id])
+
+    def __contains__(self, row_id: object) -> bool:
+        return isinstance(row_id, int) and 0 < row_id <= len(self)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(1, len(self._ranks)))
+
+    def __len__(self) -> int:
+        return len(self._ranks) - 1
+
+
+def link_analysis(catalogue: Catalogue) -> LinkAnalysis:
+    """Needs no index, and writes nothing."""
+    last = corpus.last_id(catalogue)
+    size = last + 1
+    is_page, is_seed = np.zeros(size, bool), np.zeros(size, bool)
+    is_page[_flat(corpus.linking_pages(catalogue, last))] = True
+    sources, targets, kinds = _flat(corpus.links(catalogue, last)).reshape(-1, 3).T
+    redirects = kinds & REDIRECT != 0
+    ends = _redirect_ends(sources[redirects], targets[redirects], size)
+    is_seed[ends[_flat(corpus.seeds(catalogue, last))]] = True
+    targets = ends[targets]
+    counted = is_page[sources] & (sources != targets)
+    inlinks = np.bincount(_distinct(sources[counted], targets[counted], size)[1], minlength=size)
+    endorsed = counted & is_page[targets] & (kinds & ENDORSED != 0)
+    ranks = _pagerank(*_distinct(sources[endorsed], targets[endorsed], size), is_page, is_seed & is_page)
+    return LinkAnalysis(ranks, inlinks)
+
+
+def _flat(rows: Iterable[Row]) -> np.ndarray:
+    return np.fromiter(chain.from_iterable(rows), np.int32)
+
+
+def _redirect_ends(sources: np.ndarray, targets: np.ndarray, size: int) -> np.ndarray:
+    """For each id, the id at which its redirects end."""
+    ends = np.arange(size, dtype=np.int32)
+    ends[sources] = targets
+    for _ in range(_REDIRECT_DOUBLINGS):
+        ends = ends[ends]
+    return ends
+
+
+def _distinct(sources: np.ndarray, targets: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """A page that links to another both directly and through a redirect counts once."""
+    pairs = np.sort(sources.astype(np.int64) * size + targets)
+    return np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], size)
+
+
+def _pagerank(sources: np.ndarray, targets: np.ndarray, is_page: np.ndarray, is_seed: np.ndarray) -> np.ndarray:
+    size, pages = len(is_page), is_page.sum()
+    if not pages:
+        return np.zeros(size)
+    start = is_page / pages
+    if is_seed.any():
+        start = _ANYWHERE * start + (1 - _ANYWHERE) * is_seed / is_seed.sum()
+    share = _DAMPING / np.maximum(np.bincount(sources, minlength=size), 1)
+    ranks = start
+    for _ in range(_MAX_ROUNDS):
+        passed = np.bincount(targets, (ranks * share)[sources], size)
+        ranks, before = passed + (1 - passed.sum()) * start, ranks
+        if np.abs(ranks - before).sum() < _PRECISION:
+            break
+    return ranks * pages

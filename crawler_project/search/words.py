@@ -1,0 +1,90 @@
+"""Text into tokens, in one way for pages, queries and snippets.
+
+A word loses its case, its accents and its English ending. Scripts that put no spaces between words
+give a token for each character: that character and the next, or the character alone where a run
+ends. So a word of any length is a phrase of such tokens, and no dictionary is needed.
+"""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
+
+import Stemmer
+
+_THAI_TO_KHMER = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"
+_KANA = "\u3041-\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
+_HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_HANGUL = "\u1100-\u11ff\u3131-\u318e\uac00-\ud7a3"  # spaced, but its particles cling to the word
+_UNSPACED = _THAI_TO_KHMER + _KANA + _HAN + _HANGUL
+# Accents, Hebrew and Arabic vowel points, and the soft hyphen and its like.
+_IGNORED = "\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u200c\u200d\u2060"
+_MARKS = _IGNORED + "\u0900-\u0963\u0971-\u0df3"  # \w leaves out the vowel signs of Indic scripts
+
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+# A line break in a page's source shows as a space, even inside a Chinese word.
+_RUN = f"[{_UNSPACED}](?:[{_UNSPACED}]|(?<=[{_HAN}{_KANA}]) (?=[{_HAN}{_KANA}]))*"
+_LETTERS = f"[^\\W{_UNSPACED}]"
+_WORD = re.compile(rf"\b[cCfF](?:\+\+|#)(?!{_LETTERS})|{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*|{_RUN}")
+_DROP_IGNORED = re.compile(f"[{_IGNORED}]")
+_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "+": "＋", "#": "＃"})
+_NOT_IN_TOKEN = re.compile(r"[^\w\x80-\U0010ffff]")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_LONGEST = 80  # of a token; what follows is ignored
+
+_local = threading.local()  # a stemmer serves one thread
+
+
+def words(text: str) -> list[str]:
+    """As written. A run of an unspaced script counts as one."""
+    return _WORD.findall(text)
+
+
+def tokens(text: str) -> list[str]:
+    return list(chain.from_iterable(map(word_tokens, words(text))))
+
+
+@lru_cache(maxsize=20_000)
+def word_tokens(word: str) -> tuple[str, ...]:
+    if is_unspaced(word):
+        run = unicodedata.normalize("NFKC", word).replace(" ", "")
+        return tuple(run[start : start + 2] for start in range(len(run)))
+    folded = _folded(word[:_LONGEST])
+    if not folded.strip("_"):
+        return ()
+    return (folded if "_" in folded else _stem(folded),)
+
+
+def located_tokens(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each token with its start and end in `text`. A token of two characters covers its first."""
+    for match in _WORD.finditer(text):
+        found = word_tokens(match[0])
+        places = [place for place in range(*match.span()) if text[place] != " "] if is_unspaced(match[0]) else []
+        if len(places) == len(found):
+            yield from ((token, place, place + 1) for token, place in zip(found, places, strict=True))
+        else:
+            yield from ((token, *match.span()) for token in found)
+
+
+@lru_cache(maxsize=20_000)
+def identifier_parts(word: str) -> tuple[str, ...]:
+    """The tokens within `pg_dump` or `HashMap`; none for a plain word."""
+    pieces = _PART.findall(word[:_LONGEST]) if word.isascii() else word[:_LONGEST].split("_")
+    return tuple(tokens(" ".join(pieces))) if len(pieces) > 1 or "_" in word else ()
+
+
+def is_unspaced(word: str) -> bool:
+    return _IS_UNSPACED.match(word) is not None
+
+
+def _folded(word: str) -> str:
+    plain = _DROP_IGNORED.sub("", unicodedata.normalize("NFKD", word).casefold()).translate(_STROKED)
+    return _NOT_IN_TOKEN.sub("", plain)
+
+
+def _stem(word: str) -> str:
+    if not hasattr(_local, "stemmer"):
+        _local.stemmer = Stemmer.Stemmer("english", 0)
+    return _local.stemmer.stemWord(word)
