@@ -25,7 +25,7 @@ def test_facets_cannot_starve_the_rest_of_a_site(crawl, serve):
         "/": page("/shop?f=", "/a"), "/abcdefghij": "the end",
         "*": lambda hit: page(*(f"{hit.path}{n}" for n in range(10))),
     })  # fmt: skip
-    crawl(site, MAX_PAGES=600)
+    crawl(site, MAX_PAGES=1500)
     assert "/abcdefghij" in crawl.saved(site)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable
+from operator import attrgetter
 from typing import Any
 
 from crawler_project.options import Options
@@ -53,7 +54,7 @@ class Hosts:
 
     def add(self, name: str, tasks: Iterable[Task]) -> None:
         host = self.get(name)
-        host.tasks.extend(tasks)
+        host.tasks = deque(sorted([*host.tasks, *tasks], key=attrgetter("rank")))
         self.line_up(host)
 
     def line_up(self, host: Host) -> None:

@@ -1,0 +1,120 @@
+"""The sample site, the wheel, and scrapyd."""
+
+import json
+import shutil
+import subprocess
+import sys
+import urllib.request
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+
+from tests.support.crawler import ROOT, Process, clean_environment, wait_until
+from tests.support.postgres import free_port
+from tests.support.server import page, tree
+
+BIN = Path(sys.executable).parent
+BARE = {name: value for name, value in clean_environment().items() if not name.startswith(("PYTHONPATH", "SCRAPY"))}
+
+
+def run(*line, cwd, status=0, **environment):
+    return Process(line, cwd=cwd, env=BARE | environment).finish(status)
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    leave_out = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "download")
+    return shutil.copytree(ROOT, tmp_path / "checkout", ignore=leave_out)
+
+
+def test_the_sample_site_is_crawled_and_links_nowhere_outside(crawl):
+    run(sys.executable, "-m", "sample", "-s", f"OUTPUT_DIR={crawl.folder}", "-s", "CONFIG=fast", cwd=ROOT)
+    assert len(crawl.saved()) == 9 and len({row.host for row in crawl.rows().values()}) == 1
+
+
+def test_the_wheel_works_in_any_folder(checkout, tmp_path, serve):
+    subprocess.run([sys.executable, "-m", "build", "-wnx"], cwd=checkout, check=True, capture_output=True)
+    installed, elsewhere = tmp_path / "installed", tmp_path / "elsewhere"
+    with zipfile.ZipFile(next(checkout.glob("dist/*.whl"))) as wheel:
+        wheel.extractall(installed)
+    sources = {path.relative_to(checkout) for path in (checkout / "crawler_project").rglob("*.*")}
+    assert not [path for path in sources if not (installed / path).exists()]
+    assert [path.name for path in installed.iterdir() if path.suffix != ".dist-info"] == ["crawler_project"]
+    assert "sitecrawl = crawler_project.__main__:main" in next(installed.glob("*/entry_points.txt")).read_text()
+
+    def sitecrawl(*arguments, status=0):
+        line = sys.executable, "-m", "crawler_project", *arguments
+        return run(*line, cwd=elsewhere, status=status, PYTHONPATH=str(installed))
+
+    elsewhere.mkdir()
+    site = serve({"/": page(title="Kettles")})
+    sitecrawl("crawl", "site", "-s", f"SEEDS={site.url()}", "-s", "CONFIG=fast")
+    assert "Kettles" in sitecrawl("search", "kettle").out
+    (installed / "psycopg.py").write_text("raise ImportError")
+    shared = "-s", "DATABASE_URL=postgresql://127.0.0.1/db", "-s", "OUTPUT_DIR=shared"
+    log = sitecrawl("crawl", "site", "-s", f"SEEDS={site.url()}", *shared, status=2).log
+    assert "pip install 'crawler-project[postgres]'" in log
+
+
+class Scrapyd:
+    def __init__(self, home):
+        self.home, port = home, free_port()
+        self.url = f"http://127.0.0.1:{port}/"
+        home.mkdir()
+        (home / "scrapyd.conf").write_text(f"[scrapyd]\nhttp_port = {port}\npoll_interval = 0.1\njobs_dir = jobs\n")
+        self.process = Process([BIN / "scrapyd"], cwd=home, env=BARE)
+
+    def call(self, name, *pairs, post=True):
+        query = urlencode([("project", "crawler_project"), *pairs])
+        url = f"{self.url}{name}.json" + ("" if post else f"?{query}")
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(url, query.encode() if post else None, timeout=60) as reply:
+            return json.load(reply)
+
+    def is_up(self):
+        with suppress(OSError):
+            return self.call("daemonstatus", post=False)
+
+    def schedule(self, *pairs):
+        return self.call("schedule", ("spider", "site"), ("setting", "CONFIG=fast"), *pairs)["jobid"]
+
+    def log_of(self, job):
+        wait_until(lambda: job in [entry["id"] for entry in self.call("listjobs", post=False)["finished"]])
+        return next(self.home.glob(f"logs/*/*/{job}.log")).read_text()
+
+    def pages_of(self, site):
+        return len(list((self.home / "download" / f"{site.host}@{site.port}" / "files").rglob("*.html")))
+
+
+@pytest.fixture
+def scrapyd(tmp_path):
+    daemon = Scrapyd(tmp_path / "scrapyd")
+    try:
+        wait_until(daemon.is_up)
+        yield daemon
+    finally:
+        daemon.process.terminate()
+        daemon.process.wait()
+
+
+def test_scrapyd_deploys_runs_two_sites_cancels_and_resumes(checkout, scrapyd, serve):
+    config = checkout / "scrapy.cfg"
+    config.write_text(config.read_text().replace("http://localhost:6800/", scrapyd.url))
+    deployed = subprocess.run([BIN / "scrapyd-deploy"], cwd=checkout, env=BARE, capture_output=True, text=True)
+    assert '"status": "ok"' in deployed.stdout, deployed
+    long, short = serve(tree(300), delay=0.4), serve(tree(10), "127.0.0.2")
+    first = scrapyd.schedule(("setting", f"SEEDS={long.url()}"))
+    second = scrapyd.schedule(("seeds", short.url()), ("max_depth", "1"))
+    wait_until(lambda: len(long.hits) > 30)
+    scrapyd.call("cancel", ("job", first))
+    assert "Run the same command to resume" in scrapyd.log_of(first) and scrapyd.pages_of(long) < 300
+    assert "Saved: 6 pages" in scrapyd.log_of(second) and scrapyd.pages_of(short) == 6
+
+    long.delay = 0
+    log = scrapyd.log_of(scrapyd.schedule(("setting", f"SEEDS={long.url()}")))
+    assert "Resuming" in log and "Saved: 300 pages" in log and log.count("\n") < 15
+    assert scrapyd.pages_of(long) == 300 and sorted(long.asked()) == sorted(long.pages)
+    assert "ERROR: SEEDS: give a URL" in scrapyd.log_of(scrapyd.schedule())

@@ -1,0 +1,141 @@
+"""Settings, and the files that users write."""
+
+import re
+
+import pytest
+from scrapy.settings import Settings
+
+from crawler_project import settings as defaults
+from crawler_project.config import addresses, values
+from crawler_project.errors import BadSetting
+from crawler_project.options import Options
+from crawler_project.web.reasons import Reason
+from tests.support.crawler import ROOT
+
+SEEDS = ("https://a.test/", "https://b.test/%E6%96%B0%E9%97%BB?x=1,2")
+SAVED_AS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "gbk"]
+
+
+def read(arguments=None, **given):
+    settings = Settings()
+    settings.setmodule(defaults)
+    settings.setdict({k: v for k, v in ({"SEEDS": "a.test"} | given).items() if v is not None}, "cmdline")
+    return Options.read(settings, arguments or {})
+
+
+def save(tmp_path, content, encoding="utf-8"):
+    (tmp_path / "file").write_bytes(content.replace("\n", "\r\n").encode(encoding))
+    return str(tmp_path / "file")
+
+
+@pytest.mark.parametrize(("name", "value"), [
+    ("SEEDS", ""), ("SEEDS", "ftp://a.test/"), ("SEEDS", "http://"), ("SEEDS", "./seeds.txt"), ("SEEDS", '["a.test"'),
+    ("SEEDS_FILE", "/no/such/file"), ("MAX_DEPTH", "-1"), ("MAX_DEPTH", "two"), ("MAX_PAGES", "1.5"),
+    ("EXCLUDE_PATTERNS", "(open"), ("EXCLUDE_PATTERNS", "a.test"), ("EXCLUDE_PREFIXES", "www.a.test"),
+    ("INCLUDE_PREFIXES", "*.a.test"), ("ACCEPT_TYPE", "html"), ("OFFSITE_ASSETS", "maybe"), ("BLOOM_CAPACITY", "0"),
+    ("BLOOM_CAPACITY", "10" * 7), ("BLOOM_ERROR_RATE", "1"), ("DOWNLOAD_DELAY", "nan"), ("CONCURRENT_REQUESTS", "0"),
+    ("CONFIG", "speedy"), ("EXTRACT", "h1"), ("EXTRACT", '{"a": "h1["}'), ("DATABASE_URL", "mysql://a:secret@b/c"),
+    ("OUTPUT_DIR", __file__), ("LOG_LEVEL", "LOUD"), ("LOG_FILE", "/no/such/log"), ("COOKIES_ENABLED", "perhaps"),
+    ("ITEM_PIPELINES", '{"no.Such": 1}'), ("DEFAULT_REQUEST_HEADERS", '{"A": "secret\\r\\nB: c"}'),
+    ("FEEDS", '{"out.txt": {}}'), ("MAXDEPTH", "1"), ("max_depth", "1"), ("SEED", "a.test"), ("ACCEPT_TYPES", "a/b"),
+])  # fmt: skip
+def test_a_bad_setting_is_named_in_one_line(name, value):
+    with pytest.raises(BadSetting) as refusal:
+        read(**{name: value})
+    assert re.fullmatch(rf"{name}: .+[.?]", str(refusal.value)) and "secret" not in str(refusal.value)
+
+
+def test_a_bad_setting_requests_and_writes_nothing(crawl, serve):
+    site = serve({})
+    log = crawl(site, "-O", "items.jsonl", MAXDEPTH=1, LOG_FILE="crawl.log", status=2).log
+    assert log == "MAXDEPTH: no such setting; did you mean MAX_DEPTH?\n"
+    assert crawl(None, status=2).log.startswith("SEEDS: ")
+    assert not site.hits and not list(crawl.work.iterdir())
+
+
+def test_a_setting_that_cannot_be_honoured_gets_a_warning(crawl, serve):
+    log = crawl(serve({"/": ""}), JOBDIR="job", DEPTH_LIMIT=1, MY_PLUGIN_OPTION=1).log
+    assert "JOBDIR has no effect" in log and "use MAX_DEPTH" in log
+    assert [path.name for path in crawl.work.iterdir()] == ["out"]
+
+
+@pytest.mark.parametrize(("given", "parts"), [
+    ("a.test,b.test c.test/x", ["a.test", "b.test", "c.test/x"]),
+    ("http://a.test/1,2,https://b.test/?q=a,b, c.test", ["http://a.test/1,2", "https://b.test/?q=a,b", "c.test"]),
+    ('["http://a.test/a b"]', ["http://a.test/a b"]),
+    ("[::1]:80,a.test", ["[::1]:80", "a.test"]),
+])  # fmt: skip
+def test_lists_of_urls(given, parts):
+    assert values.addresses(given) == parts
+
+
+def test_one_pattern_may_hold_commas_spaces_and_brackets():
+    assert [pattern.pattern for pattern in values.patterns("[?&]a{1,2} b")] == ["[?&]a{1,2} b"]
+    assert len(values.patterns('["a", "b"]')) == 2
+
+
+@pytest.mark.parametrize(("typed", "url"), [
+    ("example.com", "https://example.com/"), ("localhost:8000/a", "http://localhost:8000/a"),
+    ("10.0.0.1", "http://10.0.0.1/"), ("例子.中国/新", "https://xn--fsqu00a.xn--fiqs8s/%E6%96%B0"),
+    ("HTTP://Example.com:80", "http://example.com/"), ("ann:pw@example.com", "https://ann:pw@example.com/"),
+])  # fmt: skip
+def test_seeds_as_people_type_them(typed, url):
+    assert addresses.seed(typed) == url
+
+
+def test_the_command_line_wins_over_config_and_config_over_the_defaults(tmp_path):
+    options = read(CONFIG=save(tmp_path, "max_depth = 2\nMAX_PAGES = 5"), MAX_PAGES="7")
+    assert (options.max_depth, options.max_pages, options.sitemaps, options.download_delay) == (2, 7, False, 0.1)
+
+
+@pytest.mark.parametrize("profile", sorted((ROOT / "settings").glob("*.toml")), ids=lambda path: path.stem)
+def test_every_profile_loads_by_name(profile):
+    assert read(CONFIG=profile.stem).download_delay == {"gentle": 1, "fast": 0}.get(profile.stem, 0.1)
+
+
+def test_scrapyd_gives_each_site_a_folder():
+    assert str(read({"_job": "1"}, SEEDS="www.a.test/docs/").output_dir) == "download/www.a.test"
+
+
+@pytest.mark.parametrize("encoding", SAVED_AS)
+@pytest.mark.parametrize("content", [
+    "# 种子\n\n  a.test  \n'https://b.test/新闻?x=1,2'  # news\n",
+    '网址\nhttps://a.test/\n"https://b.test/新闻?x=1,2"\n,\n',
+    'Sites\nName,URL\nA,https://a.test/\n新闻,"https://b.test/新闻?x=1,2"',
+    "URL\tNote\na.test\tone\nhttps://b.test/新闻?x=1,2\ttwo\n",
+])  # fmt: skip
+def test_seed_files_as_people_save_them(tmp_path, content, encoding):
+    assert read(SEEDS=None, SEEDS_FILE=save(tmp_path, content, encoding)).seeds == SEEDS
+
+
+@pytest.mark.parametrize("encoding", SAVED_AS)
+def test_config_and_cookie_files_as_people_save_them(tmp_path, encoding):
+    config = save(tmp_path, '# 设置\n\n  SEEDS = ["a.test", "https://b.test/新闻?x=1,2"]  \n', encoding)
+    assert read(SEEDS=None, CONFIG=config).seeds == SEEDS
+    cookies = save(tmp_path, "# 饼干\n\n.a.test\tTRUE\t/\tFALSE\t0\tid\ta b \n b.test FALSE / TRUE 1 empty\n", encoding)
+    found = [(c.domain, c.name, c.value, c.secure) for c in read(COOKIES_FILE=cookies).cookies_file]
+    assert found == [(".a.test", "id", "a b", False), ("b.test", "empty", "", True)]
+
+
+@pytest.mark.parametrize(("name", "content"), [
+    ("SEEDS_FILE", "a.test\nnot a url\n"), ("SEEDS_FILE", "From,To\nhttp://a.test/,http://b.test/"),
+    ("SEEDS_FILE", "a.test\nhttp://b.test/two words"), ("CONFIG", "MAX_DEPTH = 1\nSEEDS = a.test"),
+    ("COOKIES_FILE", "# cookies\nid=secret"),
+])  # fmt: skip
+def test_what_is_ambiguous_gets_its_line_number(tmp_path, name, content):
+    with pytest.raises(BadSetting, match=f"^{name}: .*line 2") as refusal:
+        read(**{name: save(tmp_path, content)})
+    assert "secret" not in str(refusal.value)
+
+
+def test_a_setting_swallowed_by_a_table_is_refused(tmp_path):
+    with pytest.raises(BadSetting, match="MAX_DEPTH stands under"):
+        read(CONFIG=save(tmp_path, '[EXTRACT]\ntitle = "h1"\nMAX_DEPTH = 1'))
+
+
+def test_the_manual_names_every_setting_and_reason():
+    settings, reasons = ((ROOT / "docs" / name).read_text() for name in ("settings.md", "format.md"))
+    assert [name for name in vars(defaults) if name.isupper() and f"`{name}`" not in settings] == [
+        "BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE",
+    ]  # fmt: skip
+    assert not [reason for reason in Reason if f"`{reason}`" not in reasons]
