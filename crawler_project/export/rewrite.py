@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
-from frostwork import encoding as whatwg
-
 from crawler_project.export.tags import Attribute, Edit, Tag, attributes, edited, start_tags, unescape
 from crawler_project.web import media, urls
+from crawler_project.web.codecs import codec_of
 from crawler_project.web.css import url_tokens
 from crawler_project.web.encoding import charset_of, css_encoding, decode, html_encoding, xml_encoding
 from crawler_project.web.html import looks_like_url, refresh_span, srcset_spans
@@ -102,7 +101,7 @@ class _Page:
     ) -> None:
         self.source = body.decode("latin-1")
         self.declared = False  # set by `edits`
-        self._encoding, self._written_as, self._codec = encoding, written_as, whatwg.codec_name(written_as) or "utf-8"
+        self._encoding, self._written_as, self._codec = encoding, written_as, codec_of(written_as)
         self._locate, self._lazy, self._level = locate, lazy, level
         self._base = self._find_base(url)
         self._relink = _relinker(url, self._base, encoding, locate)
@@ -194,7 +193,7 @@ class _Page:
 def _shown_at_once(element: str, values: dict[str, str], waiting: list[str]) -> dict[str, str]:
     """Does a lazy loader's work, since its script may not run. A saved image wins over one that is not."""
     shown = {}
-    for name in sorted(reversed(waiting), key=lambda name: not values[name].startswith(urls.WEB)):
+    for name in sorted(waiting, key=lambda name: values[name].startswith(urls.WEB))[::-1]:
         value = values[name]
         if name.endswith("set"):
             if element in ("img", "source") and value.strip():

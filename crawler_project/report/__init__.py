@@ -1,8 +1,5 @@
 """Totals and findings of a crawl, for the terminal, JSON, HTML and CSV."""
 
-from crawler_project.store.catalogue import Catalogue
+from crawler_project.report.page import html_report
 
-
-def html_report(catalogue: Catalogue) -> str:
-    """One self-contained page. Its style and script are inline, and it loads nothing."""
-    return f"<!doctype html><title>Crawl report</title><p>{catalogue.count()} URLs"
+__all__ = ["html_report"]

@@ -11,13 +11,17 @@ from parsel.csstranslator import HTMLTranslator
 
 from crawler_project.web.text import printable
 
-_XPATH_START = re.compile(r"\.{0,2}/|\(|[\w-]+::(?!text\b|attr\()|[a-z][\w:-]*\(|\.$")
-_CSS_FUNCTION_START = re.compile(r"[\w-]+::?(?:not|is|has|where|contains|attr|nth-[\w-]+|lang)\(")
+_XPATH_START = re.compile(r"\.{0,2}/|\(|(?:descendant|descendant-or-self|child|self)::|(?:re:|set:)?[a-z-]+\(|\.$")
+_XPATH_PART = re.compile(r"""["][^"]*"|'[^']*'|(?P<name>[\w:.-]+\s*)?(?P<open>\()|(?P<predicate>\[)|(?P<close>[])])""")
+_XPATH_OPERATORS = ("and", "or", "div", "mod")
 _STRING_OR_PREFIX = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\[\s*\^\s*([\w:.-]+)\s*\]""")
 _STRING_OR_BARE_VALUE = re.compile(
     r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(\[\s*[\w:-]+\s*[~|^$*!]?=)\s*([^\]"'\\]*?)\s*\]"""
 )
 _PREFIX_MARK = "attribute-name-starts-with"
+_END_TAG = re.compile(r"(<(script|textarea)\b.*?(?:</\2|\Z))|</(?:body|html)\s*>", re.I | re.S)
+_LAST_END_TAGS = re.compile(r"(?:</(?:body|html)\s*>\s*)+", re.I)
+_FIRST_END_TAG = re.compile(r"</(?:body|html)\s*>", re.I)
 
 
 class _Translator(HTMLTranslator):
@@ -43,14 +47,30 @@ def compile_selector(source: str) -> Query:
     if kind in ("css", "xpath") and not rest.startswith(":"):
         text = rest.strip()
     else:
-        kind = "xpath" if _XPATH_START.match(text) and not _CSS_FUNCTION_START.match(text) else "css"
+        kind = "xpath" if _XPATH_START.match(text) else "css"
     try:
         query = Query(text if kind == "xpath" else _Translator().css_to_xpath(_standard_css(text)))
-        query.matches(Selector(text="<p></p>"))
+        _try_out(query.xpath)
     except (SelectorError, ValueError, RecursionError) as error:
         name = "XPath" if kind == "xpath" else "CSS"
-        raise ValueError(printable(f"'{source}' is not valid {name}: {str(error).rstrip('.')}")) from None
+        cause = str(error).removeprefix("XPath error: ").rstrip(".")
+        hint = "; XPath starts with / or xpath:" if kind == "css" and re.search("[/@]", text) else ""
+        raise ValueError(printable(f"'{source}' is not valid {name}: {cause}{hint}")) from None
     return query
+
+
+def _try_out(xpath: str) -> None:
+    """libxml2 finds an unknown function or a missing argument only when it gets there, so each part runs alone."""
+    sample, starts = Selector(text="<p></p>"), []
+    sample.xpath(xpath)
+    for match in _XPATH_PART.finditer(xpath):
+        if match["predicate"]:
+            starts.append(match.start())
+        elif match["open"]:
+            starts.append(match.start("open" if (match["name"] or "").strip() in _XPATH_OPERATORS else 0))
+        elif match["close"] and starts:
+            part = xpath[starts.pop() : match.end()]
+            sample.xpath(f"//p{part}" if part.startswith("[") else f"//p[{part}]")
 
 
 def _standard_css(css: str) -> str:
@@ -73,7 +93,9 @@ def compile_fields(selectors: Mapping[str, Any]) -> dict[str, Query]:
 
 def parse_page(html: str, url: str | None = None) -> Selector:
     # libxml2 drops what follows these end tags; browsers keep it.
-    return Selector(text=re.sub(r"(?i)</(?:body|html)\s*>", "", html) or " ", type="html", base_url=url)
+    if (first := _FIRST_END_TAG.search(html)) and not _LAST_END_TAGS.fullmatch(html, first.start()):
+        html = _END_TAG.sub(lambda match: match[1] or "", html)
+    return Selector(text=html, type="html", base_url=url)
 
 
 def extract(queries: Mapping[str, Query], html: str, url: str | None = None) -> dict[str, list[str]]:

@@ -1,0 +1,56 @@
+"""`scrapy report`: totals and findings."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from crawler_project.errors import BadSetting
+from crawler_project.reading import ReadingCommand, progress
+
+
+class Command(ReadingCommand):
+    def syntax(self) -> str:
+        return "[--json] [--html FILE] [--csv DIR] [-s OUTPUT_DIR=DIR]"
+
+    def short_desc(self) -> str:
+        return "Show a crawl's totals, broken links, redirects, duplicates and changes"
+
+    def long_desc(self) -> str:
+        return (
+            "Shows a crawl's totals; its broken links and images, with the pages that refer to them; redirect chains; "
+            "identical and similar pages; the largest, slowest and best linked; and what the latest run changed. "
+            "With no option it fits one screen. The options give everything, and may be combined."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--json", action="store_true", help="print the report as JSON")
+        parser.add_argument("--html", metavar="FILE", type=Path, help="write one page with charts and tables")
+        parser.add_argument("--csv", metavar="DIR", type=Path, help="write a CSV file for each table")
+        parser.add_argument("--quick", action="store_true", help="leave out similar pages, which need the search index")
+
+    def read(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler_project.export.destination import OutputFile
+        from crawler_project.report.data import json_pieces
+        from crawler_project.report.page import html_pieces, is_report
+        from crawler_project.report.report import Report
+        from crawler_project.report.sheets import write_csv
+        from crawler_project.report.terminal import print_report
+
+        self.expect(args, 0, "report -s OUTPUT_DIR=DIR")
+        with self.catalogue() as catalogue:
+            page = opts.html and OutputFile(opts.html.expanduser(), self.folder, is_report)
+            if page and page.is_stdout and opts.json:
+                raise BadSetting("--json and --html cannot both have standard output.")
+            report = Report(catalogue, progress, similar=not opts.quick)
+            if opts.csv:
+                write_csv(report, opts.csv.expanduser(), self.folder)
+                print(f"Wrote the tables: {opts.csv}", file=sys.stderr)
+            if page:
+                with page.open() as file:
+                    file.writelines(piece.encode() for piece in html_pieces(report))
+                print(f"Wrote the report: {opts.html}", file=sys.stderr)
+            if opts.json:
+                sys.stdout.writelines(json_pieces(report))
+            elif not (page or opts.csv):
+                print_report(report)

@@ -1,0 +1,62 @@
+"""`scrapy select`: a selector over the saved pages."""
+
+import argparse
+import sys
+
+from crawler_project.errors import BadSetting
+from crawler_project.reading import ReadingCommand, progress
+
+
+class Command(ReadingCommand):
+    def syntax(self) -> str:
+        return "SELECTOR [--json] [-s OUTPUT_DIR=DIR]"
+
+    def short_desc(self) -> str:
+        return "Run a CSS or XPath selector over the saved pages"
+
+    def long_desc(self) -> str:
+        return (
+            "Runs a selector over every saved page, without fetching again, and prints a line for each match: the "
+            "page's URL, a tab, and the match. CSS may end in ::text or ::attr(NAME), as in 'h1::text' or "
+            "'a[href$=.pdf]::attr(href)'. XPath starts with a slash, as in '//h1/text()'."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--json", action="store_true", help="a JSON line of url and matches for each page")
+
+    def read(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler_project.store.copies import Copies
+        from crawler_project.web.selectors import compile_selector, parse_page
+        from crawler_project.web.words import counted
+
+        (source,) = self.expect(args, 1, "select 'h1::text'")
+        try:
+            query = compile_selector(source)
+        except ValueError as error:
+            raise BadSetting(f"{error}.") from None
+        found = missing = 0
+        with self.catalogue() as catalogue:
+            pages = Copies(catalogue, pages_only=True)
+            with progress(total := len(pages), "Selecting") as advance:
+                for page in pages:
+                    if (html := catalogue.html(page)) is None:
+                        missing += 1
+                    elif matches := query.matches(parse_page(html, page.url)):
+                        found += 1
+                        print(_lines(page.url, matches, as_json=opts.json))
+                    advance()
+        if not found:
+            print(f"No match in {counted(total - missing, 'page')}.", file=sys.stderr)
+        if missing:
+            print(f"Left out: {counted(missing, 'page')} with no file. Crawl again to repair.", file=sys.stderr)
+
+
+def _lines(url: str, matches: list[str], *, as_json: bool) -> str:
+    from crawler_project.web.json_text import to_json
+    from crawler_project.web.text import printable
+    from crawler_project.web.words import shown_url
+
+    if as_json:
+        return to_json({"url": url, "matches": matches})
+    return "\n".join(f"{shown_url(url)}\t{printable(match)}" for match in matches)

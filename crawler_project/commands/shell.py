@@ -1,0 +1,83 @@
+"""`scrapy shell`, with the crawl's decoding, selectors and rules, and none of its storage."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from scrapy.commands import shell
+
+from crawler_project.errors import BadSetting, CrawlError
+
+# A crawl's CONFIG may name these, and each would write or overwrite something.
+_WRITES_NOTHING: dict[str, Any] = {"JOBDIR": None, "HTTPCACHE_ENABLED": False, "FEED_URI": None}
+_EMPTIED = ("FEEDS", "ITEM_PIPELINES")
+
+
+class Command(shell.Command):
+    def short_desc(self) -> str:
+        return "Try selectors and rules on one page, interactively"
+
+    def long_desc(self) -> str:
+        return (
+            "Opens a URL or a saved file in Scrapy's shell, decoded as a crawl decodes it. select(SELECTOR) tries a "
+            "selector, extract() shows what EXTRACT gives, and links() shows each link with the verdict on it. "
+            "It needs no seeds and writes nothing. For example: scrapy shell URL -c 'select(\"h1::text\")'"
+        )
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        try:
+            if opts.spider == "site":
+                raise BadSetting("--spider: the site spider would open the crawl's folder. Leave the option out.")
+            self._prepare()
+            args[:1] = map(_address, args[:1])
+        except CrawlError as error:
+            print(error, file=sys.stderr)
+            sys.exit(error.status)
+
+    def _prepare(self) -> None:
+        from crawler_project.config.sources import is_given
+        from crawler_project.internals import use_bundled_suffix_list
+        from crawler_project.report.workbench import Workbench
+
+        settings = self.settings
+        assert settings is not None
+        log_file = settings.get("LOG_FILE")  # the command line's, and not CONFIG's
+        self._workbench = Workbench(settings)
+        # A crawl keeps a page that has a meta refresh.
+        settings.setdict(_WRITES_NOTHING | {"LOG_FILE": log_file, "METAREFRESH_ENABLED": False}, "cmdline")
+        for name in _EMPTIED:
+            settings[name].clear()
+        if not is_given(settings, "LOG_LEVEL"):
+            settings.set("LOG_LEVEL", "WARNING", "cmdline")
+        use_bundled_suffix_list()
+
+    def update_vars(self, vars: dict[str, Any]) -> None:
+        self._workbench.update(vars)
+        if vars["request"] and vars["response"] is None:
+            print("No response: robots.txt (see ROBOTSTXT_OBEY) or a redirect loop stopped it.", file=sys.stderr)
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler_project.web.text import printable
+
+        try:
+            super().run(args, opts)
+        except Exception as error:  # of the first fetch, or of the code after -c
+            kind = "" if isinstance(error, CrawlError) else f"{type(error).__name__}: "
+            print(printable(f"{kind}{error}"), file=sys.stderr)
+            self.exitcode = 1
+
+
+def _address(typed: str) -> str:
+    from crawler_project.config import addresses, values
+
+    if os.path.isfile(typed):
+        return Path(typed).resolve().as_uri()
+    if typed.startswith(("file:", "data:")):
+        return typed
+    try:
+        return addresses.seed(typed)
+    except ValueError:
+        raise BadSetting(f"{values.shown(typed)} is neither a file nor a URL.") from None

@@ -1,0 +1,33 @@
+"""`scrapy why`: what became of one URL."""
+
+import argparse
+
+from crawler_project.reading import ReadingCommand
+
+
+class Command(ReadingCommand):
+    def syntax(self) -> str:
+        return "URL [--json] [-s OUTPUT_DIR=DIR]"
+
+    def short_desc(self) -> str:
+        return "Explain why a URL was saved, skipped or never met"
+
+    def long_desc(self) -> str:
+        return (
+            "Tells what became of a URL in a crawl: the rule that decided it, the setting that would admit it, and "
+            "the chain of links from a seed. A path such as /docs/a.html stands for that path on the seed's host."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--json", action="store_true", help="print the answer as JSON")
+
+    def read(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler_project.report.why import Why
+        from crawler_project.report.why_text import why_lines
+        from crawler_project.web.json_text import to_json
+
+        (url,) = self.expect(args, 1, "why https://example.com/page.html")
+        with self.catalogue() as catalogue:
+            answer = Why(catalogue).answer(url)
+        print(to_json(answer) if opts.json else "\n".join(why_lines(answer, self.folder)))

@@ -1,0 +1,122 @@
+"""Where exports go. Nothing is overwritten or removed unless an earlier export made it."""
+
+import os
+import re
+import secrets
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import BinaryIO
+
+from crawler_project.errors import BadSetting
+
+MANIFEST = ".sitecrawl-export"
+_CRAWLS_OWN = re.compile(r"files|tmp|(?:crawl\.(?:db|id|lock)|search\.(?:db|lock)).*", re.I)
+_HEAD = 4096  # bytes by which an earlier export is known
+
+
+def check_outside(path: Path, crawl: Path) -> None:
+    place, folder = Path(os.path.realpath(path)), crawl.resolve()
+    if folder in place.parents and _CRAWLS_OWN.fullmatch(place.relative_to(folder).parts[0]):
+        raise BadSetting(f"{path} belongs to the crawl itself. Name a place outside {crawl}.")
+
+
+def check_folder(folder: Path, crawl: Path) -> None:
+    check_outside(folder, crawl)
+    if folder.exists() and not folder.is_dir():
+        raise BadSetting(f"{folder} is a file. Name a folder.")
+
+
+def _not_ours(path: Path) -> BadSetting:
+    return BadSetting(f"{path} exists, and is not from an earlier export of this kind. Move it, or name another place.")
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """The file appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as file:
+            yield file
+        draft.replace(path)
+    except OSError as error:
+        error.filename = path
+        raise
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+class OutputFile:
+    """One file, or `-` for standard output. `is_ours` knows an earlier export by its first bytes."""
+
+    def __init__(self, path: Path, crawl: Path, is_ours: Callable[[bytes], bool]) -> None:
+        self.path, self.is_stdout = path, str(path) in ("-", "/dev/stdout")
+        if self.is_stdout:
+            return
+        check_outside(path, crawl)
+        if path.is_dir():
+            raise BadSetting(f"{path} is a folder. Name a file.")
+        if path.is_file():
+            with path.open("rb") as file:
+                if (head := file.read(_HEAD)) and not is_ours(head):
+                    raise _not_ours(path)
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        if self.is_stdout:
+            yield sys.stdout.buffer
+            return
+        is_device = self.path.exists() and not self.path.is_file()
+        with self.path.open("wb") if is_device else _replacing(self.path) as file:
+            yield file
+
+
+class OutputFolder:
+    """A folder of files. Its manifest lists those that we made, so that a later export may replace them."""
+
+    def __init__(self, path: Path, crawl: Path, kind: str) -> None:
+        check_folder(path, crawl)
+        if path.resolve() == crawl.resolve():
+            raise BadSetting(f"{path} is the crawl's own folder. Name another, such as {path / kind}.")
+        self.path, self._crawl, self._kind = path, crawl, kind
+        self._earlier = self._read_manifest()
+
+    def _read_manifest(self) -> set[str]:
+        manifest = self.path / MANIFEST
+        if not manifest.exists():
+            return set()
+        kind, *names = manifest.read_text("utf-8", "replace").split("\n")
+        if kind != self._kind:
+            raise BadSetting(f"{self.path} holds another kind of export. Name another folder.")
+        return {name for name in names if name and not Path(name).is_absolute() and ".." not in Path(name).parts}
+
+    @contextmanager
+    def filling(self, names: set[str]) -> Iterator[None]:
+        """Checks every name before any is written. At the end, what only an earlier export had is removed."""
+        check = cache(lambda folder: check_outside(folder / "file", self._crawl))
+        for name in names | self._earlier:
+            check((self.path / name).parent)
+            if name not in self._earlier and os.path.lexists(self.path / name):
+                raise _not_ours(self.path / name)
+        self._write_manifest(names | self._earlier)
+        yield
+        for name in self._earlier - names:
+            self._remove(name)
+        self._write_manifest(names)
+
+    def write(self, name: str, content: bytes) -> None:
+        with _replacing(self.path / name) as file:
+            file.write(content)
+
+    def _write_manifest(self, names: set[str]) -> None:
+        self.write(MANIFEST, "\n".join([self._kind, *sorted(names), ""]).encode())
+
+    def _remove(self, name: str) -> None:
+        with suppress(OSError):
+            (self.path / name).unlink()
+            for folder in Path(name).parents[:-1]:
+                (self.path / folder).rmdir()  # fails once one is not empty

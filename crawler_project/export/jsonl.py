@@ -1,0 +1,45 @@
+"""A line of JSON for every URL that the crawl knows."""
+
+import json
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from crawler_project.export.destination import OutputFile
+from crawler_project.export.outcome import Exported
+from crawler_project.reading import progress
+from crawler_project.search.analysis import link_analysis
+from crawler_project.store.catalogue import Catalogue, Record
+from crawler_project.web.json_text import iso_time, to_json
+
+_AS_STORED = (
+    "url", "state", "reason", "detail", "status", "location", "content_type", "depth", "path", "size", "sha256",
+    "title", "elapsed", "run", "change",
+)  # fmt: skip
+
+
+def export_jsonl(catalogue: Catalogue, dest: Path) -> Exported:
+    output = OutputFile(dest / "urls.jsonl" if dest.is_dir() else dest, catalogue.folder, _is_ours)
+    scores, count = link_analysis(catalogue), 0
+    url_of = lru_cache(1024)(lambda row_id: row_id and (row := catalogue.by_id(row_id)) and row.url)
+    with output.open() as file, progress(catalogue.count(), "Writing") as advance:
+        for record in catalogue.records():
+            rank, inlinks = scores.get(record.id, (0.0, 0))
+            line = _line(record) | {"referrer": url_of(record.parent), "rank": rank, "inlinks": inlinks}
+            file.write(to_json(line).encode() + b"\n")
+            count += 1
+            advance()
+    return Exported(count, "line", output.path)
+
+
+def _is_ours(head: bytes) -> bool:
+    """A feed of items starts with `url` too, but has no `state`."""
+    return head.startswith(b'{"url": "') and b'", "state": "' in head
+
+
+def _line(record: Record) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in _AS_STORED} | {
+        "fetched_at": iso_time(record.fetched_at),
+        "noindex": bool(record.noindex),
+        "fields": json.loads(record.fields or "{}"),
+    }

@@ -1,0 +1,94 @@
+"""The report as one HTML page. Its tables are data, of which its script draws one screenful at a time."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from hashlib import sha256
+from itertools import islice
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from crawler_project.export.templates import read_static, template
+from crawler_project.report.report import Report
+from crawler_project.report.tables import Table, tables
+from crawler_project.store.catalogue import Catalogue
+from crawler_project.store.findings import Total
+from crawler_project.web.json_text import to_json
+from crawler_project.web.reasons import Reason
+
+MAX_ROWS = 250_000  # of one table; a browser takes seconds to load more
+_BARS = 8
+_CHARTS = {
+    "status": "Answers by status", "type": "Saved files by type", "depth": "Saved files by depth",
+    "state": "URLs by state", "host": "Requests by host", "reason": "Skipped, by reason",
+}  # fmt: skip
+_TONES = {"2": "good", "saved": "good", "3": "note", "redirect": "note", "4": "bad", "5": "bad"}
+_TONES |= dict.fromkeys(("broken", "gone", "failed"), "bad") | dict.fromkeys(("skipped", "queued"), "quiet")
+
+
+class Bar(NamedTuple):
+    label: str
+    hint: str
+    urls: int
+    tone: str
+
+
+def html_report(catalogue: Catalogue) -> str:
+    """One self-contained page. Its style and script are inline, and it loads nothing."""
+    return "".join(html_pieces(Report(catalogue)))
+
+
+def is_report(head: bytes) -> bool:
+    return b'<meta name="generator" content="sitecrawl">' in head
+
+
+def html_pieces(report: Report) -> Iterator[str]:
+    script = read_static(__package__, "page.js")
+    # A first run has nothing to be compared with.
+    shown = [table for table in tables(report) if table.name != "changes" or report.run.number > 1]
+    return template(__package__, "page.html").generate(
+        summary=report.summary,
+        charts={title: _bars(name, report.totals[name]) for name, title in _CHARTS.items()},
+        style=Markup(read_static(__package__, "page.css")),
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        # With no `<` in it, the data cannot end its script element.
+        data=(Markup(piece.replace("<", "\\u003c")) for piece in _data(shown)),
+    )
+
+
+def _bars(name: str, totals: list[Total]) -> list[Bar]:
+    if name == "status" and len(totals) > _BARS:
+        totals = sorted(totals, key=lambda total: -total.urls)
+    head, rest = (totals, []) if len(totals) <= _BARS else (totals[: _BARS - 1], totals[_BARS - 1 :])
+    bars = [_bar(name, total) for total in head]
+    if rest:
+        label = f"{rest[0].value} to {rest[-1].value}" if name == "depth" else f"{len(rest):,} others"
+        bars.append(Bar(label, label, sum(total.urls for total in rest), "quiet"))
+    return bars
+
+
+def _bar(name: str, total: Total) -> Bar:
+    label = str(total.value)
+    if name == "reason":
+        reason = Reason(label)
+        return Bar(label, reason.meaning + (f" ({reason.setting})" if reason.setting else ""), total.urls, "quiet")
+    return Bar(label, label, total.urls, _TONES.get({"status": label[0], "state": label}.get(name, ""), ""))
+
+
+def _data(shown: list[Table]) -> Iterator[str]:
+    """One broken link may be on every page, so lists hold numbers, which stand for the URLs in `pool`."""
+    pool: dict[str, int] = {}
+
+    def cell(value: Any) -> Any:
+        return [pool.setdefault(url, len(pool)) for url in value] if isinstance(value, list) else value
+
+    yield '{"tables": ['
+    for number, table in enumerate(shown):
+        about = {"name": table.name, "title": table.title, "note": table.note, "columns": table.columns}
+        yield f'{"," if number else ""}{{"about": {to_json(about)}, "rows": [\n'
+        rows = iter(table.rows)
+        for index, row in enumerate(islice(rows, MAX_ROWS)):
+            yield f"{',' if index else ''}{to_json(list(map(cell, row)))}\n"
+        yield f'], "omitted": {sum(1 for _ in rows)}}}'
+    yield f'], "pool": {to_json(list(pool))}}}'

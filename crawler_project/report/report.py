@@ -1,0 +1,137 @@
+"""What a report holds, whatever its form. Each list is read from the catalogue when it is asked for."""
+
+import heapq
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from crawler_project.search.analysis import link_analysis, similar_groups
+from crawler_project.search.update import Progress
+from crawler_project.store.catalogue import Catalogue, Record
+from crawler_project.store.findings import Findings, Total
+from crawler_project.store.records import State
+from crawler_project.web import media
+from crawler_project.web.json_text import iso_time
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import ASSET
+
+Finding = dict[str, Any]
+
+CHANGES = ("new", "changed", "gone")
+TOP = 100  # of the largest, the slowest and the best ranked
+_TOTALS = {
+    "state": "state", "status": "status", "type": "content_type", "depth": "depth", "host": "host", "reason": "reason",
+}  # fmt: skip
+_LONGEST_CHAIN = 30
+
+
+def cause(record: Record) -> str:
+    """Why a URL is not saved, in words."""
+    if record.reason == Reason.HTTP and record.detail:
+        return record.detail
+    return str(Refusal(Reason(record.reason), record.detail)) if record.reason else ""
+
+
+def redirects_from(catalogue: Catalogue, record: Record) -> list[Record]:
+    """The row and those that its redirects lead to. A loop ends with the first row that comes twice."""
+    chain = [record]
+    while record.location and record.state in (State.REDIRECT, State.BROKEN) and len(chain) <= _LONGEST_CHAIN:
+        if not (target := catalogue.by_url(record.location)):
+            break
+        chain.append(record := target)
+        if any(earlier.id == target.id for earlier in chain[:-1]):
+            break
+    return chain
+
+
+class Report:
+    """With `similar` false, it leaves out the near-duplicates, which need the search index."""
+
+    def __init__(self, catalogue: Catalogue, progress: Progress | None = None, *, similar: bool = True) -> None:
+        self._catalogue, self._progress, self._wants_similar = catalogue, progress, similar
+        self.findings = Findings(catalogue)
+        self.run = self.findings.run()
+        self.seeds: list[str] = catalogue.plan["SEEDS"]
+        self.totals: dict[str, list[Total]] = {name: self.findings.totals(column) for name, column in _TOTALS.items()}
+
+    @cached_property
+    def summary(self) -> Finding:
+        types = self.totals["type"]
+        return {
+            "seeds": self.seeds,
+            "run": self.run.number,
+            "started_at": iso_time(self.run.started_at),
+            "finished_at": iso_time(self.run.finished_at),
+            "queued": self.run.queued,
+            "urls": sum(total.urls for total in self.totals["state"]),
+            "files": sum(total.urls for total in types),
+            "pages": sum(total.urls for total in types if total.value in media.HTML),
+            "images": sum(total.urls for total in types if str(total.value).startswith("image/")),
+            "bytes": sum(total.size for total in types),
+        }
+
+    def broken(self) -> Iterator[Finding]:
+        for row_id, links in groupby(self.findings.broken_links(), itemgetter(0)):
+            if record := self._catalogue.by_id(row_id):
+                yield _fault(record) | {"referrers": [url for _, _, url in links]}
+
+    def broken_seeds(self) -> Iterator[Finding]:
+        return map(_fault, self.findings.broken_seeds())
+
+    def redirects(self) -> Iterator[Finding]:
+        for record in self.findings.chain_starts():
+            chain = redirects_from(self._catalogue, record)
+            yield {
+                "url": record.url,
+                "chain": [hop.url for hop in chain],
+                "statuses": [hop.status for hop in chain],
+                "ends": cause(chain[-1]) or chain[-1].state,
+                "loop": chain[-1].reason == Reason.REDIRECT_LOOP,
+            }
+
+    def duplicates(self) -> Iterator[list[str]]:
+        return ([url for _, url in twins] for _, twins in groupby(self.findings.identical_pages(), itemgetter(0)))
+
+    @cached_property
+    def near_duplicates(self) -> list[list[str]] | None:
+        """Without the groups whose pages are all identical, which `duplicates` has."""
+        if not self._wants_similar:
+            return None
+        return [group for group in similar_groups(self._catalogue, self._progress) if self._differ(group)]
+
+    def _differ(self, urls: list[str]) -> bool:
+        digests = (record.sha256 for url in urls if (record := self._catalogue.by_url(url)))
+        first = next(digests, None)
+        return any(digest != first for digest in digests)
+
+    @cached_property
+    def largest(self) -> list[Finding]:
+        records = self.findings.highest("size", TOP)
+        return [{"url": r.url, "size": r.size, "content_type": r.content_type} for r in records]
+
+    @cached_property
+    def slowest(self) -> list[Finding]:
+        records = self.findings.highest("elapsed", TOP)
+        return [{"url": r.url, "elapsed": round(r.elapsed or 0, 3), "status": r.status} for r in records]
+
+    @cached_property
+    def top_pages(self) -> list[Finding]:
+        scores = link_analysis(self._catalogue)
+        best = heapq.nlargest(TOP, self.findings.page_ids(), key=scores.__getitem__)
+        return [
+            {"url": page.url, "title": page.title, "rank": scores[page.id][0], "inlinks": scores[page.id][1]}
+            for page in filter(None, map(self._catalogue.by_id, best))
+        ]
+
+
+def _fault(record: Record) -> Finding:
+    return {
+        "url": record.url,
+        "status": record.status,
+        "state": record.state,
+        "reason": record.reason,
+        "problem": cause(record) or str(record.status or ""),
+        "kind": "asset" if record.roles & ASSET else "link",
+    }

@@ -1,0 +1,75 @@
+"""The report's findings as tables, for the HTML page and the CSV files."""
+
+from collections.abc import Iterable
+from itertools import chain
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple
+
+from crawler_project.report.report import CHANGES, TOP, Finding, Report
+
+
+class Table(NamedTuple):
+    """`rows` is read once. A column is text, code, number, size, seconds, url, or a list of URLs: urls or path."""
+
+    name: str
+    title: str
+    note: str
+    columns: dict[str, str]
+    rows: Iterable[tuple[Any, ...]]
+
+
+def tables(report: Report) -> list[Table]:
+    faults = chain(report.broken(), (seed | {"kind": "seed", "referrers": []} for seed in report.broken_seeds()))
+    changes = ((change, url) for change in CHANGES for url in report.findings.changed(change))
+    found = [
+        _of(
+            faults, "broken", "Broken", "Links and assets that do not work, with every page that refers to them.",
+            url="url", status="code", problem="text", kind="text", referrers="urls",
+        ),
+        _of(
+            map(_redirect, report.redirects()), "redirects", "Redirects", "Each chain, from the URL that is linked.",
+            url="url", status="code", hops="number", leads_to="path", ends="text",
+        ),
+        _groups(report.duplicates(), "duplicates", "Identical", "Pages that are the same, byte for byte."),
+        _groups(report.near_duplicates or [], "near_duplicates", "Similar", "Pages with nearly the same main text."),
+        Table(
+            "changes", "Changes", "What the latest run found, against the runs before it.",
+            {"change": "text", "url": "url"}, changes,
+        ),
+        _of(
+            report.top_pages, "top_pages", "Top pages", f"The {TOP} with the highest PageRank; the average page has 1.",
+            url="url", title="text", rank="number", inlinks="number",
+        ),
+        _of(
+            report.largest, "largest", "Largest", f"The {TOP} largest files.",
+            url="url", content_type="text", size="size",
+        ),
+        _of(
+            report.slowest, "slowest", "Slowest", f"The {TOP} slowest answers.",
+            url="url", status="code", elapsed="seconds",
+        ),
+        _all_urls(report),
+    ]  # fmt: skip
+    return [table for table in found if table.name != "near_duplicates" or report.near_duplicates is not None]
+
+
+def _of(findings: Iterable[Finding], name: str, title: str, note: str, /, **columns: str) -> Table:
+    return Table(name, title, note, columns, map(itemgetter(*columns), findings))
+
+
+def _redirect(found: Finding) -> Finding:
+    return found | {"status": found["statuses"][0], "hops": len(found["chain"]) - 1, "leads_to": found["chain"][1:]}
+
+
+def _groups(groups: Iterable[list[str]], name: str, title: str, note: str) -> Table:
+    rows = ((number, len(group), group) for number, group in enumerate(groups, 1))
+    return Table(name, title, note, {"group": "code", "pages": "number", "urls": "urls"}, rows)
+
+
+def _all_urls(report: Report) -> Table:
+    columns = {
+        "url": "url", "title": "text", "state": "text", "reason": "text", "status": "code", "content_type": "text",
+        "depth": "number", "size": "size",
+    }  # fmt: skip
+    rows = map(attrgetter(*columns), report.findings.urls())
+    return Table("urls", "All URLs", "Every URL that the crawl has met.", columns, rows)

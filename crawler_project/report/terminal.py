@@ -1,0 +1,151 @@
+"""The report on one screen."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from crawler_project.report.report import CHANGES, Finding, Report
+from crawler_project.web import urls
+from crawler_project.web.text import printable, size_in_words
+from crawler_project.web.words import counted, shown_url
+
+_LABEL = 11  # columns
+_MOST_ROWS = 10  # of one section, however tall the screen
+_TOTALS = {"status": "Status", "type": "Types", "depth": "Depths", "host": "Hosts", "reason": "Skipped"}
+_FOOTER = "In full: scrapy report --html FILE, --csv DIR or --json"
+
+
+@dataclass
+class _Section:
+    """One row, and as many more as the screen has room for. A higher `weight` gets more of the room."""
+
+    label: str
+    rows: list[str]
+    style: str = "bold"
+    weight: float = 1.0
+    shown: int = 1
+
+
+def print_report(report: Report) -> None:
+    console = Console(highlight=False)
+    screen = _Screen(report, max(console.width, 40) - _LABEL)
+    head, sections = screen.head(), screen.sections()
+    # Two blank lines, the footer, and the next prompt.
+    _share_out(sections, min(console.height, 24 if not console.is_terminal else 60) - len(head) - 4)
+    lines = [*head, Text()]
+    for section in sections:
+        rows = section.rows[: section.shown]
+        lines += [_labelled("" if index else section.label, row, section.style) for index, row in enumerate(rows)]
+    for line in [*lines, Text(), Text(_FOOTER, "dim")]:
+        console.print(line, no_wrap=True, overflow="ellipsis")
+
+
+def _labelled(label: str, text: str, style: str = "bold") -> Text:
+    return Text.assemble((label.ljust(_LABEL), style), text)
+
+
+def _share_out(sections: list[_Section], room: int) -> None:
+    for _ in range(room - len(sections)):
+        if wanting := [section for section in sections if section.shown < len(section.rows)]:
+            min(wanting, key=lambda section: section.shown / section.weight).shown += 1
+
+
+class _Screen:
+    def __init__(self, report: Report, width: int) -> None:
+        self._report, self._width = report, width
+        self._origin = urls.origin_of(report.seeds[0])
+
+    def head(self) -> list[Text]:
+        report, summary = self._report, self._report.summary
+        seeds = shown_url(report.seeds[0]) + (f" and {len(report.seeds) - 1:,} more" if report.seeds[1:] else "")
+        ended = (summary["finished_at"] or "")[:16].replace("T", " ")
+        run = f"finished {ended} UTC" if ended else f"not finished, {counted(summary['queued'], 'URL')} queued"
+        others = summary["files"] - summary["pages"] - summary["images"]
+        saved = ", ".join(map(counted, (summary["pages"], summary["images"], others), ("page", "image", "other file")))
+        return [
+            _labelled("Crawl of", seeds),
+            _labelled(f"Run {summary['run']}", run, "bold" if ended else "bold yellow"),
+            _labelled("Saved", f"{saved} ({size_in_words(summary['bytes'])}); {counted(summary['urls'], 'URL')} met"),
+            *(_labelled(label, self._totals(name)) for name, label in _TOTALS.items()),
+        ]
+
+    def _totals(self, name: str) -> str:
+        parts = [printable(f"{total.value}: {total.urls:,}") for total in self._report.totals[name]]
+        for kept in range(min(len(parts), self._width // 4), 0, -1):
+            line = "   ".join(parts[:kept] + [f"+{len(parts) - kept:,} more"] * (kept < len(parts)))
+            if kept == 1 or cell_len(line) <= self._width:
+                return line
+        return "none"
+
+    def sections(self) -> list[_Section]:
+        report = self._report
+        faults = chain((seed | {"referrers": []} for seed in report.broken_seeds()), report.broken())
+        broken = self._counted(faults, self._broken, "URL")
+        sections = [
+            _Section("Broken", broken, "bold red" if broken[1:] else "bold", weight=4),
+            _Section("Redirects", self._counted(report.redirects(), self._redirect, "chain"), weight=1.5),
+            _Section("Identical", self._counted(report.duplicates(), self._group, "group"), weight=1.5),
+        ]
+        if report.near_duplicates is not None:
+            sections.append(_Section("Similar", self._counted(report.near_duplicates, self._group, "group")))
+        return [
+            *sections,
+            _Section("Changes", self._changes(), weight=1.5),
+            self._best("Largest", report.largest, lambda found: size_in_words(found["size"])),
+            self._best("Slowest", report.slowest, lambda found: f"{found['elapsed']:.3f} s"),
+            self._best(
+                "Top pages", report.top_pages, lambda f: f"rank {f['rank']:.1f}, {counted(f['inlinks'], 'link')}"
+            ),
+        ]
+
+    @staticmethod
+    def _counted(findings: Iterable[Any], describe: Callable[[Any], str], noun: str) -> list[str]:
+        rest: Iterator[Any] = iter(findings)
+        rows = list(map(describe, islice(rest, _MOST_ROWS)))
+        return [counted(len(rows) + sum(1 for _ in rest), noun), *rows] if rows else ["none"]
+
+    def _best(self, label: str, findings: list[Finding], measure: Callable[[Finding], str]) -> _Section:
+        measures = [measure(found) for found in findings[: _MOST_ROWS // 2]]
+        width = max(map(len, measures), default=0)
+        rows = [self._fitted(f"{m:<{width}}  {{}}", f["url"]) for m, f in zip(measures, findings, strict=False)]
+        return _Section(label, rows or ["none"], weight=0.5)
+
+    def _broken(self, fault: Finding) -> str:
+        problem = fault["reason"] if fault["reason"] not in (None, "http-error") else fault["status"]
+        referrers = fault["referrers"]
+        if not referrers:
+            return self._fitted(f"{problem}  {{}}  (a seed)", fault["url"])
+        more = f" +{len(referrers) - 1:,}" if referrers[1:] else ""
+        return self._fitted(f"{problem}  {{}}  on {{}}{more}", fault["url"], referrers[0])
+
+    def _redirect(self, found: Finding) -> str:
+        remark = "loop" if found["loop"] else counted(len(found["chain"]) - 1, "hop")
+        return self._fitted(f"{{}} -> {{}}  ({remark})", found["url"], found["chain"][-1])
+
+    def _group(self, group: list[str]) -> str:
+        return self._fitted("{}  {}" + (f" +{len(group) - 2:,}" if group[2:] else ""), *group[:2])
+
+    def _changes(self) -> list[str]:
+        if self._report.run.number == 1:
+            return ["first run; nothing to compare with"]
+        changed = self._report.findings.changed
+        counts = ", ".join(f"{sum(1 for _ in changed(change)):,} {change}" for change in CHANGES)
+        examples = ((change, url) for change in reversed(CHANGES) for url in islice(changed(change), 3))
+        return [counts, *(self._fitted(f"{change}  {{}}", url) for change, url in examples)]
+
+    def _fitted(self, form: str, *addresses: str) -> str:
+        """Fills `form` with URLs: on the seed's host only their paths, and cut at the front if they are too long."""
+        shown = [
+            shown_url(url[len(self._origin) :] if url.startswith(self._origin + "/") else url) for url in addresses
+        ]
+        room = max(self._width - len(form) + 2 * len(shown), 8 * len(shown))
+        shown = [text if len(text) <= room else "…" + text[-room:] for text in shown]
+        while sum(map(cell_len, shown)) > room:
+            longest = shown.index(max(shown, key=cell_len))
+            shown[longest] = "…" + shown[longest][2:]
+        return form.format(*shown)

@@ -1,0 +1,134 @@
+"""What became of one URL, and why."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from crawler_project.config import addresses
+from crawler_project.errors import BadSetting
+from crawler_project.report.remedies import remedy
+from crawler_project.report.replan import rules_of
+from crawler_project.report.report import redirects_from
+from crawler_project.store.catalogue import Catalogue, Record
+from crawler_project.store.findings import Findings
+from crawler_project.store.records import State
+from crawler_project.web import urls
+from crawler_project.web.json_text import iso_time
+from crawler_project.web.reasons import BY_RULE, Reason, Refusal
+from crawler_project.web.roles import PAGE
+
+Answer = dict[str, Any]
+
+UNKNOWN = "unknown"
+_FROM_THE_ROW = ("status", "content_type", "depth", "path", "size", "title", "run")
+
+
+class Why:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue, self._findings = catalogue, Findings(catalogue)
+        self._rules = rules_of(catalogue.plan, self._findings.moves())
+
+    def answer(self, typed: str) -> Answer:
+        """Takes a URL as people type it, or a path on the first seed's host."""
+        spellings = self._spellings(typed.strip())
+        record = next(filter(None, map(self._catalogue.by_url, spellings)), None)
+        answer = self._of_row(record) if record else self._of_stranger(self._catalogue.identity(spellings[0])[0])
+        chain = redirects_from(self._catalogue, record) if record else []
+        return answer | {
+            "chain": self._path_to(record),
+            "referrers": self._findings.referrers(record) if record else [],
+            "redirects": [hop.url for hop in chain[1:]],
+            "destination": self._of_row(chain[-1]) if chain[1:] and answer["state"] == State.REDIRECT else None,
+            "similar": [] if record else [url for url in _variants(answer["url"]) if self._catalogue.by_url(url)],
+        }
+
+    def _spellings(self, typed: str) -> list[str]:
+        if self._catalogue.by_url(typed):  # even a mailto: link has its row
+            return [typed]
+        if typed.startswith("/"):
+            typed = urls.origin_of(self._catalogue.plan["SEEDS"][0]) + typed if typed[:2] != "//" else typed[2:]
+        try:
+            url = addresses.seed(typed)
+        except ValueError as error:
+            raise BadSetting(f"{error}.") from None
+        schemes = [url] if "://" in typed else [url, _other_scheme(url)]
+        # A GBK page sends a Chinese query in GBK.
+        return schemes + [in_gbk for url in schemes if (in_gbk := urls.resolve(urls.readable(url), encoding="GBK"))]
+
+    def _of_row(self, record: Record) -> Answer:
+        stated = record.reason not in (None, Reason.SETS_COOKIE)
+        refusals = [Refusal(Reason(record.reason or ""), record.detail)] if stated else []
+        if record.reason in BY_RULE:
+            refusals += self._objections(record.url, record.depth, record.roles, but=record.reason)
+        answer = self._verdict(record.url, record.state, record.depth, refusals)
+        answer |= {name: getattr(record, name) for name in _FROM_THE_ROW}
+        return answer | {"fetched_at": iso_time(record.fetched_at), "notes": list(self._notes(record))}
+
+    def _of_stranger(self, url: str) -> Answer:
+        answer = self._verdict(url, UNKNOWN, 0, self._objections(url, 0, PAGE))
+        return answer | dict.fromkeys([*_FROM_THE_ROW, "fetched_at"]) | {"notes": list(self._ways_to_miss(url))}
+
+    def _objections(self, url: str, depth: int, roles: int, but: str | None = None) -> list[Refusal]:
+        """All of them, since lifting only the first would not admit the URL."""
+        rules = self._rules
+        found = (rule.refuse(url, depth, roles) for rule in (rules.exclude, rules.scope, rules.depth, rules.traps))
+        return [refusal for refusal in found if refusal and refusal.reason != but]
+
+    def _verdict(self, url: str, state: str, depth: int, refusals: list[Refusal]) -> Answer:
+        rules = [
+            {
+                "reason": refusal.reason.value,
+                "rule": str(refusal),
+                "setting": refusal.reason.setting or None,
+                "remedy": remedy(refusal, url, depth, self._catalogue.plan, self._rules),
+            }
+            for refusal in refusals
+        ]
+        first = rules[0] if rules else dict.fromkeys(("reason", "rule", "setting", "remedy"))
+        return {"url": url, "state": state, **first, "other_rules": rules[1:]}
+
+    def _notes(self, record: Record) -> Iterator[str]:
+        if record.due is not None:
+            yield "It waits in the queue: the crawl is running, or was stopped (MAX_PAGES). The same command resumes."
+        elif record.run < self._catalogue.run:
+            yield f"Run {self._catalogue.run} has not met it; this is from run {record.run}."
+        elif record.state == State.FAILED:
+            yield "The next run tries again."
+        if record.reason == Reason.SCOPE:
+            yield f"The scope is {', '.join(self._rules.scope.scope.prefixes()[:10])}"
+        if record.path and not (self._catalogue.folder / record.path).is_file():
+            yield "Its file has been removed. The next run fetches it again."
+
+    def _ways_to_miss(self, url: str) -> Iterator[str]:
+        if not self._findings.run().finished_at:
+            yield "The run is not finished, so a link to it may still be found. The same command resumes."
+        if (depth := self._catalogue.plan["MAX_DEPTH"]) is not None:
+            yield f"Pages beyond MAX_DEPTH={depth} were not read; one of them may link to it."
+        folders = (url[: match.end()] for match in re.finditer("/", url.partition("?")[0]))
+        for folder in list(folders)[:2:-1]:
+            if (record := self._catalogue.by_url(folder)) and record.reason and not record.path:
+                yield f"Its folder {urls.readable(folder)} was not read: {Refusal(Reason(record.reason), record.detail)}."
+                break
+        yield "Links that scripts or forms make are not seen. To fetch it anyway, add it to SEEDS."
+
+    def _path_to(self, record: Record | None) -> list[str]:
+        """From a seed to the URL, by the fewest links."""
+        path: dict[int, str] = {}
+        while record and record.id not in path:
+            path[record.id] = record.url
+            record = self._catalogue.by_id(record.parent) if record.parent else None
+        return list(reversed(path.values()))
+
+
+def _other_scheme(url: str) -> str:
+    return "http" + url[5:] if url.startswith("https") else "https" + url[4:]
+
+
+def _variants(url: str) -> list[str]:
+    """What the user may have meant."""
+    scheme, host, target = urls.split(url)
+    path = target.partition("?")[0]
+    paths = [target, path, path.rstrip("/") or "/", path + "/", path.removesuffix("index.html"), path + "index.html"]
+    hosts = [host, host.removeprefix("www."), "www." + host]
+    near = [f"{scheme}://{name}{rest}" for name in hosts for rest in paths]
+    return list(dict.fromkeys(near + list(map(_other_scheme, near))))

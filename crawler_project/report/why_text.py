@@ -1,0 +1,53 @@
+"""The answer of `why`, for people."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from crawler_project.report.why import UNKNOWN, Answer
+from crawler_project.store.records import State
+from crawler_project.web.text import printable, size_in_words
+from crawler_project.web.words import shown_url
+
+_OUTCOMES = {
+    UNKNOWN: "never met: no page that the crawl read links to it",
+    State.QUEUED: "queued, and not fetched yet",
+    State.READ: "read for its links, but not kept",
+    State.GONE: "gone from the site; the earlier copy stays",
+}
+_ENDS_SHOWN = 8  # of a long path
+_REFERRERS_SHOWN = 5
+
+
+def why_lines(answer: Answer, folder: Path) -> Iterator[str]:
+    yield shown_url(answer["url"])
+    yield from _outcome(answer, folder)
+    yield from _labelled("Leads to", list(map(shown_url, answer["redirects"])))
+    if answer["destination"]:
+        yield from _outcome(answer["destination"], folder, "There")
+    yield from _labelled("Did you mean", list(map(shown_url, answer["similar"])))
+    path = [f"{'-> ' if index else ''}{shown_url(url)}" for index, url in enumerate(answer["chain"])]
+    if len(path) > 2 * _ENDS_SHOWN + 1:
+        path[_ENDS_SHOWN:-_ENDS_SHOWN] = [f"… {len(path) - 2 * _ENDS_SHOWN:,} more"]
+    yield from _labelled("From a seed", ["it is a seed"] if len(path) == 1 else path)
+    referrers = list(map(shown_url, answer["referrers"]))
+    if len(referrers) > _REFERRERS_SHOWN + 1:
+        referrers[_REFERRERS_SHOWN:] = [f"and {len(referrers) - _REFERRERS_SHOWN:,} more"]
+    yield from _labelled("Linked from", referrers)
+
+
+def _outcome(answer: Answer, folder: Path, label: str = "Outcome") -> Iterator[str]:
+    status = f" (HTTP {answer['status']})" if answer["status"] else ""
+    depth = "" if answer["depth"] is None else f", at depth {answer['depth']}"
+    yield from _labelled(label, [_OUTCOMES.get(answer["state"], answer["state"]) + status + depth])
+    if answer["path"]:
+        yield from _labelled("File", [f"{folder / answer['path']} ({size_in_words(answer['size'])})"])
+    for rule in [answer, *answer["other_rules"]] if answer["reason"] else []:
+        yield from _labelled("Reason", [f"{rule['rule']} [{rule['reason']}]"])
+        if rule["setting"]:
+            yield from _labelled("To admit it" if rule["remedy"] else "Setting", [rule["remedy"] or rule["setting"]])
+    yield from _labelled("Note", answer["notes"])
+
+
+def _labelled(label: str, lines: list[str]) -> Iterator[str]:
+    for index, line in enumerate(lines):
+        yield f"  {'' if index else label:<14}{printable(line)}"
