@@ -54,7 +54,7 @@ class BloomDupeFilter(BaseDupeFilter):
             admitted = [offer for offer in admitted if not self._is_known(offer, known.get(offer.url))]
         # Nothing may wait between here and the commit batch, or a later page would link to a missing row.
         for offer in refused:
-            self._mark(offer)
+            self.note(offer)
         return admitted, refused
 
     def _not_recent(self, source: Task, links: Links) -> Iterator[Offer]:
@@ -80,16 +80,16 @@ class BloomDupeFilter(BaseDupeFilter):
             return False
         if row.depth > offer.depth or offer.roles & ~row.roles:
             return False
-        self._mark(offer)
+        self.note(offer)
         return True
 
     def request_seen(self, request: Request) -> bool:
         """Asked when a request has passed the spider middlewares: only then is its URL on its way."""
         offer: Offer = request.meta["offer"]
-        return not self._mark(offer) and offer.lastmod is None
+        return not self.note(offer) and offer.lastmod is None
 
-    def _mark(self, offer: Offer) -> bool:
-        """Whether the offer told us anything."""
+    def note(self, offer: Offer) -> bool:
+        """Counts the offer as seen; gives whether it was news."""
         depth, roles = offer.depth, offer.roles
         old = self._recent.get(offer.url)
         if old is not None:

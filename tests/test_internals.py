@@ -1,5 +1,6 @@
 """The private parts of Scrapy that internals.py leans on are still there."""
 
+import asyncio
 import inspect
 
 from scrapy.core import engine
@@ -9,7 +10,10 @@ from crawler_project import internals
 
 
 def test_the_engine_keeps_its_slot():
-    slot = engine._Slot(close_if_idle=True, nextcall=engine.CallLaterOnce(print), scheduler=None)
+    async def new_slot():
+        return engine._Slot(close_if_idle=True, nextcall=engine.CallLaterOnce(print), scheduler=None)
+
+    slot = asyncio.run(new_slot())
     holder = type("Engine", (), {"_slot": slot})
     assert "self._slot = _Slot(" in inspect.getsource(engine.ExecutionEngine)
     assert not internals.is_closing(holder)

@@ -1,0 +1,156 @@
+"""`make bench`: the crawl beside its peers. Arguments choose rows by a word of their name."""
+
+import os
+import re
+import shutil
+import socket
+import statistics
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import trustme
+
+from benchmarks import frontier, sites
+from benchmarks.generated import generated
+from benchmarks.measure import Cost, check, digests, measure, ours, scratch, start
+
+_RUNS = 3
+_ONE_RUN_ABOVE = 20.0  # seconds
+_PAGE_OR_IMAGE = re.compile(r"\.(html?|png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf)(\?|$)", re.I)
+_WGET = ["-q", "-r", "-p", "-np"]
+_LINES: dict[str, Callable[[str, Path], list[str]]] = {
+    "sitecrawl": lambda seed, folder: ours([seed], folder, CONCURRENT_REQUESTS=16),
+    "tutorial Scrapy": lambda seed, folder: [sys.executable, "-m", "benchmarks.peers.tutorial", seed, str(folder)],
+    "Crawlee": lambda seed, folder: [sys.executable, "-m", "benchmarks.peers.with_crawlee", seed, str(folder)],
+    "wget": lambda seed, folder: ["wget", *_WGET, "-l", "inf", "-P", str(folder), seed],
+    "wget2": lambda seed, folder: ["wget2", *_WGET, "-l", "0", "--max-threads=16", "-P", str(folder), seed],
+}
+_PEERS = tuple(_LINES)[1:]
+
+
+def _median_run(line: Callable[[Path], list[str]]) -> tuple[Cost, dict[str, str]]:
+    costs: list[Cost] = []
+    # The folders go only at the end: deleting files slows the making of new ones for a while.
+    with scratch() as work:
+        while len(costs) < _RUNS and not (costs and costs[0].wall > _ONE_RUN_ABOVE):
+            costs.append(measure(line(work / str(len(costs)))))
+        return sorted(costs)[len(costs) // 2], digests(work / "0")
+
+
+def _compare(seed: str, peers: Sequence[str]) -> None:
+    our_cost, our_files = _median_run(partial(_LINES["sitecrawl"], seed))
+    check(our_cost.status == 0, f"the crawl ended with status {our_cost.status}")
+    print(f"  {'sitecrawl':16}{our_cost} {_count(our_files):7,} files")
+    saved = set(our_files.values())
+    for peer in peers:
+        cost, files = _median_run(partial(_LINES[peer], seed))
+        print(f"  {peer:16}{cost} {len(files):7,} files   we are {cost.wall / our_cost.wall:.2f}x as fast")
+        missed = [path for path, digest in files.items() if digest not in saved and _PAGE_OR_IMAGE.search(path)]
+        check(files, f"{peer} saved nothing")
+        check(not missed, f"{peer} saved {len(missed)} files that we did not, such as {missed[:3]}")
+
+
+def _count(files: dict[str, str]) -> int:
+    return sum(path.startswith("files/") for path in files)
+
+
+def manual(package: str, peers: Sequence[str] = _PEERS) -> None:
+    with sites.served(package) as seed:
+        _compare(seed, peers)
+
+
+def latency() -> None:
+    with generated(4000, delay=0.05) as (seed,):
+        _compare(seed, ["tutorial Scrapy", "wget2"])
+
+
+def _alone(seeds: list[str], pages: int, **settings: object) -> None:
+    cost, files = _median_run(lambda folder: ours(seeds, folder, **settings))
+    check(cost.status == 0 and _count(files) >= pages, f"status {cost.status}, {_count(files)} of {pages} pages")
+    print(f"  {'sitecrawl':16}{cost} {_count(files):7,} files   {cost.wall / _count(files) * 1000:.2f} ms each")
+
+
+def scale() -> None:
+    for pages in (20_000, 200_000):
+        with generated(pages) as seeds:
+            _alone(seeds, pages, CONCURRENT_REQUESTS=16)
+
+
+def tls() -> None:
+    authority = trustme.CA()
+    with (
+        authority.cert_pem.tempfile() as trusted,
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.tempfile() as certificate,
+        sites.served("postgresql-doc-15", certificate=Path(certificate)) as seed,
+    ):
+        os.environ["SSL_CERT_FILE"] = trusted
+        _alone([seed], 1170, CONCURRENT_REQUESTS=16)
+        del os.environ["SSL_CERT_FILE"]
+
+
+def hosts() -> None:
+    with generated(100, delay=0.05, hosts=200) as seeds:
+        _alone(seeds, 20_000, CONFIG="cluster")
+
+
+def start_up() -> None:
+    for name in ("sitecrawl", "tutorial Scrapy"):
+        print(f"  {name:16}{statistics.median(_first_request(name) for _ in range(11)):7.2f} s")
+
+
+def _first_request(name: str) -> float:
+    with socket.create_server(("127.0.0.1", 0)) as listener, scratch() as folder:
+        listener.settimeout(30)
+        started = time.monotonic()
+        with start(_LINES[name](f"http://127.0.0.1:{listener.getsockname()[1]}/", folder)) as process:
+            listener.accept()[0].close()
+            process.kill()
+            return time.monotonic() - started
+
+
+def refresh() -> None:
+    with scratch() as work:
+        site, log = work / "site", work / "access.log"
+        shutil.copytree(sites.root_of("postgresql-doc-15"), site)
+        with sites.served(site, log=log) as seed:
+            measure(ours([seed], work / "crawl"))
+            for name in ("sql-select.html", "tutorial.html"):
+                (site / name).write_bytes((site / name).read_bytes() + b"<!-- edited -->")
+            log.write_text("")
+            cost = measure(ours([seed], work / "crawl"))
+        bodies = log.read_text().count('HTTP/1.1" 200 ')
+        check(bodies == 2, f"the refresh transferred {bodies} bodies")
+        print(f"  {'sitecrawl':16}{cost} {bodies:7} bodies")
+
+
+_ROWS: dict[str, Callable[[], None]] = {
+    "postgresql-doc-15, small pages": partial(manual, "postgresql-doc-15"),
+    "gimp-help-en, mostly images": partial(manual, "gimp-help-en"),
+    "debian-reference-zh-cn, Chinese": partial(manual, "debian-reference-zh-cn", ["wget"]),
+    "python3.11-doc, link-dense": partial(manual, "python3.11-doc"),
+    "openjdk-17-doc, 10,000 pages": partial(manual, "openjdk-17-doc", ["wget", "wget2"]),
+    "latency: 4,000 pages, 50 ms a response": latency,
+    "scale: 20,000 generated pages, then 200,000": scale,
+    "tls: the PostgreSQL manual over TLS, gzipped": tls,
+    "hosts: 200 of 100 pages each, 50 ms a response, default manners": hosts,
+    "refresh: the PostgreSQL manual after two edits": refresh,
+    "frontier and dupefilter alone, 5 million URLs": frontier.on_sqlite,
+    "start-up to the first request": start_up,
+}
+
+
+def main() -> None:
+    sites.require("nginx", "wget", "wget2")
+    sites.fetch(*sites.ROOTS)
+    sites.isolated()
+    for name, row in _ROWS.items():
+        if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
+            print(name, flush=True)
+            row()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""A generated site of any size, on every loopback address, which may take its time to answer."""
+
+import asyncio
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
+
+from benchmarks.sites import free_port, running
+
+_FILLER = "<p>" + "All work and no play makes a dull page. " * 40
+_PATH = re.compile(rb"GET /(?:p/(\d+)\.html)? ")
+
+
+def page(number: int, count: int) -> bytes:
+    """Ten children, a menu, and five links to pages far away."""
+    children = range(number * 10 + 1, min(number * 10 + 11, count))
+    far = [(number * 7919 + step * 104_729) % count for step in range(5)]
+    links = "".join(
+        f'<a href="/p/{n}.html">{n}</a>' if n else '<a href="/">home</a>' for n in [*children, *range(10), *far]
+    )
+    return f"<!doctype html><title>Page {number}</title>{links}{_FILLER}".encode()
+
+
+class _Connection(asyncio.Protocol):
+    def __init__(self, count: int, delay: float) -> None:
+        self._count, self._delay, self._received = count, delay, b""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        self._received += data
+        if self._received.endswith(b"\r\n\r\n"):
+            match, self._received = _PATH.match(self._received), b""
+            status, body = (b"200 OK", page(int(match[1] or 0), self._count)) if match else (b"404 Not Found", b"")
+            reply = b"HTTP/1.1 %b\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%b" % (
+                status,
+                len(body),
+                body,
+            )
+            asyncio.get_running_loop().call_later(self._delay, self._send, reply)
+
+    def _send(self, reply: bytes) -> None:
+        if not self._transport.is_closing():
+            self._transport.write(reply)
+
+
+async def _serve(port: int, count: int, delay: float) -> None:
+    loop = asyncio.get_running_loop()
+    # The namespace has no address but loopback's.
+    server = await loop.create_server(lambda: _Connection(count, delay), "0.0.0.0", port, backlog=4096)
+    await server.serve_forever()
+
+
+@contextmanager
+def generated(count: int, delay: float = 0.0, hosts: int = 1) -> Iterator[list[str]]:
+    """Gives a seed for each host, each with `count` pages. Call `sites.isolated` first."""
+    port = free_port()
+    with running([sys.executable, "-m", "benchmarks.generated", str(port), str(count), str(delay)], port):
+        yield [f"http://127.0.0.{host + 1}:{port}/" for host in range(hosts)]
+
+
+if __name__ == "__main__":
+    import uvloop
+
+    uvloop.run(_serve(int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3])))

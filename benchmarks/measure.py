@@ -1,0 +1,66 @@
+"""Runs a crawler, and tells what it cost and what it saved."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.sites import WORK
+
+_LONGEST_RUN = 1200  # seconds
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+    status: int
+
+    def __str__(self) -> str:
+        return f"{self.wall:7.2f} s wall {self.cpu:7.2f} s CPU {self.megabytes:5.0f} MB"
+
+
+def ours(seeds: Sequence[str], folder: Path, **settings: object) -> list[str]:
+    """The product's defaults, but for 16 requests at once to a host and no delay."""
+    given = {"SEEDS": " ".join(seeds), "OUTPUT_DIR": folder, "CONFIG": "fast"} | settings
+    return [sys.executable, "-m", "scrapy", "crawl", "site", *(f"-s{name}={value}" for name, value in given.items())]
+
+
+def start(line: Sequence[str]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def measure(line: Sequence[str]) -> Cost:
+    os.sync()  # or this run pays for writing the files of the one before
+    started, process = time.monotonic(), start(line)
+    limit = threading.Timer(_LONGEST_RUN, process.kill)
+    limit.start()
+    _, status, usage = os.wait4(process.pid, 0)
+    limit.cancel()
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, process.returncode)
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    WORK.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=WORK) as folder:
+        yield Path(folder)
+
+
+def digests(folder: Path) -> dict[str, str]:
+    """The digest of each file below `folder`, by its path."""
+    files = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return {os.path.relpath(path, folder): hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in files}
+
+
+def check(holds: object, fault: str) -> None:
+    if not holds:
+        sys.exit(f"FAILED: {fault}")

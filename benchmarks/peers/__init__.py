@@ -1,0 +1,1 @@
+"""The crawlers that we are compared with. Each takes a seed and a folder."""
