@@ -18,12 +18,12 @@ _TABLES = """
 CREATE TABLE state (stamp TEXT NOT NULL, edition TEXT NOT NULL);
 INSERT INTO state VALUES ('', '');
 CREATE TABLE pages (
-    id INTEGER PRIMARY KEY, url TEXT NOT NULL, title TEXT NOT NULL, version TEXT NOT NULL, hidden INTEGER NOT NULL,
+    id INTEGER PRIMARY KEY, url TEXT NOT NULL, title TEXT NOT NULL, version TEXT NOT NULL,
     length INTEGER NOT NULL, digest BLOB NOT NULL, signature BLOB NOT NULL
 );
-CREATE TABLE standing (  -- narrow, as every match reads it
+CREATE TABLE standing (  -- narrow, as it is read whole
     id INTEGER PRIMARY KEY, hostname TEXT NOT NULL, host TEXT NOT NULL, path TEXT NOT NULL,
-    rank REAL NOT NULL DEFAULT 0, leader INTEGER NOT NULL
+    hidden INTEGER NOT NULL, rank REAL NOT NULL, leader INTEGER NOT NULL
 );
 CREATE INDEX copies ON standing (leader);
 CREATE TABLE texts (id INTEGER PRIMARY KEY, fields BLOB NOT NULL, tokens BLOB NOT NULL, text BLOB NOT NULL);
@@ -53,9 +53,10 @@ def add(db: sqlite3.Connection, record: Record, page: Document) -> None:
     _, host, path = split(record.url)
     hidden = bool(record.noindex)
     fields = [page.title, page.headings, page.terms, page.parts, page.stuffed]
-    facts = (record.url, record.title or "", version_of(record), hidden, page.length, page.digest, page.signature)
-    db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (record.id, *facts))
-    db.execute("INSERT INTO standing VALUES (?1, ?2, ?3, ?4, 0, ?1)", (record.id, hostname_of(host), host, path))
+    facts = (record.url, record.title or "", version_of(record), page.length, page.digest, page.signature)
+    db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", (record.id, *facts))
+    place = (record.id, hostname_of(host), host, path, hidden)
+    db.execute("INSERT INTO standing VALUES (?, ?, ?, ?, ?, 0, ?)", (*place, record.id))
     texts = map(packed, ("\n".join(fields), page.body, page.text))
     db.execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (record.id, *texts))
     if not hidden:
@@ -64,8 +65,8 @@ def add(db: sqlite3.Connection, record: Record, page: Document) -> None:
 
 
 def remove(db: sqlite3.Connection, page_id: int) -> None:
-    shown = db.execute("SELECT fields, tokens FROM texts JOIN pages USING (id) WHERE id = ? AND NOT hidden", (page_id,))
-    for stored, tokens in shown.fetchall():
+    shown = "SELECT fields, tokens FROM texts JOIN standing USING (id) WHERE id = ? AND NOT hidden"
+    for stored, tokens in db.execute(shown, (page_id,)).fetchall():
         fields = unpacked(stored).split("\n")
         _post(db, page_id, unpacked(tokens), fields, command="delete")
         db.executemany("DELETE FROM stuffed WHERE token = ? AND id = ?", [(t, page_id) for t in fields[-1].split()])

@@ -99,14 +99,14 @@ def bare_text(html: str) -> PageText:
 
 def _visible_body(html: str) -> Element | None:
     body = HTMLTree.parse(html).body
-    for element in body.query_selector_all(_UNSEEN) if body else ():
+    for element in _all(body, _UNSEEN) if body else ():
         _remove(element)
     return body
 
 
 def _main_part(body: Element) -> Element:
     for selector in ("main, [role=main]", "article"):
-        found = body.query_selector_all(selector)
+        found = _all(body, selector)
         # An article without the page's heading may be a teaser beside the real text.
         if len(found) == 1 and found[0].text.strip() and (selector != "article" or found[0].query_selector("h1")):
             return found[0]
@@ -114,10 +114,10 @@ def _main_part(body: Element) -> Element:
 
 
 def _surroundings(root: Element, *, whole_page: bool) -> list[Element]:
-    found = list(root.query_selector_all(_NAVIGATION))
+    found = _all(root, _NAVIGATION)
     if whole_page:
-        found += [element for element in root.query_selector_all(_MARGINS) if not _in_article(element)]
-    return found + [element for element in root.query_selector_all(_HINTED) if _named_as_surroundings(element)]
+        found += [element for element in _all(root, _MARGINS) if not _in_article(element)]
+    return found + [element for element in _all(root, _HINTED) if _named_as_surroundings(element)]
 
 
 def _in_article(element: Element) -> bool:
@@ -135,8 +135,12 @@ def _named_as_surroundings(element: Element) -> bool:
 
 
 def _mostly_links(element: Element) -> bool:
-    linked = "".join(link.text for link in element.query_selector_all("a[href]"))
+    linked = "".join(link.text for link in _all(element, "a[href]"))
     return len("".join(linked.split())) * 2 > len("".join(element.text.split()))
+
+
+def _all(root: Element, selector: str) -> list[Element]:
+    return list(root.query_selector_all(selector).values())  # iterating over the result itself takes quadratic time
 
 
 def _remove(element: Element) -> None:
@@ -145,4 +149,4 @@ def _remove(element: Element) -> None:
 
 
 def _texts(root: Element, selector: str) -> list[str]:
-    return [" ".join(element.text.split()) for element in list(root.query_selector_all(selector))[:_MAX_MARKED]]
+    return [" ".join(element.text.split()) for element in _all(root, selector)[:_MAX_MARKED]]

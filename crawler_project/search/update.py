@@ -29,19 +29,27 @@ def update(db: sqlite3.Connection, catalogue: Catalogue, progress: Progress) -> 
     """The caller holds the index's lock."""
     stamp = corpus.stamp(catalogue)  # taken first: what a crawl adds meanwhile leaves the index stale
     due, dropped = _differences(db, catalogue)
-    with tables.transaction(db):
+    with _edition(db):
         for page_id in dropped:
             tables.remove(db, page_id)
-        if due or dropped:
+        if due or dropped:  # an empty stamp says that the groups are stale, to this update or the next
             db.execute("UPDATE state SET stamp = ''")
     if due:
         with progress(len(due), "Indexing") as advance:
             _index(db, catalogue, due, advance)
-    with tables.transaction(db):
+    with _edition(db):
         if db.execute("SELECT stamp = '' FROM state").fetchone()[0]:
             _group(db)
         _rank(db, catalogue)
-        db.execute("UPDATE state SET stamp = ?, edition = ?", (stamp, secrets.token_hex(8)))
+        db.execute("UPDATE state SET stamp = ?", (stamp,))
+
+
+@contextmanager
+def _edition(db: sqlite3.Connection) -> Iterator[None]:
+    """A transaction that tells readers to forget what they have cached."""
+    with tables.transaction(db):
+        db.execute("UPDATE state SET edition = ?", (secrets.token_hex(8),))
+        yield
 
 
 def _differences(db: sqlite3.Connection, catalogue: Catalogue) -> tuple[list[int], list[int]]:
@@ -61,7 +69,7 @@ def _sources(catalogue: Catalogue, due: list[int]) -> Iterator[tuple[Record, Sou
 def _index(db: sqlite3.Connection, catalogue: Catalogue, due: list[int], advance: Callable[..., None]) -> None:
     with closing(read_all(_sources(catalogue, due), len(due))) as documents:
         for _ in range(0, len(due), _PAGES_A_COMMIT):
-            with tables.transaction(db):
+            with _edition(db):
                 for record, document in islice(documents, _PAGES_A_COMMIT):
                     tables.remove(db, record.id)
                     tables.add(db, record, document)

@@ -27,7 +27,7 @@ _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 # A line break in a page's source shows as a space, even inside a Chinese word.
 _RUN = f"[{_UNSPACED}](?:[{_UNSPACED}]|(?<=[{_HAN}{_KANA}]) (?=[{_HAN}{_KANA}]))*"
 _LETTERS = f"[^\\W{_UNSPACED}]"
-_WORD = re.compile(rf"\b[cCfF](?:\+\+|#)(?!{_LETTERS})|{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*|{_RUN}")
+WORD = re.compile(rf"\b[cCfF](?:\+\+|#)(?!{_LETTERS})|{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*|{_RUN}")
 _DROP_IGNORED = re.compile(f"[{_IGNORED}]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "+": "＋", "#": "＃"})
 _NOT_IN_TOKEN = re.compile(r"[^\w\x80-\U0010ffff]")
@@ -39,7 +39,7 @@ _local = threading.local()  # a stemmer serves one thread
 
 def words(text: str) -> list[str]:
     """As written. A run of an unspaced script counts as one."""
-    return _WORD.findall(text)
+    return WORD.findall(text)
 
 
 def tokens(text: str) -> list[str]:
@@ -59,7 +59,7 @@ def word_tokens(word: str) -> tuple[str, ...]:
 
 def located_tokens(text: str) -> Iterator[tuple[str, int, int]]:
     """Each token with its start and end in `text`. A token of two characters covers its first."""
-    for match in _WORD.finditer(text):
+    for match in WORD.finditer(text):
         found = word_tokens(match[0])
         places = [place for place in range(*match.span()) if text[place] != " "] if is_unspaced(match[0]) else []
         if len(places) == len(found):

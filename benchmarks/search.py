@@ -1,0 +1,210 @@
+"""The search: relevance beside plain FTS5, the cost of an index, and the latency of `serve`.
+
+    python -m benchmarks.search [relevance] [chinese] [speed] [--tuning]
+
+The judgments are the index of PostgreSQL's manual (PostgreSQL Global Development Group, PostgreSQL
+Licence), which maps terms to pages. That page is left out of the crawl.
+"""
+
+import argparse
+import hashlib
+import http.client
+import random
+import re
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlencode
+
+from parsel import Selector
+from resiliparse.extract.html2text import extract_plain_text
+
+from benchmarks.sites import fetch, free_port, isolated, root_of, running, served
+from crawler_project.search.index import Index
+from crawler_project.search.results import search
+from crawler_project.search.text import page_text
+from crawler_project.store.catalogue import IS_PAGE, Catalogue
+
+Engine = Callable[[str], list[str]]  # a query to the URLs of its first ten results
+Judgments = dict[str, set[str]]
+
+MANUAL, CHINESE, LARGE = "postgresql-doc-15", "debian-reference-zh-cn", "openjdk-17-doc"
+SCRAPY = [sys.executable, "-m", "crawler_project"]
+# Model-labelled: the chapters on packages, and those with sections on the kernel.
+CHAPTERS = {"软件包": {"ch02.zh-cn.html"}, "内核": {"ch03.zh-cn.html", "ch09.zh-cn.html"}}
+QUERIES_OF_A_KIND = 100
+
+
+@contextmanager
+def crawled(package: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        with served(package) as url:
+            settings = [f"SEEDS={url}", f"OUTPUT_DIR={folder}", "CONFIG=fast", "EXCLUDE_PATTERNS=bookindex"]
+            settings += ["OFFSITE_ASSETS=False", "LOG_LEVEL=ERROR"]
+            subprocess.run([*SCRAPY, "crawl", "site", *(f"-s{setting}" for setting in settings)], check=True)
+        yield Path(folder)
+
+
+def judgments(*, tuning: bool) -> Judgments:
+    """One half of the index's entries. A sub-entry is read after its term, and falls in the same half."""
+    index = Selector((root_of(MANUAL) / "bookindex.html").read_text(), type="html")
+    pages: Judgments = defaultdict(set)
+    for entry in index.xpath("//dt[a[@class='indexterm']]"):
+        path = [*entry.xpath("ancestor::dd/preceding-sibling::dt[1]"), entry]
+        names = [term.xpath("normalize-space(text()[1])").get("").rstrip(" ,(") for term in path]
+        if (hashlib.sha256(names[0].lower().encode()).digest()[0] % 2 == 0) == tuning:
+            pages[" ".join(names)] |= {href.partition("#")[0] for href in entry.css("a.indexterm::attr(href)").getall()}
+    return pages
+
+
+def mrr(engine: Engine, judged: Judgments) -> float:
+    def reciprocal_rank(query: str) -> float:
+        return next((1 / place for place, url in enumerate(engine(query), 1) if _name(url) in judged[query]), 0)
+
+    return statistics.mean(map(reciprocal_rank, judged))
+
+
+def _name(url: str) -> str:
+    return url.rpartition("/")[2]
+
+
+def plain_fts5(catalogue: Catalogue, tokenizer: str, operator: str) -> Engine:
+    """BM25 over all the text of each page."""
+    db = sqlite3.connect(":memory:")
+    db.execute(f"CREATE VIRTUAL TABLE pages USING fts5(url UNINDEXED, text, tokenize='{tokenizer}')")
+    for record in catalogue.records(IS_PAGE):
+        text = extract_plain_text(catalogue.html(record) or "")
+        db.execute("INSERT INTO pages VALUES (?, ?)", (record.url, f"{record.title} {text}"))
+
+    def engine(query: str) -> list[str]:
+        expression = f" {operator} ".join('"{}"'.format(word.replace('"', "")) for word in query.split())
+        return [url for (url,) in db.execute("SELECT url FROM pages(?) ORDER BY rank LIMIT 10", (expression,))]
+
+    return engine
+
+
+def ours(catalogue: Catalogue) -> Engine:
+    index = Index(catalogue.folder)
+    return lambda query: [hit.url for hit in index.read_fresh(catalogue, lambda db: search(db, query, 10)).hits]
+
+
+def relevance(*, tuning: bool) -> bool:
+    judged = judgments(tuning=tuning)
+    print(f"MRR@10 on {len(judged):,} {'tuning' if tuning else 'held-out'} terms of {MANUAL}")
+    with crawled(MANUAL) as folder, Catalogue(folder) as catalogue:
+        baselines = {}
+        for tokenizer in ("unicode61", "porter"):
+            for operator in ("AND", "OR"):
+                score = baselines[tokenizer, operator] = mrr(plain_fts5(catalogue, tokenizer, operator), judged)
+                print(f"  {f'plain FTS5, {tokenizer}, {operator}':28} {score:.3f}")
+        score = mrr(ours(catalogue), judged)
+    gain = score / max(baselines.values()) - 1
+    print(f"  {'scrapy search':28} {score:.3f}")
+    return _verdict(f"{gain:+.1%} over the best baseline (target: +10%)", gain >= 0.1)
+
+
+def chinese() -> bool:
+    print(CHINESE)
+    with crawled(CHINESE) as folder, Catalogue(folder) as catalogue:
+        firsts = {word: list(map(_name, ours(catalogue)(word)[:3])) for word in CHAPTERS}
+    return all([_verdict(f"{word}: {' '.join(found)}", found[0] in CHAPTERS[word]) for word, found in firsts.items()])  # noqa: C419
+
+
+def speed() -> bool:
+    with crawled(LARGE) as folder, Catalogue(folder) as catalogue:
+        print(f"{LARGE}, {catalogue.count(IS_PAGE):,} pages")
+        seconds, peak = _cost([*SCRAPY, "search", "thread", f"-sOUTPUT_DIR={folder}"])
+        size = (folder / "search.db").stat().st_size / 1e6
+        facts = f"index: {seconds:.1f} s, {peak:.0f} MB in all processes, {size:.0f} MB on disk (target: 60 s, 500 MB)"
+        met = [_verdict(facts, seconds < 60 and peak < 500)]
+        port = free_port()
+        with running([*SCRAPY, "serve", f"--port={port}", f"-sOUTPUT_DIR={folder}"], port):
+            connection = http.client.HTTPConnection("127.0.0.1", port)
+            _latency(connection, "warm up")
+            for kind, queries in _queries(catalogue).items():
+                times = [_latency(connection, query) for query in queries]
+                p95 = statistics.quantiles(times, n=20)[-1]
+                facts = f"{kind}: median {statistics.median(times):.1f} ms, p95 {p95:.1f} ms (target: 50 ms)"
+                met.append(_verdict(facts, p95 < 50))
+    return all(met)
+
+
+def _cost(line: list[str]) -> tuple[float, float]:
+    """Seconds, and the peak in MB of the resident memory of a process and its children together."""
+    start, peak = time.monotonic(), 0
+    with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(OSError):  # one of them has just ended
+                children = [path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/children")]
+                peak = max(peak, sum(map(_resident, [str(process.pid), *" ".join(children).split()])))
+            time.sleep(0.02)
+    if process.returncode:
+        sys.exit("The search failed.")
+    return time.monotonic() - start, peak / 1e6
+
+
+def _resident(pid: str) -> int:
+    found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 if found else 0
+
+
+def _queries(catalogue: Catalogue) -> dict[str, list[str]]:
+    """Drawn from the pages. None comes twice, but for the last kind."""
+    chance = random.Random(1)
+    pages = chance.sample(list(catalogue.records(IS_PAGE)), 3 * QUERIES_OF_A_KIND)
+    texts = [re.findall("[a-z]{2,}", page_text(catalogue.html(page) or "").text.lower()) for page in pages]
+    commonest = Counter(word for text in texts for word in set(text)).most_common(QUERIES_OF_A_KIND)
+    passages = [
+        " ".join(text[(start := chance.randrange(len(text))) : start + chance.choice((2, 3))]) for text in texts
+    ]
+    kinds = {
+        "class names": [_name(page.url).removesuffix(".html") for page in pages],
+        "the commonest words": [word for word, _ in commonest],
+        "two or three words of running text": [passage for passage in passages if " " in passage],
+    }
+    kinds = {kind: list(dict.fromkeys(queries))[:QUERIES_OF_A_KIND] for kind, queries in kinds.items()}
+    return kinds | {"repeated queries": kinds["the commonest words"]}
+
+
+def _latency(connection: http.client.HTTPConnection, query: str) -> float:
+    start = time.perf_counter()
+    connection.request("GET", "/?" + urlencode({"q": query}))
+    response = connection.getresponse()
+    response.read()
+    if response.status != 200:
+        sys.exit(f"The query {query!r} got status {response.status}.")
+    return (time.perf_counter() - start) * 1000
+
+
+def _verdict(facts: str, met: bool) -> bool:
+    print(f"  {facts}{'' if met else '  MISSED'}", flush=True)
+    return met
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", help="relevance, chinese or speed (default: all)")
+    parser.add_argument("--tuning", action="store_true", help="judge on the half of the terms that is for tuning")
+    options = parser.parse_args()
+    parts: dict[str, tuple[str, Callable[[], bool]]] = {
+        "relevance": (MANUAL, lambda: relevance(tuning=options.tuning)),
+        "chinese": (CHINESE, chinese),
+        "speed": (LARGE, speed),
+    }
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"no such part: {unknown.pop()}")
+    chosen = [parts[name] for name in options.parts or parts]
+    fetch(*(package for package, _ in chosen))
+    isolated()
+    sys.exit(not all([measure() for _, measure in chosen]))  # noqa: C419
+
+
+if __name__ == "__main__":
+    main()

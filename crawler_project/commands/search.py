@@ -1,0 +1,71 @@
+"""`scrapy search`: ranked results from the saved pages."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from crawler_project.errors import BadSetting
+from crawler_project.reading import ReadingCommand, progress
+
+_FLAGS = ("-h", "--help", "--json", "--nolog", "--pdb")
+_VALUED = ("-s", "--set", "--limit", "-L", "--loglevel", "--logfile", "--profile", "--pidfile")
+_JOINED_SETTING = re.compile(r"-s[A-Z_]+=")
+
+
+class Command(ReadingCommand):
+    def syntax(self) -> str:
+        return "WORDS [--json] [--limit N] [-s OUTPUT_DIR=DIR]"
+
+    def short_desc(self) -> str:
+        return "Search the saved pages"
+
+    def long_desc(self) -> str:
+        return (
+            "Finds the saved pages that have all of the words, best first, and builds or updates the index when "
+            """needed. '"two words"' is a phrase, -word leaves pages out, and site:example.com/docs keeps to a """
+            "host or a folder. Anything else is text."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--json", action="store_true", help="JSON lines of url, title, snippet, score and copies")
+        parser.add_argument("--limit", metavar="N", default="10", help="the most results to give (default: 10)")
+        parse_options = parser.parse_known_args
+
+        # Left to itself, argparse reads `-sql` as a setting and `-html` as a call for help.
+        def parse(args: Sequence[str], namespace: Any = None) -> tuple[argparse.Namespace, list[str]]:
+            options, words = _options_and_words(args)
+            return parse_options(options, namespace)[0], words
+
+        parser.parse_known_args = parse  # type: ignore[method-assign, assignment]
+
+    def read(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler_project.search.index import Index
+        from crawler_project.search.results import search
+        from crawler_project.search.terminal import print_json, print_text
+
+        if not args:
+            raise BadSetting("Say what to search for. For example: scrapy search vacuum full")
+        if not re.fullmatch("0*[1-9][0-9]{0,17}", opts.limit):
+            raise BadSetting("--limit takes a whole number from 1.")
+        text, limit = " ".join(args), int(opts.limit)
+        with self.catalogue() as catalogue:
+            results = Index(self.folder).read_fresh(catalogue, lambda db: search(db, text, limit), progress)
+        (print_json if opts.json else print_text)(results)
+
+
+def _options_and_words(args: Sequence[str]) -> tuple[list[str], list[str]]:
+    options: list[str] = []
+    words: list[str] = []
+    rest = iter(args)
+    for arg in rest:
+        if arg == "--":
+            words += rest
+        elif arg in _VALUED:
+            options.append(f"{arg}={next(rest, '')}")
+        elif arg in _FLAGS or arg.partition("=")[0] in _VALUED or _JOINED_SETTING.match(arg):
+            options.append(arg)
+        else:
+            words.append(arg)
+    return options, words

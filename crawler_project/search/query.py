@@ -1,0 +1,122 @@
+"""What a user typed, as terms. Every text is a valid query."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crawler_project.search import words
+from crawler_project.web import urls
+from crawler_project.web.text import printable
+
+_MAX_LENGTH, _MAX_TERMS = 2000, 32
+_CLAUSE = re.compile(
+    r"""(?P<minus>(?<!\S)-(?=[^\s-]))?
+    (?: site:(?P<site>\S+) | ["“”＂「](?P<quoted>[^"“”＂」]*)["“”＂」] | (?P<plain>[^\s"“”＂「]+|\S) )""",
+    re.I | re.X,
+)
+_JOINERS = re.compile(r"[-.:/\\'’@]+")  # as in os.path.join, read-only and std::map
+
+
+class Term(NamedTuple):
+    """Tokens that must follow one another."""
+
+    tokens: tuple[str, ...]
+    open_ended: bool = False  # the last is one character, which may begin a token of two
+
+    @classmethod
+    def of(cls, text: str) -> "Term":
+        found = words.words(text)
+        tokens = tuple(words.tokens(text))
+        if not (tokens and words.is_unspaced(found[-1])):
+            return cls(tokens)
+        # In a page the run may go on, and then its last character is not a token by itself.
+        return cls(tokens[:-1]) if len(words.word_tokens(found[-1])) > 1 else cls(tokens, True)
+
+    @property
+    def exactly(self) -> str:
+        """In FTS5's syntax. No token holds a quotation mark."""
+        return f'"{" ".join(self.tokens)}"' + "*" * self.open_ended
+
+    @property
+    def loosely(self) -> str:
+        """Each word anywhere; in an unspaced script, each character beside one of its neighbours."""
+        quoted = [piece.exactly for piece in self.pieces]
+        if not all(map(words.is_unspaced, self.tokens)):
+            return " AND ".join(quoted)
+        return " AND ".join(f"({a} OR {b})" for a, b in zip([quoted[0], *quoted], [*quoted, quoted[-1]], strict=True))
+
+    @property
+    def pieces(self) -> list["Term"]:
+        return [Term((token,), self.open_ended) for token in self.tokens[:_MAX_TERMS]]
+
+
+class Site(NamedTuple):
+    host: str  # with a port only if one was named
+    path: str
+    excluded: bool
+
+
+@dataclass
+class Query:
+    plain: list[Term] = field(default_factory=list)
+    quoted: list[Term] = field(default_factory=list)
+    excluded: list[Term] = field(default_factory=list)
+    sites: list[Site] = field(default_factory=list)
+
+    def terms(self, *, loose: bool) -> list[Term]:
+        """What is scored and marked."""
+        plain = [piece for term in self.plain for piece in term.pieces] if loose else self.plain
+        return list(dict.fromkeys(self.quoted + plain))[:_MAX_TERMS]
+
+    def expression(self, *, loose: bool) -> str:
+        wanted = [term.loosely if loose else term.exactly for term in self.plain]
+        return " AND ".join(wanted + [term.exactly for term in self.quoted])
+
+    @property
+    def can_loosen(self) -> bool:
+        return any(len(term.tokens) > 1 for term in self.plain)
+
+
+def parse(text: str) -> Query:
+    query = Query()
+    for clause in _CLAUSE.finditer(printable(text[:_MAX_LENGTH])):
+        if clause["site"]:
+            query.sites.append(_site(clause["site"], excluded=bool(clause["minus"])))
+        elif clause["minus"]:
+            _add(query.excluded, clause["quoted"] or clause["plain"] or "")
+        elif clause["quoted"]:
+            _add(query.quoted, clause["quoted"])
+        else:
+            for compound in _compounds(clause["plain"] or ""):
+                _add(query.plain, compound)
+    del query.sites[_MAX_TERMS:]
+    return query
+
+
+def _add(terms: list[Term], text: str) -> None:
+    term = Term.of(text)
+    if term.tokens and len(terms) < _MAX_TERMS:
+        terms.append(term)
+
+
+def _compounds(text: str) -> list[str]:
+    """Parts text that has no spaces, but keeps together the words that a dot or a hyphen joins."""
+    compounds: list[str] = []
+    previous = None
+    for word in words.WORD.finditer(text):
+        if previous and not words.is_unspaced(word[0]) and _JOINERS.fullmatch(text, previous.end(), word.start()):
+            compounds[-1] += f" {word[0]}"
+        else:
+            compounds.append(word[0])
+        previous = None if words.is_unspaced(word[0]) else word
+    return compounds
+
+
+def _site(text: str, *, excluded: bool) -> Site:
+    text = text.strip('"')
+    address = text if "://" in text else "http://" + text.lstrip("*.")
+    url = urls.resolve(address) or ""
+    if not url.startswith(urls.WEB):
+        return Site(text, "/", excluded)  # no page has such a host
+    _, host, path = urls.split(urls.normal_escapes(urls.without_userinfo(url).partition("#")[0]))
+    return Site(host.removeprefix("www."), path, excluded)

@@ -1,0 +1,55 @@
+"""Results on standard output. What is said about them goes to standard error."""
+
+import sys
+
+from crawler_project.search.results import Hit, Results
+from crawler_project.web.json_text import to_json
+from crawler_project.web.words import counted, shown_url
+
+_COPIES_NAMED = 3
+
+
+def print_json(results: Results) -> None:
+    for hit in results.hits:
+        facts = {"url": hit.url, "title": hit.title.text, "snippet": hit.snippet.text, "score": hit.score}
+        print(to_json(facts | {"marks": hit.snippet.marks, "copies": hit.copies}))
+    _warn_if_loose(results)
+
+
+def print_text(results: Results) -> None:
+    for number, hit in enumerate(results.hits, 1):
+        _print_hit(number, hit)
+    sys.stdout.flush()
+    _warn_if_loose(results)
+    if results.total > len(results.hits):
+        print(f"{len(results.hits)} of {counted(results.total, 'result')}; --limit shows more.", file=sys.stderr)
+    elif not results.total:
+        print("No page matches.", file=sys.stderr)
+
+
+def _print_hit(number: int, hit: Hit) -> None:
+    from rich.console import Console
+    from rich.padding import Padding
+    from rich.text import Text
+
+    console = Console(highlight=False)
+    styled = console.color_system is not None
+    passage = Text()
+    for piece, is_match in hit.snippet.pieces():
+        passage.append(f"**{piece}**" if is_match and not styled else piece, "bold yellow" if is_match else "")
+    console.print(Text(f"{number:2}. {hit.title.text or shown_url(hit.url)}", "bold"), soft_wrap=True)
+    console.print(Text.assemble("    ", (shown_url(hit.url), "cyan")), soft_wrap=True)
+    if console.is_terminal:
+        console.print(Padding.indent(passage, 4))
+    else:
+        print(f"    {passage.plain}")
+    for copy in hit.copies[:_COPIES_NAMED]:
+        console.print(Text(f"    Also at {shown_url(copy)}", "dim"), soft_wrap=True)
+    if more := hit.copies[_COPIES_NAMED:]:
+        console.print(Text(f"    and at {len(more):,} more, which --json lists", "dim"))
+    print()
+
+
+def _warn_if_loose(results: Results) -> None:
+    if results.loose:
+        print("No page has these words together. These pages have them apart.", file=sys.stderr)
