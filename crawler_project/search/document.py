@@ -22,7 +22,7 @@ _MAX_TEXT = 2_000_000  # characters that are indexed
 _FEW_WORDS = 5  # with fewer, what tells pages apart is not their text
 # Short lines keep snippets cheap. They end between words, unless a word is absurdly long.
 _LINE = re.compile(r"[^\n]{1,600}$|[^\n]{1,600}[ 。，、；！？]|[^\n]{1,5000}", re.M)
-_CHECKED = {zstd.CompressionParameter.checksum_flag: 1}
+_CHECKED: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
 Damaged = zstd.ZstdError
 
 

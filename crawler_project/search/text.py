@@ -25,7 +25,7 @@ _MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1[^>]*>?|\Z)|<!--.*?(?:-->|\Z)|
 _UNSEEN = "script, style, template, svg, [hidden]:not([hidden=until-found]), a.headerlink, rt, rp"
 _NAVIGATION = "nav, [role=navigation], [role=banner], [role=contentinfo], [role=search]"
 _MARGINS = "header, footer, aside, [role=complementary]"
-_HINTS = ("nav", "menu", "sidebar", "breadcrumb", "footer", "header", "cookie")
+_HINTS = ("nav", "menu", "sidebar", "breadcrumb", "footer", "header", "cookie", "toc")
 _HINTED = ", ".join(f"[{name}*={hint} i]" for hint in _HINTS for name in ("class", "id"))
 _PLACE = r"(?:^|\s)(?:(?:site|page|main|top|sub|global|left|right|bottom)[-_]?)?"
 _SURROUNDINGS = re.compile(
@@ -33,12 +33,13 @@ _SURROUNDINGS = re.compile(
     r"(?:\s|$)",
     re.I,
 )
-_MENU = re.compile(_PLACE + r"(?:menu|header)(?:\s|$)", re.I)  # or a restaurant's menu, or a table's header
+# These count only if they are mostly links: a restaurant has a menu too.
+_MENU = re.compile(_PLACE + r"(?:menu|header|toc|toctree-wrapper)(?:\s|$)", re.I)
 _BOXES = ("div", "ul", "ol", "table", "td", "p")
 
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _TERMS = "dt, dfn, caption, figcaption, summary, b, strong, em, td:first-child"
-_TERM_LENGTH = 80  # a definition or a signature names its subject first
+_SUBJECT = re.compile(r"[^(（:：]{0,60}")  # a definition or a signature names its subject first
 _MAX_MARKED = 5000  # headings or terms of one page
 
 
@@ -88,7 +89,7 @@ def page_text(html: str) -> PageText:
     if root is None:
         return bare_text(html)
     text = extract_plain_text(root.html, list_bullets=False, noscript=True)
-    terms = [term[:_TERM_LENGTH] for term in _texts(root, _TERMS)]
+    terms = [match[0] for match in map(_SUBJECT.match, _texts(root, _TERMS)) if match]
     return PageText(text, _texts(root, _HEADINGS), terms)
 
 

@@ -22,6 +22,10 @@ def current_pages(catalogue: Catalogue) -> Iterator[Record]:
     return catalogue.records(_CURRENT)
 
 
+def page_count(catalogue: Catalogue) -> int:
+    return catalogue.count(_CURRENT)
+
+
 def last_id(catalogue: Catalogue) -> int:
     return int(catalogue.db.value("SELECT max(id) FROM urls") or 0)
 

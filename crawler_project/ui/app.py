@@ -1,0 +1,121 @@
+"""The routes of `scrapy serve`. Each request opens the catalogue, and so sees a running crawl's latest."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from flask import Flask, Response, request
+from werkzeug.exceptions import HTTPException
+
+from crawler_project.errors import CrawlError
+from crawler_project.export.templates import read_static, template
+from crawler_project.report import html_report
+from crawler_project.search.index import Index
+from crawler_project.store import corpus
+from crawler_project.store.catalogue import Catalogue, Record
+from crawler_project.ui.saved import saved_href, saved_response
+from crawler_project.ui.searcher import PAGE_SIZE, Searcher
+from crawler_project.web import urls
+from crawler_project.web.reasons import Reason
+
+_OWN = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
+_REPORT = f"{_OWN}; script-src 'unsafe-inline'; frame-ancestors 'none'"
+_HEADERS = {
+    "Content-Security-Policy": f"{_OWN}; frame-ancestors 'self'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+    "Cache-Control": "no-cache",
+}
+_PAGE_LINKS = 4  # on each side of the current page
+
+
+def create_app(index: Index, open_catalogue: Callable[[], Catalogue]) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    # Any other name may be a web page's own, pointed at this machine in order to read the crawl.
+    app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
+    views = _Views(index, open_catalogue)
+    app.add_url_rule("/", view_func=views.search)
+    app.add_url_rule("/search", view_func=views.search)
+    app.add_url_rule("/report", view_func=views.report)
+    app.add_url_rule("/saved/<int(max=999999999999):row_id>", view_func=views.saved)
+    app.add_url_rule("/favicon.ico", "no icon", lambda: Response(status=204))
+    app.register_error_handler(HTTPException, views.refusal)
+    app.register_error_handler(CrawlError, views.failure)
+    app.register_error_handler(OSError, views.failure)
+    app.after_request(_with_headers)
+    return app
+
+
+def _with_headers(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+class _Views:
+    def __init__(self, index: Index, open_catalogue: Callable[[], Catalogue]) -> None:
+        self._open_catalogue = open_catalogue
+        self._searcher = Searcher(index, open_catalogue)
+        self._template, self._style = template(__package__, "page.html"), read_static(__package__, "page.css")
+        self._report = ("", "")  # the catalogue's stamp, and the report at that time
+
+    def search(self) -> Response:
+        text = " ".join(request.args.get("q", "").split())
+        with self._open_catalogue() as catalogue:
+            return self._results(catalogue, text) if text else self._home(catalogue)
+
+    def report(self) -> Response:
+        with self._open_catalogue() as catalogue:
+            if (stamp := corpus.stamp(catalogue)) != self._report[0]:
+                self._report = stamp, html_report(catalogue)
+        return Response(self._report[1], headers={"Content-Security-Policy": _REPORT})
+
+    def saved(self, row_id: int) -> Response:
+        with self._open_catalogue() as catalogue:
+            record = catalogue.by_id(row_id)
+            if record and (body := catalogue.body(record)) is not None:
+                return saved_response(catalogue, record, body)
+        original = record.url if record and record.url.startswith(urls.WEB) else None
+        return self._notice(404, "Not saved", _why_unsaved(record), original)
+
+    def refusal(self, error: HTTPException) -> Response:
+        return self._notice(error.code or 500, error.name, error.description or "")
+
+    def failure(self, error: Exception) -> Response:
+        return self._notice(503, "The crawl cannot be read", str(error))
+
+    def _home(self, catalogue: Catalogue) -> Response:
+        seeds = [(seed, saved_href(catalogue, seed)) for seed in catalogue.plan["SEEDS"][:10]]
+        return self._page("home", seeds=seeds, pages=corpus.page_count(catalogue))
+
+    def _results(self, catalogue: Catalogue, text: str) -> Response:
+        page, start = max(request.args.get("page", 1, type=int), 1), time.perf_counter()
+        answer = self._searcher.answer(catalogue, text, page)
+        last = math.ceil(answer.results.total / PAGE_SIZE)
+        if page > last > 0:
+            page, answer = last, self._searcher.answer(catalogue, text, last)
+        milliseconds = (time.perf_counter() - start) * 1000
+        response = self._page(
+            "results", text=text, answer=answer, milliseconds=milliseconds, page=page, last=last,
+            numbers=range(max(page - _PAGE_LINKS, 1), min(page + _PAGE_LINKS, last) + 1),
+            href=lambda url: saved_href(catalogue, url),
+        )  # fmt: skip
+        response.headers["X-Cache"] = "hit" if answer.cached else "miss"
+        return response
+
+    def _notice(self, status: int, heading: str, message: str, original: str | None = None) -> Response:
+        return self._page("notice", status, heading=heading, message=message, original=original)
+
+    def _page(self, view: str, status: int = 200, *, text: str = "", **values: Any) -> Response:
+        return Response(self._template.render(view=view, text=text, style=self._style, **values), status)
+
+
+def _why_unsaved(record: Record | None) -> str:
+    if record is None:
+        return "The crawl never met this address."
+    if record.path:
+        return "Its file has been removed. Crawl again to repair it."
+    return f"The crawl has no copy: {Reason(record.reason).meaning}." if record.reason else "The crawl has no copy."

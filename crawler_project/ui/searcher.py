@@ -1,0 +1,78 @@
+"""The index as a server uses it: kept up to date in the background, with a cache of answers."""
+
+import sqlite3
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crawler_project.errors import CrawlError
+from crawler_project.search.index import Index, Unusable
+from crawler_project.search.ranking import Standing
+from crawler_project.search.results import Results, edition, search
+from crawler_project.store.catalogue import Catalogue
+from crawler_project.store.recent import Recent
+
+PAGE_SIZE = 10
+_CACHED = 500  # answers
+_PATIENCE = 3.0  # seconds that a query waits for an update, before the index answers as it stands
+
+
+class Answer(NamedTuple):
+    results: Results
+    cached: bool
+    updating: bool
+
+
+@dataclass
+class _Memory:
+    """What holds for one edition of the index."""
+
+    edition: str
+    standing: Standing
+    answers: Recent[Results] = field(default_factory=lambda: Recent(_CACHED))
+
+
+class Searcher:
+    def __init__(self, index: Index, open_catalogue: Callable[[], Catalogue]) -> None:
+        self._index, self._open_catalogue = index, open_catalogue
+        self._memory: _Memory | None = None
+        self._updating = threading.Lock()
+
+    def answer(self, catalogue: Catalogue, text: str, page: int) -> Answer:
+        def work(db: sqlite3.Connection) -> Answer:
+            return self._answer(db, text, page)
+
+        try:
+            if not self._index.is_current(catalogue):
+                self._catch_up()
+            return self._index.read(work)
+        except Unusable:
+            return self._index.read_fresh(catalogue, work)
+
+    def _answer(self, db: sqlite3.Connection, text: str, page: int) -> Answer:
+        memory, key = self._memory, f"{page} {text}"
+        if memory is None or memory.edition != edition(db):
+            memory = self._memory = _Memory(edition(db), Standing(db))
+        known = memory.answers.get(key)
+        results = known or search(db, text, PAGE_SIZE, (page - 1) * PAGE_SIZE, memory.standing)
+        memory.answers.put(key, results)
+        return Answer(results, cached=known is not None, updating=self._updating.locked())
+
+    def _catch_up(self) -> None:
+        if self._updating.acquire(blocking=False):
+            thread = threading.Thread(target=self._update, daemon=True)
+            thread.start()
+            thread.join(_PATIENCE)
+
+    def _update(self) -> None:
+        try:
+            # A thread pool raises RuntimeError once the server is stopping.
+            with suppress(RuntimeError), self._open_catalogue() as catalogue:
+                self._index.read_fresh(catalogue, edition)
+        except (CrawlError, OSError) as error:
+            print(f"The index was not updated: {error}", file=sys.stderr)
+        finally:
+            self._updating.release()

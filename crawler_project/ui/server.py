@@ -1,0 +1,37 @@
+"""Runs the app on loopback."""
+
+import logging
+import os
+import socket
+from collections.abc import Callable
+
+import waitress
+
+from crawler_project.errors import CrawlError
+from crawler_project.search.index import Index
+from crawler_project.search.results import edition
+from crawler_project.search.update import Progress
+from crawler_project.store.catalogue import Catalogue
+from crawler_project.ui.app import create_app
+
+_THREADS = 8  # a browser opens six connections for a page's images
+
+
+def serve(open_catalogue: Callable[[], Catalogue], port: int, progress: Progress) -> None:
+    """Returns on Ctrl-C. The port is taken first, so that a refusal does not come after a long wait."""
+    with open_catalogue() as catalogue:
+        listener = _listen(port)
+        index = Index(catalogue.folder)
+        index.read_fresh(catalogue, edition, progress)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits
+    server = waitress.create_server(create_app(index, open_catalogue), sockets=[listener], threads=_THREADS)
+    print(f"Serving at http://127.0.0.1:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
+    server.run()
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise CrawlError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None
