@@ -53,6 +53,11 @@ def test_what_only_looks_like_a_link_is_not_followed(html):
     assert kinds(html) == {}
 
 
+def test_a_page_may_be_cut_off_anywhere():
+    html = "<a href=x><META charset=gbk><img srcset='a 1x'><!-- --><style>@import url(b)</style>"
+    assert all("x" in kinds(html[:end]) for end in range(10, len(html)))
+
+
 def test_srcset_parts_only_between_candidates():
     assert list(kinds("<img srcset='w_1,h_2/a.png 1x,b.png 2x, data:image/png;base64,AA 3x'>")) == [
         "w_1,h_2/a.png",
@@ -78,6 +83,8 @@ def test_css_is_tokenized():
     ("\ufeff<a href=中?q=中>".encode(), "text/html; charset=gbk", "%E4%B8%AD?q=%E4%B8%AD"),
     ("<a href=中?q=中>".encode("utf-16"), "text/html", "%E4%B8%AD?q=%E4%B8%AD"),
     ("<p>这是一个没有声明编码的中文网页，浏览器会自动检测。<a href=中>".encode("gbk"), "text/html", "%E4%B8%AD"),
+    (b"<a href=?q=&eacute;>", "text/html", "?q=%E9"),
+    (b"<meta charset=utf-8><a href=?q=&eacute;>", "text/html", "?q=%C3%A9"),
     (b"<a href=\x80>", "text/html; charset=iso-8859-1", "%E2%82%AC"),
     ("<a href=//例子.中国/>".encode(), "text/html; charset=nonsense", "http://xn--fsqu00a.xn--fiqs8s/"),
 ])  # fmt: skip

@@ -62,6 +62,7 @@ def test_no_two_urls_claim_one_name(site):
 def test_awkward_urls_all_reach_the_disk(crawl, serve):
     links = [f"/d/{name}{tail}" for name in AWKWARD for tail in ("", "/", "/x.html", "?q")]
     site = serve({"/": page(*links), "*": lambda hit: hit.path})
+    crawl.environment |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     crawl(site, SITEMAPS=False, ROBOTSTXT_OBEY=False)
     assert len(set(crawl.files().values())) == len(site.asked()) == len(crawl.rows()) > 110
     assert [path.name for path in crawl.work.iterdir()] == ["out"]

@@ -11,7 +11,7 @@ from crawler_project.config import values
 from crawler_project.config.files import numbered_lines
 
 _HTTP_ONLY = "#HttpOnly_"
-_LINE = re.compile(r"(\S+)\s+(true|false)\s+(/\S*)\s+(true|false)\s+(-?[\d.]*)\s*?(?:\t| +)(\S*)\s*(.*)", re.I)
+_LINE = re.compile(r"(\S+)\t(true|false)\t(/[^\t]*)\t(true|false)\t(-?\d*)(?:\.\d+)?\t([^\t]*)\t?([^\t]*)", re.I)
 
 
 def read_cookies(value: Any) -> tuple[Cookie, ...]:
@@ -37,7 +37,7 @@ def read_cookies(value: Any) -> tuple[Cookie, ...]:
 
 
 def _cells(line: str) -> list[str]:
-    cells = line.split("\t")
+    cells = line.split("\t") if line.count("\t") >= 5 else line.split(maxsplit=6)  # an editor may expand tabs
     # Quotes around a value alone are part of it; around every cell, a spreadsheet put them there.
     quoted = len(cells) > 6 and cells[1].strip().startswith('"')
     return [cell.strip().strip('"') if quoted else cell.strip() for cell in cells]
@@ -49,7 +49,7 @@ def _cookie(domain: str, subdomains: str, path: str, secure: str, expiry: str, n
     if "." not in domain:
         domain, wide = f"{domain}.local", False  # the cookie jar's name for a host such as `localhost`
     wide = wide and not re.fullmatch(r"[\d.]+", domain)
-    expires = int(expiry.partition(".")[0].strip("-") or 0) if not expiry.startswith("-") else 0
+    expires = int(expiry) if expiry.isdigit() else 0
     return Cookie(
         0, name, value, None, False, f".{domain}" if wide else domain, wide, wide, path, True,
         secure.lower() == "true", expires or None, not expires, None, None, {},

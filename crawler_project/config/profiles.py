@@ -13,6 +13,9 @@ from crawler_project.config.files import read_text
 # A file that a profile names lies beside it, wherever the command is run.
 _INPUT_FILES = ("SEEDS_FILE", "COOKIES_FILE")
 
+# Pasted from a web page or typed in Chinese: at either end of a line, or beside the first `=`.
+_ODD_SPACES = re.compile(r"(?m)^[ \xa0\u3000]+|[\xa0\u3000]+(?= *$| *=)|(?:(?<==)|(?<== ))[\xa0\u3000]+")
+
 
 def _profiles() -> dict[str, Traversable]:
     packed = resources.files("crawler_project") / "profiles"  # where the wheel and the egg carry settings/
@@ -37,7 +40,7 @@ def read_config(value: Any) -> dict[str, Any]:
 
 def _parse(text: str, source: str) -> dict[str, Any]:
     try:
-        given = tomllib.loads(re.sub(r"(?m)^[ \t\xa0\u3000]+|[ \t\xa0\u3000]+$", "", text) + "\n")
+        given = tomllib.loads(_ODD_SPACES.sub(" ", text) + "\n")
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"{source} is not valid TOML: {error}") from None
     if list(given) == ["settings"] and isinstance(given["settings"], dict):

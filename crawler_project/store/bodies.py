@@ -17,9 +17,13 @@ class Bodies:
         self._prefix = f"{self._drafts}/{secrets.token_hex(4)}-"
         self._numbers = itertools.count()
 
+    def _full(self, path: str) -> str:
+        """Names are UTF-8 on disk, whatever the locale."""
+        return self._root + (path if path.isascii() else os.fsdecode(path.encode()))
+
     def write(self, path: str, body: bytes, *, durable: bool = False) -> None:
         """`durable` waits for the disk, so that a power cut cannot take the old copy and the new."""
-        draft, final = f"{self._prefix}{next(self._numbers)}.part", self._root + path
+        draft, final = f"{self._prefix}{next(self._numbers)}.part", self._full(path)
         try:
             try:
                 self._fill(draft, body, durable)
@@ -48,7 +52,7 @@ class Bodies:
     def read(self, path: str, sha256: str | None = None) -> bytes | None:
         """None if the file is missing, or does not match `sha256`."""
         try:
-            with open(self._root + path, "rb") as file:
+            with open(self._full(path), "rb") as file:
                 body = file.read()
         except OSError:
             return None
@@ -56,13 +60,13 @@ class Bodies:
 
     def has(self, path: str, size: int) -> bool:
         try:
-            return os.stat(self._root + path).st_size == size
+            return os.stat(self._full(path)).st_size == size
         except OSError:
             return False
 
     def remove(self, path: str) -> None:
         with suppress(OSError):
-            os.unlink(self._root + path)
+            os.unlink(self._full(path))
 
     def clear_drafts(self) -> None:
         """Removes what killed processes left. Call it only when no other worker is writing."""

@@ -5,6 +5,7 @@ import re
 from frostwork import encoding as whatwg
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([^\s"';,]+)""", re.I)
+_UTF_LABEL = re.compile(rb"""(?:charset|encoding)\s*=[\s"']*(?:utf|unicode|x-unicode|ucs-2)""", re.I)
 _CSS_CHARSET = re.compile(rb'@charset "([^"]{1,40})";')
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w-]{1,40})""")
 # Pages in these encodings send their queries in UTF-8.
@@ -19,7 +20,13 @@ def charset_of(content_type: str) -> str | None:
 
 def html_encoding(body: bytes, content_type: str = "", url: str | None = None) -> str:
     """By BOM, then header, then `<meta>`, then detection."""
-    return whatwg.detect_encoding(body, charset_of(content_type), url=url)
+    if body[-5:].lower() == b"<meta":  # frostwork panics at a page that is cut off just there
+        body += b">"
+    given = charset_of(content_type)
+    found = whatwg.detect_encoding(body, given, url=url)
+    # Plain ASCII gives detection nothing to go on, but `&#233;` in a query still needs an encoding.
+    undeclared = found == "UTF-8" and not given and body.isascii() and not _UTF_LABEL.search(body)
+    return "windows-1252" if undeclared else found
 
 
 def decode(body: bytes, encoding: str) -> str:

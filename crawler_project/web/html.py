@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import frostwork
@@ -59,6 +60,17 @@ def looks_like_url(value: str) -> bool:
     return len(value) < 4096 and _LOOKS_LIKE_URL.fullmatch(value) is not None
 
 
+@contextmanager
+def _panics_as_errors() -> Iterator[None]:
+    """A panic in Rust is no Exception, so Scrapy would not catch it, and the page would never be settled."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ == "PanicException":
+            raise ValueError(f"the HTML parser failed: {error}") from None
+        raise
+
+
 @dataclass(slots=True)
 class PageFacts:
     title: str | None
@@ -110,7 +122,10 @@ class HtmlReader:
         self, markup: bytes | str, url: str, encoding: str, links: Links, nofollow: bool, levels: int
     ) -> frostwork.Item:
         label = encoding if isinstance(markup, bytes) else None
-        found, navigation = self._page.extract_with_navigation(markup, url, label, meta_refresh=False, scripting=False)
+        with _panics_as_errors():
+            found, navigation = self._page.extract_with_navigation(
+                markup, url, label, meta_refresh=False, scripting=False
+            )
         # Nothing resolves against a base such as `mailto:`; browsers then use the page's URL.
         base = navigation.base_url if (navigation.base_url or "").startswith(urls.WEB) else url
         assert base
