@@ -119,4 +119,4 @@ def _site(text: str, *, excluded: bool) -> Site:
     if not url.startswith(urls.WEB):
         return Site(text, "/", excluded)  # no page has such a host
     _, host, path = urls.split(urls.normal_escapes(urls.without_userinfo(url).partition("#")[0]))
-    return Site(host.removeprefix("www."), path, excluded)
+    return Site(host, path, excluded)

@@ -25,7 +25,9 @@ FIELDS = {
 }
 _ADJACENT = 0.3  # the weight of two terms side by side, as they were typed
 _PRIOR = 0.15  # the most that rank adds to a score
-_STUFFED = 0.2  # what is left of the score of a page that is stuffed with a term
+_STUFFED = 0.05  # what is left of the score of a page that is stuffed with a term
+_SHORTLIST = 500  # the pages, best by the rarest term, for which the other terms are scored
+_LISTED = "SELECT value FROM json_each(?)"
 _FTS5_CEILING, _FTS5_LEAST_IDF = 2.2, 1e-6  # k1 + 1, and what bm25() gives a term that most pages have
 
 
@@ -85,54 +87,59 @@ def _on_sites(db: sqlite3.Connection, sites: list[Site]) -> np.ndarray:
 
 
 class _Scorer:
-    """Scores the pages `ids`, out of `total` in the index."""
+    """Scores the pages `ids`, out of `total` in the index. Each term gives a row of scores for each field."""
 
     def __init__(self, db: sqlite3.Connection, ids: np.ndarray, total: int) -> None:
         self._db, self._ids, self._total = db, ids, total
-        self._listed = json.dumps(ids.tolist())
+        self._counts: dict[tuple[str, Term], int] = {}
 
     def scores(self, terms: list[Term]) -> np.ndarray:
-        pairs = [Term(a.tokens + b.tokens, b.open_ended) for a, b in pairwise(terms)]
-        by_field = sum(map(self._by_field, terms)) + _ADJACENT * sum(map(self._by_field, pairs))
-        assert isinstance(by_field, np.ndarray)
+        rarest, *others = sorted(terms, key=lambda term: self._count("body", term))
+        by_field = self._by_field(rarest, self._ids)
+        best = np.sort(np.argsort(-by_field.sum(axis=0), kind="stable")[:_SHORTLIST])
+        for term in others:
+            by_field[:, best] += self._by_field(term, self._ids[best])
+        for a, b in pairwise(terms):
+            # Finding two words side by side is slow if both are everywhere, and says little.
+            if min(self._count("body", a), self._count("body", b)) < max(self._total / 2, 2 * _SHORTLIST):
+                pair = Term(a.tokens + b.tokens, b.open_ended)
+                by_field[:, best] += _ADJACENT * self._by_field(pair, self._ids[best])
         # A stuffed page's title and headings are not to be believed either.
         return np.where(self._stuffed(terms), _STUFFED * by_field[0], by_field.sum(axis=0))
 
-    def _by_field(self, term: Term) -> np.ndarray:
-        """A row of scores for each field. The term's rarity is that in whole pages."""
-        scores = np.zeros((len(FIELDS), len(self._ids)))
+    def _by_field(self, term: Term, ids: np.ndarray) -> np.ndarray:
         holders = self._count("body", term)
         rarity = math.log(1 + (self._total - holders + 0.5) / (holders + 0.5))
-        for row, (table, field) in enumerate(FIELDS.items() if holders else ()):
-            count = holders if table == "body" else self._count(table, term)
-            scores[row] = rarity * field.weight * self._saturation(table, field, term, count)
-        return scores
+        return rarity * np.array([field.weight * self._saturation(name, term, ids) for name, field in FIELDS.items()])
 
     def _count(self, table: str, term: Term) -> int:
-        return self._db.execute(f"SELECT count(*) FROM {table}(?)", (term.exactly,)).fetchone()[0]
+        if (table, term) not in self._counts:
+            sql = f"SELECT count(*) FROM {table}(?)"
+            self._counts[table, term] = self._db.execute(sql, (term.exactly,)).fetchone()[0]
+        return self._counts[table, term]
 
-    def _saturation(self, table: str, field: Field, term: Term, count: int) -> np.ndarray:
+    def _saturation(self, table: str, term: Term, ids: np.ndarray) -> np.ndarray:
         """BM25's factor for frequency and length, from 0 to 1.
 
         FTS5's own factor for rarity is divided out: it differs by field, and vanishes on a small site.
         """
-        sql = f"SELECT rowid, bm25({table}, {', '.join(map(str, field.gains))}) FROM {table}(?)"
-        if count > 2 * len(self._ids):
-            rows = self._db.execute(
-                f"{sql} WHERE +rowid IN (SELECT value FROM json_each(?))", (term.exactly, self._listed)
-            )
-        else:
-            rows = self._db.execute(sql, (term.exactly,))
-        ids, scores = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 2).T
+        values = np.zeros(len(ids))
+        if not (count := self._count(table, term)):
+            return values
+        gains = ", ".join(map(str, FIELDS[table].gains))
+        # The plus has FTS5 run the query once, and not once for each id.
+        sql = f"SELECT rowid, bm25({table}, {gains}) FROM {table}(?) WHERE ? OR +rowid IN ({_LISTED})"
+        all_rows = count <= len(ids)
+        rows = self._db.execute(sql, (term.exactly, all_rows, "[]" if all_rows else json.dumps(ids.tolist())))
+        found, scores = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 2).T
+        wanted = np.isin(found.astype(np.int64), ids)
+        values[np.searchsorted(ids, found[wanted])] = scores[wanted]
         rarity = math.log((self._total - count + 0.5) / (count + 0.5))
-        values = np.zeros(len(self._ids))
-        wanted = np.isin(ids.astype(np.int64), self._ids)
-        values[np.searchsorted(self._ids, ids[wanted])] = scores[wanted]
         return values / -(_FTS5_CEILING * (rarity if rarity > 0 else _FTS5_LEAST_IDF))
 
     def _stuffed(self, terms: list[Term]) -> np.ndarray:
         """Whether each page is stuffed with at least half of the terms."""
-        sql = "SELECT id FROM stuffed WHERE token IN (SELECT value FROM json_each(?)) GROUP BY id HAVING count(*) = ?"
+        sql = f"SELECT id FROM stuffed WHERE token IN ({_LISTED}) GROUP BY id HAVING count(*) = ?"
         found = np.zeros(len(self._ids))
         for term in terms:
             rows = self._db.execute(sql, (json.dumps(term.tokens), len(set(term.tokens))))

@@ -38,7 +38,7 @@ _MENU = re.compile(_PLACE + r"(?:menu|header|toc|toctree-wrapper)(?:\s|$)", re.I
 _BOXES = ("div", "ul", "ol", "table", "td", "p")
 
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
-_TERMS = "dt, dfn, caption, figcaption, summary, b, strong, em, td:first-child"
+_TERMS = "dt, dfn, caption, figcaption, summary, b, strong, em, td:first-child code:first-of-type"
 _SUBJECT = re.compile(r"[^(（:：]{0,60}")  # a definition or a signature names its subject first
 _MAX_MARKED = 5000  # headings or terms of one page
 
@@ -56,7 +56,7 @@ def too_deep(html: str) -> bool:
     depth = 0
     unclosed: Counter[str] = Counter()
     flat: dict[str, bool] = {}
-    for closing, name in _TAG.findall(html.lower()):
+    for closing, name in map(re.Match.groups, _TAG.finditer(html.lower())):
         if name not in flat:
             flat[name] = bool(_FLAT.fullmatch(name))
         if flat[name] or (closing and not unclosed[name]):
@@ -88,9 +88,10 @@ def page_text(html: str) -> PageText:
     root = main_element(html)
     if root is None:
         return bare_text(html)
-    text = extract_plain_text(root.html, list_bullets=False, noscript=True)
+    markup, headings = root.html, _texts(root, _HEADINGS)
     terms = [match[0] for match in map(_SUBJECT.match, _texts(root, _TERMS)) if match]
-    return PageText(text, _texts(root, _HEADINGS), terms)
+    del root  # a tree takes fifteen times its page's size, and rendering builds another
+    return PageText(extract_plain_text(markup, list_bullets=False, noscript=True), headings, terms)
 
 
 def bare_text(html: str) -> PageText:

@@ -8,6 +8,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -22,6 +23,7 @@ Key = TypeVar("Key")
 _SECONDS, _BYTES_A_SECOND = 3, 500_000  # what a page is allowed: many times what it needs
 _MOST_WORKERS = 8  # one process writes the index, and cannot keep up with more
 _PAGES_A_WORKER = 40  # fewer are read sooner than a process starts
+_HUGE = 1_500_000  # bytes; a page takes some thirty times its size in memory
 _AHEAD = 8  # pages waiting for each worker
 
 
@@ -60,6 +62,7 @@ def read_all(sources: Iterable[tuple[Key, Source]], count: int) -> Generator[tup
     """Keeps the order, and holds only a few pages at a time."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = [_Worker() for _ in range(min(cores, _MOST_WORKERS, count // _PAGES_A_WORKER + 1))]
+    one_huge_page = threading.Lock()
     idle: LifoQueue[_Worker] = LifoQueue()
     for worker in workers:
         idle.put(worker)
@@ -67,7 +70,12 @@ def read_all(sources: Iterable[tuple[Key, Source]], count: int) -> Generator[tup
     def read(key: Key, source: Source) -> tuple[Key, Document]:
         worker = idle.get()
         try:
-            return key, worker.read(source)
+            if len(source.body) < _HUGE:
+                return key, worker.read(source)
+            with one_huge_page:
+                document = worker.read(source)
+                worker.stop()  # a process never gives its memory back
+            return key, document
         finally:
             idle.put(worker)
 
