@@ -43,7 +43,7 @@ class BloomDupeFilter(BaseDupeFilter):
         """The links that are news: those that the rules admit, and those that they refuse."""
         admitted, refused = [], []
         for offer in self._not_recent(source, links):
-            offer.refusal = self._rules.refuse(offer.url, offer.depth, offer.roles)
+            offer.refusal = self._rules.refuse(offer.url, offer.depth, offer.roles) or links.refusals.get(offer.url)
             if offer.refusal:
                 refused.append(offer)
             else:
@@ -54,7 +54,8 @@ class BloomDupeFilter(BaseDupeFilter):
             admitted = [offer for offer in admitted if not self._is_known(offer, known.get(offer.url))]
         # Nothing may wait between here and the commit batch, or a later page would link to a missing row.
         for offer in refused:
-            self.note(offer)
+            if offer.url not in links.refusals:
+                self.note(offer)
         return admitted, refused
 
     def _not_recent(self, source: Task, links: Links) -> Iterator[Offer]:

@@ -138,6 +138,7 @@ class Options:
             # scrapyd runs every job in one folder.
             by_host = "_job" in arguments and given["seeds"]
             given["output_dir"] = DEFAULT_FOLDER / (_folder_of(given["seeds"][0]) if by_host else "")
+        settings.set("OUTPUT_DIR", str(given["output_dir"]), settings.getpriority("OUTPUT_DIR") or 0)  # for plug-ins
         check_scrapy_settings(settings)
         options = cls(**given)
         options._check()

@@ -16,7 +16,7 @@ from crawler_project.run import requests
 from crawler_project.run.crawl import crawl_of
 from crawler_project.run.exchange import Exchange
 from crawler_project.run.stopping import watch_for_stop
-from crawler_project.run.visit import Visit, visit_of
+from crawler_project.run.visit import Visit
 from crawler_project.run.visits import Visits
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Demand, Outcome, Supply, Task
@@ -61,8 +61,8 @@ class Scheduler(BaseScheduler):
         return deferred_from_coro(self._exchange.end())
 
     def enqueue_request(self, request: Request) -> bool:
-        visit = visit_of(request)
-        if visit and visit.recorded and (visit.successor is request or visit.resent):
+        visit: Visit | None = request.meta.get("visit")
+        if visit and visit.successor is request:
             return True  # `Visits` sends it again
         if self._over or requests.is_plug_ins_own(request, self._spider):
             task = requests.unrecorded_task(request)

@@ -38,6 +38,10 @@ class Faulty:
             raise DropItem("unwanted")
         return item
 
+class Stillborn:
+    def open_spider(self):
+        raise RuntimeError("no database")
+
 class Meddler:
     async def process_spider_output(self, response, result):
         async for entry in result:
@@ -101,6 +105,11 @@ def test_an_exception_fails_its_url_and_not_the_crawl(crawl, serve):
     assert crawl.saved(site) == {"/", "/fine"}
     crawl(site)
     assert crawl.saved(site) == set(site.pages)
+
+
+def test_a_plug_in_that_cannot_start_is_one_line(crawl, serve):
+    log = crawl(serve({}), ITEM_PIPELINES={"plugins.Stillborn": 300}, status=1).log
+    assert "could not start: RuntimeError: no database" in log and log.count("\n") == 1
 
 
 def test_a_plug_in_may_drop_change_and_add_requests(crawl, serve):

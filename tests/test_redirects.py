@@ -49,6 +49,13 @@ def test_cookie_gates_pass(crawl, serve):
     assert crawl.saved(site) == {"/", "/self", "/round", "/q?b=2&a=1"}
 
 
+def test_a_server_may_insist_on_another_spelling_of_the_same_url(crawl, serve):
+    spellings = {"/%7Ea": "/~a", "/b": "/b?PHPSESSID=1", "/c": "/c?utm_source=x#top"}
+    site = serve({"/": page(*spellings), "/~a": "", "*": "here"} | {a: redirect(b) for a, b in spellings.items()})
+    crawl(site)
+    assert crawl.saved(site) == {"/", "/~a", "/b", "/c"}
+
+
 def test_loops_and_endless_chains_are_findings(any_crawl, serve):
     site = serve({
         "/": page("/a", "/self", "/n0"), "/a": redirect("/b"), "/b": redirect("/a"), "/self": redirect("/self"),

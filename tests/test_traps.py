@@ -1,3 +1,6 @@
+import pytest
+
+from crawler_project.web.nesting import nesting_links
 from tests.support.server import Reply, page, tree
 
 QUIET = {"/robots.txt": Reply(status=404), "/sitemap.xml": Reply(status=404)}
@@ -7,6 +10,19 @@ def test_self_nesting_paths_end_quickly(crawl, serve):
     site = serve(QUIET | {"*": page("a/", "b/c/")})
     assert "MAX_PATH_REPEATS" in crawl(site).log
     assert len(site.asked()) < 200
+
+
+def test_a_menu_of_relative_links_on_every_path_ends_quickly(crawl, serve):
+    menu = page("about/", "news/index.html", "shop/all/", "help/", "jobs/", "blog/", "team/", "press/")
+    site = serve(QUIET | {"*": lambda hit: menu + hit.path})
+    crawl(site)
+    assert len(site.asked()) == 1 + 8 + 8**2 + 8**3 and "trap-relative" in crawl.reasons().values()
+
+
+@pytest.mark.parametrize("names", [list("abcdefghijklmnopqrstuvwxyz"), [f"{n:02}" for n in range(1, 32)], ["a", "b"]])
+def test_folders_that_reuse_their_names_honestly_are_no_trap(names):
+    folder = f"https://a.test/{names[0]}/{names[1]}/{names[0]}/"
+    assert nesting_links(folder, [f"{folder}{name}/" for name in names]) == []
 
 
 def test_an_endless_calendar_ends_at_its_budget(crawl, serve):

@@ -20,6 +20,7 @@ from yarl import URL
 
 from crawler_project.net.addresses import AddressGuard
 from crawler_project.net.errors import CertificateError, Refused
+from crawler_project.net.lenient import Connector
 from crawler_project.run.crawl import crawl_of
 from crawler_project.web import urls
 from crawler_project.web.compression import Corrupt, TooLarge, decompress
@@ -66,7 +67,7 @@ class HttpHandler:
     def __init__(self, crawler: Crawler) -> None:
         crawl = crawl_of(crawler)
         self._crawler, self._options, self._guard = crawler, crawl.options, crawl.addresses
-        connector = aiohttp.TCPConnector(
+        connector = Connector(
             limit=0, resolver=_Resolver(self._guard), use_dns_cache=False, keepalive_timeout=10,
             ssl=self._options.download_verify_certificates,
         )  # fmt: skip

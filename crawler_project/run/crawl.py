@@ -71,9 +71,8 @@ class Crawl:
     def attach(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self.errands = Errands(crawler, self.options)
-        self.robots = RobotsReader(self.options, self.errands, self.scope)
         self.outages = Outages(self.options, self.hosts, self.errands, self._abandon)
-        self.hosts.read_robots = self.robots.read
+        self.hosts.read_robots = RobotsReader(self.options, self.errands, self.scope).read
 
     async def in_store(self, work: Callable[..., T], *arguments: Any) -> T:
         """SQLite answers at once. A database server's round trips stay off the reactor."""

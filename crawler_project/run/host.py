@@ -51,6 +51,11 @@ class Host:
     def running_low(self) -> bool:
         return len(self.tasks) < self.connections * 2 and (not self.pace.delay or len(self.tasks) < 2)
 
+    def sitemaps(self, url: str) -> list[str]:
+        """Those that the robots.txt of `url` names, or else the usual one."""
+        access = self.access.get(url[:5])
+        return (access.robots.sitemaps if access else []) or ["/sitemap.xml"]
+
     def use(self, now: float) -> HostUse:
         pace = self.pace
         active = self.active or int(self.errand is not None)

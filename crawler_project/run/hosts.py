@@ -13,6 +13,7 @@ from crawler_project.run.pace import Pace
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Demand, Outcome, Permit, State, Supply, Task
 from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import SEED
 
 _IDLE_HOSTS_KEPT = 2000  # with their robots.txt
 _DISALLOWED = Verdict(State.SKIPPED, Refusal(Reason.ROBOTS))
@@ -87,12 +88,15 @@ class Hosts:
                 host.listed = True
                 asyncio.get_running_loop().call_later(host.pace.not_before - now, self._resume, host)
                 break
-            elif self._options.robotstxt_obey and (access is None or access.expires < now):
+            elif (access is None or access.expires < now) and self._needs_robots(host.tasks[0]):
                 self.run_errand(host, self.read_robots(host, url))
             else:
                 host.pace.started(now)
                 return host.tasks.popleft()
         return None
+
+    def _needs_robots(self, task: Task) -> bool:
+        return self._options.robotstxt_obey or bool(self._options.sitemaps and task.roles & SEED)
 
     def _refusal(self, access: Access | None, url: str, now: float) -> Verdict | None:
         if access is None or access.expires < now or not self._options.robotstxt_obey:

@@ -8,6 +8,7 @@ from scrapy.logformatter import LogFormatterResult
 from scrapy.settings import BaseSettings
 
 from crawler_project.config.sources import is_given
+from crawler_project.run.visit import visit_of
 
 _CHATTY = (
     "scrapy.utils.log", "scrapy.addons", "scrapy.middleware", "scrapy.core.engine", "scrapy.statscollectors",
@@ -41,7 +42,7 @@ class LogFormatter(logformatter.LogFormatter):
         return {"level": logging.DEBUG, "msg": "Where the item of %(source)s failed:", "args": {"source": response}}
 
     def spider_error(self, failure: Any, request: Any, response: Any, spider: Any) -> LogFormatterResult:
-        ours = "visit" in request.meta and request.meta["visit"].recorded
+        ours = (visit := visit_of(request)) and visit.recorded
         return super().spider_error(failure, request, response, spider) | {
             "level": logging.DEBUG if ours else logging.ERROR
         }

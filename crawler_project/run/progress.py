@@ -35,6 +35,7 @@ class Progress(Component):
         self._bar: Bar | None = None
         self._scope: list[str] = []
         self._moves = -1
+        self._task: asyncio.Task[None] | None = None
         self._samples: deque[tuple[float, int]] = deque(maxlen=_RATE_SAMPLES)
         crawler.signals.connect(self.opened, signals.spider_opened)
         crawler.signals.connect(self.closed, signals.spider_closed)
@@ -57,8 +58,9 @@ class Progress(Component):
         self._task = asyncio.create_task(self._run())
 
     def closed(self) -> None:
-        self._task.cancel()
-        self._show_scope()
+        if self._task:  # else the crawl failed to start
+            self._task.cancel()
+            self._show_scope()
         if self._bar:
             self._bar.stop()
 

@@ -14,6 +14,7 @@ from crawler_project.store.records import State
 from crawler_project.web import encoding, html, media, urls
 from crawler_project.web.compression import Corrupt, TooLarge
 from crawler_project.web.links import Links
+from crawler_project.web.nesting import nesting_links
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET, ENDORSED, LISTED, PAGE, REDIRECT, REFRESH, SEED, SITEMAP
 from crawler_project.web.sitemaps import sitemap_entries
@@ -33,7 +34,7 @@ class Reader:
         self._identity = crawl.options.identity()
         self._html = html.HtmlReader(crawl.options.lazy_attributes)
 
-    async def read(self, visit: Visit, response: Response) -> tuple[Links, SavedFile | None]:
+    def read(self, visit: Visit, response: Response) -> tuple[Links, SavedFile | None]:
         task, status, item = visit.task, response.status, None
         limit = 0 if task.roles & SITEMAP else self._options.max_links_per_page
         links = Links(self._identity, limit, self._options.urllength_limit)
@@ -47,7 +48,7 @@ class Reader:
         else:
             item = self._content(visit, response, links)
         if task.roles & SEED and self._options.sitemaps and visit.outcome.state != State.REDIRECT:
-            links.add(await self._crawl.robots.sitemaps(visit.host, task.url), SITEMAP, urls.origin_of(task.url))
+            links.add(visit.host.sitemaps(task.url), SITEMAP, urls.origin_of(task.url))
         # An error page says nothing of the links of the copy that is kept.
         visit.outcome.links = links.kinds if status < 400 or not task.path else None
         return links, item
@@ -59,6 +60,8 @@ class Reader:
         if not target:
             visit.conclude(State.BROKEN, Refusal(Reason.INVALID, "it redirects to a script or to data"))
             return
+        if target == task.url:
+            visit.outcome.href = urls.without_userinfo(urls.resolve(location, response.url) or "").partition("#")[0]
         if task.hops >= self._options.redirect_max_times:
             links.kinds.clear()  # the catalogue records it as a loop
         visit.conclude(State.REDIRECT, Refusal(Reason.SETS_COOKIE) if b"Set-Cookie" in response.headers else None)
@@ -102,6 +105,8 @@ class Reader:
         nofollow = bool(directives & {"nofollow", "none"})
         facts = self._html.read(response.body, response.url, content_type, links, nofollow=nofollow)
         visit.noindex = facts.noindex or bool(directives & {"noindex", "none"})
+        if self._options.max_path_repeats:
+            links.refusals = dict.fromkeys(nesting_links(visit.task.url, links.kinds), Refusal(Reason.RELATIVE))
         if not visit.is_page and not visit.task.roles & (PAGE | SEED):  # a shown image's anchors cannot be clicked
             links.kinds = {url: ASSET for url, kind in links.kinds.items() if kind & ASSET}
         return facts.title

@@ -54,4 +54,4 @@ def fetching(task: Task, spider: Spider, template: Request | None = None) -> Req
     if template is None:
         return Request(task.href or task.url, meta=meta, errback=errback)
     kept = {key: value for key, value in template.meta.items() if key not in ("offer", "source")}
-    return template.replace(meta=kept | meta, errback=errback)
+    return template.replace(url=task.href or task.url, meta=kept | meta, errback=errback)

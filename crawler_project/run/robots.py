@@ -40,12 +40,6 @@ class RobotsReader:
             access = Access(Robots(), now + _FAILURE_KEPT, result)
         host.access[url[:5]] = access
 
-    async def sitemaps(self, host: Host, url: str) -> list[str]:
-        """Those that the robots.txt of `url` names, or else the usual one."""
-        if url[:5] not in host.access:
-            await self.read(host, url)
-        return host.access[url[:5]].robots.sitemaps or ["/sitemap.xml"]
-
     def _keep_pace(self, host: Host, delay: float) -> Verdict | None:
         if not (delay and self._options.robotstxt_obey):
             return None

@@ -44,4 +44,6 @@ class Visit:
 
 
 def visit_of(request: Request) -> Visit | None:
-    return request.meta.get("visit")
+    """None for a plug-in's request too, even one that copies the meta of ours."""
+    visit: Visit | None = request.meta.get("visit")
+    return visit if visit and visit.request is request else None

@@ -12,7 +12,7 @@ from crawler_project.store.records import Offer, Plan, Progress, State
 from crawler_project.store.rows import Entry, Rows
 from crawler_project.web import roles
 from crawler_project.web.families import family_of, handicap
-from crawler_project.web.reasons import BY_RULE, Reason, Refusal
+from crawler_project.web.reasons import BY_RULE, BY_SOURCE, Reason, Refusal
 
 
 class Ledger:
@@ -52,7 +52,7 @@ class Ledger:
             entry.hops = offer.hops
             self.rows.changed.add(entry)
         # The offer passed rules that may have widened since the refusal.
-        if entry.due is None and not offer.refusal and (entry.reason in BY_RULE or entry.reason == Reason.UNFOLLOWED):
+        if entry.due is None and not offer.refusal and (entry.reason in BY_RULE or entry.reason in BY_SOURCE):
             self.admit(entry, budgeted=not offer.listed)
 
     def enrol(self, entry: Entry) -> None:

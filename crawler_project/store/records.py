@@ -94,6 +94,7 @@ class Outcome:
     elapsed: float | None = None
     content_type: str | None = None
     location: str | None = None
+    href: str | None = None  # the spelling that the server wants, when it redirects a URL to itself
     copy: Copy | None = None
     links: dict[str, int] | None = None  # None leaves the stored links
     retry_in: float = 0.0

@@ -58,7 +58,7 @@ class Settlement:
             ledger.skip(entry, outcome.refusal)
         else:
             self._conclude(entry, state, outcome.refusal)
-            entry.location = outcome.location
+            entry.location, entry.href = outcome.location, outcome.href or entry.href
         ledger.progress.failed += state in (State.FAILED, State.BROKEN)
         ledger.progress.done += 1
         if state == State.REDIRECT:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import can_ada
 
 from crawler_project.web import urls
+from crawler_project.web.reasons import Refusal
 from crawler_project.web.text import printable
 
 _NOT_ADDRESSES = ("javascript:", "data:", "about:", "blob:")
@@ -18,6 +19,7 @@ class Links:
         self.kinds: dict[str, int] = {}
         self.spellings: dict[str, str] = {}  # where the link differs from the identity
         self.lastmods: dict[str, float] = {}
+        self.refusals: dict[str, Refusal] = {}  # for what only the page as a whole gives away
         self.overflowed = False
         self._identity = identity
         self._limit = limit

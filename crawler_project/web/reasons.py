@@ -31,6 +31,7 @@ class Reason(StrEnum):
     SITEMAP_SIZE = "sitemap-size", "the sitemap is too large", "MAX_SITEMAP_SIZE"
     LINK_COUNT = "link-count", "has more links than are followed", "MAX_LINKS_PER_PAGE"
     NESTING = "trap-nesting", "a path that repeats itself", "MAX_PATH_REPEATS"
+    RELATIVE = "trap-relative", "a relative link that nests without end", "MAX_PATH_REPEATS"
     CHAIN = "trap-chain", "at the end of an endless chain of links", "MAX_LINK_CHAIN"
     VARIANTS = "trap-variants", "one of too many queries on one path", "MAX_QUERY_VARIANTS"
     FAMILY = "trap-family", "one of too many URLs of one shape", "MAX_URL_FAMILY"
@@ -58,6 +59,9 @@ BY_RULE = frozenset({
     Reason.SCOPE, Reason.OFFSITE_ASSET, Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN, Reason.DEPTH,
     Reason.NESTING, Reason.CHAIN, Reason.VARIANTS, Reason.FAMILY, Reason.URL_LENGTH,
 })  # fmt: skip
+
+# Decided from the page that holds the link, so a link from another page undoes them.
+BY_SOURCE = frozenset({Reason.UNFOLLOWED, Reason.RELATIVE})
 
 
 class Refusal(NamedTuple):

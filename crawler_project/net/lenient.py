@@ -1,0 +1,75 @@
+"""Lets through the sloppy responses that browsers show and aiohttp's parser refuses.
+
+Header lines that are not headers are dropped, and so are bytes past the declared length. The
+parsing stays aiohttp's. This leans on its private `_factory`; tests/test_sloppy_servers.py covers it.
+"""
+
+import asyncio
+import re
+from functools import partial
+from typing import Any
+
+import aiohttp
+from aiohttp.client_proto import ResponseHandler
+
+_HEAD_END = re.compile(rb"\n\r?\n")
+_TIDY_HEAD = re.compile(rb"[^\n]*\n(?:[\w-]++:[^\0\r\n]*+\r\n)*+\r\n")
+_HEADER = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.S)
+_FRAMING = re.compile(rb"\n(content-length|transfer-encoding):[ \t]*([^\r\n]*)", re.I)
+_LONGEST_HEAD = 1 << 20
+
+
+def _tidy(head: bytes) -> tuple[bytes, int | None]:
+    """The head without what the parser would refuse, and the length that it declares."""
+    if not _TIDY_HEAD.fullmatch(head):
+        status, *lines = re.sub(rb"\r?\n[ \t]+|\0", b" ", head.strip()).splitlines()
+        headers = [b"%b:%b" % match.groups() for line in lines if (match := _HEADER.match(line))]
+        head = b"\r\n".join([status, *headers, b"", b""])
+    framing = _FRAMING.findall(head)
+    if len(framing) == 1 and framing[0][1].isdigit() and len(framing[0][1]) < 19:
+        return head, int(framing[0][1])
+    declared = [value for name, value in framing if name.lower() == b"content-length"]
+    lengths = {part.strip() for value in declared for part in value.split(b",")}
+    chunked = any(b"chunked" in value.lower() for _, value in framing)
+    if len(lengths) > 1 and not chunked:
+        return head, None  # nobody can tell which is right, so it stays an error
+    head = re.sub(rb"(?i)(?<=\n)(?:content-length|transfer-encoding):.*\n", b"", head)[:-2]
+    if chunked:
+        return head + b"Transfer-Encoding: chunked\r\n\r\n", None
+    if lengths and re.fullmatch(rb"\d{1,18}", length := lengths.pop()):
+        return head + b"Content-Length: %b\r\n\r\n" % length, int(length)
+    return head + b"\r\n", None
+
+
+class _Protocol(ResponseHandler):
+    _head: bytes | None = None  # what has come of a head that is not yet whole
+    _body_left: int | None = None
+
+    def set_response_params(self, **parameters: Any) -> None:
+        self._head, self._body_left = b"", None
+        super().set_response_params(**parameters)
+
+    def data_received(self, data: bytes) -> None:
+        heads = b""
+        while self._head is not None:
+            data, self._head = (self._head + data).lstrip(b"\r\n"), None
+            if end := _HEAD_END.search(data):
+                head, self._body_left = _tidy(data[: end.end()])
+                heads, data = heads + head, data[end.end() :]
+                if head[9:10] == b"1":  # an interim response; the real one follows
+                    self._head, self._body_left = b"", None
+            elif len(data) < _LONGEST_HEAD and data.startswith(b"HTTP/"[: len(data)]):
+                self._head, data = data, b""
+                break
+        if self._body_left is not None:
+            if len(data) > self._body_left:
+                data = data[: self._body_left]
+                self.force_close()
+            self._body_left -= len(data)
+        super().data_received(heads + data)
+
+
+class Connector(aiohttp.TCPConnector):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._factory = partial(_Protocol, loop=asyncio.get_running_loop())
