@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support.postgres import free_port
+
 WORK = Path(__file__).parent / ".work"
 ROOTS = {
     "postgresql-doc-15": "usr/share/doc/postgresql-doc-15/html",
@@ -63,12 +65,6 @@ def isolated() -> None:
     line = ["unshare", "--net", *as_user, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable]
     sys.stdout.flush()
     os.execvpe("unshare", [*line, *sys.orig_argv[1:]], environment | {_INSIDE: "1"})
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
 
 
 @contextmanager

@@ -25,7 +25,8 @@ def test_a_moved_scope_holds_after_a_resume(crawl, serve):
 def test_scope_and_robots_are_checked_at_every_hop(crawl, serve):
     other = serve({"*": "elsewhere"}, "127.0.0.2")
     site = serve({
-        "/": page("/1", "/2", "/3", "/4", "/5", extra="<img src=/6>"), "/robots.txt": text("User-agent: *\nDisallow: /no"),
+        "/": page("/1", "/2", "/3", "/4", "/5", extra="<img src=/6>"),
+        "/robots.txt": text("User-agent: *\nDisallow: /no"),
         "/1": redirect(other.url("/x")), "/2": redirect("/2b"), "/2b": redirect("/no"), "/3": redirect("/cut"),
         "/4": redirect("file:///etc/passwd"), "/5": Reply(status=302), "/6": redirect("/i.png"), "/i.png": image(),
     })  # fmt: skip

@@ -8,7 +8,8 @@ BODY = b"<p>hi"
 CHUNKS = b"5 \r\n<p>hi\r\n0\r\n\r\n"
 ODD_LINES = [
     b"X: a\0b", b"X: \x01\x7f\xff", b"X-\xd6\xd0: a", b"X Y: a", b"X : a", b"no colon", b": no name", b"X: a\r\n b",
-    b"X: " + b"a" * 100_000, b'ETag: "\xd6\xd0"\r\nLast-Modified: \xff', b"Set-Cookie: a=\x01\xff\r\nSet-Cookie: =;domain=\xff",
+    b"X: " + b"a" * 100_000, b'ETag: "\xd6\xd0"\r\nLast-Modified: \xff',
+    b"Set-Cookie: a=\x01\xff\r\nSet-Cookie: =;domain=\xff",
     b"Content-Type: text/html; charset=\xd6\xd0", b"Content-Length: 5\r\nContent-Length: 5", b"Content-Length: 5, 5",
     b"Content-Length: five", b"Transfer-Encoding: identity",
 ]  # fmt: skip

@@ -72,4 +72,4 @@ class _Protocol(ResponseHandler):
 class Connector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._factory = partial(_Protocol, loop=asyncio.get_running_loop())
+        self._factory: Any = partial(_Protocol, loop=asyncio.get_running_loop())

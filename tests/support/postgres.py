@@ -1,4 +1,4 @@
-"""A throwaway PostgreSQL server on loopback."""
+"""A throwaway PostgreSQL server on loopback. The benchmarks use it too."""
 
 import os
 import shutil
@@ -10,20 +10,20 @@ from pathlib import Path
 PASSWORD = "s3cret-word"
 
 
-def free_port():
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
 
 
-def find_programs():
+def find_programs() -> Path | None:
     """The folder of initdb, or None."""
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), *filter(None, [shutil.which("initdb")])]
     return Path(found[-1]).resolve().parent if found else None
 
 
 class Postgres:
-    def __init__(self, *, durable=False):
+    def __init__(self, *, durable: bool = False) -> None:
         self._programs, self._folder = find_programs(), Path(tempfile.mkdtemp(prefix="crawl-pg-"))
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         self._durable, self.port = durable, free_port()
@@ -34,18 +34,18 @@ class Postgres:
         self._run("initdb", "-U", "crawler", "--pwfile=password", "-A", "password", "-E", "UTF8", "--no-locale", "-N")
         self.start()
 
-    def _run(self, program, *arguments):
-        line = [self._programs / program, "-D", "data", *arguments]
+    def _run(self, program: str, *arguments: str) -> None:
+        line = [(self._programs or Path()) / program, "-D", "data", *arguments]
         subprocess.run(line, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL, timeout=60)
 
-    def start(self):
+    def start(self) -> None:
         options = f"-h 127.0.0.1 -p {self.port} -k {self._folder} -c fsync={'on' if self._durable else 'off'}"
         self._run("pg_ctl", "start", "-w", "-l", "log", "-o", options)
 
-    def stop(self, mode="fast"):
+    def stop(self, mode: str = "fast") -> None:
         self._run("pg_ctl", "stop", "-w", "-m", mode)
 
-    def remove(self):
+    def remove(self) -> None:
         if (self._folder / "data" / "postmaster.pid").exists():
             self.stop("immediate")
         shutil.rmtree(self._folder)
