@@ -1,32 +1,36 @@
 """A Markdown file for each page: its URL and title, then its main content."""
 
 import re
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from html_to_markdown.exceptions import ConversionError
+from lxml.etree import SubElement, strip_tags
+from lxml.html import HtmlElement, tostring
 
 from crawler_project.export.destination import OutputFolder
 from crawler_project.export.outcome import Exported
 from crawler_project.export.rewrite import rewrite_html
 from crawler_project.reading import progress
-from crawler_project.search.text import Element, bare_text, main_element
+from crawler_project.search.text import bare_text, main_element
 from crawler_project.store.catalogue import Catalogue, Record
 from crawler_project.store.copies import Copies
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.json_text import iso_time, to_json
+from crawler_project.web.selectors import parse_page
 
 _OPTIONS = ConversionOptions(
     extract_metadata=False,
     compact_tables=True,
     highlight_style="none",
-    inline_data_media="alt_text_only",
     preprocessing=PreprocessingOptions(enabled=False),  # `main_element` has chosen what stays
 )
 # What would turn text into a tag or a link. Escaping every special character would spoil the reading.
 _ACTIVE = re.compile(r"<(?![\s\d=])|\\(?=[<(\\]|\Z)|(?<=\])\(|\](?=\Z|:)")
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 _CODE = ("pre", "code", "kbd", "samp")
 _LANGUAGE = re.compile(r"(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
 _LINKABLE = (*urls.WEB, "mailto:", "tel:", "ftp://")
@@ -61,52 +65,51 @@ def _document(page: Record, body: bytes, lazy: list[str]) -> str:
 
 
 def _markdown(html: str, url: str) -> str:
-    if (root := main_element(html)) is not None:
+    if (main := main_element(html)) is not None:
+        # lxml edits a tree many times faster than the parser that chose it.
+        root = parse_page(_CONTROLS.sub("", main.html)).root
         _tidy_code(root)
         _tidy_links(root, url)
         _escape_text(root)
-        try:
-            return convert(root.html, _OPTIONS).content or ""
-        except ConversionError:
-            pass
+        with suppress(ConversionError):
+            return convert(tostring(root, encoding="unicode"), _OPTIONS).content or ""
     return _escaped(bare_text(html).text)
 
 
-def _tidy_code(root: Element) -> None:
+def _tidy_code(root: HtmlElement) -> None:
     """A code block holds no links, and names its language where the converter looks for it."""
-    for block in list(root.query_selector_all("pre")):
-        if block.query_selector("a"):
-            for link in block.query_selector_all("a"):
-                link.delattr("href")
-        wrapper = block.parent_element and block.parent_element.parent_element
-        if wrapper and not block.getattr("class") and (language := _LANGUAGE.search(wrapper.getattr("class") or "")):
-            block.setattr("class", f"language-{language[1]}")
+    for block in list(root.iter("pre")):
+        strip_tags(block, "a")
+        wrappers = " ".join(wrapper.get("class", "") for wrapper in islice(block.iterancestors(), 2))
+        if not block.get("class") and (language := _LANGUAGE.search(wrappers)):
+            block.set("class", f"language-{language[1]}")
+    # Sphinx sets a signature's parameters in italics, whose asterisks would mingle with those of `*args`.
+    for signature in list(root.iter("dt")):
+        if "sig" in signature.get("class", "").split():
+            strip_tags(signature, "*")
+            SubElement(signature, "code").text, signature.text = (signature.text or "").strip(), None
 
 
-def _tidy_links(root: Element, url: str) -> None:
-    for link in root.query_selector_all("a[href]"):
-        href = (link.getattr("href") or "").strip()
-        if href.startswith("#"):
-            link.setattr("href", url + href)
-        elif not href.startswith(_LINKABLE):
-            link.delattr("href")
-        link.delattr("title")
-    for image in root.query_selector_all("img"):
-        image.delattr("title")
-        if not (image.getattr("src") or "").startswith((*urls.WEB, "data:")):
-            image.delattr("src")
+def _tidy_links(root: HtmlElement, url: str) -> None:
+    for element in root.iter("a", "img", "iframe", "video", "audio", "source"):
+        name = "href" if element.tag == "a" else "src"
+        target = element.attrib.pop(name, "").strip()
+        element.attrib.pop("title", None)
+        if target.startswith(("#", *_LINKABLE)):
+            element.set(name, url + target if target.startswith("#") else target)
+        if alt := element.get("alt"):
+            element.set("alt", re.sub("[<>]", "", alt))
 
 
-def _escape_text(root: Element) -> None:
-    waiting = [root]
-    while waiting:
-        for node in waiting.pop().child_nodes:
-            if node.tag == "#text":
-                if _ACTIVE.search(text := node.text):
-                    node.text = _escaped(text)
-            elif node.tag not in _CODE:
-                waiting.append(node)
+def _escape_text(root: HtmlElement) -> None:
+    code = {inner for element in root.iter(*_CODE) for inner in element.iter()}
+    for element in root.iter():
+        if element.text and element not in code:
+            element.text = _escaped(element.text)
+        if element.tail and element.getparent() not in code:
+            element.tail = _escaped(element.tail)
 
 
 def _escaped(text: str) -> str:
-    return _ACTIVE.sub(r"\\\g<0>", text)
+    """A line break in the source is only a space."""
+    return _ACTIVE.sub(lambda match: "\\" + match[0], text.replace("\n", " "))

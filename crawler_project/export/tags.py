@@ -68,7 +68,8 @@ def unescape(value: str) -> str:
 
 
 def edited(source: str, edits: Iterable[Edit]) -> str:
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end, text in sorted(edits):
         parts += source[position:start], text
         position = end

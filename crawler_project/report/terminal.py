@@ -99,7 +99,7 @@ class _Screen:
             self._best("Largest", report.largest, lambda found: size_in_words(found["size"])),
             self._best("Slowest", report.slowest, lambda found: f"{found['elapsed']:.3f} s"),
             self._best(
-                "Top pages", report.top_pages, lambda f: f"rank {f['rank']:.1f}, {counted(f['inlinks'], 'link')}"
+                "Top pages", report.top_pages, lambda f: f"rank {f['rank']:.1f}, {counted(f['inlinks'], 'in-link')}"
             ),
         ]
 
@@ -121,7 +121,10 @@ class _Screen:
         if not referrers:
             return self._fitted(f"{problem}  {{}}  (a seed)", fault["url"])
         more = f" +{len(referrers) - 1:,}" if referrers[1:] else ""
-        return self._fitted(f"{problem}  {{}}  on {{}}{more}", fault["url"], referrers[0])
+        line = self._fitted(f"{problem}  {{}}  on {{}}{more}", fault["url"], referrers[0])
+        # A whole URL can be clicked.
+        whole = line.replace("  /", f"  {self._origin}/", 1)
+        return whole if cell_len(whole) <= self._width else line
 
     def _redirect(self, found: Finding) -> str:
         remark = "loop" if found["loop"] else counted(len(found["chain"]) - 1, "hop")

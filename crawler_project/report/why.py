@@ -8,7 +8,7 @@ from crawler_project.config import addresses
 from crawler_project.errors import BadSetting
 from crawler_project.report.remedies import remedy
 from crawler_project.report.replan import rules_of
-from crawler_project.report.report import redirects_from
+from crawler_project.report.report import cause, redirects_from
 from crawler_project.store.catalogue import Catalogue, Record
 from crawler_project.store.findings import Findings
 from crawler_project.store.records import State
@@ -107,7 +107,7 @@ class Why:
         folders = (url[: match.end()] for match in re.finditer("/", url.partition("?")[0]))
         for folder in list(folders)[:2:-1]:
             if (record := self._catalogue.by_url(folder)) and record.reason and not record.path:
-                yield f"Its folder {urls.readable(folder)} was not read: {Refusal(Reason(record.reason), record.detail)}."
+                yield f"Its folder {urls.readable(folder)} was not read: {cause(record)}."
                 break
         yield "Links that scripts or forms make are not seen. To fetch it anyway, add it to SEEDS."
 

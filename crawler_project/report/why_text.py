@@ -38,7 +38,7 @@ def why_lines(answer: Answer, folder: Path) -> Iterator[str]:
 def _outcome(answer: Answer, folder: Path, label: str = "Outcome") -> Iterator[str]:
     status = f" (HTTP {answer['status']})" if answer["status"] else ""
     depth = "" if answer["depth"] is None else f", at depth {answer['depth']}"
-    yield from _labelled(label, [_OUTCOMES.get(answer["state"], answer["state"]) + status + depth])
+    yield from _labelled(label, [f"{_OUTCOMES.get(answer['state'], answer['state'])}{status}{depth}"])
     if answer["path"]:
         yield from _labelled("File", [f"{folder / answer['path']} ({size_in_words(answer['size'])})"])
     for rule in [answer, *answer["other_rules"]] if answer["reason"] else []:

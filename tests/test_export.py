@@ -1,0 +1,111 @@
+"""WARC, Markdown and JSON Lines, and the care that every export takes of its destination."""
+
+import gzip
+import subprocess
+import sys
+
+import pytest
+from warcio.archiveiterator import ArchiveIterator
+
+from tests.support.finished import DATABASES, finished_crawl
+from tests.support.server import Reply, image, page, redirect
+
+MANUAL = """<title>手册: "一"</title><nav><a href=/>Home</a></nav><main><h1>安装</h1>
+<p>See <a href="../a.html#x">this</a>, <a href="javascript:go()">that</a> and <code>a&lt;b&gt;</code>.
+&lt;script&gt; [x](y)\x1b</p><h2>Steps</h2><img data-src="/i.png" alt="图">
+<div class="highlight-python"><div><pre>if a:\n    <a href=/>run</a>()</pre></div></div>
+<dl><dt class=sig>f(<em>*args</em>)<dd>Calls.</dl>
+<table><tr><th>名称<th>值<tr><td>内核<td>6</table></main><footer>Copyright</footer>"""
+DISPOSITION = 'inline; filename="文"'.encode("gbk").decode("latin-1")
+PAGES = {
+    "/": page("/docs/", "/a.html", "/a.htm", "/old", "/missing", "/deep", "mailto:a@b.test", extra="<h1>Home</h1>"),
+    "/docs/": Reply(MANUAL.encode("gbk"), "text/html; charset=gbk", headers={"Content-Disposition": DISPOSITION}),
+    "/a.html": Reply(gzip.compress(b"<p>packed"), headers={"Content-Encoding": "gzip", "Set-Cookie": "secret=1"}),
+    "/a.htm": "<p>other", "/old": redirect("/a.html", 301), "/i.png": image(), "/deep": "<div>" * 200_000 + "bottom",
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module", params=DATABASES)
+def crawled(request):
+    with finished_crawl(request, PAGES, EXTRACT={"heading": "h1::text"}) as (crawl, site):
+        originals = crawl.files()
+        yield crawl, site
+        assert crawl.files() == originals
+
+
+def test_warc_agrees_with_the_stored_bodies(crawled):
+    crawl, site = crawled
+    crawl.command("export", "warc", "new/site.warc.gz")
+    archive = crawl.work / "new/site.warc.gz"
+    subprocess.run([sys.executable, "-m", "warcio.cli", "check", archive], check=True)
+    with archive.open("rb") as file:
+        (info, about), *rest = [
+            (record, record.raw_stream.read()) for record in ArchiveIterator(file, check_digests="raise")
+        ]
+    assert (info.rec_type, info.rec_headers.protocol) == ("warcinfo", "WARC/1.1") and b"rebuilt" in about
+    responses = {record.rec_headers["WARC-Target-URI"]: (record.http_headers, body) for record, body in rest}
+    moved, _ = responses.pop(site.url("/old"))
+    assert (moved.get_statuscode(), moved["Location"]) == ("301", site.url("/a.html"))
+    assert set(responses) == crawl.saved()
+    for url, (headers, body) in responses.items():
+        assert body == crawl.body(site, url.removeprefix(site.url("")))
+        assert (headers["Content-Length"], headers["Content-Encoding"]) == (str(len(body)), None)
+    whole = gzip.decompress(archive.read_bytes())
+    assert DISPOSITION.encode("latin-1") in whole and b"secret" not in whole
+
+
+def test_markdown_has_the_main_content(crawled):
+    crawl, site = crawled
+    crawl.command("export", "markdown", "md")
+    files = {path.name: path.read_text() for path in (crawl.work / "md").glob("*/*.md")}
+    assert "packed" in files["a.md"] and "other" in files["a.htm.md"] and len(files) == 4
+    assert any(text.endswith("\nbottom\n") for text in files.values())
+    manual = next((crawl.work / "md").glob("*/docs/index.md")).read_text()
+    assert manual.startswith(f'---\nurl: "{site.url("/docs/")}"\ntitle: "手册: \\"一\\""\n')
+    assert manual.split("---\n\n", 1)[1].strip().split("\n\n") == [
+        "# 安装",
+        f"See [this]({site.url('/a.html#x')}), that and `a<b>`. \\<script> [x]\\(y)",
+        "## Steps",
+        f"![图]({site.url('/i.png')})",
+        "```python\nif a:\n    run()\n```",
+        "`f(*args)`",
+        "Calls.",
+        "| 名称 | 值 |\n| --- | --- |\n| 内核 | 6 |",
+    ]
+
+
+def test_jsonl_has_every_known_url(crawled):
+    crawl, site = crawled
+    lines = {line["url"]: line for line in crawl.command("export", "jsonl", "-").json_lines()}
+    assert {url: (line["state"], line["reason"]) for url, line in lines.items()} == {
+        url: (row.state, row.reason) for url, row in crawl.rows().items()
+    }
+    manual = lines[site.url("/docs/")]
+    assert (manual["fields"], manual["referrer"], manual["inlinks"]) == ({"heading": ["安装"]}, site.url(), 1)
+    assert lines[site.url()]["rank"] > manual["rank"] > 0
+
+
+def test_an_export_replaces_only_what_it_made(crawl, serve):
+    site = serve({"/": page("/a.html", "/b/"), "/a.html": "a", "/b/": "b"})
+    crawl(site)
+    mine = crawl.work / "copy/notes.txt"
+    mine.parent.mkdir()
+    mine.write_text("mine")
+    crawl.command("export", "mirror", "copy")
+    (crawl.folder / crawl.rows(site)["/b/"].path).unlink()
+    assert "Left out: 1 file" in crawl.command("export", "mirror", "copy").log
+    assert sorted(path.name for path in mine.parent.glob("*/*")) == ["a.html", "index.html"]
+    assert f'href="{site.url("/b/")}"' in next(mine.parent.glob("*/index.html")).read_text()
+    for form in ("warc", "jsonl") * 2:
+        crawl.command("export", form, f"all.{form}")
+
+    (crawl.work / "index.html").write_text("mine")
+    originals = crawl.files()
+    refused = [
+        ("mirror", "."), ("markdown", "copy"), ("jsonl", mine), ("warc", "all.jsonl"), ("markdown", mine),
+        ("mirror", "out"), ("mirror", "out/files/copy"), ("jsonl", "out/crawl.db-wal"), ("pdf", "x"),
+    ]  # fmt: skip
+    for process in [crawl.start_command("export", *arguments) for arguments in refused]:
+        assert process.finish(2).log.count("\n") == 1
+    assert "Cannot use" in crawl.command("export", "jsonl", mine / "x", status=1).log
+    assert mine.read_text() == (crawl.work / "index.html").read_text() == "mine" and crawl.files() == originals
