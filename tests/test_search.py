@@ -54,14 +54,17 @@ LISTED = {
     "/in-heading": article("Another", f"{prose(5, 50)}<h2>walrus</h2>{prose(6, 50)}"),
     "/in-title": page(title="Walrus", extra=prose(7, 100)),
     "/story": article("Story", f"saga {STORY}"),
-    "/story-copy": article("Story", f"saga {STORY}"),
+    "/story-copy": article("Story (print)", f"saga {STORY}"),
     "/story-dated": article("Story", f"saga {STORY} Printed on 2031-04-05 at noon"),
     **{f"/product{n}": article("Shop", f"{TEMPLATE} product {prose(n, 25)}") for n in range(4)},
+    **{f"/{name}": article(name, f"{TEMPLATE} product {name}") for name in ("kettle", "toaster")},
     **{f"/picture{n}": page(title="Gallery", extra=f"<img alt='' src='data:,{n}'>") for n in range(2)},
     "/otter": article("Otters", f"An otter swims. {prose(8, 150)} The otter eats. {prose(9, 150)}"),
     "/stuffed": article("otter otter otter", "otter " * 300),
     "/stuffed-thinly": article("Otter", prose(10, 900) + " best cheap otter" * 40),
     "/stuffed-sentence": article("Otter", "Come and buy the very best otter that is on sale in town. " * 40),
+    "/reference": article("Token", "".join(f"<dt>token.N{n}" for n in range(60))),
+    "/mention": article("Mention", f"token {prose(15, 30)}"),
     "/heron": article("Heron", f"heron {prose(11, 80)}"),
     "/twin-a": article("Twin", f"lynx {prose(12, 40)}"),
     "/twin-b": article("Twin", f"lynx {prose(13, 40)}"),
@@ -160,13 +163,14 @@ def test_like_pages_are_one_result_but_pages_that_share_a_template_are_not(crawl
     (hit,) = crawled.results("saga").hits
     assert sorted(map(crawled.path, [hit.url, *hit.copies])) == stories
     assert crawled.find("saga noon") == ["/story-dated"]
-    assert len(crawled.find("product")) == 4
+    assert len(crawled.find("product")) == 6
     assert [sorted(map(crawled.path, group)) for group in similar_groups(crawled.catalogue)] == [stories]
 
 
 def test_a_stuffed_page_does_not_outrank_the_real_answer(crawled):
     found = crawled.find("otter")
     assert found[0] == "/otter" and len(found) == 4
+    assert crawled.find("token") == ["/reference", "/mention"]
 
 
 def test_a_link_farm_does_not_outrank_the_real_answer(crawled):

@@ -55,6 +55,7 @@ def read_document(source: Source, *, parse: bool = True) -> Document:
     written = {number: found for number, line in enumerate(lines) if (found := words.words(line))}
     by_line = [list(chain.from_iterable(map(words.word_tokens, found))) for found in written.values()]
     tokens, title = list(chain.from_iterable(by_line)), words.tokens(source.title)
+    text = "\n".join(lines[number] for number in written)
     distinct = dict.fromkeys(chain(words.words(source.title), *written.values()))
     content = " ".join(title + tokens).encode() if len(tokens) >= _FEW_WORDS else source.body
     return Document(
@@ -63,8 +64,8 @@ def read_document(source: Source, *, parse: bool = True) -> Document:
         terms=_joined(page.terms),
         parts=" ".join(chain.from_iterable(map(words.identifier_parts, distinct))),
         body="\n".join(map(" ".join, by_line)),
-        text="\n".join(lines[number] for number in written),
-        stuffed=" ".join(stuffed_tokens(title + tokens)),
+        text=text,
+        stuffed=" ".join(stuffed_tokens(title + tokens, text)),
         length=len(tokens),
         digest=hashlib.blake2b(content, digest_size=16).digest(),
         signature=signature(tokens),

@@ -1,7 +1,7 @@
 """Groups identical and near-identical pages.
 
 MinHash over runs of three words proposes pairs, and their texts decide. Likeness alone would join
-short pages that share a long template, so pages that each have a passage of their own stay apart.
+short pages that share a long template, so pages stay apart if each has a passage or a subject of its own.
 """
 
 from collections import Counter, defaultdict
@@ -11,6 +11,8 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
+
+from crawler_project.search import words
 
 _SHINGLE = 3
 _BANDS, _ROWS = 12, 4  # proposes 99.8% of the pairs that are 80% alike
@@ -27,7 +29,7 @@ class Tolerance(NamedTuple):
     added: int  # the longest that one may have
 
 
-_SAME_TITLE, _OTHER_TITLE = Tolerance(0.8, 12, 80), Tolerance(0.92, 4, 16)
+_SAME_TITLE, _OTHER_TITLE = Tolerance(0.8, 12, 80), Tolerance(0.87, 4, 16)
 
 
 class Sketch(NamedTuple):
@@ -35,6 +37,15 @@ class Sketch(NamedTuple):
     title: str
     digest: bytes
     signature: bytes
+
+
+class _Text(NamedTuple):
+    counts: Counter[str]
+    shingles: np.ndarray
+
+    @classmethod
+    def of(cls, tokens: list[str]) -> "_Text":
+        return cls(Counter(tokens), _shingles(tokens))
 
 
 def signature(tokens: list[str]) -> bytes:
@@ -49,7 +60,7 @@ def leaders(pages: Iterable[Sketch], tokens_of: Callable[[int], list[str]]) -> d
 
     A copy is like its leader itself, so a chain of small changes never joins unlike pages.
     """
-    shingles_of = lru_cache(maxsize=64)(lambda page: _shingles(tokens_of(page)))
+    text_of = lru_cache(maxsize=32)(lambda page: _Text.of(tokens_of(page)))
     by_digest: dict[bytes, int] = {}
     buckets: defaultdict[int, list[Sketch]] = defaultdict(list)
     copies = {}
@@ -58,7 +69,7 @@ def leaders(pages: Iterable[Sketch], tokens_of: Callable[[int], list[str]]) -> d
             keys = _band_keys(page.signature)
             proposed = Counter(other for key in keys for other in buckets.get(key, ())[-_BUCKET_SIZE:])
             likely = sorted(proposed, key=lambda other: (other.title != page.title, -proposed[other]))[:_COMPARED]
-            leader = next((other.id for other in likely if _alike(page, other, shingles_of)), page.id)
+            leader = next((other.id for other in likely if _alike(page, other, text_of)), page.id)
             by_digest[page.digest] = leader
             for key in keys if leader == page.id else ():
                 buckets[key].append(page)
@@ -81,12 +92,23 @@ def _band_keys(signature: bytes) -> list[int]:
     return [hash(signature[start : start + 4 * _ROWS]) for start in range(0, len(signature), 4 * _ROWS)]
 
 
-def _alike(page: Sketch, other: Sketch, shingles_of: Callable[[int], np.ndarray]) -> bool:
+def _alike(page: Sketch, other: Sketch, text_of: Callable[[int], _Text]) -> bool:
     tolerance = _SAME_TITLE if page.title == other.title else _OTHER_TITLE
     estimate = (np.frombuffer(page.signature, np.uint32) == np.frombuffer(other.signature, np.uint32)).mean()
     if estimate < tolerance.likeness - 0.15:  # far beyond the estimate's error
         return False
-    ours, theirs = shingles_of(page.id), shingles_of(other.id)
+    ours, theirs = text_of(page.id), text_of(other.id)
+    if _has_own_subject(page.title, ours, theirs) and _has_own_subject(other.title, theirs, ours):
+        return False
+    return _within(tolerance, ours.shingles, theirs.shingles)
+
+
+def _has_own_subject(title: str, text: _Text, other: _Text) -> bool:
+    """Whether the text keeps using a word of its title that the other never uses."""
+    return any(text.counts[token] > 1 and not other.counts[token] for token in words.tokens(title))
+
+
+def _within(tolerance: Tolerance, ours: np.ndarray, theirs: np.ndarray) -> bool:
     only_ours, only_theirs = ~np.isin(ours, theirs), ~np.isin(theirs, ours)
     common = len(set(ours[~only_ours].tolist()))
     if common < tolerance.likeness * (common + len({*ours[only_ours].tolist(), *theirs[only_theirs].tolist()})):

@@ -106,6 +106,6 @@ class Index:
             address = f"{self._path.as_uri()}?mode={mode}"
             with closing(sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)) as db:
                 yield db
-        except (sqlite3.DatabaseError, Damaged) as error:
+        except (sqlite3.DatabaseError, Damaged, UnicodeDecodeError) as error:
             outside = getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUTSIDE_FAULTS and self._path.exists()
             raise (CrawlError if outside else Unusable)(f"Cannot use {self._path}: {error}.") from error

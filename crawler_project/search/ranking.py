@@ -19,7 +19,7 @@ class Field(NamedTuple):
 # Tuned on half of the terms of PostgreSQL's index; see benchmarks/search.py.
 FIELDS = {
     "body": Field(1.0, (0.5, 0.1)),
-    "title": Field(0.6, (1.0,)),
+    "title": Field(0.8, (3.0,)),
     "headings": Field(0.5, (3.0,)),
     "terms": Field(0.5, (10.0,)),
 }

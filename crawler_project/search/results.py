@@ -47,7 +47,9 @@ def edition(db: sqlite3.Connection) -> str:
 
 def _hit(db: sqlite3.Connection, page_id: int, score: float, terms: list[Term]) -> Hit:
     page = db.execute("SELECT url, title, text, tokens FROM pages JOIN texts USING (id) WHERE id = ?", (page_id,))
-    url, title, text, tokens = page.fetchone()
+    if not (row := page.fetchone()):
+        raise sqlite3.DatabaseError("a page is missing from it")
+    url, title, text, tokens = row
     copies = [copy for (copy,) in db.execute(_COPIES, (page_id,))]
     passage = snippet(unpacked(text), unpacked(tokens), terms)
     return Hit(url, marked(title, terms), passage, float(f"{score:.5g}"), copies)

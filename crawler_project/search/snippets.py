@@ -67,7 +67,7 @@ def _spans(text: str, located: list[tuple[str, int, int]], term: Term) -> Iterat
 
 
 def _best_line(tokens: str, terms: list[Term]) -> int | None:
-    """The first line with the most terms; prose before headings and lists of contents."""
+    """The first line with the most of the query; prose before headings and lists of contents."""
     held: defaultdict[int, set[Term]] = defaultdict(set)
     lengths = {}
     for term in terms:
@@ -78,7 +78,11 @@ def _best_line(tokens: str, terms: list[Term]) -> int | None:
             held[line].add(term)
             end = tokens.find("\n", start)
             lengths[line] = tokens.count(" ", tokens.rfind("\n", 0, start) + 1, end if end >= 0 else None) + 1
-    return max(held, key=lambda line: (len(held[line]), lengths[line] >= _prose(terms), -line), default=None)
+
+    def merit(line: int) -> tuple[int, bool, int]:
+        return sum(len(term.tokens) for term in held[line]), lengths[line] >= _prose(terms), -line
+
+    return max(held, key=merit, default=None)
 
 
 def _prose(terms: list[Term]) -> int:

@@ -22,7 +22,7 @@ _FLAT = re.compile(
 )
 _MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1[^>]*>?|\Z)|<!--.*?(?:-->|\Z)|<[a-z/!?][^>]*>?", re.I | re.S)
 
-_UNSEEN = "script, style, template, svg, [hidden]:not([hidden=until-found]), a.headerlink, rt, rp"
+_UNSEEN = "script, style, template, svg, [hidden]:not([hidden=until-found], [role=tabpanel]), a.headerlink, rt, rp"
 _NAVIGATION = "nav, [role=navigation], [role=banner], [role=contentinfo], [role=search]"
 _MARGINS = "header, footer, aside, [role=complementary]"
 _HINTS = ("nav", "menu", "sidebar", "breadcrumb", "footer", "header", "cookie", "toc")
@@ -78,7 +78,6 @@ def main_element(html: str) -> Element | None:
         return None
     root = _main_part(body)
     for element in _surroundings(root, whole_page=root.tag == "body"):
-        # A wrapper may be named for what lies beside it, as in <div class="content sidebar">.
         if not element.query_selector("h1, main"):
             _remove(element)
     return root if root.text.strip() else _visible_body(html)
@@ -133,6 +132,8 @@ def _named_as_surroundings(element: Element) -> bool:
     if element.tag not in _BOXES:
         return False
     names = f"{element.getattr('class') or ''} {element.getattr('id') or ''}"
+    if {"content", "main", "post"} & set(names.split()):  # named for its neighbour too: class="content sidebar"
+        return False
     return bool(_SURROUNDINGS.search(names) or (_MENU.search(names) and _mostly_links(element)))
 
 
