@@ -22,7 +22,6 @@ lint: .venv/tests
 	$(BIN)/lint-imports
 
 bench: .venv/tests
-	$(BIN)/pip install --quiet -e '.[bench]'
 	$(BIN)/python -m benchmarks.crawl
 
 $(BIN)/python:

@@ -5,8 +5,10 @@ import re
 import shutil
 import socket
 import statistics
+import subprocess
 import sys
 import time
+import venv
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -20,11 +22,18 @@ from benchmarks.measure import Cost, check, digests, measure, ours, scratch, sta
 _RUNS = 3
 _ONE_RUN_ABOVE = 20.0  # seconds
 _PAGE_OR_IMAGE = re.compile(r"\.(html?|png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf)(\?|$)", re.I)
+_CRAWLEE = sites.WORK / "crawlee"
 _WGET = ["-q", "-r", "-p", "-np"]
 _LINES: dict[str, Callable[[str, Path], list[str]]] = {
     "sitecrawl": lambda seed, folder: ours([seed], folder, CONCURRENT_REQUESTS=16),
     "tutorial Scrapy": lambda seed, folder: [sys.executable, "-m", "benchmarks.peers.tutorial", seed, str(folder)],
-    "Crawlee": lambda seed, folder: [sys.executable, "-m", "benchmarks.peers.with_crawlee", seed, str(folder)],
+    "Crawlee": lambda seed, folder: [
+        str(_CRAWLEE / "bin/python"),
+        "-m",
+        "benchmarks.peers.with_crawlee",
+        seed,
+        str(folder),
+    ],
     "wget": lambda seed, folder: ["wget", *_WGET, "-l", "inf", "-P", str(folder), seed],
     "wget2": lambda seed, folder: ["wget2", *_WGET, "-l", "0", "--max-threads=16", "-P", str(folder), seed],
 }
@@ -142,8 +151,17 @@ _ROWS: dict[str, Callable[[], None]] = {
 }
 
 
+def _install_crawlee() -> None:
+    """In a venv of its own: Scrapy would import its pydantic at every start."""
+    if not (_CRAWLEE / "installed").exists():
+        venv.create(_CRAWLEE, with_pip=True)
+        subprocess.run([_CRAWLEE / "bin/pip", "install", "--quiet", "crawlee[parsel]>=1,<2"], check=True)
+        (_CRAWLEE / "installed").touch()
+
+
 def main() -> None:
-    sites.require("nginx", "wget", "wget2")
+    sites.require("nginx", "wget", "wget2", "time")
+    _install_crawlee()
     sites.fetch(*sites.ROOTS)
     sites.isolated()
     for name, row in _ROWS.items():

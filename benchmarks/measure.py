@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -39,13 +38,14 @@ def start(line: Sequence[str]) -> subprocess.Popen[bytes]:
 
 def measure(line: Sequence[str]) -> Cost:
     os.sync()  # or this run pays for writing the files of the one before
-    started, process = time.monotonic(), start(line)
-    limit = threading.Timer(_LONGEST_RUN, process.kill)
-    limit.start()
-    _, status, usage = os.wait4(process.pid, 0)
-    limit.cancel()
-    process.returncode = os.waitstatus_to_exitcode(status)
-    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, process.returncode)
+    # GNU time, since a child of this process would count our memory as its own.
+    with tempfile.NamedTemporaryFile("r") as report:
+        timed = ["time", "-o", report.name, "-f", "%U %S %M", "timeout", "-sKILL", str(_LONGEST_RUN), *line]
+        started = time.monotonic()
+        status = start(timed).wait()
+        wall = time.monotonic() - started
+        user, system, kilobytes = map(float, report.read().split()[-3:])
+    return Cost(wall, user + system, kilobytes / 1024, status)
 
 
 @contextmanager

@@ -62,6 +62,7 @@ def isolated() -> None:
     require("unshare", "ip")
     as_user = [] if os.geteuid() == 0 else ["--map-current-user", "--keep-caps"]
     environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # installed code is not compiled at every start
     line = ["unshare", "--net", *as_user, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable]
     sys.stdout.flush()
     os.execvpe("unshare", [*line, *sys.orig_argv[1:]], environment | {_INSIDE: "1"})

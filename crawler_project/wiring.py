@@ -30,11 +30,16 @@ _COMPONENTS = {
     },
     "DOWNLOAD_HANDLERS_BASE": dict.fromkeys(("http", "https"), f"{_OURS}.net.handler.HttpHandler"),
 }
-_EXTENSIONS = {
-    "scrapy.extensions.logstats.LogStats": None,
-    "scrapy.extensions.spiderstate.SpiderState": None,
-    "scrapy.extensions.throttle.AutoThrottle": None,  # run/pace.py keeps its settings
-    f"{_OURS}.run.progress.Progress": 0,
+# run/ does their jobs.
+_REPLACED = (
+    "scrapy.extensions.logstats.LogStats",
+    "scrapy.extensions.spiderstate.SpiderState",
+    "scrapy.extensions.throttle.AutoThrottle",
+)
+# Even when off, these would take long to import.
+_SWITCHED = {
+    "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
+    "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
 }
 _FIXED = {
     "SCHEDULER": f"{_OURS}.scheduler.Scheduler",
@@ -54,7 +59,9 @@ _PREFERRED = {
 def wire(settings: BaseSettings) -> None:
     for name, components in _COMPONENTS.items():
         settings.set(name, components, "spider")
-    settings.set("EXTENSIONS_BASE", settings.getdict("EXTENSIONS_BASE") | _EXTENSIONS, "spider")
+    unused = [*_REPLACED, *(path for path, switch in _SWITCHED.items() if not settings.getbool(switch))]
+    extensions = {path: order for path, order in settings.getdict("EXTENSIONS_BASE").items() if path not in unused}
+    settings.set("EXTENSIONS_BASE", extensions | {f"{_OURS}.run.progress.Progress": 0}, "spider")
     exporters = settings.getdict("FEED_EXPORTERS_BASE") | {"csv": f"{_OURS}.feeds.CsvExporter"}
     settings.set("FEED_EXPORTERS_BASE", exporters, "spider")
     settings.setdict(_PREFERRED, "spider")

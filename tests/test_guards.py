@@ -90,7 +90,8 @@ def test_private_addresses_are_judged_when_resolved_and_at_every_hop(crawl, serv
 
 
 @pytest.mark.parametrize("address", ["10.1.2.3", "192.168.0.1", "169.254.1.1", "100.64.0.1", "0.0.0.0", "224.0.0.1",
-                                     "::1", "::", "fd00::1", "fe80::1%lo", "::ffff:10.0.0.1", "64:ff9b::a00:1"])  # fmt: skip
+                                     "::1", "::", "fd00::1", "fe80::1%lo",
+                                     "::ffff:10.0.0.1", "64:ff9b::a00:1"])  # fmt: skip
 def test_what_counts_as_private(address):
     assert is_private(address)
     assert not is_private("93.184.216.34") and not is_private("2606:2800:220:1::1")

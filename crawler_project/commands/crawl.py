@@ -1,6 +1,7 @@
 """`scrapy crawl`, with checked settings and an exit status that tells the truth."""
 
 import argparse
+import gc
 import sys
 from contextlib import suppress
 
@@ -31,6 +32,7 @@ class Command(crawl.Command):
         assert self.settings is not None
         try:
             if args == ["site"]:
+                gc.disable()  # imports make no garbage; `run` turns it on again
                 from crawler_project.run.process import run
 
                 self.exitcode = run(self.settings, opts.spargs)

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from importlib.util import find_spec
 from typing import Any
 
+from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
@@ -32,7 +33,9 @@ def run(settings: Settings, arguments: dict[str, Any]) -> int:
         logger.warning("%s", warning)
     try:
         with closing(Crawl(options)) as crawl:
-            task = process.crawl(SiteSpider, crawl=crawl, **arguments)
+            crawler = process.create_crawler(SiteSpider)
+            crawler.signals.connect(_collect_seldom, signals.engine_started)
+            task = process.crawl(crawler, crawl=crawl, **arguments)
             process.start()
             if task.done() and not task.cancelled() and (error := task.exception()):
                 raise CrawlError(f"The crawl could not start: {type(error).__name__}: {error}")
@@ -46,15 +49,19 @@ def run(settings: Settings, arguments: dict[str, Any]) -> int:
 def _tune(settings: Settings) -> None:
     if find_spec("uvloop"):
         settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "project")
-    # What the imports made never dies, and a crawl makes few cycles.
-    gc.freeze()
-    gc.set_threshold(20_000, 10, 10)
     with suppress(ImportError, ValueError, OSError):
         import resource
 
         # Each host keeps its connections open for a while.
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65_536) if hard > 0 else 10_240), hard))
+
+
+def _collect_seldom() -> None:
+    """What start-up made never dies, and a crawl makes few cycles."""
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
+    gc.enable()
 
 
 def _tell(ending: Ending, settings: Settings) -> None:

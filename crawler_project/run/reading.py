@@ -1,5 +1,7 @@
 """What a response holds: its links, and the item if it is to be kept."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from hashlib import sha256
 
@@ -20,6 +22,7 @@ from crawler_project.web.roles import ASSET, ENDORSED, LISTED, PAGE, REDIRECT, R
 from crawler_project.web.sitemaps import sitemap_entries
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
+_LARGE = 64_000  # bytes; for a smaller body, passing it to a thread costs more than it saves
 
 
 def _header(response: Response, name: bytes) -> str:
@@ -33,8 +36,15 @@ class Reader:
         self._crawl, self._options = crawl, crawl.options
         self._identity = crawl.options.identity()
         self._html = html.HtmlReader(crawl.options.lazy_attributes)
+        self._thread = ThreadPoolExecutor(1, "reader")
 
-    def read(self, visit: Visit, response: Response) -> tuple[Links, SavedFile | None]:
+    async def read(self, visit: Visit, response: Response) -> tuple[Links, SavedFile | None]:
+        if len(response.body) < _LARGE or response.status >= 300:
+            return self._read(visit, response)
+        # Parsing and hashing release the GIL, so another core does them while the reactor goes on.
+        return await asyncio.get_running_loop().run_in_executor(self._thread, self._read, visit, response)
+
+    def _read(self, visit: Visit, response: Response) -> tuple[Links, SavedFile | None]:
         task, status, item = visit.task, response.status, None
         limit = 0 if task.roles & SITEMAP else self._options.max_links_per_page
         links = Links(self._identity, limit, self._options.urllength_limit)

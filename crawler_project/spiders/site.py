@@ -58,7 +58,7 @@ class SiteSpider(Spider):
         visit = response.request and visit_of(response.request)
         if not visit or not visit.recorded:
             return
-        links, item = self._reader.read(visit, response)
+        links, item = await self._reader.read(visit, response)
         admitted, refused = await self.crawl.dupefilter.sift(visit.task, links)
         for offer in refused:
             self.crawl.offer(offer)

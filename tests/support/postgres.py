@@ -18,8 +18,11 @@ def free_port() -> int:
 
 def find_programs() -> Path | None:
     """The folder of initdb, or None."""
-    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), *filter(None, [shutil.which("initdb")])]
-    return Path(found[-1]).resolve().parent if found else None
+    found = [
+        *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")),
+        *map(Path, filter(None, [shutil.which("initdb")])),
+    ]
+    return found[-1].resolve().parent if found else None
 
 
 class Postgres:
@@ -35,7 +38,7 @@ class Postgres:
         self.start()
 
     def _run(self, program: str, *arguments: str) -> None:
-        line = [(self._programs or Path()) / program, "-D", "data", *arguments]
+        line = [f"{self._programs}/{program}", "-D", "data", *arguments]
         subprocess.run(line, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL, timeout=60)
 
     def start(self) -> None:
