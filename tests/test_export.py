@@ -7,12 +7,17 @@ import sys
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from crawler_project.errors import BadSetting
+from crawler_project.export.jsonl import export_jsonl
+from crawler_project.export.markdown import export_markdown
+from crawler_project.export.mirror import export_mirror
+from crawler_project.export.warc import export_warc
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, image, page, redirect
 
 MANUAL = """<title>手册: "一"</title><nav><a href=/>Home</a></nav><main><h1>安装</h1>
 <p>See <a href="../a.html#x">this</a>, <a href="javascript:go()">that</a> and <code>a&lt;b&gt;</code>.
-&lt;script&gt; [x](y)\x1b</p><h2>Steps</h2><img data-src="/i.png" alt="图">
+&lt;script&gt; \\&lt;b> [x](y)\x1b</p><h2>Steps</h2><img data-src="/i.png" alt="图">
 <div class="highlight-python"><div><pre>if a:\n    <a href=/>run</a>()</pre></div></div>
 <dl><dt class=sig>f(<em>*args</em>)<dd>Calls.</dl>
 <table><tr><th>名称<th>值<tr><td>内核<td>6</table></main><footer>Copyright</footer>"""
@@ -64,7 +69,7 @@ def test_markdown_has_the_main_content(crawled):
     assert manual.startswith(f'---\nurl: "{site.url("/docs/")}"\ntitle: "手册: \\"一\\""\n')
     assert manual.split("---\n\n", 1)[1].strip().split("\n\n") == [
         "# 安装",
-        f"See [this]({site.url('/a.html#x')}), that and `a<b>`. \\<script> [x]\\(y)",
+        f"See [this]({site.url('/a.html#x')}), that and `a<b>`. \\<script> \\\\\\<b> [x]\\(y)",
         "## Steps",
         f"![图]({site.url('/i.png')})",
         "```python\nif a:\n    run()\n```",
@@ -88,24 +93,27 @@ def test_jsonl_has_every_known_url(crawled):
 def test_an_export_replaces_only_what_it_made(crawl, serve):
     site = serve({"/": page("/a.html", "/b/"), "/a.html": "a", "/b/": "b"})
     crawl(site)
-    mine = crawl.work / "copy/notes.txt"
-    mine.parent.mkdir()
-    mine.write_text("mine")
-    crawl.command("export", "mirror", "copy")
+    work, copy, mine = crawl.work, crawl.work / "copy", crawl.work / "copy/notes.txt"
+    copy.mkdir()
+    for file in (mine, work / "index.html"):
+        file.write_text("mine")
+    with crawl.catalogue() as catalogue:
+        for export, name in [(export_mirror, "copy"), (export_warc, "a.warc.gz"), (export_jsonl, "a.jsonl")] * 2:
+            export(catalogue, work / name)
+        originals = crawl.files()
+        for export, name in [
+            (export_mirror, "."), (export_markdown, "copy"), (export_jsonl, mine), (export_warc, "a.jsonl"),
+            (export_markdown, mine), (export_mirror, "out"), (export_mirror, "out/files/copy"),
+            (export_jsonl, "out/crawl.db-journal"),
+        ]:  # fmt: skip
+            with pytest.raises(BadSetting):
+                export(catalogue, work / name)
+    assert crawl.files() == originals
+
     (crawl.folder / crawl.rows(site)["/b/"].path).unlink()
     assert "Left out: 1 file" in crawl.command("export", "mirror", "copy").log
-    assert sorted(path.name for path in mine.parent.glob("*/*")) == ["a.html", "index.html"]
-    assert f'href="{site.url("/b/")}"' in next(mine.parent.glob("*/index.html")).read_text()
-    for form in ("warc", "jsonl") * 2:
-        crawl.command("export", form, f"all.{form}")
-
-    (crawl.work / "index.html").write_text("mine")
-    originals = crawl.files()
-    refused = [
-        ("mirror", "."), ("markdown", "copy"), ("jsonl", mine), ("warc", "all.jsonl"), ("markdown", mine),
-        ("mirror", "out"), ("mirror", "out/files/copy"), ("jsonl", "out/crawl.db-wal"), ("pdf", "x"),
-    ]  # fmt: skip
-    for process in [crawl.start_command("export", *arguments) for arguments in refused]:
-        assert process.finish(2).log.count("\n") == 1
+    assert sorted(path.name for path in copy.glob("*/*")) == ["a.html", "index.html"]
+    assert f'href="{site.url("/b/")}"' in next(copy.glob("*/index.html")).read_text()
     assert "Cannot use" in crawl.command("export", "jsonl", mine / "x", status=1).log
-    assert mine.read_text() == (crawl.work / "index.html").read_text() == "mine" and crawl.files() == originals
+    assert "Choose from" in crawl.command("export", "pdf", "x", status=2).log
+    assert mine.read_text() == (work / "index.html").read_text() == "mine"

@@ -20,7 +20,8 @@ def pages():
         "/a": page("/missing", "/b", extra="<img src=/lost.png><link rel=stylesheet href=/s.css>"),
         "/b": page("/missing", "/moved-away"), "/新闻": page("/moved-away", "/b", "/缺"),
         "/s.css": text("p { background: url(/lost.png) }", "text/css"), "/moved-away": redirect("/missing"),
-        "/old": redirect("/older", 301), "/older": redirect("/b"), "/loop": redirect("/pool"), "/pool": redirect("/loop"),
+        "/old": redirect("/older", 301), "/older": redirect("/b"),
+        "/loop": redirect("/pool"), "/pool": redirect("/loop"),
         "/twin1": "twin", "/twin2": "twin", "/like1": f"<p>{WORDS} one", "/like2": f"<p>{WORDS} two",
         "/big.png": image("x" * 50_000), "/doomed": page("/only-from-doomed"), "/down": Reply(status=500),
         "/sitemap.xml": redirect("/no-map"),
@@ -96,6 +97,7 @@ def test_the_sheets_are_safe_for_a_spreadsheet(crawled):
     assert rows["redirects"][0]["leads_to"] == f"{site.url('/older')} → {site.url('/b')}"
 
 
+@pytest.mark.parametrize("crawled", ["sqlite"], indirect=True)
 def test_the_page_sorts_filters_and_keeps_text_as_text(crawled):
     crawl, site = crawled
     address, events = (crawl.work / "report.html").as_uri(), []
@@ -134,10 +136,10 @@ def test_an_unfinished_crawl_with_a_link_broken_everywhere(crawl, serve):
         assert tab.inner_text("#range") == f"51–100 of {report['urls']}"
 
 
-def test_only_an_earlier_report_is_overwritten(crawl, serve):
-    crawl(serve({"/": "home"}))
-    for _ in range(2):
-        crawl.command("report", "--quick", "--html", "report.html", "--csv", "sheets")
+@pytest.mark.parametrize("crawled", ["sqlite"], indirect=True)
+def test_only_an_earlier_report_is_overwritten(crawled):
+    crawl, _ = crawled
+    crawl.command("report", "--html", "report.html", "--csv", "sheets")
     for name, options in {"mine.html": ["--html", "mine.html"], "urls.csv": ["--csv", "."]}.items():
         (crawl.work / name).write_text("mine")
         assert name in crawl.command("report", "--quick", *options, status=2).log

@@ -51,7 +51,7 @@ class Command(shell.Command):
         for name in _EMPTIED:
             settings[name].clear()
         if not is_given(settings, "LOG_LEVEL"):
-            settings.set("LOG_LEVEL", "WARNING", "cmdline")
+            settings.set("LOG_LEVEL", "CRITICAL", "cmdline")  # a failed fetch raises; its log is a long traceback
         use_bundled_suffix_list()
 
     def update_vars(self, vars: dict[str, Any]) -> None:

@@ -30,7 +30,8 @@ _OPTIONS = ConversionOptions(
 )
 # What would turn text into a tag or a link. Escaping every special character would spoil the reading.
 _ACTIVE = re.compile(r"<(?![\s\d=])|\\(?=[<(\\]|\Z)|(?<=\])\(|\](?=\Z|:)")
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufdd0\ufffe\uffff]")
+_BACKSLASH = "\ufdd0"  # stands for one until the converter, which would double it, is done
 _CODE = ("pre", "code", "kbd", "samp")
 _LANGUAGE = re.compile(r"(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
 _LINKABLE = (*urls.WEB, "mailto:", "tel:", "ftp://")
@@ -61,7 +62,8 @@ def _document(page: Record, body: bytes, lazy: list[str]) -> str:
     html = decode_html(rewrite_html(body, page.url, content_type, lambda url: None, lazy))
     facts = {"url": page.url, "title": page.title or "", "fetched_at": iso_time(page.fetched_at)}
     front = "".join(f"{name}: {to_json(value)}\n" for name, value in facts.items()).replace("<", "\\u003c")
-    return f"---\n{front}---\n\n{_CONTROLS.sub('', _markdown(html, page.url)).strip()}\n"
+    content = _CONTROLS.sub("", _markdown(html, page.url).replace(_BACKSLASH, "\\"))
+    return f"---\n{front}---\n\n{content.strip()}\n"
 
 
 def _markdown(html: str, url: str) -> str:
@@ -73,7 +75,7 @@ def _markdown(html: str, url: str) -> str:
         _escape_text(root)
         with suppress(ConversionError):
             return convert(tostring(root, encoding="unicode"), _OPTIONS).content or ""
-    return _escaped(bare_text(html).text)
+    return _escaped(_CONTROLS.sub("", bare_text(html).text))
 
 
 def _tidy_code(root: HtmlElement) -> None:
@@ -112,4 +114,4 @@ def _escape_text(root: HtmlElement) -> None:
 
 def _escaped(text: str) -> str:
     """A line break in the source is only a space."""
-    return _ACTIVE.sub(lambda match: "\\" + match[0], text.replace("\n", " "))
+    return _ACTIVE.sub(lambda match: _BACKSLASH + match[0].replace("\\", _BACKSLASH), text.replace("\n", " "))

@@ -16,7 +16,7 @@ _XPATH_PART = re.compile(r"""["][^"]*"|'[^']*'|(?P<name>[\w:.-]+\s*)?(?P<open>\(
 _XPATH_OPERATORS = ("and", "or", "div", "mod")
 _STRING_OR_PREFIX = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\[\s*\^\s*([\w:.-]+)\s*\]""")
 _STRING_OR_BARE_VALUE = re.compile(
-    r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(\[\s*[\w:-]+\s*[~|^$*!]?=)\s*([^\]"'\\]*?)\s*\]"""
+    r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(\[\s*[\w:-]+\s*[~|^$*!]?=)\s*([^\]"'\\]*?)(\s+[iI])?\s*\]"""
 )
 _PREFIX_MARK = "attribute-name-starts-with"
 _END_TAG = re.compile(r"(<(script|textarea)\b.*?(?:</\2|\Z))|</(?:body|html)\s*>", re.I | re.S)
@@ -51,7 +51,7 @@ def compile_selector(source: str) -> Query:
     try:
         query = Query(text if kind == "xpath" else _Translator().css_to_xpath(_standard_css(text)))
         _try_out(query.xpath)
-    except (SelectorError, ValueError, RecursionError) as error:
+    except (SelectorError, ValueError, TypeError, RecursionError, re.error) as error:
         name = "XPath" if kind == "xpath" else "CSS"
         cause = str(error).removeprefix("XPath error: ").rstrip(".")
         hint = "; XPath starts with / or xpath:" if kind == "css" and re.search("[/@]", text) else ""
@@ -75,7 +75,7 @@ def _try_out(xpath: str) -> None:
 
 def _standard_css(css: str) -> str:
     """Rewrites what jsoup allows and CSS does not: `[^data-]`, and bare values such as `[href$=.pdf]`."""
-    css = _STRING_OR_BARE_VALUE.sub(lambda match: match[1] or f'{match[2]}"{match[3]}"]', css)
+    css = _STRING_OR_BARE_VALUE.sub(lambda match: match[1] or f'{match[2]}"{match[3]}"{match[4] or ""}]', css)
     return _STRING_OR_PREFIX.sub(lambda match: match[1] or f'[{_PREFIX_MARK}="{match[2]}"]', css)
 
 
