@@ -13,9 +13,7 @@ import random
 import re
 import sqlite3
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -26,6 +24,7 @@ from urllib.parse import urlencode
 from parsel import Selector
 from resiliparse.extract.html2text import extract_plain_text
 
+from benchmarks import measure
 from benchmarks.sites import fetch, free_port, isolated, root_of, running, served
 from crawler_project.search.index import Index
 from crawler_project.search.results import search
@@ -36,7 +35,7 @@ Engine = Callable[[str], list[str]]  # a query to the URLs of its first ten resu
 Judgments = dict[str, set[str]]
 
 MANUAL, CHINESE, LARGE = "postgresql-doc-15", "debian-reference-zh-cn", "openjdk-17-doc"
-SCRAPY = [sys.executable, "-m", "crawler_project"]
+SCRAPY = [sys.executable, "-m", "scrapy"]
 # Model-labelled: the chapters on packages, and those with sections on the kernel.
 CHAPTERS = {"软件包": {"ch02.zh-cn.html"}, "内核": {"ch03.zh-cn.html", "ch09.zh-cn.html"}}
 QUERIES_OF_A_KIND = 100
@@ -44,12 +43,11 @@ QUERIES_OF_A_KIND = 100
 
 @contextmanager
 def crawled(package: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
+    with measure.scratch() as folder:
         with served(package) as url:
-            settings = [f"SEEDS={url}", f"OUTPUT_DIR={folder}", "CONFIG=fast", "EXCLUDE_PATTERNS=bookindex"]
-            settings += ["OFFSITE_ASSETS=False", "LOG_LEVEL=ERROR"]
-            subprocess.run([*SCRAPY, "crawl", "site", *(f"-s{setting}" for setting in settings)], check=True)
-        yield Path(folder)
+            line = measure.ours([url], folder, EXCLUDE_PATTERNS="bookindex", OFFSITE_ASSETS=False)
+            measure.check(measure.start(line).wait() == 0, f"the crawl of {package}")
+        yield folder
 
 
 def judgments(*, tuning: bool) -> Judgments:
@@ -114,7 +112,8 @@ def chinese() -> bool:
     print(CHINESE)
     with crawled(CHINESE) as folder, Catalogue(folder) as catalogue:
         firsts = {word: list(map(_name, ours(catalogue)(word)[:3])) for word in CHAPTERS}
-    return all([_verdict(f"{word}: {' '.join(found)}", found[0] in CHAPTERS[word]) for word, found in firsts.items()])  # noqa: C419
+    met = [_verdict(f"{word}: {' '.join(found)}", found[0] in CHAPTERS[word]) for word, found in firsts.items()]
+    return all(met)
 
 
 def speed() -> bool:
@@ -139,14 +138,13 @@ def speed() -> bool:
 def _cost(line: list[str]) -> tuple[float, float]:
     """Seconds, and the peak in MB of the resident memory of a process and its children together."""
     start, peak = time.monotonic(), 0
-    with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with measure.start(line) as process:
         while process.poll() is None:
             with suppress(OSError):  # one of them has just ended
                 children = [path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/children")]
                 peak = max(peak, sum(map(_resident, [str(process.pid), *" ".join(children).split()])))
             time.sleep(0.02)
-    if process.returncode:
-        sys.exit("The search failed.")
+    measure.check(process.returncode == 0, "the search")
     return time.monotonic() - start, peak / 1e6
 
 
@@ -178,8 +176,7 @@ def _latency(connection: http.client.HTTPConnection, query: str) -> float:
     connection.request("GET", "/?" + urlencode({"q": query}))
     response = connection.getresponse()
     response.read()
-    if response.status != 200:
-        sys.exit(f"The query {query!r} got status {response.status}.")
+    measure.check(response.status == 200, f"the query {query!r}")
     return (time.perf_counter() - start) * 1000
 
 
@@ -203,7 +200,8 @@ def main() -> None:
     chosen = [parts[name] for name in options.parts or parts]
     fetch(*(package for package, _ in chosen))
     isolated()
-    sys.exit(not all([measure() for _, measure in chosen]))  # noqa: C419
+    met = [part() for _, part in chosen]
+    sys.exit(not all(met))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import sys
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,12 +9,8 @@ from crawler_project.search import words
 from crawler_project.search.duplicates import signature
 from crawler_project.search.stuffing import stuffed_tokens
 from crawler_project.search.text import bare_text, page_text
+from crawler_project.web.compression import zstd
 from crawler_project.web.encoding import decode_html
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 MAX_BYTES = 8_000_000  # of a page that are read
 _MAX_TEXT = 2_000_000  # characters that are indexed

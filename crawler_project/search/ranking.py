@@ -3,7 +3,8 @@
 import json
 import math
 import sqlite3
-from itertools import chain, pairwise
+from collections.abc import Iterator
+from itertools import chain, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ FIELDS = {
 _ADJACENT = 0.3  # the weight of two terms side by side, as they were typed
 _PRIOR = 0.15  # the most that rank adds to a score
 _STUFFED = 0.05  # what is left of the score of a page that is stuffed with a term
-_SHORTLIST = 500  # the pages, best by the rarest term, for which the other terms are scored
+_SHORTLIST, _MANY = 500, 2000  # pages
 _LISTED = "SELECT value FROM json_each(?)"
 _FTS5_CEILING, _FTS5_LEAST_IDF = 2.2, 1e-6  # k1 + 1, and what bm25() gives a term that most pages have
 
@@ -87,30 +88,37 @@ def _on_sites(db: sqlite3.Connection, sites: list[Site]) -> np.ndarray:
 
 
 class _Scorer:
-    """Scores the pages `ids`, out of `total` in the index. Each term gives a row of scores for each field."""
+    """Scores the pages `ids`, out of `total` in the index."""
 
     def __init__(self, db: sqlite3.Connection, ids: np.ndarray, total: int) -> None:
         self._db, self._ids, self._total = db, ids, total
         self._counts: dict[tuple[str, Term], int] = {}
 
     def scores(self, terms: list[Term]) -> np.ndarray:
-        rarest, *others = sorted(terms, key=lambda term: self._count("body", term))
-        by_field = self._by_field(rarest, self._ids)
-        best = np.sort(np.argsort(-by_field.sum(axis=0), kind="stable")[:_SHORTLIST])
-        for term in others:
-            by_field[:, best] += self._by_field(term, self._ids[best])
+        """Scoring costs by the row, so the rarest term picks a shortlist, and the rest is scored for that alone."""
+        rarest = min(terms, key=lambda term: self._count("body", term))
+        by_field = {table: np.zeros(len(self._ids)) for table in FIELDS}
+        telling = [table for table in FIELDS if table == "body" or self._count(table, rarest) < _MANY]
+        for table in telling:
+            by_field[table] += self._bm25(table, rarest, self._ids)
+        best = np.sort(np.argsort(-np.sum([*by_field.values()], axis=0), kind="stable")[:_SHORTLIST])
+        weights = dict.fromkeys(self._pairs(terms), _ADJACENT) | dict.fromkeys(terms, 1.0)
+        for term, table in product(weights, FIELDS):
+            if not (term == rarest and table in telling):
+                by_field[table][best] += weights[term] * self._bm25(table, term, self._ids[best])
+        # A stuffed page's title and headings are not to be believed either.
+        return np.where(self._stuffed(terms), _STUFFED * by_field["body"], sum(by_field.values()))
+
+    def _pairs(self, terms: list[Term]) -> Iterator[Term]:
         for a, b in pairwise(terms):
             # Finding two words side by side is slow if both are everywhere, and says little.
-            if min(self._count("body", a), self._count("body", b)) < max(self._total / 2, 2 * _SHORTLIST):
-                pair = Term(a.tokens + b.tokens, b.open_ended)
-                by_field[:, best] += _ADJACENT * self._by_field(pair, self._ids[best])
-        # A stuffed page's title and headings are not to be believed either.
-        return np.where(self._stuffed(terms), _STUFFED * by_field[0], by_field.sum(axis=0))
+            if min(self._count("body", a), self._count("body", b)) < max(self._total / 2, _MANY):
+                yield Term(a.tokens + b.tokens, b.open_ended)
 
-    def _by_field(self, term: Term, ids: np.ndarray) -> np.ndarray:
+    def _bm25(self, table: str, term: Term, ids: np.ndarray) -> np.ndarray:
         holders = self._count("body", term)
         rarity = math.log(1 + (self._total - holders + 0.5) / (holders + 0.5))
-        return rarity * np.array([field.weight * self._saturation(name, term, ids) for name, field in FIELDS.items()])
+        return FIELDS[table].weight * rarity * self._saturation(table, term, ids)
 
     def _count(self, table: str, term: Term) -> int:
         if (table, term) not in self._counts:
