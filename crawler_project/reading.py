@@ -56,8 +56,7 @@ class ReadingCommand(ScrapyCommand):
         except KeyboardInterrupt:
             self._fail("Interrupted.", 130)
         except BrokenPipeError:
-            # As after `| head`. Python would complain when it flushes at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard_output()
         except OSError as error:
             self._fail(f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.", 1)
 
@@ -74,6 +73,11 @@ class ReadingCommand(ScrapyCommand):
     def _fail(self, message: str, status: int) -> None:
         print(message, file=sys.stderr)
         self.exitcode = status
+
+
+def discard_output() -> None:
+    """For a closed pipe, as after `| head`: Python would complain when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

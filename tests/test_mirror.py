@@ -68,7 +68,8 @@ def test_the_mirror_browses_with_the_server_stopped(any_crawl, serve):
     images = '<img src=/moved.png><img srcset="a.png 1x, b.png 2x"><img src="data:," data-src="lazy?id=1">'
     news = f"<base href=/assets/>{sheet}<h1 id=节>新闻镕</h1>{images}<script src=/t.js></script><a href=/>home</a>"
     site = serve({
-        "/": page("/old#节", "/no/x", title="<b>首页", extra=f"{sheet}<h1>home</h1>"), "/old": redirect(quote("/新闻/A") + "?id=1"),
+        "/": page("/old#节", "/no/x", title="<b>首页", extra=f"{sheet}<h1>home</h1>"),
+        "/old": redirect(quote("/新闻/A") + "?id=1"),
         "/新闻/A?id=1": Reply(news.encode("gbk"), "text/html; charset=gb2312"), "/moved.png": redirect("/real.png"),
         "/t.js": text("document.title = '脚本'", "text/javascript; charset=utf-8"), "*": image(),
     })  # fmt: skip

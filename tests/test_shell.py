@@ -54,10 +54,15 @@ def test_the_banner_lists_the_helpers_and_fetch_ignores_the_scope(crawl, serve):
     assert "['local']" in done.stdout and "/b.html" in done.stdout and "['镕']" in done.stdout
 
 
+def test_robots_txt_has_its_say(crawl, serve):
+    site = serve({"/": page("/secret"), "/robots.txt": text("User-agent: *\nDisallow: /secret")})
+    result = crawl.command("shell", site.url(), "-c", "links()[0].verdict, fetch(links()[0].url)")
+    assert result.out == "('robots', None)\n" and "robots.txt" in result.log and site.asked() == ["/"]
+
+
 def test_a_failure_is_one_line(crawl, serve):
-    site = serve({"/": "home", "/robots.txt": text("User-agent: *\nDisallow: /secret")})
+    site = serve({"/": "home"})
     assert crawl.command("shell", site.url(), "-c", "select('a[')", status=1).log.count("\n") == 1
-    assert "robots.txt" in crawl.command("shell", site.url("/secret"), "-c", "select('a')", status=1).log
     assert "neither a file nor a URL" in crawl.command("shell", "./missing.html", status=2).log
     site.stop()
-    assert crawl.command("shell", site.url(), "-c", "1", status=1).log.count("\n") == 1
+    assert crawl.command("shell", site.url(), "-c", "1", RETRY_TIMES=0, status=1).log.count("\n") == 1

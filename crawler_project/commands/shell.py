@@ -9,6 +9,7 @@ from typing import Any
 from scrapy.commands import shell
 
 from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.reading import discard_output
 
 # A crawl's CONFIG may name these, and each would write or overwrite something.
 _WRITES_NOTHING: dict[str, Any] = {"JOBDIR": None, "HTTPCACHE_ENABLED": False, "FEED_URI": None}
@@ -64,6 +65,8 @@ class Command(shell.Command):
 
         try:
             super().run(args, opts)
+        except BrokenPipeError:
+            discard_output()
         except Exception as error:  # of the first fetch, or of the code after -c
             kind = "" if isinstance(error, CrawlError) else f"{type(error).__name__}: "
             print(printable(f"{kind}{error}"), file=sys.stderr)

@@ -14,7 +14,7 @@ from crawler_project.web.json_text import iso_time, to_json
 
 _AS_STORED = (
     "url", "state", "reason", "detail", "status", "location", "content_type", "depth", "path", "size", "sha256",
-    "title", "elapsed", "run", "change",
+    "title", "run", "change",
 )  # fmt: skip
 
 
@@ -40,6 +40,7 @@ def _is_ours(head: bytes) -> bool:
 def _line(record: Record) -> dict[str, Any]:
     return {name: getattr(record, name) for name in _AS_STORED} | {
         "fetched_at": iso_time(record.fetched_at),
+        "elapsed": record.elapsed and round(record.elapsed, 4),
         "noindex": bool(record.noindex),
         "fields": json.loads(record.fields or "{}"),
     }

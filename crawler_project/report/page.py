@@ -11,7 +11,6 @@ from markupsafe import Markup
 from crawler_project.export.templates import read_static, template
 from crawler_project.report.report import Report
 from crawler_project.report.tables import Table, tables
-from crawler_project.store.catalogue import Catalogue
 from crawler_project.store.findings import Total
 from crawler_project.web.json_text import to_json
 from crawler_project.web.reasons import Reason
@@ -31,11 +30,6 @@ class Bar(NamedTuple):
     hint: str
     urls: int
     tone: str
-
-
-def html_report(catalogue: Catalogue) -> str:
-    """One self-contained page. Its style and script are inline, and it loads nothing."""
-    return "".join(html_pieces(Report(catalogue)))
 
 
 def is_report(head: bytes) -> bool:

@@ -7,14 +7,14 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from crawler_project.report.rows import cause, redirects_from
 from crawler_project.search.analysis import link_analysis, similar_groups
 from crawler_project.search.update import Progress
 from crawler_project.store.catalogue import Catalogue, Record
 from crawler_project.store.findings import Findings, Total
-from crawler_project.store.records import State
 from crawler_project.web import media
 from crawler_project.web.json_text import iso_time
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import ASSET
 
 Finding = dict[str, Any]
@@ -24,26 +24,6 @@ TOP = 100  # of the largest, the slowest and the best ranked
 _TOTALS = {
     "state": "state", "status": "status", "type": "content_type", "depth": "depth", "host": "host", "reason": "reason",
 }  # fmt: skip
-_LONGEST_CHAIN = 30
-
-
-def cause(record: Record) -> str:
-    """Why a URL is not saved, in words."""
-    if record.reason == Reason.HTTP and record.detail:
-        return record.detail
-    return str(Refusal(Reason(record.reason), record.detail)) if record.reason else ""
-
-
-def redirects_from(catalogue: Catalogue, record: Record) -> list[Record]:
-    """The row and those that its redirects lead to. A loop ends with the first row that comes twice."""
-    chain = [record]
-    while record.location and record.state in (State.REDIRECT, State.BROKEN) and len(chain) <= _LONGEST_CHAIN:
-        if not (target := catalogue.by_url(record.location)):
-            break
-        chain.append(record := target)
-        if any(earlier.id == target.id for earlier in chain[:-1]):
-            break
-    return chain
 
 
 class Report:

@@ -85,14 +85,14 @@ class _Screen:
     def sections(self) -> list[_Section]:
         report = self._report
         faults = chain((seed | {"referrers": []} for seed in report.broken_seeds()), report.broken())
-        broken = self._counted(faults, self._broken, "URL")
+        broken = self._listed(faults, self._broken, "URL")
         sections = [
             _Section("Broken", broken, "bold red" if broken[1:] else "bold", weight=4),
-            _Section("Redirects", self._counted(report.redirects(), self._redirect, "chain"), weight=1.5),
-            _Section("Identical", self._counted(report.duplicates(), self._group, "group"), weight=1.5),
+            _Section("Redirects", self._listed(report.redirects(), self._redirect, "chain"), weight=1.5),
+            _Section("Identical", self._listed(report.duplicates(), self._group, "group"), weight=1.5),
         ]
         if report.near_duplicates is not None:
-            sections.append(_Section("Similar", self._counted(report.near_duplicates, self._group, "group")))
+            sections.append(_Section("Similar", self._listed(report.near_duplicates, self._group, "group")))
         return [
             *sections,
             _Section("Changes", self._changes(), weight=1.5),
@@ -104,7 +104,7 @@ class _Screen:
         ]
 
     @staticmethod
-    def _counted(findings: Iterable[Any], describe: Callable[[Any], str], noun: str) -> list[str]:
+    def _listed(findings: Iterable[Any], describe: Callable[[Any], str], noun: str) -> list[str]:
         rest: Iterator[Any] = iter(findings)
         rows = list(map(describe, islice(rest, _MOST_ROWS)))
         return [counted(len(rows) + sum(1 for _ in rest), noun), *rows] if rows else ["none"]

@@ -8,7 +8,7 @@ from crawler_project.config import addresses
 from crawler_project.errors import BadSetting
 from crawler_project.report.remedies import remedy
 from crawler_project.report.replan import rules_of
-from crawler_project.report.report import cause, redirects_from
+from crawler_project.report.rows import cause, redirects_from
 from crawler_project.store.catalogue import Catalogue, Record
 from crawler_project.store.findings import Findings
 from crawler_project.store.records import State

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from parsel import Selector
+from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 from scrapy.settings import BaseSettings
 
@@ -21,6 +22,8 @@ from crawler_project.web.codecs import codec_of
 from crawler_project.web.encoding import decode_html, html_encoding
 from crawler_project.web.html import HtmlReader
 from crawler_project.web.links import Links
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.robots import Robots, product_token
 from crawler_project.web.rules import Rules
 from crawler_project.web.selectors import compile_selector, extract, parse_page
 
@@ -70,16 +73,34 @@ def _content_type(response: Response) -> str:
     return (response.headers.get("Content-Type") or b"").decode("latin-1")
 
 
+class RobotsListener:
+    """A downloader middleware that keeps each robots.txt which Scrapy fetches, by origin."""
+
+    def __init__(self) -> None:
+        self.bodies: dict[str, bytes] = {}
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        asked = request.meta.get("redirect_urls", [request.url])[0]
+        if request.meta.get("dont_obey_robotstxt") and response.status == 200:
+            self.bodies[urls.origin_of(asked)] = response.body
+        return response
+
+
 class Workbench:
+    """Reads CONFIG into `settings`, and adds its listener to them. Raises BadSetting."""
+
     def __init__(self, settings: BaseSettings) -> None:
         self._settings = settings
         self._options = Options.read(settings, {}, need_seeds=False)
+        settings["DOWNLOADER_MIDDLEWARES"].set(RobotsListener, 101, "cmdline")
+        self._robots_files: dict[str, bytes] = {}
         self._origin: Origin | None = None
         self._response: Response | None = None
 
     def update(self, variables: dict[str, Any]) -> None:
         """Called at the start and after each fetch."""
         response = variables["response"]
+        self._robots_files = variables["crawler"].get_downloader_middleware(RobotsListener).bodies
         self._response = variables["response"] = response and self._as_crawled(response)
         variables["select"] = Helper(self._select, "select(selector): its matches, as EXTRACT reads CSS or XPath")
         variables["extract"] = Helper(self._extract, "extract(): the fields that EXTRACT gives for this page")
@@ -118,10 +139,14 @@ class Workbench:
         links = Links(options.identity(), options.max_links_per_page, options.urllength_limit)
         HtmlReader(options.lazy_attributes).read(page.body, url, _content_type(page), links)
         rules, depth = options.plan().rules, self._origin.depth if self._origin else 0
-        return LinkList(_judged(rules, target, depth, kind) for target, kind in links.kinds.items())
+        token = product_token(options.robotstxt_user_agent or options.user_agent)
+        robots = {origin: Robots(body, token, options.max_robots_size) for origin, body in self._robots_files.items()}
+        return LinkList(_judged(rules, robots, target, depth, kind) for target, kind in links.kinds.items())
 
 
-def _judged(rules: Rules, url: str, depth: int, kind: int) -> Link:
+def _judged(rules: Rules, robots: dict[str, Robots], url: str, depth: int, kind: int) -> Link:
     refusal = rules.refuse(url, depth + roles.cost(kind), kind & roles.ROLES)
+    if not refusal and (known := robots.get(urls.origin_of(url))) and not known.allows(url):
+        refusal = Refusal(Reason.ROBOTS)
     verdict, setting = (refusal.reason.value, refusal.reason.setting) if refusal else ("follow", "")
     return Link(url, "asset" if kind & roles.ASSET else "page", verdict, setting)
