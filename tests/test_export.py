@@ -23,10 +23,12 @@ MANUAL = """<title>手册: "一"</title><nav><a href=/>Home</a></nav><main><h1>�
 <table><tr><th>名称<th>值<tr><td>内核<td>6</table></main><footer>Copyright</footer>"""
 DISPOSITION = 'inline; filename="文"'.encode("gbk").decode("latin-1")
 PAGES = {
-    "/": page("/docs/", "/a.html", "/a.htm", "/old", "/missing", "/deep", "mailto:a@b.test", extra="<h1>Home</h1>"),
+    "/": page("/docs/", "/a.html", "/a.htm", "/old", "/missing", "/deep", "/frames.html", "mailto:a@b.test", extra="<h1>Home</h1>"),
     "/docs/": Reply(MANUAL.encode("gbk"), "text/html; charset=gbk", headers={"Content-Disposition": DISPOSITION}),
     "/a.html": Reply(gzip.compress(b"<p>packed"), headers={"Content-Encoding": "gzip", "Set-Cookie": "secret=1"}),
-    "/a.htm": "<p>other", "/old": redirect("/a.html", 301), "/i.png": image(), "/deep": "<div>" * 200_000 + "bottom",
+    "/a.htm": "<form><table><td><h2>other</h2><table><tr><td>1<td>2<tr><td>3<td>4</table></table></form>",
+    "/frames.html": "<frameset><frame src=a.html><noframes>Framed</noframes></frameset>",
+    "/old": redirect("/a.html", 301), "/i.png": image(), "/deep": "<div>" * 200_000 + "bottom",
 }  # fmt: skip
 
 
@@ -63,7 +65,8 @@ def test_markdown_has_the_main_content(crawled):
     crawl, site = crawled
     crawl.command("export", "markdown", "md")
     files = {path.name: path.read_text() for path in (crawl.work / "md").glob("*/*.md")}
-    assert "packed" in files["a.md"] and "other" in files["a.htm.md"] and len(files) == 4
+    assert "packed" in files["a.md"] and files["frames.md"].endswith("\nFramed\n") and len(files) == 5
+    assert files["a.htm.md"].endswith("\n## other\n\n| 1 | 2 |\n| --- | --- |\n| 3 | 4 |\n")
     assert any(text.endswith("\nbottom\n") for text in files.values())
     manual = next((crawl.work / "md").glob("*/docs/index.md")).read_text()
     assert manual.startswith(f'---\nurl: "{site.url("/docs/")}"\ntitle: "手册: \\"一\\""\n')

@@ -13,6 +13,7 @@ from lxml.html import HtmlElement, tostring
 from crawler_project.export.destination import OutputFolder
 from crawler_project.export.outcome import Exported
 from crawler_project.export.rewrite import rewrite_html
+from crawler_project.export.tags import start_tags
 from crawler_project.reading import progress
 from crawler_project.search.text import bare_text, main_element
 from crawler_project.store.catalogue import Catalogue, Record
@@ -26,6 +27,7 @@ _OPTIONS = ConversionOptions(
     extract_metadata=False,
     compact_tables=True,
     highlight_style="none",
+    sup_symbol="^",  # or a million would read 106
     preprocessing=PreprocessingOptions(enabled=False),  # `main_element` has chosen what stays
 )
 # What would turn text into a tag or a link. Escaping every special character would spoil the reading.
@@ -34,6 +36,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _BACKSLASH = "\ufdd0"  # stands for one until the converter, which would double it, is done
 _CODE = ("pre", "code", "kbd", "samp")
 _LANGUAGE = re.compile(r"(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
+_ROWS = "tr | */tr"
 _LINKABLE = (*urls.WEB, "mailto:", "tel:", "ftp://")
 
 
@@ -67,15 +70,32 @@ def _document(page: Record, body: bytes, lazy: list[str]) -> str:
 
 
 def _markdown(html: str, url: str) -> str:
-    if (main := main_element(html)) is not None:
+    has_frames = "<frameset" in html.lower() and any(tag.name == "frameset" for tag in start_tags(html))
+    if not has_frames and (main := main_element(html)) is not None:
         # lxml edits a tree many times faster than the parser that chose it.
         root = parse_page(_CONTROLS.sub("", main.html)).root
+        _unwrap_layout(root)
         _tidy_code(root)
         _tidy_links(root, url)
         _escape_text(root)
         with suppress(ConversionError):
             return convert(tostring(root, encoding="unicode"), _OPTIONS).content or ""
     return _escaped(_CONTROLS.sub("", bare_text(html).text))
+
+
+def _unwrap_layout(root: HtmlElement) -> None:
+    """A table that only lays out the page would squeeze all of it into one line."""
+    for table in [table for table in root.iter("table") if _is_layout(table)]:
+        for part in [table, *table.xpath(f"{_ROWS} | ({_ROWS})/* | thead | tbody | tfoot | caption")]:
+            part.tag = "div"
+
+
+def _is_layout(table: HtmlElement) -> bool:
+    if table.xpath("thead | caption"):
+        return False
+    if table.get("role") == "presentation" or next(table.iterdescendants("table", "h1", "h2", "h3"), None) is not None:
+        return True
+    return not table.xpath(f"({_ROWS})/th") and bool(table.xpath(f"({_ROWS})/td[.//pre or count(.//p | .//br) > 3]"))
 
 
 def _tidy_code(root: HtmlElement) -> None:
