@@ -23,7 +23,9 @@ MANUAL = """<title>手册: "一"</title><nav><a href=/>Home</a></nav><main><h1>�
 <table><tr><th>名称<th>值<tr><td>内核<td>6</table></main><footer>Copyright</footer>"""
 DISPOSITION = 'inline; filename="文"'.encode("gbk").decode("latin-1")
 PAGES = {
-    "/": page("/docs/", "/a.html", "/a.htm", "/old", "/missing", "/deep", "/frames.html", "mailto:a@b.test", extra="<h1>Home</h1>"),
+    "/": page(
+        "/docs/", "/a.html", "/a.htm", "/old", "/missing", "/deep", "/frames.html", "mailto:a@b.test",
+    ),
     "/docs/": Reply(MANUAL.encode("gbk"), "text/html; charset=gbk", headers={"Content-Disposition": DISPOSITION}),
     "/a.html": Reply(gzip.compress(b"<p>packed"), headers={"Content-Encoding": "gzip", "Set-Cookie": "secret=1"}),
     "/a.htm": "<form><table><td><h2>other</h2><table><tr><td>1<td>2<tr><td>3<td>4</table></table></form>",
