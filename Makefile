@@ -23,6 +23,7 @@ lint: .venv/tests
 
 bench: .venv/tests
 	$(BIN)/python -m benchmarks.crawl
+	$(BIN)/python -m benchmarks.search
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from crawler_project.options import LAZY_ATTRIBUTES
 from crawler_project.web import media, urls
-from crawler_project.web.css import css_urls
+from crawler_project.web.css import css_urls, url_tokens
 from crawler_project.web.html import HtmlReader
 from crawler_project.web.links import Links
 from crawler_project.web.roles import ASSET, ENDORSED, PAGE
@@ -74,6 +74,12 @@ def test_css_is_tokenized():
     css = r"""@import url(a) screen; @namespace url(no); @font-face { src: url( 'b' ) format("woff") }
     @media print { p { background: image-set("c" 1x, U\52L(d\)) 2x type("image/png")) } }"""
     assert sorted(css_urls(css)) == ["a", "b", "c", "d)"]
+
+
+@given(st.lists(st.sampled_from(["a{b:c}", "u{b:URL(x)}", "/*", "*/", "@media a{", "}", "@import 'y';", "a{b:'}'}"])))
+def test_skipping_plain_rules_loses_no_url(parts):
+    css = "".join(parts)
+    assert css_urls(css) == [token.value for token in url_tokens(css)]
 
 
 @pytest.mark.parametrize(("body", "header", "url"), [

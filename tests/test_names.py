@@ -14,7 +14,7 @@ from tests.support.server import page
 
 AWKWARD = [
     "a", "A", "a.html", "A.html", "a.HTML", "index.html", "index", "a.png", "", "con", "CON.html", "a.", "a%20", "%2F",
-    "..%2F", "%252F", "é", "e\u0301", "ß", "ss", "新闻", "%D0%C2%CE%C5", "长" * 100, 
+    "..%2F", "%252F", "é", "e\u0301", "ß", "ss", "新闻", "%D0%C2%CE%C5", "长" * 100,
     "a:b", "a_b", "%00", "%", "~", "K", "\u212a",
 ]  # fmt: skip
 segments = st.one_of(st.sampled_from(AWKWARD), st.text(max_size=6))

@@ -13,7 +13,6 @@ from lxml.html import HtmlElement, tostring
 from crawler_project.export.destination import OutputFolder
 from crawler_project.export.outcome import Exported
 from crawler_project.export.rewrite import rewrite_html
-from crawler_project.export.tags import start_tags
 from crawler_project.reading import progress
 from crawler_project.search.text import bare_text, main_element
 from crawler_project.store.catalogue import Catalogue, Record
@@ -70,8 +69,7 @@ def _document(page: Record, body: bytes, lazy: list[str]) -> str:
 
 
 def _markdown(html: str, url: str) -> str:
-    has_frames = "<frameset" in html.lower() and any(tag.name == "frameset" for tag in start_tags(html))
-    if not has_frames and (main := main_element(html)) is not None:
+    if (main := main_element(html)) is not None:
         # lxml edits a tree many times faster than the parser that chose it.
         root = parse_page(_CONTROLS.sub("", main.html)).root
         _unwrap_layout(root)

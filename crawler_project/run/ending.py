@@ -12,6 +12,7 @@ from crawler_project.store.summary import Summary, summarise
 from crawler_project.web import urls
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.text import printable, size_in_words
+from crawler_project.web.words import counted
 
 FAILED, STILL_FAILING, INTERRUPTED = 1, 3, 130
 _UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP)
@@ -40,13 +41,13 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
 
 def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
     if not crawl.finished:
-        rest = f"with {_counted(summary.queued, 'URL')} queued. Run the same command to resume."
+        rest = f"with {counted(summary.queued, 'URL')} queued. Run the same command to resume."
         if crawl.close_reason in (None, "shutdown"):
             return INTERRUPTED, f"Interrupted after {took}, {rest}"
         cause = "MAX_PAGES" if crawl.close_reason == "finished" else printable(crawl.close_reason or "")
         return FAILED if cause == "memusage_exceeded" else 0, f"Stopped at {cause} after {took}, {rest}"
     if failing := sum(count for host, count in summary.failing_hosts.items() if crawl.scope.has_host(host)):
-        return STILL_FAILING, f"Finished in {took}, but {_counted(failing, 'URL')} failed. The next run tries again."
+        return STILL_FAILING, f"Finished in {took}, but {counted(failing, 'URL')} failed. The next run tries again."
     return 0, f"Finished in {took}."
 
 
@@ -64,7 +65,7 @@ def _no_seed(summary: Summary) -> str:
 
 def _holdings(summary: Summary) -> str:
     counts = [(summary.pages, "page"), (summary.images, "image"), (summary.others, "other file")]
-    return f"Saved: {', '.join(_counted(*pair) for pair in counts)} ({size_in_words(summary.size)})"
+    return f"Saved: {', '.join(counted(*pair) for pair in counts)} ({size_in_words(summary.size)})"
 
 
 def _reasons(summary: Summary) -> list[str]:
@@ -84,10 +85,6 @@ def _next_steps(crawl: Crawl) -> list[str]:
     where = "" if folder == DEFAULT_FOLDER else f" -s OUTPUT_DIR={shlex.quote(str(folder))}"
     where += " -s DATABASE_URL=..." if crawl.db.shared else ""
     return [f"Next:  {program} report{where}", "       (also: why URL, search WORDS, export mirror DIR, serve)"]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _duration(seconds: float) -> str:

@@ -18,7 +18,7 @@ _CHATTY = (
 
 def quieten(settings: BaseSettings) -> None:
     """A LOG_LEVEL that the user gives shows all that Scrapy logs at that level."""
-    # That line would show HTTPAUTH_PASS.
+    # Scrapy's list of the settings would show HTTPAUTH_PASS.
     logging.getLogger("scrapy.crawler").addFilter(lambda record: not str(record.msg).startswith("Overridden settings"))
     # When a plug-in cannot start, this extension fails too, with a traceback that hides the cause.
     logging.getLogger("scrapy.utils.signal").addFilter(lambda record: "CoreStats" not in record.getMessage())

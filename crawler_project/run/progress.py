@@ -12,6 +12,7 @@ from scrapy.crawler import Crawler
 
 from crawler_project.run.component import Component
 from crawler_project.web.text import printable, size_in_words
+from crawler_project.web.words import counted
 
 if TYPE_CHECKING:
     from crawler_project.run.bar import Bar
@@ -47,7 +48,7 @@ class Progress(Component):
             self._bar = Bar()
         frontier = self.crawl.frontier
         if frontier.colleagues:
-            self._say(f"Joining {frontier.colleagues} other worker{'s' * (frontier.colleagues > 1)}.")
+            self._say(f"Joining {counted(frontier.colleagues, 'other worker')}.")
         elif frontier.resumed or frontier.run > 1:
             self._say(
                 f"{'Resuming' if frontier.resumed else 'Refreshing'} the crawl in {self.crawl.options.output_dir}."

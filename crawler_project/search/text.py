@@ -70,7 +70,7 @@ def too_deep(html: str) -> bool:
 
 
 def main_element(html: str) -> Element | None:
-    """The page less its surroundings, or all of it if nothing else is left. None if it is too deep to parse."""
+    """The page less its surroundings, or all of it if nothing else is left. None if too deep, or a frameset."""
     if too_deep(html):
         return None
     body = _visible_body(html)
@@ -100,7 +100,9 @@ def bare_text(html: str) -> PageText:
 
 def _visible_body(html: str) -> Element | None:
     body = HTMLTree.parse(html).body
-    for element in _all(body, _UNSEEN) if body else ():
+    if body is None or body.tag != "body":  # a frameset has none
+        return None
+    for element in _all(body, _UNSEEN):
         _remove(element)
     return body
 

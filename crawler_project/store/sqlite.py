@@ -1,5 +1,6 @@
 """The catalogue in OUTPUT_DIR/crawl.db."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,13 +18,18 @@ _LIST_SIZE = 500  # parameters in one IN (...)
 _CHECKED_UP_TO = 200_000_000
 
 
+def _is_frozen(path: Path) -> bool:
+    """In a read-only folder SQLite cannot make its side files, and with no log it needs none."""
+    return not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")
+
+
 class Sqlite(Database):
     shared = False
 
     def __init__(self, path: Path, *, write: bool) -> None:
         self.name = str(path)
         with self._explained():
-            mode = "rwc" if write else "ro"
+            mode = "rwc" if write else "ro&immutable=1" if _is_frozen(path) else "ro"
             self._db = sqlite3.connect(
                 f"{path.resolve().as_uri()}?mode={mode}", uri=True, isolation_level=None, timeout=30,
                 check_same_thread=False,

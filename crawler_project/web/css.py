@@ -8,12 +8,15 @@ import tinycss2
 
 # Most style attributes and many sheets name no URL, and tokenizing is slow.
 _MAY_HOLD_URL = re.compile(r"url\(|@import|image-set\(|src\(|\\", re.I)
+# Whole rules with no URL, string, comment or escape: most of any sheet. Cutting them changes no other token.
+_PLAIN = r"""(?:[^"'\\/{}@uU]++|[uU](?![rR][lL]\())*+"""
+_PLAIN_RULES = re.compile(rf"\}}(?:{_PLAIN}\{{{_PLAIN}\}})++")
 _HOLD_STRING_URLS = ("url", "src", "image-set", "-webkit-image-set")
 _NAME_NO_RESOURCE = ("namespace", "document", "-moz-document", "supports")
 
 
 def css_urls(css: str) -> list[str]:
-    return [token.value for token in url_tokens(css) if token.value.strip()]
+    return [token.value for token in url_tokens(_PLAIN_RULES.sub("}", css)) if token.value.strip()]
 
 
 def url_tokens(css: str) -> Iterator[Any]:

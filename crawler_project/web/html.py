@@ -25,13 +25,15 @@ _SRCSET_URL = re.compile(r"[\s,]*(\S+)", re.A)
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]+|\([^)]*\)?)*+")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 # Lazy-loading attributes also hold flags, ids, colours and templates.
-_LOOKS_LIKE_URL = re.compile(r"[^<>{}]*(?:[/?]|\.[A-Za-z]\w{1,4}\s*$)[^<>{}]*")
+_LOOKS_LIKE_URL = re.compile(r"[/?]|\.[A-Za-z]\w{1,4}\s*$")
+_MARKUP_OR_TEMPLATE = re.compile(r"[<>{}]")
 _MAX_INNER_DOCUMENTS = 3  # srcdoc within srcdoc
 _MAX_TITLE = 500
 
 
 def _union(attribute: str, *elements: str) -> str:
-    return ", ".join(f"{element}::attr({attribute})" for element in elements)
+    # frostwork matches one `:is()` much faster than a list of selectors.
+    return f":is({', '.join(elements)})::attr({attribute})"
 
 
 def srcset_spans(srcset: str) -> Iterator[tuple[int, int]]:
@@ -57,7 +59,7 @@ def refresh_targets(values: Iterable[str]) -> list[str]:
 
 
 def looks_like_url(value: str) -> bool:
-    return len(value) < 4096 and _LOOKS_LIKE_URL.fullmatch(value) is not None
+    return len(value) < 4096 and bool(_LOOKS_LIKE_URL.search(value)) and not _MARKUP_OR_TEMPLATE.search(value)
 
 
 @contextmanager

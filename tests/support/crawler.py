@@ -122,5 +122,5 @@ class Crawler:
 
     def files(self):
         """Every file in the folder but the catalogue's own."""
-        paths = [path for path in self.folder.rglob("*") if path.is_file() and not path.name.startswith("crawl.")]
+        paths = [path for path in self.folder.rglob("*") if path.is_file() and path.stem not in ("crawl", "search")]
         return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
