@@ -19,8 +19,8 @@ from benchmarks import frontier, sites
 from benchmarks.generated import generated
 from benchmarks.measure import Cost, check, digests, measure, ours, scratch, start
 
-_RUNS = 3
-_ONE_RUN_ABOVE = 20.0  # seconds
+_RUNS = 5
+_ENOUGH = 35.0  # seconds of runs, after which a crawler gets no more turns
 _PAGE_OR_IMAGE = re.compile(r"\.(html?|png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf)(\?|$)", re.I)
 _CRAWLEE = sites.WORK / "crawlee"
 _WGET = ["-q", "-r", "-p", "-np"]
@@ -40,22 +40,25 @@ _LINES: dict[str, Callable[[str, Path], list[str]]] = {
 _PEERS = tuple(_LINES)[1:]
 
 
-def _median_run(line: Callable[[Path], list[str]]) -> tuple[Cost, dict[str, str]]:
-    costs: list[Cost] = []
+def _take_turns(lines: dict[str, Callable[[Path], list[str]]]) -> dict[str, tuple[Cost, dict[str, str]]]:
+    """Each one's median run, and its files. They take turns, so that a slow spell of the machine hits all alike."""
+    costs: dict[str, list[Cost]] = {name: [] for name in lines}
     # The folders go only at the end: deleting files slows the making of new ones for a while.
     with scratch() as work:
-        while len(costs) < _RUNS and not (costs and costs[0].wall > _ONE_RUN_ABOVE):
-            costs.append(measure(line(work / str(len(costs)))))
-        return sorted(costs)[len(costs) // 2], digests(work / "0")
+        for turn in range(_RUNS):
+            for name, line in lines.items():
+                if sum(cost.wall for cost in costs[name]) < _ENOUGH:
+                    costs[name].append(measure(line(work / f"{name}-{turn}")))
+        return {name: (statistics.median_low(costs[name]), digests(work / f"{name}-0")) for name in lines}
 
 
 def _compare(seed: str, peers: Sequence[str]) -> None:
-    our_cost, our_files = _median_run(partial(_LINES["sitecrawl"], seed))
+    results = _take_turns({name: partial(_LINES[name], seed) for name in ("sitecrawl", *peers)})
+    our_cost, our_files = results.pop("sitecrawl")
     check(our_cost.status == 0, f"the crawl ended with status {our_cost.status}")
     print(f"  {'sitecrawl':16}{our_cost} {_count(our_files):7,} files")
     saved = set(our_files.values())
-    for peer in peers:
-        cost, files = _median_run(partial(_LINES[peer], seed))
+    for peer, (cost, files) in results.items():
         print(f"  {peer:16}{cost} {len(files):7,} files   we are {cost.wall / our_cost.wall:.2f}x as fast")
         missed = [path for path, digest in files.items() if digest not in saved and _PAGE_OR_IMAGE.search(path)]
         check(files, f"{peer} saved nothing")
@@ -73,11 +76,11 @@ def manual(package: str, peers: Sequence[str] = _PEERS) -> None:
 
 def latency() -> None:
     with generated(4000, delay=0.05) as (seed,):
-        _compare(seed, ["tutorial Scrapy", "wget2"])
+        _compare(seed, ["wget2"])
 
 
 def _alone(seeds: list[str], pages: int, **settings: object) -> None:
-    cost, files = _median_run(lambda folder: ours(seeds, folder, **settings))
+    cost, files = _take_turns({"ours": lambda folder: ours(seeds, folder, **settings)})["ours"]
     check(cost.status == 0 and _count(files) >= pages, f"status {cost.status}, {_count(files)} of {pages} pages")
     print(f"  {'sitecrawl':16}{cost} {_count(files):7,} files   {cost.wall / _count(files) * 1000:.2f} ms each")
 
@@ -106,8 +109,10 @@ def hosts() -> None:
 
 
 def start_up() -> None:
-    for name in ("sitecrawl", "tutorial Scrapy"):
-        print(f"  {name:16}{statistics.median(_first_request(name) for _ in range(11)):7.2f} s")
+    names = "sitecrawl", "tutorial Scrapy"
+    turns = [[_first_request(name) for name in names] for _ in range(15)]
+    for name, times in zip(names, zip(*turns, strict=True), strict=True):
+        print(f"  {name:16}{statistics.median(times):7.2f} s")
 
 
 def _first_request(name: str) -> float:

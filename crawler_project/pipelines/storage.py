@@ -23,6 +23,7 @@ _NOT_STORED = frozenset({
 })  # fmt: skip
 # These concern one name. Any other fault, such as a full disk, would meet every later file too.
 _FAULTS_OF_A_NAME = (errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL)
+_compact_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class StoragePipeline(Component):
@@ -70,7 +71,7 @@ class StoragePipeline(Component):
             for value in values
         ]
         return Copy(
-            visit.media, json.dumps(pairs, separators=(",", ":")), item["path"], item["size"], item["sha256"],
+            visit.media, _compact_json(pairs), item["path"], item["size"], item["sha256"],
             datetime.fromisoformat(item["fetched_at"]).timestamp(), item["title"], int(visit.noindex),
             json.dumps(item["fields"]) if item["fields"] else None,
         )  # fmt: skip

@@ -22,7 +22,7 @@ from crawler_project.web.roles import ASSET, ENDORSED, LISTED, PAGE, REDIRECT, R
 from crawler_project.web.sitemaps import sitemap_entries
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
-_LARGE = 64_000  # bytes; for a smaller body, passing it to a thread costs more than it saves
+_LARGE = 24_000  # bytes; for a smaller body, passing it to a thread costs more than it saves
 
 
 def _header(response: Response, name: bytes) -> str:

@@ -7,6 +7,8 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
+
 
 class Bodies:
     """Paths are relative to `folder`, as the catalogue records them."""
@@ -42,12 +44,15 @@ class Bodies:
 
     @staticmethod
     def _fill(name: str, body: bytes, durable: bool) -> None:
-        with open(name, "wb", buffering=0) as file:
+        file = os.open(name, _NEW_FILE, 0o666)
+        try:
             rest = memoryview(body)
             while rest:
-                rest = rest[file.write(rest) :]
+                rest = rest[os.write(file, rest) :]
             if durable:
-                os.fsync(file.fileno())
+                os.fsync(file)
+        finally:
+            os.close(file)
 
     def read(self, path: str, sha256: str | None = None) -> bytes | None:
         """None if the file is missing, or does not match `sha256`."""

@@ -52,7 +52,7 @@ class Sqlite(Database):
         for pragma in (
             "journal_mode = WAL",
             "synchronous = NORMAL",
-            "cache_size = -16000",
+            "cache_size = -48000",
             "wal_autocheckpoint = 8000",
         ):
             self.query(f"PRAGMA {pragma}")
