@@ -15,6 +15,7 @@ from crawler_project.net.downloader import Downloader
 from crawler_project.run import requests
 from crawler_project.run.crawl import crawl_of
 from crawler_project.run.exchange import Exchange
+from crawler_project.run.host import Host
 from crawler_project.run.stopping import watch_for_stop
 from crawler_project.run.visit import Visit
 from crawler_project.run.visits import Visits
@@ -103,7 +104,13 @@ class Scheduler(BaseScheduler):
             return None
         if not task.id:
             return self._visits.start(task, host, self._own.pop(id(task)))
+        if task.href and not self._may_send(task.href, host):
+            task = task._replace(href=None)  # without its session id, it is welcome
         return self._visits.start(task, host, requests.fetching(task, self._spider, self._templates.get(task.url)))
+
+    def _may_send(self, spelling: str, host: Host) -> bool:
+        allowed = host.allows(spelling) or not self._crawl.options.robotstxt_obey
+        return allowed and not self._crawl.rules.exclude.refuse(spelling, 0, 0)
 
     def _page_limit_is_near(self) -> bool:
         """Whether to wait and see if the visits under way are pages."""
@@ -143,9 +150,10 @@ class Scheduler(BaseScheduler):
             self._hosts.remove_tasks(lambda task: True)
             self._stale.clear()
             self._visits.disown()
+            self._hosts.cancel_errands()
             self._downloader.abort()
         for source, target in supply.moves:
-            crawl.move_scope(source, target)
+            crawl.learn_move(source, target)
         for host, tasks in supply.tasks.items():
             if stale := {task for task in tasks if crawl.rules.refuse(task.url, task.depth, task.roles)}:
                 self._stale.extend(stale)

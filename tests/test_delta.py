@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.server import image, page, text
+from tests.support.server import image, page, redirect, text
 
 
 @pytest.fixture
@@ -56,3 +56,19 @@ def test_a_missing_file_and_what_wider_settings_admit_are_fetched(crawl, serve):
     again(crawl, site, MAX_DEPTH=3)
     (crawl.folder / crawl.rows(site)["/3"].path).unlink()
     assert again(crawl, site) == ["/", "/1", "/3", "/4", "/5"]
+
+
+def test_refused_types_are_asked_for_again_only_under_new_settings(crawl, serve):
+    pages = {"/home": page("/1"), "/1": page("/2"), "/2": page("/a.pdf"), "/a.pdf": text("%PDF-", "application/pdf")}
+    site = serve({"/": redirect("/home")} | pages)
+    again(crawl, site, ACCEPT_TYPE="image/*")
+    assert again(crawl, site, ACCEPT_TYPE="image/*") == ["/", "/1", "/home"]
+    again(crawl, site, ACCEPT_TYPE="*/*")
+    assert crawl.saved(site) == set(pages)
+
+
+def test_a_new_seed_brings_deeper_pages_within_reach(crawl, serve):
+    site = serve({f"/{n}": page(f"/{n + 1}") for n in range(9)})
+    crawl(site.url("/0"), DELTAFETCH_ENABLED=True, MAX_DEPTH=4)
+    crawl([site.url("/0"), site.url("/2")], DELTAFETCH_ENABLED=True, MAX_DEPTH=4)
+    assert crawl.saved(site) == {f"/{n}" for n in range(7)}

@@ -95,3 +95,20 @@ def test_another_hosts_failing_asset_is_only_a_finding(crawl, serve):
     dead = f"http://127.0.0.2:{free_port()}/i.png"
     crawl(serve({"/": f"<img src={dead}>"}))
     assert crawl.reasons() == {dead: "network"}
+
+
+def test_a_host_that_serves_only_robots_txt_is_given_up(crawl, serve):
+    images = serve({"/robots.txt": Reply(status=404), "*": Reply(status=503)}, "127.0.0.2")
+    crawl(
+        serve({"/": "".join(f"<img src={images.url(f'/{n}')}>" for n in range(300)), "/sitemap.xml": Reply(status=500)})
+    )
+    assert len(images.asked()) < 100 and list(crawl.reasons().values()) == ["http-error"] * 300
+
+
+def test_a_url_that_brings_the_server_down_is_given_up(crawl, serve):
+    def while_up(reply):
+        return lambda hit: Reply(status=502) if any(hit.time < h.time + 0.5 for h in site.hits_on("/bad")) else reply
+
+    site = serve({"/": page("/bad"), "*": while_up(Reply(status=404))})
+    crawl(site, RETRY_TIMES=0, SITEMAPS=False, status=3)
+    assert len(site.hits_on("/bad")) == 4

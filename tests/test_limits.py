@@ -94,3 +94,9 @@ def test_max_pages_stops_with_whole_pages_and_goes_on_from_there(any_crawl, serv
     assert len(any_crawl.saved(site)) == 40
     assert "Finished" in any_crawl(site, MAX_PAGES=10).log
     assert sorted(site.asked()) == sorted(site.pages)
+
+
+def test_a_mislabelled_image_that_is_first_linked_and_then_shown_is_saved(crawl, serve):
+    site = serve({"/": page("/x", "/a"), "/a": Reply("<img src=/x>", delay=0.7), "/x": Reply(PNG, "text/plain")})
+    crawl(site)
+    assert crawl.body(site, "/x") == PNG

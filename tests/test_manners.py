@@ -54,7 +54,7 @@ def test_robots_txt_is_obeyed_through_redirects_with_its_crawl_delay(crawl, serv
     site = serve({"/": page("/a", "/b", "/c.x"), "/robots.txt": redirect("/rules"), "/rules": text(rules), "*": ""})
     crawl(site, SITEMAPS=False)
     assert site.asked() == ["/rules", "/", "/a", "/b"]
-    assert min(gaps(site.hits[2:])) >= 0.3
+    assert min(gaps(site.hits[1:])) >= 0.3
 
 
 @pytest.mark.parametrize(("status", "allowed"), [(403, True), (503, False), (429, False)])
@@ -131,3 +131,16 @@ def test_a_sitemap_can_be_the_seed(crawl, serve):
     site.pages["/map.xml"] = urlset(site.url("/a"))
     crawl(site.url("/map.xml"))
     assert crawl.saved(site) == {"/a"}
+
+
+def test_a_session_id_is_left_off_where_it_is_not_welcome(crawl, serve):
+    rules = text("User-agent: *\nDisallow: /*PHPSESSID")
+    site = serve({"/": page("/a?PHPSESSID=1", "/b;jsessionid=2"), "/robots.txt": rules, "*": ""})
+    crawl(site, EXCLUDE_PATTERNS="jsessionid")
+    assert sorted(site.asked()) == ["/", "/a", "/b"]
+
+
+def test_robots_txt_cannot_hold_the_crawl_for_a_day(crawl, serve):
+    site = serve({"*": Reply(status=503, headers={"Retry-After": 86400})})
+    assert "too long a wait" in crawl(site, status=1).log and len(site.hits) == 1
+    crawl(site, ROBOTSTXT_OBEY=False, status=1)

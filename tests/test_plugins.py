@@ -84,7 +84,9 @@ def test_one_that_refuses_urls(crawl, serve):
 
 
 def test_one_that_filters_on_headers(crawl, serve):
-    site = serve({"/": page("/fr"), "/fr": Reply("bonjour", headers={"Content-Language": "fr"})})
+    french = {"headers": {"Content-Language": "fr"}}
+    robots = Reply("User-agent: *\nDisallow: /no", **french)  # it holds although the plug-in refuses it
+    site = serve({"/": page("/fr", "/no"), "/fr": Reply("bonjour", **french), "/robots.txt": robots, "/no": ""})
     crawl(site, *as_printed("EnglishOnly"))
     assert crawl.saved(site) == {"/"} and crawl.rows(site)["/fr"].detail == "EnglishOnly: not in English"
 

@@ -1,3 +1,8 @@
+from itertools import pairwise
+
+import pytest
+
+from crawler_project.web.scope import Scope
 from tests.support.server import Reply, image, page, redirect, text
 
 
@@ -80,3 +85,29 @@ def test_a_location_in_raw_bytes_is_followed(crawl, serve):
     })  # fmt: skip
     crawl(site)
     assert len(crawl.saved()) == 3
+
+
+@pytest.mark.parametrize(("hops", "scope"), [
+    (["http://a.test/docs", "https://www.a.test/docs", "https://www.a.test/docs/"], ["a.test/docs/"]),
+    (["https://a.test/docs/", "https://b.test/gate", "https://a.test/docs/intro/"], ["a.test/docs/"]),
+    (["https://a.test/", "https://a.test/en", "https://a.test/en/"], ["a.test/"]),
+    (["https://a.test/old/", "https://b.test/new/"], ["a.test/old/", "b.test/new/"]),
+])  # fmt: skip
+def test_only_where_a_seed_ends_moves_the_scope(hops, scope):
+    moved = Scope(hops[:1])
+    for source, target in pairwise(hops):
+        moved.move(source, target)
+    assert moved.prefixes() == scope
+
+
+@pytest.mark.parametrize("gated_seed", [True, False])
+def test_pages_behind_one_shared_gate_all_arrive_even_after_a_resume(crawl, serve, gated_seed):
+    def behind(html):
+        return lambda hit: html if hit.headers["Cookie"] else redirect("/gate")
+
+    paths = [f"/{n}" for n in range(20)]
+    home = behind(page(*paths)) if gated_seed else page(*paths)
+    site = serve({"/": home, "/gate": redirect("/", **{"Set-Cookie": "k=1"})} | dict.fromkeys(paths, behind("in")))
+    crawl(site, MAX_PAGES=5)
+    crawl(site)
+    assert crawl.saved(site) == {"/", *paths}

@@ -98,3 +98,20 @@ def test_settings_may_change_in_the_middle_of_a_run(crawl, serve):
     crawl(site, EXCLUDE_PREFIXES=left, SITEMAPS=False)
     assert crawl.reasons(site) == {left: "excluded-prefix"} and len(crawl.saved(site)) == 25
     assert len(site.asked()) == 25
+
+
+def test_a_sitemaps_depth_does_not_outlive_it(crawl, serve):
+    site = serve({"/": page("/a"), "/a": page("/b"), "/b": "b"})
+    site.pages["/sitemap.xml"] = text(site.url("/b"))
+    crawl(site)
+    site.forget()
+    crawl(site, MAX_DEPTH=1)
+    assert site.asked() == ["/", "/a"]
+
+
+def test_lifting_the_depth_limit_in_the_middle_of_a_run_reads_the_sitemaps(any_crawl, serve):
+    site = serve(tree(10) | {"/orphan": ""})
+    site.pages["/sitemap.xml"] = text(site.url("/orphan"))
+    any_crawl(site, MAX_DEPTH=1, MAX_PAGES=2)
+    any_crawl(site)
+    assert "/orphan" in any_crawl.saved(site)

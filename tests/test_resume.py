@@ -111,3 +111,20 @@ def test_a_catalogue_that_cannot_be_used_is_named_and_left_untouched(crawl, serv
     log = crawl(site, status=1).log
     assert "crawl.db" in log and "untouched" in log and log.count("\n") == 1
     assert path.read_bytes() == before and not site.hits
+
+
+def test_a_resumed_crawl_gets_the_seeds_cookie_again(any_crawl, serve):
+    paths = [f"/{n}" for n in range(10)]
+    site = serve(dict.fromkeys(paths, lambda hit: "in" if hit.headers["Cookie"] else Reply(status=403)))
+    site.pages["/"] = Reply(page(*paths), headers={"Set-Cookie": "k=1"})
+    any_crawl(site, MAX_PAGES=3)
+    any_crawl(site)
+    assert any_crawl.saved(site) == set(site.pages) and len(site.hits_on("/")) == 2
+
+
+def test_a_crawl_resumed_during_an_outage_waits_for_the_host(crawl, serve):
+    site = serve(tree(20))
+    crawl(site, MAX_PAGES=3)
+    site.pages["/robots.txt"] = lambda hit: Reply(status=503 if hit.number < 4 else 404)
+    crawl(site, RETRY_TIMES=0)
+    assert crawl.saved(site) == set(tree(20))

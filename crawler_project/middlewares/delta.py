@@ -67,6 +67,8 @@ class DeltaMiddleware(DeltaFetch):
     def _must_be_read(self, offer: Offer, row: Known) -> bool:
         if offer.roles & (SEED | SITEMAP):
             return True
+        if offer.depth < row.depth and offer.roles & PAGE and self._crawl.options.max_depth is not None:
+            return True  # more of what it links to is now in reach
         if offer.lastmod is not None and offer.lastmod > (row.lastmod or row.fetched_at or 0):
             return True
         return bool(offer.roles & PAGE) and not offer.listed and offer.depth <= self._crawl.options.deltafetch_depth

@@ -5,15 +5,22 @@ import time
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler_project.config.sources import is_given
 from crawler_project.net.errors import Settled
 from crawler_project.run import faults
 from crawler_project.run.component import Component
+from crawler_project.run.host import USUAL_SITEMAP
 from crawler_project.run.visit import Visit, visit_of
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import SITEMAP
 
 _SLOW_FAILURE = 10.0  # seconds; a URL that takes this long to fail waits for the next run
 _LONGEST_BACK_OFF = 60.0
+_FIRST_SILENCE = 15.0  # seconds that a host may keep silent before its first useful answer
+_OUTAGES_FORGIVEN = 3  # more, and it is this URL that brings the host down
+# Seconds between requests. A 503 is often one URL's fault, and a host that is down is paused anyway.
+_SLOWEST = {429: 3.0, 503: 0.25}
 
 
 class PolitenessMiddleware(Component):
@@ -22,6 +29,8 @@ class PolitenessMiddleware(Component):
     def process_request(self, request: Request) -> None:
         if visit := visit_of(request):
             visit.started = time.monotonic()
+            if not visit.host.last_good and not is_given(self.crawler.settings, "DOWNLOAD_TIMEOUT"):
+                request.meta["silence_timeout"] = _FIRST_SILENCE
 
     async def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
@@ -31,7 +40,8 @@ class PolitenessMiddleware(Component):
         visit.outcome.status, visit.outcome.elapsed = status, time.monotonic() - visit.started
         if not self.crawl.errands.is_failing(status):
             host.pace.answered(request.meta.get("download_latency", 0.0), status)
-            if host.failing:
+            if host.failures:
+                host.failures = 0
                 host.failing.clear()
             if status < 400:
                 host.last_good = visit.task.url
@@ -39,7 +49,7 @@ class PolitenessMiddleware(Component):
         wait = faults.wait_asked(response)
         refusal = faults.status_refusal(status)
         if wait > self.crawl.options.max_host_wait:
-            self.crawl.outages.give_up(host, Refusal(Reason.LONG_WAIT, f"Retry-After: {wait:.0f} s"))
+            self.crawl.outages.give_up(host, faults.too_long(wait))
         else:
             self._back_off(visit, status, wait)
         if not visit.recorded:
@@ -51,9 +61,8 @@ class PolitenessMiddleware(Component):
     def _back_off(visit: Visit, status: int, wait: float) -> None:
         pace = visit.host.pace
         pace.pause(time.monotonic() + (wait or (1.0 if status == 429 else 0.0)))
-        # A URL that is broken fails at every try; only its first says something about the host.
-        if status == 429 or (status == 503 and not visit.task.attempts):
-            pace.slow_down()
+        if status in _SLOWEST:
+            pace.slow_down(_SLOWEST[status])
 
     async def process_exception(self, request: Request, exception: Exception) -> None:
         visit, verdict = visit_of(request), faults.verdict_on(exception)
@@ -62,14 +71,18 @@ class PolitenessMiddleware(Component):
             await self._retry_or_fail(visit, verdict.refusal, 0.0)
 
     async def _retry_or_fail(self, visit: Visit, refusal: Refusal, wait: float) -> None:
-        options, host, attempts = self.crawl.options, visit.host, visit.task.attempts
-        retries = options.retry_times if options.retry_enabled else 0
-        last_try = attempts >= retries or (visit.outcome.elapsed or 0) >= _SLOW_FAILURE
-        if time.monotonic() < host.given_up_until:
-            visit.conclude(State.FAILED, refusal)
-        elif await self.crawl.outages.is_down(host, visit.task.url, last_try=last_try):
-            visit.put_back()
-        elif last_try:
-            visit.conclude(State.FAILED, refusal)
+        options, outages, host, task = self.crawl.options, self.crawl.outages, visit.host, visit.task
+        guessed = task.roles == SITEMAP and host.sitemaps(task.url) == [task.url[-len(USUAL_SITEMAP) :]]
+        retries = min(options.retry_times, 1 if guessed else options.retry_times) if options.retry_enabled else 0
+        last_try = task.attempts >= retries or (visit.outcome.elapsed or 0) >= _SLOW_FAILURE
+        outages.note_failure(host, visit.started, refusal)
+        given_up = time.monotonic() < host.given_up_until
+        down = not given_up and await outages.is_down(host, task.url, last_try=last_try)
+        if down and task.attempts < retries + _OUTAGES_FORGIVEN:
+            visit.put_back(attempts=task.attempts + 1)
+        elif not (given_up or last_try):
+            visit.put_back(max(wait, min(2.0**task.attempts, _LONGEST_BACK_OFF)), task.attempts + 1)
+        elif guessed:
+            visit.skip(Refusal(Reason.NO_SITEMAP, refusal.detail))
         else:
-            visit.put_back(max(wait, min(2.0**attempts, _LONGEST_BACK_OFF)), attempts + 1)
+            visit.conclude(State.FAILED, refusal)

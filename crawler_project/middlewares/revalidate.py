@@ -25,7 +25,9 @@ class RevalidateMiddleware(Component):
         known = {ask: value for name, ask in _VALIDATORS.items() if (value := header(task.headers, name))}
         visit.saved_body = self.crawl.bodies.read(visit.task.path, task.sha256)
         if visit.saved_body is not None:
-            request.headers.update({name: value.encode("latin-1") for name, value in known.items()})
+            raw = {name: value.encode("latin-1") for name, value in known.items()}
+            # aiohttp sends only UTF-8, and an altered validator might match another version.
+            request.headers.update({name: v for name, v in raw.items() if v.decode(errors="ignore").encode() == v})
 
     def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)

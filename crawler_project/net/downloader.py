@@ -33,6 +33,8 @@ class Downloader(downloader.Downloader):
         send(signals.request_reached_downloader, request=request, spider=spider)
         try:
             response = await self.handlers.download_request_async(request)
+            if "errand" in request.meta:
+                request.meta["errand_answer"] = response
             send(signals.response_downloaded, response=response, request=request, spider=spider)
             return response
         finally:

@@ -100,7 +100,7 @@ class HttpHandler:
         started = time.monotonic()
         async with self._session.request(
             request.method, URL(request.url, encoded=True), data=request.body or None, allow_redirects=False,
-            timeout=_timeouts(timeout), **self._headers_and_proxy(request),
+            timeout=_timeouts(timeout, request.meta.get("silence_timeout")), **self._headers_and_proxy(request),
         ) as reply:  # fmt: skip
             request.meta["download_latency"] = time.monotonic() - started
             headers = _response_headers(reply.raw_headers)
@@ -182,8 +182,10 @@ def _response_headers(pairs: tuple[tuple[bytes, bytes], ...]) -> Headers:
 
 
 @lru_cache(maxsize=16)
-def _timeouts(total: float) -> aiohttp.ClientTimeout:
-    return aiohttp.ClientTimeout(total=total or None, sock_connect=_CONNECT_TIMEOUT, ceil_threshold=float("inf"))
+def _timeouts(total: float, silence: float | None) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(
+        total=total or None, sock_connect=_CONNECT_TIMEOUT, sock_read=silence, ceil_threshold=float("inf")
+    )
 
 
 @lru_cache(maxsize=256)
@@ -198,6 +200,8 @@ def _in_scrapys_terms(error: Exception, timeout: float) -> Exception:
         return CertificateError(cause.verify_message if isinstance(cause, ssl.SSLCertVerificationError) else "")
     if isinstance(error, aiohttp.ConnectionTimeoutError):
         return exceptions.DownloadTimeoutError(f"no connection in {_CONNECT_TIMEOUT:g} s")
+    if isinstance(error, aiohttp.SocketTimeoutError):
+        return exceptions.DownloadTimeoutError("the host keeps silent; set DOWNLOAD_TIMEOUT to wait longer")
     if isinstance(error, TimeoutError):
         return exceptions.DownloadTimeoutError(f"no whole answer in {timeout:.3g} s")
     if isinstance(error, aiohttp.ClientPayloadError):

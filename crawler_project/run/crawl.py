@@ -28,6 +28,7 @@ from crawler_project.store.records import Batch, Offer, Outcome, Progress
 from crawler_project.store.workers import LEASE
 from crawler_project.web import urls
 from crawler_project.web.media import TypeRule
+from crawler_project.web.roles import SEED
 
 T = TypeVar("T")
 
@@ -54,6 +55,7 @@ class Crawl:
         self.finished = False
         self.error: CrawlError | None = None
         self.close_reason: str | None = None
+        self._moves: set[tuple[str, str]] = set()
         self._open()
 
     def _open(self) -> None:
@@ -62,7 +64,7 @@ class Crawl:
             self.frontier = Frontier(self.db, self.bodies, self.plan)
             self.renewed_at = time.monotonic()
             for source, target in self.frontier.join():
-                self.scope.move(source, target)
+                self.learn_move(source, target)
             self.dupefilter.run = self.frontier.run
             self.db.patience = self.options.outage_wait
             self._thread = ThreadPoolExecutor(1, "database") if self.db.shared else None
@@ -73,6 +75,7 @@ class Crawl:
         self.errands = Errands(crawler, self.options)
         self.outages = Outages(self.options, self.hosts, self.errands, self._abandon)
         self.hosts.read_robots = RobotsReader(self.options, self.errands, self.scope).read
+        self.hosts.open_session = self.errands.open_session
 
     async def in_store(self, work: Callable[..., T], *arguments: Any) -> T:
         """SQLite answers at once. A database server's round trips stay off the reactor."""
@@ -96,10 +99,21 @@ class Crawl:
         if outcome.task.id:
             self.batch.outcomes.append(outcome)
 
-    def move_scope(self, source: str, target: str) -> None:
-        if source not in self.scope.moves:
+    def seed_led(self, source: str, target: str) -> None:
+        """Notes a seed's redirect, or with itself as the target that it sets a cookie."""
+        if (source, target) not in self._moves:
+            self.batch.moves.append((source, target))
+            self.learn_move(source, target, ours=True)
+
+    def learn_move(self, source: str, target: str, *, ours: bool = False) -> None:
+        if (source, target) in self._moves:
+            return
+        self._moves.add((source, target))
+        if source != target:
             self.scope.move(source, target)
             self.dupefilter.forget()
+        elif not ours and not self.rules.refuse(source, 0, SEED):
+            self.hosts.sessions.setdefault(urls.host_of(source), source)
 
     def _abandon(self, host: str, verdict: Verdict) -> None:
         self.batch.dead_hosts[host] = verdict

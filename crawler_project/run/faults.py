@@ -60,6 +60,10 @@ def status_refusal(status: int) -> Refusal:
     return Refusal(Reason.HTTP, f"{status} {_STATUS_NAMES.get(status, '')}".strip())
 
 
+def too_long(wait: float) -> Refusal:
+    return Refusal(Reason.LONG_WAIT, f"Retry-After: {wait:.0f} s")
+
+
 def wait_asked(response: Response) -> float:
     """The seconds of a Retry-After header, or 0."""
     value, date = ((response.headers.get(name) or b"").decode("latin-1") for name in ("Retry-After", "Date"))

@@ -9,6 +9,9 @@ from crawler_project.run.pace import Pace
 from crawler_project.store.records import HostUse, State, Task
 from crawler_project.web.reasons import Refusal
 from crawler_project.web.robots import Robots
+from crawler_project.web.urls import origin_of
+
+USUAL_SITEMAP = "/sitemap.xml"
 
 
 class Verdict(NamedTuple):
@@ -38,6 +41,8 @@ class Host:
 
     last_good: str | None = None  # the last URL that it answered usefully
     failing: set[str] = field(default_factory=set)  # the URLs that have failed since
+    failures: int = 0  # since it last answered at all
+    failing_since: float = 0.0
     healthy_at: float = 0.0  # when a probe last found it well
     probe: asyncio.Future[bool] | None = None  # whether it is down, once the current probe has told
     given_up: Verdict | None = None
@@ -51,10 +56,19 @@ class Host:
     def running_low(self) -> bool:
         return len(self.tasks) < self.connections * 2 and (not self.pace.delay or len(self.tasks) < 2)
 
+    def vouch(self, task: Task) -> None:
+        """A link from the same origin shows that it has answered, if only to another process."""
+        if not self.last_good and task.referrer and task.referrer.startswith(origin_of(task.url) + "/"):
+            self.last_good = task.referrer
+
+    def allows(self, url: str) -> bool:
+        access = self.access.get(url[:5])
+        return access is None or access.robots.allows(url)
+
     def sitemaps(self, url: str) -> list[str]:
         """Those that the robots.txt of `url` names, or else the usual one."""
         access = self.access.get(url[:5])
-        return (access.robots.sitemaps if access else []) or ["/sitemap.xml"]
+        return (access.robots.sitemaps if access else []) or [USUAL_SITEMAP]
 
     def use(self, now: float) -> HostUse:
         pace = self.pace

@@ -23,6 +23,7 @@ class Hosts:
     """`settle` takes the outcome of a task that is not to be requested; `wake` says that `take` may give one."""
 
     read_robots: Callable[[Host, str], Coroutine[Any, Any, None]]
+    open_session: Callable[[Host, str], Coroutine[Any, Any, None]]
 
     def __init__(self, options: Options, settle: Callable[[Outcome], None], wake: Callable[[], None]) -> None:
         self._options, self._settle, self._wake = options, settle, wake
@@ -30,6 +31,7 @@ class Hosts:
         self._idle: Recent[Host] = Recent(_IDLE_HOSTS_KEPT)
         self._line: deque[Host] = deque()
         self._unknown = self._new("").use(0.0)._replace(permitted=0)
+        self.sessions: dict[str, str] = {}  # by host, a seed that gave another process a cookie
         self.hungry = False  # some host could use tasks that the frontier may have
 
     def _new(self, name: str) -> Host:
@@ -89,7 +91,10 @@ class Hosts:
                 asyncio.get_running_loop().call_later(host.pace.not_before - now, self._resume, host)
                 break
             elif (access is None or access.expires < now) and self._needs_robots(host.tasks[0]):
+                host.vouch(host.tasks[0])
                 self.run_errand(host, self.read_robots(host, url))
+            elif host.name in self.sessions:
+                self.run_errand(host, self.open_session(host, self.sessions.pop(host.name)))
             else:
                 host.pace.started(now)
                 return host.tasks.popleft()

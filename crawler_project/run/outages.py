@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 _SUSPICIOUS = 3  # different URLs that fail with no good answer between
 _TRUSTED_FOR = 2.0  # seconds after a good probe
 _STRANGER_PATIENCE = 7.0  # seconds, for a host that has never answered usefully
+_USELESS_FOR = 12.0  # seconds of nothing but failures, for such a host
 _LONGEST_PAUSE = 8.0
 _PROBE_TIMEOUT = 10.0
 _GIVEN_UP_FOR = 600.0
@@ -31,8 +32,16 @@ class Outages:
     ) -> None:
         self._options, self._hosts, self._errands, self._abandon = options, hosts, errands, abandon
 
+    def note_failure(self, host: Host, started: float, refusal: Refusal) -> None:
+        """Gives up a host that serves robots.txt and nothing else."""
+        host.failing_since = host.failing_since if host.failures else started
+        host.failures += 1
+        hopeless = host.failures >= _SUSPICIOUS and time.monotonic() > host.failing_since + _USELESS_FOR
+        if hopeless and not host.last_good:
+            self.give_up(host, refusal)
+
     async def is_down(self, host: Host, url: str, *, last_try: bool) -> bool:
-        """Called when `url` has failed. If the host is down, the failure does not count against the URL."""
+        """Called when `url` has failed. If the host is down, the URL is tried again once it is back."""
         if len(host.failing) < _SUSPICIOUS:
             host.failing.add(url)
         if not host.probe:
@@ -65,12 +74,15 @@ class Outages:
             wait = self._options.outage_wait
             logger.warning("%s is down: %s. Waiting up to %g s for it.", host.name, fault.detail or fault, wait)
         pause = 0.5
-        while (left := deadline - time.monotonic()) > 0 and host.pace.not_before <= deadline + host.pace.delay:
+        while (left := deadline - time.monotonic()) > 0 and fault.reason != Reason.LONG_WAIT:
+            if host.pace.not_before > deadline + host.pace.delay:
+                break
             pause = min(pause * 2, _LONGEST_PAUSE)
             await asyncio.sleep(min(pause, left))
-            if not await self._probe(host, url):
+            if not (again := await self._probe(host, url)):
                 logger.info("%s is back.", host.name)
                 return
+            fault = again
         self.give_up(host, Refusal(Reason.HOST_DOWN, fault.detail) if host.last_good else fault)
 
     async def _probe(self, host: Host, url: str) -> Refusal | None:

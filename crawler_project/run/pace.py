@@ -5,7 +5,7 @@ import random
 from crawler_project.options import Options
 from crawler_project.web.urls import hostname_of
 
-_FIRST_PENALTY, _MAX_PENALTY = 0.1, 3.0
+_FIRST_PENALTY = 0.1
 _RECOVERY = 0.85  # of the penalty, left after each good response
 
 
@@ -46,8 +46,8 @@ class Pace:
         if self._crawl_delay:
             self.pause(now + self._crawl_delay)
 
-    def slow_down(self) -> None:
-        self.penalty = min(max(self.penalty * 2, self._gap * 2, _FIRST_PENALTY), _MAX_PENALTY)
+    def slow_down(self, most: float) -> None:
+        self.penalty = max(self.penalty, min(max(self.penalty * 2, self._gap * 2, _FIRST_PENALTY), most))
 
     def answered(self, latency: float, status: int) -> None:
         if self.penalty:

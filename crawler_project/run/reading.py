@@ -39,6 +39,8 @@ class Reader:
         self._thread = ThreadPoolExecutor(1, "reader")
 
     async def read(self, visit: Visit, response: Response) -> tuple[Links, SavedFile | None]:
+        if visit.task.roles & SEED and b"Set-Cookie" in response.headers:
+            self._crawl.seed_led(visit.task.url, visit.task.url)
         if len(response.body) < _LARGE or response.status >= 300:
             return self._read(visit, response)
         # Parsing and hashing release the GIL, so another core does them while the reactor goes on.
@@ -75,9 +77,8 @@ class Reader:
         if task.hops >= self._options.redirect_max_times:
             links.kinds.clear()  # the catalogue records it as a loop
         visit.conclude(State.REDIRECT, Refusal(Reason.SETS_COOKIE) if b"Set-Cookie" in response.headers else None)
-        if task.roles & SEED and task.url not in self._crawl.scope.moves and target != task.url:
-            self._crawl.move_scope(task.url, target)
-            self._crawl.batch.moves.append((task.url, target))
+        if task.roles & SEED and target != task.url:
+            self._crawl.seed_led(task.url, target)
 
     @staticmethod
     def _error(visit: Visit, status: int) -> None:

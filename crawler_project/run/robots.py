@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 
 from scrapy.http import Response
@@ -48,23 +49,33 @@ class RobotsReader:
         if delay > max(1.0, host.pace.delay):
             logger.info("%s asks for %g s between requests (Crawl-delay).", host.name, delay)
         host.pace.obey(delay)
+        host.pace.ended(time.monotonic())
         return None
 
     async def _with_retries(self, host: Host, url: str) -> Robots | Verdict:
-        options = self._options
-        retries = options.retry_times if options.retry_enabled and options.robotstxt_obey else 0
-        if not self._scope.has_host(host.name):
-            retries = min(retries, 1)  # another site's dead image host is not worth waiting for
-        deadline, attempt = time.monotonic() + _PATIENCE, 0
+        retries, patience = self._persistence(host, url)
+        deadline, attempt = time.monotonic() + patience, 0
         while True:
-            result = await self._follow(host, url, min(deadline - time.monotonic(), options.download_timeout or 99))
-            if isinstance(result, Robots):
+            timeout = min(deadline - time.monotonic(), self._options.download_timeout or _PATIENCE)
+            result = await self._follow(host, url, timeout)
+            if isinstance(result, Robots) or result.state != State.FAILED or result.refusal.reason == Reason.LONG_WAIT:
                 return result
-            wait = max(2.0**attempt, host.pace.not_before - time.monotonic())
-            if attempt >= retries or result.state != State.FAILED or time.monotonic() + wait + 1 > deadline:
+            wait = max(2.0 ** min(attempt, 3), host.pace.not_before - time.monotonic())
+            if attempt >= retries or time.monotonic() + wait + 1 > deadline:
                 return result
             await asyncio.sleep(wait)
             attempt += 1
+
+    def _persistence(self, host: Host, url: str) -> tuple[float, float]:
+        """How many retries, within how many seconds."""
+        options = self._options
+        if not options.robotstxt_obey:
+            return 0, _PATIENCE
+        if url[:5] not in host.access and urls.origin_of(host.last_good or "") == urls.origin_of(url):
+            return math.inf, max(options.outage_wait, _PATIENCE)  # it has gone away in the middle of the run
+        retries = options.retry_times if options.retry_enabled else 0
+        # Another site's dead image host is not worth waiting for.
+        return retries if self._scope.has_host(host.name) else min(retries, 1), _PATIENCE
 
     async def _follow(self, host: Host, url: str, timeout: float) -> Robots | Verdict:
         size = self._options.max_robots_size
@@ -83,7 +94,7 @@ class RobotsReader:
     @staticmethod
     def _unanswered(verdict: Verdict, hop: int) -> Robots | Verdict:
         reason = verdict.refusal.reason
-        if not hop and (may_pass(verdict) or reason in (Reason.PRIVATE, Reason.CERTIFICATE)):
+        if not hop and (may_pass(verdict) or reason in (Reason.PRIVATE, Reason.CERTIFICATE, Reason.LONG_WAIT)):
             return verdict  # the host's own fault, which each of its URLs would meet
         if reason in (Reason.PLUGIN, Reason.ERROR, Reason.PRIVATE):
             return Robots()

@@ -22,6 +22,7 @@ from crawler_project.store.settlement import Settlement
 from crawler_project.store.summary import count_changes
 from crawler_project.store.sweep import Sweep
 from crawler_project.web.reasons import Refusal
+from crawler_project.web.roles import SEED
 
 _IDS_KEPT = 30_000
 
@@ -78,15 +79,23 @@ class Frontier:
                 self._check_agreement(json.loads(last[0][1]))
             else:
                 db.query("UPDATE runs SET plan = ?, resumed_at = ?, swept = 0 WHERE id = ?", plan, now, self.run)
+                if self._plan.description["SITEMAPS"] and not json.loads(last[0][1])["SITEMAPS"]:
+                    self._requeue_seeds()
         self.worker = workers.enlist(db, now)
         return self._moves(0)
+
+    def _requeue_seeds(self) -> None:
+        """It is a seed's visit that asks for the sitemaps."""
+        where = f"run = ? AND due IS NULL AND roles & {SEED} > 0"
+        self._count(Progress(queued=self.db.value(f"SELECT count(*) FROM urls WHERE {where}", self.run)))
+        self.db.query(f"UPDATE urls SET due = 0 WHERE {where}", self.run)
 
     def _check_agreement(self, running: dict[str, object]) -> None:
         for name, value in json.loads(json.dumps(self._plan.description)).items():
             if running.get(name, value) != value:
                 raise BadSetting(
                     f"{name} differs from the running crawl's, {json.dumps(running[name])[:200]}. "
-                    "All workers of a crawl need the same seeds and scope."
+                    f"All workers need the same seeds and scope; a killed one counts for {workers.LEASE:g} s."
                 )
 
     def _lock(self) -> float:
@@ -196,8 +205,8 @@ class Frontier:
             return
         plans = db.value("SELECT count(DISTINCT plan) FROM runs WHERE id >= ?", self.run - 1)
         ledger = Ledger(db, self._plan, self.run)
-        moved = bool(resumed_at or plans > 1 or self._moves(0))
-        swept = Sweep(ledger, self._bodies, resumed_at, rules_moved=moved).step(swept)
+        sweep = Sweep(ledger, self._bodies, resumed_at, new_settings=plans > 1, scope_moved=bool(self._moves(0)))
+        swept = sweep.step(swept)
         ledger.close()
         self._count(ledger.progress)
         if swept is None:

@@ -55,6 +55,14 @@ class Ledger:
         if entry.due is None and not offer.refusal and (entry.reason in BY_RULE or entry.reason in BY_SOURCE):
             self.admit(entry, budgeted=not offer.listed)
 
+    def gate_before(self, entry: Entry) -> Entry | None:
+        """The redirect that `entry` leads to, if it sets a cookie that may let us in."""
+        if entry.state != State.REDIRECT or not entry.location or entry.location == entry.url:
+            return None
+        self.rows.load_urls([entry.location])
+        target = self.rows.by_url.get(entry.location)
+        return target if target and target.run == self.run and target.reason == Reason.SETS_COOKIE else None
+
     def enrol(self, entry: Entry) -> None:
         """Makes a row part of this run."""
         entry.run, entry.attempts, entry.change = self.run, 0, None
@@ -84,7 +92,8 @@ class Ledger:
             return self.plan.rules.is_page(entry.url, entry.roles)
         if entry.reason == Reason.NO_SITEMAP:
             return entry.roles != roles.SITEMAP
-        return entry.reason == Reason.TYPE and bool(entry.roles & roles.SITEMAP)
+        reread_as = roles.SITEMAP | (roles.ASSET if entry.detail == "text/plain" else 0)  # an asset is sniffed
+        return entry.reason == Reason.TYPE and bool(entry.roles & reread_as)
 
     def decide(self, entry: Entry) -> None:
         if refusal := self.plan.rules.refuse(entry.url, entry.depth, entry.roles):
@@ -100,7 +109,7 @@ class Ledger:
     def queue(self, entry: Entry, due: float = 0.0) -> None:
         if entry.state == State.SKIPPED:
             entry.state = State.QUEUED
-        if entry.state != State.FAILED:
+        if entry.state not in (State.FAILED, State.REDIRECT):
             entry.reason = entry.detail = None
         self.progress.queued += entry.due is None
         entry.due = due

@@ -107,6 +107,7 @@ class Batch:
 
     offers: list[Offer] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)
+    # Where seeds led. One that leads to itself sets a cookie, which every other process must fetch too.
     moves: list[tuple[str, str]] = field(default_factory=list)
     dead_hosts: dict[str, tuple[State, Refusal]] = field(default_factory=dict)
 

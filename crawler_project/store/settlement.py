@@ -87,17 +87,17 @@ class Settlement:
     def _check_redirect(self, entry: Entry) -> None:
         chain = self._chain_from(entry)
         loops = entry in chain
-        # The gate was passed by another process, so this one still lacks its cookie.
-        gated = bool(chain) and chain[0].reason == Reason.SETS_COOKIE and entry.reason != Reason.SETS_COOKIE
         if loops and chain[0].attempts < _LAPS:
             chain[0].attempts += 1
             self._ledger.queue(chain[0])
         elif loops or entry.hops >= self._ledger.plan.max_redirects:
             for member in chain if loops else [entry]:
                 self._conclude(member, State.BROKEN, Refusal(Reason.REDIRECT_LOOP))
-        elif gated and entry.attempts < _LAPS:
+        elif entry.attempts < _LAPS and (gate := self._ledger.gate_before(entry)):
+            # The gate was passed by another process, so this one may still lack its cookie.
             entry.attempts += 1
-            self._ledger.queue(chain[0])
+            if gate.due is None:
+                self._ledger.queue(gate)
             self._ledger.queue(entry, self._now + entry.attempts)
 
     def _chain_from(self, entry: Entry) -> list[Entry]:

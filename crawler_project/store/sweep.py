@@ -1,7 +1,7 @@
 """The last step of a run: a look at what following links did not settle.
 
-It takes up saved pages that nothing links to any more, URLs that changed settings now admit, and
-files that a power cut damaged.
+It takes up saved pages that nothing links to any more, URLs that changed settings now admit, pages
+behind a cookie gate, and files that a power cut damaged.
 """
 
 import time
@@ -20,9 +20,12 @@ _BY_SETTINGS = BY_RULE | {Reason.TYPE, Reason.SIZE, Reason.ROBOTS, Reason.PRIVAT
 
 
 class Sweep:
-    def __init__(self, ledger: Ledger, bodies: Bodies, resumed_at: float | None, *, rules_moved: bool) -> None:
+    def __init__(
+        self, ledger: Ledger, bodies: Bodies, resumed_at: float | None, *, new_settings: bool, scope_moved: bool
+    ) -> None:
         self._ledger, self._bodies = ledger, bodies
-        self._resumed_at, self._rules_moved = resumed_at or 0.0, rules_moved
+        self._resumed_at, self._new_settings = resumed_at or 0.0, new_settings
+        self._rules_moved = bool(new_settings or scope_moved or resumed_at)
 
     def step(self, after: int) -> int | None:
         """Looks at some rows past id `after`; gives the last id seen, or None at the end."""
@@ -32,8 +35,8 @@ class Sweep:
         if after >= last:
             return None
         found = ledger.db.query(
-            f"SELECT id FROM urls WHERE id > ? AND id <= ? AND (run < ? OR fetched_at < ? {rethink})"
-            f" ORDER BY id LIMIT {_ROWS}",
+            "SELECT id FROM urls WHERE id > ? AND id <= ?"
+            f" AND (run < ? OR fetched_at < ? OR location IS NOT NULL {rethink}) ORDER BY id LIMIT {_ROWS}",
             after, last, ledger.run, self._resumed_at,
         )  # fmt: skip
         ledger.rows.load_ids(row_id for (row_id,) in found)
@@ -52,6 +55,9 @@ class Sweep:
     def _check_again(self, entry: Entry) -> None:
         if entry.reason in BY_RULE:
             self._ledger.decide(entry)
+        elif entry.attempts == 0 and self._ledger.gate_before(entry):
+            entry.attempts = 1  # it was asked for before the gate gave its cookie
+            self._ledger.queue(entry)
         elif entry.state == State.SAVED and entry.path and entry.change and self._is_damaged(entry, entry.path):
             self._ledger.queue(entry)
 
@@ -66,8 +72,18 @@ class Sweep:
         if not plan.only_new:
             # An asset from elsewhere is the crawl's business only while a page in scope shows it.
             kept = entry.state in (State.SAVED, State.FAILED)
-            return kept and entry.url in plan.rules.scope.scope
+            return kept and entry.url in plan.rules.scope.scope and self._depth_still_holds(entry)
         if entry.state == State.SAVED and entry.path:
             return not self._bodies.has(entry.path, entry.size or 0)
-        reopened = _BY_SETTINGS if self._rules_moved else ()
-        return entry.state == State.FAILED or (entry.state == State.SKIPPED and entry.reason in reopened)
+        reopened = _BY_SETTINGS if self._new_settings else BY_RULE if self._rules_moved else ()
+        unsaved = entry.state in (State.SKIPPED, State.READ)
+        return entry.state == State.FAILED or (unsaved and entry.reason in reopened)
+
+    def _depth_still_holds(self, entry: Entry) -> bool:
+        """Under a depth limit, only a page of this run vouches for an earlier run's depth."""
+        if self._ledger.plan.rules.depth.max_depth is None:
+            return True
+        rows = self._ledger.rows
+        rows.load_ids([entry.parent or 0])
+        parent = rows.by_id.get(entry.parent or 0)
+        return parent is not None and parent.run == self._ledger.run and parent.depth <= entry.depth

@@ -37,6 +37,10 @@ class Prefixes:
     def add(self, prefix: Prefix) -> None:
         self.by_site.setdefault(prefix.site, []).append(prefix)
 
+    def remove(self, prefix: Prefix) -> None:
+        """Once, if it was added twice."""
+        self.by_site[prefix.site].remove(prefix)
+
     def match(self, url: str) -> Prefix | None:
         _, host, target = urls.split(url)
         for site in (site_of(host), ""):
@@ -51,6 +55,12 @@ def _folder(url: str) -> Prefix:
     return whole._replace(path=whole.path[: whole.path.rfind("/") + 1])
 
 
+def _named_folder(reached: Prefix, *asked: str) -> str | None:
+    """`/docs/`, if `/docs` was asked for and led into it."""
+    folders = (Prefix.of(url).path + "/" for url in asked)
+    return next((folder for folder in folders if reached.path.startswith(folder)), None)
+
+
 class Scope:
     """`include` if given, else each seed's folder. It follows the seeds' redirects."""
 
@@ -62,6 +72,8 @@ class Scope:
         self._prefixes = Prefixes(placed or self._folders.values())
         self.sites.update(self._prefixes.by_site)
         self.moves: dict[str, str] = {}
+        self._seed_of = {seed: seed for seed in self._folders}  # for each URL that a seed has led to
+        self._landed: dict[str, Prefix] = {}  # what each seed's latest hop added
 
     def __contains__(self, url: str) -> bool:
         return self._prefixes.match(url) is not None
@@ -74,23 +86,26 @@ class Scope:
 
     def move(self, source: str, target: str) -> None:
         """Notes that a seed, or the URL that it led to, redirects."""
-        if source in self.moves or source not in self._folders or not target.startswith(urls.WEB):
+        seed = self._seed_of.get(source)
+        if source in self.moves or not seed or not target.startswith(urls.WEB):
             return
         self.moves[source] = target
-        old, new = self._folders[source], _folder(target)
-        self.sites.add(new.site)
-        as_folder = Prefix.of(source).path + "/"
-        narrowed = new.path.startswith(as_folder) and not as_folder.endswith("//")
-        if narrowed:
-            new = new._replace(path=as_folder)
-        elif new.path.startswith(old.path):
-            new = new._replace(path=old.path)
-        self._folders.setdefault(target, new)
+        self._seed_of.setdefault(target, seed)
+        self.sites.add(Prefix.of(target).site)
         if self._given:
             self._carry_prefixes(source, target)
             return
-        if narrowed:
-            self._prefixes.by_site[old.site].remove(old)
+        # Only where the seed ends counts, not a gate or a login page on the way.
+        if passed := self._landed.get(seed):
+            self._prefixes.remove(passed)
+        new, home = _folder(target), _folder(seed)
+        if Prefix.of(seed) != home and (named := _named_folder(new, seed, source)):
+            new = new._replace(path=named)
+            if self._folders.pop(seed, None):
+                self._prefixes.remove(home)
+        elif new.path.startswith(home.path):
+            new = new._replace(path=home.path)
+        self._landed[seed] = new
         self._prefixes.add(new)
 
     def _carry_prefixes(self, source: str, target: str) -> None:
