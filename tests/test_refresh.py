@@ -88,7 +88,7 @@ def test_wider_settings_pick_up_what_was_skipped_and_narrower_ones_delete_nothin
     site.forget()
     log = any_crawl(site.url("/d/"), MAX_DEPTH=0).log
     assert site.asked() == ["/d/"] and any_crawl.saved(site) == set(site.pages)
-    assert "0 changed, 1 unchanged, 0 gone" in log
+    assert "0 changed, 1 unchanged, 0 gone" in log and "not refreshed: too many links" in log
 
 
 def test_settings_may_change_in_the_middle_of_a_run(crawl, serve):

@@ -16,7 +16,7 @@ from crawler_project.web.words import counted
 
 FAILED, STILL_FAILING, INTERRUPTED = 1, 3, 130
 _UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP)
-_LABELS = {State.FAILED: "failed", State.BROKEN: "broken", State.GONE: "gone", State.SKIPPED: "skipped"}
+_UNSAVED = (State.FAILED, State.BROKEN, State.GONE, State.SKIPPED)  # in the summary's order
 
 
 class Ending(NamedTuple):
@@ -70,13 +70,19 @@ def _holdings(summary: Summary) -> str:
 
 def _reasons(summary: Summary) -> list[str]:
     rows = [(state, Reason(code), count) for state, code, count in summary.reasons if code not in _UNREMARKABLE]
-    rows.sort(key=lambda row: [*_LABELS, row[0]].index(State(row[0])))
+    rows.sort(key=lambda row: [*_UNSAVED, row[0]].index(State(row[0])))
     width = max((len(f"{count:,}") for _, _, count in rows), default=0)
     return [
-        f"  {count:>{width},} {_LABELS.get(State(state), state)}: {reason.meaning}"
+        f"  {count:>{width},} {_label(State(state), reason)}: {reason.meaning}"
         + (f" ({reason.setting})" if reason.setting else "")
         for state, reason, count in rows
     ]
+
+
+def _label(state: State, reason: Reason) -> str:
+    if state in _UNSAVED:
+        return state
+    return "not refreshed" if state != State.READ and reason != Reason.LINK_COUNT else state
 
 
 def _next_steps(crawl: Crawl) -> list[str]:
