@@ -156,6 +156,10 @@ class Options:
             if refusal := seed_rules.refuse(seed, 0, SEED):
                 raise BadSetting(f"{refusal.reason.setting}: it rules out the seed {v.shown(seed)}.")
 
+    @property
+    def retries(self) -> int:
+        return self.retry_times if self.retry_enabled else 0
+
     def identity(self) -> urls.Identity:
         return urls.Identity(self.tracking_parameters, self.session_parameters)
 

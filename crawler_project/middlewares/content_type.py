@@ -6,6 +6,7 @@ from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 
 from crawler_project.net.errors import Refused
+from crawler_project.net.headers import header_text
 from crawler_project.run.component import Component
 from crawler_project.run.visit import Visit, visit_of
 from crawler_project.web import media
@@ -75,7 +76,7 @@ class ContentTypeMiddleware(Component):
 
 
 def _declared(headers: Headers) -> str:
-    return media.declared_type((headers.get(b"Content-Type") or b"").decode("latin-1"))
+    return media.declared_type(header_text(headers, "Content-Type"))
 
 
 def _sniffed(visit: Visit, declared: str, head: bytes) -> str:

@@ -73,7 +73,7 @@ class PolitenessMiddleware(Component):
     async def _retry_or_fail(self, visit: Visit, refusal: Refusal, wait: float) -> None:
         options, outages, host, task = self.crawl.options, self.crawl.outages, visit.host, visit.task
         guessed = task.roles == SITEMAP and host.sitemaps(task.url) == [task.url[-len(USUAL_SITEMAP) :]]
-        retries = min(options.retry_times, 1 if guessed else options.retry_times) if options.retry_enabled else 0
+        retries = min(options.retries, 1) if guessed else options.retries
         last_try = task.attempts >= retries or (visit.outcome.elapsed or 0) >= _SLOW_FAILURE
         outages.note_failure(host, visit.started, refusal)
         given_up = time.monotonic() < host.given_up_until

@@ -20,6 +20,7 @@ from yarl import URL
 
 from crawler_project.net.addresses import AddressGuard
 from crawler_project.net.errors import CertificateError, Refused
+from crawler_project.net.headers import header_text
 from crawler_project.net.lenient import Connector
 from crawler_project.run.crawl import crawl_of
 from crawler_project.web import urls
@@ -106,7 +107,7 @@ class HttpHandler:
             headers = _response_headers(reply.raw_headers)
             request.meta["download_status"] = reply.status
             body, whole = await self._body(request, reply, headers)
-        content_type = (headers.get(b"Content-Type") or b"").decode("latin-1")
+        content_type = header_text(headers, "Content-Type")
         response = _response_class(declared_type(content_type))(
             request.url, status=reply.status, body=body, flags=None if whole else ["download_stopped"]
         )

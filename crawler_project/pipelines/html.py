@@ -1,6 +1,7 @@
 """Stores pages."""
 
 from crawler_project.items import SavedFile
+from crawler_project.net.headers import header_text
 from crawler_project.pipelines.storage import StoragePipeline
 from crawler_project.run.visit import Visit
 from crawler_project.web import media
@@ -18,5 +19,5 @@ class HtmlPipeline(StoragePipeline):
 
     def complete(self, item: SavedFile, visit: Visit) -> None:
         if (queries := self.crawl.options.extract) and (response := visit.response):
-            content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
+            content_type = header_text(response.headers, "Content-Type")
             item["fields"] |= extract(queries, decode_html(response.body, content_type, item["url"]), item["url"])

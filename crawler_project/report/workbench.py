@@ -14,6 +14,7 @@ from scrapy.http import HtmlResponse, Response
 from scrapy.settings import BaseSettings
 
 from crawler_project.errors import CrawlError
+from crawler_project.net.headers import header_text
 from crawler_project.options import Options
 from crawler_project.report.replan import options_of
 from crawler_project.store.copies import Origin, origin_of
@@ -70,7 +71,7 @@ class Page(HtmlResponse):
 
 
 def _content_type(response: Response) -> str:
-    return (response.headers.get("Content-Type") or b"").decode("latin-1")
+    return header_text(response.headers, "Content-Type")
 
 
 class RobotsListener:

@@ -7,6 +7,7 @@ from scrapy import exceptions
 from scrapy.http import Response
 
 from crawler_project.net.errors import CertificateError, Refused
+from crawler_project.net.headers import header_text
 from crawler_project.run.host import Verdict
 from crawler_project.store.records import State
 from crawler_project.web import urls
@@ -66,5 +67,5 @@ def too_long(wait: float) -> Refusal:
 
 def wait_asked(response: Response) -> float:
     """The seconds of a Retry-After header, or 0."""
-    value, date = ((response.headers.get(name) or b"").decode("latin-1") for name in ("Retry-After", "Date"))
+    value, date = header_text(response.headers, "Retry-After"), header_text(response.headers, "Date")
     return (retry_after(value, date) or 0.0) if value else 0.0

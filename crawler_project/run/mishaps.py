@@ -11,11 +11,15 @@ from twisted.python.failure import Failure
 from crawler_project.errors import CrawlError
 from crawler_project.run.crawl import Crawl
 from crawler_project.run.faults import verdict_on
-from crawler_project.run.visit import visit_of
+from crawler_project.run.visit import Visit, visit_of
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason
 
 logger = logging.getLogger(__name__)
+
+
+def _visit_behind(response: Response | Failure | None) -> Visit | None:
+    return visit_of(response.request) if isinstance(response, Response) and response.request else None
 
 
 class Mishaps:
@@ -40,7 +44,7 @@ class Mishaps:
             logger.debug("Where %s failed:", visit.task.url, exc_info=error)
 
     def output_failed(self, failure: Failure, response: Response | Failure | None) -> None:
-        visit = visit_of(response.request) if isinstance(response, Response) and response.request else None
+        visit = _visit_behind(response)
         error = failure.value
         if isinstance(error, CrawlError):
             self._crawl.fail(error)
@@ -52,6 +56,6 @@ class Mishaps:
             visit.conclude(*verdict_on(error))
 
     def item_dropped(self, response: Response | None, exception: BaseException) -> None:
-        visit = visit_of(response.request) if isinstance(response, Response) and response.request else None
+        visit = _visit_behind(response)
         if visit and visit.outcome.state == State.READ:
             visit.conclude(*verdict_on(exception))

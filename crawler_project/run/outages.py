@@ -89,8 +89,9 @@ class Outages:
         timeout = min(_PROBE_TIMEOUT, self._options.download_timeout or _PROBE_TIMEOUT)
         result = await self._errands.fetch(host, url, 1 << 16, timeout)
         host.pace.ended(time.monotonic())
-        failed = isinstance(result, Verdict) and result.state == State.FAILED and result.refusal.reason != Reason.ERROR
-        return result.refusal if failed and isinstance(result, Verdict) else None
+        if isinstance(result, Verdict) and result.state == State.FAILED and result.refusal.reason != Reason.ERROR:
+            return result.refusal
+        return None
 
     def give_up(self, host: Host, refusal: Refusal) -> None:
         if host.last_good and time.monotonic() > host.given_up_until:

@@ -8,6 +8,7 @@ from hashlib import sha256
 from scrapy.http import Response
 
 from crawler_project.items import SavedFile
+from crawler_project.net.headers import header_text
 from crawler_project.run.crawl import Crawl
 from crawler_project.run.faults import status_refusal
 from crawler_project.run.visit import Visit
@@ -23,10 +24,6 @@ from crawler_project.web.sitemaps import sitemap_entries
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
 _LARGE = 24_000  # bytes; for a smaller body, passing it to a thread costs more than it saves
-
-
-def _header(response: Response, name: bytes) -> str:
-    return (response.headers.get(name) or b"").decode("latin-1")
 
 
 class Reader:
@@ -90,7 +87,7 @@ class Reader:
     def _content(self, visit: Visit, response: Response, links: Links) -> SavedFile | None:
         task, kind, title = visit.task, visit.media, None
         visit.is_page = kind in media.HTML and self._crawl.rules.is_page(task.url, task.roles)
-        content_type = _header(response, b"Content-Type")
+        content_type = header_text(response.headers, "Content-Type")
         visit.conclude(State.READ)
         if visit.is_page or kind == media.SVG:
             title = self._document(visit, response, content_type, links)

@@ -73,9 +73,8 @@ class RobotsReader:
             return 0, _PATIENCE
         if url[:5] not in host.access and urls.origin_of(host.last_good or "") == urls.origin_of(url):
             return math.inf, max(options.outage_wait, _PATIENCE)  # it has gone away in the middle of the run
-        retries = options.retry_times if options.retry_enabled else 0
         # Another site's dead image host is not worth waiting for.
-        return retries if self._scope.has_host(host.name) else min(retries, 1), _PATIENCE
+        return options.retries if self._scope.has_host(host.name) else min(options.retries, 1), _PATIENCE
 
     async def _follow(self, host: Host, url: str, timeout: float) -> Robots | Verdict:
         size = self._options.max_robots_size
