@@ -8,5 +8,5 @@ setup(
         "crawler_project.profiles",
     ],
     package_dir={"crawler_project.profiles": "settings"},
-    package_data={"": ["*.toml", "*.html", "*.css", "*.js"]},
+    package_data={"": ["*.toml", "*.html", "*.css", "*.js", "py.typed"]},
 )

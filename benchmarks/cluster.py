@@ -5,7 +5,7 @@ import time
 from benchmarks import frontier, sites
 from benchmarks.generated import generated
 from benchmarks.measure import check, ours, scratch, start
-from crawler_project.store.catalogue import Catalogue
+from crawler_project.store.readers.catalogue import Catalogue
 from tests.support.postgres import Postgres
 
 _HOSTS, _PAGES, _DELAY = 100, 100, 0.25

@@ -8,7 +8,7 @@ from pathlib import Path
 from scrapy.utils.project import get_project_settings
 
 from benchmarks.measure import check, measure, scratch
-from crawler_project.options import Options
+from crawler_project.config.options import Options
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.records import Batch, Demand, HostUse, Offer, Outcome, State
 from crawler_project.web.links import Links
@@ -28,7 +28,7 @@ async def _fill(folder: Path, urls: int, database_url: str | None) -> None:
         identity, batch, met = crawl.options.identity(), Batch([Offer(_url(0), 0, PAGE | SEED)]), 1
         demand = Demand({}, HostUse(waiting=0, active=0, permitted=0, concurrency=4, delay=0.0, pause=0.0))
         while True:
-            supply, batch = crawl.frontier.exchange(batch, demand), Batch()
+            supply, batch = crawl.worker.frontier.exchange(batch, demand), Batch()
             check(supply.tasks, "the frontier handed out nothing")
             if met >= urls:
                 break
@@ -40,7 +40,7 @@ async def _fill(folder: Path, urls: int, database_url: str | None) -> None:
                 batch.offers += filter(crawl.dupefilter.note, (await crawl.dupefilter.sift(task, links))[0])
                 batch.outcomes.append(Outcome(task, State.READ, status=200, links=links.kinds))
         check(supply.progress.done + supply.progress.queued >= urls, "the frontier lost URLs")
-        crawl.frontier.leave(Batch(), demand)
+        crawl.worker.frontier.leave(Batch(), demand)
 
 
 def run(urls: int, database_url: str = "") -> None:

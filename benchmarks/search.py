@@ -26,10 +26,11 @@ from resiliparse.extract.html2text import extract_plain_text
 
 from benchmarks import measure
 from benchmarks.sites import fetch, free_port, isolated, root_of, running, served
+from crawler_project.content.page_text import page_text
 from crawler_project.search.index import Index
 from crawler_project.search.results import search
-from crawler_project.search.text import page_text
-from crawler_project.store.catalogue import IS_PAGE, Catalogue
+from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.readers.pages import IS_PAGE
 
 Engine = Callable[[str], list[str]]  # a query to the URLs of its first ten results
 Judgments = dict[str, set[str]]

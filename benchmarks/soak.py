@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import sites
 from benchmarks.generated import generated
 from benchmarks.measure import check, digests, measure, ours, scratch, start
-from crawler_project.store.catalogue import Catalogue
+from crawler_project.store.readers.catalogue import Catalogue
 
 _KILLS, _PAGES = 100, 40_000
 

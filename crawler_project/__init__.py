@@ -1,3 +1,23 @@
-"""A site crawler: `scrapy crawl site -s SEEDS=URL` copies a site to disk."""
+"""A site crawler: `scrapy crawl site -s SEEDS=URL` copies a site to disk. docs/python.md has the Python API."""
 
-__version__ = "1.0.0"
+from typing import TYPE_CHECKING, Any
+
+from crawler_project import aliases
+from crawler_project.version import __version__
+
+if TYPE_CHECKING:
+    from crawler_project.api import crawl, open_crawl
+
+__all__ = ["__version__", "crawl", "open_crawl"]
+
+aliases.install()
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Scrapy imports this package on every run, so the API waits until it is asked for."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from crawler_project import api
+
+        return getattr(api, name)

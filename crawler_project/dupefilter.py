@@ -6,10 +6,10 @@ from pybloom_live import BloomFilter
 from scrapy import Request
 from scrapy.dupefilters import BaseDupeFilter
 
-from crawler_project.options import Options
-from crawler_project.store.frontier import Known
+from crawler_project.config.options import Options
+from crawler_project.net.ticket import KEY
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Offer, State, Task
+from crawler_project.store.records import Known, Offer, State, Task
 from crawler_project.web.links import Links
 from crawler_project.web.roles import LISTED, REDIRECT, ROLES, cost
 from crawler_project.web.rules import Rules
@@ -28,11 +28,12 @@ class BloomDupeFilter(BaseDupeFilter):
     A URL counts as seen only at a depth and in a role. A shorter path to it is news.
     """
 
-    run = 0
+    run = 0  # the one that this process is part of
 
     def __init__(
-        self, options: Options, rules: Rules, look_up: Callable[[list[str]], Awaitable[dict[str, Known]]]
+        self, options: Options, rules: Rules, look_up: Callable[[list[str]], Awaitable[dict[str, Known]]], run: int = 0
     ) -> None:
+        self.run = run
         self._size = options.bloom_capacity, options.bloom_error_rate
         self._bloom = BloomFilter(*self._size)
         self._recent: Recent[int] = Recent(_RECENT)
@@ -86,7 +87,9 @@ class BloomDupeFilter(BaseDupeFilter):
 
     def request_seen(self, request: Request) -> bool:
         """Asked when a request has passed the spider middlewares: only then is its URL on its way."""
-        offer: Offer = request.meta["offer"]
+        return self.seen(request.meta[KEY].offer)
+
+    def seen(self, offer: Offer) -> bool:
         return not self.note(offer) and offer.lastmod is None
 
     def note(self, offer: Offer) -> bool:

@@ -7,10 +7,14 @@ class CrawlError(Exception):
     status = 1
 
 
-class BadSetting(CrawlError):
+class BadSetting(CrawlError, ValueError):
     """A setting or argument is wrong; nothing was requested or written."""
 
     status = 2
+
+
+def cannot_write(folder: object, error: OSError) -> CrawlError:
+    return CrawlError(f"Cannot write to {folder}: {error.strerror}.")
 
 
 def missing_extra(feature: str, extra: str) -> BadSetting:

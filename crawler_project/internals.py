@@ -24,7 +24,10 @@ def is_closing(engine: ExecutionEngine) -> bool:
 
 
 def use_bundled_suffix_list() -> None:
-    """Otherwise the first cookie makes tldextract download the list, blocking and with no time-out."""
+    """For a program that turns on Scrapy's own cookie middleware.
+
+    Otherwise the first cookie makes tldextract download the list, blocking and with no time-out.
+    """
     from scrapy.downloadermiddlewares import cookies
     from tldextract import TLDExtract
 

@@ -12,12 +12,13 @@ from twisted.internet.defer import Deferred
 
 from crawler_project import internals
 from crawler_project.net.downloader import Downloader
+from crawler_project.net.host import Host
+from crawler_project.net.ticket import KEY
 from crawler_project.run import requests
 from crawler_project.run.crawl import crawl_of
 from crawler_project.run.exchange import Exchange
-from crawler_project.run.host import Host
 from crawler_project.run.stopping import watch_for_stop
-from crawler_project.run.visit import Visit
+from crawler_project.run.tickets import Visit
 from crawler_project.run.visits import Visits
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Demand, Outcome, Supply, Task
@@ -34,7 +35,8 @@ class Scheduler(BaseScheduler):
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._crawl = crawler, crawl_of(crawler)
-        self._hosts, self._visits = self._crawl.hosts, Visits(self._crawl)
+        self._hosts, self._visits = self._crawl.door.hosts, Visits(self._crawl)
+        self._worker = self._crawl.worker
         self._max_pages = self._crawl.options.max_pages or 0
         self._templates: Recent[Request] = Recent(_TEMPLATES_KEPT)  # requests that a plug-in added to
         self._own: dict[int, Request] = {}  # plug-ins' own requests, by the identity of their task
@@ -54,38 +56,37 @@ class Scheduler(BaseScheduler):
         self._watch = asyncio.create_task(watch_for_stop(self._crawler, self._crawl, self._downloader.abort))
 
     def close(self, reason: str) -> Deferred[None]:
-        self._crawl.close_reason = reason
-        self._crawl.db.patience = 0
+        self._worker.close_reason = reason
+        self._worker.db.patience = 0
         self._watch.cancel()
-        self._hosts.cancel_errands()
+        self._hosts.cancel_jobs()
         self._crawler.stats.set_value("dupefilter/look_ups", self._crawl.dupefilter.look_ups)
         return deferred_from_coro(self._exchange.end())
 
     def enqueue_request(self, request: Request) -> bool:
-        visit: Visit | None = request.meta.get("visit")
-        if visit and visit.successor is request:
+        ticket = request.meta.get(KEY)
+        if isinstance(ticket, Visit) and ticket.successor is request:
             return True  # `Visits` sends it again
         if self._over or requests.is_plug_ins_own(request, self._spider):
             task = requests.unrecorded_task(request)
             self._own[id(task)] = request
             self._hosts.add(task.host, [task])
             return True
-        offer = request.meta["offer"] = requests.offer_in(request, self._crawl)
-        source: Visit | None = request.meta.get("source")
-        if source:
-            source.offered.pop(offer.url, None)
-        if self._crawl.dupefilter.request_seen(request):
+        offer = requests.offer_in(request, self._crawl)
+        if isinstance(ticket, requests.Offering) and ticket.source:
+            ticket.source.offered.pop(offer.url, None)
+        request.meta.pop(KEY, None)  # the two point at each other, and at the page that held the link
+        if self._crawl.dupefilter.seen(offer):
             return False
         if not requests.is_plain(request):
-            request.meta.pop("source", None)
             self._templates.put(offer.url, request)
         self._crawl.offer(offer)
         return True
 
     def next_request(self) -> Request | None:
         self._visits.reap(internals.in_progress(self._engine))
-        request = self._next() if self._crawl.holds_lease() and not self._crawl.error else None
-        if self._hosts.hungry:
+        request = self._next() if self._worker.may_act else None
+        if self._hosts.wants_tasks:
             self._exchange.hurry()
         return request
 
@@ -123,14 +124,14 @@ class Scheduler(BaseScheduler):
 
     def _give_back_pages(self) -> None:
         for task in self._hosts.remove_tasks(lambda task: not task.roles & ASSET):
-            self._crawl.settle(Outcome(task))
+            self._worker.settle(Outcome(task))
 
     def has_pending_requests(self) -> bool:
         """The engine asks only when the seeds are in and nothing is in flight."""
         self._seeded = True
         self._visits.reap(internals.in_progress(self._engine))
         idle = self._is_idle()
-        if idle and not self._over and (self._crawl.batch or not self._said_idle):
+        if idle and not self._over and (self._worker.batch or not self._said_idle):
             self._exchange.hurry()
         return not (idle and self._over)
 
@@ -150,10 +151,9 @@ class Scheduler(BaseScheduler):
             self._hosts.remove_tasks(lambda task: True)
             self._stale.clear()
             self._visits.disown()
-            self._hosts.cancel_errands()
+            self._hosts.cancel_jobs()
             self._downloader.abort()
-        for source, target in supply.moves:
-            crawl.learn_move(source, target)
+        crawl.seeds.learn(supply.moves, supply.sessions)
         for host, tasks in supply.tasks.items():
             if stale := {task for task in tasks if crawl.rules.refuse(task.url, task.depth, task.roles)}:
                 self._stale.extend(stale)
@@ -162,6 +162,5 @@ class Scheduler(BaseScheduler):
         if self._assets_only:
             self._give_back_pages()
         self._said_idle &= not supply.tasks
-        crawl.finished = supply.finished
         self._over = supply.finished or supply.exhausted
         crawl.wake()

@@ -1,6 +1,6 @@
 """The defaults. docs/settings.md explains each; wiring.py names the components."""
 
-from crawler_project import __version__
+from crawler_project.version import __version__
 
 BOT_NAME = "sitecrawl"
 SPIDER_MODULES = ["crawler_project.spiders"]
@@ -25,7 +25,7 @@ DELTAFETCH_ENABLED = False
 DELTAFETCH_RESET = False
 DELTAFETCH_DEPTH = 1
 
-# Reading pages. These three add to the built-in lists in options.py.
+# Reading pages. These three add to the built-in lists in config/options.py.
 LAZY_ATTRIBUTES = None
 TRACKING_PARAMETERS = None
 SESSION_PARAMETERS = None

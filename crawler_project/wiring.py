@@ -30,7 +30,7 @@ _COMPONENTS = {
     },
     "DOWNLOAD_HANDLERS_BASE": dict.fromkeys(("http", "https"), f"{_OURS}.net.handler.HttpHandler"),
 }
-# run/ does their jobs.
+# launch/ and net/ do their jobs.
 _REPLACED = (
     "scrapy.extensions.logstats.LogStats",
     "scrapy.extensions.spiderstate.SpiderState",
@@ -49,7 +49,7 @@ _FIXED = {
     "CONCURRENT_REQUESTS_PER_IP": 0,
 }
 _PREFERRED = {
-    "LOG_FORMATTER": f"{_OURS}.run.logs.LogFormatter",
+    "LOG_FORMATTER": f"{_OURS}.launch.logs.LogFormatter",
     "CONCURRENT_ITEMS": 1,  # Scrapy starts this many tasks for every response
     "WARN_ON_GENERATOR_RETURN_VALUE": False,  # it parses the callback's source
     "DOWNLOADER_STATS": False,  # they serialise every request and response to count bytes
@@ -61,7 +61,7 @@ def wire(settings: BaseSettings) -> None:
         settings.set(name, components, "spider")
     unused = [*_REPLACED, *(path for path, switch in _SWITCHED.items() if not settings.getbool(switch))]
     extensions = {path: order for path, order in settings.getdict("EXTENSIONS_BASE").items() if path not in unused}
-    settings.set("EXTENSIONS_BASE", extensions | {f"{_OURS}.run.progress.Progress": 0}, "spider")
+    settings.set("EXTENSIONS_BASE", extensions | {f"{_OURS}.launch.progress.ProgressDisplay": 0}, "spider")
     exporters = settings.getdict("FEED_EXPORTERS_BASE") | {"csv": f"{_OURS}.feeds.CsvExporter"}
     settings.set("FEED_EXPORTERS_BASE", exporters, "spider")
     settings.setdict(_PREFERRED, "spider")

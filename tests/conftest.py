@@ -4,6 +4,7 @@ from hypothesis import settings
 from tests.support.crawler import Crawler
 from tests.support.needs import need
 from tests.support.postgres import Postgres, find_programs
+from tests.support.released import unpack_release
 from tests.support.server import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -47,3 +48,8 @@ def shared_crawl(crawl, postgres):
 @pytest.fixture(params=["sqlite", "postgres"])
 def any_crawl(request):
     return request.getfixturevalue("crawl" if request.param == "sqlite" else "shared_crawl")
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    return unpack_release(tmp_path_factory.mktemp("release"))

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from crawler_project.store.backends.folder import open_for_crawl
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.folder import open_for_crawl
-from crawler_project.store.frontier import Frontier
+from crawler_project.store.frontier.trade import Frontier
 from crawler_project.store.records import Batch, Demand, HostUse, Offer, Outcome, State
 from crawler_project.web.roles import PAGE, SEED
 from tests.test_settings import read

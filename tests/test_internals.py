@@ -1,31 +1,59 @@
-"""The private parts of Scrapy that internals.py leans on are still there."""
+"""What internals.py leans on in Scrapy, seen from a running crawl."""
 
-import asyncio
-import inspect
+import json
 
-from scrapy.core import engine
-from scrapy.downloadermiddlewares import cookies, redirect
+from tests.support.crawler import wait_until
+from tests.support.server import Reply, page
 
+WATCHER = """
+import json
+from scrapy import signals
 from crawler_project import internals
 
+class Watcher:
+    @classmethod
+    def from_crawler(cls, crawler):
+        self = cls()
+        self.crawler, self.seen = crawler, {}
+        crawler.signals.connect(self.scraped, signals.item_scraped)
+        crawler.signals.connect(self.closed, signals.spider_closed)
+        return self
 
-def test_the_engine_keeps_its_slot():
-    async def new_slot():
-        return engine._Slot(close_if_idle=True, nextcall=engine.CallLaterOnce(print), scheduler=None)
+    def scraped(self, response):
+        engine = self.crawler.engine
+        self.request = response.request
+        self.seen["during"] = [self.request in internals.in_progress(engine), internals.is_closing(engine)]
 
-    slot = asyncio.run(new_slot())
-    holder = type("Engine", (), {"_slot": slot})
-    assert "self._slot = _Slot(" in inspect.getsource(engine.ExecutionEngine)
-    assert not internals.is_closing(holder)
-    slot.add_request("request")
-    assert "request" in internals.in_progress(holder)
+    def closed(self):
+        engine = self.crawler.engine
+        self.seen["after"] = [self.request in internals.in_progress(engine), internals.is_closing(engine)]
+        print(json.dumps(self.seen))
+"""
 
 
-def test_cookies_use_the_bundled_suffix_list():
+def test_a_request_is_in_progress_until_its_item_is_through(crawl, serve):
+    (crawl.work / "watcher.py").write_text(WATCHER)
+    result = crawl(serve({"/": "home"}), EXTENSIONS={"watcher.Watcher": 0})
+    assert json.loads(result.out) == {"during": [True, False], "after": [False, True]}
+
+
+def test_a_crawl_starts_without_scrapys_warning_about_referers(crawl, serve):
+    site = serve({"/": page("/a"), "/a": Reply("a")})
+    process = crawl.start(site, LOG_LEVEL="DEBUG")
+    wait_until(site.asked)
+    assert "WARNING" not in process.finish().log and site.hits_on("/a")[0].headers["Referer"] == site.url()
+
+
+def test_scrapys_cookies_can_use_the_bundled_suffix_list():
+    from scrapy import Request
+    from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+    from scrapy.http import Response
+
+    from crawler_project import internals
+
     internals.use_bundled_suffix_list()
-    assert cookies._is_public_domain("com.cn") and not cookies._is_public_domain("example.com.cn")
-    assert "_split_domain(" in inspect.getsource(cookies._is_public_domain)
-
-
-def test_the_redirect_middleware_still_has_the_hook_that_we_silence():
-    assert "Referer" in inspect.getsource(redirect.RedirectMiddleware._engine_started)
+    middleware, url = CookiesMiddleware(), "http://shop.example.com.cn/"
+    given = {"Set-Cookie": ["wide=1; Domain=com.cn", "own=1; Domain=example.com.cn"]}
+    middleware.process_response(Request(url), Response(url, headers=given))
+    middleware.process_request(request := Request(url))
+    assert request.headers["Cookie"] == b"own=1"

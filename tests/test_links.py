@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler_project.options import LAZY_ATTRIBUTES
+from crawler_project.config.options import LAZY_ATTRIBUTES
+from crawler_project.content.css_tokens import css_urls, url_tokens
+from crawler_project.content.html_links import HtmlReader
 from crawler_project.web import media, urls
-from crawler_project.web.css import css_urls, url_tokens
-from crawler_project.web.html import HtmlReader
 from crawler_project.web.links import Links
 from crawler_project.web.roles import ASSET, ENDORSED, PAGE
 from crawler_project.web.sitemaps import sitemap_entries
@@ -144,3 +144,24 @@ def test_a_crawl_follows_them_all_and_sends_urls_as_linked(crawl, serve):
     crawl(site, LAZY_ATTRIBUTES="my-src")
     assert len(crawl.saved()) == len(site.asked()) == len(site.pages) and "/%7Ea" in site.asked()
     assert site.hits_on("/v.svg")[0].headers["Referer"] == site.url()
+
+
+@pytest.mark.parametrize(("value", "noindex"), [
+    ("none", True), ("NOINDEX,follow", True), ("noindex nofollow", True), ("max-snippet: 20, noindex", True),
+    ("sitecrawl: noindex", True), ("otherbot: nofollow, sitecrawl: none", True), ("max-image-preview: none", False),
+    ("max-image-preview:none", False), ("otherbot: noindex", False), ("otherbot: nofollow, noindex", False),
+    ("unavailable_after: 25 Jun 2030 15:00:00 PST, noindex", True),
+])  # fmt: skip
+def test_robots_directives_count_only_if_they_are_for_us(value, noindex):
+    html = f'<meta name=robots content="{value}"><meta name=otherbot content=noindex>'.encode()
+    assert HtmlReader(agent="sitecrawl").read(html, "http://a.test/", "", Links(urls.Identity())).noindex == noindex
+
+
+@pytest.mark.parametrize(("html", "kind", "title"), [
+    ("<svg><title>Icon</title></svg>", "text/html", None), ("<svg><title>Icon</title></svg>", "image/svg+xml", "Icon"),
+    ("<svg><g><title>Icon</title></g></svg><title>Page</title>", "text/html", "Page"),
+    ("<title>Same</title><svg><title>Same</title></svg>", "text/html", "Same"),
+    ("<template><title>Later</title></template>", "text/html", None),
+])  # fmt: skip
+def test_a_page_has_only_its_own_title(html, kind, title):
+    assert READER.read(html.encode(), "http://a.test/", kind, Links(urls.Identity())).title == title

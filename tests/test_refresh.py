@@ -115,3 +115,29 @@ def test_lifting_the_depth_limit_in_the_middle_of_a_run_reads_the_sitemaps(any_c
     any_crawl(site, MAX_DEPTH=1, MAX_PAGES=2)
     any_crawl(site)
     assert "/orphan" in any_crawl.saved(site)
+
+
+def test_a_validator_that_is_not_utf_8_goes_back_as_it_came(crawl, serve):
+    site = serve({"/": Reply("home", headers={"ETag": '"\xd6\xd0\xff"'})})
+    crawl(site)
+    crawl(site)
+    assert [hit.status for hit in site.hits_on("/")] == [200, 304]
+
+
+def test_wider_limits_in_the_middle_of_a_run_reach_what_they_refused(any_crawl, serve):
+    files = {"/a.pdf": text("%PDF-", "application/pdf"), "/a.zip": text("PK", "application/zip"), "/big": "x" * 5000}
+    site = serve(files | {"/": page(*files, "/next"), "/next": page("/last"), "/last": page("/end"), "/end": ""})
+    any_crawl(site, MAX_PAGES=3, DOWNLOAD_MAXSIZE=1000)
+    assert "Resuming" in any_crawl(site, ACCEPT_TYPE="text/html,application/pdf").log
+    assert any_crawl.reasons(site) == {"/a.zip": "type"} and len(site.hits_on("/a.zip")) == 1
+
+
+def test_every_reader_names_a_damaged_file_and_passes_it_over(crawl, serve):
+    site = serve({"/": page("/t.html"), "/t.html": "<p>sound"})
+    crawl(site)
+    crawl.command("export", "mirror", "copy")
+    (crawl.folder / crawl.rows(site)["/t.html"].path).write_text("<p>rotte")
+    for command in ("export mirror copy", "export markdown md", "export warc a.warc", "select p", "search rotte"):
+        result = crawl.command(*command.split())
+        assert "/t.html is missing or damaged" in result.log and "rotte" not in result.out
+    assert not [*crawl.work.glob("copy/*/t.html"), *crawl.work.glob("md/*/t.md")]

@@ -5,11 +5,11 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from crawler_project.search.document import Source
+from crawler_project.content.extractor import Source
+from crawler_project.content.page_text import too_deep
 from crawler_project.search.index import Index
+from crawler_project.search.parallel import read_all
 from crawler_project.search.results import search
-from crawler_project.search.text import too_deep
-from crawler_project.search.workers import read_all
 from tests.support.crawler import Crawler, wait_until
 from tests.support.server import Reply, Site, page, tree
 

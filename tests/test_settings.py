@@ -7,8 +7,8 @@ from scrapy.settings import Settings
 
 from crawler_project import settings as defaults
 from crawler_project.config import addresses, values
+from crawler_project.config.options import Options
 from crawler_project.errors import BadSetting
-from crawler_project.options import Options
 from crawler_project.web.reasons import Reason
 from tests.support.crawler import ROOT
 
@@ -139,3 +139,11 @@ def test_the_manual_names_every_setting_and_reason():
         "BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE",
     ]  # fmt: skip
     assert not [reason for reason in Reason if f"`{reason}`" not in reasons]
+
+
+@pytest.mark.parametrize(("path", "encoding"), [
+    ("größe", "cp1252"), ("informações", "cp1252"), ("café", "cp1252"), ("茶", "gbk"), ("产品", "gbk"), ("é", "utf-8"),
+])  # fmt: skip
+def test_a_seed_file_of_one_line_is_read_in_its_own_encoding(tmp_path, path, encoding):
+    file = save(tmp_path, f"https://a.test/{path}", encoding)
+    assert read(SEEDS=None, SEEDS_FILE=file).seeds == (addresses.seed(f"a.test/{path}"),)

@@ -33,7 +33,7 @@ class Command(crawl.Command):
         try:
             if args == ["site"]:
                 gc.disable()  # imports make no garbage; `run` turns it on again
-                from crawler_project.run.process import run
+                from crawler_project.launch.process import run
 
                 self.exitcode = run(self.settings, opts.spargs)
             else:

@@ -2,18 +2,14 @@
 
 import argparse
 import sys
-from importlib import import_module
-from pathlib import Path
 
-from crawler_project.errors import BadSetting
-from crawler_project.reading import ReadingCommand
-
-_FORMS = ("mirror", "warc", "markdown", "jsonl")
+from crawler_project.export import FORMS
+from crawler_project.ui.command import ReadingCommand
 
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return f"{'|'.join(_FORMS)} DEST [-s OUTPUT_DIR=DIR]"
+        return f"{'|'.join(FORMS)} DEST [-s OUTPUT_DIR=DIR]"
 
     def short_desc(self) -> str:
         return "Export a crawl as an offline copy, WARC, Markdown or JSON Lines"
@@ -28,11 +24,6 @@ class Command(ReadingCommand):
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         form, dest = self.expect(args, 2, "export mirror DIR")
-        if form not in _FORMS:
-            raise BadSetting(f"Unknown form {form!r}. Choose from: {', '.join(_FORMS)}.")
-        if not dest or (dest == "-" and form in ("mirror", "markdown")):
-            raise BadSetting(f"Name the place for the export. For example: scrapy export {form} DEST")
-        export = getattr(import_module(f"crawler_project.export.{form}"), f"export_{form}")
-        with self.catalogue() as catalogue:
-            exported = export(catalogue, Path(dest).expanduser())
+        with self.site() as site:
+            exported = site.export(form, dest)
         print(*exported.lines(), sep="\n", file=sys.stderr)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from crawler_project.errors import BadSetting
-from crawler_project.reading import ReadingCommand, progress
+from crawler_project.ui.command import ReadingCommand
 
 
 class Command(ReadingCommand):
@@ -33,16 +33,15 @@ class Command(ReadingCommand):
         from crawler_project.export.destination import OutputFile
         from crawler_project.report.data import json_pieces
         from crawler_project.report.page import html_pieces, is_report
-        from crawler_project.report.report import Report
         from crawler_project.report.sheets import write_csv
         from crawler_project.report.terminal import print_report
 
         self.expect(args, 0, "report -s OUTPUT_DIR=DIR")
-        with self.catalogue() as catalogue:
+        with self.site() as site:
             page = opts.html and OutputFile(opts.html.expanduser(), self.folder, is_report)
             if page and page.is_stdout and opts.json:
                 raise BadSetting("--json and --html cannot both have standard output.")
-            report = Report(catalogue, progress, similar=not opts.quick)
+            report = site.audit(quick=opts.quick)
             if opts.csv:
                 write_csv(report, opts.csv.expanduser(), self.folder)
                 print(f"Wrote the tables: {opts.csv}", file=sys.stderr)

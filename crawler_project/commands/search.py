@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from crawler_project.errors import BadSetting
-from crawler_project.reading import ReadingCommand, progress
+from crawler_project.ui.command import ReadingCommand
 
 _FLAGS = ("-h", "--help", "--json", "--nolog", "--pdb")
 _VALUED = ("-s", "--set", "--limit", "-L", "--loglevel", "--logfile", "--profile", "--pidfile")
@@ -41,17 +41,14 @@ class Command(ReadingCommand):
         parser.parse_known_args = parse  # type: ignore[method-assign, assignment]
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.search.index import Index
-        from crawler_project.search.results import search
         from crawler_project.search.terminal import print_json, print_text
 
         if not args:
             raise BadSetting("Say what to search for. For example: scrapy search vacuum full")
         if not re.fullmatch("0*[1-9][0-9]{0,17}", opts.limit):
             raise BadSetting("--limit takes a whole number from 1.")
-        text, limit = " ".join(args), int(opts.limit)
-        with self.catalogue() as catalogue:
-            results = Index(self.folder).read_fresh(catalogue, lambda db: search(db, text, limit), progress)
+        with self.site() as site:
+            results = site.results(" ".join(args), int(opts.limit))
         (print_json if opts.json else print_text)(results)
 
 

@@ -3,8 +3,7 @@
 import argparse
 import sys
 
-from crawler_project.errors import BadSetting
-from crawler_project.reading import ReadingCommand, progress
+from crawler_project.ui.command import ReadingCommand
 
 
 class Command(ReadingCommand):
@@ -26,30 +25,20 @@ class Command(ReadingCommand):
         parser.add_argument("--json", action="store_true", help="a JSON line of url and matches for each page")
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.store.copies import Copies
-        from crawler_project.web.selectors import compile_selector, parse_page
         from crawler_project.web.words import counted
 
         (source,) = self.expect(args, 1, "select 'h1::text'")
-        try:
-            query = compile_selector(source)
-        except ValueError as error:
-            raise BadSetting(f"{error}.") from None
-        found = missing = 0
-        with self.catalogue() as catalogue:
-            pages = Copies(catalogue, pages_only=True)
-            with progress(total := len(pages), "Selecting") as advance:
-                for page in pages:
-                    if (html := catalogue.html(page)) is None:
-                        missing += 1
-                    elif matches := query.matches(parse_page(html, page.url)):
-                        found += 1
-                        print(_lines(page.url, matches, as_json=opts.json))
-                    advance()
+        pages = found = 0
+        with self.site() as site:
+            for page, matches in site.select(source):
+                pages, found = pages + 1, found + bool(matches)
+                if matches:
+                    print(_lines(page.url, matches, as_json=opts.json))
+            missing = len(site.catalogue.damaged)
         if not found:
-            print(f"No match in {counted(total - missing, 'page')}.", file=sys.stderr)
+            print(f"No match in {counted(pages, 'page')}.", file=sys.stderr)
         if missing:
-            print(f"Left out: {counted(missing, 'page')} with no file. Crawl again to repair.", file=sys.stderr)
+            print(f"Left out: {counted(missing, 'page')} with no good file. Crawl again to repair.", file=sys.stderr)
 
 
 def _lines(url: str, matches: list[str], *, as_json: bool) -> str:

@@ -4,7 +4,8 @@ import argparse
 import re
 
 from crawler_project.errors import BadSetting
-from crawler_project.reading import ReadingCommand, progress
+from crawler_project.ui.command import ReadingCommand
+from crawler_project.ui.terminal import progress
 
 
 class Command(ReadingCommand):

@@ -9,7 +9,7 @@ from typing import Any
 from scrapy.commands import shell
 
 from crawler_project.errors import BadSetting, CrawlError
-from crawler_project.reading import discard_output
+from crawler_project.ui.terminal import discard_output
 
 # A crawl's CONFIG may name these, and each would write or overwrite something.
 _WRITES_NOTHING: dict[str, Any] = {"JOBDIR": None, "HTTPCACHE_ENABLED": False, "FEED_URI": None}
@@ -40,7 +40,6 @@ class Command(shell.Command):
 
     def _prepare(self) -> None:
         from crawler_project.config.sources import is_given
-        from crawler_project.internals import use_bundled_suffix_list
         from crawler_project.report.workbench import Workbench
 
         settings = self.settings
@@ -53,7 +52,6 @@ class Command(shell.Command):
             settings[name].clear()
         if not is_given(settings, "LOG_LEVEL"):
             settings.set("LOG_LEVEL", "CRITICAL", "cmdline")  # a failed fetch raises; its log is a long traceback
-        use_bundled_suffix_list()
 
     def update_vars(self, vars: dict[str, Any]) -> None:
         self._workbench.update(vars)

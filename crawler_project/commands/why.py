@@ -2,7 +2,7 @@
 
 import argparse
 
-from crawler_project.reading import ReadingCommand
+from crawler_project.ui.command import ReadingCommand
 
 
 class Command(ReadingCommand):
@@ -23,11 +23,10 @@ class Command(ReadingCommand):
         parser.add_argument("--json", action="store_true", help="print the answer as JSON")
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.report.why import Why
         from crawler_project.report.why_text import why_lines
         from crawler_project.web.json_text import to_json
 
         (url,) = self.expect(args, 1, "why https://example.com/page.html")
-        with self.catalogue() as catalogue:
-            answer = Why(catalogue).answer(url)
+        with self.site() as site:
+            answer = site.why(url)
         print(to_json(answer) if opts.json else "\n".join(why_lines(answer, self.folder)))

@@ -8,7 +8,8 @@ from http.cookiejar import Cookie
 from typing import Any
 
 from crawler_project.config import values
-from crawler_project.config.files import numbered_lines
+from crawler_project.config.files import read_with_encoding
+from crawler_project.web.urls import hostname_of
 
 _HTTP_ONLY = "#HttpOnly_"
 _LINE = re.compile(r"(\S+)\t(true|false)\t(/[^\t]*)\t(true|false)\t(-?\d*)(?:\.\d+)?\t([^\t]*)\t?([^\t]*)", re.I)
@@ -18,9 +19,13 @@ def read_cookies(value: Any) -> tuple[Cookie, ...]:
     path = values.path(value)
     cookies: list[Cookie] = []
     first = True
-    for number, line in numbered_lines(path):
+    text, encoding = read_with_encoding(path)
+    if not encoding.lower().startswith("utf"):
+        # curl writes the bytes that a site sent, and those go back.
+        text = text.encode(encoding).decode(errors="surrogateescape")
+    for number, line in enumerate(text.split("\n"), 1):
         line = values.unquoted(line).removeprefix(_HTTP_ONLY)
-        if line.startswith("#"):
+        if not line or line.startswith("#"):
             continue
         if match := _LINE.fullmatch("\t".join(_cells(line))):
             cookies.append(_cookie(*match.groups()))
@@ -45,10 +50,10 @@ def _cells(line: str) -> list[str]:
 
 def _cookie(domain: str, subdomains: str, path: str, secure: str, expiry: str, name: str, value: str) -> Cookie:
     wide = subdomains.lower() == "true"
-    domain = re.sub(r":\d+$", "", domain.lower().lstrip("."))
-    if "." not in domain:
-        domain, wide = f"{domain}.local", False  # the cookie jar's name for a host such as `localhost`
-    wide = wide and not re.fullmatch(r"[\d.]+", domain)
+    domain = domain.lower().lstrip(".")
+    if domain.startswith("[") or domain.count(":") < 2:  # else it is an IPv6 address, as curl writes it
+        domain = hostname_of(domain)
+    wide = wide and "." in domain and not re.fullmatch(r"[\d.]+", domain)
     expires = int(expiry) if expiry.isdigit() else 0
     return Cookie(
         0, name, value, None, False, f".{domain}" if wide else domain, wide, wide, path, True,

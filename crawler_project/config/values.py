@@ -147,6 +147,11 @@ def media_types(value: Any) -> tuple[str, ...]:
     return types
 
 
+def statuses(value: Any) -> frozenset[int]:
+    parts = value if isinstance(value, list | tuple | set) else re.findall(r"[^\s,\[\]]+", str(value or ""))
+    return frozenset(map(count, parts))
+
+
 def attributes(value: Any) -> tuple[str, ...]:
     for word in words(value):
         if not re.fullmatch(r"[a-z_][a-z0-9_-]*", word, re.I):

@@ -3,10 +3,12 @@
 import os
 import re
 import secrets
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -109,8 +111,11 @@ class OutputFolder:
         self._write_manifest(names)
 
     def write(self, name: str, content: bytes) -> None:
+        self.copy(name, BytesIO(content))
+
+    def copy(self, name: str, source: BinaryIO) -> None:
         with _replacing(self.path / name) as file:
-            file.write(content)
+            shutil.copyfileobj(source, file)
 
     def _write_manifest(self, names: set[str]) -> None:
         self.write(MANIFEST, "\n".join([self._kind, *sorted(names), ""]).encode())

@@ -7,9 +7,9 @@ from typing import Any
 
 from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
-from crawler_project.reading import progress
+from crawler_project.meter import Meter, no_progress
 from crawler_project.search.analysis import link_analysis
-from crawler_project.store.catalogue import Catalogue, Record
+from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.web.json_text import iso_time, to_json
 
 _AS_STORED = (
@@ -18,7 +18,7 @@ _AS_STORED = (
 )  # fmt: skip
 
 
-def export_jsonl(catalogue: Catalogue, dest: Path) -> Exported:
+def export_jsonl(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:
     output = OutputFile(dest / "urls.jsonl" if dest.is_dir() else dest, catalogue.folder, _is_ours)
     scores, count = link_analysis(catalogue), 0
     url_of = lru_cache(1024)(lambda row_id: row_id and (row := catalogue.by_id(row_id)) and row.url)

@@ -10,13 +10,14 @@ from html_to_markdown.exceptions import ConversionError
 from lxml.etree import SubElement, strip_tags
 from lxml.html import HtmlElement, tostring
 
+from crawler_project.content.extractor import Source
+from crawler_project.content.page_text import bare_text, main_element
+from crawler_project.content.rewrite import rewrite_html
 from crawler_project.export.destination import OutputFolder
 from crawler_project.export.outcome import Exported
-from crawler_project.export.rewrite import rewrite_html
-from crawler_project.reading import progress
-from crawler_project.search.text import bare_text, main_element
-from crawler_project.store.catalogue import Catalogue, Record
-from crawler_project.store.copies import Copies
+from crawler_project.meter import Meter, no_progress
+from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.copies import Copies
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.json_text import iso_time, to_json
@@ -39,16 +40,16 @@ _ROWS = "tr | */tr"
 _LINKABLE = (*urls.WEB, "mailto:", "tel:", "ftp://")
 
 
-def export_markdown(catalogue: Catalogue, dest: Path) -> Exported:
+def export_markdown(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:
     folder, pages = OutputFolder(dest, catalogue.folder, "markdown"), Copies(catalogue, pages_only=True)
-    names, written = set(map(_name, pages)), 0
+    names, written = {_name(page) for page in pages if catalogue.is_intact(page)}, 0
     with folder.filling(names), progress(len(names), "Converting") as advance:
         for page in pages:
             if _name(page) in names and (body := catalogue.body(page)) is not None:
                 folder.write(_name(page), _document(page, body, catalogue.plan["LAZY_ATTRIBUTES"]).encode())
                 written += 1
             advance()
-    return Exported(written, "page", dest, len(names) - written)
+    return Exported(written, "page", dest, len(catalogue.damaged))
 
 
 def _name(page: Record) -> str:
@@ -59,13 +60,15 @@ def _name(page: Record) -> str:
 
 
 def _document(page: Record, body: bytes, lazy: list[str]) -> str:
-    # With nothing local, this makes every link absolute and brings out the lazy images.
-    content_type = f"{page.content_type}; {page.header('Content-Type')}"
-    html = decode_html(rewrite_html(body, page.url, content_type, lambda url: None, lazy))
     facts = {"url": page.url, "title": page.title or "", "fetched_at": iso_time(page.fetched_at)}
     front = "".join(f"{name}: {to_json(value)}\n" for name, value in facts.items()).replace("<", "\\u003c")
-    content = _CONTROLS.sub("", _markdown(html, page.url).replace(_BACKSLASH, "\\"))
-    return f"---\n{front}---\n\n{content.strip()}\n"
+    return f"---\n{front}---\n\n{markdown_of(Source(body, page.full_type, page.url), lazy)}\n"
+
+
+def markdown_of(source: Source, lazy: list[str]) -> str:
+    # With nothing local, this makes every link absolute and brings out the lazy images.
+    html = decode_html(rewrite_html(source.body, source.url, source.content_type, lambda url: None, lazy))
+    return _CONTROLS.sub("", _markdown(html, source.url).replace(_BACKSLASH, "\\")).strip()
 
 
 def _markdown(html: str, url: str) -> str:

@@ -1,21 +1,21 @@
 """A copy that browses from file://, laid out as the crawl's `files` folder is."""
 
-import codecs
 import heapq
 import posixpath
 from functools import lru_cache, partial
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import quote
 
+from crawler_project.content.extractor import Reading, Source
+from crawler_project.content.registry import extractor_for
 from crawler_project.export.destination import OutputFolder
 from crawler_project.export.outcome import Exported
-from crawler_project.export.rewrite import rewrite_css, rewrite_html
 from crawler_project.export.templates import template
-from crawler_project.reading import progress
-from crawler_project.store.catalogue import Catalogue, Record
-from crawler_project.store.copies import Copies
-from crawler_project.web import media
-from crawler_project.web.encoding import charset_of, decode
+from crawler_project.meter import Meter, no_progress
+from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.copies import Copies
 from crawler_project.web.json_text import iso_time
 
 START_PAGE = "index.html"
@@ -23,14 +23,15 @@ _PAGES_LISTED = 2000
 _LOOK_UPS_KEPT = 50_000
 
 
-def export_mirror(catalogue: Catalogue, dest: Path) -> Exported:
+def export_mirror(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:
     folder, copies = OutputFolder(dest, catalogue.folder, "mirror"), Copies(catalogue)
     total, mirror = len(copies), _Mirror(catalogue)
     written = 0
     with folder.filling(mirror.names | {START_PAGE}), progress(total, "Copying") as advance:
         for record in copies:
-            if _name(record) in mirror.names and (body := catalogue.body(record)) is not None:
-                folder.write(_name(record), mirror.converted(record, body))
+            if _name(record) in mirror.names and (file := catalogue.open(record)):
+                with file:
+                    folder.copy(_name(record), mirror.converted(record, file))
                 written += 1
             advance()
         folder.write(START_PAGE, mirror.start_page().encode())
@@ -49,31 +50,24 @@ class _Mirror:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         # Fixed at the start, so that no link points at what a running crawl saves meanwhile.
-        self.names = {_name(r) for r in Copies(catalogue) if r.path and (catalogue.folder / r.path).is_file()}
+        self.names = {_name(r) for r in Copies(catalogue) if catalogue.is_intact(r)}
+        self._reading = Reading(tuple(catalogue.plan["LAZY_ATTRIBUTES"]))
         self._name_of = lru_cache(_LOOK_UPS_KEPT)(lambda url: (copy := self._copy_of(url)) and _name(copy))
 
     def _copy_of(self, url: str) -> Record | None:
-        """The end of the URL's redirects, or else what it held before it became a redirect."""
-        for find in (self._catalogue.destination, self._catalogue.by_url):
-            if (record := find(url)) and _name(record) in self.names:
-                return record
-        return None
+        record = self._catalogue.copy_of(url)
+        return record if record and _name(record) in self.names else None
 
     def _locate(self, folder: str, url: str) -> str | None:
         name = self._name_of(url)
         return _href(posixpath.relpath(f"/{name}", f"/{folder}")) if name else None
 
-    def converted(self, record: Record, body: bytes) -> bytes:
+    def converted(self, record: Record, file: BinaryIO) -> BinaryIO:
+        extractor = extractor_for(record.content_type, self._reading)
+        if not extractor.rewrites(record.full_type):
+            return file
         locate = partial(self._locate, posixpath.dirname(_name(record)))
-        # The type that the crawl found, which the header may have got wrong, with the header's charset.
-        kind, content_type = record.content_type, f"{record.content_type}; {record.header('Content-Type')}"
-        if kind in (*media.HTML, media.SVG):
-            return rewrite_html(body, record.url, content_type, locate, self._catalogue.plan["LAZY_ATTRIBUTES"])
-        if kind == media.CSS:
-            return rewrite_css(body, record.url, content_type, locate)
-        if kind in (media.SCRIPT, "text/plain") and not body.isascii() and (charset := charset_of(content_type)):
-            return codecs.BOM_UTF8 + decode(body, charset).encode()  # a file has no header to say so
-        return body
+        return BytesIO(extractor.rewrite(Source(file.read(), record.full_type, record.url), locate))
 
     def start_page(self) -> str:
         seeds = {copy.id: copy for seed in self._catalogue.plan["SEEDS"] if (copy := self._copy_of(seed))}

@@ -11,13 +11,13 @@ from typing import BinaryIO
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from crawler_project import __version__
 from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
-from crawler_project.reading import progress
-from crawler_project.store.catalogue import Catalogue, Record
-from crawler_project.store.findings import Findings
+from crawler_project.meter import Meter, no_progress
+from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.findings import Findings
 from crawler_project.store.records import State, header_pairs
+from crawler_project.version import __version__
 from crawler_project.web import urls
 
 _DESCRIPTION = (
@@ -29,14 +29,14 @@ _OF_THE_TRANSFER = ("content-md5", "digest", "content-digest", "repr-digest", "c
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
-def export_warc(catalogue: Catalogue, dest: Path) -> Exported:
+def export_warc(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:
     output = OutputFile(dest / "site.warc.gz" if dest.is_dir() else dest, catalogue.folder, _is_ours)
     started_at, missing = Findings(catalogue).run().started_at, 0
     with output.open() as file, progress(catalogue.count(), "Archiving") as advance:
         archive = _Archive(file, output.path.name, catalogue)
         for record in catalogue.records():
             if record.path:
-                if (body := catalogue.bodies.read(record.path, record.sha256)) is None:
+                if (body := catalogue.body(record)) is None:
                     missing += 1
                 else:
                     archive.add_copy(record, body)

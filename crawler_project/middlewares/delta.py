@@ -11,8 +11,8 @@ from scrapy.http import Response
 from scrapy_deltafetch import DeltaFetch
 
 from crawler_project.run.crawl import crawl_of
-from crawler_project.store.frontier import Known
-from crawler_project.store.records import Offer, State
+from crawler_project.run.requests import Offering, offering_in
+from crawler_project.store.records import Known, Offer, State
 from crawler_project.web.roles import PAGE, SEED, SITEMAP
 
 
@@ -36,28 +36,25 @@ class DeltaMiddleware(DeltaFetch):
 
     @staticmethod
     def fingerprint(request: Request) -> str:
-        return request.meta["offer"].url if "offer" in request.meta else request.url
+        return ticket.offer.url if (ticket := offering_in(request)) else request.url
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         output = [entry async for entry in result]
-        requests = [entry for entry in output if isinstance(entry, Request) and "offer" in entry.meta]
-        keys = [self._get_key(request).decode(errors="replace") for request in requests]
-        known = {} if self.reset else await self._crawl.look_up(keys)
-        self.db = {
-            key.encode(): "" for key, r in zip(keys, requests, strict=True) if self._is_stored(r, known.get(key))
-        }
+        tickets = {entry: ticket for entry in output if isinstance(entry, Request) and (ticket := offering_in(entry))}
+        keys = {request: self._get_key(request).decode(errors="replace") for request in tickets}
+        known = {} if self.reset else await self._crawl.worker.look_up(list(keys.values()))
+        self.db = {key.encode(): "" for r, key in keys.items() if self._is_stored(tickets[r].offer, known.get(key))}
         passed = list(super().process_spider_output(response, output, spider=None))
-        skipped = set(requests).difference(entry for entry in passed if isinstance(entry, Request))
+        skipped = set(tickets).difference(entry for entry in passed if isinstance(entry, Request))
         for request in skipped:
-            self._leave_as_it_is(request)
+            self._leave_as_it_is(tickets[request])
         self._stats.inc_value("deltafetch/skipped", len(skipped))
         self._stats.inc_value("deltafetch/stored", sum(not isinstance(entry, Request) for entry in passed))
         for entry in passed:
             yield entry
 
-    def _is_stored(self, request: Request, row: Known | None) -> bool:
-        offer: Offer = request.meta["offer"]
-        if not row or row.run == self._crawl.frontier.run or self._must_be_read(offer, row):
+    def _is_stored(self, offer: Offer, row: Known | None) -> bool:
+        if not row or row.run == self._crawl.worker.frontier.run or self._must_be_read(offer, row):
             return False
         if row.state == State.SAVED and row.path:
             return self._crawl.bodies.has(row.path, row.size or 0)
@@ -73,8 +70,7 @@ class DeltaMiddleware(DeltaFetch):
             return True
         return bool(offer.roles & PAGE) and not offer.listed and offer.depth <= self._crawl.options.deltafetch_depth
 
-    def _leave_as_it_is(self, request: Request) -> None:
-        offer: Offer = request.meta["offer"]
-        if source := request.meta["source"]:
-            source.offered.pop(offer.url, None)
-        self._crawl.offer(replace(offer, stored=True))
+    def _leave_as_it_is(self, ticket: Offering) -> None:
+        if ticket.source:
+            ticket.source.offered.pop(ticket.offer.url, None)
+        self._crawl.offer(replace(ticket.offer, stored=True))

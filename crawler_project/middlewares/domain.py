@@ -3,8 +3,9 @@
 from scrapy import Request
 
 from crawler_project.net.errors import Refused
+from crawler_project.net.ticket import Purpose, ticket_of
 from crawler_project.run.component import Component
-from crawler_project.run.visit import visit_of
+from crawler_project.run.tickets import visit_of
 from crawler_project.web import urls
 from crawler_project.web.roles import PAGE
 
@@ -17,12 +18,12 @@ class DomainMiddleware(Component):
     """
 
     def process_request(self, request: Request) -> None:
-        if request.meta.get("errand"):
+        if (ticket := ticket_of(request)) and ticket.purpose in (Purpose.ROBOTS, Purpose.PROBE):
             return
         visit = visit_of(request)
         if visit and request.url == (visit.task.href or visit.task.url):
             url = visit.task.url
         else:
-            url = urls.normal_escapes(urls.without_userinfo(urls.resolve(request.url) or "invalid:"))
+            url = urls.plain(request.url)
         if refusal := self.crawl.rules.refuse_place(url, visit.task.roles if visit else PAGE):
             raise Refused(refusal)

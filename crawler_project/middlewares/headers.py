@@ -3,17 +3,17 @@
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from crawler_project.net.ticket import Purpose
 from crawler_project.run.component import Component
-from crawler_project.run.visit import visit_of
+from crawler_project.run.tickets import visit_of
 from crawler_project.web import urls
 from crawler_project.web.compression import ACCEPT_ENCODING
-from crawler_project.web.roles import ASSET, PAGE
 
 _ACCEPT_PAGE = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
 
 class HeadersMiddleware(Component):
-    """Reads USER_AGENT and REFERER_ENABLED, and adds credentials for the hosts that they are for."""
+    """Reads USER_AGENT, REFERER_ENABLED, and those of DEFAULT_REQUEST_HEADERS that are no secret."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -22,17 +22,13 @@ class HeadersMiddleware(Component):
 
     def _defaults(self, accept: str) -> list[tuple[bytes, bytes]]:
         ours = {"User-Agent": self.crawl.options.user_agent, "Accept": accept, "Accept-Encoding": ACCEPT_ENCODING}
-        return [(name.encode(), value.encode()) for name, value in (ours | self.crawl.credentials.public).items()]
+        return [(name.encode(), value.encode()) for name, value in (ours | self.crawl.door.credentials.public).items()]
 
     def process_request(self, request: Request) -> None:
-        headers, visit, credentials = request.headers, visit_of(request), self.crawl.credentials
-        is_asset = visit and visit.task.roles & (ASSET | PAGE) == ASSET
+        headers, visit = request.headers, visit_of(request)
+        is_asset = visit and visit.purpose == Purpose.ASSET
         for key, value in self._for_assets if is_asset else self._for_pages:
             dict.setdefault(headers, key, [value])  # already in the form that Headers keeps
-        if credentials.any:
-            for name in credentials.private_names:
-                headers.pop(name, None)  # a redirected request is a copy of the one before
-            headers.update(credentials.headers_for(request.url))
         if self._refer and visit and visit.task.referrer and (referrer := _referrer(visit.task.referrer, request.url)):
             dict.setdefault(headers, b"Referer", [referrer.encode()])
 

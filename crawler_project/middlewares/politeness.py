@@ -6,11 +6,11 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler_project.config.sources import is_given
-from crawler_project.net.errors import Settled
-from crawler_project.run import faults
+from crawler_project.net import faults
+from crawler_project.net.errors import Refused, Settled
+from crawler_project.net.host import USUAL_SITEMAP
 from crawler_project.run.component import Component
-from crawler_project.run.host import USUAL_SITEMAP
-from crawler_project.run.visit import Visit, visit_of
+from crawler_project.run.tickets import Visit, visit_of
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import SITEMAP
@@ -27,18 +27,16 @@ class PolitenessMiddleware(Component):
     """Reads RETRY_TIMES, RETRY_HTTP_CODES and MAX_HOST_WAIT. It stands in for Scrapy's RetryMiddleware."""
 
     def process_request(self, request: Request) -> None:
-        if visit := visit_of(request):
-            visit.started = time.monotonic()
-            if not visit.host.last_good and not is_given(self.crawler.settings, "DOWNLOAD_TIMEOUT"):
-                request.meta["silence_timeout"] = _FIRST_SILENCE
+        visit = visit_of(request)
+        if visit and not visit.host.last_good and not is_given(self.crawler.settings, "DOWNLOAD_TIMEOUT"):
+            visit.silence = _FIRST_SILENCE
 
     async def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
         if not visit:
             return response
         host, status = visit.host, response.status
-        visit.outcome.status, visit.outcome.elapsed = status, time.monotonic() - visit.started
-        if not self.crawl.errands.is_failing(status):
+        if not self.crawl.door.prober.is_failing(status):
             host.pace.answered(request.meta.get("download_latency", 0.0), status)
             if host.failures:
                 host.failures = 0
@@ -49,7 +47,7 @@ class PolitenessMiddleware(Component):
         wait = faults.wait_asked(response)
         refusal = faults.status_refusal(status)
         if wait > self.crawl.options.max_host_wait:
-            self.crawl.outages.give_up(host, faults.too_long(wait))
+            self.crawl.door.outages.give_up(host, faults.too_long(wait))
         else:
             self._back_off(visit, status, wait)
         if not visit.recorded:
@@ -66,16 +64,15 @@ class PolitenessMiddleware(Component):
 
     async def process_exception(self, request: Request, exception: Exception) -> None:
         visit, verdict = visit_of(request), faults.verdict_on(exception)
-        if visit and visit.recorded and faults.may_pass(verdict):
-            visit.outcome.elapsed = time.monotonic() - visit.started
+        if visit and visit.recorded and faults.may_pass(verdict) and not isinstance(exception, Refused):
             await self._retry_or_fail(visit, verdict.refusal, 0.0)
 
     async def _retry_or_fail(self, visit: Visit, refusal: Refusal, wait: float) -> None:
-        options, outages, host, task = self.crawl.options, self.crawl.outages, visit.host, visit.task
+        options, outages, host, task = self.crawl.options, self.crawl.door.outages, visit.host, visit.task
         guessed = task.roles == SITEMAP and host.sitemaps(task.url) == [task.url[-len(USUAL_SITEMAP) :]]
         retries = min(options.retries, 1) if guessed else options.retries
-        last_try = task.attempts >= retries or (visit.outcome.elapsed or 0) >= _SLOW_FAILURE
-        outages.note_failure(host, visit.started, refusal)
+        last_try = task.attempts >= retries or (visit.elapsed or 0) >= _SLOW_FAILURE
+        outages.note_failure(host, visit.started or time.monotonic(), refusal)
         given_up = time.monotonic() < host.given_up_until
         down = not given_up and await outages.is_down(host, task.url, last_try=last_try)
         if down and task.attempts < retries + _OUTAGES_FORGIVEN:

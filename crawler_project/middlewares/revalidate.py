@@ -1,11 +1,14 @@
 """Asks whether a saved copy is still good, in place of fetching it again."""
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
-from scrapy.responsetypes import responsetypes
 
+from crawler_project.net.responses import as_response, plug_ins_see_responses
+from crawler_project.net.ticket import Reply
 from crawler_project.run.component import Component
-from crawler_project.run.visit import visit_of
+from crawler_project.run.threads import off_reactor
+from crawler_project.run.tickets import visit_of
 from crawler_project.store.records import header, header_pairs
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
@@ -17,26 +20,33 @@ class RevalidateMiddleware(Component):
     A file that is missing, or does not match its digest, is asked for whole.
     """
 
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._wants_bytes = plug_ins_see_responses(crawler.settings)
+
     def process_request(self, request: Request) -> None:
         visit = visit_of(request)
-        if not visit or not visit.task.path:
+        if not (
+            visit and (task := visit.task).path and task.sha256 and self.crawl.bodies.has(task.path, task.size or 0)
+        ):
             return
-        task = visit.task
         known = {ask: value for name, ask in _VALIDATORS.items() if (value := header(task.headers, name))}
-        visit.saved_body = self.crawl.bodies.read(visit.task.path, task.sha256)
-        if visit.saved_body is not None:
-            raw = {name: value.encode("latin-1") for name, value in known.items()}
-            # aiohttp sends only UTF-8, and an altered validator might match another version.
-            request.headers.update({name: v for name, v in raw.items() if v.decode(errors="ignore").encode() == v})
+        request.headers.update({name: value.encode("latin-1") for name, value in known.items()})
 
-    def process_response(self, request: Request, response: Response) -> Response:
+    async def process_response(self, request: Request, response: Response) -> Response | Request:
         visit = visit_of(request)
-        if response.status != 304 or not visit or visit.saved_body is None:
+        if response.status != 304 or not (visit and (task := visit.task).path and task.sha256):
             return response
+        body = await off_reactor(task.size or 0, self.crawl.bodies.load, task.path, task.sha256)
+        if body is None:
+            visit.task = task._replace(sha256=None)
+            return request.replace(
+                headers={n: v for n, v in request.headers.items() if n.decode() not in _VALIDATORS.values()}
+            )
         headers = Headers()
-        for name, value in header_pairs(visit.task.headers):
+        for name, value in header_pairs(task.headers):
             headers.appendlist(name, value.encode("latin-1"))
         headers.update({name: response.headers[name] for name in _VALIDATORS if name in response.headers})
-        kind = responsetypes.from_args(headers=headers, body=visit.saved_body)
+        visit.reply = Reply(200, headers, body)
         self.crawler.stats.inc_value("revalidate/not_modified")
-        return kind(response.url, status=200, headers=headers, body=visit.saved_body, flags=["not_modified"])
+        return as_response(response.url, visit.reply, self._wants_bytes, ["not_modified"])

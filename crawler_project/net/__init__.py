@@ -1,1 +1,1 @@
-"""Getting bytes from the network: the downloader, its HTTP handler, and name look-ups."""
+"""Getting bytes from the network: the door that every request passes, what it knows of each host, and HTTP."""

@@ -7,8 +7,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
+from crawler_project.config.options import Options
 from crawler_project.net.errors import Refused
-from crawler_project.options import Options
 from crawler_project.store.recent import Recent
 from crawler_project.web import urls
 from crawler_project.web.reasons import Reason, Refusal

@@ -1,4 +1,4 @@
-"""Scrapy's downloader without its queues: the scheduler hands out only what may start at once."""
+"""Scrapy's downloader, with the door in place of its queues."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,35 +9,48 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
-from crawler_project.net.errors import Settled
-from crawler_project.run.visit import Visit, visit_of
+from crawler_project.net.door import Door
+from crawler_project.net.errors import Aborted
+from crawler_project.net.ticket import Ticket, ticket_of
+
+
+def door_of(crawler: Crawler) -> Door:
+    return crawler.spider.crawl.door  # type: ignore[union-attr]
 
 
 class Downloader(downloader.Downloader):
-    on_done: Callable[[Visit, Request | None], None]
+    """`on_done` is told of each request that has left it, and of the one that a middleware sends in its place."""
+
+    on_done: Callable[[Ticket, Request | None], None] | None = None
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
+        self._door = door_of(crawler)
         self._running: set[asyncio.Task[Response | Request]] = set()
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
         result: Deferred[Response | Request] = Deferred()
-        task = asyncio.create_task(self.middleware.download_async(self._transfer, request))
+        task = asyncio.create_task(self._through_middlewares(request))
         self._running.add(task)
         task.add_done_callback(lambda task: self._ended(task, request, result))
         return result
 
+    async def _through_middlewares(self, request: Request) -> Response | Request:
+        self._door.present(request)
+        return await self.middleware.download_async(self._transfer, request)
+
     async def _transfer(self, request: Request) -> Response:
         send, spider = self.signals.send_catch_log, self.crawler.spider
+        ticket = ticket_of(request) or self._door.present(request)
+        host = await self._door.enter(ticket)
         send(signals.request_reached_downloader, request=request, spider=spider)
         try:
             response = await self.handlers.download_request_async(request)
-            if "errand" in request.meta:
-                request.meta["errand_answer"] = response
             send(signals.response_downloaded, response=response, request=request, spider=spider)
             return response
         finally:
+            self._door.leave(ticket, host)
             send(signals.request_left_downloader, request=request, spider=spider)
 
     def _ended(
@@ -45,14 +58,10 @@ class Downloader(downloader.Downloader):
     ) -> None:
         self._running.remove(task)
         self.active.discard(request)
-        error = Settled("the crawl is stopping") if task.cancelled() else task.exception()
+        error = Aborted("the crawl is stopping") if task.cancelled() else task.exception()
         answer = None if error else task.result()
-        if visit := visit_of(request):
-            if task.cancelled():
-                visit.put_back()
-            if isinstance(answer, Request):
-                answer.meta["visit"] = visit
-            self.on_done(visit, answer if isinstance(answer, Request) else None)
+        if self.on_done and (ticket := ticket_of(request)):
+            self.on_done(ticket, answer if isinstance(answer, Request) else None)
         if answer is None:
             result.errback(error)
         else:

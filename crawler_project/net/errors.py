@@ -2,19 +2,24 @@
 
 from scrapy.exceptions import DownloadFailedError, IgnoreRequest
 
+from crawler_project.store.records import State
 from crawler_project.web.reasons import Refusal
 
 
 class Refused(IgnoreRequest):
     """One of our rules objects."""
 
-    def __init__(self, refusal: Refusal) -> None:
+    def __init__(self, refusal: Refusal, state: State = State.SKIPPED, media_type: str | None = None) -> None:
         super().__init__(str(refusal))
-        self.refusal = refusal
+        self.refusal, self.state, self.media_type = refusal, state, media_type
 
 
 class Settled(IgnoreRequest):
     """The visit's outcome is already noted; the response goes no further."""
+
+
+class Aborted(IgnoreRequest):
+    """The download was cancelled, through no fault of its URL."""
 
 
 class CertificateError(DownloadFailedError):

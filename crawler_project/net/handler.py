@@ -1,8 +1,7 @@
 """HTTP and HTTPS over aiohttp, within limits of size and time, to addresses that the guard has judged."""
 
-import io
+import asyncio
 import os
-import re
 import socket
 import ssl
 import time
@@ -14,23 +13,22 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from scrapy import Request, exceptions, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
-from scrapy.responsetypes import responsetypes
 from twisted.python.failure import Failure
 from yarl import URL
 
+from crawler_project.errors import cannot_write
 from crawler_project.net.addresses import AddressGuard
+from crawler_project.net.downloader import door_of
 from crawler_project.net.errors import CertificateError, Refused
-from crawler_project.net.headers import header_text
-from crawler_project.net.lenient import Connector
-from crawler_project.run.crawl import crawl_of
-from crawler_project.web import urls
+from crawler_project.net.lenient import Connector, header_value, request_url
+from crawler_project.net.responses import as_response, plug_ins_see_responses
+from crawler_project.net.ticket import Purpose, Reply, Ticket, ticket_of
+from crawler_project.store.body import Body
 from crawler_project.web.compression import Corrupt, TooLarge, decompress
-from crawler_project.web.media import declared_type
 from crawler_project.web.reasons import Reason, Refusal
 
 _CONNECT_TIMEOUT = 10.0
 _MAX_HEADER = 256 * 1024  # bytes in one header, as in Chromium
-_CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 class _Resolver(AbstractResolver):
@@ -60,14 +58,16 @@ class _Resolver(AbstractResolver):
 class HttpHandler:
     """Reads DOWNLOAD_TIMEOUT, DOWNLOAD_MAXSIZE and DOWNLOAD_VERIFY_CERTIFICATES.
 
-    Bodies come unpacked. `meta["read_at_most"]` cuts one short in place of refusing it.
+    Bodies come unpacked, in the ticket's reply. One that went to disk is also in the response only
+    if a plug-in may want it there.
     """
 
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
-        crawl = crawl_of(crawler)
-        self._crawler, self._options, self._guard = crawler, crawl.options, crawl.addresses
+        door = door_of(crawler)
+        self._crawler, self._options, self._guard = crawler, door.options, door.addresses
+        self._has_plug_ins = plug_ins_see_responses(crawler.settings)
         connector = Connector(
             limit=0, resolver=_Resolver(self._guard), use_dns_cache=False, keepalive_timeout=10,
             ssl=self._options.download_verify_certificates,
@@ -86,36 +86,41 @@ class HttpHandler:
         await self._session.close()
 
     async def download_request(self, request: Request) -> Response:
-        host = urls.host_of(request.url).rpartition("@")[2]
-        if self._guard.needs_check(host):  # also under a proxy, which looks the name up again itself
-            await self._guard.check(await self._guard.addresses(urls.hostname_of(host)))
+        ticket = ticket_of(request) or Ticket(Purpose.PLUGIN, request)
         timeout = request.meta.get("download_timeout", self._options.download_timeout)
         try:
-            return await self._download(request, timeout)
-        except aiohttp.InvalidURL:
-            raise Refused(Refusal(Reason.INVALID)) from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise _in_scrapys_terms(error, timeout) from None
+            return await self._download(ticket, timeout)
+        except BaseException as error:
+            ticket.forget_reply()
+            if isinstance(error, aiohttp.InvalidURL):
+                raise Refused(Refusal(Reason.INVALID)) from None
+            if isinstance(error, aiohttp.ClientError | OSError):
+                raise _in_scrapys_terms(error, timeout) from None
+            raise
 
-    async def _download(self, request: Request, timeout: float) -> Response:
-        started = time.monotonic()
+    async def _download(self, ticket: Ticket, timeout: float) -> Response:
+        request, started = ticket.request, time.monotonic()
         async with self._session.request(
-            request.method, URL(request.url, encoded=True), data=request.body or None, allow_redirects=False,
-            timeout=_timeouts(timeout, request.meta.get("silence_timeout")), **self._headers_and_proxy(request),
-        ) as reply:  # fmt: skip
+            request.method, request_url(request.url), data=request.body or None, allow_redirects=False,
+            timeout=_timeouts(timeout, ticket.silence), **self._headers_and_proxy(request),
+        ) as answer:  # fmt: skip
             request.meta["download_latency"] = time.monotonic() - started
-            headers = _response_headers(reply.raw_headers)
-            request.meta["download_status"] = reply.status
-            body, whole = await self._body(request, reply, headers)
-        content_type = header_text(headers, "Content-Type")
-        response = _response_class(declared_type(content_type))(
-            request.url, status=reply.status, body=body, flags=None if whole else ["download_stopped"]
-        )
-        response.headers = headers
-        return response
+            headers = _response_headers(answer.raw_headers)
+            packed = b"Content-Encoding" in headers
+            reply = ticket.reply = Reply(answer.status, headers, Body(None if packed else ticket.draft))
+            whole = await self._receive(ticket, reply, answer.content)
+        if whole and packed:
+            limit = self._limit(request) and max(self._limit(request), ticket.read_at_most)
+            reply = ticket.reply = reply._replace(
+                body=Body.of(_unpacked(reply.body.read(), headers, limit, reply.status))
+            )
+        return as_response(request.url, reply, self._has_plug_ins, None if whole else ["download_stopped"])
+
+    def _limit(self, request: Request) -> int:
+        return int(request.meta.get("download_maxsize", self._options.download_maxsize))
 
     def _headers_and_proxy(self, request: Request) -> dict[str, Any]:
-        headers = [(name.decode(), _text(value)) for name, values in request.headers.items() for value in values]
+        headers = [(name.decode(), header_value(value)) for name, values in request.headers.items() for value in values]
         proxy = request.meta.get("proxy")
         if not proxy:
             return {"headers": headers}
@@ -126,25 +131,26 @@ class HttpHandler:
         for_proxy = [pair for pair in headers if pair[0] == "Proxy-Authorization"]
         return {"headers": [p for p in headers if p not in for_proxy], "proxy": proxy, "proxy_headers": for_proxy}
 
-    async def _body(self, request: Request, reply: aiohttp.ClientResponse, headers: Headers) -> tuple[bytes, bool]:
-        """The body, and whether it is whole."""
-        declared = headers.get(b"Content-Length") or b""
+    async def _receive(self, ticket: Ticket, reply: Reply, stream: aiohttp.StreamReader) -> bool:
+        """Fills the reply's body; gives whether it is whole."""
+        request, body = ticket.request, reply.body
+        declared = reply.headers.get(b"Content-Length") or b""
         length = int(declared) if declared.isdigit() and len(declared) < 19 else -1
-        if self._is_stopped(signals.headers_received, request, headers=headers, body_length=length):
-            return b"", False
-        limit = request.meta.get("download_maxsize", self._options.download_maxsize)
-        enough = request.meta.get("read_at_most", 0)
+        if self._is_stopped(signals.headers_received, request, headers=reply.headers, body_length=length):
+            return False
+        limit, enough = self._limit(request), ticket.read_at_most
         if 0 < limit < length and not enough and request.method != "HEAD" and reply.status != 304:
             raise TooLarge(f"{length:,} bytes, over the limit of {limit:,}")
-        with io.BytesIO() as received:
-            while data := await reply.content.readany():
-                received.write(data)
-                if self._is_stopped(signals.bytes_received, request, data=data) or 0 < enough < received.tell():
-                    return received.getvalue(), False
-                if 0 < limit < received.tell() and not enough:
-                    raise TooLarge(f"more than {limit:,} bytes")
-            body = received.getvalue()
-        return _unpacked(body, headers, max(limit, enough) if limit else 0, reply.status), True
+        while data := await stream.readany():
+            try:
+                await asyncio.to_thread(body.write, data) if body.file else body.write(data)
+            except OSError as error:
+                raise cannot_write(self._options.output_dir, error) from None
+            if self._is_stopped(signals.bytes_received, request, data=data) or 0 < enough < body.size:
+                return False
+            if 0 < limit < body.size and not enough:
+                raise TooLarge(f"more than {limit:,} bytes")
+        return True
 
     def _is_stopped(self, signal: object, request: Request, **arguments: Any) -> bool:
         crawler = self._crawler
@@ -169,11 +175,6 @@ def _unpacked(body: bytes, headers: Headers, limit: int, status: int) -> bytes:
         return b""  # a redirect or an error holds whatever its body does
 
 
-def _text(value: bytes) -> str:
-    text = value.decode(errors="ignore")
-    return text if text.isprintable() else _CONTROLS.sub("", text)
-
-
 def _response_headers(pairs: tuple[tuple[bytes, bytes], ...]) -> Headers:
     # Already in the form that Headers keeps, which it would work out again for each value.
     headers = Headers()
@@ -187,11 +188,6 @@ def _timeouts(total: float, silence: float | None) -> aiohttp.ClientTimeout:
     return aiohttp.ClientTimeout(
         total=total or None, sock_connect=_CONNECT_TIMEOUT, sock_read=silence, ceil_threshold=float("inf")
     )
-
-
-@lru_cache(maxsize=256)
-def _response_class(media: str) -> type[Response]:
-    return responsetypes.from_mimetype(media) if media else Response
 
 
 def _in_scrapys_terms(error: Exception, timeout: float) -> Exception:

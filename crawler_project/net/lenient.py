@@ -1,7 +1,9 @@
 """Lets through the sloppy responses that browsers show and aiohttp's parser refuses.
 
 Header lines that are not headers are dropped, and so are bytes past the declared length. The
-parsing stays aiohttp's. This leans on its private `_factory`; tests/test_sloppy_servers.py covers it.
+parsing stays aiohttp's. It also lets a request's head hold what aiohttp cannot say: bytes that are
+not UTF-8, and an empty query. This leans on its private `_factory` and `_serialize_headers`;
+tests/test_sloppy_servers.py covers both.
 """
 
 import asyncio
@@ -10,13 +12,41 @@ from functools import partial
 from typing import Any
 
 import aiohttp
+from aiohttp import http_writer
 from aiohttp.client_proto import ResponseHandler
+from yarl import URL
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _TIDY_HEAD = re.compile(rb"[^\n]*\n(?:[\w-]++:[^\0\r\n]*+\r\n)*+\r\n")
 _HEADER = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.S)
 _FRAMING = re.compile(rb"\n(content-length|transfer-encoding):[ \t]*([^\r\n]*)", re.I)
 _LONGEST_HEAD = 1 << 20
+_CONTROLS = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
+
+# Private characters stand for the bytes above 127, and for nothing, until the head is written.
+_NOTHING = "\U0010ff00"
+_STAND_INS = {byte: ord(_NOTHING) + byte for byte in range(0x80, 0x100)}
+_BYTES = {ord(_NOTHING): None} | {stand_in: 0xDC00 + byte for byte, stand_in in _STAND_INS.items()}
+_serialize = http_writer._serialize_headers
+
+
+def header_value(value: bytes) -> str:
+    """The text that aiohttp is to be given in order to send these bytes."""
+    if value.isascii() and (text := value.decode()).isprintable():
+        return text
+    return _CONTROLS.sub(b"", value).decode("latin-1").translate(_STAND_INS)
+
+
+def request_url(url: str) -> URL:
+    return URL(url + _NOTHING if url.endswith("?") else url, encoded=True)
+
+
+def _serialize_as_given(line: str, headers: Any) -> bytes:
+    head = _serialize(line, headers)
+    return head if head.isascii() else head.decode().translate(_BYTES).encode(errors="surrogateescape")
+
+
+http_writer._serialize_headers = _serialize_as_given  # type: ignore[assignment]
 
 
 def _tidy(head: bytes) -> tuple[bytes, int | None]:

@@ -1,9 +1,8 @@
 """Stores pages."""
 
 from crawler_project.items import SavedFile
-from crawler_project.net.headers import header_text
 from crawler_project.pipelines.storage import StoragePipeline
-from crawler_project.run.visit import Visit
+from crawler_project.run.tickets import Visit
 from crawler_project.web import media
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.selectors import extract
@@ -18,6 +17,7 @@ class HtmlPipeline(StoragePipeline):
         return media_type in media.HTML
 
     def complete(self, item: SavedFile, visit: Visit) -> None:
-        if (queries := self.crawl.options.extract) and (response := visit.response):
-            content_type = header_text(response.headers, "Content-Type")
-            item["fields"] |= extract(queries, decode_html(response.body, content_type, item["url"]), item["url"])
+        if (queries := self.crawl.options.extract) and visit.unsaved:
+            capture = visit.unsaved.capture
+            html = decode_html(capture.body.read(), capture.header("Content-Type"), item["url"])
+            item["fields"] |= extract(queries, html, item["url"])

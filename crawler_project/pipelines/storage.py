@@ -2,28 +2,26 @@
 
 import errno
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from scrapy.exceptions import DropItem
-from scrapy.http import Headers
 
-from crawler_project.errors import CrawlError
+from crawler_project.errors import cannot_write
 from crawler_project.items import SavedFile
 from crawler_project.run.component import Component
-from crawler_project.run.visit import Visit
-from crawler_project.store.records import Copy, State
+from crawler_project.run.threads import off_reactor
+from crawler_project.run.tickets import Unsaved, Visit
+from crawler_project.store.captures import Capture
+from crawler_project.store.records import Copy, State, Task
 from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.text import as_lines
 
-# Secrets, and what tells of the connection or the packing and not of the stored body.
-_NOT_STORED = frozenset({
-    b"Set-Cookie", b"Set-Cookie2", b"Cookie", b"Authorization", b"Authentication-Info", b"Proxy-Authorization",
-    b"Proxy-Authentication-Info", b"Connection", b"Keep-Alive", b"Transfer-Encoding", b"Content-Encoding",
-    b"Content-Length",
-})  # fmt: skip
 # These concern one name. Any other fault, such as a full disk, would meet every later file too.
 _FAULTS_OF_A_NAME = (errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL)
-_compact_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class StoragePipeline(Component):
@@ -36,42 +34,54 @@ class StoragePipeline(Component):
         """Adds to the item what only this kind of file has."""
 
     def process_item(self, item: Any) -> Any:
+        """Gives the item, or for a body that replaces a file or lies on disk, a coroutine that does."""
         visit = self.crawl.visits.get(item.get("url", "")) if isinstance(item, dict) else None
-        if visit and visit.response is not None and not visit.outcome.copy and self.takes(visit.media):
-            self.complete(item, visit)
-            self._write(item, visit, visit.response.body)
-            visit.outcome.copy = self._copy(item, visit, visit.response.headers)
-            if visit.outcome.state == State.READ:
-                visit.conclude(State.SAVED, visit.outcome.refusal)
-            self.crawler.stats.inc_value(f"saved/{self.kind}")
-        return item
-
-    def _write(self, item: SavedFile, visit: Visit, body: bytes) -> None:
-        if not self.crawl.holds_lease() or self.crawl.error:
+        if not (visit and (unsaved := visit.unsaved) and self.takes(unsaved.capture.media_type)):
+            return item
+        self.complete(item, visit)
+        if not self.crawl.worker.may_act:
             visit.put_back()
             raise DropItem("the task was given back")
-        if visit.saved_body == body and visit.task.path == item["path"]:
-            return
+        if visit.task.path or unsaved.capture.body.file:
+            return self._store_later(item, visit, unsaved)
+        with self._storing(item, visit, unsaved):
+            self._write(item["path"], visit.task, unsaved.capture)
+        return item
+
+    async def _store_later(self, item: SavedFile, visit: Visit, unsaved: Unsaved) -> SavedFile:
+        size = max(item["size"], visit.task.size or 0)
+        with self._storing(item, visit, unsaved):
+            await off_reactor(size, self._write, item["path"], visit.task, unsaved.capture)
+        return item
+
+    def _write(self, path: str, task: Task, capture: Capture) -> None:
+        bodies, body = self.crawl.bodies, capture.body
+        if not ((path, body.sha256) == (task.path, task.sha256) and (body.placed or bodies.load(path, body.sha256))):
+            bodies.put(path, body, durable=task.path is not None)
+
+    @contextmanager
+    def _storing(self, item: SavedFile, visit: Visit, unsaved: Unsaved) -> Iterator[None]:
+        """Around the writing of the file: gives the visit its outcome."""
+        folder = self.crawl.options.output_dir
         try:
-            self.crawl.bodies.write(item["path"], body, durable=visit.saved_body is not None)
+            yield
         except OSError as error:
-            if error.errno in _FAULTS_OF_A_NAME and (self.crawl.options.output_dir / "files").is_dir():
+            if error.errno in _FAULTS_OF_A_NAME and (folder / "files").is_dir():
                 visit.conclude(State.FAILED, Refusal(Reason.WRITE, error.strerror))
             else:
                 visit.put_back()
-                self.crawl.fail(CrawlError(f"Cannot write to {self.crawl.options.output_dir}: {error.strerror}."))
+                self.crawl.worker.fail(cannot_write(folder, error))
             raise DropItem(error.strerror or "") from None
+        assert visit.outcome
+        visit.outcome, visit.unsaved = replace(visit.outcome, state=State.SAVED, copy=_copy(item, unsaved)), None
+        self.crawler.stats.inc_value(f"saved/{self.kind}")
 
-    @staticmethod
-    def _copy(item: SavedFile, visit: Visit, headers: Headers) -> Copy:
-        pairs = [
-            (name.decode("latin-1"), value.decode("latin-1"))
-            for name, values in dict.items(headers)
-            if name not in _NOT_STORED
-            for value in values
-        ]
-        return Copy(
-            visit.media, _compact_json(pairs), item["path"], item["size"], item["sha256"],
-            datetime.fromisoformat(item["fetched_at"]).timestamp(), item["title"], int(visit.noindex),
-            json.dumps(item["fields"]) if item["fields"] else None,
-        )  # fmt: skip
+
+def _copy(item: SavedFile, unsaved: Unsaved) -> Copy:
+    capture, facts = unsaved
+    return Copy(
+        capture.media_type, capture.stored_headers(), item["path"], item["size"], item["sha256"],
+        datetime.fromisoformat(item["fetched_at"]).timestamp(), item["title"], int(facts.noindex),
+        json.dumps(item["fields"]) if item["fields"] else None, capture.status, capture.kind,
+        None if facts.anchors is None else as_lines(facts.anchors),
+    )  # fmt: skip

@@ -1,6 +1,6 @@
 """Tells of a crawl: its totals and findings, what became of one URL, and what would become of one page."""
 
-from crawler_project.store.catalogue import Catalogue
+from crawler_project.store.readers.catalogue import Catalogue
 
 
 def html_report(catalogue: Catalogue) -> str:

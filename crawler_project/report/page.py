@@ -11,7 +11,7 @@ from markupsafe import Markup
 from crawler_project.export.templates import read_static, template
 from crawler_project.report.report import Report
 from crawler_project.report.tables import Table, tables
-from crawler_project.store.findings import Total
+from crawler_project.store.readers.findings import Total
 from crawler_project.web.json_text import to_json
 from crawler_project.web.reasons import Reason
 

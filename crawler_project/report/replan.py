@@ -6,7 +6,7 @@ from typing import Any
 from scrapy.settings import BaseSettings, Settings
 
 from crawler_project import settings as defaults
-from crawler_project.options import Options
+from crawler_project.config.options import Options
 from crawler_project.web.rules import Rules
 
 

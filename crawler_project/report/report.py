@@ -7,12 +7,11 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from crawler_project.report.rows import cause, redirects_from
+from crawler_project.meter import Meter
+from crawler_project.report.rows import cause
 from crawler_project.search.analysis import link_analysis, similar_groups
-from crawler_project.search.update import Progress
-from crawler_project.store.catalogue import Catalogue, Record
-from crawler_project.store.findings import Findings, Total
-from crawler_project.web import media
+from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.findings import Findings, Total
 from crawler_project.web.json_text import iso_time
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import ASSET
@@ -29,7 +28,7 @@ _TOTALS = {
 class Report:
     """With `similar` false, it leaves out the near-duplicates, which need the search index."""
 
-    def __init__(self, catalogue: Catalogue, progress: Progress | None = None, *, similar: bool = True) -> None:
+    def __init__(self, catalogue: Catalogue, progress: Meter | None = None, *, similar: bool = True) -> None:
         self._catalogue, self._progress, self._wants_similar = catalogue, progress, similar
         self.findings = Findings(catalogue)
         self.run = self.findings.run()
@@ -38,7 +37,7 @@ class Report:
 
     @cached_property
     def summary(self) -> Finding:
-        types = self.totals["type"]
+        held = self.findings.holdings()
         return {
             "seeds": self.seeds,
             "run": self.run.number,
@@ -46,10 +45,10 @@ class Report:
             "finished_at": iso_time(self.run.finished_at),
             "queued": self.run.queued,
             "urls": sum(total.urls for total in self.totals["state"]),
-            "files": sum(total.urls for total in types),
-            "pages": sum(total.urls for total in types if total.value in media.HTML),
-            "images": sum(total.urls for total in types if str(total.value).startswith("image/")),
-            "bytes": sum(total.size for total in types),
+            "files": held.pages + held.images + held.others,
+            "pages": held.pages,
+            "images": held.images,
+            "bytes": held.size,
         }
 
     def broken(self) -> Iterator[Finding]:
@@ -62,7 +61,7 @@ class Report:
 
     def redirects(self) -> Iterator[Finding]:
         for record in self.findings.chain_starts():
-            chain = redirects_from(self._catalogue, record)
+            chain = self._catalogue.redirects_from(record)
             yield {
                 "url": record.url,
                 "chain": [hop.url for hop in chain],

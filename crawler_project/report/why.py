@@ -8,9 +8,9 @@ from crawler_project.config import addresses
 from crawler_project.errors import BadSetting
 from crawler_project.report.remedies import remedy
 from crawler_project.report.replan import rules_of
-from crawler_project.report.rows import cause, redirects_from
-from crawler_project.store.catalogue import Catalogue, Record
-from crawler_project.store.findings import Findings
+from crawler_project.report.rows import cause
+from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.findings import Findings
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.json_text import iso_time
@@ -33,7 +33,7 @@ class Why:
         spellings = self._spellings(typed.strip())
         record = next(filter(None, map(self._catalogue.by_url, spellings)), None)
         answer = self._of_row(record) if record else self._of_stranger(self._catalogue.identity(spellings[0])[0])
-        chain = redirects_from(self._catalogue, record) if record else []
+        chain = self._catalogue.redirects_from(record) if record else []
         return answer | {
             "chain": self._path_to(record),
             "referrers": self._findings.referrers(record) if record else [],
@@ -96,8 +96,8 @@ class Why:
             yield "The next run tries again."
         if record.reason == Reason.SCOPE:
             yield f"The scope is {', '.join(self._rules.scope.scope.prefixes()[:10])}"
-        if record.path and not (self._catalogue.folder / record.path).is_file():
-            yield "Its file has been removed. The next run fetches it again."
+        if record.path and not self._catalogue.is_intact(record):
+            yield "Its file has been removed or damaged. The next run fetches it again."
 
     def _ways_to_miss(self, url: str) -> Iterator[str]:
         if not self._findings.run().finished_at:

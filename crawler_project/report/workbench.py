@@ -1,8 +1,10 @@
 """What `scrapy shell` gains: the page as a crawl reads it, and helpers to try selectors and rules on it."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -13,22 +15,24 @@ from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 from scrapy.settings import BaseSettings
 
+from crawler_project.config.options import Options
+from crawler_project.content.html_links import HtmlReader
 from crawler_project.errors import CrawlError
+from crawler_project.net.cookies import Cookies
 from crawler_project.net.headers import header_text
-from crawler_project.options import Options
 from crawler_project.report.replan import options_of
-from crawler_project.store.copies import Origin, origin_of
+from crawler_project.store.readers.copies import Origin, origin_of
 from crawler_project.web import media, roles, urls
 from crawler_project.web.codecs import codec_of
 from crawler_project.web.encoding import decode_html, html_encoding
-from crawler_project.web.html import HtmlReader
 from crawler_project.web.links import Links
 from crawler_project.web.reasons import Reason, Refusal
-from crawler_project.web.robots import Robots, product_token
+from crawler_project.web.robots import Robots
 from crawler_project.web.rules import Rules
 from crawler_project.web.selectors import compile_selector, extract, parse_page
 
 _NOWHERE = "http://localhost"  # the site of a file that is from no crawl
+_SCRAPYS_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,12 +92,15 @@ class RobotsListener:
 
 
 class Workbench:
-    """Reads CONFIG into `settings`, and adds its listener to them. Raises BadSetting."""
+    """Reads CONFIG into `settings`, and adds its listener and the crawl's cookie jar to them. Raises BadSetting."""
 
     def __init__(self, settings: BaseSettings) -> None:
         self._settings = settings
         self._options = Options.read(settings, {}, need_seeds=False)
         settings["DOWNLOADER_MIDDLEWARES"].set(RobotsListener, 101, "cmdline")
+        if settings.getbool("COOKIES_ENABLED"):
+            ours = type("Cookies", (Cookies,), {"from_crawler": lambda crawler: Cookies(self._options)})
+            settings["DOWNLOADER_MIDDLEWARES"].update({ours: 700, _SCRAPYS_COOKIES: None}, "cmdline")
         self._robots_files: dict[str, bytes] = {}
         self._origin: Origin | None = None
         self._response: Response | None = None
@@ -112,6 +119,8 @@ class Workbench:
         if url.startswith("file:"):
             self._origin = origin_of(Path(url2pathname(urlsplit(url).path)).resolve(), self._options.database_url)
         if self._origin:
+            if sha256(response.body).hexdigest() != self._origin.sha256:
+                print("This file is no longer as the crawl saved it. Crawl again to repair it.", file=sys.stderr)
             url, headers["Content-Type"] = self._origin.url, self._origin.content_type.encode("latin-1")
         response = response.replace(url=url, headers=headers)
         kind = media.media_type(media.declared_type(_content_type(response)), response.body, url, asset=False)
@@ -140,8 +149,9 @@ class Workbench:
         links = Links(options.identity(), options.max_links_per_page, options.urllength_limit)
         HtmlReader(options.lazy_attributes).read(page.body, url, _content_type(page), links)
         rules, depth = options.plan().rules, self._origin.depth if self._origin else 0
-        token = product_token(options.robotstxt_user_agent or options.user_agent)
-        robots = {origin: Robots(body, token, options.max_robots_size) for origin, body in self._robots_files.items()}
+        robots = {
+            origin: Robots(body, options.agent, options.max_robots_size) for origin, body in self._robots_files.items()
+        }
         return LinkList(_judged(rules, robots, target, depth, kind) for target, kind in links.kinds.items())
 
 

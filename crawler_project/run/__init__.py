@@ -1,1 +1,1 @@
-"""The moving parts of one running crawl, which the Scrapy components share."""
+"""The life of one crawl: its tasks are handed out, read and settled. The Scrapy components share these parts."""

@@ -1,12 +1,11 @@
 """Trades finished work for new work with the frontier: on a timer, and when a host runs low."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 
 from crawler_project.errors import CrawlError
 from crawler_project.run.crawl import Crawl
-from crawler_project.store.records import Batch, Demand, Supply
+from crawler_project.store.records import Demand, Supply
 
 _TICK, _SHARED_TICK = 0.5, 0.2  # seconds; the first bounds the work that a kill can undo
 
@@ -15,7 +14,7 @@ class Exchange:
     """`demand` is asked before each trade, and `receive` is given its result."""
 
     def __init__(self, crawl: Crawl, demand: Callable[[], Demand], receive: Callable[[Supply], None]) -> None:
-        self._crawl, self._demand, self._receive = crawl, demand, receive
+        self._worker, self._demand, self._receive = crawl.worker, demand, receive
         self._due = asyncio.Event()
         self._ending = self._broken = False
         self._task = asyncio.create_task(self._run())
@@ -24,7 +23,7 @@ class Exchange:
         self._due.set()
 
     async def _run(self) -> None:
-        loop, tick = asyncio.get_running_loop(), _SHARED_TICK if self._crawl.db.shared else _TICK
+        loop, tick = asyncio.get_running_loop(), _SHARED_TICK if self._worker.db.shared else _TICK
         while not self._broken:
             timer = loop.call_later(tick, self._due.set)
             await self._due.wait()
@@ -34,19 +33,13 @@ class Exchange:
             await self._guarded(self._trade)
 
     async def _trade(self) -> None:
-        crawl, started = self._crawl, time.monotonic()
         demand = self._demand()
         self._due.clear()
-        supply = await crawl.in_store(crawl.frontier.exchange, self._take_batch(), demand)
-        crawl.renewed_at, crawl.progress = started, supply.progress
+        supply = await self._worker.trade(demand)
         self._receive(supply)
         if supply.busy:
             self._due.set()
             await asyncio.sleep(0)
-
-    def _take_batch(self) -> Batch:
-        batch, self._crawl.batch = self._crawl.batch, Batch()
-        return batch
 
     async def _guarded(self, step: Callable[[], Awaitable[None]]) -> None:
         try:
@@ -54,7 +47,7 @@ class Exchange:
         except Exception as error:
             # A batch has been lost, and later ones lean on it.
             self._broken = True
-            self._crawl.fail(error if isinstance(error, CrawlError) else CrawlError(f"Internal error: {error!r}"))
+            self._worker.fail(error if isinstance(error, CrawlError) else CrawlError(f"Internal error: {error!r}"))
             if not isinstance(error, CrawlError):
                 raise
 
@@ -64,8 +57,4 @@ class Exchange:
         self._due.set()
         await self._task
         if not self._broken:
-            await self._guarded(self._leave)
-
-    async def _leave(self) -> None:
-        demand = self._demand()
-        await self._crawl.in_store(self._crawl.frontier.leave, self._take_batch(), demand)
+            await self._guarded(lambda: self._worker.leave(self._demand()))

@@ -1,27 +1,51 @@
 """Between the catalogue's records and Scrapy's requests."""
 
+from dataclasses import dataclass
+
 from scrapy import Request, Spider
 
+from crawler_project.net.ticket import KEY, Purpose, Ticket
 from crawler_project.run.crawl import Crawl
-from crawler_project.run.visit import Visit
+from crawler_project.run.tickets import Visit
 from crawler_project.store.records import Offer, Task
 from crawler_project.web import urls
-from crawler_project.web.roles import PAGE
+from crawler_project.web.roles import ASSET, PAGE
 
-_OUR_META = 4  # entries that `offering` puts in
+_OUR_META = {KEY, "verbatim_url", "depth"}
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Offering(Ticket):
+    """The ticket of a new URL on its way to the frontier."""
+
+    offer: Offer
+    source: Visit | None
+
+
+def purpose_of(roles: int) -> Purpose:
+    if roles & PAGE:
+        return Purpose.PAGE
+    return Purpose.ASSET if roles & ASSET else Purpose.SITEMAP
 
 
 def offering(offer: Offer, source: Visit | None = None) -> Request:
     """A new URL as the spider middlewares see it. The frontier makes the request that is sent."""
     if source:
         source.offered[offer.url] = offer
-    meta = {"verbatim_url": True, "depth": offer.depth, "offer": offer, "source": source}
-    return Request(offer.href or offer.url, meta=meta)
+    request = Request(offer.href or offer.url, meta={"verbatim_url": True, "depth": offer.depth})
+    Offering(purpose_of(offer.roles), request, offer=offer, source=source)
+    return request
+
+
+def offering_in(request: Request) -> Offering | None:
+    """Also if a spider middleware has replaced the request with a changed copy."""
+    ticket = request.meta.get(KEY)
+    return ticket if isinstance(ticket, Offering) else None
 
 
 def is_plain(request: Request) -> bool:
     """Whether the catalogue alone can stand for this request."""
-    return not (request.headers or request.cookies or len(request.meta) > _OUR_META)
+    return not (request.headers or request.cookies) and request.meta.keys() <= _OUR_META
 
 
 def is_plug_ins_own(request: Request, spider: Spider) -> bool:
@@ -31,7 +55,7 @@ def is_plug_ins_own(request: Request, spider: Spider) -> bool:
 
 def offer_in(request: Request, crawl: Crawl) -> Offer:
     """Ours, unless a plug-in made the request or changed its URL."""
-    offer: Offer | None = request.meta.get("offer")
+    offer = ticket.offer if (ticket := offering_in(request)) else None
     if offer and request.url == (offer.href or offer.url):
         return offer
     name, href = crawl.options.identity()(urls.resolve(request.url) or f"invalid:{request.url}")
@@ -53,5 +77,4 @@ def fetching(task: Task, spider: Spider, template: Request | None = None) -> Req
     errback = spider.failed  # type: ignore[attr-defined]
     if template is None:
         return Request(task.href or task.url, meta=meta, errback=errback)
-    kept = {key: value for key, value in template.meta.items() if key not in ("offer", "source")}
-    return template.replace(url=task.href or task.url, meta=kept | meta, errback=errback)
+    return template.replace(url=task.href or task.url, meta=template.meta | meta, errback=errback)

@@ -13,16 +13,16 @@ _LOOK_EVERY = 0.1
 
 
 async def watch_for_stop(crawler: Crawler, crawl: Crawl, abort_downloads: Callable[[], None]) -> None:
-    engine = crawler.engine
+    engine, worker = crawler.engine, crawl.worker
     closing = None
     while not internals.is_closing(engine):
         # Scrapy overlooks a signal that comes just before its engine runs.
-        if not closing and engine.running and (crawl.error or not crawler.crawling):
-            closing = asyncio.create_task(engine.close_spider_async(reason="error" if crawl.error else "shutdown"))
+        if not closing and engine.running and (worker.error or not crawler.crawling):
+            closing = asyncio.create_task(engine.close_spider_async(reason="error" if worker.error else "shutdown"))
         await asyncio.sleep(_LOOK_EVERY)
-    crawl.db.patience = 0
-    await asyncio.sleep(0 if crawl.error else _GRACE)
+    worker.db.patience = 0
+    await asyncio.sleep(0 if worker.error else _GRACE)
     while True:
-        crawl.hosts.cancel_errands()
+        crawl.door.hosts.cancel_jobs()
         abort_downloads()
         await asyncio.sleep(_LOOK_EVERY)

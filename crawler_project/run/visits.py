@@ -7,10 +7,13 @@ from dataclasses import replace
 
 from scrapy import Request
 
+from crawler_project.net.host import Host
+from crawler_project.net.ticket import KEY, Purpose, Ticket
 from crawler_project.run.crawl import Crawl
-from crawler_project.run.host import Host
-from crawler_project.run.visit import Visit
+from crawler_project.run.requests import purpose_of
+from crawler_project.run.tickets import Visit
 from crawler_project.store.records import Outcome, State, Task
+from crawler_project.web import media
 from crawler_project.web.reasons import Reason, Refusal
 
 logger = logging.getLogger(__name__)
@@ -32,18 +35,26 @@ class Visits:
         return len(self._open)
 
     def start(self, task: Task, host: Host, request: Request) -> Request:
-        visit = request.meta["visit"] = Visit(task, host, request, Outcome(task), recorded=bool(task.id))
-        self._open.add(visit)
+        """`host` has a connection booked for the task."""
         if task.id:
-            self._crawl.visits[task.url] = visit
+            draft = self._crawl.bodies.draft
+            visit = self._crawl.visits[task.url] = Visit(
+                purpose_of(task.roles), request, draft=draft, task=task, host=host
+            )
+        else:
+            visit = Visit(Purpose.PLUGIN, request, task=task, host=host, recorded=False)
+        visit.booked = True
+        self._open.add(visit)
         return request
 
-    def downloaded(self, visit: Visit, successor: Request | None) -> None:
-        """The downloader is done with the visit's request, or a middleware has replaced it."""
+    def downloaded(self, visit: Ticket, successor: Request | None) -> None:
+        """The downloader is done with a request, or a middleware has replaced it."""
+        if not isinstance(visit, Visit):
+            return
         if successor and visit.recorded and visit.resent < _MAX_RESENT:
-            visit.successor = successor
+            visit.successor, successor.meta[KEY] = successor, visit
         else:
-            self._crawl.hosts.release(visit.host)
+            self._crawl.door.hosts.release(visit.host)
             if successor and visit.recorded:
                 visit.conclude(State.FAILED, Refusal(Reason.ERROR, "a middleware replaces the request without end"))
         self._downloaded.append(visit)
@@ -51,9 +62,11 @@ class Visits:
     def resend(self) -> Request:
         visit = self.again.popleft()
         assert visit.successor
-        meta = visit.successor.meta | {"visit": visit, "dont_redirect": True}
+        meta = visit.successor.meta | {KEY: visit, "dont_redirect": True}
+        visit.booked &= visit.successor.url == visit.request.url  # else the door judges it afresh
         visit.request = visit.successor.replace(meta=meta, callback=None, errback=visit.request.errback)
-        visit.successor, visit.decided, visit.resent = None, False, visit.resent + 1
+        visit.successor, visit.outcome, visit.resent = None, None, visit.resent + 1
+        visit.forget_reply()
         return visit.request
 
     def reap(self, in_progress: Container[Request]) -> None:
@@ -70,20 +83,19 @@ class Visits:
         crawl = self._crawl
         self._open.remove(visit)
         # The two point at each other, which would keep the body until the next collection.
-        visit.request.meta.pop("visit", None)
-        item_lost = visit.response is not None and visit.outcome.state == State.READ
-        visit.response = visit.saved_body = None
-        if not visit.recorded:
+        visit.request.meta.pop(KEY, None)
+        if visit.unsaved or not visit.outcome:  # its item or its response was dropped
+            visit.skip(Refusal(Reason.PLUGIN))
+        visit.forget_reply()
+        if not (visit.recorded and (outcome := visit.outcome)):
             return
         del crawl.visits[visit.task.url]
-        if item_lost or not visit.decided:
-            visit.skip(Refusal(Reason.PLUGIN))
-        if visit.outcome.state:
+        if outcome.state:
             for offer in visit.offered.values():
                 crawl.offer(replace(offer, refusal=Refusal(Reason.UNFOLLOWED)))
-            self.pages += visit.is_page
-            self._log(visit.outcome)
-        crawl.settle(visit.outcome)
+            self.pages += outcome.links is not None and outcome.content_type in media.HTML
+            self._log(outcome)
+        crawl.worker.settle(outcome)
 
     def _log(self, outcome: Outcome) -> None:
         if outcome.refusal and outcome.refusal.reason == Reason.ERROR and self._errors < _ERRORS_SHOWN:
@@ -97,4 +109,4 @@ class Visits:
         for visit in self._open:
             visit.recorded = False
         self._crawl.visits.clear()
-        self._crawl.batch.outcomes.clear()
+        self._crawl.worker.batch.outcomes.clear()

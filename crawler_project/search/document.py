@@ -5,12 +5,14 @@ import re
 from itertools import chain
 from typing import NamedTuple
 
+from crawler_project.content.extractor import Source
+from crawler_project.content.page_text import PageText
+from crawler_project.content.registry import extractor_for
 from crawler_project.search import words
 from crawler_project.search.duplicates import signature
 from crawler_project.search.stuffing import stuffed_tokens
-from crawler_project.search.text import bare_text, page_text
 from crawler_project.web.compression import zstd
-from crawler_project.web.encoding import decode_html
+from crawler_project.web.media import HTML, declared_type
 
 MAX_BYTES = 8_000_000  # of a page that are read
 _MAX_TEXT = 2_000_000  # characters that are indexed
@@ -19,13 +21,6 @@ _FEW_WORDS = 5  # with fewer, what tells pages apart is not their text
 _LINE = re.compile(r"[^\n]{1,600}$|[^\n]{1,600}[ 。，、；！？]|[^\n]{1,5000}", re.M)
 _CHECKED: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
 Damaged = zstd.ZstdError
-
-
-class Source(NamedTuple):
-    body: bytes
-    content_type: str
-    url: str
-    title: str
 
 
 class Document(NamedTuple):
@@ -44,8 +39,8 @@ class Document(NamedTuple):
 
 
 def read_document(source: Source, *, parse: bool = True) -> Document:
-    html = decode_html(source.body, source.content_type, source.url)
-    page = page_text(html) if parse else bare_text(html)
+    extractor = extractor_for(declared_type(source.content_type) or HTML[0])
+    page = extractor.text(source, parse=parse) or PageText("", [], [])
     lines = [" ".join(line.split()) for line in _LINE.findall(page.text[:_MAX_TEXT])]
     written = {number: found for number, line in enumerate(lines) if (found := words.words(line))}
     by_line = [list(chain.from_iterable(map(words.word_tokens, found))) for found in written.values()]

@@ -11,11 +11,12 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from crawler_project.errors import CrawlError
+from crawler_project.meter import Meter, no_progress
 from crawler_project.search import tables
 from crawler_project.search.document import Damaged
-from crawler_project.search.update import Progress, no_progress, update
-from crawler_project.store import corpus
-from crawler_project.store.catalogue import Catalogue
+from crawler_project.search.update import update
+from crawler_project.store.readers import corpus
+from crawler_project.store.readers.catalogue import Catalogue
 
 T = TypeVar("T")
 
@@ -41,12 +42,12 @@ class Index:
     def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Runs `work` on one state of the index, however stale. Raises Unusable."""
         with self._connection("rw") as db, tables.transaction(db):
-            if db.execute("PRAGMA user_version").fetchone()[0] != tables.VERSION:
+            if not tables.is_of_this_version(db):
                 raise Unusable(f"{self._path} is of another version.")
             return work(db)
 
     def read_fresh(
-        self, catalogue: Catalogue, work: Callable[[sqlite3.Connection], T], progress: Progress | None = None
+        self, catalogue: Catalogue, work: Callable[[sqlite3.Connection], T], progress: Meter | None = None
     ) -> T:
         """Builds, updates or rebuilds the index as needed, then runs `work` on it."""
         progress = progress or no_progress
@@ -64,14 +65,14 @@ class Index:
 
     def is_current(self, catalogue: Catalogue) -> bool:
         """Raises Unusable."""
-        return self.read(lambda db: db.execute("SELECT stamp FROM state").fetchall()) == [(corpus.stamp(catalogue),)]
+        return self.read(tables.stamp) == corpus.stamp(catalogue)
 
-    def _refresh(self, catalogue: Catalogue, progress: Progress) -> None:
+    def _refresh(self, catalogue: Catalogue, progress: Meter) -> None:
         if not self.is_current(catalogue):
             with self._lock(progress):
                 self._updated(catalogue, lambda db: None, progress)
 
-    def _updated(self, catalogue: Catalogue, work: Callable[[sqlite3.Connection], T], progress: Progress) -> T:
+    def _updated(self, catalogue: Catalogue, work: Callable[[sqlite3.Connection], T], progress: Meter) -> T:
         if not self.is_current(catalogue):
             with self._connection("rw") as db:
                 db.execute("PRAGMA synchronous = NORMAL")
@@ -85,7 +86,7 @@ class Index:
             tables.create(db)
 
     @contextmanager
-    def _lock(self, progress: Progress) -> Iterator[None]:
+    def _lock(self, progress: Meter) -> Iterator[None]:
         lock = FileLock(self._path.with_suffix(".lock"))
         try:
             lock.acquire(timeout=0.5)

@@ -5,10 +5,10 @@ from itertools import chain
 
 import numpy as np
 
-from crawler_project.store import corpus
-from crawler_project.store.catalogue import Catalogue
-from crawler_project.store.database import Row
-from crawler_project.web.roles import ENDORSED, REDIRECT
+from crawler_project.store.backends.database import Row
+from crawler_project.store.readers import corpus
+from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.web.roles import ENDORSED
 
 _DAMPING = 0.85
 # The random surfer starts over at a seed, so that making pages makes no rank: a farm has only what
@@ -16,7 +16,6 @@ _DAMPING = 0.85
 _ANYWHERE = 0.02
 _PRECISION = 1e-7
 _MAX_ROUNDS = 120
-_REDIRECT_DOUBLINGS = 5  # follows chains of 32
 
 
 class LinkAnalysis(Mapping[int, tuple[float, int]]):
@@ -51,8 +50,10 @@ def link_analysis(catalogue: Catalogue) -> LinkAnalysis:
     is_page, is_seed = np.zeros(size, bool), np.zeros(size, bool)
     is_page[_flat(corpus.linking_pages(catalogue, last))] = True
     sources, targets, kinds = _flat(corpus.links(catalogue, last)).reshape(-1, 3).T
-    redirects = kinds & REDIRECT != 0
-    ends = _redirect_ends(sources[redirects], targets[redirects], size)
+    ends = np.arange(size, dtype=np.int32)
+    for source, end in catalogue.redirect_ends().items():
+        if max(source, end) <= last:
+            ends[source] = end
     is_seed[ends[_flat(corpus.seeds(catalogue, last))]] = True
     targets = ends[targets]
     counted = is_page[sources] & (sources != targets)
@@ -64,15 +65,6 @@ def link_analysis(catalogue: Catalogue) -> LinkAnalysis:
 
 def _flat(rows: Iterable[Row]) -> np.ndarray:
     return np.fromiter(chain.from_iterable(rows), np.int32)
-
-
-def _redirect_ends(sources: np.ndarray, targets: np.ndarray, size: int) -> np.ndarray:
-    """For each id, the id at which its redirects end."""
-    ends = np.arange(size, dtype=np.int32)
-    ends[sources] = targets
-    for _ in range(_REDIRECT_DOUBLINGS):
-        ends = ends[ends]
-    return ends
 
 
 def _distinct(sources: np.ndarray, targets: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:

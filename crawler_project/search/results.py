@@ -3,15 +3,10 @@
 import sqlite3
 from typing import NamedTuple
 
-from crawler_project.search.document import unpacked
+from crawler_project.search import tables
 from crawler_project.search.query import Term, parse
 from crawler_project.search.ranking import Standing, ranked
 from crawler_project.search.snippets import Marked, marked, snippet
-
-_COPIES = """
-SELECT url FROM standing JOIN pages USING (id)
-WHERE leader = (SELECT leader FROM standing WHERE id = ?1) AND id != ?1 AND NOT hidden ORDER BY id
-"""
 
 
 class Hit(NamedTuple):
@@ -40,16 +35,8 @@ def search(db: sqlite3.Connection, text: str, limit: int, skip: int = 0, standin
     return Results(len(ids), hits, loose and bool(len(ids)))
 
 
-def edition(db: sqlite3.Connection) -> str:
-    """Differs whenever the index has changed."""
-    return db.execute("SELECT edition FROM state").fetchone()[0]
-
-
 def _hit(db: sqlite3.Connection, page_id: int, score: float, terms: list[Term]) -> Hit:
-    page = db.execute("SELECT url, title, text, tokens FROM pages JOIN texts USING (id) WHERE id = ?", (page_id,))
-    if not (row := page.fetchone()):
-        raise sqlite3.DatabaseError("a page is missing from it")
-    url, title, text, tokens = row
-    copies = [copy for (copy,) in db.execute(_COPIES, (page_id,))]
-    passage = snippet(unpacked(text), unpacked(tokens), terms)
-    return Hit(url, marked(title, terms), passage, float(f"{score:.5g}"), copies)
+    url, title, text, tokens = tables.shown(db, page_id)
+    return Hit(
+        url, marked(title, terms), snippet(text, tokens, terms), float(f"{score:.5g}"), tables.copies_of(db, page_id)
+    )

@@ -1,11 +1,15 @@
-"""The index file's tables, and how a page enters and leaves them."""
+"""The index file's tables, and the SQL that reads and writes them. `ranking` has the full-text queries."""
 
+import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
+from operator import itemgetter
 
 from crawler_project.search.document import Document, packed, unpacked
-from crawler_project.store.catalogue import Record
+from crawler_project.search.duplicates import Sketch
+from crawler_project.store.readers.catalogue import Record
 from crawler_project.web.urls import hostname_of, split
 
 VERSION = 1  # raise it when the tables or the tokens change: an index of another version is rebuilt
@@ -82,3 +86,71 @@ def _post(db: sqlite3.Connection, page_id: int, body: str, fields: list[str], co
     for table, columns in FIELDS.items():
         row = [command, page_id, *values[table]]
         db.execute(f"INSERT INTO {table} ({table}, rowid, {columns}) VALUES ({', '.join('?' * len(row))})", row)
+
+
+def is_of_this_version(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("PRAGMA user_version").fetchone()[0] == VERSION)
+
+
+def stamp(db: sqlite3.Connection) -> str:
+    """The catalogue's, when the index was last level with it."""
+    return "".join(value for (value,) in db.execute("SELECT stamp FROM state"))
+
+
+def set_stamp(db: sqlite3.Connection, value: str) -> None:
+    db.execute("UPDATE state SET stamp = ?", (value,))
+
+
+def edition(db: sqlite3.Connection) -> str:
+    """Differs whenever the index has changed."""
+    return str(db.execute("SELECT edition FROM state").fetchone()[0])
+
+
+def new_edition(db: sqlite3.Connection) -> None:
+    db.execute("UPDATE state SET edition = ?", (secrets.token_hex(8),))
+
+
+def versions(db: sqlite3.Connection) -> Iterator[tuple[int, str]]:
+    return db.execute("SELECT id, version FROM pages")
+
+
+def sketches(db: sqlite3.Connection) -> Iterator[Sketch]:
+    """The longest pages first."""
+    return map(Sketch._make, db.execute("SELECT id, title, digest, signature FROM pages ORDER BY length DESC, id"))
+
+
+def tokens_of(db: sqlite3.Connection, page_id: int) -> list[str]:
+    return unpacked(db.execute("SELECT tokens FROM texts WHERE id = ?", (page_id,)).fetchone()[0]).split()
+
+
+def shown(db: sqlite3.Connection, page_id: int) -> tuple[str, str, str, str]:
+    """A page's URL, title, text and tokens."""
+    page = db.execute("SELECT url, title, text, tokens FROM pages JOIN texts USING (id) WHERE id = ?", (page_id,))
+    if not (row := page.fetchone()):
+        raise sqlite3.DatabaseError("a page is missing from it")
+    return row[0], row[1], unpacked(row[2]), unpacked(row[3])
+
+
+def set_leaders(db: sqlite3.Connection, leaders: dict[int, int]) -> None:
+    db.execute("UPDATE standing SET leader = id WHERE leader != id")
+    db.executemany("UPDATE standing SET leader = ?2 WHERE id = ?1", leaders.items())
+
+
+def set_ranks(db: sqlite3.Connection, rank_of: Callable[[int], float]) -> None:
+    ids = [page_id for (page_id,) in db.execute("SELECT id FROM standing")]
+    db.executemany("UPDATE standing SET rank = ? WHERE id = ?", ((rank_of(page_id), page_id) for page_id in ids))
+
+
+def copies_of(db: sqlite3.Connection, page_id: int) -> list[str]:
+    sql = """SELECT url FROM standing JOIN pages USING (id)
+        WHERE leader = (SELECT leader FROM standing WHERE id = ?1) AND id != ?1 AND NOT hidden ORDER BY id"""
+    return [url for (url,) in db.execute(sql, (page_id,))]
+
+
+def groups(db: sqlite3.Connection) -> list[list[str]]:
+    """The URLs of like pages, the largest group first."""
+    sql = """SELECT leader, url FROM standing JOIN pages USING (id)
+        WHERE leader IN (SELECT leader FROM standing WHERE leader != id) ORDER BY leader, id"""
+    return sorted(
+        ([url for _, url in rows] for _, rows in groupby(db.execute(sql), itemgetter(0))), key=len, reverse=True
+    )

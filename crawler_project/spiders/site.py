@@ -1,6 +1,7 @@
 """The one generic spider."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -9,14 +10,16 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
+from crawler_project.config.options import Options
 from crawler_project.items import SavedFile
-from crawler_project.options import Options
 from crawler_project.run.crawl import Crawl
-from crawler_project.run.mishaps import Mishaps
-from crawler_project.run.reading import Reader
+from crawler_project.run.failures import Failures
+from crawler_project.run.media_types import Wants
+from crawler_project.run.outcomes import item_of, outcome_of
+from crawler_project.run.reader import Findings, Reader, has_content
 from crawler_project.run.requests import offering
-from crawler_project.run.visit import visit_of
-from crawler_project.store.records import Offer
+from crawler_project.run.tickets import Unsaved, visit_of
+from crawler_project.store.records import Offer, Outcome
 from crawler_project.web.roles import PAGE, SEED
 from crawler_project.wiring import wire
 
@@ -26,7 +29,8 @@ class SiteSpider(Spider):
 
     def __init__(self, crawl: Crawl, **arguments: Any) -> None:
         super().__init__()
-        self.crawl, self._reader, self._mishaps = crawl, Reader(crawl), Mishaps(crawl)
+        self.crawl, self._reader, self._failures = crawl, Reader(crawl), Failures(crawl)
+        self._wants = Wants(crawl.options, crawl.rules)
         vars(self).update({name: value for name, value in arguments.items() if not hasattr(self, name)})
 
     @classmethod
@@ -37,7 +41,7 @@ class SiteSpider(Spider):
             crawler.signals.connect(crawl.close, signals.engine_stopped)
         spider = super().from_crawler(crawler, crawl, **arguments)
         crawl.attach(crawler)
-        spider._mishaps.listen(crawler)
+        spider._failures.listen(crawler)
         return spider
 
     @classmethod
@@ -58,14 +62,29 @@ class SiteSpider(Spider):
         visit = response.request and visit_of(response.request)
         if not visit or not visit.recorded:
             return
-        links, item = await self._reader.read(visit, response)
-        admitted, refused = await self.crawl.dupefilter.sift(visit.task, links)
+        task, found = visit.task, await self._reader.read(visit, response)
+        kept = has_content(response.status) and self._wants.keeps(task, found.capture.media_type)
+        visit.outcome = outcome = outcome_of(task, found, visit.elapsed, kept=kept)
+        visit.unsaved = Unsaved(found.capture, found.facts) if kept else None
+        if task.roles & SEED:
+            self._note_seed(found, outcome)
+        if outcome.location and task.hops >= self.crawl.options.redirect_max_times:
+            visit.outcome = replace(outcome, links={})  # the catalogue records it as a loop
+            return
+        admitted, refused = await self.crawl.dupefilter.sift(task, found.links)
         for offer in refused:
             self.crawl.offer(offer)
         for request in [offering(offer, visit) for offer in admitted]:
             yield request
-        if item:
-            yield item
+        if kept:
+            yield item_of(task, found.capture, found.facts.title, self.crawl.options.extract)
+
+    def _note_seed(self, found: Findings, outcome: Outcome) -> None:
+        seed = outcome.task.url
+        if found.capture.values("Set-Cookie"):
+            self.crawl.seeds.set_cookie(seed)
+        if outcome.location and outcome.location != seed:
+            self.crawl.seeds.redirected(seed, outcome.location)
 
     def failed(self, failure: Failure) -> None:
-        self._mishaps.download_failed(failure.request, failure.value)  # type: ignore[attr-defined]
+        self._failures.download_failed(failure.request, failure.value)  # type: ignore[attr-defined]

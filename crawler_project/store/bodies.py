@@ -6,6 +6,9 @@ import os
 import secrets
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
+
+from crawler_project.store.body import Body
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
@@ -23,24 +26,42 @@ class Bodies:
         """Names are UTF-8 on disk, whatever the locale."""
         return self._root + (path if path.isascii() else os.fsdecode(path.encode()))
 
-    def write(self, path: str, body: bytes, *, durable: bool = False) -> None:
+    def draft(self) -> str:
+        """A new name under tmp/."""
+        if not os.path.isdir(self._drafts):
+            os.makedirs(self._drafts, exist_ok=True)
+        return f"{self._prefix}{next(self._numbers)}.part"
+
+    def put(self, path: str, body: Body, *, durable: bool = False) -> None:
         """`durable` waits for the disk, so that a power cut cannot take the old copy and the new."""
-        draft, final = f"{self._prefix}{next(self._numbers)}.part", self._full(path)
+        if not body.file or body.placed:
+            self.write(path, body.read(), durable=durable)
+            return
+        body.close()
+        if durable:
+            with open(body.file, "ab") as file:
+                os.fsync(file.fileno())
+        self._place(body.file, path)
+        body.moved_to(self._full(path))
+
+    def write(self, path: str, body: bytes, *, durable: bool = False) -> None:
+        """`put`, for plain bytes."""
+        draft = self.draft()
         try:
-            try:
-                self._fill(draft, body, durable)
-            except FileNotFoundError:
-                os.makedirs(self._drafts, exist_ok=True)
-                self._fill(draft, body, durable)
-            try:
-                os.replace(draft, final)
-            except FileNotFoundError:
-                os.makedirs(os.path.dirname(final), exist_ok=True)
-                os.replace(draft, final)
+            self._fill(draft, body, durable)
+            self._place(draft, path)
         except OSError:
             with suppress(OSError):
                 os.unlink(draft)
             raise
+
+    def _place(self, draft: str, path: str) -> None:
+        final = self._full(path)
+        try:
+            os.replace(draft, final)
+        except FileNotFoundError:
+            os.makedirs(os.path.dirname(final), exist_ok=True)
+            os.replace(draft, final)
 
     @staticmethod
     def _fill(name: str, body: bytes, durable: bool) -> None:
@@ -61,7 +82,25 @@ class Bodies:
                 body = file.read()
         except OSError:
             return None
-        return body if sha256 in (None, hashlib.sha256(body).hexdigest()) else None
+        return body if sha256 is None or sha256 == hashlib.sha256(body).hexdigest() else None
+
+    def open(self, path: str, sha256: str | None) -> BinaryIO | None:
+        """`read`, for a file of any size. The caller closes it."""
+        with suppress(OSError):
+            file = open(self._full(path), "rb")  # noqa: SIM115
+            if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
+                file.seek(0)
+                return file
+            file.close()
+        return None
+
+    def load(self, path: str, sha256: str | None) -> Body | None:
+        """The file as a body that is in place, if it matches `sha256`."""
+        try:
+            body = Body.in_place(self._full(path))
+        except OSError:
+            return None
+        return body if body.sha256 == sha256 else None
 
     def has(self, path: str, size: int) -> bool:
         try:

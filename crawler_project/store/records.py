@@ -9,6 +9,8 @@ from crawler_project.web.families import Budgets
 from crawler_project.web.reasons import Refusal
 from crawler_project.web.rules import Rules
 
+SERVED, RENDERED = "served", "rendered"  # the kinds of capture
+
 
 class State(StrEnum):
     """What last became of a URL. A URL is in the frontier while its `due` is set, whatever its state."""
@@ -32,6 +34,7 @@ class Plan:
     description: dict[str, Any]
     max_redirects: int = 20
     only_new: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)  # more that a run records; workers may differ in these
 
 
 @dataclass(slots=True)
@@ -70,7 +73,7 @@ class Task(NamedTuple):
 
 
 class Copy(NamedTuple):
-    """A file that is in place. The fields are columns of `urls`."""
+    """A capture whose file is in place. The fields are columns of `captures`."""
 
     content_type: str
     headers: str
@@ -81,6 +84,9 @@ class Copy(NamedTuple):
     title: str | None
     noindex: int
     fields: str | None
+    status: int = 200
+    kind: str = SERVED
+    anchors: str | None = None
 
 
 @dataclass(slots=True)
@@ -99,6 +105,8 @@ class Outcome:
     links: dict[str, int] | None = None  # None leaves the stored links
     retry_in: float = 0.0
     attempts: int | None = None
+    texts: dict[str, str] | None = None  # of the links that have one
+    fragments: dict[str, str] | None = None  # of the links that have any, a line for each
 
 
 @dataclass
@@ -107,12 +115,12 @@ class Batch:
 
     offers: list[Offer] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)
-    # Where seeds led. One that leads to itself sets a cookie, which every other process must fetch too.
-    moves: list[tuple[str, str]] = field(default_factory=list)
+    moves: list[tuple[str, str]] = field(default_factory=list)  # the seeds' redirects
     dead_hosts: dict[str, tuple[State, Refusal]] = field(default_factory=dict)
+    sessions: list[str] = field(default_factory=list)  # seeds that set a cookie, which every process must fetch
 
     def __bool__(self) -> bool:
-        return bool(self.offers or self.outcomes or self.moves or self.dead_hosts)
+        return bool(self.offers or self.outcomes or self.moves or self.dead_hosts or self.sessions)
 
 
 class HostUse(NamedTuple):
@@ -162,6 +170,23 @@ class Supply:
     busy: bool = False  # ask again at once
     exhausted: bool = False  # nothing that was demanded is left, now or later
     finished: bool = False
+    sessions: list[str] = field(default_factory=list)
+
+
+class Known(NamedTuple):
+    """What the dupefilter and deltafetch ask about a URL."""
+
+    url: str
+    run: int
+    depth: int
+    roles: int
+    state: str
+    due: float | None
+    path: str | None
+    size: int | None
+    fetched_at: float | None
+    lastmod: float | None
+    status: int | None
 
 
 def header_pairs(stored: str | None) -> list[tuple[str, str]]:

@@ -1,1 +1,1 @@
-"""The pages of `scrapy serve`."""
+"""What people see: the commands' common ground, the terminal, and the pages of `scrapy serve`."""

@@ -12,8 +12,8 @@ from crawler_project.errors import CrawlError
 from crawler_project.export.templates import read_static, template
 from crawler_project.report import html_report
 from crawler_project.search.index import Index
-from crawler_project.store import corpus
-from crawler_project.store.catalogue import Catalogue, Record
+from crawler_project.store.readers import corpus
+from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.ui.saved import saved_href, saved_response
 from crawler_project.ui.searcher import PAGE_SIZE, Searcher
 from crawler_project.web import urls
@@ -117,5 +117,5 @@ def _why_unsaved(record: Record | None) -> str:
     if record is None:
         return "The crawl never met this address."
     if record.path:
-        return "Its file has been removed. Crawl again to repair it."
+        return "Its file has been removed or damaged. Crawl again to repair it."
     return f"The crawl has no copy: {Reason(record.reason).meaning}." if record.reason else "The crawl has no copy."

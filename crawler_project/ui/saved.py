@@ -2,8 +2,9 @@
 
 from flask import Response
 
-from crawler_project.export.rewrite import rewrite_css, rewrite_html
-from crawler_project.store.catalogue import Catalogue, Record
+from crawler_project.content.extractor import Reading, Source
+from crawler_project.content.registry import extractor_for
+from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.web import media
 from crawler_project.web.encoding import charset_of
 
@@ -17,8 +18,7 @@ _SANDBOX = (
 
 def saved_href(catalogue: Catalogue, url: str) -> str:
     """Local even for what was not saved, since a browser connects to some hosts that a page only names."""
-    known = [record for record in (catalogue.destination(url), catalogue.by_url(url)) if record]
-    best = max(known, key=lambda record: bool(record.path), default=None)
+    best = catalogue.copy_of(url) or catalogue.destination(url)
     return f"/saved/{best.id if best else 0}"
 
 
@@ -27,11 +27,9 @@ def saved_response(catalogue: Catalogue, record: Record, body: bytes) -> Respons
         return saved_href(catalogue, url)
 
     kind = record.content_type or media.UNKNOWN
-    declared = f"{kind}; {record.header('Content-Type')}"  # the type that the crawl found, and the header's charset
-    if kind in (*media.HTML, media.SVG):
-        body = rewrite_html(body, record.url, declared, locate, catalogue.plan["LAZY_ATTRIBUTES"])
-    elif kind == media.CSS:
-        body = rewrite_css(body, record.url, declared, locate)
-    elif charset := charset_of(declared):
+    extractor = extractor_for(kind, Reading(tuple(catalogue.plan["LAZY_ATTRIBUTES"])))
+    if extractor.rewrites(record.full_type):
+        body = extractor.rewrite(Source(body, record.full_type, record.url), locate)
+    elif charset := charset_of(record.full_type):
         kind += f"; charset={charset}"
     return Response(body, content_type=kind, headers={"Content-Security-Policy": _SANDBOX})

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from crawler_project.errors import CrawlError
 from crawler_project.search.index import Index, Unusable
 from crawler_project.search.ranking import Standing
-from crawler_project.search.results import Results, edition, search
-from crawler_project.store.catalogue import Catalogue
+from crawler_project.search.results import Results, search
+from crawler_project.search.tables import edition
+from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.recent import Recent
 
 PAGE_SIZE = 10

@@ -8,16 +8,16 @@ from collections.abc import Callable
 import waitress
 
 from crawler_project.errors import CrawlError
+from crawler_project.meter import Meter
 from crawler_project.search.index import Index
-from crawler_project.search.results import edition
-from crawler_project.search.update import Progress
-from crawler_project.store.catalogue import Catalogue
+from crawler_project.search.tables import edition
+from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.ui.app import create_app
 
 _THREADS = 8  # a browser opens six connections for a page's images
 
 
-def serve(open_catalogue: Callable[[], Catalogue], port: int, progress: Progress) -> None:
+def serve(open_catalogue: Callable[[], Catalogue], port: int, progress: Meter) -> None:
     """Returns on Ctrl-C. The port is taken first, so that a refusal does not come after a long wait."""
     with open_catalogue() as catalogue:
         listener = _listen(port)

@@ -33,6 +33,6 @@ class Budgets:
         return Refusal(reason, family) if 0 < limit <= members else None
 
 
-def handicap(family: str, members: int) -> int:
+def rank_penalty(family: str, members: int) -> int:
     """How many levels later than its depth the family's next member is fetched."""
     return members // (_QUERIES_A_LEVEL if family.endswith("?") else _PATHS_A_LEVEL)

@@ -1,6 +1,6 @@
 """The set of links that one response holds, resolved and identified."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import can_ada
 
@@ -18,6 +18,8 @@ class Links:
     def __init__(self, identity: urls.Identity, limit: int = 0, max_length: int = 0) -> None:
         self.kinds: dict[str, int] = {}
         self.spellings: dict[str, str] = {}  # where the link differs from the identity
+        self.texts: dict[str, str] = {}  # of the first link to it that has one
+        self.fragments: dict[str, list[str]] = {}  # as written
         self.lastmods: dict[str, float] = {}
         self.refusals: dict[str, Refusal] = {}  # for what only the page as a whole gives away
         self.overflowed = False
@@ -25,19 +27,32 @@ class Links:
         self._limit = limit
         self._max_length = max_length
 
-    def add(self, hrefs: Iterable[str], kind: int, base: str, encoding: str = "UTF-8") -> None:
+    def add(
+        self, hrefs: Iterable[str], kind: int, base: str, encoding: str = "UTF-8",
+        text_of: Callable[[str], str] | None = None,
+    ) -> None:  # fmt: skip
+        """With `text_of`, the links' texts and fragments are noted too."""
         parsed = can_ada.parse(base)
         # Pages repeat links, and point many times into one page; resolve each once.
-        for href in dict.fromkeys([href.partition("#")[0] for href in hrefs]):
+        by_address: dict[str, list[str]] = {}
+        for href in dict.fromkeys(hrefs):
+            by_address.setdefault(href.partition("#")[0], []).append(href)
+        for address, written in by_address.items():
             url: str | None
-            if href.isascii():
+            if address.isascii():
                 try:
-                    url = (parsed + href).href
+                    url = (parsed + address).href
                 except ValueError:
                     url = None
             else:
-                url = urls.resolve(href, base, encoding)
-            self.put(url or f"invalid:{href.strip()}", kind)
+                url = urls.resolve(address, base, encoding)
+            name = self.put(url or f"invalid:{address.strip()}", kind)
+            if name and text_of:
+                if name not in self.texts and (text := text_of(written[0])):
+                    self.texts[name] = text
+                if written != [address]:
+                    start = len(address) + 1
+                    self.fragments.setdefault(name, []).extend([href[start:] for href in written if len(href) > start])
 
     def put(self, url: str, kind: int) -> str | None:
         """Adds a resolved URL and gives its identity, or None if it is left out."""

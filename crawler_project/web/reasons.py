@@ -60,6 +60,12 @@ BY_RULE = frozenset({
     Reason.NESTING, Reason.CHAIN, Reason.VARIANTS, Reason.FAMILY, Reason.URL_LENGTH,
 })  # fmt: skip
 
+# These came with a response, or in place of one. When their setting changes, only asking again can undo them.
+BY_ANSWER = frozenset({
+    Reason.TYPE, Reason.SIZE, Reason.ROBOTS, Reason.ROBOTS_DOWN, Reason.PRIVATE, Reason.CERTIFICATE,
+    Reason.SITEMAP_SIZE, Reason.LINK_COUNT,
+})  # fmt: skip
+
 # Decided from the page that holds the link, so a link from another page undoes them.
 BY_SOURCE = frozenset({Reason.UNFOLLOWED, Reason.RELATIVE})
 

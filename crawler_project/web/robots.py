@@ -1,18 +1,21 @@
-"""robots.txt (RFC 9309) and Retry-After: what a site asks of a crawler."""
+"""robots.txt (RFC 9309), robots directives and Retry-After: what a site asks of a crawler."""
 
 import math
 import re
 import string
 import time
-from datetime import UTC
-from email.utils import parsedate_to_datetime
+from collections.abc import Iterable
 from urllib.parse import quote
 
 from protego import Protego
 
+from crawler_project.web.dates import moment_of
+
 _LINE_END = re.compile(r"\r\n?|\n")
 _AGENT = re.compile(r"\s*user[-\s]?agent\s*[:\s]\s*([\w-]+|\*)?", re.I)
 _RULE = re.compile(r"\s*(?:allow|dis+al+ow|crawl-delay)\b", re.I)
+_NAMED = re.compile(r"\s*([a-z][\w.-]*)\s*:(.*)", re.S)
+_TAKE_A_VALUE = re.compile(r"(?:max-[\w-]+|unavailable_after)\s*:\s*[^\s,]*")
 
 
 def product_token(user_agent: str) -> str:
@@ -68,17 +71,22 @@ class Robots:
         return self._parser is None or self._parser.can_fetch(url, "*")
 
 
+def robots_words(values: Iterable[str], agent: str = "") -> set[str]:
+    """The plain directives of robots `<meta>` tags or X-Robots-Tag headers that hold for `agent`."""
+    words: set[str] = set()
+    for value in values:
+        for_us = True  # `otherbot:` holds to the end of its value, or to the next name
+        for part in re.split("[,;]", _TAKE_A_VALUE.sub("", value.lower())):
+            if named := _NAMED.match(part):
+                for_us, part = named[1] in (agent, "robots"), named[2]
+            if for_us:
+                words.update(part.split())
+    return words
+
+
 def retry_after(value: str, date: str = "") -> float | None:
     """The seconds that a Retry-After header asks for; a date counts from the server's own clock."""
     if re.fullmatch(r"\s*[0-9]{1,12}(\.[0-9]+)?\s*", value):
         return float(value)
-    until = _moment(value)
-    return None if until is None else max(0.0, until - (_moment(date) or time.time()))
-
-
-def _moment(text: str) -> float | None:
-    try:
-        moment = parsedate_to_datetime(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None
+    until = moment_of(value)
+    return None if until is None else max(0.0, until - (moment_of(date) or time.time()))

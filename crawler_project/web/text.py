@@ -1,6 +1,7 @@
 """Keeps crawled text harmless where we show it."""
 
 import re
+from collections.abc import Sequence
 
 # C0 and C1 controls start terminal escapes; the bidirectional overrides reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -9,6 +10,14 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 def printable(text: str) -> str:
     """`text` as one line with nothing in it that a terminal or a database would act on."""
     return _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
+
+
+def as_lines(values: Sequence[str]) -> str:
+    """One text for a database, with a line for each value. A URL parser drops line breaks too."""
+    text = "\n".join(values)
+    if text.count("\n") >= len(values):
+        text = "\n".join(value.replace("\n", "") for value in values)
+    return text.replace("\0", "\ufffd")
 
 
 def size_in_words(size: float) -> str:

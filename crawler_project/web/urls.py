@@ -84,6 +84,11 @@ def _normal_escape(match: re.Match[str]) -> str:
     return char if char in _UNRESERVED else match[0].upper()
 
 
+def plain(url: str) -> str:
+    """Any absolute URL in the form that the rules judge."""
+    return normal_escapes(without_userinfo(resolve(url) or "invalid:")).partition("#")[0]
+
+
 def from_header(value: bytes) -> str:
     """A URL in a header. Browsers send its raw bytes back escaped, whatever their encoding."""
     try:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from crawler_project.store.catalogue import Catalogue
+from crawler_project.store.readers.catalogue import Catalogue
 from tests.support.server import Site
 
 ROOT = Path(__file__).parents[2]
@@ -19,6 +19,7 @@ TIMEOUT = 90
 
 def clean_environment(**extra):
     kept = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    kept.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of many hundred processes would compile the project
     return kept | {"PYTHONPATH": str(ROOT), "SCRAPY_SETTINGS_MODULE": "crawler_project.settings"} | extra
 
 

@@ -1,0 +1,118 @@
+"""Every released name still imports from where it was. tests/test_released.py holds this table to that."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from operator import attrgetter
+from types import ModuleType
+from typing import Any
+
+_ROOT = "crawler_project."
+
+
+def _into(package: str, old: str, names: str) -> dict[str, str]:
+    return {f"{old}.{name}": f"{package}.{name}" for name in names.split()}
+
+
+# Modules that are no longer there, and the module that has their names now.
+MODULES = {
+    **_into("launch", "run", "bar ending logs process progress"),
+    **_into("net", "run", "credentials faults host hosts outages pace robots"),
+    **_into("content", "export", "rewrite tags"),
+    **_into("store.backends", "store", "database folder postgres schema sqlite"),
+    **_into("store.frontier", "store", "claims ledger rows settlement sweep"),
+    **_into("store.readers", "store", "catalogue copies corpus findings summary"),
+    "options": "config.options", "reading": "ui.command", "run.errands": "net.probes", "run.mishaps": "run.failures",
+    "run.visit": "retired",
+    "run.reading": "run.reader", "search.text": "content.page_text", "search.workers": "search.parallel",
+    "store.workers": "store.frontier.leases", "web.css": "content.css_tokens", "web.html": "content.html_links",
+}  # fmt: skip
+
+# By module, the names that it no longer has: `module` if only their place changed, else `module:name`.
+NAMES = {
+    "content.html_links": {
+        "refresh_span": "content.attributes", "refresh_targets": "content.attributes", "read_css": "content.css",
+    },
+    "launch.progress": {"Progress": "launch.progress:ProgressDisplay"},
+    "net.probes": {"Errands": "retired"},
+    "report.rows": {"redirects_from": "retired"},
+    "run.failures": {"Mishaps": "run.failures:Failures"},
+    "search.results": {"edition": "search.tables"},
+    "search.update": {"Progress": "meter:Meter", "no_progress": "meter"},
+    "store.frontier": {"Frontier": "store.frontier.trade", "Known": "store.records"},
+    "store.readers.catalogue": {"IS_PAGE": "store.readers.pages"},
+    "web.families": {"handicap": "web.families:rank_penalty"},
+}  # fmt: skip
+
+# By class, the members that it no longer has, and the way to them from an instance, or `module:name`.
+MEMBERS = {
+    "net.host:Host": {"vouch": "note_referrer"},
+    "net.hosts:Hosts": {"hungry": "wants_tasks", "run_errand": "run_job", "cancel_errands": "cancel_jobs"},
+    "run.crawl:Crawl": {
+        **{name: f"worker.{name}" for name in ("batch", "close_reason", "db", "error", "fail", "finished", "frontier")},
+        **{name: f"worker.{name}" for name in ("holds_lease", "in_store", "look_up", "progress", "renewed_at")},
+        "settle": "worker.settle",
+        **{name: f"door.{name}" for name in ("addresses", "credentials", "hosts", "outages")},
+        "errands": "door.prober", "scope": "rules.scope.scope", "seed_led": "retired:seed_led",
+        "learn_move": "retired:learn_move", "types": "retired:types",
+    },
+    "run.tickets:Visit": {name: f"retired:{name}" for name in ("decided", "is_page", "media", "noindex")},
+}  # fmt: skip
+
+
+def _moved(module: str, name: str) -> Any:
+    if name not in NAMES[module]:
+        raise AttributeError(f"module {_ROOT + module!r} has no attribute {name!r}")
+    place, _, new_name = NAMES[module][name].partition(":")
+    return getattr(import_module(_ROOT + place), new_name or name)
+
+
+def _forwarding(way: str) -> property:
+    if ":" in way:
+        place, _, member = way.partition(":")
+        return property(lambda self: getattr(import_module(_ROOT + place), member).__get__(self))
+    owner, _, name = way.rpartition(".")
+    return property(
+        attrgetter(way), lambda self, value: setattr(attrgetter(owner)(self) if owner else self, name, value)
+    )
+
+
+class _Loader:
+    """Loads a module as `real` would and adds its old names; with no `real`, gives the module that took its place."""
+
+    def __init__(self, real: Any = None) -> None:
+        self._real = real
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__.removeprefix(_ROOT)
+        if not self._real:
+            sys.modules[module.__name__] = import_module(_ROOT + MODULES[name])
+            return
+        self._real.exec_module(module)
+        if name in NAMES:
+            vars(module)["__getattr__"] = lambda wanted: _moved(name, wanted)
+        for place, members in MEMBERS.items():
+            for member, way in members.items() if place.startswith(f"{name}:") else ():
+                setattr(getattr(module, place.partition(":")[2]), member, _forwarding(way))
+
+
+class _Finder:
+    _changed = frozenset(_ROOT + place.partition(":")[0] for place in (*NAMES, *MEMBERS))
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name.startswith(_ROOT) and name.removeprefix(_ROOT) in MODULES:
+            return ModuleSpec(name, _Loader())  # type: ignore[arg-type]
+        if spec := PathFinder.find_spec(name, path) if name in self._changed else None:
+            spec.loader = _Loader(spec.loader)  # type: ignore[assignment]
+        return spec
+
+
+def install() -> None:
+    sys.meta_path.insert(0, _Finder())

@@ -1,0 +1,62 @@
+"""A crawl as a function call.
+
+It runs in a process of its own: Scrapy's reactor starts only once in a process, wants the main
+thread, and takes over signals and logging.
+"""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crawler_project.errors import BadSetting
+
+
+class Done(NamedTuple):
+    status: int  # as the command's exit status
+    folder: Path | None  # None if the crawl was killed
+    summary: str
+
+
+def crawl(seeds: str | Iterable[str] | None = None, **settings: Any) -> Done:
+    """Starts, resumes or refreshes a crawl. Takes any setting, in lower case; a bad one raises ValueError."""
+    given = {name.upper(): value for name, value in settings.items()}
+    if seeds is not None:
+        given["SEEDS"] = seeds if isinstance(seeds, str) else list(seeds)
+    with tempfile.TemporaryDirectory(prefix="sitecrawl-") as scratch:
+        answer = Path(scratch, "answer")
+        status = _run({name: _pickled(name, value) for name, value in given.items()}, answer)
+        folder, lines = json.loads(answer.read_text()) if answer.exists() else (None, ["The crawl was killed."])
+    if status == BadSetting.status:
+        raise BadSetting(lines[0])
+    return Done(status, folder and Path(folder), "\n".join(lines))
+
+
+def _pickled(name: str, value: Any) -> bytes:
+    try:
+        return pickle.dumps(value)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise BadSetting(f"{name}: it cannot be passed to the crawl's process: {error}.") from None
+
+
+def _run(settings: dict[str, bytes], answer: Path) -> int:
+    line = [sys.executable, "-P", "-m", "crawler_project.launch.child", str(answer)]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    # Through a pipe, secrets stay out of the process list; and when it closes, the crawl knows that we are gone.
+    with subprocess.Popen(line, stdin=subprocess.PIPE, env=environment, start_new_session=True) as child:
+        assert child.stdin
+        try:
+            with suppress(BrokenPipeError):
+                pickle.dump(settings, child.stdin)
+                child.stdin.flush()
+            return child.wait()
+        except BaseException:
+            child.terminate()
+            child.wait()
+            raise

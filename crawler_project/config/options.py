@@ -1,0 +1,217 @@
+"""The settings of a crawl, parsed and checked once. Each field is the setting of its name."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, dataclass, field, fields
+from http.cookiejar import Cookie
+from pathlib import Path
+from typing import Any, Self
+
+from scrapy.settings import BaseSettings
+from scrapy.settings.default_settings import RETRY_HTTP_CODES
+
+from crawler_project.config import addresses
+from crawler_project.config import values as v
+from crawler_project.config.checks import check_scrapy_settings
+from crawler_project.config.cookie_file import read_cookies
+from crawler_project.config.seed_file import read_seeds
+from crawler_project.config.sources import gather, parsed
+from crawler_project.content.extractor import Reading
+from crawler_project.errors import BadSetting
+from crawler_project.store.names import host_folder
+from crawler_project.store.records import Plan
+from crawler_project.web import rules, urls
+from crawler_project.web.families import Budgets
+from crawler_project.web.robots import product_token
+from crawler_project.web.roles import SEED
+from crawler_project.web.scope import Prefix, Prefixes, Scope
+from crawler_project.web.selectors import Query, compile_fields
+
+DEFAULT_FOLDER = Path("download")
+LAZY_ATTRIBUTES = (
+    "data-src", "data-srcset", "data-original", "data-original-src", "data-lazy", "data-lazy-src", "data-lazy-srcset",
+    "data-lazyload", "data-actualsrc", "data-echo", "data-bg", "data-background", "data-background-image",
+    "data-poster", "lazy-src", "lay-src",
+)  # fmt: skip
+TRACKING_PARAMETERS = (
+    "utm_*", "gclid", "gbraid", "wbraid", "dclid", "fbclid", "msclkid", "yclid", "mc_cid", "mc_eid", "_ga", "_gl",
+    "_hsenc", "_hsmi", "igshid", "spm", "spm_id_from", "hmsr", "hmpl", "hmcu", "hmkw", "hmci", "bd_vid",
+)  # fmt: skip
+SESSION_PARAMETERS = ("phpsessid", "jsessionid", "aspsessionid*", "sid", "sessid", "sessionid", "session_id", "oscsid")
+_MAX_BLOOM_BITS = 4e9 * 8
+# What the workers of one crawl must agree on, and the catalogue records of each run.
+_PLAN = (
+    "max_depth", "include_prefixes", "exclude_prefixes", "accept_type", "offsite_assets", "sitemaps",
+    "lazy_attributes", "tracking_parameters", "session_parameters", "robotstxt_obey", "allow_private_addresses",
+    "download_maxsize", "urllength_limit", "max_path_repeats", "max_link_chain", "max_query_variants",
+    "max_url_family",
+)  # fmt: skip
+# Recorded too, so that a change in the middle of a run reaches the URLs that they refused.
+_RECORDED = ("max_sitemap_size", "max_links_per_page", "download_verify_certificates")
+
+
+def _setting(parse: Callable[[Any], Any], default: Any = MISSING) -> Any:
+    """A field that is new since the first release needs a default, for programs that build their own options."""
+    return field(default=default, metadata={"parse": parse})
+
+
+def _added_to(built_in: tuple[str, ...], parse: Callable[[Any], tuple[str, ...]] = v.words) -> Any:
+    return _setting(lambda value: tuple(dict.fromkeys(built_in + parse(value))))
+
+
+def _slots(value: Any) -> dict[str, dict[str, float]]:
+    limits: dict[str, Callable[[Any], float]] = {"concurrency": v.positive, "delay": v.number}
+    return {
+        host: {name: limits[name](limit) for name, limit in v.table(slot).items() if name in limits}
+        for host, slot in v.table(value).items()
+    }
+
+
+@dataclass(frozen=True, repr=False)
+class Options:
+    seeds: tuple[str, ...] = _setting(addresses.seeds)  # those of SEEDS_FILE too; they may hold a password
+    output_dir: Path = _setting(v.optional(v.path))
+    database_url: str | None = _setting(v.optional(v.database))
+    max_depth: int | None = _setting(v.optional(v.count))
+    max_pages: int | None = _setting(v.optional(v.count))
+    include_prefixes: tuple[Prefix, ...] = _setting(addresses.included)
+    exclude_prefixes: tuple[Prefix, ...] = _setting(addresses.excluded)
+    exclude_patterns: tuple[re.Pattern[str], ...] = _setting(v.patterns)
+    accept_type: tuple[str, ...] = _setting(v.media_types)
+    offsite_assets: bool = _setting(v.flag)
+    sitemaps: bool = _setting(v.optional(v.flag))
+    extract: dict[str, Query] = _setting(lambda value: compile_fields(v.table(value)))
+    deltafetch_enabled: bool = _setting(v.flag)
+    deltafetch_reset: bool = _setting(v.flag)
+    deltafetch_depth: int = _setting(v.count)
+
+    lazy_attributes: tuple[str, ...] = _added_to(LAZY_ATTRIBUTES, v.attributes)
+    tracking_parameters: tuple[str, ...] = _added_to(TRACKING_PARAMETERS)
+    session_parameters: tuple[str, ...] = _added_to(SESSION_PARAMETERS)
+
+    user_agent: str = _setting(v.text)
+    robotstxt_obey: bool = _setting(v.flag)
+    robotstxt_user_agent: str | None = _setting(v.optional(v.text))
+    concurrent_requests: int = _setting(v.positive)
+    concurrent_requests_per_domain: int = _setting(v.positive)
+    download_delay: float = _setting(v.number)
+    download_delay_jitter: float = _setting(v.number)
+    download_slots: dict[str, dict[str, float]] = _setting(_slots)
+    autothrottle_enabled: bool = _setting(v.flag)
+    autothrottle_start_delay: float = _setting(v.number)
+    autothrottle_max_delay: float = _setting(v.number)
+    autothrottle_target_concurrency: float = _setting(v.number)
+    retry_enabled: bool = _setting(v.flag)
+    retry_times: int = _setting(v.count)
+    outage_wait: float = _setting(v.number)
+    max_host_wait: float = _setting(v.number)
+    redirect_max_times: int = _setting(v.count)
+
+    cookies_file: tuple[Cookie, ...] | None = _setting(v.optional(read_cookies))
+    default_request_headers: dict[str, str] = _setting(v.headers)
+    httpauth_user: str | None = _setting(v.optional(v.text))
+    httpauth_pass: str | None = _setting(lambda value: None if value is None else str(value))
+    httpauth_domain: str | None = _setting(v.optional(v.text))
+
+    allow_private_addresses: bool | None = _setting(v.optional(v.flag))
+    download_verify_certificates: bool = _setting(v.flag)
+    download_timeout: float = _setting(v.number)
+    download_maxsize: int = _setting(v.count)
+    urllength_limit: int = _setting(v.count)
+    max_links_per_page: int = _setting(v.count)
+    max_robots_size: int = _setting(v.count)
+    max_sitemap_size: int = _setting(v.count)
+    max_path_repeats: int = _setting(v.count)
+    max_link_chain: int = _setting(v.count)
+    max_query_variants: int = _setting(v.count)
+    max_url_family: int = _setting(v.count)
+
+    bloom_capacity: int = _setting(v.positive)
+    bloom_error_rate: float = _setting(v.rate)
+
+    retry_http_codes: frozenset[int] = _setting(v.statuses, frozenset(RETRY_HTTP_CODES))
+
+    @classmethod
+    def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
+        """Completes `settings` from the spider's arguments and CONFIG. Raises BadSetting."""
+        gather(settings, arguments)
+        given = {f.name: parsed(settings, f.name.upper(), f.metadata["parse"]) for f in fields(cls)}
+        given["seeds"] += parsed(settings, "SEEDS_FILE", v.optional(read_seeds)) or ()
+        if need_seeds and not given["seeds"]:
+            raise BadSetting("SEEDS: give a URL to start from, as in -s SEEDS=https://example.com/, or SEEDS_FILE.")
+        if given["sitemaps"] is None:
+            given["sitemaps"] = given["max_depth"] is None
+        if given["output_dir"] is None:
+            # scrapyd runs every job in one folder.
+            by_host = "_job" in arguments and given["seeds"]
+            given["output_dir"] = DEFAULT_FOLDER / (_folder_of(given["seeds"][0]) if by_host else "")
+        settings.set("OUTPUT_DIR", str(given["output_dir"]), settings.getpriority("OUTPUT_DIR") or 0)  # for plug-ins
+        check_scrapy_settings(settings)
+        options = cls(**given)
+        options._check()
+        return options
+
+    def _check(self) -> None:
+        if not next(path for path in (self.output_dir, *self.output_dir.absolute().parents) if _exists(path)).is_dir():
+            raise BadSetting(f"OUTPUT_DIR: {self.output_dir} is a file, or lies in one.")
+        if not self.autothrottle_target_concurrency:
+            raise BadSetting("AUTOTHROTTLE_TARGET_CONCURRENCY: expected a number above 0.")
+        if self.bloom_capacity * -math.log2(self.bloom_error_rate) / math.log(2) > _MAX_BLOOM_BITS:
+            raise BadSetting("BLOOM_CAPACITY: the filter would need more than 4 GB. A smaller one loses no page.")
+        seed_rules = self.plan().rules
+        for seed in self.seed_names():
+            if refusal := seed_rules.refuse(seed, 0, SEED):
+                raise BadSetting(f"{refusal.reason.setting}: it rules out the seed {v.shown(seed)}.")
+
+    @property
+    def retries(self) -> int:
+        return self.retry_times if self.retry_enabled else 0
+
+    @property
+    def agent(self) -> str:
+        """The crawler's name in robots.txt and robots directives."""
+        return product_token(self.robotstxt_user_agent or self.user_agent)
+
+    def reading(self) -> Reading:
+        return Reading(self.lazy_attributes, self.agent, self.max_sitemap_size)
+
+    def identity(self) -> urls.Identity:
+        return urls.Identity(self.tracking_parameters, self.session_parameters)
+
+    def seed_names(self) -> dict[str, str]:
+        """Each seed's identity, and its spelling."""
+        return dict(map(self.identity(), self.seeds))
+
+    def plan(self) -> Plan:
+        seeds = list(self.seed_names())
+        description = {"SEEDS": sorted(seeds)} | {name.upper(): getattr(self, name) for name in _PLAN}
+        description["INCLUDE_PREFIXES"] = sorted(map(str, self.include_prefixes))
+        description["EXCLUDE_PREFIXES"] = sorted(map(str, self.exclude_prefixes))
+        description["EXCLUDE_PATTERNS"] = sorted(pattern.pattern for pattern in self.exclude_patterns)
+        return Plan(
+            rules.Rules(
+                rules.FormRule(self.urllength_limit),
+                rules.ExcludeRule(Prefixes(self.exclude_prefixes), self.exclude_patterns),
+                rules.ScopeRule(Scope(seeds, self.include_prefixes), self.offsite_assets),
+                rules.DepthRule(self.max_depth),
+                rules.TrapRule(self.max_path_repeats, self.max_link_chain),
+            ),
+            Budgets(self.max_query_variants, self.max_url_family),
+            description,
+            self.redirect_max_times,
+            only_new=self.deltafetch_enabled and not self.deltafetch_reset,
+            settings={name.upper(): getattr(self, name) for name in _RECORDED},
+        )
+
+
+def _folder_of(seed: str) -> str:
+    """The seed's host, and its port if it names one."""
+    return host_folder("https://" + urls.host_of(urls.without_userinfo(seed)) + "/")
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:
+        return False

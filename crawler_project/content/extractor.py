@@ -1,0 +1,60 @@
+"""What the crawl, the mirror and search ask of a media type. A new format is a new subclass, named in `registry`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from crawler_project.web.links import Links
+from crawler_project.web.reasons import Refusal
+
+if TYPE_CHECKING:
+    from crawler_project.content.page_text import PageText
+
+Locate = Callable[[str], str | None]  # a URL's local href, or None to make the link absolute
+
+
+class Source(NamedTuple):
+    body: bytes
+    content_type: str  # the type that the crawl found, then the header, which may name a charset
+    url: str
+    title: str = ""
+
+
+@dataclass(slots=True)
+class PageFacts:
+    title: str | None = None
+    noindex: bool = False
+    anchors: Sequence[str] | None = None  # None for a type that has none
+    problem: Refusal | None = None  # why it could not be read, or not wholly
+
+
+class Reading(NamedTuple):
+    """The settings that extractors go by."""
+
+    lazy: tuple[str, ...] = ()
+    agent: str = ""
+    max_sitemap_size: int = 0
+
+
+class Extractor:
+    """This base is for a type that has neither links nor text."""
+
+    has_links = False  # if so, the body is read even when it is not kept
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+
+    def extract(self, source: Source, links: Links, *, nofollow: bool = False) -> PageFacts:
+        """Adds what `source` links to."""
+        return PageFacts()
+
+    def rewrites(self, content_type: str) -> bool:
+        return self.has_links
+
+    def rewrite(self, source: Source, locate: Locate) -> bytes:
+        """The body as a file that stands alone: its links are local, and it declares its own encoding."""
+        return source.body
+
+    def text(self, source: Source, *, parse: bool = True) -> "PageText | None":
+        """The main text. Without `parse` it is rough, but takes a time that grows only with the size."""
+        return None

@@ -1,0 +1,178 @@
+"""The links, anchors and title of an HTML or SVG document, read in one pass."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+import frostwork
+
+from crawler_project.content import attributes
+from crawler_project.content.attributes import PLACES, is_srcset, looks_like_url, naming_a_file, srcset_spans
+from crawler_project.content.css_tokens import css_urls
+from crawler_project.content.extractor import PageFacts
+from crawler_project.web import urls
+from crawler_project.web.encoding import html_encoding
+from crawler_project.web.links import Links
+from crawler_project.web.robots import robots_words
+from crawler_project.web.roles import ASSET, ENDORSED, PAGE, REFRESH
+from crawler_project.web.text import printable
+
+ASSET_RELS = frozenset({
+    "stylesheet", "icon", "apple-touch-icon", "apple-touch-icon-precomposed", "apple-touch-startup-image",
+    "mask-icon", "preload", "modulepreload", "image_src", "manifest",
+})  # fmt: skip
+# These name a server, an API or a vocabulary, not something to read.
+_IDLE_RELS = frozenset({"dns-prefetch", "preconnect", "pingback", "profile", "edituri", "webmention"})
+_NOFOLLOW_RELS = ("nofollow", "ugc", "sponsored")
+_MAX_TITLE, _MAX_LINK_TEXT = 500, 100
+_TEXT_PIECES = 8  # text nodes of one link that are read
+
+
+def _union(attribute: str, elements: Iterable[str]) -> str:
+    # frostwork matches one `:is()` much faster than a list of selectors.
+    return ":is({})::attr({})".format(", ".join(elements), attribute.replace(":", r"\:"))
+
+
+def _places(kind: int, *, srcset: bool = False) -> str:
+    chosen = (place for place in PLACES if place.kind == kind and is_srcset(place.attribute) == srcset)
+    return ", ".join(_union(place.attribute, place.elements) for place in chosen)
+
+
+_FIELDS = {
+    "pages": _places(PAGE),
+    "assets": _places(ASSET),
+    "embedded": _places(ASSET | PAGE),
+    "srcsets": _places(ASSET, srcset=True),
+    "unendorsed": _union("href", (f'a[rel~="{rel}" i]' for rel in _NOFOLLOW_RELS)),
+    # Each address, then its text. A group of fields would take quadratic time and memory on nested links.
+    "labelled": "a::attr(href), a[href] ::text, a[href] img::attr(alt)",
+    "anchors": "[id]::attr(id), a::attr(name)",
+    "styles": "style::text, [style]::attr(style)",
+    "inner": "iframe::attr(srcdoc), noframes::text",
+    "refresh": 'meta[http-equiv="refresh" i]::attr(content)',
+    "titles": "title::text",
+    "other_titles": "svg title::text, math title::text, template title::text",
+}
+
+
+@contextmanager
+def _panics_as_errors() -> Iterator[None]:
+    """A panic in Rust is no Exception, so Scrapy would not catch it, and the page would never be settled."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ == "PanicException":
+            raise ValueError(f"the HTML parser failed: {error}") from None
+        raise
+
+
+class HtmlReader:
+    """`lazy` names the lazy-loading attributes, and `agent` is the crawler's name in a robots `<meta>`."""
+
+    def __init__(self, lazy: Sequence[str] = (), agent: str = "") -> None:
+        self._lazy, self._agent = lazy, agent
+        self._hints = _hints(lazy)
+
+    def _schema(self, lazy: Sequence[str]) -> frostwork.Page:
+        robots = _union("content", (f'meta[name="{name}" i]' for name in ("robots", self._agent) if name))
+        page = frostwork.Page()
+        for name, selector in (_FIELDS | {"robots": robots} | {f"[{n}]": f"[{n}]::attr({n})" for n in lazy}).items():
+            page = page.field_all(name, selector)
+        return page.many("links", "link[href]", {"rel": "::attr(rel)", "href": "::attr(href)"})
+
+    @cached_property
+    def _plain(self) -> frostwork.Page:
+        return self._schema(())
+
+    @cached_property
+    def _with_lazy(self) -> frostwork.Page:
+        return self._schema(self._lazy)
+
+    def read(self, body: bytes, url: str, content_type: str, links: Links, *, nofollow: bool = False) -> PageFacts:
+        """Adds the document's links to `links`."""
+        encoding = html_encoding(body, content_type, url)
+        # The lazy attributes take a quarter of the parser's time, and most pages have none.
+        lowered = body.lower()
+        lazy = encoding.startswith("UTF-16") or any(hint.search(lowered) for hint in self._hints)
+        schema = self._with_lazy if lazy else self._plain
+        found = self._scan(schema, body, url, encoding, links, nofollow, attributes.MAX_INNER_DOCUMENTS)
+        titles = found.get_all("titles")
+        if not content_type.startswith("image/svg"):
+            titles = list(Counter(titles) - Counter(found.get_all("other_titles")))
+        title = printable(titles[0][: _MAX_TITLE * 4])[:_MAX_TITLE] if titles else None
+        return PageFacts(title, bool(self._directives(found) & {"noindex", "none"}), found.get_all("anchors"))
+
+    def _directives(self, found: frostwork.Item) -> set[str]:
+        return robots_words(found.get_all("robots"), self._agent)
+
+    def _scan(
+        self, schema: frostwork.Page, markup: bytes | str, url: str, encoding: str, links: Links, nofollow: bool,
+        levels: int,
+    ) -> frostwork.Item:  # fmt: skip
+        label = encoding if isinstance(markup, bytes) else None
+        with _panics_as_errors():
+            found, navigation = schema.extract_with_navigation(markup, url, label, meta_refresh=False, scripting=False)
+        # Nothing resolves against a base such as `mailto:`; browsers then use the page's URL.
+        base = navigation.base_url if (navigation.base_url or "").startswith(urls.WEB) else url
+        assert base
+        nofollow = nofollow or bool(self._directives(found) & {"nofollow", "none"})
+        text_of = _link_texts(found)
+        for hrefs, kind in self._references(found, nofollow):
+            if hrefs:
+                links.add(hrefs, kind, base, encoding, text_of if kind & PAGE else None)
+        for inner in found.get_all("inner") if levels else ():
+            self._scan(schema, inner, base, encoding, links, nofollow, levels - 1)
+        return found
+
+    def _references(self, found: frostwork.Item, nofollow: bool) -> Iterator[tuple[list[str], int]]:
+        # Assets first: if the page has more links than the limit, it still shows whole.
+        assets, srcsets, related = found.get_all("assets"), found.get_all("srcsets"), []
+        for name in self._lazy:
+            if is_srcset(name):
+                srcsets += found.get_all(f"[{name}]")
+            else:
+                assets += filter(looks_like_url, found.get_all(f"[{name}]"))
+        assets += [srcset[a:b] for srcset in srcsets for a, b in srcset_spans(srcset)]
+        for css in dict.fromkeys(found.get_all("styles")):
+            assets += css_urls(css)
+        for link in found.value("links"):
+            rels = set((link["rel"] or "").lower().split())
+            if rels & ASSET_RELS:
+                assets.append(link["href"])
+            elif not rels & _IDLE_RELS:
+                related.append(link["href"])
+        yield naming_a_file(assets), ASSET
+        yield naming_a_file(found.get_all("embedded")), ASSET | PAGE
+        yield attributes.refresh_targets(found.get_all("refresh")), PAGE | REFRESH | ENDORSED
+        pages = found.get_all("pages")
+        if unendorsed := found.get_all("unendorsed"):
+            left_out = set(unendorsed)
+            pages = [href for href in pages if href not in left_out]
+        yield pages, PAGE if nofollow else PAGE | ENDORSED
+        yield unendorsed + related, PAGE
+
+
+def _hints(names: Sequence[str]) -> list[re.Pattern[bytes]]:
+    """A pattern for each first letter, since one that starts with plain text is found many times sooner."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(name[:1], []).append(re.escape(name))
+    return [re.compile("|".join(group).encode()) for group in groups.values()]
+
+
+def _link_texts(found: frostwork.Item) -> Callable[[str], str]:
+    """Gives the text of the first link with an address."""
+    run, addresses = found.get_all("labelled"), set(found.get_all("pages"))
+    first = dict(zip(reversed(run), range(len(run), 0, -1), strict=True))
+
+    def text_of(href: str) -> str:
+        text, start = "", first.get(href, len(run))
+        for piece in run[start : start + _TEXT_PIECES]:
+            if piece in addresses and (text or piece != href):  # a link may show its own address
+                break
+            text += piece
+        return printable(text[: _MAX_LINK_TEXT * 4])[:_MAX_LINK_TEXT]
+
+    return text_of

@@ -1,0 +1,26 @@
+"""Which extractor reads which media type."""
+
+from functools import cache
+
+from crawler_project.content.css import CssExtractor
+from crawler_project.content.extractor import Extractor, Reading
+from crawler_project.content.html import HtmlExtractor, MarkupExtractor
+from crawler_project.content.plain import PlainExtractor
+from crawler_project.web import media
+
+_BY_TYPE: dict[str, type[Extractor]] = {
+    **dict.fromkeys(media.HTML, HtmlExtractor),
+    media.SVG: MarkupExtractor,
+    media.CSS: CssExtractor,
+    media.SCRIPT: PlainExtractor,
+    "text/plain": PlainExtractor,
+}
+
+
+def extractor_for(media_type: str | None, reading: Reading | None = None) -> Extractor:
+    return _made(media_type if media_type in _BY_TYPE else "", reading or Reading())
+
+
+@cache
+def _made(media_type: str, reading: Reading) -> Extractor:
+    return _BY_TYPE.get(media_type, Extractor)(reading)

@@ -1,0 +1,50 @@
+"""The process behind `crawl()`. Its settings come on standard input, and its ending goes to the file that is named."""
+
+import gc
+import json
+import os
+import pickle
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from scrapy.settings import Settings
+
+from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.launch.ending import Ending
+from crawler_project.launch.process import launch
+
+
+def _read_settings() -> Settings:
+    settings = Settings()
+    settings.setmodule("crawler_project.settings", "project")
+    for name, value in pickle.load(sys.stdin.buffer).items():
+        try:
+            settings.set(name, pickle.loads(value), "cmdline")
+        except (AttributeError, ImportError):
+            raise BadSetting(f"{name}: a plug-in must lie in a module that can be imported.") from None
+        except (TypeError, ValueError) as error:
+            raise BadSetting(f"{name}: {error}.") from None
+    return settings
+
+
+def _stop_with_caller() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def main() -> None:
+    gc.disable()  # imports make no garbage; the crawl turns it on again
+    try:
+        settings = _read_settings()
+        threading.Thread(target=_stop_with_caller, daemon=True).start()
+        ending, folder = launch(settings, {}), settings["OUTPUT_DIR"]
+    except CrawlError as error:
+        ending, folder = Ending(error.status, [str(error)]), None
+    Path(sys.argv[1]).write_text(json.dumps([folder, ending.lines]))
+    sys.exit(ending.status)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,101 @@
+"""The summary that a crawl ends with, and its exit status."""
+
+import os
+import shlex
+import sys
+from typing import NamedTuple
+
+from crawler_project.config.options import DEFAULT_FOLDER
+from crawler_project.run.crawl import Crawl
+from crawler_project.store.readers.summary import Summary, summarise
+from crawler_project.store.records import State
+from crawler_project.web import urls
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.text import printable, size_in_words
+from crawler_project.web.words import counted
+
+FAILED, STILL_FAILING, INTERRUPTED = 1, 3, 130
+_UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP)
+_UNSAVED = (State.FAILED, State.BROKEN, State.GONE, State.SKIPPED)  # in the summary's order
+
+
+class Ending(NamedTuple):
+    status: int
+    lines: list[str]
+
+
+def ending_of(crawl: Crawl, seconds: float) -> Ending:
+    if crawl.worker.error:
+        return Ending(
+            crawl.worker.error.status, [f"{crawl.worker.error} Once that is mended, the same command resumes."]
+        )
+    summary = crawl.worker.db.transact(lambda: summarise(crawl.worker.db, crawl.worker.frontier.run))
+    if crawl.worker.finished and not summary.seed_fetched:
+        return Ending(FAILED, [_no_seed(summary)])
+    status, headline = _result(crawl, summary, _duration(seconds))
+    lines = [headline, f"  {_holdings(summary)}"]
+    if crawl.worker.frontier.run > 1:
+        lines.append("  This run: " + ", ".join(f"{count:,} {name}" for name, count in summary.changes.items()))
+    lines += _reasons(summary)
+    lines.append(f"Files: {crawl.options.output_dir / 'files'}")
+    return Ending(status, [*lines, *_next_steps(crawl)])
+
+
+def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
+    if not crawl.worker.finished:
+        rest = f"with {counted(summary.queued, 'URL')} queued. Run the same command to resume."
+        if crawl.worker.close_reason in (None, "shutdown"):
+            return INTERRUPTED, f"Interrupted after {took}, {rest}"
+        cause = "MAX_PAGES" if crawl.worker.close_reason == "finished" else printable(crawl.worker.close_reason or "")
+        return FAILED if cause == "memusage_exceeded" else 0, f"Stopped at {cause} after {took}, {rest}"
+    if failing := sum(count for host, count in summary.failing_hosts.items() if crawl.rules.scope.scope.has_host(host)):
+        return STILL_FAILING, f"Finished in {took}, but {counted(failing, 'URL')} failed. The next run tries again."
+    return 0, f"Finished in {took}."
+
+
+def _no_seed(summary: Summary) -> str:
+    if not (summary.seed_fault and summary.seed_fault[1]):
+        return "No seed could be fetched: a plug-in refused them, or they only redirect."
+    url, code, detail = summary.seed_fault
+    reason = Reason(code or "")
+    hint = {
+        Reason.CERTIFICATE: " -s DOWNLOAD_VERIFY_CERTIFICATES=False accepts it anyway.",
+        Reason.ROBOTS: " If the site is yours, -s ROBOTSTXT_OBEY=False crawls it anyway.",
+    }.get(reason, f" See {reason.setting}." if reason in (Reason.TYPE, Reason.SIZE, Reason.PRIVATE) else "")
+    return printable(f"No seed could be fetched: {urls.readable(url)}: {Refusal(reason, detail)}.{hint}")
+
+
+def _holdings(summary: Summary) -> str:
+    counts = [(summary.pages, "page"), (summary.images, "image"), (summary.others, "other file")]
+    return f"Saved: {', '.join(counted(*pair) for pair in counts)} ({size_in_words(summary.size)})"
+
+
+def _reasons(summary: Summary) -> list[str]:
+    rows = [(state, Reason(code), count) for state, code, count in summary.reasons if code not in _UNREMARKABLE]
+    rows.sort(key=lambda row: [*_UNSAVED, row[0]].index(State(row[0])))
+    width = max((len(f"{count:,}") for _, _, count in rows), default=0)
+    return [
+        f"  {count:>{width},} {_label(State(state), reason)}: {reason.meaning}"
+        + (f" ({reason.setting})" if reason.setting else "")
+        for state, reason, count in rows
+    ]
+
+
+def _label(state: State, reason: Reason) -> str:
+    if state in _UNSAVED:
+        return state
+    return "not refreshed" if state != State.READ and reason != Reason.LINK_COUNT else state
+
+
+def _next_steps(crawl: Crawl) -> list[str]:
+    program = "sitecrawl" if os.path.basename(sys.argv[0]).startswith("sitecrawl") else "scrapy"
+    folder = crawl.options.output_dir
+    where = "" if folder == DEFAULT_FOLDER else f" -s OUTPUT_DIR={shlex.quote(str(folder))}"
+    where += " -s DATABASE_URL=..." if crawl.worker.db.shared else ""
+    return [f"Next:  {program} report{where}", "       (also: why URL, search WORDS, export mirror DIR, serve)"]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,50 @@
+"""Keeps Scrapy's own chatter out of the way, and secrets out of the log."""
+
+import logging
+from typing import Any
+
+from scrapy import logformatter
+from scrapy.logformatter import LogFormatterResult
+from scrapy.settings import BaseSettings
+
+from crawler_project.config.sources import is_given
+from crawler_project.run.tickets import visit_of
+
+_CHATTY = (
+    "scrapy.utils.log", "scrapy.addons", "scrapy.middleware", "scrapy.core.engine", "scrapy.statscollectors",
+    "scrapy.extensions.memusage", "scrapy_deltafetch.middleware",
+)  # fmt: skip
+
+
+def quieten(settings: BaseSettings) -> None:
+    """A LOG_LEVEL that the user gives shows all that Scrapy logs at that level."""
+    # Scrapy's list of the settings would show HTTPAUTH_PASS.
+    logging.getLogger("scrapy.crawler").addFilter(lambda record: not str(record.msg).startswith("Overridden settings"))
+    # When a plug-in cannot start, this extension fails too, with a traceback that hides the cause.
+    logging.getLogger("scrapy.utils.signal").addFilter(lambda record: "CoreStats" not in record.getMessage())
+    logging.getLogger("filelock").setLevel(logging.INFO)
+    if not is_given(settings, "LOG_LEVEL"):
+        settings.set("LOG_VERSIONS", [], "spider")
+        for name in _CHATTY:
+            logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.WARNING)
+    if settings.get("LOG_LEVEL") not in ("DEBUG", "NOTSET"):
+        # Scrapy filters at the handler, after each record has been made.
+        logging.getLogger("crawler_project").setLevel(settings.get("LOG_LEVEL"))
+
+
+class LogFormatter(logformatter.LogFormatter):
+    """Each URL gets one line of ours when it is settled, so Scrapy's come only as tracebacks at DEBUG."""
+
+    def crawled(self, *arguments: Any, **named: Any) -> None:  # type: ignore[override]
+        return None
+
+    scraped = dropped = crawled  # type: ignore[assignment]
+
+    def item_error(self, item: Any, exception: BaseException, response: Any, spider: Any) -> LogFormatterResult:
+        return {"level": logging.DEBUG, "msg": "Where the item of %(source)s failed:", "args": {"source": response}}
+
+    def spider_error(self, failure: Any, request: Any, response: Any, spider: Any) -> LogFormatterResult:
+        ours = (visit := visit_of(request)) and visit.recorded
+        return super().spider_error(failure, request, response, spider) | {
+            "level": logging.DEBUG if ours else logging.ERROR
+        }

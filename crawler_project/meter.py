@@ -1,0 +1,12 @@
+"""How long work tells of its progress without knowing of a terminal."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+# Given a total and a label, it gives a function to call after each step.
+Meter = Callable[[int, str], AbstractContextManager[Callable[..., None]]]
+
+
+@contextmanager
+def no_progress(total: int, label: str) -> Iterator[Callable[..., None]]:
+    yield lambda steps=1: None

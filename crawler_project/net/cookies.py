@@ -1,0 +1,77 @@
+"""Cookies on Scrapy's requests, for the crawl and the shell alike."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from http import cookiejar
+
+from scrapy import Request
+from scrapy.http import Response
+
+from crawler_project.config.options import Options
+from crawler_project.net.credentials import Credentials
+from crawler_project.web.cookies import Cookie, Jar, parse_cookie
+
+logger = logging.getLogger(__name__)
+
+
+def _as_bytes(text: object) -> bytes:
+    return text if isinstance(text, bytes) else str(text).encode(errors="surrogateescape")
+
+
+def _from_file(line: cookiejar.Cookie) -> Cookie:
+    name, value, domain = _as_bytes(line.name), _as_bytes(line.value), line.domain.lstrip(".")
+    return Cookie(name, value, domain, line.path, not line.domain_specified, line.secure, line.expires)
+
+
+def _from_request(request: Request) -> Iterator[bytes]:
+    """`Request(cookies=...)`, as Set-Cookie values."""
+    given = request.cookies
+    for cookie in [{"name": n, "value": v} for n, v in given.items()] if isinstance(given, dict) else given:
+        fields: dict[str, object] = {"path": "/", **cookie}
+        if fields.get("name") is not None and fields.get("value") is not None:
+            pairs = [
+                (fields["name"], fields["value"]),
+                *((k, fields[k]) for k in ("path", "domain", "secure") if fields.get(k)),
+            ]
+            yield b"; ".join(b"%b=%b" % (_as_bytes(name), _as_bytes(value)) for name, value in pairs)
+
+
+class Cookies:
+    """A downloader middleware that reads COOKIES_FILE, and `cookiejar` and `dont_merge_cookies` as Scrapy's does."""
+
+    def __init__(self, options: Options, *, debug: bool = False) -> None:
+        self.jars: defaultdict[object, Jar] = defaultdict(Jar)
+        self._credentials, self._debug = Credentials(options), debug
+        given = options.cookies_file or ()
+        for line in given:
+            self.jars[None].add(_from_file(line))
+        if given and all(line.is_expired() for line in given):
+            logger.warning("COOKIES_FILE: every cookie in it has expired.")
+
+    def process_request(self, request: Request) -> None:
+        if not (self.jars or request.cookies) or request.meta.get("dont_merge_cookies"):
+            return
+        jar = self._keep(request, _from_request(request), request.url)
+        # The user's own Cookie header stays; any other is left from the request that was redirected.
+        parts = jar.header_for(request.url), self._credentials.headers_for(request.url).get("Cookie", "").encode()
+        request.headers.pop("Cookie", None)
+        if header := b"; ".join(filter(None, parts)):
+            request.headers["Cookie"] = header
+            if self._debug:
+                logger.debug("Sending cookies to: %s\nCookie: %r", request, header)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if b"Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
+            values = response.headers.getlist(b"Set-Cookie")
+            self._keep(request, iter(values), response.url)
+            if self._debug:
+                logger.debug("Received cookies from: %s\nSet-Cookie: %r", response, values)
+        return response
+
+    def _keep(self, request: Request, values: Iterator[bytes], url: str) -> Jar:
+        jar = self.jars[request.meta.get("cookiejar")]
+        for value in values:
+            if cookie := parse_cookie(value, url):
+                jar.add(cookie)
+        return jar

@@ -1,0 +1,53 @@
+"""Which hosts get the user's password and extra headers: those that the user named, and no other."""
+
+from base64 import b64encode
+from urllib.parse import unquote_to_bytes
+
+from crawler_project.config.options import Options
+from crawler_project.web import urls
+from crawler_project.web.scope import site_of
+
+_FOR_EVERY_HOST = ("Accept", "Accept-Language", "Accept-Encoding", "User-Agent")
+
+
+def _basic(secret: bytes) -> str:
+    return "Basic " + b64encode(secret).decode()
+
+
+class Credentials:
+    """Reads DEFAULT_REQUEST_HEADERS, HTTPAUTH_USER, HTTPAUTH_PASS, HTTPAUTH_DOMAIN and the seeds' own passwords."""
+
+    def __init__(self, options: Options) -> None:
+        given = options.default_request_headers
+        self.public = {name: value for name, value in given.items() if name in _FOR_EVERY_HOST}
+        private = {name: value for name, value in given.items() if name not in _FOR_EVERY_HOST}
+        self.private_names = list(private)
+        self._domain = (options.httpauth_domain or "").lower().lstrip(".")
+        self._password: dict[str, str] = {}
+        if options.httpauth_user or options.httpauth_pass:
+            secret = f"{options.httpauth_user or ''}:{options.httpauth_pass or ''}"
+            self._password = {"Authorization": _basic(secret.encode())}
+        common = private if self._domain else private | self._password
+
+        self._by_site = {prefix.site: common for prefix in options.include_prefixes}
+        self._plain_http: set[str] = set()  # sites that the user reaches without TLS
+        for seed in options.seeds:
+            userinfo, _, host = urls.host_of(seed).rpartition("@")
+            site = site_of(host)
+            self._by_site.setdefault(site, common)
+            if userinfo:
+                secret = userinfo if ":" in userinfo else userinfo + ":"
+                self._by_site[site] = common | {"Authorization": _basic(unquote_to_bytes(secret))}
+            if seed.startswith("http:"):
+                self._plain_http.add(site)
+        self._plain_http.update(p.site for p in options.include_prefixes if p.origin.startswith("http:"))
+        self.any = bool(self._password or any(self._by_site.values()))
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        host = urls.host_of(url)
+        site, name = site_of(host), urls.hostname_of(host)
+        if url.startswith("http:") and site not in self._plain_http:
+            return {}
+        headers = self._by_site.get(site, {})
+        in_domain = self._domain and (self._domain in (host, name) or name.endswith("." + self._domain))
+        return self._password | headers if in_domain else headers

@@ -1,0 +1,185 @@
+"""Politeness: a host is handed only the task that it may take now, so a slow one holds up no other."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Coroutine, Iterable
+from operator import attrgetter
+from typing import Any
+
+from crawler_project.config.options import Options
+from crawler_project.net.host import Host, Verdict
+from crawler_project.net.pace import Pace
+from crawler_project.store.recent import Recent
+from crawler_project.store.records import Demand, Outcome, Permit, State, Supply, Task
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import SEED
+
+_IDLE_HOSTS_KEPT = 2000  # with their robots.txt
+_DISALLOWED = Verdict(State.SKIPPED, Refusal(Reason.ROBOTS))
+
+Job = Callable[[Host, str], Coroutine[Any, Any, None]]  # work for one host, given a URL of it
+
+
+class Hosts:
+    """`settle` takes the outcome of a task that is not to be requested; `wake` says that `take` may give one.
+
+    `read_robots` and `open_session` run, where there is need, before a host gets its first task.
+    """
+
+    def __init__(
+        self, options: Options, settle: Callable[[Outcome], None], wake: Callable[[], None],
+        read_robots: Job | None = None, open_session: Job | None = None,
+    ) -> None:  # fmt: skip
+        self._options, self._settle, self._wake = options, settle, wake
+        self.read_robots, self.open_session = read_robots, open_session
+        self._busy: dict[str, Host] = {}
+        self._idle: Recent[Host] = Recent(_IDLE_HOSTS_KEPT)
+        self._line: deque[Host] = deque()
+        self._unknown = self._new("").use(0.0)._replace(permitted=0)
+        self.sessions: dict[str, str] = {}  # by host, a seed that gave another process a cookie
+        self.wants_tasks = False  # some host could use tasks that the frontier may have
+
+    def _new(self, name: str) -> Host:
+        pace = Pace(self._options, name)
+        return Host(name, pace, pace.concurrency)
+
+    def get(self, name: str) -> Host:
+        host = self._busy.get(name)
+        if host is None:
+            host = self._busy[name] = self._idle.get(name) or self._new(name)
+        return host
+
+    def any_held(self) -> bool:
+        return any(host.tasks for host in self._busy.values())
+
+    def expect(self, name: str) -> None:
+        """Notes that the next commit adds a URL of this host."""
+        host = self._busy.get(name)
+        if host is None or host.running_low:
+            self.wants_tasks = True
+        if host:
+            host.drained = False
+
+    def add(self, name: str, tasks: Iterable[Task]) -> None:
+        host = self.get(name)
+        host.tasks = deque(sorted([*host.tasks, *tasks], key=attrgetter("rank")))
+        self.line_up(host)
+
+    def line_up(self, host: Host) -> None:
+        if host.tasks and not host.listed:
+            host.listed = True
+            self._line.append(host)
+
+    def take(self) -> tuple[Task, Host] | None:
+        """The next task that may start, with one of its host's connections booked."""
+        while self._line:
+            host = self._line.popleft()
+            host.listed = False
+            task = self._next_of(host, time.monotonic())
+            if host.running_low and not host.drained:
+                self.wants_tasks = True
+            if task:
+                host.active += 1
+                self.line_up(host)
+                return task, host
+        return None
+
+    def _next_of(self, host: Host, now: float) -> Task | None:
+        while host.tasks and host.has_room:
+            url = host.tasks[0].url
+            if verdict := self.objection(host, url, robots=self._options.robotstxt_obey):
+                self._settle(Outcome(host.tasks.popleft(), *verdict))
+            elif now < host.pace.not_before:
+                host.listed = True
+                asyncio.get_running_loop().call_later(host.pace.not_before - now, self._resume, host)
+                break
+            elif not host.knows_robots(url) and self._needs_robots(host.tasks[0]):
+                host.note_referrer(host.tasks[0])
+                self.read_robots_of(host, url)
+            elif self.open_session and host.name in self.sessions:
+                self.run_job(host, self.open_session(host, self.sessions.pop(host.name)))
+            else:
+                host.pace.started(now)
+                return host.tasks.popleft()
+        return None
+
+    def _needs_robots(self, task: Task) -> bool:
+        return self._options.robotstxt_obey or bool(self._options.sitemaps and task.roles & SEED)
+
+    def read_robots_of(self, host: Host, url: str) -> asyncio.Task[None]:
+        assert self.read_robots
+        return self.run_job(host, self.read_robots(host, url))
+
+    @staticmethod
+    def objection(host: Host, url: str, *, robots: bool) -> Verdict | None:
+        """Why `url` is not to be requested, as far as is known of its host."""
+        if host.given_up and time.monotonic() < host.given_up_until:
+            return host.given_up
+        if not (robots and host.knows_robots(url)):
+            return None
+        access = host.access[url[:5]]
+        return access.verdict or (None if access.robots.allows(url) else _DISALLOWED)
+
+    def _resume(self, host: Host) -> None:
+        host.listed = False
+        self.line_up(host)
+        self._wake()
+
+    def release(self, host: Host) -> None:
+        host.active -= 1
+        self.line_up(host)
+
+    def run_job(self, host: Host, errand: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """The host gets no task until it ends."""
+
+        def ended(task: asyncio.Task[None]) -> None:
+            host.errand = None
+            self.line_up(host)
+            self._wake()
+
+        host.errand = asyncio.create_task(errand)
+        host.errand.add_done_callback(ended)
+        return host.errand
+
+    def cancel_jobs(self) -> None:
+        for host in self._busy.values():
+            if host.errand:
+                host.errand.cancel()
+
+    def remove_tasks(self, unwanted: Callable[[Task], bool]) -> list[Task]:
+        return [task for host in self._busy.values() for task in self._remove(host, unwanted)]
+
+    @staticmethod
+    def _remove(host: Host, unwanted: Callable[[Task], bool]) -> list[Task]:
+        # A task with no id is a plug-in's own request, which the frontier does not hold.
+        removed = [task for task in host.tasks if task.id and unwanted(task)]
+        host.tasks = deque(task for task in host.tasks if not (task.id and unwanted(task)))
+        return removed
+
+    def demand(self) -> Demand:
+        now = time.monotonic()
+        uses = {name: host.use(now) for name, host in self._busy.items()}
+        for name, use in uses.items():
+            if not (use.waiting or use.active or use.pause):
+                self._idle.put(name, self._busy.pop(name))
+        self.wants_tasks = False
+        return Demand(uses, self._unknown)
+
+    def receive(self, supply: Supply) -> None:
+        for name, tasks in supply.tasks.items():
+            self.add(name, tasks)
+        for name, host in self._busy.items():
+            if name in supply.tasks or name in supply.drained:
+                host.drained = name in supply.drained
+            if supply.permits is not None and name in supply.permits:
+                self._permit(host, supply.permits[name])
+
+    def _permit(self, host: Host, permit: Permit) -> None:
+        host.permitted = permit.connections
+        host.pace.pause(time.monotonic() + permit.pause if permit.pause else 0.0)
+        if permit.connections:
+            self.line_up(host)
+        else:  # it is another worker's turn
+            for task in self._remove(host, lambda task: True):
+                self._settle(Outcome(task))

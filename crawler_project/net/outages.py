@@ -1,0 +1,99 @@
+"""Tells a host that is down from a URL that is broken, and waits for the host."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+
+from crawler_project.config.options import Options
+from crawler_project.net.host import Host, Verdict
+from crawler_project.net.hosts import Hosts
+from crawler_project.net.probes import Prober
+from crawler_project.store.records import State
+from crawler_project.web import urls
+from crawler_project.web.reasons import Reason, Refusal
+
+logger = logging.getLogger(__name__)
+
+_SUSPICIOUS = 3  # different URLs that fail with no good answer between
+_TRUSTED_FOR = 2.0  # seconds after a good probe
+_STRANGER_PATIENCE = 7.0  # seconds, for a host that has never answered usefully
+_USELESS_FOR = 12.0  # seconds of nothing but failures, for such a host
+_LONGEST_PAUSE = 8.0
+_PROBE_TIMEOUT = 10.0
+_GIVEN_UP_FOR = 600.0
+
+
+class Outages:
+    """Reads OUTAGE_WAIT. `abandon` is told of a host whose whole queue has failed."""
+
+    def __init__(
+        self, options: Options, hosts: Hosts, errands: Prober, abandon: Callable[[str, Verdict], None]
+    ) -> None:
+        self._options, self._hosts, self._prober, self._abandon = options, hosts, errands, abandon
+
+    def note_failure(self, host: Host, started: float, refusal: Refusal) -> None:
+        """Gives up a host that serves robots.txt and nothing else."""
+        host.failing_since = host.failing_since if host.failures else started
+        host.failures += 1
+        hopeless = host.failures >= _SUSPICIOUS and time.monotonic() > host.failing_since + _USELESS_FOR
+        if hopeless and not host.last_good:
+            self.give_up(host, refusal)
+
+    async def is_down(self, host: Host, url: str, *, last_try: bool) -> bool:
+        """Called when `url` has failed. If the host is down, the URL is tried again once it is back."""
+        if len(host.failing) < _SUSPICIOUS:
+            host.failing.add(url)
+        if not host.probe:
+            suspicious = last_try or len(host.failing) >= _SUSPICIOUS
+            if host.errand or not suspicious or time.monotonic() < host.healthy_at + _TRUSTED_FOR:
+                return False
+            # A proxy may serve robots.txt for a dead site, but a page is not asked for twice without need.
+            target = host.last_good if len(host.failing) > 1 else None
+            host.probe = asyncio.get_running_loop().create_future()
+            self._hosts.run_job(host, self._watch(host, target or urls.origin_of(url) + "/robots.txt", host.probe))
+        return await asyncio.shield(host.probe)
+
+    async def _watch(self, host: Host, url: str, first_answer: asyncio.Future[bool]) -> None:
+        patience = self._options.outage_wait if host.last_good else min(_STRANGER_PATIENCE, self._options.outage_wait)
+        deadline = time.monotonic() + patience
+        try:
+            fault = await self._probe(host, url)
+            first_answer.set_result(fault is not None)
+            if fault:
+                await self._wait_out(host, url, fault, deadline)
+            else:
+                host.healthy_at = time.monotonic()
+            host.failing.clear()
+        finally:
+            host.probe = None
+            first_answer.cancel()
+
+    async def _wait_out(self, host: Host, url: str, fault: Refusal, deadline: float) -> None:
+        if host.last_good:
+            wait = self._options.outage_wait
+            logger.warning("%s is down: %s. Waiting up to %g s for it.", host.name, fault.detail or fault, wait)
+        pause = 0.5
+        while (left := deadline - time.monotonic()) > 0 and fault.reason != Reason.LONG_WAIT:
+            if host.pace.not_before > deadline + host.pace.delay:
+                break
+            pause = min(pause * 2, _LONGEST_PAUSE)
+            await asyncio.sleep(min(pause, left))
+            if not (again := await self._probe(host, url)):
+                logger.info("%s is back.", host.name)
+                return
+            fault = again
+        self.give_up(host, Refusal(Reason.HOST_DOWN, fault.detail) if host.last_good else fault)
+
+    async def _probe(self, host: Host, url: str) -> Refusal | None:
+        timeout = min(_PROBE_TIMEOUT, self._options.download_timeout or _PROBE_TIMEOUT)
+        result = await self._prober.fetch(host, url, 1 << 16, timeout)
+        if isinstance(result, Verdict) and result.state == State.FAILED and result.refusal.reason != Reason.ERROR:
+            return result.refusal
+        return None
+
+    def give_up(self, host: Host, refusal: Refusal) -> None:
+        if host.last_good and time.monotonic() > host.given_up_until:
+            logger.warning("Gave up on %s: %s. The next run tries it again.", host.name, refusal)
+        host.given_up, host.given_up_until = Verdict(State.FAILED, refusal), time.monotonic() + _GIVEN_UP_FOR
+        self._abandon(host.name, host.given_up)

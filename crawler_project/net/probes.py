@@ -1,0 +1,56 @@
+"""Requests that the crawl makes for itself, such as robots.txt. They give no row and no item."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+from scrapy import Request
+from scrapy.http import Response
+
+from crawler_project.config.options import Options
+from crawler_project.net.faults import status_refusal, too_long, verdict_on, wait_asked
+from crawler_project.net.host import Host, Verdict
+from crawler_project.net.ticket import Purpose, Ticket
+from crawler_project.store.records import State
+
+Download = Callable[[Request], Awaitable[Response]]  # through the middlewares and the door
+
+
+class Prober:
+    def __init__(self, download: Download, options: Options) -> None:
+        self._download, self._options = download, options
+        # Probes of dead hosts must not take every connection.
+        self._room = asyncio.Semaphore(max(1, options.concurrent_requests // 2))
+
+    def is_failing(self, status: int) -> bool:
+        return status in self._options.retry_http_codes
+
+    async def fetch(
+        self, host: Host, url: str, size: int, timeout: float, purpose: Purpose = Purpose.PROBE
+    ) -> Response | Verdict:
+        """Reads about `size` bytes at most, and follows no redirect."""
+        # Plug-ins know these requests by `errand`.
+        meta = dict.fromkeys(("errand", "verbatim_url", "dont_redirect", "dont_cache"), True)
+        request = Request(
+            url, meta={**meta, "download_timeout": timeout}, headers={"Accept": "*/*", "Accept-Encoding": "identity"}
+        )
+        ticket = Ticket(purpose, request, read_at_most=size)
+        await asyncio.sleep(host.pace.not_before - time.monotonic())  # as the door would, but holding no room
+        async with self._room:
+            try:
+                response = await self._download(request)
+            except Exception as error:
+                # A plug-in that filters pages by their headers must not make robots.txt vanish.
+                if not (reply := ticket.reply):
+                    return verdict_on(error)
+                response = Response(url, reply.status, reply.headers, reply.body.read())
+        if not self.is_failing(response.status):
+            return response
+        if (wait := wait_asked(response)) > self._options.max_host_wait:
+            return Verdict(State.FAILED, too_long(wait))
+        host.pace.pause(time.monotonic() + wait)
+        return Verdict(State.FAILED, status_refusal(response.status))
+
+    async def open_session(self, host: Host, seed: str) -> None:
+        """Fetches a seed for the sake of its cookie."""
+        await self.fetch(host, seed, 1 << 16, self._options.download_timeout)

@@ -1,0 +1,70 @@
+"""What a request carries of ours: one object, under one key of its `meta`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from hashlib import sha256
+from typing import NamedTuple
+
+from scrapy import Request
+from scrapy.http import Headers, Response
+
+from crawler_project.store.body import Body
+
+KEY = "ticket"
+
+
+class Purpose(StrEnum):
+    PAGE = "page"
+    ASSET = "asset"
+    SITEMAP = "sitemap"
+    ROBOTS = "robots"
+    PROBE = "probe"  # whether a host is up, or for a seed's cookie
+    PLUGIN = "plug-in"
+
+
+class Reply(NamedTuple):
+    """An answer as the handler receives it, before any middleware. Its body grows until the download ends."""
+
+    status: int
+    headers: Headers
+    body: Body
+
+
+@dataclass(slots=True, eq=False)
+class Ticket:
+    purpose: Purpose
+    request: Request = field(repr=False)
+    booked: bool = False  # the scheduler has had the door's checks made, and has taken the host's next turn
+    draft: Callable[[], str] | None = None  # names a file for a large body; without it, the body stays in memory
+    read_at_most: int = 0  # cuts a body short in place of refusing it
+    silence: float | None = None  # seconds for which the host may send nothing
+    started: float = 0.0  # when the door let it through
+    elapsed: float | None = None  # until it left
+    reply: Reply | None = None
+
+    def __post_init__(self) -> None:
+        self.request.meta[KEY] = self
+
+    def forget_reply(self) -> None:
+        if self.reply:
+            self.reply.body.discard()
+        self.reply = None
+
+    def body_of(self, response: Response) -> Body:
+        """The body that was received, unless a plug-in has put another in the response."""
+        if self.reply:
+            body, data = self.reply.body, response.body
+            if (not data or sha256(data).hexdigest() == body.sha256) if body.file else data == body.read():
+                return body
+        return Body.of(response.body)
+
+    def __reduce__(self) -> tuple[type[None], tuple[()]]:
+        """A plug-in may copy or store a request's meta; the ticket holds for the original alone."""
+        return type(None), ()
+
+
+def ticket_of(request: Request) -> Ticket | None:
+    """None for a plug-in's new request, even one that copies the meta of ours."""
+    ticket = request.meta.get(KEY)
+    return ticket if ticket and ticket.request is request else None

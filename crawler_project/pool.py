@@ -1,0 +1,140 @@
+"""Work on all cores, in processes that a pathological input can kill without harm."""
+
+import faulthandler
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing.context import SpawnContext, SpawnProcess
+from queue import LifoQueue
+from types import ModuleType
+from typing import Any, Generic, NamedTuple, TypeVar
+
+Key = TypeVar("Key")
+T = TypeVar("T")
+
+_MOST_LANES = 8  # one process takes the results, and cannot keep up with more
+_JOBS_A_LANE = 40  # fewer are done sooner than a process starts
+_AHEAD = 8  # jobs waiting for each lane
+_HUGE = 1_500_000  # bytes; a page takes some thirty times its size in memory
+_MEMORY = 1_800_000_000  # bytes for one process
+_starting = threading.Lock()
+
+
+class Failed(NamedTuple):
+    """In place of a result."""
+
+    cause: str
+
+
+class Job(NamedTuple, Generic[Key]):
+    key: Key  # stays in this process
+    arguments: tuple[Any, ...]
+    size: int  # of its input, in bytes
+    seconds: float
+
+
+class _Process(SpawnProcess):
+    def start(self) -> None:
+        # A spawned process imports the main module: all of Scrapy, or a user's script, which would run again.
+        with _starting:
+            main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            try:
+                super().start()
+            finally:
+                sys.modules["__main__"] = main
+
+
+class _Context(SpawnContext):
+    Process = _Process
+
+
+def _prepare() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # or Ctrl-C would look like an input's fault
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _timed(work: Callable[..., T], arguments: tuple[Any, ...], seconds: float) -> T | Failed:
+    # This watchdog is a C thread, so it also stops a parser that holds the interpreter's lock.
+    faulthandler.dump_traceback_later(seconds, exit=True, file=2)
+    try:
+        return work(*arguments)
+    except BaseException as error:  # a panic in Rust is no Exception
+        return Failed("it takes too much memory" if isinstance(error, MemoryError) else type(error).__name__)
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+class Lane:
+    """A pool of one process. A larger one would break whole when a process dies, and not tell which job did it."""
+
+    def __init__(self) -> None:
+        self._pool: ProcessPoolExecutor | None = None
+
+    def run(self, work: Callable[..., T], arguments: tuple[Any, ...], seconds: float) -> T | Failed:
+        self._pool = self._pool or ProcessPoolExecutor(1, _Context(), _prepare)
+        try:
+            return self._pool.submit(_timed, work, arguments, seconds).result()
+        except BrokenExecutor:
+            self.stop()
+            return Failed("it takes too much time or memory")
+
+    def stop(self) -> None:
+        if pool := self._pool:
+            self._pool = None
+            pool.shutdown()
+
+
+def run_all(
+    work: Callable[..., T], jobs: Iterable[Job[Key]], count: int
+) -> Generator[tuple[Key, T | Failed], None, None]:
+    """Keeps the order, and holds only a few jobs at a time. `count` is about how many there are."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    lanes = [Lane() for _ in range(min(cores, _MOST_LANES, count // _JOBS_A_LANE + 1))]
+    one_huge_job = threading.Lock()
+    idle: LifoQueue[Lane] = LifoQueue()
+    for lane in lanes:
+        idle.put(lane)
+
+    def run(job: Job[Key]) -> tuple[Key, T | Failed]:
+        lane = idle.get()
+        try:
+            if job.size < _HUGE:
+                return job.key, lane.run(work, job.arguments, job.seconds)
+            with one_huge_job:
+                result = lane.run(work, job.arguments, job.seconds)
+                lane.stop()  # a process never gives its memory back
+            return job.key, result
+        finally:
+            idle.put(lane)
+
+    threads = ThreadPoolExecutor(len(lanes))
+    waiting: deque[Future[tuple[Key, T | Failed]]] = deque()
+    try:
+        for job in jobs:
+            waiting.append(threads.submit(run, job))
+            while len(waiting) > (_AHEAD if job.size < _HUGE else 1) * len(lanes):
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        threads.shutdown(cancel_futures=True)
+        for lane in lanes:
+            lane.stop()

@@ -1,0 +1,55 @@
+"""What a task's body is, and whether the crawl wants it."""
+
+from scrapy.http import Headers
+
+from crawler_project.config.options import Options
+from crawler_project.content.registry import extractor_for
+from crawler_project.net.headers import header_text
+from crawler_project.store.records import Task
+from crawler_project.web import media
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import ASSET, SEED, SITEMAP
+from crawler_project.web.rules import Rules
+
+_MAY_LIST_PAGES = ("application/xml", "application/rss+xml", "application/atom+xml")  # a sitemap or feed as a seed
+
+
+def needs_sniffing(task: Task, headers: Headers) -> bool:
+    return media.needs_sniffing(_declared(headers), asset=bool(task.roles & ASSET))
+
+
+def media_type_of(task: Task, headers: Headers, head: bytes) -> str:
+    return media.media_type(_declared(headers), head, task.url, asset=bool(task.roles & ASSET))
+
+
+def _declared(headers: Headers) -> str:
+    return media.declared_type(header_text(headers, "Content-Type"))
+
+
+def is_sitemap(task: Task, kind: str) -> bool:
+    """Whether the body is to be read as a list of pages. Servers label a sitemap as anything, even HTML."""
+    if task.roles == SITEMAP:
+        return True
+    return (
+        bool(task.roles & SITEMAP or (task.roles & SEED and kind.endswith("xml"))) and not extractor_for(kind).has_links
+    )
+
+
+class Wants:
+    """Reads ACCEPT_TYPE."""
+
+    def __init__(self, options: Options, rules: Rules) -> None:
+        self._types, self._rules = media.TypeRule(options.accept_type), rules
+
+    def refuse(self, task: Task, kind: str) -> Refusal | None:
+        """Why a body is not even to be downloaded."""
+        if task.roles & SITEMAP or (task.roles & SEED and kind in _MAY_LIST_PAGES):
+            return None
+        if kind in media.HTML:
+            return None if self._rules.is_page(task.url, task.roles) else Refusal(Reason.NOT_ASSET)
+        # Style sheets and SVG may name images that are kept.
+        return None if self._types.keeps(kind) or extractor_for(kind).has_links else Refusal(Reason.TYPE, kind)
+
+    def keeps(self, task: Task, kind: str) -> bool:
+        wanted = self._rules.is_page(task.url, task.roles) if kind in media.HTML else task.roles != SITEMAP
+        return wanted and self._types.keeps(kind)

@@ -1,0 +1,90 @@
+"""From a capture to its findings: what it links to, and what it says of itself."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from scrapy.http import Response
+
+from crawler_project.content.attributes import refresh_targets
+from crawler_project.content.extractor import PageFacts, Source
+from crawler_project.content.registry import extractor_for
+from crawler_project.content.sitemap import SitemapExtractor
+from crawler_project.net.headers import as_pairs
+from crawler_project.run.crawl import Crawl
+from crawler_project.run.media_types import is_sitemap, media_type_of
+from crawler_project.run.tickets import Visit
+from crawler_project.store.captures import Capture
+from crawler_project.store.records import Task
+from crawler_project.web import media, urls
+from crawler_project.web.links import Links
+from crawler_project.web.nesting import nesting_links
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.robots import robots_words
+from crawler_project.web.roles import ASSET, ENDORSED, PAGE, REDIRECT, REFRESH, SEED, SITEMAP
+
+_REDIRECTS = (300, 301, 302, 303, 307, 308)
+_LARGE = 24_000  # bytes; for a smaller body, passing it to a thread costs more than it saves
+
+
+class Findings(NamedTuple):
+    capture: Capture
+    links: Links
+    facts: PageFacts
+
+
+def has_content(status: int) -> bool:
+    return status < 300 and status not in (204, 205, 206)
+
+
+def location_of(capture: Capture) -> str:
+    """Where a redirect leads, as it is written; empty for any other answer."""
+    return urls.from_header(capture.header("Location").encode("latin-1")) if capture.status in _REDIRECTS else ""
+
+
+class Reader:
+    def __init__(self, crawl: Crawl) -> None:
+        self._options, self._reading = crawl.options, crawl.options.reading()
+        self._identity = crawl.options.identity()
+        self._threads = ThreadPoolExecutor(2, "reader")
+
+    async def read(self, visit: Visit, response: Response) -> Findings:
+        task, body = visit.task, visit.body_of(response)
+        kind = media_type_of(task, response.headers, body.head) if has_content(response.status) else ""
+        capture = Capture(response.url, response.status, as_pairs(response.headers), kind, body)
+        sitemaps = visit.host.sitemaps(task.url) if task.roles & SEED and self._options.sitemaps else []
+        if body.size < _LARGE or not (is_sitemap(task, kind) or extractor_for(kind, self._reading).has_links):
+            return self.findings(task, capture, sitemaps)
+        # Parsing releases the GIL, so another core does it while the reactor goes on.
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self.findings, task, capture, sitemaps)
+
+    def findings(self, task: Task, capture: Capture, sitemaps: list[str]) -> Findings:
+        """`sitemaps` are those that a seed asks for, unless it redirects."""
+        limit = 0 if task.roles & SITEMAP else self._options.max_links_per_page
+        links = Links(self._identity, limit, self._options.urllength_limit)
+        if location := location_of(capture):
+            links.add([location], REDIRECT, capture.url)
+            return Findings(capture, links, PageFacts())
+        facts = self._extract(task, capture, links) if has_content(capture.status) else PageFacts()
+        if sitemaps:
+            links.add(sitemaps, SITEMAP, urls.origin_of(task.url))
+        return Findings(capture, links, facts)
+
+    def _extract(self, task: Task, capture: Capture, links: Links) -> PageFacts:
+        kind, directives = capture.media_type, robots_words(capture.values("X-Robots-Tag"), self._reading.agent)
+        extractor = SitemapExtractor(self._reading) if is_sitemap(task, kind) else extractor_for(kind, self._reading)
+        is_document = kind in (*media.HTML, media.SVG)
+        if is_document and (refresh := capture.header("Refresh")):
+            links.add(
+                refresh_targets([urls.from_header(refresh.encode("latin-1"))]), PAGE | REFRESH | ENDORSED, capture.url
+            )
+        facts = PageFacts()
+        if extractor.has_links:
+            source = Source(capture.body.read(), f"{kind}; {capture.header('Content-Type')}", capture.url)
+            facts = extractor.extract(source, links, nofollow=bool(directives & {"nofollow", "none"}))
+        facts.noindex |= bool(directives & {"noindex", "none"})
+        if is_document and self._options.max_path_repeats:
+            links.refusals = dict.fromkeys(nesting_links(task.url, links.kinds), Refusal(Reason.RELATIVE))
+        if kind == media.SVG and not task.roles & (PAGE | SEED):  # a shown image's anchors cannot be clicked
+            links.kinds = {url: ASSET for url, kind in links.kinds.items() if kind & ASSET}
+        return facts

@@ -1,0 +1,77 @@
+"""What the store needs of a database. SQL is written once, with `?` for parameters."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+from crawler_project.errors import CrawlError
+from crawler_project.store.backends.schema import FORMAT_VERSION, TABLES
+
+T = TypeVar("T")
+Row = tuple[Any, ...]
+
+
+class Database(ABC):
+    name: str  # for messages; holds no password
+    shared: bool  # whether other workers may write too
+    dialect: Mapping[str, str]  # what the schema leaves open
+    format = FORMAT_VERSION
+    patience = 0.0  # seconds to wait for a server that has gone away
+    reconnections = 0
+
+    @abstractmethod
+    def query(self, sql: str, *parameters: Any) -> list[Row]:
+        """Runs a statement and gives all of its rows, if it has any."""
+
+    @abstractmethod
+    def stream(self, sql: str, *parameters: Any) -> Iterator[Row]:
+        """Gives a query's rows without holding them all. Other queries may run meanwhile."""
+
+    @abstractmethod
+    def query_in(self, sql: str, values: Sequence[Any]) -> list[Row]:
+        """Runs a statement whose only parameter is the list in `IN (?)`."""
+
+    @abstractmethod
+    def run_many(self, sql: str, rows: Iterable[Row]) -> None: ...
+
+    @abstractmethod
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Row]) -> None: ...
+
+    @abstractmethod
+    def transact(self, work: Callable[[], T]) -> T:
+        """Runs `work` in one transaction, and again if the connection is lost. Raises CrawlError."""
+
+    @abstractmethod
+    def now(self) -> float:
+        """The one clock that all workers go by."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def locking(self, clause: str) -> str:
+        """A row-locking clause, where there is anyone to lock out."""
+        return f" {clause}" if self.shared else ""
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        rows = self.query(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    def script(self, statements: str) -> None:
+        """Runs statements of the schema, within the caller's transaction."""
+        for statement in filter(str.strip, statements.format(**self.dialect).split(";")):
+            self.query(statement)
+
+    def create_tables(self) -> None:
+        self.script(TABLES)
+        self.query("INSERT INTO meta VALUES ('format', ?)", str(FORMAT_VERSION))
+
+    def check_format(self) -> None:
+        version = str(self.value("SELECT value FROM meta WHERE name = 'format'"))
+        if not version.isdigit():
+            raise CrawlError(f"{self.name} is damaged: it has no format version. It was left untouched.")
+        if int(version) > FORMAT_VERSION:
+            raise CrawlError(
+                f"{self.name} has format {version}, newer than this release's {FORMAT_VERSION}: "
+                "upgrade to open it. It was left untouched."
+            )
+        self.format = int(version)

@@ -1,0 +1,112 @@
+"""OUTPUT_DIR: finding its catalogue, and keeping a second crawl out."""
+
+import os
+import re
+import secrets
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from crawler_project.errors import BadSetting, CrawlError, cannot_write, missing_extra
+from crawler_project.store.backends.database import Database
+from crawler_project.store.backends.sqlite import Sqlite
+from crawler_project.store.backends.upgrade import upgrade
+
+if TYPE_CHECKING:
+    from crawler_project.store.backends.postgres import Postgres
+
+CATALOGUE = "crawl.db"
+CRAWL_ID = "crawl.id"
+
+
+def open_for_crawl(folder: Path, database_url: str | None, cleanup: ExitStack) -> Database:
+    """Creates what is missing, and upgrades what is old. Closing `cleanup` closes it and frees the folder."""
+    _check_kind(folder, database_url)
+    db = _open_for_writing(folder, database_url, cleanup)
+    upgrade(db)
+    return db
+
+
+def _open_for_writing(folder: Path, database_url: str | None, cleanup: ExitStack) -> Database:
+    try:
+        if database_url:
+            return _join_shared(folder, database_url, cleanup)
+        folder.mkdir(parents=True, exist_ok=True)
+        # The operating system drops this lock when its process dies.
+        cleanup.enter_context(FileLock(folder / "crawl.lock", timeout=0))
+    except Timeout:
+        raise CrawlError(f"{folder} is in use by another crawl. Wait for it, or set another OUTPUT_DIR.") from None
+    except OSError as error:
+        raise cannot_write(folder, error) from None
+    db = Sqlite(folder / CATALOGUE, write=True)
+    cleanup.callback(db.close)
+    return db
+
+
+def open_for_reading(folder: Path, database_url: str | None) -> Database:
+    """Writes nothing, and works while a crawl runs."""
+    _check_kind(folder, database_url)
+    db: Database
+    if database_url and (folder / CRAWL_ID).is_file():
+        db = shared = _connect(database_url, write=False)
+        found = shared.use_crawl(_read_id(folder), create=False)
+    elif (folder / CATALOGUE).is_file():
+        db = local = Sqlite(folder / CATALOGUE, write=False)
+        found = not local.empty
+    else:
+        raise _no_crawl(folder)
+    if not (found and db.value("SELECT max(id) FROM runs")):
+        db.close()
+        raise _no_crawl(folder)
+    return db
+
+
+def _no_crawl(folder: Path) -> CrawlError:
+    return CrawlError(f"{folder} holds no crawl. Name the crawl's folder with -s OUTPUT_DIR=...")
+
+
+def _check_kind(folder: Path, database_url: str | None) -> None:
+    if database_url and os.path.exists(folder / CATALOGUE):
+        raise BadSetting(f"DATABASE_URL: {folder} holds a crawl on SQLite. Unset it, or set another OUTPUT_DIR.")
+    if not database_url and os.path.exists(folder / CRAWL_ID):
+        raise BadSetting(f"DATABASE_URL: {folder} holds a crawl on PostgreSQL, so this must name its database.")
+
+
+def _connect(url: str, *, write: bool) -> "Postgres":
+    try:
+        from crawler_project.store.backends.postgres import Postgres
+    except ImportError:
+        raise missing_extra("DATABASE_URL", "postgres") from None
+    return Postgres(url, write=write)
+
+
+def _join_shared(folder: Path, url: str, cleanup: ExitStack) -> Database:
+    db = _connect(url, write=True)
+    cleanup.callback(db.close)
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / CRAWL_ID).exists():
+        _write_id(folder)
+    # Files without their tables mean the wrong database; starting afresh would split the crawl.
+    has_files = (folder / "files").exists()
+    if not db.use_crawl(_read_id(folder), create=not has_files):
+        raise BadSetting(f"DATABASE_URL: {db.name} does not hold the crawl that {folder / CRAWL_ID} names.")
+    return db
+
+
+def _write_id(folder: Path) -> None:
+    """Of workers that start together, one wins: linking fails if the name exists."""
+    crawl_id = secrets.token_hex(8)
+    draft = folder / f"{CRAWL_ID}.{crawl_id}"
+    draft.write_text(crawl_id + "\n")
+    with suppress(FileExistsError):
+        os.link(draft, folder / CRAWL_ID)
+    draft.unlink()
+
+
+def _read_id(folder: Path) -> str:
+    crawl_id = (folder / CRAWL_ID).read_text(errors="replace").strip()
+    if not re.fullmatch("[0-9a-f]{16}", crawl_id):
+        raise CrawlError(f"{folder / CRAWL_ID} is damaged: it holds no crawl id. It was left untouched.")
+    return crawl_id

@@ -1,0 +1,102 @@
+"""The catalogue's tables, the same on SQLite and PostgreSQL. docs/format.md explains each column."""
+
+FORMAT_VERSION = 2
+
+# In two parts, since an upgrade from format 1 keeps the first and makes the second.
+_SINCE_FORMAT_1 = """
+CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    plan TEXT NOT NULL,
+    started_at {real} NOT NULL,
+    resumed_at {real},
+    finished_at {real},
+    swept BIGINT NOT NULL DEFAULT 0,
+    queued BIGINT NOT NULL DEFAULT 0,
+    done BIGINT NOT NULL DEFAULT 0,
+    failed BIGINT NOT NULL DEFAULT 0,
+    bytes BIGINT NOT NULL DEFAULT 0,
+    changes TEXT
+);
+
+CREATE TABLE links (
+    source BIGINT NOT NULL, target BIGINT NOT NULL, kind INTEGER NOT NULL, PRIMARY KEY (source, target)
+) {clustered};
+
+CREATE TABLE moves (id INTEGER PRIMARY KEY, source TEXT NOT NULL, target TEXT NOT NULL);
+CREATE TABLE families (name TEXT PRIMARY KEY, members BIGINT NOT NULL) {clustered};
+
+CREATE TABLE workers (id BIGINT PRIMARY KEY, expires {real} NOT NULL);
+CREATE TABLE hosts (name TEXT PRIMARY KEY, paced INTEGER NOT NULL, not_before {real} NOT NULL);
+CREATE TABLE permits (
+    host TEXT NOT NULL, worker BIGINT NOT NULL, connections INTEGER NOT NULL, PRIMARY KEY (host, worker)
+);
+"""
+
+SINCE_FORMAT_2 = """
+ALTER TABLE runs ADD COLUMN settings TEXT;
+ALTER TABLE links ADD COLUMN text TEXT;
+ALTER TABLE links ADD COLUMN fragments TEXT;
+CREATE INDEX inbound ON links (target);
+
+CREATE TABLE entries (
+    id {id} PRIMARY KEY,
+    url {text} NOT NULL,
+    host {text} NOT NULL,
+    href TEXT,
+    run INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    roles INTEGER NOT NULL,
+    parent BIGINT,
+    hops INTEGER NOT NULL,
+    lastmod {real},
+
+    due {real},
+    rank INTEGER NOT NULL,
+    attempts INTEGER NOT NULL,
+    worker BIGINT,
+
+    state TEXT NOT NULL,
+    reason TEXT,
+    detail TEXT,
+    change TEXT,
+    location TEXT,
+    status INTEGER,
+    elapsed {real},
+    content_type TEXT,
+    {unique_url}
+);
+CREATE INDEX waiting ON entries (host, rank, id) WHERE due IS NOT NULL AND worker IS NULL;
+CREATE INDEX leased ON entries (worker) WHERE worker IS NOT NULL;
+
+CREATE TABLE captures (
+    entry BIGINT NOT NULL,
+    kind TEXT NOT NULL,
+    run INTEGER NOT NULL,
+    replaced INTEGER NOT NULL,
+
+    status INTEGER NOT NULL,
+    content_type TEXT NOT NULL,
+    path TEXT NOT NULL,
+    size BIGINT NOT NULL,
+    sha256 TEXT NOT NULL,
+    fetched_at {real} NOT NULL,
+    title TEXT,
+    noindex INTEGER NOT NULL,
+    headers TEXT NOT NULL,
+    fields TEXT,
+    anchors TEXT,
+    PRIMARY KEY (entry, kind, replaced)
+);
+
+CREATE TABLE sessions (id INTEGER PRIMARY KEY, seed TEXT NOT NULL);
+
+CREATE VIEW urls AS SELECT
+    id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,
+    state, reason, detail, change, location, e.status, elapsed,
+    e.content_type, headers, path, size, sha256, fetched_at, title, noindex, fields
+FROM entries AS e LEFT JOIN captures AS c ON c.entry = e.id AND c.kind = 'served' AND c.replaced = 0;
+"""
+
+TABLES = _SINCE_FORMAT_1 + SINCE_FORMAT_2

@@ -1,0 +1,110 @@
+"""The catalogue in OUTPUT_DIR/crawl.db."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from crawler_project.errors import CrawlError
+from crawler_project.store.backends.database import Database, Row, T
+
+_DIALECT = {"id": "INTEGER", "real": "REAL", "text": "TEXT", "unique_url": "UNIQUE (url)", "clustered": "WITHOUT ROWID"}
+_LIST_SIZE = 500  # parameters in one IN (...)
+# Checking reads the whole file. In a larger one, damage is named when the crawl comes upon it.
+_CHECKED_UP_TO = 200_000_000
+
+
+def _is_frozen(path: Path) -> bool:
+    """In a read-only folder SQLite cannot make its side files, and with no log it needs none."""
+    return not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")
+
+
+class Sqlite(Database):
+    shared, dialect = False, _DIALECT
+
+    def __init__(self, path: Path, *, write: bool) -> None:
+        self.name = str(path)
+        with self._explained():
+            mode = "rwc" if write else "ro&immutable=1" if _is_frozen(path) else "ro"
+            self._db = sqlite3.connect(
+                f"{path.resolve().as_uri()}?mode={mode}", uri=True, isolation_level=None, timeout=30,
+                check_same_thread=False,
+            )  # fmt: skip
+            self.empty = not self.value("SELECT count(*) FROM sqlite_master")
+            if not self.empty:
+                self._check(thoroughly=write and path.stat().st_size < _CHECKED_UP_TO)
+            if write:
+                self._prepare()
+
+    def _check(self, *, thoroughly: bool) -> None:
+        if not self.value("SELECT 1 FROM sqlite_master WHERE name = 'meta'"):
+            raise CrawlError(f"{self.name} is not a crawl's catalogue. It was left untouched.")
+        self.check_format()
+        if thoroughly and self.value("PRAGMA quick_check(1)") != "ok":
+            raise sqlite3.DatabaseError("it fails SQLite's integrity check")
+
+    def _prepare(self) -> None:
+        # In WAL mode with NORMAL, a power cut may undo the last commits but cannot damage the file.
+        for pragma in (
+            "journal_mode = WAL",
+            "synchronous = NORMAL",
+            "cache_size = -48000",
+            "wal_autocheckpoint = 8000",
+        ):
+            self.query(f"PRAGMA {pragma}")
+        if self.empty:
+            self.transact(self.create_tables)
+            self.empty = False
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise CrawlError(f"Cannot use {self.name}: {error}.") from error
+        except sqlite3.DatabaseError as error:
+            if type(error) is not sqlite3.DatabaseError:
+                raise
+            raise CrawlError(f"{self.name} is damaged: {error}. It was left untouched.") from error
+
+    def query(self, sql: str, *parameters: Any) -> list[Row]:
+        try:
+            return self._db.execute(sql, parameters).fetchall()
+        except sqlite3.Error:
+            with self._explained():
+                raise
+
+    def stream(self, sql: str, *parameters: Any) -> Iterator[Row]:
+        with self._explained():
+            cursor = self._db.execute(sql, parameters)
+            while rows := cursor.fetchmany(_LIST_SIZE):
+                yield from rows
+
+    def query_in(self, sql: str, values: Sequence[Any]) -> list[Row]:
+        rows = []
+        for start in range(0, len(values), _LIST_SIZE):
+            part = list(values[start : start + _LIST_SIZE])
+            # Padding to a few lengths lets SQLite reuse its compiled statements.
+            part += [None] * (min(1 << (len(part) - 1).bit_length(), _LIST_SIZE) - len(part))
+            rows += self.query(sql.replace("?", ",".join("?" * len(part))), *part)
+        return rows
+
+    def run_many(self, sql: str, rows: Iterable[Row]) -> None:
+        self._db.executemany(sql, rows)
+
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+        self.run_many(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({','.join('?' * len(columns))})", rows)
+
+    def transact(self, work: Callable[[], T]) -> T:
+        with self._explained(), self._db:
+            self._db.execute("BEGIN")
+            return work()
+
+    def now(self) -> float:
+        return time.time()
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,78 @@
+"""Taking URLs from the frontier, host by host, so that no host's backlog hides another's work."""
+
+from operator import attrgetter
+
+from crawler_project.store.backends.database import Database
+from crawler_project.store.records import Demand, HostUse, Supply, Task
+from crawler_project.web.roles import ASSET
+
+WAITING = "due IS NOT NULL AND worker IS NULL"
+_HOSTS_AT_ONCE = 500
+_MOST_HELD = 20_000  # tasks in one worker's memory
+_MOST_FOR_A_HOST = 200
+_SECONDS_AHEAD = 2.0  # of work for a host with a delay
+_COLUMNS = ", ".join(Task._fields[:-1]) + ", (SELECT p.url FROM entries p WHERE p.id = urls.parent)"
+
+
+class Claims:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._after = ""
+
+    def hosts(self) -> tuple[list[str], bool]:
+        """Hosts with waiting URLs, and whether that is all of them. Later calls give the rest."""
+        first = f"SELECT host FROM entries WHERE {WAITING} AND host > {{}} ORDER BY host LIMIT 1"
+        rows = self._db.query(
+            f"WITH RECURSIVE found (name) AS (SELECT ({first.format('?')})"
+            f" UNION ALL SELECT ({first.format('found.name')}) FROM found WHERE name IS NOT NULL)"
+            f" SELECT name FROM found WHERE name IS NOT NULL LIMIT {_HOSTS_AT_ONCE}",
+            self._after,
+        )
+        names = [name for (name,) in rows]
+        whole = not self._after and len(names) < _HOSTS_AT_ONCE
+        self._after = names[-1] if len(names) == _HOSTS_AT_ONCE else ""
+        return names, whole
+
+    def fill(self, supply: Supply, demand: Demand, hosts: list[str], worker: int, now: float) -> None:
+        room = _MOST_HELD - sum(use.waiting for use in demand.hosts.values())
+        supply.tasks = {}
+        for host in hosts:
+            use = demand.hosts.get(host, demand.unknown)
+            connections = use.concurrency if supply.permits is None else supply.permits[host].connections
+            stock = self._stock(use, connections, len(hosts))
+            if room <= 0 or not stock or use.waiting > stock // 2:
+                continue
+            tasks = self._select(host, stock - use.waiting, now, assets_only=demand.assets_only)
+            if len(tasks) < stock - use.waiting:
+                supply.drained.add(host)
+            if tasks:
+                supply.tasks[host] = tasks
+                room -= len(tasks)
+        ids = [task.id for tasks in supply.tasks.values() for task in tasks]
+        self._db.query_in(f"UPDATE entries SET worker = {worker} WHERE id IN (?)", ids)
+
+    def _stock(self, use: HostUse, connections: int, hosts: int) -> int:
+        """Enough to keep the connections busy between commits, and little that others could use."""
+        if not connections:
+            return 0
+        if use.delay:
+            return max(2, min(_MOST_FOR_A_HOST, int(_SECONDS_AHEAD / use.delay)))
+        most = connections * 8 if self._db.shared else max(_MOST_FOR_A_HOST, connections * 4)
+        return max(connections * 2, min(most, _MOST_HELD // 10 // hosts))
+
+    def _select(self, host: str, count: int, now: float, *, assets_only: bool) -> list[Task]:
+        only = f"AND roles & {ASSET} > 0" if assets_only else ""
+        ids = self._db.query(
+            f"SELECT id FROM entries WHERE {WAITING} AND host = ? AND due <= ? {only}"
+            f" ORDER BY rank, id LIMIT ?{self._db.locking('FOR UPDATE SKIP LOCKED')}",
+            host, now, count,
+        )  # fmt: skip
+        rows = self._db.query_in(f"SELECT {_COLUMNS} FROM urls WHERE id IN (?)", [row_id for (row_id,) in ids])
+        return sorted(map(Task._make, rows), key=attrgetter("rank", "id"))
+
+    def any_left(self, *, assets_only: bool = False) -> bool:
+        only = f"AND roles & {ASSET} > 0" if assets_only else ""
+        waiting = self._db.value(f"SELECT 1 FROM entries WHERE {WAITING} {only} LIMIT 1")
+        return bool(
+            waiting or (not assets_only and self._db.value("SELECT 1 FROM entries WHERE worker IS NOT NULL LIMIT 1"))
+        )

@@ -1,0 +1,101 @@
+"""Leases, and the sharing of each host among the workers of a crawl.
+
+A worker holds its URLs and its permits for as long as it renews its row in `workers`. A host's
+connections are divided among the workers. A host with a delay has one owner at a time, which alone
+can keep the gaps between requests.
+"""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+
+from crawler_project.store.backends.database import Database
+from crawler_project.store.records import Demand, HostUse, Permit
+
+LEASE = 15.0  # seconds; a killed worker's URLs return after this
+_TURN = 2.0  # seconds for which a worker owns a paced host, when workers outnumber hosts
+
+
+def lock(db: Database) -> float:
+    """Workers record their batches one at a time; gives the time."""
+    if db.shared:
+        db.query("SELECT 1 FROM meta WHERE name = 'format' FOR UPDATE")
+    return db.now()
+
+
+def enlist(db: Database, now: float) -> int:
+    """Ids are never reused, so a worker that wakes late cannot pass for its successor."""
+    worker = int(db.value("SELECT value FROM meta WHERE name = 'last worker'") or 0) + 1
+    db.query(
+        "INSERT INTO meta VALUES ('last worker', ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        str(worker),
+    )
+    db.query("INSERT INTO workers VALUES (?, ?)", worker, now + LEASE)
+    return worker
+
+
+def dismiss(db: Database, workers: Sequence[int]) -> None:
+    """Returns their URLs to the frontier."""
+    db.query_in("UPDATE entries SET worker = NULL WHERE worker IN (?)", workers)
+    db.query_in("DELETE FROM permits WHERE worker IN (?)", workers)
+    db.query_in("DELETE FROM workers WHERE id IN (?)", workers)
+
+
+def live(db: Database, now: float) -> list[int]:
+    """Dismisses the dead. A catalogue that is not shared is locked, so there they all are."""
+    rows = db.query("SELECT id, expires FROM workers ORDER BY id")
+    alive = [worker for worker, expires in rows if db.shared and expires > now]
+    dismiss(db, [worker for worker, _ in rows if worker not in alive])
+    return alive
+
+
+def renew(db: Database, worker: int, now: float) -> None:
+    db.query("UPDATE workers SET expires = ? WHERE id = ?", now + LEASE, worker)
+
+
+def note_pauses(db: Database, hosts: dict[str, HostUse], now: float) -> None:
+    """Tells the others which hosts are paced, and when each may next be asked."""
+    db.run_many(
+        "INSERT INTO hosts VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET"
+        " paced = CASE WHEN excluded.paced > 0 THEN 1 ELSE hosts.paced END,"
+        " not_before = CASE WHEN excluded.not_before > hosts.not_before"
+        " THEN excluded.not_before ELSE hosts.not_before END",
+        [(name, int(use.delay > 0), now + use.pause) for name, use in hosts.items() if use.delay or use.pause],
+    )
+
+
+def grant(
+    db: Database, worker: int, workers: list[int], demand: Demand, waiting: Sequence[str], now: float
+) -> dict[str, Permit]:
+    """This worker's permits from now on. It may have started requests under the old ones meanwhile."""
+    busy = [name for name, use in demand.hosts.items() if use.waiting or use.active]
+    names = list({*waiting, *busy})
+    others: Counter[str] = Counter()
+    mine = {}
+    for host, holder, connections in db.query("SELECT host, worker, connections FROM permits"):
+        if holder == worker:
+            mine[host] = connections
+        else:
+            others[host] += connections
+    known = {row[0]: row for row in db.query_in("SELECT name, paced, not_before FROM hosts WHERE name IN (?)", names)}
+    turn = int(now / _TURN) if len({*names, *others}) < len(workers) else 0
+    permits, held = {}, {}
+    for name in names:
+        use = demand.hosts.get(name, demand.unknown)
+        _, paced, not_before = known.get(name, (name, use.delay > 0, 0.0))
+        place = (workers.index(worker) + zlib.crc32(name.encode()) + (turn if paced else 0)) % len(workers)
+        if paced:
+            share = use.concurrency if place == 0 and not others[name] else 0
+        else:
+            fair = use.concurrency // len(workers) + (place < use.concurrency % len(workers))
+            share = max(0, min(fair, use.concurrency - others[name]))
+        # A pause that this worker reported itself would come back a little longer each time.
+        pause = not_before - now if not_before - now > use.pause + 0.05 or name not in mine else 0.0
+        permits[name] = Permit(share, max(0.0, pause))
+        # What it gives up stays booked until it has been told, and its requests have ended.
+        held[name] = max(share, use.active, use.permitted if use.waiting else 0)
+    held = {name: connections for name, connections in held.items() if connections}
+    if held != mine:
+        db.query("DELETE FROM permits WHERE worker = ?", worker)
+        db.insert("permits", ("host", "worker", "connections"), [(name, worker, n) for name, n in held.items()])
+    return permits

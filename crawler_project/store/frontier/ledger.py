@@ -1,0 +1,165 @@
+"""Decides where each URL stands, within one transaction.
+
+Within a run, a URL's depth only falls and its roles only grow. Either change reopens a rule's
+refusal, and spreads along the links already stored, so the result is that of the shortest paths
+whatever the order in which pages arrived.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from crawler_project.store.backends.database import Database
+from crawler_project.store.frontier.rows import Entry, Rows
+from crawler_project.store.records import Offer, Plan, Progress, State
+from crawler_project.web import roles
+from crawler_project.web.families import family_of, rank_penalty
+from crawler_project.web.reasons import BY_RULE, BY_SOURCE, Reason, Refusal
+
+
+class Ledger:
+    def __init__(self, db: Database, plan: Plan, run: int) -> None:
+        self.db, self.plan, self.run = db, plan, run
+        self.rows = Rows(db)
+        self.progress = Progress()  # what this transaction adds
+        self._improved: set[Entry] = set()
+        self._admitted: list[tuple[Entry, bool]] = []
+
+    def take(self, offers: Sequence[Offer]) -> None:
+        self.rows.load_urls(offer.url for offer in offers)
+        for offer in offers:
+            entry = self.rows.by_url.get(offer.url) or self.rows.add(offer.url)
+            if offer.lastmod is not None and offer.lastmod != entry.lastmod:
+                entry.lastmod = offer.lastmod
+                self.rows.changed.add(entry)
+            if offer.stored:
+                continue
+            if entry.run != self.run:
+                self._meet(entry, offer)
+            else:
+                self._meet_again(entry, offer)
+
+    def _meet(self, entry: Entry, offer: Offer) -> None:
+        entry.depth, entry.roles, entry.parent = offer.depth, offer.roles, offer.parent
+        entry.href, entry.hops = offer.href, offer.hops
+        self.enrol(entry)
+        if offer.refusal:
+            self.skip(entry, offer.refusal)
+        else:
+            self.admit(entry, budgeted=not offer.listed)
+
+    def _meet_again(self, entry: Entry, offer: Offer) -> None:
+        self._improve(entry, offer.depth, offer.roles, offer.parent)
+        if offer.hops < entry.hops:
+            entry.hops = offer.hops
+            self.rows.changed.add(entry)
+        # The offer passed rules that may have widened since the refusal.
+        if entry.due is None and not offer.refusal and (entry.reason in BY_RULE or entry.reason in BY_SOURCE):
+            self.admit(entry, budgeted=not offer.listed)
+
+    def gate_before(self, entry: Entry) -> Entry | None:
+        """The redirect that `entry` leads to, if it sets a cookie that may let us in."""
+        if entry.state != State.REDIRECT or not entry.location or entry.location == entry.url:
+            return None
+        self.rows.load_urls([entry.location])
+        target = self.rows.by_url.get(entry.location)
+        return target if target and target.run == self.run and target.reason == Reason.SETS_COOKIE else None
+
+    def enrol(self, entry: Entry) -> None:
+        """Makes a row part of this run."""
+        entry.run, entry.attempts, entry.change = self.run, 0, None
+        self.rows.changed.add(entry)
+
+    def _improve(self, entry: Entry, depth: int, wanted_as: int, parent: int | None) -> None:
+        if depth >= entry.depth and not wanted_as & ~entry.roles:
+            return
+        if depth < entry.depth:
+            entry.rank -= entry.depth - depth
+            entry.depth, entry.parent = depth, parent
+        entry.roles |= wanted_as
+        self.rows.changed.add(entry)
+        self.reconsider(entry)
+
+    def reconsider(self, entry: Entry) -> None:
+        """Acts on a lower depth or a new role."""
+        if entry.due is not None:
+            return  # it is looked at again when it is settled
+        if entry.reason in BY_RULE or self._was_read_in_another_role(entry):
+            self.decide(entry)
+        else:
+            self._improved.add(entry)
+
+    def _was_read_in_another_role(self, entry: Entry) -> bool:
+        if entry.reason == Reason.NOT_ASSET:
+            return self.plan.rules.is_page(entry.url, entry.roles)
+        if entry.reason == Reason.NO_SITEMAP:
+            return entry.roles != roles.SITEMAP
+        reread_as = roles.SITEMAP | (roles.ASSET if entry.detail == "text/plain" else 0)  # an asset is sniffed
+        return entry.reason == Reason.TYPE and bool(entry.roles & reread_as)
+
+    def decide(self, entry: Entry) -> None:
+        if refusal := self.plan.rules.refuse(entry.url, entry.depth, entry.roles):
+            self.skip(entry, refusal)
+        else:
+            self.admit(entry)
+
+    def admit(self, entry: Entry, *, budgeted: bool = True) -> None:
+        entry.rank = entry.depth
+        self.queue(entry)
+        self._admitted.append((entry, budgeted and not entry.roles & roles.SEED))
+
+    def queue(self, entry: Entry, due: float = 0.0) -> None:
+        if entry.state == State.SKIPPED:
+            entry.state = State.QUEUED
+        if entry.state not in (State.FAILED, State.REDIRECT):
+            entry.reason = entry.detail = None
+        self.progress.queued += entry.due is None
+        entry.due = due
+        self.rows.changed.add(entry)
+
+    def skip(self, entry: Entry, refusal: Refusal) -> None:
+        """What an earlier run saved stays saved; the reason then says why it was not refreshed."""
+        if entry.state not in (State.REDIRECT, State.GONE):
+            entry.state = State.SAVED if entry.path else State.SKIPPED
+        entry.reason, entry.detail = refusal.reason.value, refusal.detail
+        self.leave_frontier(entry)
+
+    def leave_frontier(self, entry: Entry) -> None:
+        self.progress.queued -= entry.due is not None
+        entry.due = None
+        self.rows.changed.add(entry)
+
+    def close(self) -> None:
+        """Spreads what improved, and writes the rows. Call it once the batch's links are stored."""
+        while self._improved:
+            sources, self._improved = [entry.id for entry in self._improved], set()
+            self._spread(self.db.query_in("SELECT source, target, kind FROM links WHERE source IN (?)", sources))
+        self._count_families()
+        self.rows.save()
+
+    def _spread(self, links: Sequence[tuple]) -> None:
+        self.rows.load_ids(target for _, target, _ in links)
+        for source_id, target_id, kind in links:
+            source, target = self.rows.by_id[source_id], self.rows.by_id[target_id]
+            if target.run == self.run:
+                wanted_as = source.roles if kind & roles.REDIRECT else kind & roles.ROLES
+                self._improve(target, source.depth + roles.cost(kind), wanted_as, source_id)
+
+    def _count_families(self) -> None:
+        named = [(entry, name, budgeted) for entry, budgeted in self._admitted if (name := family_of(entry.url))]
+        members = self._members({name for _, name, _ in named})
+        for entry, name, budgeted in named:
+            if budgeted and (refusal := self.plan.budgets.refuse(name, members[name])):
+                self.skip(entry, refusal)
+            elif not entry.roles & (roles.ASSET | roles.SEED):
+                entry.rank += rank_penalty(name, members[name])
+                members[name] += 1
+            elif budgeted:
+                members[name] += 1
+        self.db.run_many(
+            "INSERT INTO families VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET members = excluded.members",
+            members.items(),
+        )
+
+    def _members(self, names: Iterable[str]) -> dict[str, int]:
+        members = dict.fromkeys(names, 0)
+        members.update(self.db.query_in("SELECT name, members FROM families WHERE name IN (?)", list(members)))
+        return members

@@ -1,0 +1,100 @@
+"""A run's life in the catalogue: it is begun, resumed or joined, and it ends after its sweep."""
+
+import json
+from dataclasses import astuple
+from typing import Any, NamedTuple
+
+from crawler_project.errors import BadSetting
+from crawler_project.store.backends.database import Database
+from crawler_project.store.bodies import Bodies
+from crawler_project.store.frontier import leases
+from crawler_project.store.frontier.ledger import Ledger
+from crawler_project.store.frontier.sweep import Sweep
+from crawler_project.store.readers.summary import count_changes
+from crawler_project.store.records import Plan, Progress
+from crawler_project.web.media import TypeRule
+from crawler_project.web.reasons import BY_ANSWER, Reason
+from crawler_project.web.roles import SEED
+
+_OF_ONE_RUN = ("moves", "sessions", "families", "hosts")
+
+
+class Joined(NamedTuple):
+    run: int
+    resumed: bool
+    colleagues: int
+
+
+def join(db: Database, plan: Plan, now: float) -> Joined:
+    """Resumes the unfinished run or starts the next. Call it under the crawl's lock."""
+    colleagues, recorded = len(leases.live(db, now)), (json.dumps(plan.description), json.dumps(plan.settings))
+    last = db.query("SELECT id, plan, settings, finished_at FROM runs ORDER BY id DESC LIMIT 1")
+    run, description, settings, finished_at = last[0] if last else (0, None, None, now)
+    if finished_at is not None:
+        db.query("INSERT INTO runs (id, plan, settings, started_at) VALUES (?, ?, ?, ?)", run + 1, *recorded, now)
+        for table in _OF_ONE_RUN:
+            db.query(f"DELETE FROM {table}")
+        return Joined(run + 1, False, colleagues)
+    earlier, current = json.loads(settings or "{}") | json.loads(description), json.loads(recorded[0])
+    if colleagues:
+        _check_agreement(current, earlier)
+    else:
+        db.query("UPDATE runs SET plan = ?, settings = ?, resumed_at = ?, swept = 0 WHERE id = ?", *recorded, now, run)
+        _ask_again(db, run, plan.settings | current, earlier)
+    return Joined(run, True, colleagues)
+
+
+def _check_agreement(ours: dict[str, Any], running: dict[str, Any]) -> None:
+    for name, value in ours.items():
+        if running.get(name, value) != value:
+            raise BadSetting(
+                f"{name} differs from the running crawl's, {json.dumps(running[name])[:200]}. "
+                f"All workers need the same seeds and scope; a killed one counts for {leases.LEASE:g} s."
+            )
+
+
+def _ask_again(db: Database, run: int, current: dict[str, Any], earlier: dict[str, Any]) -> None:
+    """Requeues what this run settled under a setting that has since changed, and that only a request can undo."""
+    if current["SITEMAPS"] and not earlier["SITEMAPS"]:
+        _requeue(db, run, f"roles & {SEED} > 0")  # it is a seed's visit that asks for the sitemaps
+    for reason in BY_ANSWER:
+        if reason != Reason.TYPE and current.get(reason.setting) != earlier.get(reason.setting):
+            _requeue(db, run, "reason = ?", reason.value)
+    if current["ACCEPT_TYPE"] != earlier["ACCEPT_TYPE"]:
+        refused = db.query("SELECT DISTINCT detail FROM entries WHERE run = ? AND reason = ?", run, Reason.TYPE.value)
+        for kind in filter(TypeRule(current["ACCEPT_TYPE"]).keeps, [detail or "" for (detail,) in refused]):
+            _requeue(db, run, "reason = ? AND detail = ?", Reason.TYPE.value, kind)
+
+
+def _requeue(db: Database, run: int, condition: str, *parameters: Any) -> None:
+    where = f"run = ? AND due IS NULL AND {condition}"
+    found = db.value(f"SELECT count(*) FROM entries WHERE {where}", run, *parameters)
+    db.query(f"UPDATE entries SET due = 0, attempts = 0 WHERE {where}", run, *parameters)
+    count(db, run, Progress(queued=found))
+
+
+def count(db: Database, run: int, added: Progress) -> None:
+    db.query(
+        "UPDATE runs SET queued = queued + ?, done = done + ?, failed = failed + ?, bytes = bytes + ? WHERE id = ?",
+        *astuple(added), run,
+    )  # fmt: skip
+
+
+def wind_up(ledger: Ledger, bodies: Bodies, now: float) -> bool:
+    """With the frontier empty: sweeps a little, or ends the run. Gives whether there is more to sweep."""
+    db, run = ledger.db, ledger.run
+    swept, resumed_at, finished_at = db.query("SELECT swept, resumed_at, finished_at FROM runs WHERE id = ?", run)[0]
+    if finished_at:
+        return False
+    plans = db.value("SELECT count(DISTINCT plan || coalesce(settings, '')) FROM runs WHERE id >= ?", run - 1)
+    moved = bool(db.value("SELECT 1 FROM moves LIMIT 1"))
+    swept = Sweep(ledger, bodies, resumed_at, new_settings=plans > 1, scope_moved=moved).step(swept)
+    ledger.close()
+    count(db, run, ledger.progress)
+    if swept is None:
+        db.query(
+            "UPDATE runs SET finished_at = ?, changes = ? WHERE id = ?", now, json.dumps(count_changes(db, run)), run
+        )
+    else:
+        db.query("UPDATE runs SET swept = ? WHERE id = ?", swept, run)
+    return swept is not None

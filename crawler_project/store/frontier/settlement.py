@@ -1,0 +1,130 @@
+"""Records what became of the tasks that a worker took."""
+
+from collections.abc import Sequence
+
+from crawler_project.store import redirects
+from crawler_project.store.captures import save_copies
+from crawler_project.store.frontier.ledger import Ledger
+from crawler_project.store.frontier.rows import Entry
+from crawler_project.store.recent import Recent
+from crawler_project.store.records import Copy, Outcome, State
+from crawler_project.web.reasons import Reason, Refusal
+
+# A cookie gate sends the visitor back to where they were, so a loop is walked again before it counts.
+_LAPS = 2
+
+
+class Settlement:
+    def __init__(self, ledger: Ledger, worker: int, ids: Recent[int], now: float) -> None:
+        self._ledger, self._rows, self._db = ledger, ledger.rows, ledger.db
+        self._worker, self._ids, self._now = worker, ids, now
+        self.replaced_files: list[str] = []  # to remove once this is committed
+
+    def record(self, outcomes: Sequence[Outcome]) -> None:
+        self._rows.load_ids(outcome.task.id for outcome in outcomes)
+        linked, copies = {}, []
+        for outcome in outcomes:
+            entry = self._rows.by_id[outcome.task.id]
+            if entry.worker != self._worker:
+                self._disown(entry, outcome)
+                continue
+            entry.worker = None
+            self._rows.settled.add(entry)
+            self._settle(entry, outcome)
+            if outcome.copy:
+                copies.append((entry.id, outcome.copy))
+            if outcome.links is not None:
+                linked[entry.id] = outcome
+        save_copies(self._db, self._ledger.run, copies)
+        self._store_links(linked)
+        for url, entry in self._rows.by_url.items():
+            self._ids.put(url, entry.id)
+
+    def _disown(self, entry: Entry, outcome: Outcome) -> None:
+        """The lease had passed on. If our file may have replaced a newer one, that is fetched again."""
+        if outcome.copy and entry.due is None and entry.sha256 != outcome.copy.sha256:
+            self._ledger.enrol(entry)
+            self._ledger.queue(entry)
+
+    def _settle(self, entry: Entry, outcome: Outcome) -> None:
+        ledger, state = self._ledger, outcome.state
+        if outcome.attempts is not None:
+            entry.attempts = outcome.attempts
+        if state is None:
+            entry.due = self._now + outcome.retry_in if outcome.retry_in else 0.0
+            return
+        if outcome.status or state == State.FAILED:
+            entry.status, entry.elapsed = outcome.status, outcome.elapsed
+        if not entry.path:
+            entry.content_type = outcome.content_type
+        if outcome.copy:
+            self._note_copy(entry, outcome.copy)
+        if state == State.SKIPPED and outcome.refusal:
+            ledger.skip(entry, outcome.refusal)
+        else:
+            self._conclude(entry, state, outcome.refusal)
+            entry.location, entry.href = outcome.location, outcome.href or entry.href
+        ledger.progress.failed += state in (State.FAILED, State.BROKEN)
+        ledger.progress.done += 1
+        if state == State.REDIRECT:
+            self._check_redirect(entry)
+        if entry.depth < outcome.task.depth or entry.roles != outcome.task.roles:
+            ledger.reconsider(entry)
+
+    def _note_copy(self, entry: Entry, copy: Copy) -> None:
+        if entry.change not in ("new", "changed"):  # else this is a repair within the run
+            is_new = entry.path is None or entry.state == State.GONE
+            entry.change = "new" if is_new else "unchanged" if entry.sha256 == copy.sha256 else "changed"
+        if entry.path and entry.path != copy.path:
+            self.replaced_files.append(entry.path)
+        entry.content_type = copy.content_type
+        self._ledger.progress.bytes += copy.size
+
+    def _conclude(self, entry: Entry, state: State, refusal: Refusal | None) -> None:
+        if state == State.BROKEN and entry.path and entry.status in (404, 410):
+            entry.change = None if entry.state == State.GONE else "gone"
+            state = State.GONE
+        elif state == State.READ and entry.path:
+            state = State.SAVED
+        entry.state = state
+        entry.reason, entry.detail = (refusal.reason.value, refusal.detail) if refusal else (None, None)
+        self._ledger.leave_frontier(entry)
+
+    def _check_redirect(self, entry: Entry) -> None:
+        # The last step of a loop comes back to a member, and adds none.
+        chain = list(dict.fromkeys(redirects.chain(entry, self._next_hop, self._ledger.plan.max_redirects + 1)[1:]))
+        loops = entry in chain
+        if loops and chain[0].attempts < _LAPS:
+            chain[0].attempts += 1
+            self._ledger.queue(chain[0])
+        elif loops or entry.hops >= self._ledger.plan.max_redirects:
+            for member in chain if loops else [entry]:
+                self._conclude(member, State.BROKEN, Refusal(Reason.REDIRECT_LOOP))
+        elif entry.attempts < _LAPS and (gate := self._ledger.gate_before(entry)):
+            # The gate was passed by another process, so this one may still lack its cookie.
+            entry.attempts += 1
+            if gate.due is None:
+                self._ledger.queue(gate)
+            self._ledger.queue(entry, self._now + entry.attempts)
+
+    def _next_hop(self, entry: Entry) -> Entry | None:
+        """What a redirect leads to, if that is a redirect too, and settled in this run."""
+        self._rows.load_urls([entry.location or ""])
+        target = self._rows.by_url.get(entry.location or "")
+        settled = target and target.due is None and target.run == self._ledger.run
+        return target if target and settled and target.state == State.REDIRECT else None
+
+    def _store_links(self, linked: dict[int, Outcome]) -> None:
+        wanted = set().union(*(outcome.links or () for outcome in linked.values()))
+        by_url, recent = self._rows.by_url, self._ids.get
+        ids = {url: recent(url) or (by_url[url].id if url in by_url else 0) for url in wanted}
+        unknown = [url for url, found in ids.items() if not found]
+        for url, found in self._db.query_in("SELECT url, id FROM entries WHERE url IN (?)", unknown):
+            ids[url] = found
+            self._ids.put(url, found)
+        self._db.query_in("DELETE FROM links WHERE source IN (?)", list(linked))
+        rows = []
+        for source, outcome in linked.items():
+            text, fragments, kinds = (outcome.texts or {}).get, (outcome.fragments or {}).get, outcome.links or {}
+            rows += [(source, ids[url], kind, text(url), fragments(url)) for url, kind in kinds.items() if ids[url]]
+        self._db.insert("links", ("source", "target", "kind", "text", "fragments"), rows)

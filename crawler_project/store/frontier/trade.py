@@ -1,0 +1,158 @@
+"""One worker's side of a run: it joins, trades finished work for new work, and leaves.
+
+The invariant: a URL leaves the frontier only in the transaction that records its outcome and its
+links, and an outcome names a file only once that file is in place. A process may therefore die at
+any moment; what it held is handed out again.
+"""
+
+from collections.abc import Sequence
+
+from crawler_project.store.backends.database import Database
+from crawler_project.store.bodies import Bodies
+from crawler_project.store.frontier import leases, runs
+from crawler_project.store.frontier.claims import WAITING, Claims
+from crawler_project.store.frontier.ledger import Ledger
+from crawler_project.store.frontier.settlement import Settlement
+from crawler_project.store.recent import Recent
+from crawler_project.store.records import Batch, Demand, Known, Plan, Progress, State, Supply
+from crawler_project.web.reasons import Refusal
+
+_IDS_KEPT = 30_000
+_ALL = 1 << 62  # SQLite has no OFFSET without a LIMIT
+
+
+class Frontier:
+    def __init__(self, db: Database, bodies: Bodies, plan: Plan) -> None:
+        self.db, self._bodies, self._plan = db, bodies, plan
+        self._claims = Claims(db)
+        self._ids: Recent[int] = Recent(_IDS_KEPT)
+        self._moves_seen = self._sessions_seen = 0
+        self.sessions: list[str] = []  # the seeds that had set a cookie when this worker joined
+        self._reconnections = 0
+        self.run = self.worker = 0
+        self.resumed = False
+        self.colleagues = 0
+
+    def join(self) -> list[tuple[str, str]]:
+        """Resumes the unfinished run or starts the next; gives the redirects that its seeds took."""
+        moves, self.sessions = self.db.transact(self._join)
+        self._moves_seen, self._sessions_seen = len(moves), len(self.sessions)
+        self._reconnections = self.db.reconnections
+        if not self.colleagues:
+            self._bodies.clear_drafts()
+        return moves
+
+    def _join(self) -> tuple[list[tuple[str, str]], list[str]]:
+        now = leases.lock(self.db)
+        self.run, self.resumed, self.colleagues = runs.join(self.db, self._plan, now)
+        self.worker = leases.enlist(self.db, now)
+        return self._news_of_seeds()
+
+    def _news_of_seeds(self) -> tuple[list[tuple[str, str]], list[str]]:
+        moves = self.db.query("SELECT source, target FROM moves ORDER BY id LIMIT ? OFFSET ?", _ALL, self._moves_seen)
+        sessions = self.db.query("SELECT seed FROM sessions ORDER BY id LIMIT ? OFFSET ?", _ALL, self._sessions_seen)
+        return [(source, target) for source, target in moves], [seed for (seed,) in sessions]
+
+    def look_up(self, urls: Sequence[str]) -> dict[str, Known]:
+        sql = f"SELECT {', '.join(Known._fields)} FROM urls WHERE url IN (?)"
+        return {row[0]: Known._make(row) for row in self.db.transact(lambda: self.db.query_in(sql, urls))}
+
+    def exchange(self, batch: Batch, demand: Demand) -> Supply:
+        """Commits `batch`, and leases what `demand` has room for."""
+        db = self.db
+        supply, hosts, now, replaced, self.worker = db.transact(lambda: self._record(batch, demand))
+        if supply.lease_lost:
+            self._reconnections = db.reconnections
+        for path in replaced:
+            self._bodies.remove(path)
+
+        def claim() -> None:
+            self._claims.fill(supply, demand, hosts, self.worker, now)
+            if db.shared:  # read last: a URL just claimed may be in scope only through another worker's move
+                supply.moves, supply.sessions = self._news_of_seeds()
+
+        db.transact(claim)
+        self._moves_seen += len(supply.moves)
+        self._sessions_seen += len(supply.sessions)
+        return supply
+
+    def _record(self, batch: Batch, demand: Demand) -> tuple[Supply, list[str], float, list[str], int]:
+        db, worker = self.db, self.worker
+        now = leases.lock(self.db)
+        # After a lost connection we cannot tell which claims were committed, so we give all of them up.
+        reconnected = db.reconnections != self._reconnections
+        if reconnected:
+            self._ids.clear()
+        replaced = self._apply(batch, now)
+        supply = Supply(Progress())
+        if db.shared:
+            leases.renew(db, worker, now)
+            alive = leases.live(db, now)
+            if reconnected or worker not in alive:
+                leases.dismiss(db, [worker])
+                worker, supply.lease_lost = leases.enlist(db, now), True
+                alive = leases.live(db, now)
+        if demand.idle and self._claims.any_left():
+            supply.exhausted = demand.assets_only and not self._claims.any_left(assets_only=True)
+        elif demand.idle:
+            supply.busy = runs.wind_up(Ledger(db, self._plan, self.run), self._bodies, now)
+        hosts, whole = self._claims.hosts()
+        if whole:
+            supply.drained = set(demand.hosts).difference(hosts)
+        if db.shared:
+            leases.note_pauses(db, demand.hosts, now)
+            supply.permits = leases.grant(db, worker, alive, demand, hosts, now)
+        counts = db.query("SELECT queued, done, failed, bytes, finished_at FROM runs WHERE id = ?", self.run)[0]
+        supply.progress, supply.finished = Progress(*counts[:4]), counts[4] is not None
+        if supply.finished:
+            hosts = []  # they belong to a later run
+        return supply, hosts, now, replaced, worker
+
+    def _apply(self, batch: Batch, now: float) -> list[str]:
+        # A worker that wakes when its run is over has nothing to add.
+        if not batch or self.db.value("SELECT finished_at FROM runs WHERE id = ?", self.run):
+            return []
+        for source, target in batch.moves:
+            self.db.query("INSERT INTO moves SELECT coalesce(max(id), 0) + 1, ?, ? FROM moves", source, target)
+        for seed in batch.sessions:
+            self.db.query("INSERT INTO sessions SELECT coalesce(max(id), 0) + 1, ? FROM sessions", seed)
+        ledger = Ledger(self.db, self._plan, self.run)
+        ledger.take(batch.offers)
+        settlement = Settlement(ledger, self.worker, self._ids, now)
+        settlement.record(batch.outcomes)
+        ledger.close()
+        for host, (state, refusal) in batch.dead_hosts.items():
+            self._give_up(host, state, refusal, ledger.progress)
+        runs.count(self.db, self.run, ledger.progress)
+        return settlement.replaced_files
+
+    def _give_up(self, host: str, state: State, refusal: Refusal, progress: Progress) -> None:
+        where = f"{WAITING} AND host = ?"
+        count = self.db.value(f"SELECT count(*) FROM entries WHERE {where}", host)
+        self.db.query(
+            f"UPDATE entries SET due = NULL, status = NULL, state = ?, reason = ?, detail = ? WHERE {where}",
+            state.value, refusal.reason.value, refusal.detail, host,
+        )  # fmt: skip
+        progress.queued -= count
+        progress.done += count
+        progress.failed += count
+
+    def leave(self, batch: Batch, demand: Demand) -> None:
+        """Commits the last batch and gives back everything else."""
+
+        def work() -> tuple[list[str], bool]:
+            now = leases.lock(self.db)
+            if self.db.reconnections != self._reconnections:
+                self._ids.clear()
+            replaced = self._apply(batch, now)
+            leases.dismiss(self.db, [self.worker])
+            if self.db.shared:
+                leases.note_pauses(self.db, demand.hosts, now)
+            over = self.db.value("SELECT finished_at FROM runs ORDER BY id DESC LIMIT 1")
+            return replaced, bool(over or not leases.live(self.db, now))
+
+        replaced, alone = self.db.transact(work)
+        for path in replaced:
+            self._bodies.remove(path)
+        if alone:
+            self._bodies.clear_drafts()

@@ -1,0 +1,149 @@
+"""A crawl opened for reading: what the report, the exports and the search share."""
+
+import json
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from types import TracebackType
+from typing import Any, BinaryIO, Self, TypeVar
+
+from crawler_project.store import redirects
+from crawler_project.store.backends.folder import open_for_reading
+from crawler_project.store.bodies import Bodies
+from crawler_project.store.records import State, header
+from crawler_project.web.encoding import decode_html
+from crawler_project.web.urls import Identity
+from crawler_project.web.words import shown_url
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+_DAMAGE_NAMED = 10  # files
+# A redirect that is part of a loop is recorded as broken.
+_REDIRECTING = (State.REDIRECT, State.BROKEN)
+
+
+@dataclass(slots=True)
+class Record:
+    """A row of `urls`. `path` is set if there is a saved copy, whatever the state."""
+
+    id: int
+    url: str
+    host: str
+    run: int
+    depth: int
+    roles: int
+    parent: int | None
+    due: float | None
+    state: str
+    reason: str | None
+    detail: str | None
+    change: str | None
+    location: str | None
+    status: int | None
+    elapsed: float | None
+    content_type: str | None
+    headers: str | None
+    path: str | None
+    size: int | None
+    sha256: str | None
+    fetched_at: float | None
+    title: str | None
+    noindex: int | None
+    fields: str | None
+
+    def header(self, name: str) -> str:
+        """A response header of the saved copy."""
+        return header(self.headers, name)
+
+    @property
+    def full_type(self) -> str:
+        """The type that the crawl found, which the header may have got wrong, then the header for its charset."""
+        return f"{self.content_type}; {self.header('Content-Type')}"
+
+
+_SELECT = f"SELECT {', '.join(column.name for column in fields(Record))} FROM urls"
+
+
+class Catalogue:
+    """Raises CrawlError if `folder` holds no crawl. Use one from one thread at a time."""
+
+    def __init__(self, folder: Path, database_url: str | None = None) -> None:
+        self.folder = folder
+        self.db = open_for_reading(folder, database_url)
+        self.bodies = Bodies(folder)
+        self.damaged: set[int] = set()  # the rows whose files were found missing, or not to match their digests
+        self.run, plan = self.db.query("SELECT id, plan FROM runs ORDER BY id DESC LIMIT 1")[0]
+        self.plan: dict[str, Any] = json.loads(plan)  # the latest run's settings, by name
+        self.identity = Identity(self.plan["TRACKING_PARAMETERS"], self.plan["SESSION_PARAMETERS"])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.db.close()
+
+    def records(self, where: str = "TRUE", *parameters: Any) -> Iterator[Record]:
+        """Streams the rows that meet a condition, in the order in which the crawl met them."""
+        return (Record(*row) for row in self.db.stream(f"{_SELECT} WHERE {where} ORDER BY id", *parameters))
+
+    def count(self, where: str = "TRUE", *parameters: Any) -> int:
+        return int(self.db.value(f"SELECT count(*) FROM urls WHERE {where}", *parameters))
+
+    def by_id(self, row_id: int) -> Record | None:
+        return next((Record(*row) for row in self.db.query(f"{_SELECT} WHERE id = ?", row_id)), None)
+
+    def by_url(self, url: str) -> Record | None:
+        """Takes a resolved URL in any of its spellings."""
+        return next((Record(*row) for row in self.db.query(f"{_SELECT} WHERE url = ?", self.identity(url)[0])), None)
+
+    def destination(self, url: str) -> Record | None:
+        """The row that a resolved URL ends at, through redirects."""
+        record = self.by_url(url)
+        chain = self.redirects_from(record) if record else []
+        return next((hop for hop in chain if hop.state != State.REDIRECT), chain[-1] if chain else None)
+
+    def copy_of(self, url: str) -> Record | None:
+        """The copy at the end of a URL's redirects, or else what it held before it became a redirect."""
+        return next((row for find in (self.destination, self.by_url) if (row := find(url)) and row.path), None)
+
+    def redirects_from(self, record: Record) -> list[Record]:
+        """The row and those that its redirects lead to. A loop ends with the first row that comes twice."""
+        return redirects.chain(
+            record, lambda hop: self.by_url(hop.location) if hop.location and hop.state in _REDIRECTING else None
+        )
+
+    def redirect_ends(self) -> dict[int, int]:
+        """For the id of each redirect, the id of its `destination`."""
+        sql = "SELECT a.id, b.id FROM urls AS a JOIN urls AS b ON b.url = a.location WHERE a.state = ?"
+        targets: dict[int, int] = dict(self.db.stream(sql, State.REDIRECT.value))
+        return {source: redirects.chain(source, targets.get)[-1] for source in targets}
+
+    def body(self, record: Record) -> bytes | None:
+        """None if there is no copy, or its file is missing or no longer matches its digest."""
+        return self._checked(self.bodies.read, record)
+
+    def open(self, record: Record) -> BinaryIO | None:
+        """`body`, for a file of any size. The caller closes it."""
+        return self._checked(self.bodies.open, record)
+
+    def is_intact(self, record: Record) -> bool:
+        return self._checked(self.bodies.load, record) is not None
+
+    def _checked(self, read: Callable[[str, str | None], T | None], record: Record) -> T | None:
+        """Every reader gets its files here, so none passes on a damaged one, or leaves it out in silence."""
+        if not record.path:
+            return None
+        found = read(record.path, record.sha256)
+        if found is None and record.id not in self.damaged:
+            self.damaged.add(record.id)
+            if len(self.damaged) <= _DAMAGE_NAMED:
+                logger.warning("The file of %s is missing or damaged. Crawl again to repair it.", shown_url(record.url))
+        return found
+
+    def html(self, record: Record) -> str | None:
+        """A saved page, decoded as the crawl decoded it."""
+        body = self.body(record)
+        return None if body is None else decode_html(body, record.header("Content-Type"), record.url)

@@ -1,0 +1,120 @@
+"""The questions that the report and `why` ask of a catalogue. What may be long is streamed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from crawler_project.store.backends.database import Row
+from crawler_project.store.backends.upgrade import table
+from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.pages import IS_CURRENT_PAGE, Holdings, holdings
+from crawler_project.store.records import State
+from crawler_project.web.reasons import Reason
+from crawler_project.web.roles import ASSET, PAGE, SEED, SITEMAP
+
+_FAULTY = f"state IN ('{State.BROKEN}', '{State.GONE}', '{State.FAILED}')"
+# The crawl's own look for a sitemap is no finding about the site.
+_NOT_A_PROBE = f"(roles <> {SITEMAP} OR state = '{State.READ}')"
+_FAULTS_AT_ONCE = 500
+_REFERRING = (
+    "SELECT target, id, url FROM links CROSS JOIN urls"
+    f" WHERE target IN (?) AND id = source AND kind & {PAGE | ASSET} > 0 AND state <> '{State.GONE}'"
+)
+
+
+class Run(NamedTuple):
+    number: int
+    started_at: float
+    finished_at: float | None
+    queued: int
+
+
+class Total(NamedTuple):
+    value: str | int
+    urls: int
+    size: int  # of the saved copies among them
+
+
+_TOTALLED = {
+    "state": "TRUE",
+    "status": "status IS NOT NULL",
+    "content_type": "path IS NOT NULL",
+    "depth": "path IS NOT NULL",
+    "host": "(path IS NOT NULL OR status IS NOT NULL)",
+    "reason": f"reason IS NOT NULL AND reason <> '{Reason.SETS_COOKIE}' AND NOT {_FAULTY}",
+}
+
+
+class Findings:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue, self._db = catalogue, catalogue.db
+
+    def run(self) -> Run:
+        sql = "SELECT id, started_at, finished_at, queued FROM runs WHERE id = ?"
+        return Run(*self._db.query(sql, self._catalogue.run)[0])
+
+    def moves(self) -> list[Row]:
+        """The seeds' redirects, which the scope followed."""
+        return self._db.query(f"SELECT source, target FROM {table(self._db, 'moves')} ORDER BY id")
+
+    def holdings(self) -> Holdings:
+        return holdings(self._db)
+
+    def totals(self, column: str) -> list[Total]:
+        order = "1" if column in ("depth", "status") else "2 DESC, 1"
+        rows = self._db.query(
+            f"SELECT {column}, count(*), coalesce(sum(size), 0) FROM urls"
+            f" WHERE {_TOTALLED[column]} AND {_NOT_A_PROBE} GROUP BY 1 ORDER BY {order}"
+        )
+        return [Total(value, count, int(size)) for value, count, size in rows]
+
+    def urls(self) -> Iterator[Record]:
+        return self._catalogue.records(_NOT_A_PROBE)
+
+    def broken_links(self) -> Iterator[Row]:
+        """(the faulty row's id, a referrer's id, its URL), in that order. A link counts through redirects."""
+        ends, redirects_to = self._catalogue.redirect_ends(), defaultdict(list)
+        for source, end in ends.items():
+            redirects_to[end].append(source)
+        faults = (row_id for (row_id,) in self._db.stream(f"SELECT id FROM urls WHERE {_FAULTY} ORDER BY id"))
+        while some := list(islice(faults, _FAULTS_AT_ONCE)):
+            linked = [*some, *(source for fault in some for source in redirects_to.get(fault, ()))]
+            links = self._db.query_in(_REFERRING, linked)
+            yield from sorted({(ends.get(target, target), page_id, url) for target, page_id, url in links})
+
+    def broken_seeds(self) -> Iterator[Record]:
+        return self._catalogue.records(f"{_FAULTY} AND roles & {SEED} > 0 AND run = ?", self._catalogue.run)
+
+    def chain_starts(self) -> Iterator[Record]:
+        """The redirects that were not met through another redirect."""
+        return self._catalogue.records(
+            f"location IS NOT NULL AND (state = '{State.REDIRECT}' OR reason = '{Reason.REDIRECT_LOOP}')"
+            f" AND {_NOT_A_PROBE} AND NOT EXISTS (SELECT 1 FROM urls AS earlier"
+            " WHERE earlier.id = urls.parent AND earlier.id <> urls.id AND earlier.location = urls.url)"
+        )
+
+    def identical_pages(self) -> Iterator[Row]:
+        """(digest, URL) of each page that has a twin; twins follow one another."""
+        return self._db.stream(
+            "SELECT sha256, url FROM (SELECT sha256, url, id, count(*) OVER same AS twins, min(id) OVER same AS first"
+            f" FROM urls WHERE {IS_CURRENT_PAGE} WINDOW same AS (PARTITION BY sha256)) AS pages"
+            " WHERE twins > 1 ORDER BY twins DESC, first, id"
+        )
+
+    def highest(self, column: str, limit: int) -> list[Record]:
+        """By `size` or `elapsed`."""
+        sql = f"SELECT id FROM urls WHERE {column} IS NOT NULL AND {_NOT_A_PROBE} ORDER BY {column} DESC, id LIMIT ?"
+        return [record for (row_id,) in self._db.query(sql, limit) if (record := self._catalogue.by_id(row_id))]
+
+    def changed(self, change: str) -> Iterator[str]:
+        sql = "SELECT url FROM urls WHERE run = ? AND change = ? ORDER BY id"
+        return (url for (url,) in self._db.stream(sql, self._catalogue.run, change))
+
+    def page_ids(self) -> Iterator[int]:
+        sql = f"SELECT id FROM urls WHERE {IS_CURRENT_PAGE} ORDER BY id"
+        return (row_id for (row_id,) in self._db.stream(sql))
+
+    def referrers(self, record: Record) -> list[str]:
+        sql = "SELECT url FROM links CROSS JOIN urls WHERE target = ? AND id = source ORDER BY id"
+        return [url for (url,) in self._db.query(sql, record.id)]

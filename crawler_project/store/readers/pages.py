@@ -1,0 +1,29 @@
+"""What counts as a page, and how much a crawl holds."""
+
+from typing import NamedTuple
+
+from crawler_project.store.backends.database import Database
+from crawler_project.store.backends.upgrade import table
+from crawler_project.store.records import SERVED, State
+from crawler_project.web import media
+
+# Conditions on `urls`.
+IS_PAGE = f"path IS NOT NULL AND content_type IN {media.HTML}"
+# What has gone, or now redirects, keeps its last copy but is no longer part of the site.
+IS_CURRENT = f"state NOT IN ('{State.GONE}', '{State.REDIRECT}')"
+IS_CURRENT_PAGE = f"{IS_PAGE} AND {IS_CURRENT}"
+
+
+class Holdings(NamedTuple):
+    pages: int
+    images: int
+    others: int
+    size: int
+
+
+def holdings(db: Database) -> Holdings:
+    files, pages, images, size = db.query(
+        f"SELECT count(*), count(*) FILTER (WHERE {IS_PAGE}), count(*) FILTER (WHERE content_type LIKE 'image/%'),"
+        f" coalesce(sum(size), 0) FROM {table(db, 'captures')} WHERE kind = '{SERVED}' AND replaced = 0"
+    )[0]
+    return Holdings(pages, images, files - pages - images, int(size))

@@ -1,0 +1,48 @@
+"""The counts that a crawl prints at its end and takes its exit status from."""
+
+from dataclasses import dataclass
+
+from crawler_project.store.backends.database import Database
+from crawler_project.store.readers.pages import holdings
+from crawler_project.store.records import State
+from crawler_project.web.reasons import Reason
+from crawler_project.web.roles import SEED
+
+
+@dataclass
+class Summary:
+    pages: int
+    images: int
+    others: int
+    size: int
+    queued: int
+    changes: dict[str, int]
+    reasons: list[tuple[str, str, int]]  # state, reason, count
+    failing_hosts: dict[str, int]
+    seed_fetched: bool
+    seed_fault: tuple[str, str | None, str | None] | None  # URL, reason, detail
+
+
+def count_changes(db: Database, run: int) -> dict[str, int]:
+    counts = dict.fromkeys(("new", "changed", "unchanged", "gone"), 0)
+    counts.update(db.query("SELECT change, count(*) FROM entries WHERE run = ? AND change IS NOT NULL GROUP BY 1", run))
+    return counts
+
+
+def summarise(db: Database, run: int) -> Summary:
+    settled = "FROM entries WHERE run = ? AND due IS NULL"
+    seeds = f"{settled} AND roles & {SEED} > 0"
+    fetched = f"state IN ('{State.SAVED}', '{State.READ}') AND coalesce(reason, '') <> '{Reason.ROBOTS}'"
+    faults = db.query(f"SELECT url, reason, detail {seeds} AND state <> '{State.REDIRECT}' ORDER BY id LIMIT 1", run)
+    reasons = db.query(
+        f"SELECT state, reason, count(*) {settled} AND reason IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC, 2", run
+    )
+    return Summary(
+        *holdings(db),
+        queued=db.value("SELECT queued FROM runs WHERE id = ?", run),
+        changes=count_changes(db, run),
+        reasons=[(state, reason, count) for state, reason, count in reasons],
+        failing_hosts=dict(db.query(f"SELECT host, count(*) {settled} AND state = '{State.FAILED}' GROUP BY 1", run)),
+        seed_fetched=bool(db.value(f"SELECT 1 {seeds} AND {fetched} LIMIT 1", run)),
+        seed_fault=(faults[0][0], faults[0][1], faults[0][2]) if faults else None,
+    )

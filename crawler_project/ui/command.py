@@ -1,0 +1,79 @@
+"""What the commands that read a crawl share. Scrapy imports this on every run, so it imports little."""
+
+import argparse
+import io
+import sys
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scrapy.commands import ScrapyCommand
+
+from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.ui.terminal import discard_output, progress
+
+if TYPE_CHECKING:
+    from crawler_project.api import Site
+    from crawler_project.store.readers.catalogue import Catalogue
+
+
+class ReadingCommand(ScrapyCommand):
+    """Reads CONFIG, OUTPUT_DIR and DATABASE_URL, then calls `read`. A failure is one line and an exit status."""
+
+    requires_crawler_process = False
+    folder: Path
+    database_url: str | None
+
+    @abstractmethod
+    def read(self, args: list[str], opts: argparse.Namespace) -> None:
+        """The command's work. `args` holds all that the parser did not know, options included."""
+
+    def site(self) -> "Site":
+        from crawler_project.api import Site
+
+        return Site(self.catalogue(), progress)
+
+    def catalogue(self) -> "Catalogue":
+        from crawler_project.store.readers.catalogue import Catalogue
+
+        return Catalogue(self.folder, self.database_url)
+
+    def expect(self, args: list[str], count: int, example: str) -> list[str]:
+        """Gives `args` if they are `count` plain arguments."""
+        from crawler_project.config.values import shown
+
+        if unknown := [arg for arg in args if arg.startswith("-") and arg != "-"] or args[count:]:
+            raise BadSetting(f"Unexpected argument {shown(unknown[0])}. For example: scrapy {example}")
+        if len(args) < count:
+            raise BadSetting(f"An argument is missing. For example: scrapy {example}")
+        return args
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+        try:
+            self._locate()
+            self.read(args, opts)
+            sys.stdout.flush()
+        except CrawlError as error:
+            self._fail(str(error), error.status)
+        except KeyboardInterrupt:
+            self._fail("Interrupted.", 130)
+        except BrokenPipeError:
+            discard_output()
+        except OSError as error:
+            self._fail(f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.", 1)
+
+    def _locate(self) -> None:
+        from crawler_project.config import values
+        from crawler_project.config.options import DEFAULT_FOLDER
+        from crawler_project.config.sources import gather, parsed
+
+        assert self.settings is not None
+        gather(self.settings)
+        self.folder = parsed(self.settings, "OUTPUT_DIR", values.optional(values.path)) or DEFAULT_FOLDER
+        self.database_url = parsed(self.settings, "DATABASE_URL", values.optional(values.database))
+
+    def _fail(self, message: str, status: int) -> None:
+        print(message, file=sys.stderr)
+        self.exitcode = status

@@ -1,0 +1,76 @@
+"""Requests that the scheduler does not hand out keep the same manners."""
+
+import json
+from itertools import pairwise
+
+import pytest
+
+from tests.support.server import Reply, page, redirect, text
+
+PLUG_INS = """
+import asyncio
+from scrapy import Request
+
+class Base:
+    @classmethod
+    def from_crawler(cls, crawler):
+        self = cls()
+        self.crawler = crawler
+        return self
+
+    async def get(self, url):
+        try:
+            return (await self.crawler.engine.download_async(Request(url))).status
+        except Exception as error:
+            return str(error)
+
+class Burst(Base):
+    async def process_item(self, item):
+        paths = ["secret", "hop", "ads/x", *(f"extra{n}" for n in range(6))]
+        item["answers"] = await asyncio.gather(*(self.get(item["url"] + path) for path in paths))
+        return item
+
+class Token(Base):
+    async def process_request(self, request):
+        if not request.url.endswith("/token"):
+            await self.get("/".join(request.url.split("/")[:3]) + "/token")
+
+class Rewriter:
+    def process_request(self, request):
+        if request.url.endswith("/a"):
+            return request.replace(url=request.url.replace("/a", "/secret"))
+"""
+ROBOTS = {"/robots.txt": text("User-agent: *\nDisallow: /secret")}
+
+
+@pytest.fixture(autouse=True)
+def plugins(crawl):
+    (crawl.work / "plugins.py").write_text(PLUG_INS)
+
+
+def test_a_plug_ins_downloads_obey_robots_txt_exclusions_and_the_pace(any_crawl, serve):
+    site = serve(ROBOTS | {"/hop": redirect("/secret/2"), "*": "page"})
+    settings = {"ITEM_PIPELINES": {"plugins.Burst": 300}, "EXCLUDE_PREFIXES": "/ads/", "SITEMAPS": False}
+    any_crawl(site, "-O", "items.jsonl", DOWNLOAD_DELAY=0.3, HTTPAUTH_USER="ann", HTTPAUTH_PASS="x", **settings)
+    answers = json.loads((any_crawl.work / "items.jsonl").read_text())["answers"]
+    assert answers == [*["disallowed by robots.txt"] * 2, "under an excluded prefix (/ads/)", *[200] * 6]
+    assert len(site.asked()) == 8 and all(hit.headers["Authorization"] for hit in site.hits)
+    assert sum(b.time - a.time for a, b in pairwise(site.hits)) > 0.3 * 7
+
+
+def test_they_share_the_hosts_connections(crawl, serve):
+    site = serve({"/robots.txt": Reply(status=404), "*": "page"}, delay=0.1)
+    crawl(site, ITEM_PIPELINES={"plugins.Burst": 300}, CONCURRENT_REQUESTS_PER_DOMAIN=2)
+    assert site.peak <= 2 and len(site.asked()) == 10
+
+
+def test_a_middleware_that_fetches_before_every_request_does_not_wait_for_itself(crawl, serve):
+    site = serve(ROBOTS | {"/": page("/a", "/b"), "/a": "a", "/b": "b", "/token": "t"})
+    crawl(site, DOWNLOADER_MIDDLEWARES={"plugins.Token": 200}, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert crawl.saved(site) == {"/", "/a", "/b"} and site.peak == 1
+
+
+def test_a_url_that_a_middleware_rewrites_is_judged_again(crawl, serve):
+    site = serve(ROBOTS | {"/": page("/a"), "/secret": "s"})
+    crawl(site, DOWNLOADER_MIDDLEWARES={"plugins.Rewriter": 200})
+    assert site.asked() == ["/"] and crawl.reasons(site) == {"/a": "robots"}
