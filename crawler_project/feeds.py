@@ -1,15 +1,50 @@
-"""Scrapy's CSV feed, made safe to open in a spreadsheet."""
+"""Scrapy's feeds: a CSV file that is safe to open in a spreadsheet, and a failure that stops the crawl."""
 
+import csv
 import json
-from typing import Any
+import logging
+from traceback import walk_tb
+from typing import Any, Self
 
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.exporters import CsvItemExporter
 
-from crawler_project.web.text import spreadsheet_text
+from crawler_project.errors import CrawlError
+from crawler_project.run.crawl import crawl_of
+from crawler_project.web.text import printable, spreadsheet_text
+
+
+class FeedWatch(logging.Filter):
+    """Scrapy only logs a feed that cannot be written, with a traceback for each item, and lets the crawl succeed."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__()
+        self._worker = crawl_of(crawler).worker
+        for name in ("scrapy.utils.signal", "scrapy.extensions.feedexport", "asyncio"):
+            logging.getLogger(name).addFilter(self)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getdict("FEEDS"):
+            raise NotConfigured
+        return cls(crawler)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        _, error, trace = record.exc_info or (None, None, None)
+        if not any(frame.f_globals.get("__name__") == "scrapy.extensions.feedexport" for frame, _ in walk_tb(trace)):
+            return True
+        cause = printable(getattr(error, "strerror", None) or repr(error))
+        self._worker.fail(CrawlError(f"Cannot write the feed: {cause}. `scrapy export jsonl` gives every item."))
+        return False
 
 
 class CsvExporter(CsvItemExporter):
     """Crawled text cannot run as a formula, and a BOM tells Excel that the file is UTF-8."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        options.setdefault("quoting", csv.QUOTE_NONNUMERIC)
+        super().__init__(*arguments, **options)
 
     def start_exporting(self) -> None:
         appending = self.stream.seekable() and self.stream.tell()
@@ -18,6 +53,6 @@ class CsvExporter(CsvItemExporter):
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
         if isinstance(value, dict):
-            value = json.dumps(value, ensure_ascii=False)
+            value = json.dumps(value, ensure_ascii=False).replace(";", "\\u003b")  # so it needs no apostrophe within
         value = super().serialize_field(field, name, value)
         return spreadsheet_text(value) if isinstance(value, str) else value

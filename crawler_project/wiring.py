@@ -61,7 +61,8 @@ def wire(settings: BaseSettings) -> None:
         settings.set(name, components, "spider")
     unused = [*_REPLACED, *(path for path, switch in _SWITCHED.items() if not settings.getbool(switch))]
     extensions = {path: order for path, order in settings.getdict("EXTENSIONS_BASE").items() if path not in unused}
-    settings.set("EXTENSIONS_BASE", extensions | {f"{_OURS}.launch.progress.ProgressDisplay": 0}, "spider")
+    ours = {f"{_OURS}.launch.progress.ProgressDisplay": 0, f"{_OURS}.feeds.FeedWatch": 0}
+    settings.set("EXTENSIONS_BASE", extensions | ours, "spider")
     exporters = settings.getdict("FEED_EXPORTERS_BASE") | {"csv": f"{_OURS}.feeds.CsvExporter"}
     settings.set("FEED_EXPORTERS_BASE", exporters, "spider")
     settings.setdict(_PREFERRED, "spider")

@@ -19,7 +19,7 @@ from tests.support.server import Reply, page, redirect, tree
 
 PAGES = {
     "/": page("/旧", "/dead", title="Home", extra="<h1>Kettles</h1>"),
-    "/旧": redirect("/茶"),
+    "/旧": redirect("/%E8%8C%B6"),
     "/茶": Reply(
         "<title>茶</title><nav>Menu</nav><main><h1>绿茶</h1><p>Steep it.</main>".encode("gbk"), "text/html; charset=gbk"
     ),

@@ -1,5 +1,7 @@
 """DELTAFETCH_ENABLED: only what is new."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from tests.support.server import image, page, redirect, text
@@ -42,6 +44,13 @@ def test_a_sitemap_counts_only_by_a_newer_lastmod(crawl, news):
     news.pages["/sitemap.xml"] = sitemap("2020-01-02")
     assert again(crawl, news) == ["/", "/story/3", "/world"]
     assert again(crawl, news) == ["/", "/world"]
+
+
+def test_a_date_with_no_time_may_hide_a_later_edit(crawl, news):
+    entry = f"<url><loc>{news.url('/story/3')}</loc><lastmod>{datetime.now(UTC).date()}</lastmod></url>"
+    news.pages["/sitemap.xml"] = text(f"<urlset>{entry}</urlset>", "text/xml")
+    again(crawl, news)
+    assert "/story/3" in again(crawl, news)
 
 
 def test_the_hub_depth_can_be_set_and_a_reset_asks_for_everything(crawl, news):

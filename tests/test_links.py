@@ -131,6 +131,30 @@ def test_sloppy_sitemaps(sitemap):
     assert [entry.location for entry in sitemap_entries(sitemap, 0)] == ["http://a.test/?a&copy=1"]
 
 
+ATOM = 'xmlns:a="http://www.w3.org/2005/Atom"'
+
+
+@pytest.mark.parametrize("sitemap", [
+    "<rss><item><title><![CDATA[<!-- x]]></title></item><item><link>p</link>"
+    "<pubDate>Thu, 02 Jan 2020 00:00:00 GMT</pubDate></item></rss>",
+    "<!-- <sitemapindex> --><urlset><url><lastmod>2020-01-02</lastmod><loc>p</loc></url></urlset>",
+    f"<a:feed {ATOM}><a:entry><a:link rel='edit' href='no'/><a:link href='p'/>"
+    "<a:updated>2020-01-02T00:00:00Z</a:updated></a:entry></a:feed>",
+    "<urlset xmlns='s' xmlns:img='i'><url><img:image><img:loc>no</img:loc></img:image>"
+    "<loc>p</loc><lastmod>2020-01-02</lastmod></url></urlset>",
+    "<!DOCTYPE x [<!ENTITY e SYSTEM 'file:///etc/passwd'>]>"
+    "<urlset><url><loc>p</loc><x>&e;</x><lastmod>2020-01-02</lastmod>",
+    "<br><b>Notice</b></p><?xml version='1.0'?><urlset><url><loc>p</loc><lastmod>2020-01-02</lastmod></url></urlset>",
+])  # fmt: skip
+def test_xml_is_read_as_xml(sitemap):
+    assert list(sitemap_entries(sitemap.encode(), 0)) == [("p", False, 1577923200)]
+
+
+def test_entries_with_no_end_tags_are_all_read():
+    sitemap = "<urlset>" + "".join(f"<url><loc>p{number}</loc>" for number in range(5000))
+    assert len(list(sitemap_entries(sitemap.encode(), 0))) == 5000
+
+
 def test_a_crawl_follows_them_all_and_sends_urls_as_linked(crawl, serve):
     home = page(
         "%7Ea", "~a#x", "s?b=1&a=2", "AC%2FDC", "bare", extra="<img my-src=v.svg><link rel=stylesheet href=c/s>"

@@ -141,3 +141,21 @@ def test_every_reader_names_a_damaged_file_and_passes_it_over(crawl, serve):
         result = crawl.command(*command.split())
         assert "/t.html is missing or damaged" in result.log and "rotte" not in result.out
     assert not [*crawl.work.glob("copy/*/t.html"), *crawl.work.glob("md/*/t.md")]
+
+
+def test_another_variant_is_fetched_whole_and_a_304_updates_the_headers(crawl, serve):
+    extra = {}
+    site = serve(
+        {
+            "/": lambda hit: Reply(
+                hit.headers["Accept-Language"],
+                headers={"ETag": '"1"', "Vary": "accept-language, Accept-Encoding"} | extra,
+            )
+        }
+    )
+    for language in ("en", "zh"):
+        crawl(site, DEFAULT_REQUEST_HEADERS={"Accept-Language": language})
+    extra["X-Robots-Tag"] = "noindex"
+    crawl(site, DEFAULT_REQUEST_HEADERS={"Accept-Language": "zh"})
+    assert [hit.status for hit in site.hits_on("/")] == [200, 200, 304]
+    assert crawl.body(site, "/") == b"zh" and crawl.rows(site)["/"].noindex

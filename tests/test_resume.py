@@ -110,6 +110,7 @@ def test_a_catalogue_that_cannot_be_used_is_named_and_left_untouched(crawl, serv
     site.forget()
     log = crawl(site, status=1).log
     assert "crawl.db" in log and "untouched" in log and log.count("\n") == 1
+    assert ("upgrade" if harm == "newer" else "Restore it") in log
     assert path.read_bytes() == before and not site.hits
 
 

@@ -142,7 +142,8 @@ def test_the_manual_names_every_setting_and_reason():
 
 
 @pytest.mark.parametrize(("path", "encoding"), [
-    ("größe", "cp1252"), ("informações", "cp1252"), ("café", "cp1252"), ("茶", "gbk"), ("产品", "gbk"), ("é", "utf-8"),
+    ("größe", "cp1252"), ("informações", "cp1252"), ("café", "cp1252"), ("新闻", "gbk"), ("产品", "gbk"),
+    ("é", "utf-8"),
 ])  # fmt: skip
 def test_a_seed_file_of_one_line_is_read_in_its_own_encoding(tmp_path, path, encoding):
     file = save(tmp_path, f"https://a.test/{path}", encoding)

@@ -1,3 +1,7 @@
+import secrets
+from html import escape
+from urllib.parse import parse_qsl, quote, urlencode
+
 import pytest
 
 from crawler_project.web.nesting import nesting_links
@@ -59,3 +63,32 @@ def test_tracking_parameters_and_session_ids_make_no_new_page(crawl, serve):
     site = serve(QUIET | tree(1) | {"/": with_session, "*": with_session})
     crawl(site, TRACKING_PARAMETERS="ref")
     assert crawl.saved(site) == {"/", "/a", "/b", "/t?sid=1", "/t?sid=2"} and len(site.asked()) == 5
+
+
+def escaping_pager(hit):
+    query = dict(parse_qsl(hit.path.partition("?")[2]))
+    return page(*(escape(escape("?" + urlencode({"sort": "new", **query, "p": n}))) for n in (2, 3)), title=hit.path)
+
+
+@pytest.mark.parametrize("shop", [
+    escaping_pager,
+    lambda hit: page(*(f"?lang={lang}&from={quote(hit.path, safe='')}" for lang in ("en", "zh")), title=hit.path),
+    lambda hit: page(hit.path + "a", hit.path + "b", title=hit.path),
+    lambda hit: page(*(f"?t={secrets.token_hex(4)}" for _ in range(5)), title="Always the same"),
+], ids=["escapes again", "nests itself", "only grows", "gives the same"])  # fmt: skip
+def test_a_query_that_breeds_ends_soon(crawl, serve, shop):
+    site = serve(QUIET | {"*": shop})
+    assert "MAX_QUERY_REPEATS" in crawl(site.url("/shop?x=1")).log
+    assert len(site.asked()) < 300
+
+
+def test_a_real_listing_is_whole_although_each_page_has_copies(crawl, serve):
+    def listing(hit):
+        number = int(dict(parse_qsl(hit.path.partition("?")[2]))["page"])
+        return page(
+            f"?page={number}&view=a", f"?page={min(number + 1, 300)}", f"?page={min(number * 2, 300)}", title=number
+        )
+
+    site = serve(QUIET | {"*": listing})
+    crawl(site.url("/list?page=1"), MAX_QUERY_REPEATS=5)
+    assert {f"/list?page={number}" for number in range(1, 301)} <= crawl.saved(site)

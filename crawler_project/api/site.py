@@ -1,6 +1,7 @@
 """A crawl opened for reading. Each use imports only what it needs."""
 
 import json
+import logging
 import os
 from collections.abc import Iterator
 from importlib import import_module
@@ -16,11 +17,14 @@ from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.copies import Copies
 from crawler_project.web import media, urls
-from crawler_project.web.selectors import compile_selector
+from crawler_project.web.selectors import MAX_SELECTED, Query, compile_selector
+from crawler_project.web.words import shown_url
 
 if TYPE_CHECKING:
     from crawler_project.report.report import Report
     from crawler_project.search.results import Results
+
+logger = logging.getLogger(__name__)
 
 
 class Result(NamedTuple):
@@ -61,23 +65,25 @@ class Site:
         found = record and record.content_type in media.HTML and self.catalogue.is_intact(record)
         return Page(self.catalogue, record) if record and found else None
 
-    def select(self, selector: str) -> Iterator[tuple[Page, list[str]]]:
-        """Every saved page, with what a CSS or XPath selector matches in it."""
-        try:
-            query = compile_selector(selector)
-        except ValueError as error:
-            raise BadSetting(f"{error}.") from None
+    def select(self, selector: str | Query) -> Iterator[tuple[Page, list[str]]]:
+        """Every saved page, with what a CSS or XPath selector matches in it. A bad one raises ValueError."""
+        query = compile_selector(selector) if isinstance(selector, str) else selector
         records = Copies(self.catalogue, pages_only=True)
         with self._progress(len(records), "Selecting") as advance:
             for record in records:
-                if self.catalogue.is_intact(record):
+                if (record.size or 0) > MAX_SELECTED:
+                    logger.warning("%s is too large for selectors, and was passed over.", shown_url(record.url))
+                elif self.catalogue.is_intact(record):
                     page = Page(self.catalogue, record)
                     yield page, query.matches(page.selector)
                 advance()
 
     def search(self, words: str, limit: int = 10) -> list[Result]:
         """The best first. Builds or updates the index if need be."""
-        return [Result(hit.url, hit.title.text, hit.snippet.text, hit.score) for hit in self.results(words, limit).hits]
+        results = self.results(words, limit)
+        if results.cut:
+            logger.warning("%s", results.cut)
+        return [Result(hit.url, hit.title.text, hit.snippet.text, hit.score) for hit in results.hits]
 
     def results(self, words: str, limit: int) -> "Results":
         """`search`, with the total, the marks and the copies."""

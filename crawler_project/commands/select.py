@@ -3,6 +3,7 @@
 import argparse
 import sys
 
+from crawler_project.errors import BadSetting
 from crawler_project.ui.command import ReadingCommand
 
 
@@ -25,12 +26,17 @@ class Command(ReadingCommand):
         parser.add_argument("--json", action="store_true", help="a JSON line of url and matches for each page")
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler_project.web.selectors import compile_selector
         from crawler_project.web.words import counted
 
         (source,) = self.expect(args, 1, "select 'h1::text'")
+        try:
+            query = compile_selector(source)
+        except ValueError as error:
+            raise BadSetting(f"{error}.") from None
         pages = found = 0
         with self.site() as site:
-            for page, matches in site.select(source):
+            for page, matches in site.select(query):
                 pages, found = pages + 1, found + bool(matches)
                 if matches:
                     print(_lines(page.url, matches, as_json=opts.json))

@@ -11,6 +11,7 @@ from typing import Any, Self
 from scrapy.settings import BaseSettings
 from scrapy.settings.default_settings import RETRY_HTTP_CODES
 
+from crawler_project import settings as defaults
 from crawler_project.config import addresses
 from crawler_project.config import values as v
 from crawler_project.config.checks import check_scrapy_settings
@@ -48,7 +49,7 @@ _PLAN = (
     "max_url_family",
 )  # fmt: skip
 # Recorded too, so that a change in the middle of a run reaches the URLs that they refused.
-_RECORDED = ("max_sitemap_size", "max_links_per_page", "download_verify_certificates")
+_RECORDED = ("max_sitemap_size", "max_links_per_page", "download_verify_certificates", "allow_same_answer")
 
 
 def _setting(parse: Callable[[Any], Any], default: Any = MISSING) -> Any:
@@ -131,6 +132,9 @@ class Options:
     bloom_error_rate: float = _setting(v.rate)
 
     retry_http_codes: frozenset[int] = _setting(v.statuses, frozenset(RETRY_HTTP_CODES))
+    keep_versions: int = _setting(v.count, defaults.KEEP_VERSIONS)
+    allow_same_answer: bool = _setting(v.flag, defaults.ALLOW_SAME_ANSWER)
+    max_query_repeats: int = _setting(v.count, defaults.MAX_QUERY_REPEATS)
 
     @classmethod
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
@@ -202,6 +206,8 @@ class Options:
             self.redirect_max_times,
             only_new=self.deltafetch_enabled and not self.deltafetch_reset,
             settings={name.upper(): getattr(self, name) for name in _RECORDED},
+            versions=self.keep_versions,
+            allow_same_answer=self.allow_same_answer,
         )
 
 

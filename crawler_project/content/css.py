@@ -1,10 +1,11 @@
 """Style sheets."""
 
 from crawler_project.content.attributes import naming_a_file
-from crawler_project.content.css_tokens import css_urls
+from crawler_project.content.css_tokens import MAX_PARSED, css_urls
 from crawler_project.content.extractor import Extractor, Locate, PageFacts, Source
 from crawler_project.web.encoding import css_encoding, decode
 from crawler_project.web.links import Links
+from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET
 
 
@@ -12,8 +13,8 @@ class CssExtractor(Extractor):
     has_links = True
 
     def extract(self, source: Source, links: Links, *, nofollow: bool = False) -> PageFacts:
-        read_css(decode(source.body, css_encoding(source.body, source.content_type)), source.url, links)
-        return PageFacts()
+        read_css(css := decode(source.body, css_encoding(source.body, source.content_type)), source.url, links)
+        return PageFacts(problem=Refusal(Reason.PLAINLY) if len(css) > MAX_PARSED else None)
 
     def rewrite(self, source: Source, locate: Locate) -> bytes:
         from crawler_project.content.rewrite import rewrite_css

@@ -15,7 +15,21 @@ _HOLD_STRING_URLS = ("url", "src", "image-set", "-webkit-image-set")
 _NAME_NO_RESOURCE = ("namespace", "document", "-moz-document", "supports")
 
 
+# The tokenizer takes over a second and 40 MB for each million characters.
+MAX_PARSED = 5_000_000
+_PLAIN_URL = re.compile(
+    r"""/\*.*?(?:\*/|\Z)|(?:url\(\s*+|@import\s*+(?=["']))(["']?)([^"'()\\\s]{1,4096})""", re.I | re.S
+)
+
+
+def plain_url_spans(css: str) -> Iterator[tuple[int, int]]:
+    """For a sheet over MAX_PARSED: where its simple `url()`s and imports lie."""
+    return (match.span(2) for match in _PLAIN_URL.finditer(css) if match[2])
+
+
 def css_urls(css: str) -> list[str]:
+    if len(css) > MAX_PARSED:
+        return list(dict.fromkeys(css[start:end] for start, end in plain_url_spans(css)))
     return [token.value for token in url_tokens(_PLAIN_RULES.sub("}", css)) if token.value.strip()]
 
 

@@ -14,7 +14,7 @@ from crawler_project.content.attributes import (
     refresh_span,
     srcset_spans,
 )
-from crawler_project.content.css_tokens import url_tokens
+from crawler_project.content.css_tokens import MAX_PARSED, plain_url_spans, url_tokens
 from crawler_project.content.extractor import Locate
 from crawler_project.content.tags import Attribute, Edit, Tag, attributes, edited, start_tags, unescape
 from crawler_project.web import media, urls
@@ -81,6 +81,8 @@ def _relinker(url: str, base: str, encoding: str, locate: Locate) -> Relink:
 
 
 def _relink_css(css: str, relink: Relink) -> str:
+    if len(css) > MAX_PARSED:
+        return edited(css, ((a, b, _css_escaped(relink(css[a:b]))) for a, b in plain_url_spans(css) if css[a] != "#"))
     tokens = [token for token in url_tokens(css) if token.value.strip()[:1] not in ("", "#")]
     if not tokens:
         return css

@@ -1,5 +1,6 @@
 """A Markdown file for each page: its URL and title, then its main content."""
 
+import logging
 import re
 from contextlib import suppress
 from itertools import islice
@@ -16,12 +17,16 @@ from crawler_project.content.rewrite import rewrite_html
 from crawler_project.export.destination import OutputFolder
 from crawler_project.export.outcome import Exported
 from crawler_project.meter import Meter, no_progress
+from crawler_project.search.document import MAX_BYTES
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.json_text import iso_time, to_json
 from crawler_project.web.selectors import parse_page
+from crawler_project.web.words import shown_url
+
+logger = logging.getLogger(__name__)
 
 _OPTIONS = ConversionOptions(
     extract_metadata=False,
@@ -66,6 +71,10 @@ def _document(page: Record, body: bytes, lazy: list[str]) -> str:
 
 
 def markdown_of(source: Source, lazy: list[str]) -> str:
+    if len(source.body) > MAX_BYTES:
+        logger.warning("%s is too large to parse, so it was read plainly.", shown_url(source.url))
+        text = bare_text(decode_html(source.body, source.content_type, source.url)).text
+        return _escaped(_CONTROLS.sub("", text)).replace(_BACKSLASH, "\\")
     # With nothing local, this makes every link absolute and brings out the lazy images.
     html = decode_html(rewrite_html(source.body, source.url, source.content_type, lambda url: None, lazy))
     return _CONTROLS.sub("", _markdown(html, source.url).replace(_BACKSLASH, "\\")).strip()

@@ -1,5 +1,6 @@
 """WARC 1.1, rebuilt from the saved bodies and the catalogue."""
 
+import logging
 import zlib
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -19,6 +20,9 @@ from crawler_project.store.readers.findings import Findings
 from crawler_project.store.records import State, header_pairs
 from crawler_project.version import __version__
 from crawler_project.web import urls
+from crawler_project.web.words import shown_url
+
+logger = logging.getLogger(__name__)
 
 _DESCRIPTION = (
     "These records are rebuilt from a crawl's stored bodies and headers; they are not the bytes that crossed the "
@@ -40,7 +44,10 @@ def export_warc(catalogue: Catalogue, dest: Path, progress: Meter = no_progress)
                     missing += 1
                 else:
                     archive.add_copy(record, body)
-            if record.state == State.REDIRECT and (record.location or "").startswith(urls.WEB):
+            # The catalogue holds only the start of a URL that is too long, and marks it with a character past ASCII.
+            if record.state == State.REDIRECT and not (record.location or "").isascii():
+                logger.warning("The redirect of %s was left out: its target is too long.", shown_url(record.url))
+            elif record.state == State.REDIRECT and (record.location or "").startswith(urls.WEB):
                 archive.add_redirect(record, started_at)
             advance()
     return Exported(archive.responses, "response", output.path, missing)

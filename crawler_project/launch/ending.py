@@ -10,7 +10,7 @@ from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.summary import Summary, summarise
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import NOTES, Reason, Refusal
 from crawler_project.web.text import printable, size_in_words
 from crawler_project.web.words import counted
 
@@ -30,13 +30,19 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
             crawl.worker.error.status, [f"{crawl.worker.error} Once that is mended, the same command resumes."]
         )
     summary = crawl.worker.db.transact(lambda: summarise(crawl.worker.db, crawl.worker.frontier.run))
-    if crawl.worker.finished and not summary.seed_fetched:
+    if crawl.worker.finished and not (summary.seed_fetched or summary.same_answer[1]):
         return Ending(FAILED, [_no_seed(summary)])
     status, headline = _result(crawl, summary, _duration(seconds))
     lines = [headline, f"  {_holdings(summary)}"]
     if crawl.worker.frontier.run > 1:
         lines.append("  This run: " + ", ".join(f"{count:,} {name}" for name, count in summary.changes.items()))
     lines += _reasons(summary)
+    what, count = summary.same_answer
+    if count:
+        lines.append(
+            printable(f"{counted(count, 'different page')} turned into one answer: {what or 'a page with no title'}.")
+        )
+        lines.append("The earlier copies were kept. If the site has really changed so, add -s ALLOW_SAME_ANSWER=True.")
     lines.append(f"Files: {crawl.options.output_dir / 'files'}")
     return Ending(status, [*lines, *_next_steps(crawl)])
 
@@ -84,7 +90,7 @@ def _reasons(summary: Summary) -> list[str]:
 def _label(state: State, reason: Reason) -> str:
     if state in _UNSAVED:
         return state
-    return "not refreshed" if state != State.READ and reason != Reason.LINK_COUNT else state
+    return "not refreshed" if state != State.READ and reason not in NOTES else state
 
 
 def _next_steps(crawl: Crawl) -> list[str]:

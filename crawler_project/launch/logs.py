@@ -1,6 +1,7 @@
 """Keeps Scrapy's own chatter out of the way, and secrets out of the log."""
 
 import logging
+import sys
 from typing import Any
 
 from scrapy import logformatter
@@ -30,6 +31,20 @@ def quieten(settings: BaseSettings) -> None:
     if settings.get("LOG_LEVEL") not in ("DEBUG", "NOTSET"):
         # Scrapy filters at the handler, after each record has been made.
         logging.getLogger("crawler_project").setLevel(settings.get("LOG_LEVEL"))
+
+
+def tell_of_a_failing_log() -> None:
+    """In one line, where `logging` would print a traceback for each record."""
+    told: list[bool] = []
+
+    def tell(record: logging.LogRecord) -> None:
+        if not told:
+            told.append(True)
+            print(f"Cannot write LOG_FILE: {sys.exception()}. The crawl goes on without it.", file=sys.stderr)
+
+    for handler in logging.root.handlers:
+        if isinstance(handler, logging.FileHandler):
+            handler.handleError = tell  # type: ignore[method-assign]
 
 
 class LogFormatter(logformatter.LogFormatter):

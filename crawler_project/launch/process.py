@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import signal
 import sys
 import time
 from contextlib import closing, suppress
@@ -16,7 +17,7 @@ from crawler_project.config.checks import ignored_settings
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
 from crawler_project.launch.ending import FAILED, Ending, ending_of
-from crawler_project.launch.logs import quieten
+from crawler_project.launch.logs import quieten, tell_of_a_failing_log
 from crawler_project.run.crawl import Crawl
 from crawler_project.spiders.site import SiteSpider
 
@@ -33,6 +34,7 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
     options, started = Options.read(settings, arguments), time.monotonic()
     quieten(settings)
     _tune(settings)
+    _stop_on_hang_up()
     process = AsyncCrawlerProcess(settings)
     for warning in ignored_settings(settings):
         logger.warning("%s", warning)
@@ -40,6 +42,7 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
         crawler = process.create_crawler(SiteSpider)
         with closing(Crawl(options, crawler)) as crawl:
             crawler.signals.connect(_collect_seldom, signals.engine_started)
+            crawler.signals.connect(tell_of_a_failing_log, signals.spider_opened)
             task = process.crawl(crawler, crawl=crawl, **arguments)
             process.start()
             if task.done() and not task.cancelled() and (error := task.exception()):
@@ -62,6 +65,17 @@ def _tune(settings: Settings) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65_536) if hard > 0 else 10_240), hard))
 
 
+def _stop_on_hang_up() -> None:
+    """As on SIGTERM, unless `nohup` has said otherwise. A closing terminal sends two, which would force the stop."""
+
+    def hung_up(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_IGN)
+        signal.raise_signal(signal.SIGTERM)
+
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, hung_up)
+
+
 def _collect_seldom() -> None:
     """What start-up made never dies, and a crawl makes few cycles."""
     gc.freeze()
@@ -78,4 +92,5 @@ def _tell(ending: Ending, settings: Settings) -> None:
         for line in ending.lines:
             logger.log(logging.ERROR if failed else logging.INFO, "%s", line)
     if printed:
-        print("\n".join(ending.lines), file=sys.stderr)
+        with suppress(OSError):  # the terminal may have gone
+            print("\n".join(ending.lines), file=sys.stderr)

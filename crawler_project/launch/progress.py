@@ -5,6 +5,7 @@ import logging
 import sys
 import time
 from collections import deque
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from scrapy import signals
@@ -63,7 +64,8 @@ class ProgressDisplay(Component):
             self._task.cancel()
             self._show_scope()
         if self._bar:
-            self._bar.stop()
+            with suppress(OSError):  # the terminal may have gone
+                self._bar.stop()
 
     def _say(self, line: str) -> None:
         if self._bar:

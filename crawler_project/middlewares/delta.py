@@ -14,6 +14,7 @@ from crawler_project.run.crawl import crawl_of
 from crawler_project.run.requests import Offering, offering_in
 from crawler_project.store.records import Known, Offer, State
 from crawler_project.web.roles import PAGE, SEED, SITEMAP
+from crawler_project.web.sitemaps import latest_meant
 
 
 class DeltaMiddleware(DeltaFetch):
@@ -66,7 +67,9 @@ class DeltaMiddleware(DeltaFetch):
             return True
         if offer.depth < row.depth and offer.roles & PAGE and self._crawl.options.max_depth is not None:
             return True  # more of what it links to is now in reach
-        if offer.lastmod is not None and offer.lastmod > (row.lastmod or row.fetched_at or 0):
+        if offer.lastmod is not None and (
+            offer.lastmod > (row.lastmod or offer.lastmod) or latest_meant(offer.lastmod) > (row.fetched_at or 0)
+        ):
             return True
         return bool(offer.roles & PAGE) and not offer.listed and offer.depth <= self._crawl.options.deltafetch_depth
 

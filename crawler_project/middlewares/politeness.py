@@ -36,7 +36,7 @@ class PolitenessMiddleware(Component):
         if not visit:
             return response
         host, status = visit.host, response.status
-        if not self.crawl.door.prober.is_failing(status):
+        if not faults.is_passing(response, self.crawl.options.retry_http_codes):
             host.pace.answered(request.meta.get("download_latency", 0.0), status)
             if host.failures:
                 host.failures = 0

@@ -1,9 +1,10 @@
 """Asks whether a saved copy is still good, in place of fetching it again."""
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
+from crawler_project.net.headers import variant_of
 from crawler_project.net.responses import as_response, plug_ins_see_responses
 from crawler_project.net.ticket import Reply
 from crawler_project.run.component import Component
@@ -12,6 +13,8 @@ from crawler_project.run.tickets import visit_of
 from crawler_project.store.records import header, header_pairs
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+# A 304 updates every other header. Servers fill these in for its own empty body.
+_OF_THE_BODY = (b"Content-Type", b"Content-Length", b"Content-Encoding", b"Content-Range", b"Content-Md5")
 
 
 class RevalidateMiddleware(Component):
@@ -23,6 +26,16 @@ class RevalidateMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._wants_bytes = plug_ins_see_responses(crawler.settings)
+        crawler.signals.connect(self.about_to_send, signals.request_reached_downloader)
+
+    @staticmethod
+    def about_to_send(request: Request) -> None:
+        """Only now are the headers final. Our copy's validators say nothing of another variant."""
+        if (visit := visit_of(request)) and visit.task.path:
+            vary = [value for name, value in header_pairs(visit.task.headers) if name == "Vary"]
+            if "*" in "".join(vary) or variant_of(vary, request.headers) != visit.task.variant:
+                for name in _VALIDATORS.values():
+                    request.headers.pop(name, None)
 
     def process_request(self, request: Request) -> None:
         visit = visit_of(request)
@@ -46,7 +59,7 @@ class RevalidateMiddleware(Component):
         headers = Headers()
         for name, value in header_pairs(task.headers):
             headers.appendlist(name, value.encode("latin-1"))
-        headers.update({name: response.headers[name] for name in _VALIDATORS if name in response.headers})
+        headers.update({name: values for name, values in response.headers.items() if name not in _OF_THE_BODY})
         visit.reply = Reply(200, headers, body)
         self.crawler.stats.inc_value("revalidate/not_modified")
         return as_response(response.url, visit.reply, self._wants_bytes, ["not_modified"])

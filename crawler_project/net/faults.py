@@ -1,5 +1,6 @@
 """What an exception, or a failing status, means for a URL."""
 
+from collections.abc import Container
 from http import HTTPStatus
 from traceback import walk_tb
 
@@ -63,6 +64,11 @@ def status_refusal(status: int) -> Refusal:
 
 def too_long(wait: float) -> Refusal:
     return Refusal(Reason.LONG_WAIT, f"Retry-After: {wait:.0f} s")
+
+
+def is_passing(response: Response, retried: Container[int]) -> bool:
+    """Whether to ask again later. Rate limiters also answer 403, and then say when."""
+    return response.status in retried or (response.status in (403, 413) and b"Retry-After" in response.headers)
 
 
 def wait_asked(response: Response) -> float:

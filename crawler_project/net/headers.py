@@ -1,4 +1,8 @@
-"""Reading Scrapy's headers as text."""
+"""Reading Scrapy's headers."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from hashlib import pbkdf2_hmac, sha256
 
 from scrapy.http import Headers
 
@@ -10,3 +14,19 @@ def header_text(headers: Headers, name: str) -> str:
 
 def as_pairs(headers: Headers) -> list[tuple[str, str]]:
     return [(name.decode("latin-1"), v.decode("latin-1")) for name, values in dict.items(headers) for v in values]
+
+
+def variant_of(vary: Iterable[str], sent: Headers) -> str | None:
+    """A digest of the request's headers that a response's `Vary` names. Bodies are stored unpacked."""
+    names = sorted({name.strip().title() for value in vary for name in value.split(",")} - {"", "Accept-Encoding"})
+    values = [b",".join(sent.getlist(name.encode("latin-1", "replace"))) for name in names]
+    parts = (
+        _slow_digest(value) if name == "Authorization" else value for name, value in zip(names, values, strict=True)
+    )
+    return sha256(b"\n".join(parts)).hexdigest()[:16] if names else None
+
+
+@lru_cache(maxsize=64)
+def _slow_digest(secret: bytes) -> bytes:
+    """A quick one would let a reader of the catalogue try out passwords."""
+    return pbkdf2_hmac("sha256", secret, b"sitecrawl variant", 200_000)

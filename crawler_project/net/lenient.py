@@ -64,6 +64,9 @@ def _tidy(head: bytes) -> tuple[bytes, int | None]:
     if len(lengths) > 1 and not chunked:
         return head, None  # nobody can tell which is right, so it stays an error
     head = re.sub(rb"(?i)(?<=\n)(?:content-length|transfer-encoding):.*\n", b"", head)[:-2]
+    codings = b",".join(value for name, value in framing if name.lower() == b"transfer-encoding").lower().split(b",")
+    if packing := [coding for coding in map(bytes.strip, codings) if coding not in (b"", b"chunked", b"identity")]:
+        head += b"Content-Encoding: %b\r\n" % b", ".join(packing)  # it is undone in the same way, and first
     if chunked:
         return head + b"Transfer-Encoding: chunked\r\n\r\n", None
     if lengths and re.fullmatch(rb"\d{1,18}", length := lengths.pop()):

@@ -8,7 +8,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler_project.config.options import Options
-from crawler_project.net.faults import status_refusal, too_long, verdict_on, wait_asked
+from crawler_project.net.faults import is_passing, status_refusal, too_long, verdict_on, wait_asked
 from crawler_project.net.host import Host, Verdict
 from crawler_project.net.ticket import Purpose, Ticket
 from crawler_project.store.records import State
@@ -44,7 +44,7 @@ class Prober:
                 if not (reply := ticket.reply):
                     return verdict_on(error)
                 response = Response(url, reply.status, reply.headers, reply.body.read())
-        if not self.is_failing(response.status):
+        if not is_passing(response, self._options.retry_http_codes):
             return response
         if (wait := wait_asked(response)) > self._options.max_host_wait:
             return Verdict(State.FAILED, too_long(wait))

@@ -12,6 +12,7 @@ from scrapy.exceptions import DropItem
 
 from crawler_project.errors import cannot_write
 from crawler_project.items import SavedFile
+from crawler_project.net.headers import variant_of
 from crawler_project.run.component import Component
 from crawler_project.run.threads import off_reactor
 from crawler_project.run.tickets import Unsaved, Visit
@@ -57,6 +58,8 @@ class StoragePipeline(Component):
     def _write(self, path: str, task: Task, capture: Capture) -> None:
         bodies, body = self.crawl.bodies, capture.body
         if not ((path, body.sha256) == (task.path, task.sha256) and (body.placed or bodies.load(path, body.sha256))):
+            if task.path and task.sha256:
+                bodies.keep_version(task.path, task.sha256)
             bodies.put(path, body, durable=task.path is not None)
 
     @contextmanager
@@ -73,15 +76,16 @@ class StoragePipeline(Component):
                 self.crawl.worker.fail(cannot_write(folder, error))
             raise DropItem(error.strerror or "") from None
         assert visit.outcome
-        visit.outcome, visit.unsaved = replace(visit.outcome, state=State.SAVED, copy=_copy(item, unsaved)), None
+        copy = _copy(item, unsaved, variant_of(unsaved.capture.values("Vary"), visit.request.headers))
+        visit.outcome, visit.unsaved = replace(visit.outcome, state=State.SAVED, copy=copy), None
         self.crawler.stats.inc_value(f"saved/{self.kind}")
 
 
-def _copy(item: SavedFile, unsaved: Unsaved) -> Copy:
+def _copy(item: SavedFile, unsaved: Unsaved, variant: str | None) -> Copy:
     capture, facts = unsaved
     return Copy(
         capture.media_type, capture.stored_headers(), item["path"], item["size"], item["sha256"],
         datetime.fromisoformat(item["fetched_at"]).timestamp(), item["title"], int(facts.noindex),
         json.dumps(item["fields"]) if item["fields"] else None, capture.status, capture.kind,
-        None if facts.anchors is None else as_lines(facts.anchors),
+        None if facts.anchors is None else as_lines(facts.anchors), variant,
     )  # fmt: skip

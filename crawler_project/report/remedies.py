@@ -11,11 +11,11 @@ from crawler_project.web.rules import Rules
 
 _SWITCHES = {
     Reason.OFFSITE_ASSET: True, Reason.PRIVATE: True, Reason.ROBOTS: False, Reason.ROBOTS_DOWN: False,
-    Reason.CERTIFICATE: False,
+    Reason.CERTIFICATE: False, Reason.SAME_ANSWER: True,
 }  # fmt: skip
 _LIMITS = (
     Reason.URL_LENGTH, Reason.SIZE, Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.NESTING, Reason.CHAIN,
-    Reason.VARIANTS, Reason.FAMILY,
+    Reason.VARIANTS, Reason.FAMILY, Reason.BREEDING,
 )  # fmt: skip
 _TOO_MANY_TO_SHOW = 10
 

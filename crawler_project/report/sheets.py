@@ -23,9 +23,9 @@ def write_csv(report: Report, folder: Path, crawl: Path) -> None:
     for table, output in zip(sheets, outputs, strict=True):
         with output.open() as file:
             file.write(codecs.BOM_UTF8)  # without it Excel assumes the system's code page
-            writer = csv.writer(codecs.getwriter("utf-8")(file))
-            writer.writerow(_header(table))
-            writer.writerows(map(_cells, _flat_rows(table)))
+            text = codecs.getwriter("utf-8")(file)
+            csv.writer(text).writerow(_header(table))
+            csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cells, _flat_rows(table)))
 
 
 def _totals(report: Report) -> Table:

@@ -11,7 +11,7 @@ from crawler_project.store.captures import Capture
 from crawler_project.store.names import file_name
 from crawler_project.store.records import Outcome, State, Task
 from crawler_project.web import urls
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import NOTES, Reason, Refusal
 from crawler_project.web.roles import SITEMAP
 from crawler_project.web.text import as_lines
 
@@ -23,7 +23,8 @@ def outcome_of(task: Task, found: Findings, elapsed: float | None, *, kept: bool
     kinds = links.kinds if capture.status < 400 or not task.path else None
     outcome = Outcome(
         task, *_verdict(task, found, kept), capture.status, elapsed, capture.media_type or None, links=kinds,
-        texts=links.texts, fragments={url: as_lines(names) for url, names in links.fragments.items() if names},
+        answer=found.answer if kept or not capture.media_type else None, texts=links.texts,
+        fragments={url: as_lines(names) for url, names in links.fragments.items() if names},
     )  # fmt: skip
     if outcome.state != State.REDIRECT:
         return outcome
@@ -49,7 +50,7 @@ def _verdict(task: Task, found: Findings, kept: bool) -> tuple[State, Refusal | 
 
 def _of_content(task: Task, found: Findings, kept: bool) -> tuple[State, Refusal | None]:
     if found.facts.problem:
-        return State.READ if kept else State.SKIPPED, found.facts.problem
+        return State.READ if kept or found.facts.problem.reason in NOTES else State.SKIPPED, found.facts.problem
     if task.roles == SITEMAP and not found.links.kinds:
         return State.SKIPPED, Refusal(Reason.NO_SITEMAP)
     if found.links.overflowed:

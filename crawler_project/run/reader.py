@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scrapy.http import Response
 
+from crawler_project.content import likeness
 from crawler_project.content.attributes import refresh_targets
 from crawler_project.content.extractor import PageFacts, Source
 from crawler_project.content.registry import extractor_for
@@ -31,6 +32,7 @@ class Findings(NamedTuple):
     capture: Capture
     links: Links
     facts: PageFacts
+    answer: str | None = None  # a fingerprint, if it may be one of many URLs' one answer
 
 
 def has_content(status: int) -> bool:
@@ -46,6 +48,7 @@ class Reader:
     def __init__(self, crawl: Crawl) -> None:
         self._options, self._reading = crawl.options, crawl.options.reading()
         self._identity = crawl.options.identity()
+        self._is_refresh = crawl.worker.frontier.run > 1
         self._threads = ThreadPoolExecutor(2, "reader")
 
     async def read(self, visit: Visit, response: Response) -> Findings:
@@ -64,11 +67,24 @@ class Reader:
         links = Links(self._identity, limit, self._options.urllength_limit)
         if location := location_of(capture):
             links.add([location], REDIRECT, capture.url)
-            return Findings(capture, links, PageFacts())
+            target = next(iter(links.kinds), "")
+            leaves = task.path and target.startswith(urls.WEB) and target != task.url
+            return Findings(capture, links, PageFacts(), likeness.of_redirect(task.url, target) if leaves else None)
         facts = self._extract(task, capture, links) if has_content(capture.status) else PageFacts()
         if sitemaps:
             links.add(sitemaps, SITEMAP, urls.origin_of(task.url))
-        return Findings(capture, links, facts)
+        return Findings(capture, links, facts, self._answer(task, capture, facts))
+
+    def _answer(self, task: Task, capture: Capture, facts: PageFacts) -> str | None:
+        body = capture.body
+        if capture.media_type not in media.HTML or body.sha256 == task.sha256:
+            return None
+        if not task.path:  # it may be where saved pages now lead
+            landing = self._is_refresh and task.hops
+            return likeness.of_notice(body.read(), task.url, facts.title, numbers=True) if landing else None
+        # Pages that differ only in their numbers are honest, unless they have just become something else.
+        transformed = facts.title != task.title or not 0.5 < body.size / (task.size or 1) < 2
+        return likeness.of_notice(body.read(), task.url, facts.title, numbers=False) if transformed else body.sha256
 
     def _extract(self, task: Task, capture: Capture, links: Links) -> PageFacts:
         kind, directives = capture.media_type, robots_words(capture.values("X-Robots-Tag"), self._reading.agent)

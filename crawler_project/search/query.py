@@ -62,6 +62,7 @@ class Query:
     quoted: list[Term] = field(default_factory=list)
     excluded: list[Term] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
+    cut: str = ""  # tells the user of what was left out
 
     def terms(self, *, loose: bool) -> list[Term]:
         """What is scored and marked."""
@@ -89,13 +90,18 @@ def parse(text: str) -> Query:
         else:
             for compound in _compounds(clause["plain"] or ""):
                 _add(query.plain, compound)
-    del query.sites[_MAX_TERMS:]
+    if len(text) > _MAX_LENGTH:
+        query.cut = f"Only the first {_MAX_LENGTH:,} characters of the query were used."
+    for kind in (query.plain, query.quoted, query.excluded, query.sites):
+        if len(kind) > _MAX_TERMS:
+            query.cut = f"Only the first {_MAX_TERMS} words were used; {len(kind) - _MAX_TERMS} more were left out."
+            del kind[_MAX_TERMS:]
     return query
 
 
 def _add(terms: list[Term], text: str) -> None:
     term = Term.of(text)
-    if term.tokens and len(terms) < _MAX_TERMS:
+    if term.tokens:
         terms.append(term)
 
 

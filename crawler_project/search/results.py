@@ -21,6 +21,7 @@ class Results(NamedTuple):
     total: int
     hits: list[Hit]
     loose: bool  # no page has the words as they were joined, so these have them apart
+    cut: str = ""  # tells of a query that was too long
 
 
 def search(db: sqlite3.Connection, text: str, limit: int, skip: int = 0, standing: Standing | None = None) -> Results:
@@ -32,7 +33,7 @@ def search(db: sqlite3.Connection, text: str, limit: int, skip: int = 0, standin
         ids, scores = ranked(db, standing, query, loose=True)
     terms, shown = query.terms(loose=loose), slice(skip, skip + limit)
     hits = [_hit(db, int(page), float(score), terms) for page, score in zip(ids[shown], scores[shown], strict=True)]
-    return Results(len(ids), hits, loose and bool(len(ids)))
+    return Results(len(ids), hits, loose and bool(len(ids)), query.cut)
 
 
 def _hit(db: sqlite3.Connection, page_id: int, score: float, terms: list[Term]) -> Hit:

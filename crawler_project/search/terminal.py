@@ -51,5 +51,7 @@ def _print_hit(number: int, hit: Hit) -> None:
 
 
 def _warn_if_loose(results: Results) -> None:
+    if results.cut:
+        print(results.cut, file=sys.stderr)
     if results.loose:
         print("No page has these words together. These pages have them apart.", file=sys.stderr)

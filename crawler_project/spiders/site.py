@@ -12,6 +12,7 @@ from twisted.python.failure import Failure
 
 from crawler_project.config.options import Options
 from crawler_project.items import SavedFile
+from crawler_project.run.breeding import Breeding
 from crawler_project.run.crawl import Crawl
 from crawler_project.run.failures import Failures
 from crawler_project.run.media_types import Wants
@@ -30,7 +31,7 @@ class SiteSpider(Spider):
     def __init__(self, crawl: Crawl, **arguments: Any) -> None:
         super().__init__()
         self.crawl, self._reader, self._failures = crawl, Reader(crawl), Failures(crawl)
-        self._wants = Wants(crawl.options, crawl.rules)
+        self._wants, self._breeding = Wants(crawl.options, crawl.rules), Breeding(crawl.options.max_query_repeats)
         vars(self).update({name: value for name, value in arguments.items() if not hasattr(self, name)})
 
     @classmethod
@@ -72,9 +73,10 @@ class SiteSpider(Spider):
             visit.outcome = replace(outcome, links={})  # the catalogue records it as a loop
             return
         admitted, refused = await self.crawl.dupefilter.sift(task, found.links)
-        for offer in refused:
+        bred = self._breeding.refuse(task.url, found, admitted)
+        for offer in refused + [replace(offer, refusal=bred[offer.url]) for offer in admitted if offer.url in bred]:
             self.crawl.offer(offer)
-        for request in [offering(offer, visit) for offer in admitted]:
+        for request in [offering(offer, visit) for offer in admitted if offer.url not in bred]:
             yield request
         if kept:
             yield item_of(task, found.capture, found.facts.title, self.crawl.options.extract)

@@ -4,11 +4,14 @@ import hashlib
 import itertools
 import os
 import secrets
+import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from crawler_project.store.body import Body
+from crawler_project.store.names import version_name
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
@@ -43,6 +46,28 @@ class Bodies:
                 os.fsync(file.fileno())
         self._place(body.file, path)
         body.moved_to(self._full(path))
+
+    def copy(self, source: str, path: str) -> None:
+        """A second name where the file system allows it, which is safe since no file is changed in place."""
+        draft = self.draft()
+        try:
+            os.link(self._full(source), draft)
+        except OSError:
+            shutil.copyfile(self._full(source), draft)
+            with open(draft, "ab") as file:
+                os.fsync(file.fileno())
+        self._place(draft, path)
+        with suppress(FileNotFoundError):
+            os.unlink(draft)  # renaming does nothing if both names are already of one file
+
+    def keep_version(self, path: str, sha256: str) -> None:
+        """Makes a body safe before another replaces it. After a kill, the file may already be the other."""
+        if not self.load(version_name(sha256), sha256) and self.load(path, sha256):
+            self.copy(path, version_name(sha256))
+
+    def versions(self) -> Iterator[list[str]]:
+        """The digests of the earlier bodies on disk, some at a time."""
+        return (names for _, _, names in os.walk(self._root + "versions") if names)
 
     def write(self, path: str, body: bytes, *, durable: bool = False) -> None:
         """`put`, for plain bytes."""

@@ -43,6 +43,11 @@ def file_name(url: str, media_type: str) -> str:
     return f"{_folders(folder)}/{_leaf(leaf, mark + query, media_type)}"
 
 
+def version_name(sha256: str) -> str:
+    """The path of an earlier body."""
+    return f"versions/{sha256[:2]}/{sha256}"
+
+
 def host_folder(url: str) -> str:
     """`example.com`, `example.com@8443`, `example.com@http` or `example.com@http-8080`."""
     scheme, host, _ = urls.split(url)

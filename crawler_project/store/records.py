@@ -35,6 +35,8 @@ class Plan:
     max_redirects: int = 20
     only_new: bool = False
     settings: dict[str, Any] = field(default_factory=dict)  # more that a run records; workers may differ in these
+    versions: int = 0  # earlier bodies kept of each URL
+    allow_same_answer: bool = False
 
 
 @dataclass(slots=True)
@@ -70,6 +72,8 @@ class Task(NamedTuple):
     sha256: str | None
     headers: str | None
     referrer: str | None
+    variant: str | None = None
+    title: str | None = None
 
 
 class Copy(NamedTuple):
@@ -87,6 +91,7 @@ class Copy(NamedTuple):
     status: int = 200
     kind: str = SERVED
     anchors: str | None = None
+    variant: str | None = None  # a digest of the request's headers that `Vary` names
 
 
 @dataclass(slots=True)
@@ -107,6 +112,7 @@ class Outcome:
     attempts: int | None = None
     texts: dict[str, str] | None = None  # of the links that have one
     fragments: dict[str, str] | None = None  # of the links that have any, a line for each
+    answer: str | None = None  # equal for the answers that are one and the same to a reader
 
 
 @dataclass

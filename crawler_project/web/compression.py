@@ -1,9 +1,12 @@
 """Undoes Content-Encoding, within a size limit, and refuses a stream that is cut short."""
 
 import io
+import struct
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
 
 import brotli
 
@@ -14,6 +17,7 @@ else:
 
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 _STEP = 1 << 20  # bytes unpacked between looks at the limit
+_STRAY_BYTES = 32
 
 
 class TooLarge(Exception):
@@ -25,17 +29,29 @@ class Corrupt(Exception):
 
 
 def _inflate(data: bytes, window: int) -> Iterator[bytes]:
-    stream = zlib.decompressobj(window)
+    stream, size, check = zlib.decompressobj(window), 0, int(window == 15)
     while True:
         piece = stream.decompress(data, _STEP)
         yield piece
+        size, check = size + len(piece), (zlib.adler32 if window == 15 else zlib.crc32)(piece, check)
         data = stream.unconsumed_tail
         if stream.eof:
             if not stream.unused_data.startswith(b"\x1f\x8b"):
                 return
-            data, stream = stream.unused_data, zlib.decompressobj(window)
+            data, stream, size, check = stream.unused_data, zlib.decompressobj(window), 0, 0
         elif not data and not piece:
-            raise Corrupt("the compressed body is cut short")
+            trailer = check.to_bytes(4) if window == 15 else struct.pack("<II", check, size & 0xFFFFFFFF)
+            if window < 0 or not any(_ends_with(stream, trailer[start:]) for start in range(len(trailer))):
+                raise Corrupt("the compressed body is cut short")
+            return
+
+
+def _ends_with(stream: Any, rest: bytes) -> bool:
+    """Whether the stream lacks only this much of its trailer. Browsers show such a body."""
+    trial = stream.copy()
+    with suppress(zlib.error):
+        return not trial.decompress(rest) and trial.eof
+    return False
 
 
 def _gzip(data: bytes) -> Iterator[bytes]:
@@ -50,11 +66,15 @@ def _deflate(data: bytes) -> Iterator[bytes]:
 
 def _brotli(data: bytes) -> Iterator[bytes]:
     stream = brotli.Decompressor()
-    yield stream.process(data, output_buffer_limit=_STEP)
-    while not stream.is_finished():
-        if not (piece := stream.process(b"", output_buffer_limit=_STEP)):
-            raise Corrupt("the compressed body is cut short")
-        yield piece
+    # The decoder refuses what follows its stream, such as a stray newline, so the last bytes go in one by one.
+    last = max(len(data) - _STRAY_BYTES, 0)
+    for part in (data[:last], *(data[place : place + 1] for place in range(last, len(data)))):
+        yield stream.process(part, output_buffer_limit=_STEP)
+        while not stream.is_finished() and (piece := stream.process(b"", output_buffer_limit=_STEP)):
+            yield piece
+        if stream.is_finished():
+            return
+    raise Corrupt("the compressed body is cut short")
 
 
 def _zstd(data: bytes) -> Iterator[bytes]:
@@ -65,7 +85,7 @@ def _zstd(data: bytes) -> Iterator[bytes]:
             if stream.needs_input:
                 raise Corrupt("the compressed body is cut short")
             yield stream.decompress(b"", _STEP)
-        data = stream.unused_data
+        data = stream.unused_data if stream.unused_data.strip(b"\0\t\r\n ") else b""
 
 
 _DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {

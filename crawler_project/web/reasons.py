@@ -35,6 +35,8 @@ class Reason(StrEnum):
     CHAIN = "trap-chain", "at the end of an endless chain of links", "MAX_LINK_CHAIN"
     VARIANTS = "trap-variants", "one of too many queries on one path", "MAX_QUERY_VARIANTS"
     FAMILY = "trap-family", "one of too many URLs of one shape", "MAX_URL_FAMILY"
+    BREEDING = "trap-breeding", "a query that only grows, or keeps giving what we have", "MAX_QUERY_REPEATS"
+    PLAINLY = "read-plainly", "too large to parse, so read plainly"
     NO_SITEMAP = "no-sitemap", "no sitemap is there"
     NO_CONTENT = "no-content", "answered with no content"
     PLUGIN = "plugin", "refused by a plug-in"
@@ -49,6 +51,7 @@ class Reason(StrEnum):
     HOST_DOWN = "host-down", "the host stopped answering", "OUTAGE_WAIT"
     LONG_WAIT = "long-wait", "the host asked for too long a wait", "MAX_HOST_WAIT"
     ROBOTS_DOWN = "robots-unavailable", "robots.txt could not be read", "ROBOTSTXT_OBEY"
+    SAME_ANSWER = "same-answer", "one of many pages that turned into the same answer", "ALLOW_SAME_ANSWER"
     WRITE = "write-error", "its file could not be written"
     ERROR = "error", "a component raised an exception"
     SETS_COOKIE = "sets-cookie", "a redirect that sets a cookie"
@@ -63,11 +66,14 @@ BY_RULE = frozenset({
 # These came with a response, or in place of one. When their setting changes, only asking again can undo them.
 BY_ANSWER = frozenset({
     Reason.TYPE, Reason.SIZE, Reason.ROBOTS, Reason.ROBOTS_DOWN, Reason.PRIVATE, Reason.CERTIFICATE,
-    Reason.SITEMAP_SIZE, Reason.LINK_COUNT,
+    Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.SAME_ANSWER,
 })  # fmt: skip
 
 # Decided from the page that holds the link, so a link from another page undoes them.
-BY_SOURCE = frozenset({Reason.UNFOLLOWED, Reason.RELATIVE})
+BY_SOURCE = frozenset({Reason.UNFOLLOWED, Reason.RELATIVE, Reason.BREEDING})
+
+# Remarks on a file that was saved all the same.
+NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY})
 
 
 class Refusal(NamedTuple):

@@ -9,6 +9,8 @@ from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET, PAGE, SEED, SITEMAP
 from crawler_project.web.scope import Prefixes, Scope
 
+_LONGEST_ORIGIN = len("https://") + 254 + len(":65535")
+
 
 @dataclass(frozen=True)
 class FormRule:
@@ -19,6 +21,8 @@ class FormRule:
     def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
         if not url.startswith(urls.WEB):
             return Refusal(Reason.INVALID if url.startswith("invalid:") else Reason.SCHEME)
+        if len(url) > _LONGEST_ORIGIN and not 0 < url.find("/", 8) <= _LONGEST_ORIGIN:
+            return Refusal(Reason.INVALID, "no host has so long a name")
         # `Links` cuts such a URL short, so a higher limit cannot make that spelling good.
         return Refusal(Reason.URL_LENGTH) if 0 < self.max_length < len(url) or url.endswith("…") else None
 

@@ -11,6 +11,7 @@ from parsel.csstranslator import HTMLTranslator
 
 from crawler_project.web.text import printable
 
+MAX_SELECTED = 20_000_000  # bytes of a page; its tree takes some thirty times as much
 _XPATH_START = re.compile(r"\.{0,2}/|\(|(?:descendant|descendant-or-self|child|self)::|(?:re:|set:)?[a-z-]+\(|\.$")
 _XPATH_PART = re.compile(r"""["][^"]*"|'[^']*'|(?P<name>[\w:.-]+\s*)?(?P<open>\()|(?P<predicate>\[)|(?P<close>[])])""")
 _XPATH_OPERATORS = ("and", "or", "div", "mod")

@@ -1,25 +1,37 @@
 """Sitemaps as sites really serve them: XML, indexes, feeds, plain text; gzipped or malformed."""
 
-import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from lxml import etree
+
 from crawler_project.web.compression import gunzip
+from crawler_project.web.dates import moment_of
 from crawler_project.web.encoding import decode, xml_encoding
 
-# An XML parser stops, or drops text, at the bare ampersands, stray prologues and unclosed tags of
-# real sitemaps. Scanning for tags loses nothing to them, and expands no entities.
-_TOKEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(/?)(?:([\w-]{1,40}):)?(url|sitemap|item|entry|loc|lastmod|link)\b([^<>]*)>"
-    r"\s*(?:<!\[CDATA\[(.*?)(?:\]\]>|\Z)|([^<]*))",
-    re.I | re.S,
+_CHUNK = 1 << 16
+_DAY = 86_400
+# What a recovering parser would drop or stop at: a bare ampersand, and a prologue that is not at the very start.
+_SLOPPY = re.compile(
+    r"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))|<\?xml\s[^>]*+>?|<!DOCTYPE[^>\[]*+(?:\[[^\]]*+\]?[^>]*+)?>?"
+    r"|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)|[\x00-\x08\x0b\x0c\x0e-\x1f]",
+    re.S | re.I,
 )
-_ROOT = re.compile(r"<(?:[\w-]{1,40}:)?(urlset|sitemapindex|rss|feed|url|sitemap)[\s>]", re.I)
-_HREF = re.compile(r"""\bhref\s*=\s*["']([^"']*)""")
-_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
-_EXTENSIONS = ("image", "video", "news", "xhtml", "atom")
+_WRAPPING = "<wrap>" * 32  # so that neither a PHP warning nor a stray end tag ends the document
+_ROOTS = ("urlset", "sitemapindex", "rss", "feed", "rdf")
+_ADDRESSES = {
+    "urlset": "loc",
+    "sitemapindex": "loc",
+    "url": "loc",
+    "sitemap": "loc",
+    "item": "link",
+    "entry": "link",
+    "channel": "link",
+    "feed": "link",
+}
+_DATES = ("lastmod", "updated", "pubdate", "published", "date")  # the first that an entry has counts
 
 
 class Entry(NamedTuple):
@@ -33,42 +45,83 @@ def sitemap_entries(body: bytes, max_size: int) -> Iterator[Entry]:
     if body.startswith(b"\x1f\x8b"):
         body = gunzip(body, max_size)
     text = decode(body, xml_encoding(body))
-    if root := _ROOT.search(text):
-        return _xml_entries(text[root.start() :], root[1].lower())
-    if text.lstrip().startswith("<"):
-        return iter(())  # a site's "not found" page
+    if "<" in text and not text.lstrip().lower().startswith(("http://", "https://", "#")):
+        return _xml_entries(text)
     lines = map(str.strip, text.splitlines())
     return (Entry(line) for line in lines if line.lower().startswith(("http://", "https://")))
 
 
-def _xml_entries(text: str, root: str) -> Iterator[Entry]:
-    address_tag = "link" if root in ("rss", "feed") else "loc"
-    location, lastmod, is_sitemap = "", None, root == "sitemapindex"
-    for match in _TOKEN.finditer(text):
-        closing, prefix, tag, attributes, cdata, content = match.groups("")
-        tag = tag.lower()
-        if not tag or prefix.lower() in _EXTENSIONS:
-            continue
-        boundary = tag in ("url", "sitemap", "item", "entry")
-        if location and (boundary or (tag == address_tag and not closing)):
-            yield Entry(location, is_sitemap, lastmod)
-            location, lastmod = "", None
-        if closing:
-            continue
-        if boundary:
-            lastmod, is_sitemap = None, tag == "sitemap" or root == "sitemapindex"
-        elif tag == "lastmod":
-            lastmod = _timestamp((cdata or content).strip())
-        elif tag == address_tag:
-            href = _HREF.search(attributes)
-            location = (cdata or _unescape(href[1] if href else content)).strip()
-    if location:
-        yield Entry(location, is_sitemap, lastmod)
+def latest_meant(lastmod: float) -> float:
+    """A date with no time stands for any moment of that day, in any time zone."""
+    return lastmod + 1.5 * _DAY if lastmod % _DAY == 0 else lastmod
 
 
-def _unescape(text: str) -> str:
-    """XML's entities only: HTML's would turn `&copy=1` into `©=1`."""
-    return _ENTITY.sub(lambda match: html.unescape(match[0]), text)
+def _xml_entries(text: str) -> Iterator[Entry]:
+    reader = _Reader()
+    parser = etree.XMLParser(target=reader, recover=True, resolve_entities=False, no_network=True, huge_tree=True)
+    text = _WRAPPING + _SLOPPY.sub(lambda match: match[1] or ("&amp;" if match[0] == "&" else ""), text)
+    for start in range(0, len(text), _CHUNK):
+        parser.feed(text[start : start + _CHUNK].encode(errors="replace"))
+        yield from reader.take()
+    parser.close()
+    yield from reader.take()
+
+
+def _split(tag: str) -> tuple[str, str]:
+    """The namespace, or a prefix that was never declared, and the name."""
+    space, _, name = tag.rpartition("}" if "}" in tag else ":")
+    return space, name.lower()
+
+
+class _Reader:
+    """Takes the parser's events. An entry also ends where the next begins, since end tags go missing."""
+
+    def __init__(self) -> None:
+        self._found: list[Entry] = []
+        self._space = self._kind = self._root = self._field = ""
+        self._values: dict[str, str] = {}
+        self._foreign = 0  # depth within an extension's element, such as <image:image>
+
+    def take(self) -> list[Entry]:
+        found, self._found = self._found, []
+        return found
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        space, name = _split(tag)
+        self._field = ""
+        if not self._root and (name in _ROOTS or name in ("url", "sitemap")):
+            self._root, self._space = name, space
+        ours = space == self._space or (self._root == "rdf" and name in ("item", "channel"))
+        if name in _ADDRESSES and self._root and ours:
+            self.close()
+            self._kind, self._space, self._foreign = name, space, 0
+        elif self._foreign or not (ours or name in _DATES) or name in ("source", "image"):
+            self._foreign += bool(self._kind)
+        elif name == _ADDRESSES.get(self._kind) and attributes.get("rel", "alternate") == "alternate":
+            if self._values.get("address", "").strip():
+                self._emit()
+            self._values["address"] = attributes.get("href", "")
+            self._field = "" if "href" in attributes else "address"
+        elif name in _DATES:
+            self._field, self._values[name] = name, ""
+
+    def data(self, text: str) -> None:
+        if self._field:
+            self._values[self._field] += text
+
+    def end(self, tag: str) -> None:
+        self._field, self._foreign = "", max(self._foreign - 1, 0)
+
+    def close(self) -> None:
+        self._emit()
+        self._values = {}
+
+    def _emit(self) -> None:
+        if location := self._values.pop("address", "").strip():
+            date = next((self._values[name].strip() for name in _DATES if name in self._values), "")
+            self._found.append(
+                Entry(location, self._kind == "sitemap" or self._root == "sitemapindex", _timestamp(date))
+            )
 
 
 def _timestamp(text: str) -> float | None:
@@ -77,4 +130,4 @@ def _timestamp(text: str) -> float | None:
         moment = datetime.fromisoformat(text.replace("/", "-") + padding)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
-        return None
+        return moment_of(text)

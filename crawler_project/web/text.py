@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 # C0 and C1 controls start terminal escapes; the bidirectional overrides reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*+[=+\-@＝＋－＠])""")
 
 
 def printable(text: str) -> str:
@@ -30,5 +31,5 @@ def size_in_words(size: float) -> str:
 
 def spreadsheet_text(text: str) -> str:
     """`text` for a CSV cell: an apostrophe keeps a spreadsheet from running it as a formula."""
-    text = _UNPRINTABLE.sub(" ", text)
-    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
+    # Where the list separator is another than the file's, a cell may begin after any semicolon, quoted or not.
+    return _FORMULA.sub("'", _UNPRINTABLE.sub(" ", text))

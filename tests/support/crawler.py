@@ -122,6 +122,7 @@ class Crawler:
         return (self.folder / self.rows(site)[path].path).read_bytes()
 
     def files(self):
-        """Every file in the folder but the catalogue's own."""
+        """Every file in the folder but the catalogue's own and the earlier versions."""
         paths = [path for path in self.folder.rglob("*") if path.is_file() and path.stem not in ("crawl", "search")]
+        paths = [path for path in paths if self.folder / "versions" not in path.parents]
         return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}

@@ -9,6 +9,7 @@ from crawler_project.store.backends.schema import FORMAT_VERSION, TABLES
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
+REMEDY = "It was left untouched. Restore it from a backup, or crawl afresh with another OUTPUT_DIR."
 
 
 class Database(ABC):
@@ -68,7 +69,7 @@ class Database(ABC):
     def check_format(self) -> None:
         version = str(self.value("SELECT value FROM meta WHERE name = 'format'"))
         if not version.isdigit():
-            raise CrawlError(f"{self.name} is damaged: it has no format version. It was left untouched.")
+            raise CrawlError(f"{self.name} is damaged: it has no format version. {REMEDY}")
         if int(version) > FORMAT_VERSION:
             raise CrawlError(
                 f"{self.name} has format {version}, newer than this release's {FORMAT_VERSION}: "

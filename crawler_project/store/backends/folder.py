@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from crawler_project.errors import BadSetting, CrawlError, cannot_write, missing_extra
-from crawler_project.store.backends.database import Database
+from crawler_project.store.backends.database import REMEDY, Database
 from crawler_project.store.backends.sqlite import Sqlite
 from crawler_project.store.backends.upgrade import upgrade
 
@@ -108,5 +108,5 @@ def _write_id(folder: Path) -> None:
 def _read_id(folder: Path) -> str:
     crawl_id = (folder / CRAWL_ID).read_text(errors="replace").strip()
     if not re.fullmatch("[0-9a-f]{16}", crawl_id):
-        raise CrawlError(f"{folder / CRAWL_ID} is damaged: it holds no crawl id. It was left untouched.")
+        raise CrawlError(f"{folder / CRAWL_ID} is damaged: it holds no crawl id. {REMEDY}")
     return crawl_id

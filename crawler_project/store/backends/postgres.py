@@ -31,6 +31,11 @@ _WRITER_SESSION = (
     " SET jit = off"
 )
 _LOST = (psycopg.OperationalError, psycopg.InterfaceError, psycopg.errors.IdleInTransactionSessionTimeout)
+_OF_ANOTHER_SESSION = (
+    psycopg.errors.UndefinedTable, psycopg.errors.DuplicatePreparedStatement, psycopg.errors.InvalidSqlStatementName,
+    psycopg.errors.InvalidCursorName,
+)  # fmt: skip
+_POOLING = "Behind PgBouncer, use pool_mode = session."
 
 
 def _placeholders(sql: str) -> bytes:
@@ -47,13 +52,20 @@ class Postgres(Database):
             raise BadSetting("DATABASE_URL: not a valid postgresql:// URL.") from None
         self._parameters: dict[str, Any] = _CONNECTION_DEFAULTS | given | {"client_encoding": "utf8"}
         self._session = _WRITER_SESSION if write else "SET default_transaction_read_only = on"
-        self._cursors = itertools.count()
+        self._cursors, self._schema = itertools.count(), ""
         self.name = f"the database {given.get('dbname') or ''} at {given.get('host') or 'localhost'}"
         self.name += f":{given['port']}" if given.get("port") else ""
         if "@" in self.name:  # the tail of a password with a bare @ in it
             raise BadSetting("DATABASE_URL: write the @ in the password as %40.")
         with self._explained():
             self._connect()
+        encoding = self._db.info.parameter_status("server_encoding")
+        if write and encoding not in ("UTF8", "SQL_ASCII"):
+            self.close()
+            raise BadSetting(
+                f"DATABASE_URL: {self.name} has the encoding {encoding}, which cannot hold every page's title. "
+                "Use one made with `createdb -E UTF8 -T template0`."
+            )
 
     def _connect(self) -> None:
         self._db = psycopg.connect(**self._parameters, autocommit=True)
@@ -61,7 +73,8 @@ class Postgres(Database):
 
     def use_crawl(self, crawl_id: str, *, create: bool) -> bool:
         """Selects a crawl's tables; false if they are not there."""
-        self._session += f"; SET search_path = crawl_{crawl_id}"
+        self._schema = f"crawl_{crawl_id}"
+        self._session += f"; SET search_path = {self._schema}"
 
         def select() -> bool:
             self.query("SELECT pg_advisory_xact_lock(hashtext(?))", crawl_id)
@@ -83,6 +96,8 @@ class Postgres(Database):
             yield
         except psycopg.Error as error:
             cause = printable(str(error).partition("\n")[0].rpartition("failed:")[2])
+            if isinstance(error, _OF_ANOTHER_SESSION):
+                cause += f". {_POOLING.removesuffix('.')}"
             if password := self._parameters.get("password"):
                 cause = cause.replace(password, "***")
             raise CrawlError(f"Cannot use {self.name}: {cause}.") from error
@@ -137,7 +152,11 @@ class Postgres(Database):
                 return work()
 
     def now(self) -> float:
-        return float(self.value("SELECT extract(epoch FROM clock_timestamp())"))
+        """Every batch asks for this before it writes, so it also makes sure that the tables are this crawl's."""
+        now, path = self.query("SELECT extract(epoch FROM clock_timestamp()), current_setting('search_path')")[0]
+        if self._schema and path != self._schema:
+            raise CrawlError(f"{self.name} forgets a session's settings. {_POOLING}")
+        return float(now)
 
     def close(self) -> None:
         self._db.close()

@@ -86,16 +86,24 @@ CREATE TABLE captures (
     noindex INTEGER NOT NULL,
     headers TEXT NOT NULL,
     fields TEXT,
+    variant TEXT,
     anchors TEXT,
     PRIMARY KEY (entry, kind, replaced)
 );
+CREATE INDEX earlier_bodies ON captures (sha256) WHERE replaced > 0;
+
+CREATE TABLE replacements (entry BIGINT PRIMARY KEY, answer TEXT NOT NULL, earlier TEXT NOT NULL);
+CREATE INDEX answers ON replacements (answer);
+CREATE TABLE same_answers (answer TEXT PRIMARY KEY);
+CREATE TABLE replaced_links (source BIGINT NOT NULL, target BIGINT, kind INTEGER, text TEXT, fragments TEXT);
+CREATE INDEX replaced_sources ON replaced_links (source);
 
 CREATE TABLE sessions (id INTEGER PRIMARY KEY, seed TEXT NOT NULL);
 
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,
     state, reason, detail, change, location, e.status, elapsed,
-    e.content_type, headers, path, size, sha256, fetched_at, title, noindex, fields
+    e.content_type, headers, path, size, sha256, fetched_at, title, noindex, fields, variant
 FROM entries AS e LEFT JOIN captures AS c ON c.entry = e.id AND c.kind = 'served' AND c.replaced = 0;
 """
 

@@ -4,17 +4,18 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from crawler_project.errors import CrawlError
-from crawler_project.store.backends.database import Database, Row, T
+from crawler_project.store.backends.database import REMEDY, Database, Row, T
 
 _DIALECT = {"id": "INTEGER", "real": "REAL", "text": "TEXT", "unique_url": "UNIQUE (url)", "clustered": "WITHOUT ROWID"}
 _LIST_SIZE = 500  # parameters in one IN (...)
 # Checking reads the whole file. In a larger one, damage is named when the crawl comes upon it.
 _CHECKED_UP_TO = 200_000_000
+_SALVAGE = "The saved files are unharmed, and `sqlite3 crawl.db .recover` may salvage the catalogue."
 
 
 def _is_frozen(path: Path) -> bool:
@@ -26,7 +27,7 @@ class Sqlite(Database):
     shared, dialect = False, _DIALECT
 
     def __init__(self, path: Path, *, write: bool) -> None:
-        self.name = str(path)
+        self.name, self._write = str(path), write
         with self._explained():
             mode = "rwc" if write else "ro&immutable=1" if _is_frozen(path) else "ro"
             self._db = sqlite3.connect(
@@ -41,7 +42,7 @@ class Sqlite(Database):
 
     def _check(self, *, thoroughly: bool) -> None:
         if not self.value("SELECT 1 FROM sqlite_master WHERE name = 'meta'"):
-            raise CrawlError(f"{self.name} is not a crawl's catalogue. It was left untouched.")
+            raise CrawlError(f"{self.name} is not a crawl's catalogue. {REMEDY}")
         self.check_format()
         if thoroughly and self.value("PRAGMA quick_check(1)") != "ok":
             raise sqlite3.DatabaseError("it fails SQLite's integrity check")
@@ -53,6 +54,7 @@ class Sqlite(Database):
             "synchronous = NORMAL",
             "cache_size = -48000",
             "wal_autocheckpoint = 8000",
+            "journal_size_limit = 48000000",  # a log that grew under a long reader shrinks again
         ):
             self.query(f"PRAGMA {pragma}")
         if self.empty:
@@ -68,7 +70,7 @@ class Sqlite(Database):
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:
                 raise
-            raise CrawlError(f"{self.name} is damaged: {error}. It was left untouched.") from error
+            raise CrawlError(f"{self.name} is damaged: {error}. {REMEDY} {_SALVAGE}") from error
 
     def query(self, sql: str, *parameters: Any) -> list[Row]:
         try:
@@ -100,11 +102,15 @@ class Sqlite(Database):
 
     def transact(self, work: Callable[[], T]) -> T:
         with self._explained(), self._db:
-            self._db.execute("BEGIN")
+            # A transaction that has begun by reading cannot wait for another writer.
+            self._db.execute("BEGIN IMMEDIATE" if self._write else "BEGIN")
             return work()
 
     def now(self) -> float:
         return time.time()
 
     def close(self) -> None:
+        if self._write:
+            with suppress(sqlite3.Error):  # SQLite does this itself only if no one else has the file open
+                self._db.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
         self._db.close()

@@ -11,7 +11,7 @@ _HOSTS_AT_ONCE = 500
 _MOST_HELD = 20_000  # tasks in one worker's memory
 _MOST_FOR_A_HOST = 200
 _SECONDS_AHEAD = 2.0  # of work for a host with a delay
-_COLUMNS = ", ".join(Task._fields[:-1]) + ", (SELECT p.url FROM entries p WHERE p.id = urls.parent)"
+_COLUMNS = ", ".join(Task._fields).replace("referrer", "(SELECT p.url FROM entries p WHERE p.id = urls.parent)")
 
 
 class Claims:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from crawler_project.errors import BadSetting
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import leases
+from crawler_project.store.frontier import leases, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.sweep import Sweep
 from crawler_project.store.readers.summary import count_changes
@@ -16,7 +16,7 @@ from crawler_project.web.media import TypeRule
 from crawler_project.web.reasons import BY_ANSWER, Reason
 from crawler_project.web.roles import SEED
 
-_OF_ONE_RUN = ("moves", "sessions", "families", "hosts")
+_OF_ONE_RUN = ("moves", "sessions", "families", "hosts", "replacements", "replaced_links", "same_answers")
 
 
 class Joined(NamedTuple):
@@ -92,6 +92,7 @@ def wind_up(ledger: Ledger, bodies: Bodies, now: float) -> bool:
     ledger.close()
     count(db, run, ledger.progress)
     if swept is None:
+        versions.thin_out(db, bodies, ledger.plan.versions)
         db.query(
             "UPDATE runs SET finished_at = ?, changes = ? WHERE id = ?", now, json.dumps(count_changes(db, run)), run
         )

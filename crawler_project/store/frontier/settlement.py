@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from crawler_project.store import redirects
 from crawler_project.store.captures import save_copies
+from crawler_project.store.frontier import same_answers, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.recent import Recent
@@ -19,16 +20,21 @@ class Settlement:
         self._ledger, self._rows, self._db = ledger, ledger.rows, ledger.db
         self._worker, self._ids, self._now = worker, ids, now
         self.replaced_files: list[str] = []  # to remove once this is committed
+        self.answers: set[str] = set()  # that have replaced a saved copy
 
     def record(self, outcomes: Sequence[Outcome]) -> None:
         self._rows.load_ids(outcome.task.id for outcome in outcomes)
-        linked, copies = {}, []
+        held = []
         for outcome in outcomes:
             entry = self._rows.by_id[outcome.task.id]
-            if entry.worker != self._worker:
+            if entry.worker == self._worker:
+                entry.worker = None
+                held.append((entry, outcome))
+            else:
                 self._disown(entry, outcome)
-                continue
-            entry.worker = None
+        self._keep_what_is_replaced(held)
+        linked, copies = {}, []
+        for entry, outcome in held:
             self._rows.settled.add(entry)
             self._settle(entry, outcome)
             if outcome.copy:
@@ -39,6 +45,25 @@ class Settlement:
         self._store_links(linked)
         for url, entry in self._rows.by_url.items():
             self._ids.put(url, entry.id)
+
+    def _keep_what_is_replaced(self, held: list[tuple[Entry, Outcome]]) -> None:
+        earlier = [(e, e.sha256, outcome) for e, outcome in held if e.sha256 and e.change != "new"]
+        changed = [(e.id, o.copy.kind, digest) for e, digest, o in earlier if o.copy and o.copy.sha256 != digest]
+        versions.set_aside(self._db, self._ledger.run, changed)
+        if self._ledger.plan.allow_same_answer or self._ledger.run == 1:
+            return
+        were_there = [(e, digest, o) for e, digest, o in earlier if e.state not in (State.GONE, State.REDIRECT)]
+        same_answers.note(self._db, [same_answers.Replacement(e.id, o.answer, d) for e, d, o in were_there if o.answer])
+        for entry, outcome in held:
+            if outcome.answer:
+                self.answers.add(outcome.answer)
+                if entry.hops and not outcome.location:
+                    way = redirects.chain(entry, self._redirect_before, entry.hops)[1:]
+                    same_answers.note_landing(self._db, [hop.id for hop in way], outcome.answer)
+
+    def _redirect_before(self, entry: Entry) -> Entry | None:
+        self._rows.load_ids([entry.parent or 0])
+        return self._rows.by_id.get(entry.parent or 0)
 
     def _disown(self, entry: Entry, outcome: Outcome) -> None:
         """The lease had passed on. If our file may have replaced a newer one, that is fetched again."""

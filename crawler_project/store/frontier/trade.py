@@ -12,6 +12,7 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import leases, runs
 from crawler_project.store.frontier.claims import WAITING, Claims
 from crawler_project.store.frontier.ledger import Ledger
+from crawler_project.store.frontier.same_answers import SameAnswers
 from crawler_project.store.frontier.settlement import Settlement
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Batch, Demand, Known, Plan, Progress, State, Supply
@@ -24,7 +25,7 @@ _ALL = 1 << 62  # SQLite has no OFFSET without a LIMIT
 class Frontier:
     def __init__(self, db: Database, bodies: Bodies, plan: Plan) -> None:
         self.db, self._bodies, self._plan = db, bodies, plan
-        self._claims = Claims(db)
+        self._claims, self._same_answers = Claims(db), SameAnswers(db, bodies)
         self._ids: Recent[int] = Recent(_IDS_KEPT)
         self._moves_seen = self._sessions_seen = 0
         self.sessions: list[str] = []  # the seeds that had set a cookie when this worker joined
@@ -123,8 +124,16 @@ class Frontier:
         ledger.close()
         for host, (state, refusal) in batch.dead_hosts.items():
             self._give_up(host, state, refusal, ledger.progress)
+        unwanted = self._same_answers.undo(settlement.answers, ledger.progress, self.run)
         runs.count(self.db, self.run, ledger.progress)
-        return settlement.replaced_files
+        return self._unused(settlement.replaced_files + unwanted, batch) if unwanted else settlement.replaced_files
+
+    def _unused(self, paths: list[str], batch: Batch) -> list[str]:
+        """A file that was replaced in this batch may have been brought back in it."""
+        ids = [outcome.task.id for outcome in batch.outcomes]
+        return list(
+            set(paths).difference(p for (p,) in self.db.query_in("SELECT path FROM captures WHERE entry IN (?)", ids))
+        )
 
     def _give_up(self, host: str, state: State, refusal: Refusal, progress: Progress) -> None:
         where = f"{WAITING} AND host = ?"

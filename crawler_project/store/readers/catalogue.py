@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, Self, TypeVar
 from crawler_project.store import redirects
 from crawler_project.store.backends.folder import open_for_reading
 from crawler_project.store.bodies import Bodies
+from crawler_project.store.names import version_name
 from crawler_project.store.records import State, header
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.urls import Identity
@@ -21,6 +22,7 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 _DAMAGE_NAMED = 10  # files
+_ROWS_AT_ONCE = 1000
 # A redirect that is part of a loop is recorded as broken.
 _REDIRECTING = (State.REDIRECT, State.BROKEN)
 
@@ -87,7 +89,11 @@ class Catalogue:
 
     def records(self, where: str = "TRUE", *parameters: Any) -> Iterator[Record]:
         """Streams the rows that meet a condition, in the order in which the crawl met them."""
-        return (Record(*row) for row in self.db.stream(f"{_SELECT} WHERE {where} ORDER BY id", *parameters))
+        # Some at a time: while one query is open, a running crawl's write-ahead log can only grow.
+        last, sql = 0, f"{_SELECT} WHERE ({where}) AND id > ? ORDER BY id LIMIT {_ROWS_AT_ONCE}"
+        while rows := self.db.query(sql, *parameters, last):
+            yield from (Record(*row) for row in rows)
+            last = rows[-1][0]
 
     def count(self, where: str = "TRUE", *parameters: Any) -> int:
         return int(self.db.value(f"SELECT count(*) FROM urls WHERE {where}", *parameters))
@@ -137,6 +143,8 @@ class Catalogue:
         if not record.path:
             return None
         found = read(record.path, record.sha256)
+        if found is None:  # a running or killed crawl may have replaced it, and not yet have recorded that
+            found = read(version_name(record.sha256 or ""), record.sha256)
         if found is None and record.id not in self.damaged:
             self.damaged.add(record.id)
             if len(self.damaged) <= _DAMAGE_NAMED:

@@ -21,6 +21,7 @@ class Summary:
     failing_hosts: dict[str, int]
     seed_fetched: bool
     seed_fault: tuple[str, str | None, str | None] | None  # URL, reason, detail
+    same_answer: tuple[str | None, int] = (None, 0)  # what it is, and how many pages gave it
 
 
 def count_changes(db: Database, run: int) -> dict[str, int]:
@@ -45,4 +46,5 @@ def summarise(db: Database, run: int) -> Summary:
         failing_hosts=dict(db.query(f"SELECT host, count(*) {settled} AND state = '{State.FAILED}' GROUP BY 1", run)),
         seed_fetched=bool(db.value(f"SELECT 1 {seeds} AND {fetched} LIMIT 1", run)),
         seed_fault=(faults[0][0], faults[0][1], faults[0][2]) if faults else None,
+        same_answer=db.query(f"SELECT min(detail), count(*) {settled} AND reason = '{Reason.SAME_ANSWER}'", run)[0],
     )

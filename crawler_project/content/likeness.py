@@ -1,0 +1,47 @@
+"""Fingerprints by which two pages are the same to a reader. Each takes a time that grows only with the size."""
+
+import re
+from collections.abc import Iterable
+from hashlib import blake2b
+from html import escape
+from urllib.parse import quote, unquote
+
+from crawler_project.web import urls
+
+_READ = 2_000_000  # bytes of a page
+_UNSEEN = rb"<(script|style)\b.*?(?:</\1[^>]*>?|\Z)|<!--.*?(?:-->|\Z)"
+_MARKUP = re.compile(_UNSEEN + rb"|<[^>]*+>?", re.I | re.S)
+_MARKUP_AND_LINKS = re.compile(_UNSEEN + rb"|<a\s[^>]*+>?[^<]*+|<[^>]*+>?", re.I | re.S)
+_NUMBERED_WORD = re.compile(rb"(?<![\w-])(?=[\w-]*\d)[\w-]++")  # a time, a count or a request's id
+_SIGN_IN = re.compile(r"log-?[io]n|sign-?[io]n|\b(?:o?auth\w*|sso|cas|captcha|passport)\b", re.I)
+_WAY_BACK = re.compile(r"next|return|redir|continue|service|back|goto|from|dest|refer|target|state|url|uri", re.I)
+
+
+def _digest(*parts: bytes) -> str:
+    return blake2b(b"\0".join(parts), digest_size=12).hexdigest()
+
+
+def of_notice(body: bytes, url: str, title: str | None, *, numbers: bool) -> str:
+    """Of a page's title and text, less its own address and, unless they are to count, its `numbers`."""
+    text, title = _MARKUP.sub(b" ", body[:_READ]), title or ""
+    target = urls.split(url)[2]
+    for path in (target, target.partition("?")[0]):
+        for spelling in (path, unquote(path), escape(path), quote(path, safe="")):
+            text, title = text.replace(spelling.encode(), b""), title.replace(spelling, "")
+    text = text.replace(b"/", b"")  # as on the home page, whose path that is
+    return _digest(title.replace("/", "").encode(), *(text if numbers else _NUMBERED_WORD.sub(b"", text)).split())
+
+
+def of_redirect(source: str, target: str) -> str:
+    """Of where it leads. The query of a login page tells only of the way back."""
+    place, _, query = target.partition("?")
+    path = unquote(source.partition("?")[0].split("/", 3)[3])
+    pairs = (pair.partition("=") for pair in query.split("&"))
+    way_back = any(_WAY_BACK.search(name) and f"/{path}" in unquote(unquote(value)) for name, _, value in pairs)
+    return "to " + _digest((place if way_back or _SIGN_IN.search(urls.split(place)[2]) else target).encode())
+
+
+def of_content(body: bytes, other_links: Iterable[str]) -> str:
+    """Of a page's text outside its links, and of some of its links. With no such text, of every byte."""
+    words = _MARKUP_AND_LINKS.sub(b" ", body).split() if len(body) <= _READ else None
+    return _digest(*words, *map(str.encode, other_links)) if words else _digest(body)

@@ -1,0 +1,47 @@
+"""Earlier captures: set aside when a body changes, brought back, and thinned out at the end of a run."""
+
+from collections.abc import Sequence
+
+from crawler_project.store.backends.database import Database
+from crawler_project.store.bodies import Bodies
+from crawler_project.store.names import file_name, version_name
+
+
+def set_aside(db: Database, run: int, changed: Sequence[tuple[int, str, str]]) -> None:
+    """Takes the entry, kind and digest of each current capture that is about to be replaced. One a run is kept."""
+    db.run_many(
+        "UPDATE captures SET replaced = ?, path = ? WHERE entry = ? AND kind = ? AND replaced = 0 AND NOT EXISTS"
+        " (SELECT 1 FROM captures AS c WHERE c.entry = captures.entry AND c.kind = captures.kind AND c.replaced = ?)",
+        [(run, version_name(sha256), entry, kind, run) for entry, kind, sha256 in changed],
+    )
+
+
+def bring_back(db: Database, bodies: Bodies, run: int, entry: int, url: str) -> list[str]:
+    """Undoes what this run did to an entry's captures. Gives the files to remove once that is committed."""
+    unwanted = []
+    earlier = "SELECT kind, content_type, path FROM captures WHERE entry = ? AND replaced = ?"
+    for kind, media_type, version in db.query(earlier, entry, run):
+        path, where = file_name(url, media_type), "entry = ? AND kind = ? AND replaced = ?"
+        try:
+            bodies.copy(version, path)
+        except FileNotFoundError:  # it was damaged before this run
+            continue
+        unwanted += [
+            new for (new,) in db.query(f"SELECT path FROM captures WHERE {where}", entry, kind, 0) if new != path
+        ]
+        db.query(f"DELETE FROM captures WHERE {where}", entry, kind, 0)
+        db.query(f"UPDATE captures SET replaced = 0, path = ? WHERE {where}", path, entry, kind, run)
+    return unwanted
+
+
+def thin_out(db: Database, bodies: Bodies, keep: int) -> None:
+    """Leaves the latest `keep` versions of each URL, and the files that they use."""
+    db.query(
+        "DELETE FROM captures WHERE replaced > 0 AND ? <= (SELECT count(*) FROM captures AS later"
+        " WHERE later.entry = captures.entry AND later.kind = captures.kind AND later.replaced > captures.replaced)",
+        keep,
+    )
+    for digests in bodies.versions():
+        used = db.query_in("SELECT sha256 FROM captures WHERE replaced > 0 AND sha256 IN (?)", digests)
+        for digest in set(digests).difference(digest for (digest,) in used):
+            bodies.remove(version_name(digest))
