@@ -1,0 +1,63 @@
+"""Chooses a page's main text: every page loses its surroundings, and an article also what trims it."""
+
+from crawler_project.content.text import article, genre, surroundings
+from crawler_project.content.text.metadata import Stated
+from crawler_project.content.text.names import Kind
+from crawler_project.content.text.paragraphs import Paragraph, paragraphs, remaining
+from crawler_project.content.text.template import drop_template
+from crawler_project.content.text.tree import Element, erase, holds, lineage, size_of
+
+_LONGEST_NOTICE = 1500
+
+
+def main_parts(root: Element, url: str, page: Stated, template: frozenset[int]) -> list[Element]:
+    """The elements to read, in order. Empties what is not wanted inside them."""
+    choice = _Choice(surroundings.main_part(root), url, page, template)
+    may_be_article = not (genre.is_collection(page, url) or genre.is_manual(choice.main, page, url))
+    return (may_be_article and choice.as_article()) or choice.as_whole()
+
+
+class _Choice:
+    def __init__(self, main: Element, url: str, page: Stated, template: frozenset[int]) -> None:
+        self.main, self._url, self._page, self._template = main, url, page, template
+        self._headline = surroundings.headline(main, page.facts["title"])
+        self._suspects = dict(surroundings.suspects(main))
+        self._kept = set(lineage(self._headline))  # a wrapper may be named for what stands beside the text
+
+    def as_whole(self) -> list[Element]:
+        whole = size_of(self.main) if Kind.WIDGET in self._suspects.values() else 0
+        for element, kind in self._suspects.items():
+            if element in self._kept or kind is Kind.COMMENTS or holds(element, "main"):
+                continue
+            if kind is not Kind.WIDGET or not (holds(element, "pre") or size_of(element) * 2 > whole):
+                erase(element)
+        drop_template(self.main, self._template)
+        return [self.main]
+
+    def as_article(self) -> list[Element]:
+        """Gives nothing, and erases nothing, if the page is no article."""
+        found, trimmings = paragraphs(self.main), list(article.trimmings(self.main))
+        doubted = {*self._suspects, *trimmings} - self._kept
+        core = article.densest(self.main, found, doubted)
+        if core is None or self._is_aside(core):
+            return []
+        self._kept.update(lineage(core))
+        if not self._is_article(core, found, doubted):
+            return []
+        article.drop_around(self._suspects, trimmings, self._kept)
+        body = article.extent(self.main, core, remaining(self.main, found))
+        drop_template(body, self._template)
+        article.drop_pointers(body, self._url)
+        return [body] if self._headline is None or body in lineage(self._headline) else [self._headline, body]
+
+    def _is_aside(self, core: Element) -> bool:
+        """On a page with little text of its own, the most prose may be a comment or a cookie notice."""
+        kinds = {self._suspects[box] for box in lineage(core) if box in self._suspects and box not in self._kept}
+        return Kind.COMMENTS in kinds or (bool(kinds) and size_of(core) < _LONGEST_NOTICE)
+
+    def _is_article(self, core: Element, found: list[Paragraph], doubted: set[Element]) -> bool:
+        return genre.is_article(self._page, core, found) and not (
+            genre.is_series(self.main, core, self._headline)
+            or genre.has_replies(self.main, self._page, self._suspects)
+            or genre.is_introduction(core, found, doubted)
+        )

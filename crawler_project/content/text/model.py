@@ -1,0 +1,33 @@
+"""What is read from a page or a document."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class MainText:
+    markdown: str = ""
+    text: str = ""  # a line for each paragraph, list item, table row and line of code
+    headings: list[str] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)  # what the page defines or stresses
+    # Where each section starts: an index into `text.split("\n")`, and a URL fragment without its `#`.
+    sections: list[tuple[int, str]] = field(default_factory=list)
+    title: str | None = None
+    language: str | None = None
+    description: str | None = None
+    author: str | None = None
+    date: str | None = None
+    problem: str | None = None  # why it was read plainly, or not at all
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        """Takes what `to_dict` gave, also after JSON has turned its tuples into lists."""
+        loaded = cls(**values)
+        return replace(loaded, sections=[(line, fragment) for line, fragment in loaded.sections])
+
+
+class Unreadable(Exception):
+    """Its message is a short reason, fit for `MainText.problem`."""

@@ -1,0 +1,108 @@
+"""Parses a page within bounds, and answers the common questions about its elements."""
+
+import re
+from itertools import islice
+from typing import Any
+
+from lxml import etree
+
+from crawler_project.content.text.model import Unreadable
+from crawler_project.web.selectors import parse_page
+
+Element = Any  # one of lxml's
+
+MAX_CHARACTERS = 16_000_000
+MAX_TAGS = 600_000  # each stray end tag costs a search of all open elements
+MAX_ATTRIBUTES = 2000  # the parser's time grows with the square of their number on one tag
+_PARSER_DEPTH = 2048  # where libxml2 stops
+_SAFE_DEPTH = 64
+_MAX_WORK = 100_000_000  # characters times depth
+_LINK_SAMPLE = 100
+_CROWDED_TAG = re.compile(
+    r"<[a-zA-Z][^\s/<>]*+"
+    rf"""(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+){{{MAX_ATTRIBUTES}}}"""
+)
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+BLOCKS = frozenset({
+    *HEADINGS, "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog",
+    "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "html",
+    "legend", "li", "main", "menu", "nav", "noframes", "ol", "p", "pre", "section", "summary", "table", "td", "th",
+    "tr", "ul",
+})  # fmt: skip
+
+
+def parse(html: str) -> Element:
+    """The `html` element, which may hold text outside `body`. Raises Unreadable past a limit."""
+    if len(html) > MAX_CHARACTERS or html.count("<") > MAX_TAGS:
+        raise Unreadable("too large")
+    if _has_crowded_tag(html):
+        raise Unreadable("too many attributes")
+    root = parse_page(html).root
+    parser = root.getroottree().parser
+    stopped = any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log)
+    if stopped or _is_too_deep_for(root, len(html)):
+        raise Unreadable("nested too deeply")
+    parser.set_element_class_lookup(None)  # lxml.html's lookup runs Python code for every element that is touched
+    etree.strip_tags(root, etree.Comment, etree.ProcessingInstruction)
+    return root
+
+
+def _is_too_deep_for(root: Element, length: int) -> bool:
+    """Weighing an element reads all the text within it, so the larger a page, the less deep it may be."""
+    deepest = max(_SAFE_DEPTH, _MAX_WORK // max(1, length))
+    return deepest < _PARSER_DEPTH and root.xpath(f"boolean({'/*' * (deepest + 1)})")
+
+
+def _has_crowded_tag(html: str) -> bool:
+    """Looks only at the tags that a long stretch with no `<` follows."""
+    position = 0
+    while 0 <= position < len(html):
+        following = html.find("<", position)
+        is_long = following < 0 or following - position >= MAX_ATTRIBUTES
+        if is_long and _CROWDED_TAG.match(html, max(0, html.rfind("<", 0, position))):
+            return True
+        position = following if is_long else position + MAX_ATTRIBUTES
+    return False
+
+
+def raw_text(element: Element) -> str:
+    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
+def text_of(element: Element) -> str:
+    return " ".join(raw_text(element).split())
+
+
+def size(text: str) -> int:
+    """In UTF-8 bytes less white space, so that a Chinese character weighs about as much as the letters it equals."""
+    return len("".join(text.split()).encode())
+
+
+def size_of(element: Element) -> int:
+    return size(raw_text(element))
+
+
+def link_share(element: Element) -> float:
+    """The part of its text that is in links. Of very many, the first stand for the rest."""
+    sample = [size_of(link) for link in islice(element.iter("a"), _LINK_SAMPLE) if link.get("href") is not None]
+    scale = element.xpath("count(.//a[@href])") / len(sample) if len(sample) > _LINK_SAMPLE // 2 else 1
+    return sum(sample) * scale / max(1, size_of(element))
+
+
+def holds(element: Element, *tags: str) -> bool:
+    return next(element.iterdescendants(*tags), None) is not None
+
+
+def within(element: Element, *tags: str) -> bool:
+    return next(element.iterancestors(*tags), None) is not None
+
+
+def lineage(element: Element | None) -> list[Element]:
+    """The element, then its ancestors."""
+    return [] if element is None else [element, *element.iterancestors()]
+
+
+def erase(element: Element) -> None:
+    """Leaves it empty, so that it still parts the text around it and a table keeps its columns."""
+    element.clear(keep_tail=True)
