@@ -1,0 +1,1 @@
+"""The text of documents: PDF, Office, OpenDocument, EPUB and plain formats."""

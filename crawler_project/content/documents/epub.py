@@ -1,0 +1,39 @@
+"""EPUB books: the chapters, in reading order."""
+
+import re
+from collections.abc import Iterator
+
+from crawler_project.content.documents.archive import Archive, beside
+from crawler_project.content.documents.markup import from_pieces
+from crawler_project.content.documents.source import Source
+from crawler_project.content.text.model import MainText, Unreadable
+from crawler_project.web.encoding import decode, xml_encoding
+
+_ENCRYPTION = "META-INF/encryption.xml"
+# HTML would take XHTML's `<title/>` or `<script/>` for a start tag, and the rest of the book for its content.
+_SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z]\w*+)(\s[^<>]*)?/>")
+_OUTER = re.compile(r"</?(?:html|head|body)\b[^<>]*>")
+
+
+def read(source: Source) -> MainText:
+    archive = Archive(source.body)
+    package = archive.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
+    chapters = _spine(archive, package)
+    # Fonts are often listed here too, in books that anyone may read.
+    locked = archive.xml(_ENCRYPTION).iter("{*}CipherReference") if _ENCRYPTION in archive else []
+    if {beside("", entry.get("URI", "")) for entry in locked}.intersection(chapters):
+        raise Unreadable("encrypted")
+    # Without a base, the links between chapters become text: they lead nowhere outside the book.
+    return from_pieces(_chapters(archive, chapters), "", **archive.facts(package))
+
+
+def _spine(archive: Archive, package: str) -> list[str]:
+    root = archive.xml(package)
+    files = {item.get("id"): item.get("href") for item in root.iterfind("{*}manifest/{*}item")}
+    return list(dict.fromkeys(beside(package, files[entry.get("idref")]) for entry in root.iter("{*}itemref")))
+
+
+def _chapters(archive: Archive, names: list[str]) -> Iterator[str]:
+    for body in map(archive.read, names):
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", decode(body, xml_encoding(body)))
+        yield f"<div>{_OUTER.sub('', html)}</div>"

@@ -1,0 +1,53 @@
+"""PowerPoint presentations: each slide's title, text, tables and notes."""
+
+import posixpath
+from collections.abc import Iterator
+from html import escape
+
+from crawler_project.content.documents.archive import Archive, beside
+from crawler_project.content.documents.markup import from_pieces, table
+from crawler_project.content.documents.source import Source
+from crawler_project.content.text.model import MainText
+from crawler_project.content.text.tree import Element
+
+_PRESENTATION = "ppt/presentation.xml"
+_MARGINS = ("sldNum", "dt", "ftr", "hdr")  # placeholders that every slide repeats
+
+
+def read(source: Source) -> MainText:
+    archive = Archive(source.body)
+    return from_pieces(_slides(archive), source.url, **archive.facts("docProps/core.xml"))
+
+
+def _slides(archive: Archive) -> Iterator[str]:
+    parts = _related(archive, _PRESENTATION, "/slide")
+    listed = archive.xml(_PRESENTATION).iterfind("{*}sldIdLst/{*}sldId")
+    for slide in dict.fromkeys(parts[key] for entry in listed for name, key in entry.items() if name.endswith("}id")):
+        for part in (slide, *list(_related(archive, slide, "/notesSlide").values())[:1]):
+            for shape in archive.xml(part).iter("{*}sp", "{*}tbl"):
+                yield from _shape(shape)
+
+
+def _related(archive: Archive, part: str, kind: str) -> dict[str, str]:
+    folder, name = posixpath.split(part)
+    listing = f"{folder}/_rels/{name}.rels"
+    entries = archive.xml(listing) if listing in archive else []
+    return {entry.get("Id"): beside(part, entry.get("Target")) for entry in entries if entry.get("Type").endswith(kind)}
+
+
+def _shape(shape: Element) -> Iterator[str]:
+    if shape.tag.endswith("}tbl"):
+        rows = shape.iterfind("{*}tr")
+        yield from table(("\n".join(_paragraphs(cell)) for cell in row.iterfind("{*}tc")) for row in rows)
+        return
+    placeholder = shape.find(".//{*}ph")
+    kind = None if placeholder is None else placeholder.get("type")
+    if kind in ("title", "ctrTitle"):
+        yield f"<h2>{escape(' '.join(_paragraphs(shape)))}</h2>"
+    elif kind not in _MARGINS:
+        yield from ("<p>" + escape(text).replace("\n", "<br>") + "</p>" for text in _paragraphs(shape))
+
+
+def _paragraphs(shape: Element) -> Iterator[str]:
+    for paragraph in shape.iter("{*}p"):
+        yield "".join("\n" if run.tag.endswith("}br") else run.text or "" for run in paragraph.iter("{*}t", "{*}br"))

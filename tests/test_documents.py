@@ -1,0 +1,143 @@
+"""The text of documents, and the reason where there is none."""
+
+import io
+import sys
+from datetime import datetime
+
+import pytest
+from openpyxl import Workbook
+
+from crawler_project.content.documents.reader import MEDIA_TYPES, read_document
+from tests.support.documents import PDF_PICTURE, docx, epub, opendocument, pdf, pdf_text, pptx, zipped
+
+OFFICE, OPEN = "application/vnd.openxmlformats-officedocument.", "application/vnd.oasis.opendocument."
+PDF, EPUB = "application/pdf", "application/epub+zip"
+DOCX, XLSX, PPTX = (
+    OFFICE + name for name in ("wordprocessingml.document", "spreadsheetml.sheet", "presentationml.presentation")
+)
+ODT, ODS, ODP = (OPEN + name for name in ("text", "spreadsheet", "presentation"))
+ZIPPED = [DOCX, XLSX, PPTX, ODT, ODS, ODP, EPUB]
+LONG = "The kiln is fired slowly through the night and the day, until the"
+
+
+def read(body, media_type, content_type=""):
+    return read_document(body, media_type, "http://a.test/d/file", content_type)
+
+
+def test_a_pdf_has_pages_headings_and_whole_paragraphs():
+    pages = pdf_text("1 Firing", LONG, "glaze <melts>.", "Next."), "", pdf_text("年度预算报告")
+    document = read(pdf(*pages, heading="Firing"), PDF)
+    assert document.markdown == f"# 1 Firing\n\n{LONG} glaze \\<melts>.\n\nNext.\n\n年度预算报告"
+    assert document.sections == [(0, "page=1"), (3, "page=3")] and document.text.split("\n")[3] == "年度预算报告"
+    assert (document.title, document.author, document.date, document.problem) == ("1 Firing", "Ann", "2031-04-05", None)
+
+
+def words(text):
+    return f"<p><r><t>{text}</t></r></p>"
+
+
+def workbook():
+    book, packed = Workbook(), io.BytesIO()
+    book.properties.title, book.active.title = "预算", "一月"
+    book.active.append(["名称", None, "a|b"])
+    book.active.append([0.1 + 0.2, datetime(2031, 4, 5), 7])
+    book.active["A9000"] = "end"
+    book.create_sheet("hidden").sheet_state = "hidden"
+    book.save(packed)
+    return packed.getvalue()
+
+
+GRID = f"<tr><tc>{words('名称')}</tc><tc>{words('b')}</tc></tr>"
+FORMATS = {
+    DOCX: (lambda: docx(f'<p><pPr><pStyle w:val="Heading1"/></pPr><r><t>年度</t></r></p>'
+                        f'{words("&lt;b>")}<tbl>{GRID}</tbl>'),
+           "# 年度\n\n\\<b>\n\n| 名称 | b |\n| --- | --- |"),
+    XLSX: (workbook, "## 一月\n\n| 名称 |  | a\\|b |\n| --- | --- | --- |\n| 0.3 | 2031-04-05 | 7 |\n| end |  |  |"),
+    PPTX: (lambda: pptx(f'<sp><ph type="title"/>{words("预算")}</sp><sp><ph type="sldNum"/>{words(1)}</sp>',
+                        f"<tbl>{GRID}</tbl>", f"<sp>{words('Say it')}</sp>"),
+           "## 预算\n\n| 名称 | b |\n| --- | --- |\n\nSay it"),
+    ODT: (lambda: opendocument('<text><h outline-level="2">年度</h><list><list-item><p>a<s/><a href="/b">b</a>'
+                               "<annotation><p>no</p></annotation></p></list-item></list></text>"),
+          "## 年度\n\n- a [b](http://a.test/b)"),
+    ODS: (lambda: opendocument('<spreadsheet><table name="一月"><table-row><table-cell number-columns-repeated="2"/>'
+                               '<table-cell><p>7</p></table-cell>'
+                               '<table-cell number-columns-repeated="16000"/></table-row>'
+                               '<table-row number-rows-repeated="1000000"><table-cell/></table-row>'
+                               "</table></spreadsheet>"),
+          "## 一月\n\n|  |  | 7 |\n| --- | --- | --- |"),
+    ODP: (lambda: opendocument('<presentation><page><frame class="title"><p>年度</p></frame><frame><p>a</p></frame>'
+                               "</page></presentation>"), "## 年度\n\na"),
+    EPUB: (lambda: epub("<h1>一</h1><p>a<br/><a href='c%201.xhtml'>b</a></p>", "<script/><h1>二</h1>"),
+           "# 一\n\na  \nb\n\n# 二"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("media_type", FORMATS)
+def test_office_files_and_books(media_type):
+    make, markdown = FORMATS[media_type]
+    document = read(make(), media_type)
+    assert (document.problem, document.markdown, document.title) == (None, markdown, "预算")
+    assert media_type in MEDIA_TYPES
+
+
+@pytest.mark.parametrize(
+    ("encoding", "declared"), [("utf-8", ""), ("utf-16", ""), ("gbk", ""), ("gbk", "; charset=gbk")]
+)
+def test_plain_text_is_decoded_and_unwrapped(encoding, declared):
+    first, second = "我们在这里介绍如何安装和管理系统里面常用的软", "件包。"
+    body = f"{first}\r\n{second}\r\n\r\n# <b>\r\n\r\nname   size\r\n".encode(encoding)
+    document = read(body, "text/plain", "text/plain" + declared)
+    assert document.markdown == f"{first}{second}\n\n\\# \\<b>\n\n```\nname   size\n```"
+
+
+def test_markdown_is_written_anew():
+    source = '---\nauthor: "Ann"\n---\n# 茶\n\n[a](b) <script>x()</script>[c](javascript:x())\n\n```sh\nls\n```\n'
+    document = read(source.encode(), "text/markdown")
+    assert document.markdown == "# 茶\n\n[a](http://a.test/d/b) [c]\\(javascript:x())\n\n```sh\nls\n```"
+    assert (document.title, document.author) == ("茶", "Ann")
+
+
+def test_csv_is_a_table():
+    assert read('名称;b\n"1;\n2";3\n'.encode(), "text/csv").markdown == "| 名称 | b |\n| --- | --- |\n| 1;<br>2 | 3 |"
+
+
+def test_a_long_document_is_cut_short_and_says_so(monkeypatch):
+    monkeypatch.setattr("crawler_project.content.documents.markup._MAX_TAGS", 30)
+    document = read(b"a,b\n" * 100, "text/csv")
+    assert 5 < document.text.count("a\tb") < 10 and "only its start" in document.problem
+
+
+LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'11' * 32}>/U<{'22' * 32}>>>/ID[<33><33>]"
+UNREADABLE = [
+    (PDF, b"%PDF-1.4 cut", "damaged"),
+    (PDF, pdf(pdf_text("a"), trailer=LOCK), "encrypted"),
+    (PDF, pdf(PDF_PICTURE), "only scanned"),
+    (DOCX, b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+    (ODT, opendocument("", "<encryption-data/>"), "encrypted"),
+    (EPUB, epub("a", encrypted="book/c%200.xhtml"), "encrypted"),
+    ("image/png", b"", "not a kind"),
+    *((kind, body, "damaged") for kind in ZIPPED for body in (b"PK cut", zipped({"a": "b"}))),
+]
+
+
+@pytest.mark.parametrize(("media_type", "body", "problem"), UNREADABLE, ids=range(len(UNREADABLE)))
+def test_an_unreadable_document_gives_its_reason(media_type, body, problem):
+    document = read(body, media_type)
+    assert document.problem.startswith(problem) and document.text == document.markdown == ""
+
+
+def test_a_zip_bomb_is_not_unpacked():
+    bomb = zipped({"content.xml": bytes(11_000_000)})
+    assert {read(bomb, media_type).problem for media_type in ZIPPED} == {"a zip bomb"}
+
+
+def test_a_document_cannot_include_a_local_file(tmp_path):
+    (tmp_path / "private").write_text("secret")
+    content = f'<!DOCTYPE c [<!ENTITY e SYSTEM "{(tmp_path / "private").as_uri()}">]><c><body><p>a&e;b</p></body></c>'
+    assert read(zipped({"content.xml": content}), ODT).text == "ab"
+
+
+def test_a_missing_library_names_the_extra(monkeypatch):
+    monkeypatch.delitem(sys.modules, "crawler_project.content.documents.pdf", raising=False)
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
+    assert "crawler-project[documents]" in read(pdf(""), PDF).problem
