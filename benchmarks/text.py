@@ -12,6 +12,8 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import mean
 from typing import Any, NamedTuple
@@ -59,17 +61,28 @@ MANUALS = {
     ),
 }  # fmt: skip
 
+
+def ours(page: Page, template: frozenset[int] = frozenset()) -> str:
+    return read_page(page.html, page.url, template=template).text
+
+
 Extractor = Callable[[Page], str]
 EXTRACTORS: dict[str, Extractor] = {
-    "sitecrawl": lambda page: read_page(page.html, page.url).text,
+    "sitecrawl": ours,
     "trafilatura": lambda page: trafilatura.extract(page.html, include_comments=False) or "",
     "resiliparse": lambda page: extract_plain_text(page.html, main_content=True, list_bullets=False, alt_texts=False),
 }
 
 
-def timed(extract: Extractor, pages: list[Page]) -> tuple[list[str], float]:
-    started = time.process_time()
-    return [extract(page) for page in pages], time.process_time() - started
+def timed(extractors: dict[str, Extractor], pages: list[Page]) -> list[tuple[str, list[str], float]]:
+    """Each one's texts and CPU time. They take turns on each page, so that a busy machine slows all alike."""
+    texts: dict[str, list[str]] = {name: [] for name in extractors}
+    seconds = dict.fromkeys(extractors, 0.0)
+    for page, (name, extract) in product(pages, extractors.items()):
+        started = time.process_time()
+        texts[name].append(extract(page))
+        seconds[name] += time.process_time() - started
+    return [(name, texts[name], seconds[name]) for name in extractors]
 
 
 def shingles(text: str) -> Counter[tuple[str, ...]]:
@@ -94,8 +107,7 @@ def articles(checkout: Path, extractors: dict[str, Extractor]) -> None:
     # Rules are tuned on the hosts of the first half alone.
     halves = [zlib.crc32(host_of(page.url).encode()) % 2 for page in pages]
     print(f"{len(pages)} articles: {halves.count(0)} for tuning, {halves.count(1)} held out")
-    for name, extract in extractors.items():
-        texts, seconds = timed(extract, pages)
+    for name, texts, seconds in timed(extractors, pages):
         pairs = [(entry["articleBody"], text) for entry, text in zip(truth.values(), texts, strict=True)]
         tuned, held = (scores(p for p, half in zip(pairs, halves, strict=True) if half == n)[0] for n in (0, 1))
         quality = "F1 {:.3f}  precision {:.3f}  recall {:.3f}".format(*scores(pairs))
@@ -163,9 +175,7 @@ def manuals(name: str, extractors: dict[str, Extractor]) -> None:
     bodies = [body_of(page, MANUALS[name]) for page in pages]
     template = learn_template(fingerprints(page.html) for page in pages[:: max(1, len(pages) // _SAMPLE)])
     print(f"{name}: {len(pages)} pages")
-    with_template: Extractor = lambda page: read_page(page.html, page.url, template=template).text  # noqa: E731
-    for label, extract in {"sitecrawl, template": with_template, **extractors}.items():
-        texts, seconds = timed(extract, pages)
+    for label, texts, seconds in timed(extractors | {"sitecrawl, template": partial(ours, template=template)}, pages):
         print(f"  {label:20} {seconds:6.1f} s CPU  {kept(bodies, texts)}", flush=True)
     print(f"  {'our Markdown, shown':20} {'':12}  {kept(bodies, list(map(rendered, pages)))}")
 

@@ -53,9 +53,9 @@ def _holder(paragraph: Paragraph, root: Element, doubted: Collection[Element]) -
     return element
 
 
-def trimmings(root: Element) -> Iterator[Element]:
+def trimmings(elements: Iterable[Element]) -> Iterator[Element]:
     """What stands around and within an article without being its text: bylines, tags, teasers, forms."""
-    for element in root.iterdescendants():
+    for element in elements:
         if element.tag in ("aside", "footer", "form", "figcaption"):
             if not is_note(element) and not within(element, "blockquote"):
                 yield element

@@ -3,11 +3,9 @@
 from crawler_project.content.text import article, genre, surroundings
 from crawler_project.content.text.metadata import Stated
 from crawler_project.content.text.names import Kind
-from crawler_project.content.text.paragraphs import Paragraph, paragraphs, remaining
+from crawler_project.content.text.paragraphs import Paragraph, holders, paragraphs, remaining
 from crawler_project.content.text.template import drop_template
 from crawler_project.content.text.tree import Element, erase, holds, lineage, size_of
-
-_LONGEST_NOTICE = 1500
 
 
 def main_parts(root: Element, url: str, page: Stated, template: frozenset[int]) -> list[Element]:
@@ -21,8 +19,8 @@ class _Choice:
     def __init__(self, main: Element, url: str, page: Stated, template: frozenset[int]) -> None:
         self.main, self._url, self._page, self._template = main, url, page, template
         self._headline = surroundings.headline(main, page.facts["title"])
-        self._suspects = dict(surroundings.suspects(main))
         self._kept = set(lineage(self._headline))  # a wrapper may be named for what stands beside the text
+        self._suspects = surroundings.drop_certain(main, self._kept)
 
     def as_whole(self) -> list[Element]:
         whole = size_of(self.main) if Kind.WIDGET in self._suspects.values() else 0
@@ -36,7 +34,9 @@ class _Choice:
 
     def as_article(self) -> list[Element]:
         """Gives nothing, and erases nothing, if the page is no article."""
-        found, trimmings = paragraphs(self.main), list(article.trimmings(self.main))
+        found = paragraphs(self.main)
+        boxes = holders(self.main, found)
+        trimmings = list(article.trimmings(boxes))
         doubted = {*self._suspects, *trimmings} - self._kept
         core = article.densest(self.main, found, doubted)
         if core is None or self._is_aside(core):
@@ -46,6 +46,8 @@ class _Choice:
             return []
         article.drop_around(self._suspects, trimmings, self._kept)
         body = article.extent(self.main, core, remaining(self.main, found))
+        rest = article.trimmings(element for element in body.iterdescendants() if element not in boxes)
+        article.drop_around((), list(rest), self._kept)
         drop_template(body, self._template)
         article.drop_pointers(body, self._url)
         return [body] if self._headline is None or body in lineage(self._headline) else [self._headline, body]
@@ -53,7 +55,7 @@ class _Choice:
     def _is_aside(self, core: Element) -> bool:
         """On a page with little text of its own, the most prose may be a comment or a cookie notice."""
         kinds = {self._suspects[box] for box in lineage(core) if box in self._suspects and box not in self._kept}
-        return Kind.COMMENTS in kinds or (bool(kinds) and size_of(core) < _LONGEST_NOTICE)
+        return Kind.COMMENTS in kinds or (bool(kinds) and size_of(core) < surroundings.LONGEST_NOTICE)
 
     def _is_article(self, core: Element, found: list[Paragraph], doubted: set[Element]) -> bool:
         return genre.is_article(self._page, core, found) and not (

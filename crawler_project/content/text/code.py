@@ -7,7 +7,7 @@ from lxml import etree
 
 from crawler_project.content.text import names
 from crawler_project.content.text.escaping import lines_of
-from crawler_project.content.text.tree import Element, erase, holds, raw_text
+from crawler_project.content.text.tree import Element, erase, erase_all, holds, raw_text
 
 _LANGUAGE = re.compile(r"(?:\b(?:language|lang|highlight-source|highlight)-|\bbrush: ?|\bsourceCode )([\w+#]{1,30})")
 _NO_LANGUAGE = ("default", "none", "text", "plaintext", "nohighlight", "wrapper", "container", "numberSource")
@@ -17,7 +17,7 @@ _LINES = ("div", "p", "li", "tr")
 
 
 def code_lines(block: Element) -> list[str]:
-    if any(map(names.special, set(_CLASSES(block)))):
+    if len(block) and any(map(names.special, set(_CLASSES(block)))):
         for element in list(filter(is_ornament, block.iterdescendants())):
             erase(element)
     text = _with_line_ends(block) if holds(block, "br", "button", *_LINES) else raw_text(block)
@@ -35,7 +35,7 @@ def is_ornament(element: Element) -> bool:
 
 def _with_line_ends(block: Element) -> str:
     """For highlighters that make each line an element."""
-    etree.strip_elements(block, "button", with_tail=False)
+    erase_all(block, "button")
     pieces = ["\n"]
     for event, element in etree.iterwalk(block, events=("start", "end")):
         if event == "start":

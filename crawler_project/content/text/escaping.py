@@ -11,22 +11,23 @@ needs_care = re.compile(rf"[{_CONTROL}<\\\[\]*_`~&]").search
 # Only what would act as markup: escaping every special character would spoil the reading.
 # The text may go on in another piece, so its ends count as the worst neighbour.
 _ACTIVE = re.compile(
-    r"""<(?![\s\d=]) | <(?=[^\s<>@]{1,64}@)      # a tag or an autolink
+    r"""(?=[<\\(\]`*_~&]) (?:                    # a quick test, before the slow ones
+    <(?![\s\d=]) | <(?=[^\s<>@]{1,64}@)      # a tag or an autolink
     | \\(?![^\W_]| [ ]\S)                        # an escape or a line break
     | (?<=\])\( | \](?=\Z|:)                     # a link or its definition
     | ` | (?<!\s)\* | \*(?!\s) | (?<![^\W_])_ | _(?![^\W_]) | (?<=~)~ | ~(?=~|\Z)
-    | &(?=\#?\w+;|\#?\w*\Z)                      # a character reference""",
+    | &(?=\#?\w+;|\#?\w*\Z) )                    # a character reference""",
     re.X,
 )
 _ACTIVE_IN_LINK = re.compile(r"[\[\]]|" + _ACTIVE.pattern, re.X)
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](?: |\Z))|(?=\#{1,6}(?: |\Z)|>|[-+*](?: |\Z)|[-=:| ]+\Z)")
 _BACKTICKS = re.compile("`+")
-_UNSAFE_IN_URL = re.compile(r"[\s()<>\\`|\"\[\]]")
+_UNSAFE_IN_URL = re.compile(r"[ ()<>\\`|\"\[\]]")
 _ACTIVE_IN_TEX = re.compile(r"<(?=\S)|\](?=[(:])")
 
 
 def without_controls(text: str) -> str:
-    return _CONTROLS.sub("", text)
+    return text if text.isprintable() else _CONTROLS.sub("", text)
 
 
 def one_line(text: str) -> str:

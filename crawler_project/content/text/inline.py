@@ -38,9 +38,11 @@ class InlineRenderer:
         yield
 
     def _block(self, element: Element) -> Iterator[None]:
-        self._out.end_paragraph()
+        if self._out.pieces:
+            self._out.end_paragraph()
         yield
-        self._out.end_paragraph()
+        if self._out.pieces:
+            self._out.end_paragraph()
 
     def _note_term(self, text: str) -> None:
         if len(self._terms) < MAX_MARKED and (match := _SUBJECT.match(escaping.one_line(text[:300]))) and match[0]:

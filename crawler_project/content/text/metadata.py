@@ -28,8 +28,8 @@ class Stated(NamedTuple):
     generator: str
 
 
-def stated(root: Element) -> Stated:
-    meta, things, types = _meta(root), list(_json_ld(root)), _ITEM_TYPES(root)
+def stated(root: Element, html: str) -> Stated:
+    meta, things, types = _meta(root), list(_json_ld(root)), _ITEM_TYPES(root) if "itemtype" in html else []
     work = next((thing for thing in things if _ARTICLE.search(str(thing.get("@type")))), {})
     item = _microdata(root) if types else {}
     kinds = " ".join([*types, *(str(thing.get("@type")) for thing in things)])

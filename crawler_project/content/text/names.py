@@ -1,26 +1,26 @@
 """What classes and ids say of an element. The words are the web's common ones, and no one site's."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum
 from functools import lru_cache
-from itertools import pairwise
+from operator import add
 
 
-class Kind(Enum):
-    """The surest first."""
+class Kind(IntEnum):
+    """The surest last."""
 
-    SURROUNDINGS = auto()  # named as such in so many words
-    WIDGET = auto()  # surroundings, unless it is a wrapper that is named for its neighbour
-    COMMENTS = auto()  # surroundings of an article, but the substance of a thread
-    MENU = auto()  # surroundings if it is mostly links: a restaurant has a menu too
+    NOTHING = 0
+    MENU = 1  # surroundings if it is mostly links: a restaurant has a menu too
+    COMMENTS = 2  # surroundings of an article, but the substance of a thread
+    WIDGET = 3  # surroundings, unless it is a wrapper that is named for its neighbour
+    SURROUNDINGS = 4  # named as such in so many words
 
 
-_PLACE = r"(?:^|\s)(?:(?:site|page|main|top|sub|global|left|right|bottom)[-_]?)?"
 _SURROUNDINGS = re.compile(
-    _PLACE + r"(?:nav(?:bar|igation|header|footer)?|sidebar|breadcrumbs?|footer)(?:\s|$)"
-    r"|cookies?[-_]?(?:banner|notice|consent|bar|law|popup|message|warning|policy)|consent[-_]?(?:banner|manager)",
-    re.I,
+    r"(?:(?:site|page|main|top|sub|global|left|right|bottom)[-_]?)?"
+    r"(?:nav(?:bar|igation|header|footer)?|sidebar|breadcrumbs?|footer)"
 )
+_COOKIES = re.compile(r"cookies?[-_]?(?:banner|notice|consent|bar|law|popup|message)|consent[-_]?(?:banner|manager)")
 # Each entry is a word of a name, or two words that follow each other. It also stands for its plural in -s.
 _MENU = frozenset({
     "menu", "header", "toc", "nav", "navbar", "navigation", "breadcrumb", "crumb", "pagination", "pager", "skip",
@@ -46,47 +46,60 @@ _TRIMMING = frozenset({
 _CONTENT = {"content", "main", "post"}  # beside these, a name tells of a neighbour: class="content sidebar"
 # Blogs give a post a class for each of its subjects, and layouts one for each thing that they make room for.
 _INCIDENTAL = re.compile(r"(?:tag|category|has|with|no|is|format|type)[-_]|.*[:\[]")
-_WORD = re.compile(r"(?:[A-Z]+(?![a-z])|[A-Z]?[a-z]+)(?:\d+[a-z]\w*)?")  # a hash's letters are no words
-_LINE_NUMBERS = re.compile(
-    r"(?<!\S)(?:linenos?|linenodiv|lnt?|line-?numbers?(?:-rows|-wrapper)?|(?:rouge-)?gutter|hljs-ln-numbers|blob-num"
-    r"|pre-numbering)(?!\S)"
+_WORD = re.compile(r"[a-z]+(?:\d+[a-z]\w*)?")  # a hash's letters are no words
+_CAMEL = re.compile("(?<=[a-z])(?=[A-Z])")
+_SPECIAL = re.compile(
+    r"(?<!\S)(?:(?P<numbers>linenos?|linenodiv|lnt?|line-?numbers?(?:-rows|-wrapper)?|(?:rouge-)?gutter"
+    r"|hljs-ln-numbers|blob-num|pre-numbering)"
+    r"|(?P<ornament>copy-?(?:btn|button|code)(?:-button)?|code-?copy(?:-button)?|headerlink|hash-link|anchorjs-link"
+    r"|mw-editsection|mw-cite-backlink|MathJax_Preview)"
+    r"|(?P<maths>katex(?:-display)?|math|arithmatex|mwe-math-element|MathJax))(?!\S)"
 )
-_ORNAMENT = re.compile(
-    r"(?<!\S)(?:copy-?(?:btn|button|code)(?:-button)?|code-?copy(?:-button)?|headerlink|hash-link|anchorjs-link"
-    r"|mw-editsection|mw-cite-backlink|MathJax_Preview)(?!\S)"
-)
-_MATHS = re.compile(r"(?<!\S)(?:katex(?:-display)?|math|arithmatex|mwe-math-element|MathJax)(?!\S)")
 _LONGEST = 500  # a longer attribute is styling, and says nothing
 
 
-def kind_of(names: str) -> Kind | None:
-    if len(names) > _LONGEST:
-        return None
-    kinds = {_meaning(name)[0] for name in names.split()}
-    if _CONTENT.intersection(names.split()):
-        kinds.discard(Kind.SURROUNDINGS)
-    return next((kind for kind in Kind if kind in kinds), None) if kinds != {None} else None
+_KINDS = (
+    dict.fromkeys(_TRIMMING, Kind.NOTHING)
+    | dict.fromkeys(_MENU, Kind.MENU)
+    | dict.fromkeys(_COMMENTS, Kind.COMMENTS)
+    | dict.fromkeys(_WIDGET, Kind.WIDGET)
+)
+_MEANINGS = {word + ending: (kind, word in _TRIMMING) for word, kind in _KINDS.items() for ending in ("s", "")}
+_NO_MEANING = Kind.NOTHING, False
+
+
+def kind_of(names: str) -> Kind:
+    return _meaning(names)[0] if len(names) <= _LONGEST else Kind.NOTHING
 
 
 def is_trimming(names: str) -> bool:
     """Whether they name what surrounds an article, but is part of any other page."""
-    return len(names) <= _LONGEST and any(_meaning(name)[1] for name in names.split())
+    return len(names) <= _LONGEST and _meaning(names)[1]
 
 
 @lru_cache(maxsize=16384)
-def _meaning(name: str) -> tuple[Kind | None, bool]:
-    if _INCIDENTAL.match(name):
-        return None, False
-    single = [word.lower() for word in _WORD.findall(name)]
-    words = {*single, *map("".join, pairwise(single))}
-    words.update([word[:-1] for word in words if word.endswith("s")])
-    kinds = ((Kind.WIDGET, _WIDGET), (Kind.COMMENTS, _COMMENTS), (Kind.MENU, _MENU))
-    kind = Kind.SURROUNDINGS if _SURROUNDINGS.search(name) else next((k for k, known in kinds if words & known), None)
-    return kind, bool(words & _TRIMMING)
+def _meaning(names: str) -> tuple[Kind, bool]:
+    kind, trims, each = Kind.NOTHING, False, names.split()
+    for name in each:
+        if (meaning := _meaning_of_one(name)) is not _NO_MEANING:
+            kind, trims = max(kind, meaning[0]), trims or meaning[1]
+    return Kind.MENU if kind is Kind.SURROUNDINGS and _CONTENT.intersection(each) else kind, trims
+
+
+@lru_cache(maxsize=16384)
+def _meaning_of_one(name: str) -> tuple[Kind, bool]:
+    lower = name.lower()
+    if _SURROUNDINGS.fullmatch(lower) or (("cookie" in lower or "consent" in lower) and _COOKIES.search(lower)):
+        return Kind.SURROUNDINGS, True
+    words = _WORD.findall(lower if lower == name else _CAMEL.sub(" ", name).lower())
+    known = [*filter(None, map(_MEANINGS.get, [*words, *map(add, words, words[1:])]))]
+    if not known or _INCIDENTAL.match(name):
+        return _NO_MEANING
+    return max(known)[0], any(trims for _, trims in known)
 
 
 @lru_cache(maxsize=1024)
 def special(classes: str) -> str | None:
     """Whether they mark line "numbers", an "ornament" such as a copy button, or "maths"."""
-    patterns = {"numbers": _LINE_NUMBERS, "ornament": _ORNAMENT, "maths": _MATHS}
-    return next((kind for kind, pattern in patterns.items() if pattern.search(classes)), None)
+    match = _SPECIAL.search(classes)
+    return match.lastgroup if match else None

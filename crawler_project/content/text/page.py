@@ -35,7 +35,7 @@ def read_page(
     """`selector` decides where it matches any text. `template` comes from `learn_template`."""
     try:
         root = parse(html)
-        page, base = stated(root), _base(root, url)
+        page, base = stated(root, html), _base(root, url)
         selected = _selected(root, selector) if selector else []
         surroundings.drop_unseen(root)
         text = render(selected, base, lazy)

@@ -9,6 +9,7 @@ from lxml import etree
 from crawler_project.content.text.tree import BLOCKS, HEADINGS, Element, size
 
 _SHORTEST_PROSE = 50
+_TEXTS = etree.XPath("descendant::text()[normalize-space()]")
 
 
 @dataclass(slots=True)
@@ -17,6 +18,13 @@ class Paragraph:
     pieces: list[str] = field(default_factory=list)
     size: int = 0
     linked: int = 0  # the part of `size` that is in links
+
+    def add(self, text: str, linked: bool) -> None:
+        amount = size(text)
+        self.pieces.append(text)
+        self.size += amount
+        if linked:
+            self.linked += amount
 
     @property
     def prose(self) -> int:
@@ -27,29 +35,29 @@ class Paragraph:
 
 def paragraphs(root: Element) -> list[Paragraph]:
     """One for each block that has text outside its inner blocks, in the order in which their text starts."""
-    found, stack, links = [], [Paragraph(root)], 0
-    for event, element in etree.iterwalk(root, events=("start", "end")):
-        tag = element.tag
-        if event == "start":
-            if tag in BLOCKS:
-                stack.append(Paragraph(element))
-            elif tag == "a" and element.get("href") is not None:
-                links += 1
-            text = element.text
-        else:
-            if tag in BLOCKS:
-                stack.pop()
-            elif tag == "a" and element.get("href") is not None:
-                links -= 1
-            text = element.tail if element is not root else None
-        if text and not text.isspace():
-            paragraph, amount = stack[-1], size(text)
-            if not paragraph.pieces:
-                found.append(paragraph)
-            paragraph.pieces.append(text)
-            paragraph.size += amount
-            paragraph.linked += amount if links else 0
-    return found
+    by_block: dict[Element, Paragraph] = {}
+    places = {root: (root, False)}  # each element's block, and whether it is in a link
+
+    def place(element: Element) -> tuple[Element, bool]:
+        path = []
+        while element not in places:
+            path.append(element)
+            element = element.getparent()
+        block, linked = places[element]
+        for inner in reversed(path):
+            if (tag := inner.tag) in BLOCKS:
+                block = inner
+            elif tag == "a" and inner.get("href") is not None:
+                linked = True
+            places[inner] = block, linked
+        return block, linked
+
+    for text in _TEXTS(root):
+        block, linked = place(text.getparent().getparent() if text.is_tail else text.getparent())
+        if (paragraph := by_block.get(block)) is None:
+            paragraph = by_block[block] = Paragraph(block)
+        paragraph.add(text, linked)
+    return list(by_block.values())
 
 
 def remaining(root: Element, found: list[Paragraph]) -> list[Paragraph]:
@@ -58,12 +66,25 @@ def remaining(root: Element, found: list[Paragraph]) -> list[Paragraph]:
     return [line for line in found if line.block in present and (len(line.block) or line.block.text)]
 
 
-def totals(root: Element, found: Iterable[Paragraph], value: Callable[[Paragraph], int]) -> Counter[Element]:
+def holders(root: Element, found: Iterable[Paragraph]) -> dict[Element, Element]:
+    """The elements below `root` that hold any of the paragraphs, each with its parent, and after it."""
+    parents: dict[Element, Element] = {}
+    for paragraph in found:
+        element, new = paragraph.block, []
+        while element is not root and element not in parents:
+            parent = element.getparent()
+            new.append((element, parent))
+            element = parent
+        parents.update(reversed(new))
+    return parents
+
+
+def totals(root: Element, found: list[Paragraph], value: Callable[[Paragraph], int]) -> Counter[Element]:
     """For each element, the sum of `value` over the paragraphs within it."""
-    sums: Counter[Element] = Counter()
+    parents = holders(root, found)
+    sums = dict.fromkeys([root, *parents], 0)
     for paragraph in found:
         sums[paragraph.block] += value(paragraph)
-    for element in reversed(list(root.iterdescendants())):
-        if element in sums:
-            sums[element.getparent()] += sums[element]
-    return sums
+    for element, parent in reversed(parents.items()):
+        sums[parent] += sums[element]
+    return Counter(sums)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from lxml import etree
-
 from crawler_project.content.text import escaping, names, tables, targets
 from crawler_project.content.text.code import is_ornament
 from crawler_project.content.text.inline import MAX_MARKED, InlineRenderer, Steps
@@ -51,27 +49,35 @@ class _Renderer(InlineRenderer):
         return MainText(markdown, "\n".join(lines), self._headings[:MAX_MARKED], self._terms, sections)
 
     def walk(self, root: Element) -> None:
-        pending: list[Steps] = []
-        walker = etree.iterwalk(root, events=("start", "end"))
-        for event, element in walker:
-            if event == "end":
-                if steps := pending.pop():
-                    next(steps, None)
-                if (text := element.tail) and (self._out.pieces or not text.isspace()) and element is not root:
+        root.tail = None  # it lies outside
+        entered: list[tuple[Iterator[Element], Element, Steps]] = []
+        siblings: Iterator[Element] = iter((root,))
+        while True:
+            for element in siblings:
+                method, steps = _METHODS.get(element.tag), None
+                if (classes := element.get("class")) and (kind := names.special(classes)):
+                    method = _SPECIAL[kind]
+                if method is None or (steps := method(self, element)):
+                    if steps:
+                        next(steps)
+                    if text := element.text:
+                        self._out.text(text)
+                    if len(element):
+                        entered.append((siblings, element, steps))
+                        siblings = iter(element)
+                        break
+                    if steps:
+                        next(steps, None)
+                if text := element.tail:
                     self._out.text(text)
-                continue
-            method = _METHODS.get(element.tag)
-            if (classes := element.get("class")) and (kind := names.special(classes)):
-                method = _SPECIAL[kind]
-            steps = method(self, element) if method else None
-            pending.append(steps)
-            if steps:
-                next(steps)
-            elif method:
-                walker.skip_subtree()
-                continue
-            if (text := element.text) and (self._out.pieces or not text.isspace()):
-                self._out.text(text)
+            else:
+                if not entered:
+                    break
+                siblings, element, steps = entered.pop()
+                if steps:
+                    next(steps, None)
+                if text := element.tail:
+                    self._out.text(text)
         self._out.end_paragraph()
 
     def _ornament(self, element: Element) -> Steps:

@@ -1,7 +1,7 @@
 """Finds what a page hides, and what it marks or names as its surroundings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
 from html import unescape
 
 from lxml import etree
@@ -9,37 +9,48 @@ from lxml import etree
 from crawler_project.content.text.escaping import one_line
 from crawler_project.content.text.maths import keep_tex_scripts
 from crawler_project.content.text.names import Kind, kind_of
-from crawler_project.content.text.tree import HEADINGS, Element, erase, holds, link_share, size_of, text_of, within
+from crawler_project.content.text.tree import (
+    HEADINGS,
+    Element,
+    erase,
+    erase_all,
+    holds,
+    link_share,
+    size_of,
+    text_of,
+    within,
+)
 
 _NOT_TEXT = ("script", "style", "template", "svg", "title", "rt", "rp", "select", "datalist", "textarea", "iframe",
              "canvas", "noembed")  # fmt: skip
-_HIDDEN = etree.XPath(
-    "descendant::*/@hidden[. != 'until-found']/.."
-    " | descendant::*/@style[contains(., 'none') or contains(., 'hidden')]/.."
-)
+# These give attributes: a step up to their elements, or a union, takes libxml2 quadratic time.
+_HIDDEN = etree.XPath("descendant::*/@hidden[. != 'until-found']")
+_STYLED = etree.XPath("descendant::*/@style[contains(., 'none') or contains(., 'hidden')]")
+_MAIN = etree.XPath("descendant::*/@role[. = 'main']")
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _OPENS_ON_CLICK = re.compile(r"tab|collaps|accordion|spoiler|answer|toggle|expand|math", re.I)
-_MAIN = etree.XPath("descendant::*/@role[. = 'main']/..")
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar"}
 _BOXES = ("div", "section", "ul", "ol", "table", "td", "p", "form", "nav", "header", "footer", "aside", "dialog", "ins")
 _NOTES = re.compile(r"footnote|endnote|doc-|note\b|admonition|callout")
 _SECTION = re.compile(r"(?<!\S)(?:section|(?:ref)?sect\d|chapter|appendix|preface|part|partintro|book|reference)(?!\S)")
 _TAG = re.compile("<[^<>]*>")
 _SHORT_NOTICE = 300
+LONGEST_NOTICE = 1500
 
 
 def drop_unseen(root: Element) -> None:
     keep_tex_scripts(root)
-    etree.strip_elements(root, *_NOT_TEXT, with_tail=False)
+    erase_all(root, *_NOT_TEXT)
     for element in root.iter("noframes"):  # the parser leaves its markup as text
         element.text = one_line(unescape(_TAG.sub(" ", element.text or "")))
-    unseen = [element for element in _HIDDEN(root) if _is_hidden(element)]
+    unseen = list(filter(_is_hidden, (attribute.getparent() for attribute in (*_HIDDEN(root), *_STYLED(root)))))
     # A long `noscript` is the page itself, for readers such as this one.
     unseen += [element for element in root.iter("noscript") if size_of(element) < _SHORT_NOTICE]
-    whole = size_of(root) if unseen else 0
+    large = {element for element in unseen if size_of(element) > _SHORT_NOTICE and holds(element, "h1", "main", "p")}
+    whole = size_of(root) if large else 0
     for element in unseen:
         # A page that is hidden as a whole waits for a script to show it.
-        if not (holds(element, "h1", "main", "p") and size_of(element) > max(whole / 2, _SHORT_NOTICE)):
+        if element not in large or size_of(element) * 2 <= whole:
             erase(element)
 
 
@@ -52,7 +63,8 @@ def _is_hidden(element: Element) -> bool:
 
 def main_part(root: Element) -> Element:
     """The element that the page marks as its main one, or else `root`."""
-    marked = [element for element in dict.fromkeys([*root.iter("main"), *_MAIN(root)]) if _has_text(element)]
+    by_role = (attribute.getparent() for attribute in _MAIN(root))
+    marked = list(filter(_has_text, dict.fromkeys([*root.iter("main"), *by_role])))
     if marked and all(marked[0] in other.iterancestors() for other in marked[1:]):
         return marked[0]
     return root
@@ -62,11 +74,25 @@ def _has_text(element: Element) -> bool:
     return any(not text.isspace() for text in element.itertext())
 
 
-def suspects(root: Element) -> Iterator[tuple[Element, Kind]]:
-    whole_page = root.tag == "html"
-    for element in root.iterdescendants(*_BOXES):
-        if (kind := _by_markup(element, whole_page) or _by_name(element)) and not within(element, "pre", "code"):
-            yield element, kind
+def drop_certain(root: Element, kept: Collection[Element]) -> dict[Element, Kind]:
+    """Erases the surroundings that cannot hold the main text. Gives those that may."""
+    whole_page, suspects = root.tag == "html", {}
+    passed = {inner for code in root.iter("pre") for inner in code.iter(*_BOXES)}
+    for element in list(root.iterdescendants(*_BOXES)):
+        if element in passed or not (kind := _by_markup(element, whole_page) or _by_name(element)):
+            continue
+        if kind is Kind.SURROUNDINGS and element not in kept and _is_certain(element):
+            passed.update(element.iter(*_BOXES))
+            erase(element)
+        else:
+            suspects[element] = kind
+    return suspects
+
+
+def _is_certain(element: Element) -> bool:
+    if holds(element, "main", "article"):
+        return False
+    return size_of(element) < LONGEST_NOTICE or link_share(element) > 0.5
 
 
 def _by_markup(element: Element, whole_page: bool) -> Kind | None:
@@ -85,9 +111,10 @@ def is_note(element: Element) -> bool:
 
 def _by_name(element: Element) -> Kind | None:
     names = names_of(element)
-    kind = kind_of(names) if names else None
+    if not names or not (kind := kind_of(names)):
+        return None
     if kind is Kind.MENU:
-        return Kind.WIDGET if link_share(element) > 0.5 and not _is_in_text(element) else None
+        return Kind.WIDGET if not _is_in_text(element) and link_share(element) > 0.5 else None
     # Within the text, a manual's "sidebar" is a boxed note.
     return None if kind is Kind.SURROUNDINGS and _is_boxed_note(element) else kind
 

@@ -49,7 +49,9 @@ def is_permalink(link: Element) -> bool:
     """A sign that leads to its own heading, or from a footnote back to the text."""
     if "#" not in link.get("href", ""):
         return False
-    text = raw_text(link) if len(link) else link.text or ""
+    text = link.text or ""
+    if len(link) and not text.strip():
+        text = raw_text(link)
     return text.strip() in _PERMALINK_SIGNS and not holds(link, "img")
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from lxml import etree
 
 from crawler_project.content.text.model import Unreadable
-from crawler_project.web.selectors import parse_page
 
 Element = Any  # one of lxml's
 
@@ -16,8 +15,11 @@ MAX_TAGS = 600_000  # each stray end tag costs a search of all open elements
 MAX_ATTRIBUTES = 2000  # the parser's time grows with the square of their number on one tag
 _PARSER_DEPTH = 2048  # where libxml2 stops
 _SAFE_DEPTH = 64
+_IS_DEEP = etree.XPath(f"boolean({'/*' * _SAFE_DEPTH})")
 _MAX_WORK = 100_000_000  # characters times depth
+_SPACE = b" \t\n\r\f"
 _LINK_SAMPLE = 100
+_LAST_END_TAGS = re.compile(rb"</(?i:body|html)\s*>")  # libxml2 drops what follows them; browsers keep it
 _CROWDED_TAG = re.compile(
     r"<[a-zA-Z][^\s/<>]*+"
     rf"""(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+){{{MAX_ATTRIBUTES}}}"""
@@ -34,24 +36,27 @@ BLOCKS = frozenset({
 
 def parse(html: str) -> Element:
     """The `html` element, which may hold text outside `body`. Raises Unreadable past a limit."""
-    if len(html) > MAX_CHARACTERS or html.count("<") > MAX_TAGS:
+    if len(html) > MAX_CHARACTERS or (len(html) > MAX_TAGS and html.count("<") > MAX_TAGS):
         raise Unreadable("too large")
     if _has_crowded_tag(html):
         raise Unreadable("too many attributes")
-    root = parse_page(html).root
-    parser = root.getroottree().parser
+    # Not parsel's parser, whose element classes run Python code for every element that is touched.
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    root = etree.fromstring(_LAST_END_TAGS.sub(b"", html.encode(errors="replace").replace(b"\0", b"")), parser)
+    if root is None:
+        return etree.Element("html")
     stopped = any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log)
     if stopped or _is_too_deep_for(root, len(html)):
         raise Unreadable("nested too deeply")
-    parser.set_element_class_lookup(None)  # lxml.html's lookup runs Python code for every element that is touched
-    etree.strip_tags(root, etree.Comment, etree.ProcessingInstruction)
     return root
 
 
 def _is_too_deep_for(root: Element, length: int) -> bool:
     """Weighing an element reads all the text within it, so the larger a page, the less deep it may be."""
     deepest = max(_SAFE_DEPTH, _MAX_WORK // max(1, length))
-    return deepest < _PARSER_DEPTH and root.xpath(f"boolean({'/*' * (deepest + 1)})")
+    return deepest < _PARSER_DEPTH and _IS_DEEP(root) and root.xpath(f"boolean({'/*' * (deepest + 1)})")
 
 
 def _has_crowded_tag(html: str) -> bool:
@@ -76,11 +81,11 @@ def text_of(element: Element) -> str:
 
 def size(text: str) -> int:
     """In UTF-8 bytes less white space, so that a Chinese character weighs about as much as the letters it equals."""
-    return len("".join(text.split()).encode())
+    return len(text.encode().translate(None, _SPACE))
 
 
 def size_of(element: Element) -> int:
-    return size(raw_text(element))
+    return len(etree.tostring(element, method="text", encoding="utf-8", with_tail=False).translate(None, _SPACE))
 
 
 def link_share(element: Element) -> float:
@@ -106,3 +111,9 @@ def lineage(element: Element | None) -> list[Element]:
 def erase(element: Element) -> None:
     """Leaves it empty, so that it still parts the text around it and a table keeps its columns."""
     element.clear(keep_tail=True)
+
+
+def erase_all(root: Element, *tags: str) -> None:
+    """lxml's `strip_elements` would leave runs of text nodes, which take quadratic time to read."""
+    for element in list(root.iterdescendants(*tags)):
+        erase(element)

@@ -33,7 +33,11 @@ class Writer:
         self.heading_level = 0
 
     def text(self, text: str) -> None:
-        if escaping.needs_care(text):
+        if text.isspace():
+            if self.pieces:
+                self.pieces.append(" ")
+                self._plain.append(" ")
+        elif escaping.needs_care(text):
             text = escaping.without_controls(text)
             self.markup(escaping.escaped(text, in_link=self._link is not None), text)
         elif text:
@@ -46,6 +50,9 @@ class Writer:
             self._plain.append(plain)
 
     def code(self, text: str) -> None:
+        if text.isprintable() and " " not in text and not self._ends_with("`"):  # a name, as it mostly is
+            self.markup(text and escaping.code_span(text), text)
+            return
         code = escaping.one_line(text)
         before, after = " " * text[:1].isspace(), " " * text[-1:].isspace()
         # The backticks of two spans that touch would read as one longer fence.
@@ -72,10 +79,13 @@ class Writer:
 
     def link(self, text: str, url: str) -> None:
         """The common link, which holds nothing but text."""
-        if text != text.strip() or self._link or escaping.needs_care(text) or self._ends_with("!"):
+        if self._link or text != text.strip() or self._ends_with("!"):
             self.start_link(url)
             self.text(text)
             self.end_link()
+        elif escaping.needs_care(text):
+            text = escaping.without_controls(text)
+            self.markup(f"[{escaping.escaped(text, in_link=True)}]({escaping.destination(url)})", text)
         elif text:
             self.markup(f"[{text}]({escaping.destination(url)})", text)
 
