@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from crawler_project.content.text import names, tables
 from crawler_project.content.text.genre import counterparts
-from crawler_project.content.text.paragraphs import Paragraph, paragraphs, totals
+from crawler_project.content.text.paragraphs import Paragraph, totals
 from crawler_project.content.text.surroundings import is_note, names_of
 from crawler_project.content.text.targets import absolute
 from crawler_project.content.text.tree import (
@@ -128,11 +128,10 @@ def _continues(other: Element, path: list[Element], worth: Counter[Element]) -> 
     return any(worth[twin] > (-20 if named else 0) and size_of(twin) for twin in counterparts(other, path))
 
 
-def drop_pointers(article: Element, url: str) -> None:
+def drop_pointers(article: Element, found: list[Paragraph], url: str) -> None:
     """Removes the links to the site's other pages that stand between the paragraphs, and their labels."""
     if holds(article, "pre"):  # a guide's links are part of it
         return
-    found = paragraphs(article)
     pointers = [_is_pointer(paragraph, url) for paragraph in found]
     # An article that is much of it links is a list of them.
     if sum(paragraph.size for paragraph, is_one in zip(found, pointers, strict=True) if is_one) * 2 > size_of(article):

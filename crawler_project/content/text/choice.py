@@ -49,7 +49,7 @@ class _Choice:
         rest = article.trimmings(element for element in body.iterdescendants() if element not in boxes)
         article.drop_around((), list(rest), self._kept)
         drop_template(body, self._template)
-        article.drop_pointers(body, self._url)
+        article.drop_pointers(body, remaining(body, found), self._url)
         return [body] if self._headline is None or body in lineage(self._headline) else [self._headline, body]
 
     def _is_aside(self, core: Element) -> bool:

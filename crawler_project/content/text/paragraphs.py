@@ -61,7 +61,7 @@ def paragraphs(root: Element) -> list[Paragraph]:
 
 
 def remaining(root: Element, found: list[Paragraph]) -> list[Paragraph]:
-    """Those that have not been erased since they were found."""
+    """Those within `root` that have not been erased since they were found."""
     present = set(root.iter(*BLOCKS))
     return [line for line in found if line.block in present and (len(line.block) or line.block.text)]
 

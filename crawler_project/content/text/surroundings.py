@@ -30,7 +30,8 @@ _MAIN = etree.XPath("descendant::*/@role[. = 'main']")
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _OPENS_ON_CLICK = re.compile(r"tab|collaps|accordion|spoiler|answer|toggle|expand|math", re.I)
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar", "toolbar"}
-_BOXES = ("div", "section", "ul", "ol", "table", "td", "p", "form", "nav", "header", "footer", "aside", "dialog", "ins")
+_UNMARKED = ("div", "section", "ul", "ol", "table", "td", "p", "form", "ins")  # only attributes tell what they are
+_BOXES = (*_UNMARKED, "nav", "header", "footer", "aside", "dialog")
 _NOTES = re.compile(r"footnote|endnote|doc-|note\b|admonition|callout")
 _SECTION = re.compile(r"(?<!\S)(?:section|(?:ref)?sect\d|chapter|appendix|preface|part|partintro|book|reference)(?!\S)")
 _TAG = re.compile("<[^<>]*>")
@@ -79,7 +80,9 @@ def drop_certain(root: Element, kept: Collection[Element]) -> dict[Element, Kind
     whole_page, suspects = root.tag == "html", {}
     passed = {inner for code in root.iter("pre") for inner in code.iter(*_BOXES)}
     for element in list(root.iterdescendants(*_BOXES)):
-        if element in passed or not (kind := _by_markup(element, whole_page) or _by_name(element)):
+        if element in passed or (element.tag in _UNMARKED and not element.keys()):
+            continue
+        if not (kind := _by_markup(element, whole_page) or _by_name(element)):
             continue
         if kind is Kind.SURROUNDINGS and element not in kept and _is_certain(element):
             passed.update(element.iter(*_BOXES))

@@ -19,7 +19,8 @@ _IS_DEEP = etree.XPath(f"boolean({'/*' * _SAFE_DEPTH})")
 _MAX_WORK = 100_000_000  # characters times depth
 _SPACE = b" \t\n\r\f"
 _LINK_SAMPLE = 100
-_LAST_END_TAGS = re.compile(rb"</(?i:body|html)\s*>")  # libxml2 drops what follows them; browsers keep it
+# libxml2 drops what follows these; browsers keep it.
+_LAST_END_TAGS = re.compile(rb"</(?:body|html|BODY|HTML|Body|Html)\s*>")
 _CROWDED_TAG = re.compile(
     r"<[a-zA-Z][^\s/<>]*+"
     rf"""(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+){{{MAX_ATTRIBUTES}}}"""
