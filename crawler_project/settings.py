@@ -21,6 +21,7 @@ ACCEPT_TYPE = ["text/html", "image/*", "text/css", "text/javascript", "font/*"]
 OFFSITE_ASSETS = True
 SITEMAPS = None  # on unless MAX_DEPTH is set
 EXTRACT = None
+CONTENT_SELECTOR = None
 DELTAFETCH_ENABLED = False
 DELTAFETCH_RESET = False
 DELTAFETCH_DEPTH = 1

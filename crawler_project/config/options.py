@@ -48,8 +48,14 @@ _PLAN = (
     "download_maxsize", "urllength_limit", "max_path_repeats", "max_link_chain", "max_query_variants",
     "max_url_family",
 )  # fmt: skip
-# Recorded too, so that a change in the middle of a run reaches the URLs that they refused.
-_RECORDED = ("max_sitemap_size", "max_links_per_page", "download_verify_certificates", "allow_same_answer")
+# Recorded too, so that readers know them, and a change in the middle of a run reaches the URLs that they refused.
+_RECORDED = (
+    "max_sitemap_size",
+    "max_links_per_page",
+    "download_verify_certificates",
+    "allow_same_answer",
+    "content_selector",
+)
 
 
 def _setting(parse: Callable[[Any], Any], default: Any = MISSING) -> Any:
@@ -132,6 +138,7 @@ class Options:
     bloom_error_rate: float = _setting(v.rate)
 
     retry_http_codes: frozenset[int] = _setting(v.statuses, frozenset(RETRY_HTTP_CODES))
+    content_selector: str | None = _setting(v.optional(v.selector), None)
     keep_versions: int = _setting(v.count, defaults.KEEP_VERSIONS)
     allow_same_answer: bool = _setting(v.flag, defaults.ALLOW_SAME_ANSWER)
     max_query_repeats: int = _setting(v.count, defaults.MAX_QUERY_REPEATS)

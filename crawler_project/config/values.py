@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from crawler_project.web import urls
+from crawler_project.web.media import GROUPS
+from crawler_project.web.selectors import compile_selector
 from crawler_project.web.text import printable
 
 T = TypeVar("T")
@@ -140,11 +142,17 @@ def patterns(value: Any) -> tuple[re.Pattern[str], ...]:
 
 
 def media_types(value: Any) -> tuple[str, ...]:
-    types = tuple("*/*" if word == "*" else word.lower() for word in words(value))
+    groups = GROUPS | {"*": ("*/*",)}
+    types = tuple(kind for word in map(str.lower, words(value)) for kind in groups.get(word, (word,)))
     for word in types or ("",):
         if not re.fullmatch(r"[\w.+*-]+/[\w.+*-]+", word):
-            raise ValueError(f"{shown(word)} is not a media type, such as text/html or image/*")
+            raise ValueError(f"{shown(word)} is not a media type, such as image/*, or one of {', '.join(GROUPS)}")
     return types
+
+
+def selector(value: Any) -> str:
+    compile_selector(text(value))
+    return str(value)
 
 
 def statuses(value: Any) -> frozenset[int]:

@@ -11,6 +11,35 @@ SCRIPT = "text/javascript"
 UNKNOWN = "application/octet-stream"
 SNIFF_BYTES = 1445  # the MIME Sniffing Standard's "resource header"
 
+_OFFICE, _OPEN = "application/vnd.openxmlformats-officedocument", "application/vnd.oasis.opendocument"
+# By group of ACCEPT_TYPE, the types that a file name's extension stands for.
+NAMED = {
+    "documents": {
+        "pdf": "application/pdf", "docx": f"{_OFFICE}.wordprocessingml.document", "xlsx": f"{_OFFICE}.spreadsheetml.sheet",
+        "pptx": f"{_OFFICE}.presentationml.presentation", "doc": "application/msword", "xls": "application/vnd.ms-excel",
+        "ppt": "application/vnd.ms-powerpoint", "odt": f"{_OPEN}.text", "ods": f"{_OPEN}.spreadsheet",
+        "odp": f"{_OPEN}.presentation", "rtf": "application/rtf", "epub": "application/epub+zip", "txt": "text/plain",
+        "md": "text/markdown", "csv": "text/csv",
+    },
+    "media": {
+        "mp4": "video/mp4", "webm": "video/webm", "mkv": "video/x-matroska", "mov": "video/quicktime",
+        "avi": "video/x-msvideo", "flv": "video/x-flv", "mp3": "audio/mpeg", "m4a": "audio/mp4", "ogg": "audio/ogg",
+        "wav": "audio/wav", "flac": "audio/flac", "vtt": "text/vtt",
+    },
+    "archives": {
+        "zip": "application/zip", "gz": "application/gzip", "tgz": "application/gzip", "tar": "application/x-tar",
+        "bz2": "application/x-bzip2", "xz": "application/x-xz", "zst": "application/zstd",
+        "7z": "application/x-7z-compressed", "rar": "application/vnd.rar", "iso": "application/x-iso9660-image",
+    },
+}  # fmt: skip
+DOCUMENTS = tuple(NAMED["documents"].values())
+GROUPS = {
+    "default": ("text/html", "image/*", "text/css", "text/javascript", "font/*"),
+    "documents": DOCUMENTS,
+    "media": ("video/*", "audio/*", "text/vtt", "application/ogg"),
+    "archives": tuple(dict.fromkeys(NAMED["archives"].values())),
+}
+
 _GENERIC = ("", UNKNOWN, "binary/octet-stream", "application/unknown", "unknown/unknown", "*/*")
 _TYPE = re.compile(r"[\w!#$&^.+*-]{1,100}/[\w!#$&^.+*-]{1,100}", re.A)
 _ALIASES = {

@@ -103,8 +103,11 @@ CREATE TABLE sessions (id INTEGER PRIMARY KEY, seed TEXT NOT NULL);
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,
     state, reason, detail, change, location, e.status, elapsed,
-    e.content_type, headers, path, size, sha256, fetched_at, title, noindex, fields, variant
-FROM entries AS e LEFT JOIN captures AS c ON c.entry = e.id AND c.kind = 'served' AND c.replaced = 0;
+    e.content_type, c.headers, c.path, c.size, c.sha256, c.fetched_at, c.title, c.noindex, c.fields, c.variant,
+    d.path AS dom_path, d.sha256 AS dom_sha256
+FROM entries AS e
+LEFT JOIN captures AS c ON c.entry = e.id AND c.kind = 'served' AND c.replaced = 0
+LEFT JOIN captures AS d ON d.entry = e.id AND d.kind = 'rendered' AND d.replaced = 0;
 """
 
 TABLES = _SINCE_FORMAT_1 + SINCE_FORMAT_2

@@ -3,16 +3,18 @@
 import json
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from types import TracebackType
-from typing import Any, BinaryIO, Self, TypeVar
+from typing import Any, BinaryIO, NamedTuple, Self, TypeVar
 
+from crawler_project.content.extractor import Source
 from crawler_project.store import redirects
 from crawler_project.store.backends.folder import open_for_reading
+from crawler_project.store.backends.upgrade import table
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.names import version_name
-from crawler_project.store.records import State, header
+from crawler_project.store.records import RENDERED, State, header
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.urls import Identity
 from crawler_project.web.words import shown_url
@@ -55,6 +57,16 @@ class Record:
     title: str | None
     noindex: int | None
     fields: str | None
+    dom_path: str | None = None  # if a browser has rendered it
+    dom_sha256: str | None = None
+
+    @property
+    def as_seen(self) -> "Record":
+        """The copy that a reader sees: the rendered DOM if there is one, which is stored as UTF-8 HTML."""
+        if not self.dom_path:
+            return self
+        headers = json.dumps([("Content-Type", "text/html; charset=utf-8")])
+        return replace(self, path=self.dom_path, sha256=self.dom_sha256, content_type="text/html", headers=headers)
 
     def header(self, name: str) -> str:
         """A response header of the saved copy."""
@@ -66,7 +78,12 @@ class Record:
         return f"{self.content_type}; {self.header('Content-Type')}"
 
 
-_SELECT = f"SELECT {', '.join(column.name for column in fields(Record))} FROM urls"
+_COLUMNS = ", ".join(column.name for column in fields(Record))
+
+
+class Version(NamedTuple):
+    record: Record  # with the columns of this version's copy
+    replaced: int  # the run that got another; 0 for the current one
 
 
 class Catalogue:
@@ -75,10 +92,13 @@ class Catalogue:
     def __init__(self, folder: Path, database_url: str | None = None) -> None:
         self.folder = folder
         self.db = open_for_reading(folder, database_url)
+        self._select = f"SELECT {_COLUMNS if self.db.format > 1 else _COLUMNS.partition(', dom_')[0]} FROM urls"
         self.bodies = Bodies(folder)
         self.damaged: set[int] = set()  # the rows whose files were found missing, or not to match their digests
         self.run, plan = self.db.query("SELECT id, plan FROM runs ORDER BY id DESC LIMIT 1")[0]
         self.plan: dict[str, Any] = json.loads(plan)  # the latest run's settings, by name
+        if self.db.format > 1:
+            self.plan |= json.loads(self.db.value("SELECT settings FROM runs WHERE id = ?", self.run) or "{}")
         self.identity = Identity(self.plan["TRACKING_PARAMETERS"], self.plan["SESSION_PARAMETERS"])
 
     def __enter__(self) -> Self:
@@ -90,7 +110,7 @@ class Catalogue:
     def records(self, where: str = "TRUE", *parameters: Any) -> Iterator[Record]:
         """Streams the rows that meet a condition, in the order in which the crawl met them."""
         # Some at a time: while one query is open, a running crawl's write-ahead log can only grow.
-        last, sql = 0, f"{_SELECT} WHERE ({where}) AND id > ? ORDER BY id LIMIT {_ROWS_AT_ONCE}"
+        last, sql = 0, f"{self._select} WHERE ({where}) AND id > ? ORDER BY id LIMIT {_ROWS_AT_ONCE}"
         while rows := self.db.query(sql, *parameters, last):
             yield from (Record(*row) for row in rows)
             last = rows[-1][0]
@@ -99,11 +119,13 @@ class Catalogue:
         return int(self.db.value(f"SELECT count(*) FROM urls WHERE {where}", *parameters))
 
     def by_id(self, row_id: int) -> Record | None:
-        return next((Record(*row) for row in self.db.query(f"{_SELECT} WHERE id = ?", row_id)), None)
+        return next((Record(*row) for row in self.db.query(f"{self._select} WHERE id = ?", row_id)), None)
 
     def by_url(self, url: str) -> Record | None:
         """Takes a resolved URL in any of its spellings."""
-        return next((Record(*row) for row in self.db.query(f"{_SELECT} WHERE url = ?", self.identity(url)[0])), None)
+        return next(
+            (Record(*row) for row in self.db.query(f"{self._select} WHERE url = ?", self.identity(url)[0])), None
+        )
 
     def destination(self, url: str) -> Record | None:
         """The row that a resolved URL ends at, through redirects."""
@@ -151,7 +173,27 @@ class Catalogue:
                 logger.warning("The file of %s is missing or damaged. Crawl again to repair it.", shown_url(record.url))
         return found
 
+    def source(self, record: Record) -> Source | None:
+        """What a reader sees of a copy, for its extractor."""
+        seen = record.as_seen
+        body = self.body(seen)
+        return None if body is None else Source(body, seen.full_type, record.url, record.title or "")
+
     def html(self, record: Record) -> str | None:
-        """A saved page, decoded as the crawl decoded it."""
-        body = self.body(record)
-        return None if body is None else decode_html(body, record.header("Content-Type"), record.url)
+        """A saved page as a reader sees it, decoded as the crawl decoded it."""
+        source = self.source(record)
+        return source and decode_html(source.body, source.content_type, source.url)
+
+    def versions(self, record: Record) -> list[Version]:
+        """Its copies, from the current one to the oldest. A page's DOM may change while its served bytes do not."""
+        columns = ("content_type", "headers", "path", "size", "sha256", "fetched_at", "title", "noindex")
+        sql = f"SELECT replaced, kind, {', '.join(columns)} FROM {table(self.db, 'captures')} WHERE entry = ?"
+        found = {0: record} if record.path else {}
+        for replaced, kind, *values in self.db.query(f"{sql} AND replaced > 0 ORDER BY replaced DESC, kind", record.id):
+            old = dict(zip(columns, values, strict=True))
+            if kind == RENDERED:
+                old = {"dom_path": old["path"], "dom_sha256": old["sha256"]} | {
+                    n: old[n] for n in ("fetched_at", "title")
+                }
+            record = found[replaced] = replace(record, **old)
+        return [Version(version, replaced) for replaced, version in found.items()]
