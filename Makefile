@@ -8,7 +8,7 @@ SETTINGS := $(foreach name,$(filter-out PYTHON -%,$(GIVEN)),-s "$(name)=$$$(name
 
 .PHONY: crawl test lint bench
 
-crawl: .venv/runs
+crawl: .venv/runs $(if $(filter-out off,$(RENDER)),.venv/renders)
 	@$(if $(SEEDS)$(SEEDS_FILE),$(BIN)/scrapy crawl site,$(BIN)/python -m sample) $(if $(SEEDS),-s "SEEDS=$$SEEDS") $(SETTINGS)
 	@echo 'For the commands above: . $(BIN)/activate'
 
@@ -30,6 +30,13 @@ $(BIN)/python:
 
 .venv/runs: pyproject.toml setup.py | $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check -e .
+	@touch $@
+
+# The crawl itself says so if it finds no browser.
+.venv/renders: .venv/runs
+	$(BIN)/pip install --quiet --disable-pip-version-check -e '.[render]'
+	@$(BIN)/python -c 'from crawler_project.config.browser import find; find(None)' 2>/dev/null \
+		|| $(BIN)/playwright install --only-shell chromium || true
 	@touch $@
 
 .venv/tests: pyproject.toml setup.py requirements.txt | $(BIN)/python

@@ -53,7 +53,12 @@ class Scheduler(BaseScheduler):
         self._downloader = self._engine.downloader
         self._downloader.on_done = self._visits.downloaded
         self._exchange = Exchange(self._crawl, self._demand, self._receive)
-        self._watch = asyncio.create_task(watch_for_stop(self._crawler, self._crawl, self._downloader.abort))
+        self._watch = asyncio.create_task(watch_for_stop(self._crawler, self._crawl, self._abort))
+
+    def _abort(self) -> None:
+        self._downloader.abort()
+        if self._crawl.renderer:
+            self._crawl.renderer.abort()
 
     def close(self, reason: str) -> Deferred[None]:
         self._worker.close_reason = reason
@@ -61,7 +66,12 @@ class Scheduler(BaseScheduler):
         self._watch.cancel()
         self._hosts.cancel_jobs()
         self._crawler.stats.set_value("dupefilter/look_ups", self._crawl.dupefilter.look_ups)
-        return deferred_from_coro(self._exchange.end())
+        return deferred_from_coro(self._end())
+
+    async def _end(self) -> None:
+        await self._exchange.end()
+        if self._crawl.renderer:
+            await self._crawl.renderer.close()
 
     def enqueue_request(self, request: Request) -> bool:
         ticket = request.meta.get(KEY)
@@ -95,6 +105,8 @@ class Scheduler(BaseScheduler):
             return self._visits.resend()
         if self._max_pages and self._page_limit_is_near():
             return None
+        if self._crawl.renderer and self._crawl.renderer.is_behind:
+            return None
         if self._stale:
             task = self._stale.popleft()
             host = self._hosts.get(task.host)
@@ -105,7 +117,7 @@ class Scheduler(BaseScheduler):
             return None
         if not task.id:
             return self._visits.start(task, host, self._own.pop(id(task)))
-        if task.href and not self._may_send(task.href, host):
+        if task.href and not self._may_send(task.href, host) and "#" not in task.url:
             task = task._replace(href=None)  # without its session id, it is welcome
         return self._visits.start(task, host, requests.fetching(task, self._spider, self._templates.get(task.url)))
 
@@ -152,7 +164,7 @@ class Scheduler(BaseScheduler):
             self._stale.clear()
             self._visits.disown()
             self._hosts.cancel_jobs()
-            self._downloader.abort()
+            self._abort()
         crawl.seeds.learn(supply.moves, supply.sessions)
         for host, tasks in supply.tasks.items():
             if stale := {task for task in tasks if crawl.rules.refuse(task.url, task.depth, task.roles)}:

@@ -33,6 +33,13 @@ LAZY_ATTRIBUTES = None
 TRACKING_PARAMETERS = None
 SESSION_PARAMETERS = None
 
+# Rendering
+RENDER = "off"
+RENDER_BROWSER = None  # Chromium or Chrome on PATH, else Playwright's own
+RENDER_WAIT_FOR = None
+RENDER_TIMEOUT = 20
+RENDER_TABS = 4
+
 # Manners
 USER_AGENT = f"sitecrawl/{__version__} (site crawler; Scrapy)"
 ROBOTSTXT_OBEY = True

@@ -16,6 +16,7 @@ _COMPONENTS = {
         f"{_OURS}.middlewares.headers.HeadersMiddleware": 400,
         f"{_OURS}.middlewares.politeness.PolitenessMiddleware": 550,
         f"{_OURS}.internals.RedirectMiddleware": 600,
+        f"{_OURS}.middlewares.answers.AnswersMiddleware": 640,
         f"{_OURS}.middlewares.revalidate.RevalidateMiddleware": 650,
         f"{_OURS}.middlewares.cookies.CookiesMiddleware": 700,
         f"{_OURS}.middlewares.proxy.ProxyMiddleware": 750,

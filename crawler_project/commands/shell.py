@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -45,13 +46,30 @@ class Command(shell.Command):
         settings = self.settings
         assert settings is not None
         log_file = settings.get("LOG_FILE")  # the command line's, and not CONFIG's
-        self._workbench = Workbench(settings)
+        self._workbench = Workbench(settings, self._rendered)
+        self._given = {name: settings[name] for name in map(str, settings) if is_given(settings, name)}
         # A crawl keeps a page that has a meta refresh.
         settings.setdict(_WRITES_NOTHING | {"LOG_FILE": log_file, "METAREFRESH_ENABLED": False}, "cmdline")
         for name in _EMPTIED:
             settings[name].clear()
         if not is_given(settings, "LOG_LEVEL"):
             settings.set("LOG_LEVEL", "CRITICAL", "cmdline")  # a failed fetch raises; its log is a long traceback
+
+    def _rendered(self, url: str) -> bytes | None:
+        """The browser needs a crawl's door, so this is a crawl of the one page, into a folder that does not last."""
+        from tempfile import TemporaryDirectory
+
+        from crawler_project.api import crawl, open_crawl
+
+        alone = {"MAX_DEPTH": 0, "SITEMAPS": False, "SEEDS_FILE": "", "DATABASE_URL": "", "LOG_ENABLED": False}
+        given = {name: dict(value) if isinstance(value, Mapping) else value for name, value in self._given.items()}
+        with TemporaryDirectory(prefix="sitecrawl-") as folder:
+            done = crawl(url, **given | _WRITES_NOTHING | alone | {"OUTPUT_DIR": folder, "CONFIG": "", "FEEDS": {}})
+            if done.status == 1:
+                raise CrawlError(done.summary)
+            with open_crawl(folder) as site:
+                record = site.catalogue.copy_of(url)
+                return site.catalogue.body(record.as_seen) if record and record.dom_path else None
 
     def update_vars(self, vars: dict[str, Any]) -> None:
         self._workbench.update(vars)

@@ -24,11 +24,13 @@ def read_cookies(value: Any) -> tuple[Cookie, ...]:
         # curl writes the bytes that a site sent, and those go back.
         text = text.encode(encoding).decode(errors="surrogateescape")
     for number, line in enumerate(text.split("\n"), 1):
-        line = values.unquoted(line).removeprefix(_HTTP_ONLY)
+        line, http_only = values.unquoted(line).removeprefix(_HTTP_ONLY), _HTTP_ONLY in line
         if not line or line.startswith("#"):
             continue
         if match := _LINE.fullmatch("\t".join(_cells(line))):
             cookies.append(_cookie(*match.groups()))
+            if http_only:
+                cookies[-1].set_nonstandard_attr("HttpOnly", "")
         elif not first or re.search(r"\b(true|false)\b|[={\[]", line, re.I):  # else a heading
             # The line itself may be a secret.
             raise ValueError(

@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from scrapy.settings.default_settings import RETRY_HTTP_CODES
 
 from crawler_project import settings as defaults
-from crawler_project.config import addresses
+from crawler_project.config import addresses, browser
 from crawler_project.config import values as v
 from crawler_project.config.checks import check_scrapy_settings
 from crawler_project.config.cookie_file import read_cookies
@@ -55,6 +55,7 @@ _RECORDED = (
     "download_verify_certificates",
     "allow_same_answer",
     "content_selector",
+    "render",
 )
 
 
@@ -139,6 +140,11 @@ class Options:
 
     retry_http_codes: frozenset[int] = _setting(v.statuses, frozenset(RETRY_HTTP_CODES))
     content_selector: str | None = _setting(v.optional(v.selector), None)
+    render: str = _setting(browser.mode, defaults.RENDER)
+    render_browser: str | None = _setting(v.optional(v.text), None)
+    render_wait_for: str | None = _setting(v.optional(browser.selector), None)
+    render_timeout: float = _setting(v.duration, defaults.RENDER_TIMEOUT)
+    render_tabs: int = _setting(v.positive, defaults.RENDER_TABS)
     keep_versions: int = _setting(v.count, defaults.KEEP_VERSIONS)
     allow_same_answer: bool = _setting(v.flag, defaults.ALLOW_SAME_ANSWER)
     max_query_repeats: int = _setting(v.count, defaults.MAX_QUERY_REPEATS)
@@ -151,6 +157,8 @@ class Options:
         given["seeds"] += parsed(settings, "SEEDS_FILE", v.optional(read_seeds)) or ()
         if need_seeds and not given["seeds"]:
             raise BadSetting("SEEDS: give a URL to start from, as in -s SEEDS=https://example.com/, or SEEDS_FILE.")
+        if given["render"] != "off" and need_seeds:
+            given["render_browser"] = browser.find(given["render_browser"])
         if given["sitemaps"] is None:
             given["sitemaps"] = given["max_depth"] is None
         if given["output_dir"] is None:
@@ -192,7 +200,8 @@ class Options:
 
     def seed_names(self) -> dict[str, str]:
         """Each seed's identity, and its spelling."""
-        return dict(map(self.identity(), self.seeds))
+        named = zip(map(self.identity(), self.seeds), self.seeds, strict=True)
+        return {name + (urls.route_of(seed) if self.render != "off" else ""): href for (name, href), seed in named}
 
     def plan(self) -> Plan:
         seeds = list(self.seed_names())

@@ -56,6 +56,14 @@ def number(value: Any) -> float:
     return result
 
 
+def duration(value: Any) -> float:
+    """Seconds above 0, or a number with a unit such as `10m`."""
+    match = re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*(ms|s|m|min|h|d)?\s*", str(value), re.I)
+    if not (match and float(match[1])):
+        raise ValueError(f"expected a time such as 20 or 2m, not {shown(value)}")
+    return float(match[1]) * {"ms": 0.001, "m": 60, "min": 60, "h": 3600, "d": 86_400}.get((match[2] or "").lower(), 1)
+
+
 def rate(value: Any) -> float:
     if not 0 < number(value) < 1:
         raise ValueError(f"expected a number between 0 and 1, not {shown(value)}")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from urllib.parse import unquote
 
 import frostwork
 
@@ -12,11 +13,12 @@ from crawler_project.content import attributes
 from crawler_project.content.attributes import PLACES, is_srcset, looks_like_url, naming_a_file, srcset_spans
 from crawler_project.content.css_tokens import css_urls
 from crawler_project.content.extractor import PageFacts
+from crawler_project.content.script import read_inline
 from crawler_project.web import urls
 from crawler_project.web.encoding import html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.robots import robots_words
-from crawler_project.web.roles import ASSET, ENDORSED, PAGE, REFRESH
+from crawler_project.web.roles import ASSET, ENDORSED, MANIFEST, PAGE, REFRESH
 from crawler_project.web.text import printable
 
 ASSET_RELS = frozenset({
@@ -27,6 +29,7 @@ ASSET_RELS = frozenset({
 _IDLE_RELS = frozenset({"dns-prefetch", "preconnect", "pingback", "profile", "edituri", "webmention"})
 _NOFOLLOW_RELS = ("nofollow", "ugc", "sponsored")
 _MAX_TITLE, _MAX_LINK_TEXT = 500, 100
+_HANDLER = "onclick"
 _TEXT_PIECES = 8  # text nodes of one link that are read
 
 
@@ -52,6 +55,8 @@ _FIELDS = {
     "styles": "style::text, [style]::attr(style)",
     "inner": "iframe::attr(srcdoc), noframes::text",
     "refresh": 'meta[http-equiv="refresh" i]::attr(content)',
+    "scripts": 'script:not([type])::text, script:is([type="module" i], [type$="script" i], [type=""])::text',
+    "import_maps": 'script[type="importmap" i]::text',
     "titles": "title::text",
     "other_titles": "svg title::text, math title::text, template title::text",
 }
@@ -73,12 +78,12 @@ class HtmlReader:
 
     def __init__(self, lazy: Sequence[str] = (), agent: str = "") -> None:
         self._lazy, self._agent = lazy, agent
-        self._hints = _hints(lazy)
+        self._hints = _hints([*lazy, _HANDLER])
 
-    def _schema(self, lazy: Sequence[str]) -> frostwork.Page:
+    def _schema(self, rare: Sequence[str]) -> frostwork.Page:
         robots = _union("content", (f'meta[name="{name}" i]' for name in ("robots", self._agent) if name))
         page = frostwork.Page()
-        for name, selector in (_FIELDS | {"robots": robots} | {f"[{n}]": f"[{n}]::attr({n})" for n in lazy}).items():
+        for name, selector in (_FIELDS | {"robots": robots} | {f"[{n}]": f"[{n}]::attr({n})" for n in rare}).items():
             page = page.field_all(name, selector)
         return page.many("links", "link[href]", {"rel": "::attr(rel)", "href": "::attr(href)"})
 
@@ -87,16 +92,16 @@ class HtmlReader:
         return self._schema(())
 
     @cached_property
-    def _with_lazy(self) -> frostwork.Page:
-        return self._schema(self._lazy)
+    def _full(self) -> frostwork.Page:
+        return self._schema([*self._lazy, _HANDLER])
 
     def read(self, body: bytes, url: str, content_type: str, links: Links, *, nofollow: bool = False) -> PageFacts:
         """Adds the document's links to `links`."""
         encoding = html_encoding(body, content_type, url)
-        # The lazy attributes take a quarter of the parser's time, and most pages have none.
+        # The rare attributes take a quarter of the parser's time, and most pages have none.
         lowered = body.lower()
-        lazy = encoding.startswith("UTF-16") or any(hint.search(lowered) for hint in self._hints)
-        schema = self._with_lazy if lazy else self._plain
+        has_rare = encoding.startswith("UTF-16") or any(hint.search(lowered) for hint in self._hints)
+        schema = self._full if has_rare else self._plain
         found = self._scan(schema, body, url, encoding, links, nofollow, attributes.MAX_INNER_DOCUMENTS)
         titles = found.get_all("titles")
         if not content_type.startswith("image/svg"):
@@ -122,6 +127,13 @@ class HtmlReader:
         for hrefs, kind in self._references(found, nofollow):
             if hrefs:
                 links.add(hrefs, kind, base, encoding, text_of if kind & PAGE else None)
+        in_links = list(map(unquote, links.scripts))
+        read_inline(
+            found.get_all("scripts") + found.get_all(f"[{_HANDLER}]") + in_links,
+            found.get_all("import_maps"),
+            base,
+            links,
+        )
         for inner in found.get_all("inner") if levels else ():
             self._scan(schema, inner, base, encoding, links, nofollow, levels - 1)
         return found
@@ -129,6 +141,7 @@ class HtmlReader:
     def _references(self, found: frostwork.Item, nofollow: bool) -> Iterator[tuple[list[str], int]]:
         # Assets first: if the page has more links than the limit, it still shows whole.
         assets, srcsets, related = found.get_all("assets"), found.get_all("srcsets"), []
+        manifests: list[str] = []
         for name in self._lazy:
             if is_srcset(name):
                 srcsets += found.get_all(f"[{name}]")
@@ -140,10 +153,11 @@ class HtmlReader:
         for link in found.value("links"):
             rels = set((link["rel"] or "").lower().split())
             if rels & ASSET_RELS:
-                assets.append(link["href"])
+                (manifests if "manifest" in rels else assets).append(link["href"])
             elif not rels & _IDLE_RELS:
                 related.append(link["href"])
         yield naming_a_file(assets), ASSET
+        yield naming_a_file(manifests), ASSET | MANIFEST
         yield naming_a_file(found.get_all("embedded")), ASSET | PAGE
         yield attributes.refresh_targets(found.get_all("refresh")), PAGE | REFRESH | ENDORSED
         pages = found.get_all("pages")

@@ -8,13 +8,19 @@ from urllib.parse import quote, unquote
 
 from crawler_project.web import urls
 
+UNTIL_LANDED = "to "  # marks the fingerprint of a redirect whose target has yet to tell what it is
 _READ = 2_000_000  # bytes of a page
-_UNSEEN = rb"<(script|style)\b.*?(?:</\1[^>]*>?|\Z)|<!--.*?(?:-->|\Z)"
+_UNSEEN = rb"<(script|style|noscript)\b.*?(?:</\1[^>]*>?|\Z)|<!--.*?(?:-->|\Z)"
 _MARKUP = re.compile(_UNSEEN + rb"|<[^>]*+>?", re.I | re.S)
 _MARKUP_AND_LINKS = re.compile(_UNSEEN + rb"|<a\s[^>]*+>?[^<]*+|<[^>]*+>?", re.I | re.S)
 _NUMBERED_WORD = re.compile(rb"(?<![\w-])(?=[\w-]*\d)[\w-]++")  # a time, a count or a request's id
 _SIGN_IN = re.compile(r"log-?[io]n|sign-?[io]n|\b(?:o?auth\w*|sso|cas|captcha|passport)\b", re.I)
 _WAY_BACK = re.compile(r"next|return|redir|continue|service|back|goto|from|dest|refer|target|state|url|uri", re.I)
+
+
+def words_of(body: bytes) -> list[bytes]:
+    """What lies between a page's tags, in the page's own encoding."""
+    return _MARKUP.sub(b" ", body[:_READ]).split()
 
 
 def _digest(*parts: bytes) -> str:
@@ -38,7 +44,9 @@ def of_redirect(source: str, target: str) -> str:
     path = unquote(source.partition("?")[0].split("/", 3)[3])
     pairs = (pair.partition("=") for pair in query.split("&"))
     way_back = any(_WAY_BACK.search(name) and f"/{path}" in unquote(unquote(value)) for name, _, value in pairs)
-    return "to " + _digest((place if way_back or _SIGN_IN.search(urls.split(place)[2]) else target).encode())
+    if not query or way_back or _SIGN_IN.search(urls.split(place)[2]):
+        return _digest(place.encode())
+    return UNTIL_LANDED + _digest(target.encode())
 
 
 def of_content(body: bytes, other_links: Iterable[str]) -> str:

@@ -6,13 +6,15 @@ from crawler_project.content.css import CssExtractor
 from crawler_project.content.extractor import Extractor, Reading
 from crawler_project.content.html import HtmlExtractor, MarkupExtractor
 from crawler_project.content.plain import PlainExtractor
+from crawler_project.content.script import ManifestExtractor, ScriptExtractor
 from crawler_project.web import media
 
 _BY_TYPE: dict[str, type[Extractor]] = {
     **dict.fromkeys(media.HTML, HtmlExtractor),
     media.SVG: MarkupExtractor,
     media.CSS: CssExtractor,
-    media.SCRIPT: PlainExtractor,
+    media.SCRIPT: ScriptExtractor,
+    media.WEB_MANIFEST: ManifestExtractor,
     "text/plain": PlainExtractor,
 }
 

@@ -56,6 +56,12 @@ def rewrite_html(body: bytes, url: str, content_type: str, locate: Locate, lazy:
     return edited(page.source, edits).encode("latin-1")
 
 
+def without_scripts(page: bytes) -> bytes:
+    """For a DOM that scripts have already built, and would wipe or build twice."""
+    place = opening.end() if (opening := _OPENING.match(page[:_PRESCAN].decode("latin-1"))) else 0
+    return page[:place] + b"""<meta http-equiv="Content-Security-Policy" content="script-src 'none'">""" + page[place:]
+
+
 def rewrite_css(body: bytes, url: str, content_type: str, locate: Locate) -> bytes:
     """The result is UTF-8, and says so with `@charset` unless it is all ASCII."""
     css = _relink_css(decode(body, css_encoding(body, content_type)), _relinker(url, url, "UTF-8", locate))
@@ -74,6 +80,12 @@ def _relinker(url: str, base: str, encoding: str, locate: Locate) -> Relink:
 
     def relink(href: str) -> str:
         address, mark, fragment = href.strip().partition("#")
+        if fragment.startswith(("/", "!/")) and (page := urls.resolve(address, base, encoding)):
+            # A route that was rendered is a page of its own, and so is the start page as seen from one.
+            route = urls.route_of(href.strip())
+            own = locate(page + route)
+            if own and (own != locate(page) if route else "#" in url):
+                return own + "".join(fragment.partition("#")[1:])
         target = place(address) if address or base != url else None
         return href if target is None else target + mark + fragment
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from crawler_project.content.extractor import Reading, Source
 from crawler_project.content.registry import extractor_for
+from crawler_project.content.rewrite import without_scripts
 from crawler_project.export.destination import OutputFolder
 from crawler_project.export.outcome import Exported
 from crawler_project.export.templates import template
@@ -29,7 +30,7 @@ def export_mirror(catalogue: Catalogue, dest: Path, progress: Meter = no_progres
     written = 0
     with folder.filling(mirror.names | {START_PAGE}), progress(total, "Copying") as advance:
         for record in copies:
-            if _name(record) in mirror.names and (file := catalogue.open(record)):
+            if _name(record) in mirror.names and (file := catalogue.open(record.as_seen)):
                 with file:
                     folder.copy(_name(record), mirror.converted(record, file))
                 written += 1
@@ -50,7 +51,7 @@ class _Mirror:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         # Fixed at the start, so that no link points at what a running crawl saves meanwhile.
-        self.names = {_name(r) for r in Copies(catalogue) if catalogue.is_intact(r)}
+        self.names = {_name(r) for r in Copies(catalogue) if catalogue.is_intact(r.as_seen)}
         self._reading = Reading(tuple(catalogue.plan["LAZY_ATTRIBUTES"]))
         self._name_of = lru_cache(_LOOK_UPS_KEPT)(lambda url: (copy := self._copy_of(url)) and _name(copy))
 
@@ -67,7 +68,8 @@ class _Mirror:
         if not extractor.rewrites(record.full_type):
             return file
         locate = partial(self._locate, posixpath.dirname(_name(record)))
-        return BytesIO(extractor.rewrite(Source(file.read(), record.full_type, record.url), locate))
+        body = extractor.rewrite(Source(file.read(), record.as_seen.full_type, record.url), locate)
+        return BytesIO(without_scripts(body) if record.dom_path else body)
 
     def start_page(self) -> str:
         seeds = {copy.id: copy for seed in self._catalogue.plan["SEEDS"] if (copy := self._copy_of(seed))}

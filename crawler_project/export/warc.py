@@ -39,7 +39,7 @@ def export_warc(catalogue: Catalogue, dest: Path, progress: Meter = no_progress)
     with output.open() as file, progress(catalogue.count(), "Archiving") as advance:
         archive = _Archive(file, output.path.name, catalogue)
         for record in catalogue.records():
-            if record.path:
+            if record.path and "#" not in record.url:  # a route was never an answer of its own
                 if (body := catalogue.body(record)) is None:
                     missing += 1
                 else:

@@ -15,7 +15,8 @@ class CookiesMiddleware(Cookies):
     def __init__(self, crawler: Crawler) -> None:
         if not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        super().__init__(crawl_of(crawler).options, debug=crawler.settings.getbool("COOKIES_DEBUG"))
+        crawl = crawl_of(crawler)
+        super().__init__(crawl.options, crawl.door.jars, debug=crawler.settings.getbool("COOKIES_DEBUG"))
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

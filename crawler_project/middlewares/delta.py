@@ -13,6 +13,7 @@ from scrapy_deltafetch import DeltaFetch
 from crawler_project.run.crawl import crawl_of
 from crawler_project.run.requests import Offering, offering_in
 from crawler_project.store.records import Known, Offer, State
+from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import PAGE, SEED, SITEMAP
 from crawler_project.web.sitemaps import latest_meant
 
@@ -63,7 +64,7 @@ class DeltaMiddleware(DeltaFetch):
         return row.state in (State.READ, State.REDIRECT, State.GONE) or row.status == 200
 
     def _must_be_read(self, offer: Offer, row: Known) -> bool:
-        if offer.roles & (SEED | SITEMAP):
+        if offer.roles & (SEED | SITEMAP) or (self._crawl.renderer and row.reason in (Reason.SHELL, Reason.UNRENDERED)):
             return True
         if offer.depth < row.depth and offer.roles & PAGE and self._crawl.options.max_depth is not None:
             return True  # more of what it links to is now in reach

@@ -7,7 +7,7 @@ from crawler_project.net.ticket import Purpose, ticket_of
 from crawler_project.run.component import Component
 from crawler_project.run.tickets import visit_of
 from crawler_project.web import urls
-from crawler_project.web.roles import PAGE
+from crawler_project.web.roles import ASSET, PAGE
 
 
 class DomainMiddleware(Component):
@@ -25,5 +25,6 @@ class DomainMiddleware(Component):
             url = visit.task.url
         else:
             url = urls.plain(request.url)
-        if refusal := self.crawl.rules.refuse_place(url, visit.task.roles if visit else PAGE):
+        roles = visit.task.roles if visit else ASSET if ticket and ticket.purpose == Purpose.BROWSER else PAGE
+        if refusal := self.crawl.rules.refuse_place(url, roles):
             raise Refused(refusal)

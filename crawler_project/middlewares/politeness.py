@@ -8,10 +8,12 @@ from scrapy.http import Response
 from crawler_project.config.sources import is_given
 from crawler_project.net import faults
 from crawler_project.net.errors import Refused, Settled
-from crawler_project.net.host import USUAL_SITEMAP
+from crawler_project.net.host import USUAL_SITEMAP, Host
+from crawler_project.net.ticket import Purpose, ticket_of
 from crawler_project.run.component import Component
 from crawler_project.run.tickets import Visit, visit_of
 from crawler_project.store.records import State
+from crawler_project.web import urls
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import SITEMAP
 
@@ -34,6 +36,8 @@ class PolitenessMiddleware(Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
         if not visit:
+            if (ticket := ticket_of(request)) and ticket.purpose in (Purpose.BROWSER, Purpose.PLUGIN):
+                self._heed(request, response)
             return response
         host, status = visit.host, response.status
         if not faults.is_passing(response, self.crawl.options.retry_http_codes):
@@ -49,15 +53,23 @@ class PolitenessMiddleware(Component):
         if wait > self.crawl.options.max_host_wait:
             self.crawl.door.outages.give_up(host, faults.too_long(wait))
         else:
-            self._back_off(visit, status, wait)
+            self._back_off(host, status, wait)
         if not visit.recorded:
             return response
         await self._retry_or_fail(visit, refusal, wait)
         raise Settled
 
+    def _heed(self, request: Request, response: Response) -> None:
+        """Whoever asked, a host that wants a pause gets it."""
+        host, options = self.crawl.door.hosts.get(urls.host_of(urls.plain(request.url))), self.crawl.options
+        if faults.is_passing(response, options.retry_http_codes):
+            self._back_off(host, response.status, min(faults.wait_asked(response), options.max_host_wait))
+        else:
+            host.pace.answered(request.meta.get("download_latency", 0.0), response.status)
+
     @staticmethod
-    def _back_off(visit: Visit, status: int, wait: float) -> None:
-        pace = visit.host.pace
+    def _back_off(host: Host, status: int, wait: float) -> None:
+        pace = host.pace
         pace.pause(time.monotonic() + (wait or (1.0 if status == 429 else 0.0)))
         if status in _SLOWEST:
             pace.slow_down(_SLOWEST[status])

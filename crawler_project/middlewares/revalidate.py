@@ -2,9 +2,9 @@
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 
-from crawler_project.net.headers import variant_of
+from crawler_project.net.headers import as_headers, variant_of
 from crawler_project.net.responses import as_response, plug_ins_see_responses
 from crawler_project.net.ticket import Reply
 from crawler_project.run.component import Component
@@ -56,9 +56,7 @@ class RevalidateMiddleware(Component):
             return request.replace(
                 headers={n: v for n, v in request.headers.items() if n.decode() not in _VALIDATORS.values()}
             )
-        headers = Headers()
-        for name, value in header_pairs(task.headers):
-            headers.appendlist(name, value.encode("latin-1"))
+        headers = as_headers(header_pairs(task.headers))
         headers.update({name: values for name, values in response.headers.items() if name not in _OF_THE_BODY})
         visit.reply = Reply(200, headers, body)
         self.crawler.stats.inc_value("revalidate/not_modified")

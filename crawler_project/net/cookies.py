@@ -21,7 +21,27 @@ def _as_bytes(text: object) -> bytes:
 
 def _from_file(line: cookiejar.Cookie) -> Cookie:
     name, value, domain = _as_bytes(line.name), _as_bytes(line.value), line.domain.lstrip(".")
-    return Cookie(name, value, domain, line.path, not line.domain_specified, line.secure, line.expires)
+    return Cookie(
+        name,
+        value,
+        domain,
+        line.path,
+        not line.domain_specified,
+        line.secure,
+        line.expires,
+        line.has_nonstandard_attr("HttpOnly"),
+    )
+
+
+def load_jars(options: Options) -> defaultdict[object, Jar]:
+    """By the `cookiejar` of a request's meta. The usual one starts with COOKIES_FILE."""
+    jars: defaultdict[object, Jar] = defaultdict(Jar)
+    given = options.cookies_file or ()
+    for line in given:
+        jars[None].add(_from_file(line))
+    if given and all(line.is_expired() for line in given):
+        logger.warning("COOKIES_FILE: every cookie in it has expired.")
+    return jars
 
 
 def _from_request(request: Request) -> Iterator[bytes]:
@@ -38,16 +58,10 @@ def _from_request(request: Request) -> Iterator[bytes]:
 
 
 class Cookies:
-    """A downloader middleware that reads COOKIES_FILE, and `cookiejar` and `dont_merge_cookies` as Scrapy's does."""
+    """A downloader middleware that reads `cookiejar` and `dont_merge_cookies` as Scrapy's does."""
 
-    def __init__(self, options: Options, *, debug: bool = False) -> None:
-        self.jars: defaultdict[object, Jar] = defaultdict(Jar)
-        self._credentials, self._debug = Credentials(options), debug
-        given = options.cookies_file or ()
-        for line in given:
-            self.jars[None].add(_from_file(line))
-        if given and all(line.is_expired() for line in given):
-            logger.warning("COOKIES_FILE: every cookie in it has expired.")
+    def __init__(self, options: Options, jars: defaultdict[object, Jar], *, debug: bool = False) -> None:
+        self.jars, self._credentials, self._debug = jars, Credentials(options), debug
 
     def process_request(self, request: Request) -> None:
         if not (self.jars or request.cookies) or request.meta.get("dont_merge_cookies"):

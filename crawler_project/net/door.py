@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextvars import ContextVar
 
 from scrapy import Request
 
 from crawler_project.config.options import Options
 from crawler_project.net.addresses import AddressGuard
+from crawler_project.net.cookies import load_jars
 from crawler_project.net.credentials import Credentials
 from crawler_project.net.errors import Refused
 from crawler_project.net.host import Host, Verdict
@@ -36,13 +37,14 @@ class Door:
 
     def __init__(
         self, options: Options, rules: Rules, *, download: Download, wake: Callable[[], None],
-        settle: Callable[[Outcome], None], abandon: Callable[[str, Verdict], None],
+        settle: Callable[[Outcome], None], abandon: Callable[[str, Verdict], None], answered: Container[str] = (),
     ) -> None:  # fmt: skip
         self.options, self._rules = options, rules
         self.credentials, self.addresses = Credentials(options), AddressGuard(options)
+        self.jars = load_jars(options)
         self.prober = Prober(download, options)
         robots = RobotsReader(options, self.prober, rules.scope.scope)
-        self.hosts = Hosts(options, settle, wake, robots.read, self.prober.open_session)
+        self.hosts = Hosts(options, settle, wake, robots.read, self.prober.open_session, answered)
         self.outages = Outages(options, self.hosts, self.prober, abandon)
 
     def present(self, request: Request) -> Ticket:

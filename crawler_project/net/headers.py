@@ -16,6 +16,13 @@ def as_pairs(headers: Headers) -> list[tuple[str, str]]:
     return [(name.decode("latin-1"), v.decode("latin-1")) for name, values in dict.items(headers) for v in values]
 
 
+def as_headers(pairs: Iterable[tuple[str, str]]) -> Headers:
+    headers = Headers()
+    for name, value in pairs:
+        headers.appendlist(name.encode("latin-1"), value.encode("latin-1"))
+    return headers
+
+
 def variant_of(vary: Iterable[str], sent: Headers) -> str | None:
     """A digest of the request's headers that a response's `Vary` names. Bodies are stored unpacked."""
     names = sorted({name.strip().title() for value in vary for name in value.split(",")} - {"", "Accept-Encoding"})

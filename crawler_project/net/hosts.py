@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Container, Coroutine, Iterable
 from operator import attrgetter
 from typing import Any
 
@@ -24,15 +24,17 @@ Job = Callable[[Host, str], Coroutine[Any, Any, None]]  # work for one host, giv
 class Hosts:
     """`settle` takes the outcome of a task that is not to be requested; `wake` says that `take` may give one.
 
-    `read_robots` and `open_session` run, where there is need, before a host gets its first task.
+    `read_robots` and `open_session` run, where there is need, before a host gets its first task. A URL that is
+    `answered` already costs its host no turn.
     """
 
     def __init__(
         self, options: Options, settle: Callable[[Outcome], None], wake: Callable[[], None],
-        read_robots: Job | None = None, open_session: Job | None = None,
+        read_robots: Job | None = None, open_session: Job | None = None, answered: Container[str] = (),
     ) -> None:  # fmt: skip
         self._options, self._settle, self._wake = options, settle, wake
         self.read_robots, self.open_session = read_robots, open_session
+        self.answered = answered
         self._busy: dict[str, Host] = {}
         self._idle: Recent[Host] = Recent(_IDLE_HOSTS_KEPT)
         self._line: deque[Host] = deque()
@@ -90,6 +92,8 @@ class Hosts:
             url = host.tasks[0].url
             if verdict := self.objection(host, url, robots=self._options.robotstxt_obey):
                 self._settle(Outcome(host.tasks.popleft(), *verdict))
+            elif (host.tasks[0].href or url) in self.answered:
+                return host.tasks.popleft()
             elif now < host.pace.not_before:
                 host.listed = True
                 asyncio.get_running_loop().call_later(host.pace.not_before - now, self._resume, host)

@@ -20,6 +20,7 @@ class Purpose(StrEnum):
     SITEMAP = "sitemap"
     ROBOTS = "robots"
     PROBE = "probe"  # whether a host is up, or for a seed's cookie
+    BROWSER = "browser"
     PLUGIN = "plug-in"
 
 

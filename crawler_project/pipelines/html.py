@@ -23,7 +23,7 @@ class HtmlPipeline(StoragePipeline):
 
     def complete(self, item: SavedFile, visit: Visit) -> None:
         if (queries := self.crawl.options.extract) and visit.unsaved:
-            capture = visit.unsaved.capture
+            capture = (visit.unsaved.dom or visit.unsaved).capture
             if capture.body.size > MAX_SELECTED:
                 logger.warning("%s is too large for EXTRACT, so its fields are empty.", shown_url(item["url"]))
                 return

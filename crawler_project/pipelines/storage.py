@@ -16,7 +16,7 @@ from crawler_project.net.headers import variant_of
 from crawler_project.run.component import Component
 from crawler_project.run.threads import off_reactor
 from crawler_project.run.tickets import Unsaved, Visit
-from crawler_project.store.captures import Capture
+from crawler_project.store.names import dom_name
 from crawler_project.store.records import Copy, State, Task
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.text import as_lines
@@ -46,21 +46,24 @@ class StoragePipeline(Component):
         if visit.task.path or unsaved.capture.body.file:
             return self._store_later(item, visit, unsaved)
         with self._storing(item, visit, unsaved):
-            self._write(item["path"], visit.task, unsaved.capture)
+            self._write(item["path"], visit.task, unsaved)
         return item
 
     async def _store_later(self, item: SavedFile, visit: Visit, unsaved: Unsaved) -> SavedFile:
         size = max(item["size"], visit.task.size or 0)
         with self._storing(item, visit, unsaved):
-            await off_reactor(size, self._write, item["path"], visit.task, unsaved.capture)
+            await off_reactor(size, self._write, item["path"], visit.task, unsaved)
         return item
 
-    def _write(self, path: str, task: Task, capture: Capture) -> None:
-        bodies, body = self.crawl.bodies, capture.body
-        if not ((path, body.sha256) == (task.path, task.sha256) and (body.placed or bodies.load(path, body.sha256))):
-            if task.path and task.sha256:
-                bodies.keep_version(task.path, task.sha256)
-            bodies.put(path, body, durable=task.path is not None)
+    def _write(self, path: str, task: Task, unsaved: Unsaved) -> None:
+        bodies, body = self.crawl.bodies, unsaved.capture.body
+        bodies.replace(path, body, task.path, task.sha256)
+        if unsaved.dom:
+            bodies.replace(
+                dom_name(task.url), unsaved.dom.capture.body, task.dom_sha256 and dom_name(task.url), task.dom_sha256
+            )
+        elif task.dom_sha256 and body.sha256 != task.sha256:
+            bodies.keep_version(dom_name(task.url), task.dom_sha256)
 
     @contextmanager
     def _storing(self, item: SavedFile, visit: Visit, unsaved: Unsaved) -> Iterator[None]:
@@ -76,15 +79,16 @@ class StoragePipeline(Component):
                 self.crawl.worker.fail(cannot_write(folder, error))
             raise DropItem(error.strerror or "") from None
         assert visit.outcome
-        copy = _copy(item, unsaved, variant_of(unsaved.capture.values("Vary"), visit.request.headers))
-        visit.outcome, visit.unsaved = replace(visit.outcome, state=State.SAVED, copy=copy), None
+        copy = _copy(item, item["path"], unsaved, variant_of(unsaved.capture.values("Vary"), visit.request.headers))
+        dom = unsaved.dom and _copy(item, dom_name(visit.task.url), unsaved.dom, None)
+        visit.outcome, visit.unsaved = replace(visit.outcome, state=State.SAVED, copy=copy, dom=dom), None
         self.crawler.stats.inc_value(f"saved/{self.kind}")
 
 
-def _copy(item: SavedFile, unsaved: Unsaved, variant: str | None) -> Copy:
-    capture, facts = unsaved
+def _copy(item: SavedFile, path: str, unsaved: Unsaved, variant: str | None) -> Copy:
+    capture, facts, _ = unsaved
     return Copy(
-        capture.media_type, capture.stored_headers(), item["path"], item["size"], item["sha256"],
+        capture.media_type, capture.stored_headers(), path, capture.body.size, capture.body.sha256,
         datetime.fromisoformat(item["fetched_at"]).timestamp(), item["title"], int(facts.noindex),
         json.dumps(item["fields"]) if item["fields"] else None, capture.status, capture.kind,
         None if facts.anchors is None else as_lines(facts.anchors), variant,

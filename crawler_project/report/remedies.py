@@ -11,7 +11,7 @@ from crawler_project.web.rules import Rules
 
 _SWITCHES = {
     Reason.OFFSITE_ASSET: True, Reason.PRIVATE: True, Reason.ROBOTS: False, Reason.ROBOTS_DOWN: False,
-    Reason.CERTIFICATE: False, Reason.SAME_ANSWER: True,
+    Reason.CERTIFICATE: False, Reason.SAME_ANSWER: True, Reason.SHELL: "auto",
 }  # fmt: skip
 _LIMITS = (
     Reason.URL_LENGTH, Reason.SIZE, Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.NESTING, Reason.CHAIN,

@@ -109,7 +109,7 @@ class Why:
             if (record := self._catalogue.by_url(folder)) and record.reason and not record.path:
                 yield f"Its folder {urls.readable(folder)} was not read: {cause(record)}."
                 break
-        yield "Links that scripts or forms make are not seen. To fetch it anyway, add it to SEEDS."
+        yield "Forms are not submitted, and scripts run only with RENDER. To fetch it anyway, add it to SEEDS."
 
     def _path_to(self, record: Record | None) -> list[str]:
         """From a seed to the URL, by the fewest links."""

@@ -18,7 +18,7 @@ from scrapy.settings import BaseSettings
 from crawler_project.config.options import Options
 from crawler_project.content.html_links import HtmlReader
 from crawler_project.errors import CrawlError
-from crawler_project.net.cookies import Cookies
+from crawler_project.net.cookies import Cookies, load_jars
 from crawler_project.net.headers import header_text
 from crawler_project.report.replan import options_of
 from crawler_project.store.readers.copies import Origin, origin_of
@@ -94,12 +94,16 @@ class RobotsListener:
 class Workbench:
     """Reads CONFIG into `settings`, and adds its listener and the crawl's cookie jar to them. Raises BadSetting."""
 
-    def __init__(self, settings: BaseSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: BaseSettings, render: Callable[[str], bytes | None] | None = None) -> None:
+        self._settings, self._render = settings, render
         self._options = Options.read(settings, {}, need_seeds=False)
         settings["DOWNLOADER_MIDDLEWARES"].set(RobotsListener, 101, "cmdline")
         if settings.getbool("COOKIES_ENABLED"):
-            ours = type("Cookies", (Cookies,), {"from_crawler": lambda crawler: Cookies(self._options)})
+            ours = type(
+                "Cookies",
+                (Cookies,),
+                {"from_crawler": lambda crawler: Cookies(self._options, load_jars(self._options))},
+            )
             settings["DOWNLOADER_MIDDLEWARES"].update({ours: 700, _SCRAPYS_COOKIES: None}, "cmdline")
         self._robots_files: dict[str, bytes] = {}
         self._origin: Origin | None = None
@@ -119,14 +123,24 @@ class Workbench:
         if url.startswith("file:"):
             self._origin = origin_of(Path(url2pathname(urlsplit(url).path)).resolve(), self._options.database_url)
         if self._origin:
-            if sha256(response.body).hexdigest() != self._origin.sha256:
+            if sha256(response.body).hexdigest() != self._origin.sha256 and response.body != self._origin.dom:
                 print("This file is no longer as the crawl saved it. Crawl again to repair it.", file=sys.stderr)
             url, headers["Content-Type"] = self._origin.url, self._origin.content_type.encode("latin-1")
         response = response.replace(url=url, headers=headers)
+        if (dom := self._dom(url)) is not None:
+            headers["Content-Type"] = "text/html; charset=utf-8"
+            response = response.replace(cls=HtmlResponse, body=dom, headers=headers, encoding="utf-8")
         kind = media.media_type(media.declared_type(_content_type(response)), response.body, url, asset=False)
         if kind not in media.HTML and not isinstance(response, HtmlResponse):
             return response
         return response.replace(cls=Page, encoding=codec_of(html_encoding(response.body, _content_type(response), url)))
+
+    def _dom(self, url: str) -> bytes | None:
+        if self._origin:
+            return self._origin.dom
+        return (
+            self._render(url) if self._render and self._options.render != "off" and url.startswith(urls.WEB) else None
+        )
 
     @property
     def _page(self) -> Page:
@@ -146,7 +160,9 @@ class Workbench:
         url = page.url if page.url.startswith(urls.WEB) else f"{_NOWHERE}/{page.url.rpartition('/')[2]}"
         plan = self._origin.plan if self._origin else {"SEEDS": [] if self._options.seeds else [url]}
         options = options_of(plan, self._settings)
-        links = Links(options.identity(), options.max_links_per_page, options.urllength_limit)
+        links = Links(
+            options.identity(), options.max_links_per_page, options.urllength_limit, routes=options.render != "off"
+        )
         HtmlReader(options.lazy_attributes).read(page.body, url, _content_type(page), links)
         rules, depth = options.plan().rules, self._origin.depth if self._origin else 0
         robots = {

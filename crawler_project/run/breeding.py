@@ -36,7 +36,7 @@ class Breeding:
             return {}
         family, refusals = path + mark, {}
         others = (link for link, kind in found.links.kinds.items() if kind & ASSET or not link.startswith(family))
-        content = family + likeness.of_content(found.capture.body.read(), others)
+        content = family + likeness.of_content((found.dom or found).capture.body.read(), others)
         self._contents.put(content, first := self._contents.get(content) or url)
         for offer in offers:
             if offer.url.startswith(family) and not offer.roles & ASSET:

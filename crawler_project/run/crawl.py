@@ -9,9 +9,11 @@ from crawler_project.config.options import Options
 from crawler_project.dupefilter import BloomDupeFilter
 from crawler_project.net.door import Door
 from crawler_project.net.host import Verdict
+from crawler_project.render.renderer import Renderer
 from crawler_project.run.seeds import Seeds
 from crawler_project.run.tickets import Visit
 from crawler_project.run.worker import Worker
+from crawler_project.store.answers import Answers
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.records import Offer
 from crawler_project.web import urls
@@ -28,10 +30,12 @@ class Crawl:
         self.rules = self.plan.rules
         self.bodies = Bodies(options.output_dir)
         self.worker = Worker(options, self.plan, self.bodies)
+        self.answers = Answers(self.bodies) if options.render != "off" else None
         self.door = Door(
             options, self.rules, download=self.download, wake=self.wake, settle=self.worker.settle,
-            abandon=self._abandon,
+            abandon=self._abandon, answered=self.answers or (),
         )  # fmt: skip
+        self.renderer = Renderer(options, self.door, self.download) if options.render != "off" else None
         self.dupefilter = BloomDupeFilter(options, self.rules, self.worker.look_up, self.worker.frontier.run)
         self.seeds = Seeds(self.worker, self.rules, self.door.hosts, self.dupefilter)
         self.visits: dict[str, Visit] = {}  # under way, by URL

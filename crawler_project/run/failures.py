@@ -54,7 +54,7 @@ class Failures:
             self._crawl.worker.fail(error)
         if not visit or not error or (visit.outcome and visit.outcome.state is None):
             return
-        if isinstance(error, CrawlError):
+        if isinstance(error, CrawlError | Aborted):
             visit.put_back()
         else:
             visit.conclude(*verdict_on(error))

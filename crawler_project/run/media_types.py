@@ -8,7 +8,7 @@ from crawler_project.net.headers import header_text
 from crawler_project.store.records import Task
 from crawler_project.web import media
 from crawler_project.web.reasons import Reason, Refusal
-from crawler_project.web.roles import ASSET, SEED, SITEMAP
+from crawler_project.web.roles import ASSET, DATA, MANIFEST, SEED, SITEMAP
 from crawler_project.web.rules import Rules
 
 _MAY_LIST_PAGES = ("application/xml", "application/rss+xml", "application/atom+xml")  # a sitemap or feed as a seed
@@ -19,7 +19,8 @@ def needs_sniffing(task: Task, headers: Headers) -> bool:
 
 
 def media_type_of(task: Task, headers: Headers, head: bytes) -> str:
-    return media.media_type(_declared(headers), head, task.url, asset=bool(task.roles & ASSET))
+    kind = media.media_type(_declared(headers), head, task.url, asset=bool(task.roles & ASSET))
+    return media.WEB_MANIFEST if task.roles & MANIFEST and kind not in media.HTML else kind
 
 
 def _declared(headers: Headers) -> str:
@@ -43,7 +44,7 @@ class Wants:
 
     def refuse(self, task: Task, kind: str) -> Refusal | None:
         """Why a body is not even to be downloaded."""
-        if task.roles & SITEMAP or (task.roles & SEED and kind in _MAY_LIST_PAGES):
+        if task.roles & (SITEMAP | DATA) or (task.roles & SEED and kind in _MAY_LIST_PAGES):
             return None
         if kind in media.HTML:
             return None if self._rules.is_page(task.url, task.roles) else Refusal(Reason.NOT_ASSET)
@@ -52,4 +53,4 @@ class Wants:
 
     def keeps(self, task: Task, kind: str) -> bool:
         wanted = self._rules.is_page(task.url, task.roles) if kind in media.HTML else task.roles != SITEMAP
-        return wanted and self._types.keeps(kind)
+        return bool(task.roles & DATA) or (wanted and self._types.keeps(kind))

@@ -18,6 +18,7 @@ class Unsaved(NamedTuple):
 
     capture: Capture
     facts: PageFacts
+    dom: "Unsaved | None" = None
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

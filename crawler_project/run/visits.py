@@ -43,7 +43,7 @@ class Visits:
             )
         else:
             visit = Visit(Purpose.PLUGIN, request, task=task, host=host, recorded=False)
-        visit.booked = True
+        visit.booked = request.url not in self._crawl.door.hosts.answered
         self._open.add(visit)
         return request
 

@@ -18,9 +18,11 @@ from crawler_project.run.failures import Failures
 from crawler_project.run.media_types import Wants
 from crawler_project.run.outcomes import item_of, outcome_of
 from crawler_project.run.reader import Findings, Reader, has_content
+from crawler_project.run.rendering import Rendering
 from crawler_project.run.requests import offering
 from crawler_project.run.tickets import Unsaved, visit_of
 from crawler_project.store.records import Offer, Outcome
+from crawler_project.web.media import HTML
 from crawler_project.web.roles import PAGE, SEED
 from crawler_project.wiring import wire
 
@@ -32,6 +34,8 @@ class SiteSpider(Spider):
         super().__init__()
         self.crawl, self._reader, self._failures = crawl, Reader(crawl), Failures(crawl)
         self._wants, self._breeding = Wants(crawl.options, crawl.rules), Breeding(crawl.options.max_query_repeats)
+        scope, always = crawl.rules.scope.scope, crawl.options.render == "always"
+        self._rendering = crawl.renderer and Rendering(crawl.renderer, self._reader, scope, always=always)
         vars(self).update({name: value for name, value in arguments.items() if not hasattr(self, name)})
 
     @classmethod
@@ -65,8 +69,11 @@ class SiteSpider(Spider):
             return
         task, found = visit.task, await self._reader.read(visit, response)
         kept = has_content(response.status) and self._wants.keeps(task, found.capture.media_type)
+        if self._rendering and found.capture.media_type in HTML and self.crawl.rules.is_page(task.url, task.roles):
+            found = await self._rendering.complete(task, found)
+        dom = found.dom and Unsaved(found.dom.capture, found.dom.facts)
         visit.outcome = outcome = outcome_of(task, found, visit.elapsed, kept=kept)
-        visit.unsaved = Unsaved(found.capture, found.facts) if kept else None
+        visit.unsaved = Unsaved(found.capture, found.facts, dom) if kept else None
         if task.roles & SEED:
             self._note_seed(found, outcome)
         if outcome.location and task.hops >= self.crawl.options.redirect_max_times:
@@ -79,7 +86,7 @@ class SiteSpider(Spider):
         for request in [offering(offer, visit) for offer in admitted if offer.url not in bred]:
             yield request
         if kept:
-            yield item_of(task, found.capture, found.facts.title, self.crawl.options.extract)
+            yield item_of(task, found.capture, (found.dom or found).facts.title, self.crawl.options.extract)
 
     def _note_seed(self, found: Findings, outcome: Outcome) -> None:
         seed = outcome.task.url

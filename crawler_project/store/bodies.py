@@ -47,6 +47,14 @@ class Bodies:
         self._place(body.file, path)
         body.moved_to(self._full(path))
 
+    def replace(self, path: str, body: Body, old_path: str | None, old_sha256: str | None) -> None:
+        """`put`, unless it is there already. An earlier body is safe before the new one takes its place."""
+        if (path, body.sha256) == (old_path, old_sha256) and (body.placed or self.load(path, old_sha256)):
+            return
+        if old_path and old_sha256:
+            self.keep_version(old_path, old_sha256)
+        self.put(path, body, durable=old_path is not None)
+
     def copy(self, source: str, path: str) -> None:
         """A second name where the file system allows it, which is safe since no file is changed in place."""
         draft = self.draft()

@@ -43,6 +43,11 @@ def file_name(url: str, media_type: str) -> str:
     return f"{_folders(folder)}/{_leaf(leaf, mark + query, media_type)}"
 
 
+def dom_name(url: str) -> str:
+    """The path of a rendered page's DOM."""
+    return "dom" + file_name(url, "text/html").removeprefix("files")
+
+
 def version_name(sha256: str) -> str:
     """The path of an earlier body."""
     return f"versions/{sha256[:2]}/{sha256}"

@@ -74,6 +74,7 @@ class Task(NamedTuple):
     referrer: str | None
     variant: str | None = None
     title: str | None = None
+    dom_sha256: str | None = None
 
 
 class Copy(NamedTuple):
@@ -113,6 +114,7 @@ class Outcome:
     texts: dict[str, str] | None = None  # of the links that have one
     fragments: dict[str, str] | None = None  # of the links that have any, a line for each
     answer: str | None = None  # equal for the answers that are one and the same to a reader
+    dom: Copy | None = None  # with `copy`, if the page was rendered
 
 
 @dataclass
@@ -193,6 +195,7 @@ class Known(NamedTuple):
     fetched_at: float | None
     lastmod: float | None
     status: int | None
+    reason: str | None = None
 
 
 def header_pairs(stored: str | None) -> list[tuple[str, str]]:

@@ -25,6 +25,7 @@ class Cookie(NamedTuple):
     host_only: bool = True
     secure: bool = False
     expires: float | None = None
+    http_only: bool = False
 
 
 @cache
@@ -65,7 +66,7 @@ def parse_cookie(header: bytes, url: str) -> Cookie | None:
         cookie = cookie._replace(domain=domain, host_only=not shared)
     if given.get("path", "").startswith("/"):
         cookie = cookie._replace(path=given["path"])
-    return cookie._replace(secure="secure" in given, expires=_expiry(given))
+    return cookie._replace(secure="secure" in given, expires=_expiry(given), http_only="httponly" in given)
 
 
 def _expiry(given: dict[str, str]) -> float | None:

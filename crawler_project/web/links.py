@@ -6,6 +6,7 @@ import can_ada
 
 from crawler_project.web import urls
 from crawler_project.web.reasons import Refusal
+from crawler_project.web.roles import PAGE
 from crawler_project.web.text import printable
 
 _NOT_ADDRESSES = ("javascript:", "data:", "about:", "blob:")
@@ -13,13 +14,20 @@ _LONGEST_RECORDED = 200  # of what is not a web URL
 
 
 class Links:
-    """`kinds` maps each URL's identity to its bits from `roles`, in the order met."""
+    """`kinds` maps each URL's identity to its bits from `roles`, in the order met.
 
-    def __init__(self, identity: urls.Identity, limit: int = 0, max_length: int = 0) -> None:
+    With `routes`, a link to a page keeps a fragment such as `#/x`.
+    """
+
+    def __init__(self, identity: urls.Identity, limit: int = 0, max_length: int = 0, *, routes: bool = False) -> None:
+        self.routes = routes
+        self.page = ""  # for a script, the page that runs it
+        self.import_map: dict[str, str] = {}  # of the site's pages; a page adds to it and a script goes by it
         self.kinds: dict[str, int] = {}
         self.spellings: dict[str, str] = {}  # where the link differs from the identity
         self.texts: dict[str, str] = {}  # of the first link to it that has one
         self.fragments: dict[str, list[str]] = {}  # as written
+        self.scripts: list[str] = []  # of `javascript:` links
         self.lastmods: dict[str, float] = {}
         self.refusals: dict[str, Refusal] = {}  # for what only the page as a whole gives away
         self.overflowed = False
@@ -36,9 +44,11 @@ class Links:
         # Pages repeat links, and point many times into one page; resolve each once.
         by_address: dict[str, list[str]] = {}
         for href in dict.fromkeys(hrefs):
+            if self.routes and kind & PAGE and urls.route_of(href) and (url := urls.resolve(href, base, encoding)):
+                self.put(url, kind)
+                continue
             by_address.setdefault(href.partition("#")[0], []).append(href)
         for address, written in by_address.items():
-            url: str | None
             if address.isascii():
                 try:
                     url = (parsed + address).href
@@ -58,9 +68,13 @@ class Links:
         """Adds a resolved URL and gives its identity, or None if it is left out."""
         if url.startswith(urls.WEB):
             name, spelling = self._identity(url)
+            if self.routes and kind & PAGE:
+                name += urls.route_of(url)
             if 0 < self._max_length < len(name):
                 name = spelling = name[: self._max_length] + "…"
         elif url.startswith(_NOT_ADDRESSES):
+            if url.startswith("javascript:"):
+                self.scripts.append(url.removeprefix("javascript:"))
             return None
         else:
             name = spelling = printable(urls.without_userinfo(url[:_LONGEST_RECORDED]))

@@ -8,6 +8,7 @@ HTML = ("text/html", "application/xhtml+xml")
 CSS = "text/css"
 SVG = "image/svg+xml"
 SCRIPT = "text/javascript"
+WEB_MANIFEST = "application/manifest+json"
 UNKNOWN = "application/octet-stream"
 SNIFF_BYTES = 1445  # the MIME Sniffing Standard's "resource header"
 
@@ -15,8 +16,9 @@ _OFFICE, _OPEN = "application/vnd.openxmlformats-officedocument", "application/v
 # By group of ACCEPT_TYPE, the types that a file name's extension stands for.
 NAMED = {
     "documents": {
-        "pdf": "application/pdf", "docx": f"{_OFFICE}.wordprocessingml.document", "xlsx": f"{_OFFICE}.spreadsheetml.sheet",
-        "pptx": f"{_OFFICE}.presentationml.presentation", "doc": "application/msword", "xls": "application/vnd.ms-excel",
+        "pdf": "application/pdf", "docx": f"{_OFFICE}.wordprocessingml.document",
+        "xlsx": f"{_OFFICE}.spreadsheetml.sheet", "pptx": f"{_OFFICE}.presentationml.presentation",
+        "doc": "application/msword", "xls": "application/vnd.ms-excel",
         "ppt": "application/vnd.ms-powerpoint", "odt": f"{_OPEN}.text", "ods": f"{_OPEN}.spreadsheet",
         "odp": f"{_OPEN}.presentation", "rtf": "application/rtf", "epub": "application/epub+zip", "txt": "text/plain",
         "md": "text/markdown", "csv": "text/csv",

@@ -37,6 +37,9 @@ class Reason(StrEnum):
     FAMILY = "trap-family", "one of too many URLs of one shape", "MAX_URL_FAMILY"
     BREEDING = "trap-breeding", "a query that only grows, or keeps giving what we have", "MAX_QUERY_REPEATS"
     PLAINLY = "read-plainly", "too large to parse, so read plainly"
+    ACTION = "script-action", "only a script leads there, and it may sign out or change something"
+    SHELL = "empty-shell", "looks like an empty shell that scripts fill; RENDER=auto runs them", "RENDER"
+    UNRENDERED = "render-failed", "the browser could not finish it", "RENDER_TIMEOUT"
     NO_SITEMAP = "no-sitemap", "no sitemap is there"
     NO_CONTENT = "no-content", "answered with no content"
     PLUGIN = "plugin", "refused by a plug-in"
@@ -66,14 +69,14 @@ BY_RULE = frozenset({
 # These came with a response, or in place of one. When their setting changes, only asking again can undo them.
 BY_ANSWER = frozenset({
     Reason.TYPE, Reason.SIZE, Reason.ROBOTS, Reason.ROBOTS_DOWN, Reason.PRIVATE, Reason.CERTIFICATE,
-    Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.SAME_ANSWER,
+    Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.SAME_ANSWER, Reason.SHELL,
 })  # fmt: skip
 
 # Decided from the page that holds the link, so a link from another page undoes them.
-BY_SOURCE = frozenset({Reason.UNFOLLOWED, Reason.RELATIVE, Reason.BREEDING})
+BY_SOURCE = frozenset({Reason.UNFOLLOWED, Reason.RELATIVE, Reason.BREEDING, Reason.ACTION})
 
 # Remarks on a file that was saved all the same.
-NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY})
+NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, Reason.UNRENDERED})
 
 
 class Refusal(NamedTuple):

@@ -5,7 +5,9 @@ PAGE = 1
 ASSET = 2
 SITEMAP = 4
 SEED = 8
-ROLES = PAGE | ASSET | SITEMAP | SEED
+DATA = 256  # with ASSET: a rendered page fetched it, so it is kept whatever its type
+MANIFEST = 512  # with ASSET: a web app's manifest
+ROLES = PAGE | ASSET | SITEMAP | SEED | DATA | MANIFEST
 
 # What else a link says of its target.
 REDIRECT = 16  # an HTTP redirect, which hands on the roles of its source

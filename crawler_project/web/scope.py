@@ -51,7 +51,7 @@ class Prefixes:
 
 
 def _folder(url: str) -> Prefix:
-    whole = Prefix.of(url.partition("?")[0])
+    whole = Prefix.of(url.partition("#")[0].partition("?")[0])
     return whole._replace(path=whole.path[: whole.path.rfind("/") + 1])
 
 

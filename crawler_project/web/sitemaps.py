@@ -59,7 +59,12 @@ def latest_meant(lastmod: float) -> float:
 def _xml_entries(text: str) -> Iterator[Entry]:
     reader = _Reader()
     parser = etree.XMLParser(target=reader, recover=True, resolve_entities=False, no_network=True, huge_tree=True)
-    text = _WRAPPING + _SLOPPY.sub(lambda match: match[1] or ("&amp;" if match[0] == "&" else ""), text)
+    # The parser drops a prefix that was never declared, and an extension's <image:loc> would pass for a page.
+    prefixes = list(set(re.findall(r"<(?!xml)([A-Za-z]\w{0,20}):", text, re.A)))[:100]
+    declarations = "".join(f' xmlns:{prefix}="{prefix}"' for prefix in prefixes)
+    text = f"<wrap{declarations}>{_WRAPPING}" + _SLOPPY.sub(
+        lambda match: match[1] or ("&amp;" if match[0] == "&" else ""), text
+    )
     for start in range(0, len(text), _CHUNK):
         parser.feed(text[start : start + _CHUNK].encode(errors="replace"))
         yield from reader.take()
@@ -68,8 +73,7 @@ def _xml_entries(text: str) -> Iterator[Entry]:
 
 
 def _split(tag: str) -> tuple[str, str]:
-    """The namespace, or a prefix that was never declared, and the name."""
-    space, _, name = tag.rpartition("}" if "}" in tag else ":")
+    space, _, name = tag.rpartition("}")
     return space, name.lower()
 
 

@@ -13,6 +13,7 @@ from crawler_project.web.encoding import encode_query
 WEB = ("http://", "https://")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
+_ROUTE = re.compile(r"#!?/[^#]+")
 _STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 _USERINFO = re.compile(r"(?<=://)[^/?#\s]*@")
 _SPACE_AND_CONTROLS = "".join(map(chr, range(0x21)))
@@ -82,6 +83,12 @@ def normal_escapes(url: str) -> str:
 def _normal_escape(match: re.Match[str]) -> str:
     char = chr(int(match[1], 16))
     return char if char in _UNRESERVED else match[0].upper()
+
+
+def route_of(url: str) -> str:
+    """The `#/x` or `#!/x` by which a script shows a page of its own; empty for the start page and for an anchor."""
+    match = _ROUTE.match(url, max(url.find("#"), 0))
+    return normal_escapes(quote(match[0], safe=string.punctuation, errors="replace")) if match else ""
 
 
 def plain(url: str) -> str:

@@ -11,10 +11,14 @@ from tests.support.needs import need
 _OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
 
+def need_chromium():
+    return need(next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None), "Chromium")
+
+
 @contextmanager
 def chromium():
     """Gives a Playwright browser."""
-    program = need(next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None), "Chromium")
+    program = need_chromium()
     with (
         sync_playwright() as playwright,
         closing(playwright.chromium.launch(executable_path=program, args=[_OFFLINE, "--no-proxy-server"])) as browser,

@@ -36,6 +36,8 @@ class Hit:
     time: float
     number: int  # of the requests for this path, from 1
     status: int = 0
+    method: str = "GET"
+    body: bytes = b""
 
 
 def page(*links, title="", extra=""):
@@ -76,6 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site = self.server.site
         hit = site.begin(self)
+        hit.method, hit.body = self.command, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         try:
             reply = site.reply_to(hit)
             time.sleep(reply.delay + site.delay)
@@ -89,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(reply, hit.status)
 
-    do_POST = do_CONNECT = do_GET
+    do_POST = do_PUT = do_DELETE = do_CONNECT = do_GET
 
     def _send(self, reply, status):
         body = b"" if status in (204, 304) else reply.data

@@ -88,6 +88,8 @@ class Ledger:
             self._improved.add(entry)
 
     def _was_read_in_another_role(self, entry: Entry) -> bool:
+        if entry.reason in (Reason.NOT_ASSET, Reason.TYPE) and entry.roles & roles.DATA:
+            return True
         if entry.reason == Reason.NOT_ASSET:
             return self.plan.rules.is_page(entry.url, entry.roles)
         if entry.reason == Reason.NO_SITEMAP:

@@ -40,6 +40,8 @@ class Entry:
     size: int | None = None
     sha256: str | None = None
     fetched_at: float | None = None
+    dom_path: str | None = None
+    dom_sha256: str | None = None
 
 
 _COLUMNS = [column.name for column in fields(Entry)]

@@ -6,6 +6,7 @@ The first of them cannot be told from an edit, so each change is recorded in a w
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from crawler_project.content.likeness import UNTIL_LANDED
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import versions
@@ -39,7 +40,7 @@ def note(db: Database, replacements: Sequence[Replacement]) -> None:
 
 def note_landing(db: Database, redirects: Sequence[int], answer: str) -> None:
     """Redirects to many URLs are one answer if all of those show the same."""
-    sql = "UPDATE replacements SET answer = ? WHERE entry = ? AND answer LIKE 'to %'"
+    sql = f"UPDATE replacements SET answer = ? WHERE entry = ? AND answer LIKE '{UNTIL_LANDED}%'"
     db.run_many(sql, [(answer, entry) for entry in redirects])
 
 

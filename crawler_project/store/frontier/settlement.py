@@ -8,11 +8,18 @@ from crawler_project.store.frontier import same_answers, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Copy, Outcome, State
+from crawler_project.store.records import RENDERED, Copy, Outcome, State
 from crawler_project.web.reasons import Reason, Refusal
 
 # A cookie gate sends the visitor back to where they were, so a loop is walked again before it counts.
 _LAPS = 2
+
+
+def _outdates_dom(entry: Entry, outcome: Outcome) -> bool:
+    """A page that was not rendered this time keeps its DOM for as long as it is served the same."""
+    if outcome.dom:
+        return outcome.dom.sha256 != entry.dom_sha256
+    return outcome.copy is not None and outcome.copy.sha256 != entry.sha256
 
 
 class Settlement:
@@ -37,8 +44,7 @@ class Settlement:
         for entry, outcome in held:
             self._rows.settled.add(entry)
             self._settle(entry, outcome)
-            if outcome.copy:
-                copies.append((entry.id, outcome.copy))
+            copies += [(entry.id, copy) for copy in (outcome.copy, outcome.dom) if copy]
             if outcome.links is not None:
                 linked[entry.id] = outcome
         save_copies(self._db, self._ledger.run, copies)
@@ -49,10 +55,14 @@ class Settlement:
     def _keep_what_is_replaced(self, held: list[tuple[Entry, Outcome]]) -> None:
         earlier = [(e, e.sha256, outcome) for e, outcome in held if e.sha256 and e.change != "new"]
         changed = [(e.id, o.copy.kind, digest) for e, digest, o in earlier if o.copy and o.copy.sha256 != digest]
-        versions.set_aside(self._db, self._ledger.run, changed)
+        outdated = [(e, e.dom_sha256, o) for e, _, o in earlier if e.dom_sha256 and _outdates_dom(e, o)]
+        versions.set_aside(
+            self._db, self._ledger.run, changed + [(e.id, RENDERED, digest) for e, digest, _ in outdated]
+        )
+        self.replaced_files += [e.dom_path for e, _, outcome in outdated if e.dom_path and not outcome.dom]
         if self._ledger.plan.allow_same_answer or self._ledger.run == 1:
             return
-        were_there = [(e, digest, o) for e, digest, o in earlier if e.state not in (State.GONE, State.REDIRECT)]
+        were_there = [(e, e.dom_sha256 or d, o) for e, d, o in earlier if e.state not in (State.GONE, State.REDIRECT)]
         same_answers.note(self._db, [same_answers.Replacement(e.id, o.answer, d) for e, d, o in were_there if o.answer])
         for entry, outcome in held:
             if outcome.answer:
@@ -84,6 +94,8 @@ class Settlement:
             entry.content_type = outcome.content_type
         if outcome.copy:
             self._note_copy(entry, outcome.copy)
+            if entry.change == "unchanged" and entry.dom_sha256 and _outdates_dom(entry, outcome):
+                entry.change = "changed"
         if state == State.SKIPPED and outcome.refusal:
             ledger.skip(entry, outcome.refusal)
         else:

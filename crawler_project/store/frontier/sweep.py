@@ -60,7 +60,8 @@ class Sweep:
             self._ledger.queue(entry)
 
     def _is_damaged(self, entry: Entry, path: str) -> bool:
-        return (entry.fetched_at or 0) < self._resumed_at and self._bodies.load(path, entry.sha256) is None
+        files = [(path, entry.sha256), *([(entry.dom_path, entry.dom_sha256)] if entry.dom_path else [])]
+        return (entry.fetched_at or 0) < self._resumed_at and not all(self._bodies.load(*file) for file in files)
 
     def _is_left_over(self, entry: Entry) -> bool:
         plan = self._ledger.plan

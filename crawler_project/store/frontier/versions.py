@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.names import file_name, version_name
+from crawler_project.store.names import dom_name, file_name, version_name
+from crawler_project.store.records import RENDERED
 
 
 def set_aside(db: Database, run: int, changed: Sequence[tuple[int, str, str]]) -> None:
@@ -18,10 +19,13 @@ def set_aside(db: Database, run: int, changed: Sequence[tuple[int, str, str]]) -
 
 def bring_back(db: Database, bodies: Bodies, run: int, entry: int, url: str) -> list[str]:
     """Undoes what this run did to an entry's captures. Gives the files to remove once that is committed."""
-    unwanted = []
+    # A first DOM has no earlier one to give way to.
+    first = "DELETE FROM captures WHERE entry = ? AND kind = ? AND replaced = 0 AND run = ? RETURNING path"
+    unwanted = [path for (path,) in db.query(first, entry, RENDERED, run)]
     earlier = "SELECT kind, content_type, path FROM captures WHERE entry = ? AND replaced = ?"
     for kind, media_type, version in db.query(earlier, entry, run):
-        path, where = file_name(url, media_type), "entry = ? AND kind = ? AND replaced = ?"
+        path = dom_name(url) if kind == RENDERED else file_name(url, media_type)
+        where = "entry = ? AND kind = ? AND replaced = ?"
         try:
             bodies.copy(version, path)
         except FileNotFoundError:  # it was damaged before this run

@@ -16,7 +16,7 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.names import version_name
 from crawler_project.store.records import RENDERED, State, header
 from crawler_project.web.encoding import decode_html
-from crawler_project.web.urls import Identity
+from crawler_project.web.urls import Identity, route_of
 from crawler_project.web.words import shown_url
 
 T = TypeVar("T")
@@ -123,9 +123,9 @@ class Catalogue:
 
     def by_url(self, url: str) -> Record | None:
         """Takes a resolved URL in any of its spellings."""
-        return next(
-            (Record(*row) for row in self.db.query(f"{self._select} WHERE url = ?", self.identity(url)[0])), None
-        )
+        name, sql = self.identity(url)[0], f"{self._select} WHERE url = ?"
+        rows = (row for key in dict.fromkeys([name + route_of(url), name]) for row in self.db.query(sql, key))
+        return next((Record(*row) for row in rows), None)
 
     def destination(self, url: str) -> Record | None:
         """The row that a resolved URL ends at, through redirects."""

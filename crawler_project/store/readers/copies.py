@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from crawler_project.errors import CrawlError
 from crawler_project.store.backends.folder import CATALOGUE, CRAWL_ID
+from crawler_project.store.bodies import Bodies
+from crawler_project.store.names import dom_name
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import header
@@ -37,17 +39,19 @@ class Origin(NamedTuple):
     content_type: str
     plan: dict[str, Any]
     sha256: str = ""
+    dom: bytes | None = None  # if the page was rendered
 
 
 def origin_of(file: Path, database_url: str | None) -> Origin | None:
     """Where a saved file came from; None if no catalogue can tell. Leaves no trace in the crawl's folder."""
-    for folder in (parent.parent for parent in file.parents if parent.name == "files"):
+    for folder in (parent.parent for parent in file.parents if parent.name in ("files", "dom")):
         try:
-            rows = _look_up(folder, file.relative_to(folder).as_posix(), database_url)
+            rows = _look_up(folder, Path("files", *file.relative_to(folder).parts[1:]).as_posix(), database_url)
         except (CrawlError, sqlite3.Error):
             continue
         for url, depth, headers, plan, sha256 in rows:
-            return Origin(url, depth, header(headers, "Content-Type"), json.loads(plan), sha256)
+            dom = Bodies(folder).read(dom_name(url))
+            return Origin(url, depth, header(headers, "Content-Type"), json.loads(plan), sha256, dom)
     return None
 
 

@@ -96,10 +96,11 @@ class Findings:
 
     def identical_pages(self) -> Iterator[Row]:
         """(digest, URL) of each page that has a twin; twins follow one another."""
+        digest = "coalesce(dom_sha256, sha256)" if self._db.format > 1 else "sha256"
         return self._db.stream(
-            "SELECT sha256, url FROM (SELECT sha256, url, id, count(*) OVER same AS twins, min(id) OVER same AS first"
-            f" FROM urls WHERE {IS_CURRENT_PAGE} WINDOW same AS (PARTITION BY sha256)) AS pages"
-            " WHERE twins > 1 ORDER BY twins DESC, first, id"
+            f"SELECT digest, url FROM (SELECT {digest} AS digest, url, id, count(*) OVER same AS twins,"
+            f" min(id) OVER same AS first FROM urls WHERE {IS_CURRENT_PAGE}"
+            f" WINDOW same AS (PARTITION BY {digest})) AS pages WHERE twins > 1 ORDER BY twins DESC, first, id"
         )
 
     def highest(self, column: str, limit: int) -> list[Record]:

@@ -1,0 +1,49 @@
+"""RENDER, and the browser that it needs."""
+
+import os
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from crawler_project.config import values
+from crawler_project.errors import BadSetting, missing_extra
+
+# The headless shell needs about half the work for a page.
+_PROGRAMS = (
+    "chromium-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+)
+_PLAYWRIGHTS = ("~/.cache/ms-playwright", "~/Library/Caches/ms-playwright", "~/AppData/Local/ms-playwright")
+
+
+def mode(value: Any) -> str:
+    word = "off" if value in (None, False) else str(value).strip().lower()
+    if word not in ("off", "auto", "always"):
+        raise ValueError(f"expected off, auto or always, not {values.shown(value)}")
+    return word
+
+
+def selector(value: Any) -> str:
+    if "::" in values.selector(f"css:{value}"):
+        raise ValueError("expected a CSS selector of an element")
+    return str(value)
+
+
+def find(given: str | None) -> str | None:
+    """The executable; None for Playwright's own. Raises BadSetting."""
+    if not find_spec("playwright"):
+        raise missing_extra("RENDER", "render")
+    found = next(filter(None, map(shutil.which, [os.path.expanduser(given)] if given else _PROGRAMS)), None)
+    if given and not found:
+        raise BadSetting(f"RENDER_BROWSER: {values.shown(given)} is not a program.")
+    folders = [named] if (named := os.environ.get("PLAYWRIGHT_BROWSERS_PATH")) else _PLAYWRIGHTS
+    if not (found or named == "0" or any(any(Path(folder).expanduser().glob("chromium*")) for folder in folders)):
+        raise BadSetting(
+            "RENDER needs Chromium: install your system's, run `playwright install chromium`, or set RENDER_BROWSER."
+        )
+    return found

@@ -1,0 +1,86 @@
+"""Chromium's process: cut off from the network, bounded in memory, and started again if it dies.
+
+Playwright talks to it through pipes, which close with the crawl however that ends, and so end it too.
+"""
+
+import asyncio
+import logging
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+from playwright import async_api as playwright
+
+from crawler_project.config.options import Options
+from crawler_project.errors import CrawlError
+from crawler_project.web.text import printable
+
+logger = logging.getLogger(__name__)
+
+_MOST_MEMORY = 1_000_000_000  # bytes for one page's process
+_ARGUMENTS = [
+    # Routing alone lets preconnects, speculation and WebSockets through.
+    "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--disable-quic",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--js-flags=--max-old-space-size=512", "--disable-gpu", "--disable-smooth-scrolling",
+]  # fmt: skip
+
+
+class Browser:
+    def __init__(self, options: Options) -> None:
+        self._options, self._starting = options, asyncio.Lock()
+        self._driver: playwright.Playwright | None = None
+        self._chromium: playwright.Browser | None = None
+        self._watch: asyncio.Task[None] | None = None
+        self._sandbox = not (hasattr(os, "geteuid") and os.geteuid() == 0)  # Chromium has none for root
+
+    async def new_context(self) -> playwright.BrowserContext:
+        """Raises CrawlError if the browser cannot start."""
+        async with self._starting:
+            if not (self._chromium and self._chromium.is_connected()):
+                self._chromium = await self._start()
+                self._watch = asyncio.create_task(_watch_memory(self._chromium))
+        language = self._options.default_request_headers.get("Accept-Language", "").partition(",")[0].partition(";")[0]
+        return await self._chromium.new_context(
+            user_agent=self._options.user_agent, locale=language.strip() or None, service_workers="block",
+            accept_downloads=False, reduced_motion="reduce", viewport={"width": 1280, "height": 1024},
+        )  # fmt: skip
+
+    async def _start(self) -> playwright.Browser:
+        self._driver = self._driver or await playwright.async_playwright().start()
+        try:
+            return await self._driver.chromium.launch(
+                executable_path=self._options.render_browser, args=_ARGUMENTS, chromium_sandbox=self._sandbox,
+                handle_sigint=False, handle_sigterm=False, handle_sighup=False, timeout=60_000,
+            )  # fmt: skip
+        except playwright.Error as error:
+            if self._sandbox and "sandbox" in error.message.lower():
+                logger.warning("This system does not allow Chromium's sandbox, so pages are rendered without it.")
+                self._sandbox = False
+                return await self._start()
+            cause = printable(error.message.partition("\n")[0].removeprefix("BrowserType.launch: "))
+            raise CrawlError(f"The browser could not start: {cause}. See RENDER_BROWSER.") from None
+
+    async def close(self) -> None:
+        if self._watch:
+            self._watch.cancel()
+        with suppress(Exception):  # either may be dead already
+            async with asyncio.timeout(10):
+                if self._driver:
+                    await self._driver.stop()
+
+
+async def _watch_memory(chromium: playwright.Browser) -> None:
+    """The limit on the scripts' heap does not cover buffers or the DOM."""
+    with suppress(playwright.Error):
+        session = await chromium.new_browser_cdp_session()
+        while True:
+            await asyncio.sleep(0.5)
+            for process in (await session.send("SystemInfo.getProcessInfo"))["processInfo"]:
+                with suppress(OSError):  # it has ended, or the system has no /proc
+                    resident = int(Path(f"/proc/{process['id']}/statm").read_text().split()[1]) * os.sysconf(
+                        "SC_PAGE_SIZE"
+                    )
+                    if process["type"] == "renderer" and resident > _MOST_MEMORY:
+                        os.kill(process["id"], signal.SIGKILL)

@@ -1,0 +1,78 @@
+"""What scripts load, read without a browser."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crawler_project.content.script_syntax import references
+from tests.support.server import image, page, text
+
+
+def script(source):
+    return text(source, "text/javascript")
+
+
+@pytest.mark.parametrize("source", [
+    "import './x'", "import{a as b}from'./x'", 'export * from "./x"', "f(() => import(/* chunk */ `./x`))",
+    "new URL('./x', import.meta.url).href", "new Worker('./x', {type: 'module'})", "importScripts('\\x2e\\/x')",
+    "navigator.serviceWorker.register('./x')", "if (a) top.location.href = './x'", "location.replace('./x')",
+    "return window.open('./x', '_blank')", "document.location='./x'", "history.pushState({}, '', './x')",
+    "import a from './x'; this is not JavaScript (",
+])  # fmt: skip
+def test_what_a_script_names_outright(source):
+    assert [reference.value for reference in references(source.encode())] == ["./x"]
+
+
+@pytest.mark.parametrize("source", [
+    "// import './x'", "const s = 'import(\"./x\")'", "`location.href = './x'`", "import(`./${x}`)", "import('./' + x)",
+    "location.href = '/item/' + id", "new URL('./x', base)", "xhr.open('PUT', './x')", "item.location = './x'",
+    "let location; location = './x'", "location.href == './x'", "/import('x')/.test(s)", "document.open('text/html')",
+])  # fmt: skip
+def test_nothing_is_guessed(source):
+    assert references(source.encode()) == []
+
+
+@given(
+    st.lists(
+        st.sampled_from(["import", "(", ")", "'./x'", "`", "${", "}", "/*", "from", " ", "location.href=", "\\", "é"])
+    )
+)
+def test_any_text_gives_places_that_hold_what_was_found(pieces):
+    source = "".join(pieces).encode()
+    assert all(source[start - 1] in b"'`" and start <= end for _, _, start, end in references(source))
+
+
+def test_a_crawl_follows_modules_maps_manifests_and_navigations(crawl, serve):
+    cdn = serve({"/go.js": script("onload = () => { location.href = 'start.html' }")}, "127.0.0.2")
+    imports = json.dumps({"imports": {"tea": "/lib/tea.js", "pots/": "/lib/pots/"}})
+    site = serve({
+        "/": f"<script type=importmap>{imports}</script><script type=module src=js/Main.js></script>"
+        f"<script src={cdn.url('/go.js')}></script><link rel=manifest href=app.json>"
+        "<script type=text/template>location.href = '/template'</script><a "
+        "href=\"javascript:window.open('/pop')\">pop</a>"
+        "<b onclick=\"location.href='/logout'\"></b><b onclick=\"if (confirm('Sure?')) location.href='/clear'\"></b>",
+        "/js/Main.js": script("import 'tea'; import 'pots/Big.js'; import 'unknown'; import './Late.js'"),
+        "/js/Late.js": script("new URL('./', import.meta.url); new URL('../i.png', import.meta.url)"),
+        "/lib/tea.js": script(""), "/lib/pots/Big.js": script(""), "/i.png": image(), "/icon.png": image(),
+        "/app.json": text('{"icons": [{"src": "icon.png"}, 7]}', "application/json"), "/start.html": "", "/pop": page(),
+    })  # fmt: skip
+    crawl(site)
+    assert sorted(site.asked()) == sorted(site.pages) and cdn.asked() == ["/go.js"]
+    assert crawl.reasons(site) == {"/logout": "script-action", "/clear": "script-action", "/app.json": "type"}
+    crawl.command("export", "mirror", "copy")
+    main = next(crawl.work.glob("copy/*/js/Main*"))
+    assert (main.parent / main.read_text().split("'")[-2]).is_file()
+
+
+def test_an_empty_shell_is_told_of(crawl, serve):
+    site = serve(
+        {
+            "/": "<title>App</title><noscript>"
+            + "Please turn on JavaScript. " * 5
+            + "</noscript><div id=app></div><script src=a.js></script>"
+        }
+    )
+    assert "RENDER=auto" in crawl(site).log and "-s RENDER=auto" in crawl.command("why", "/").out
+    assert crawl.command("report", "--json", "--quick").json()["totals"]["reason"]["empty-shell"] == 1
