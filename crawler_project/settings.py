@@ -26,6 +26,7 @@ DELTAFETCH_ENABLED = False
 DELTAFETCH_RESET = False
 DELTAFETCH_DEPTH = 1
 KEEP_VERSIONS = 5
+WARC = False
 ALLOW_SAME_ANSWER = False
 
 # Reading pages. These three add to the built-in lists in config/options.py.

@@ -159,3 +159,16 @@ def test_another_variant_is_fetched_whole_and_a_304_updates_the_headers(crawl, s
     crawl(site, DEFAULT_REQUEST_HEADERS={"Accept-Language": "zh"})
     assert [hit.status for hit in site.hits_on("/")] == [200, 200, 304]
     assert crawl.body(site, "/") == b"zh" and crawl.rows(site)["/"].noindex
+
+
+def test_earlier_bodies_are_kept_once_each_up_to_the_limit(any_crawl, serve):
+    site = serve({"/": page("/a", "/b")})
+    for words in ("one", "two", "one", "three"):
+        site.pages |= {"/a": words, "/b": words}
+        any_crawl(site, KEEP_VERSIONS=2)
+    with any_crawl.catalogue() as catalogue:
+        versions = catalogue.versions(catalogue.by_url(site.url("/a")))
+        assert [(catalogue.body(old), run) for old, run in versions] == [(b"three", 0), (b"one", 4), (b"two", 3)]
+    assert len(list(any_crawl.folder.glob("versions/*/*"))) == 2
+    any_crawl(site, KEEP_VERSIONS=0)
+    assert not list(any_crawl.folder.glob("versions/*/*"))

@@ -21,7 +21,8 @@ def browser():
 
 
 def app(source, markup=""):
-    return f"<!doctype html><title>App</title><div id=app></div>{markup}<script src=/lib.js></script><script>{source}</script>"
+    scripts = f"<script src=/lib.js></script><script>{source}</script>"
+    return f"<!doctype html><title>App</title><div id=app></div>{markup}{scripts}"
 
 
 def data(value, **rest):
@@ -119,12 +120,13 @@ def test_it_gets_what_a_reader_sees_and_a_bad_page_costs_only_itself(rendered):
 
 def test_the_browser_has_no_network_of_its_own(crawl, serve):
     other = serve({"*": image()}, "127.0.0.2")
+    socket_to_other = f"new WebSocket('ws{other.url()[4:]}')"
     with socket.socket(type=socket.SOCK_DGRAM) as stun:
         stun.bind(("127.0.0.2", 0))
         stun.setblocking(False)
         site = serve(LIB | {
             "/robots.txt": text("User-agent: *\nDisallow: /private"), "/hop": redirect("/private/2"), "/mine": data(1),
-            "/w.js": text(f"fetch('/private/3'); fetch('{other.url('/worker')}'); new WebSocket('ws{other.url()[4:]}')", "text/javascript"),
+            "/w.js": text(f"fetch('/private/3'); fetch('{other.url()}'); {socket_to_other}", "text/javascript"),
             "/": Reply(app(
                 f"fetch('/private/1'); fetch('/hop'); fetch('/ads/1'); new Image().src = '/ads/2'; "
                 f"fetch('{other.url()}');"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from crawler_project.web.encoding import local_encoding
+
 _MAX_SIZE = 100_000_000
-# On a line or two, a detector that may choose any encoding takes Chinese for Russian or Korean.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
 
 
 def read_text(path: Path) -> str:
@@ -15,8 +15,6 @@ def read_text(path: Path) -> str:
 
 
 def read_with_encoding(path: Path) -> tuple[str, str]:
-    import chardet  # most crawls read no file
-
     try:
         with path.open("rb") as file:
             data = file.read(_MAX_SIZE + 1)
@@ -24,7 +22,7 @@ def read_with_encoding(path: Path) -> tuple[str, str]:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > _MAX_SIZE:
         raise ValueError(f"{path} is larger than {_MAX_SIZE // 1_000_000} MB")
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=_MAX_SIZE)["encoding"]
+    encoding = local_encoding(data)
     try:
         text = data.decode(encoding or "")
     except (LookupError, UnicodeDecodeError):

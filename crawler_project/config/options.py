@@ -17,7 +17,7 @@ from crawler_project.config import values as v
 from crawler_project.config.checks import check_scrapy_settings
 from crawler_project.config.cookie_file import read_cookies
 from crawler_project.config.seed_file import read_seeds
-from crawler_project.config.sources import gather, parsed
+from crawler_project.config.sources import gather, is_given, parsed
 from crawler_project.content.extractor import Reading
 from crawler_project.errors import BadSetting
 from crawler_project.store.names import host_folder
@@ -145,15 +145,19 @@ class Options:
     render_wait_for: str | None = _setting(v.optional(browser.selector), None)
     render_timeout: float = _setting(v.duration, defaults.RENDER_TIMEOUT)
     render_tabs: int = _setting(v.positive, defaults.RENDER_TABS)
+    warc: bool = _setting(v.flag, defaults.WARC)
     keep_versions: int = _setting(v.count, defaults.KEEP_VERSIONS)
     allow_same_answer: bool = _setting(v.flag, defaults.ALLOW_SAME_ANSWER)
     max_query_repeats: int = _setting(v.count, defaults.MAX_QUERY_REPEATS)
+
+    given: frozenset[str] = frozenset()  # the names that the user set
 
     @classmethod
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
         """Completes `settings` from the spider's arguments and CONFIG. Raises BadSetting."""
         gather(settings, arguments)
-        given = {f.name: parsed(settings, f.name.upper(), f.metadata["parse"]) for f in fields(cls)}
+        given = {f.name: parsed(settings, f.name.upper(), f.metadata["parse"]) for f in fields(cls) if f.metadata}
+        given["given"] = frozenset(name for name in map(str, settings) if is_given(settings, name))
         given["seeds"] += parsed(settings, "SEEDS_FILE", v.optional(read_seeds)) or ()
         if need_seeds and not given["seeds"]:
             raise BadSetting("SEEDS: give a URL to start from, as in -s SEEDS=https://example.com/, or SEEDS_FILE.")
@@ -182,6 +186,10 @@ class Options:
         for seed in self.seed_names():
             if refusal := seed_rules.refuse(seed, 0, SEED):
                 raise BadSetting(f"{refusal.reason.setting}: it rules out the seed {v.shown(seed)}.")
+
+    def is_set(self, name: str) -> bool:
+        """By the user, or by a settings module other than ours."""
+        return name in self.given or getattr(self, name.lower()) != getattr(defaults, name)
 
     @property
     def retries(self) -> int:

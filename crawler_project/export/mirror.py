@@ -4,7 +4,7 @@ import heapq
 import posixpath
 from functools import lru_cache, partial
 from io import BytesIO
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 from urllib.parse import quote
 
@@ -15,8 +15,10 @@ from crawler_project.export.destination import OutputFolder
 from crawler_project.export.outcome import Exported
 from crawler_project.export.templates import template
 from crawler_project.meter import Meter, no_progress
+from crawler_project.store.names import download_name
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
+from crawler_project.web.disposition import given_name
 from crawler_project.web.json_text import iso_time
 
 START_PAGE = "index.html"
@@ -28,19 +30,39 @@ def export_mirror(catalogue: Catalogue, dest: Path, progress: Meter = no_progres
     folder, copies = OutputFolder(dest, catalogue.folder, "mirror"), Copies(catalogue)
     total, mirror = len(copies), _Mirror(catalogue)
     written = 0
-    with folder.filling(mirror.names | {START_PAGE}), progress(total, "Copying") as advance:
+    with folder.filling({*mirror.names.values(), START_PAGE}), progress(total, "Copying") as advance:
         for record in copies:
-            if _name(record) in mirror.names and (file := catalogue.open(record.as_seen)):
+            if record.path in mirror.names and (file := catalogue.open(record.as_seen)):
                 with file:
-                    folder.copy(_name(record), mirror.converted(record, file))
+                    folder.copy(mirror.names[record.path], mirror.converted(record, file))
                 written += 1
             advance()
         folder.write(START_PAGE, mirror.start_page().encode())
     return Exported(written, "file", dest / START_PAGE, max(total - written, 0))
 
 
-def _name(record: Record) -> str:
-    return (record.path or "").removeprefix("files/")
+def _names(catalogue: Catalogue) -> dict[str | None, str]:
+    """By its path in the crawl, each file's name in the mirror. A download has the one that its server gave it."""
+    names: dict[str | None, str] = {}
+    given = {}
+    for record in Copies(catalogue):
+        if record.path and catalogue.is_intact(record.as_seen):
+            names[record.path] = record.path.removeprefix("files/")
+            if not extractor_for(record.content_type).has_links and (
+                name := given_name(record.header("Content-Disposition"))
+            ):
+                given[record.path] = name
+    taken = (
+        {str(place).casefold() for name in names.values() for place in (name, *PurePosixPath(name).parents)}
+        if given
+        else set()
+    )
+    for path, name in given.items():
+        plain = download_name(names[path], name, distinct=False)
+        if plain != names[path]:
+            names[path] = download_name(names[path], name, distinct=plain.casefold() in taken)
+            taken.add(names[path].casefold())
+    return names
 
 
 def _href(name: str) -> str:
@@ -51,13 +73,13 @@ class _Mirror:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         # Fixed at the start, so that no link points at what a running crawl saves meanwhile.
-        self.names = {_name(r) for r in Copies(catalogue) if catalogue.is_intact(r.as_seen)}
+        self.names = _names(catalogue)
         self._reading = Reading(tuple(catalogue.plan["LAZY_ATTRIBUTES"]))
-        self._name_of = lru_cache(_LOOK_UPS_KEPT)(lambda url: (copy := self._copy_of(url)) and _name(copy))
+        self._name_of = lru_cache(_LOOK_UPS_KEPT)(lambda url: (copy := self._copy_of(url)) and self.names[copy.path])
 
     def _copy_of(self, url: str) -> Record | None:
         record = self._catalogue.copy_of(url)
-        return record if record and _name(record) in self.names else None
+        return record if record and record.path in self.names else None
 
     def _locate(self, folder: str, url: str) -> str | None:
         name = self._name_of(url)
@@ -67,14 +89,14 @@ class _Mirror:
         extractor = extractor_for(record.content_type, self._reading)
         if not extractor.rewrites(record.full_type):
             return file
-        locate = partial(self._locate, posixpath.dirname(_name(record)))
+        locate = partial(self._locate, posixpath.dirname(self.names[record.path]))
         body = extractor.rewrite(Source(file.read(), record.as_seen.full_type, record.url), locate)
         return BytesIO(without_scripts(body) if record.dom_path else body)
 
     def start_page(self) -> str:
         seeds = {copy.id: copy for seed in self._catalogue.plan["SEEDS"] if (copy := self._copy_of(seed))}
         pages = Copies(self._catalogue, pages_only=True)
-        others = (page for page in pages if page.id not in seeds and _name(page) in self.names)
+        others = (page for page in pages if page.id not in seeds and page.path in self.names)
         listed = heapq.nsmallest(_PAGES_LISTED, others, key=lambda page: (page.depth, page.id))
         return template(__package__, "start.html").render(
             seeds=list(seeds.values()),
@@ -84,5 +106,5 @@ class _Mirror:
             date=(iso_time(max((page.fetched_at or 0 for page in [*seeds.values(), *listed]), default=None)) or "")[
                 :10
             ],
-            href=lambda record: _href(_name(record)),
+            href=lambda record: _href(self.names[record.path]),
         )

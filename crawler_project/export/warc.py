@@ -1,56 +1,77 @@
-"""WARC 1.1, rebuilt from the saved bodies and the catalogue."""
+"""WARC 1.1: the records that the crawl made, and for the rest, records rebuilt from the catalogue."""
 
+import io
 import logging
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from hashlib import sha256
 from http import HTTPStatus
-from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
+from warcio.archiveiterator import ArchiveIterator
+from warcio.recordloader import ArcWarcRecord
 
 from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
 from crawler_project.meter import Meter, no_progress
+from crawler_project.store import warc_files
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import Findings
 from crawler_project.store.records import State, header_pairs
-from crawler_project.version import __version__
+from crawler_project.store.warc_files import WarcRecord, warc_date, warc_digest
 from crawler_project.web import urls
 from crawler_project.web.words import shown_url
 
 logger = logging.getLogger(__name__)
 
 _DESCRIPTION = (
-    "These records are rebuilt from a crawl's stored bodies and headers; they are not the bytes that crossed the "
-    "network. Bodies are decoded, cookies and transfer headers are left out, and redirects have only their Location."
+    "Records with no request record are rebuilt from a crawl's stored bodies and headers, and are not the bytes that "
+    "crossed the network: bodies are decoded, cookies and transfer headers are left out, and redirects have only "
+    "their Location."
 )
 # These may describe the body as it was packed for the transfer.
 _OF_THE_TRANSFER = ("content-md5", "digest", "content-digest", "repr-digest", "content-range", "trailer")
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_PIECE = 1 << 20
 
 
 def export_warc(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:
     output = OutputFile(dest / "site.warc.gz" if dest.is_dir() else dest, catalogue.folder, _is_ours)
-    started_at, missing = Findings(catalogue).run().started_at, 0
-    with output.open() as file, progress(catalogue.count(), "Archiving") as advance:
-        archive = _Archive(file, output.path.name, catalogue)
-        for record in catalogue.records():
-            if record.path and "#" not in record.url:  # a route was never an answer of its own
-                if (body := catalogue.body(record)) is None:
-                    missing += 1
-                else:
-                    archive.add_copy(record, body)
-            # The catalogue holds only the start of a URL that is too long, and marks it with a character past ASCII.
-            if record.state == State.REDIRECT and not (record.location or "").isascii():
-                logger.warning("The redirect of %s was left out: its target is too long.", shown_url(record.url))
-            elif record.state == State.REDIRECT and (record.location or "").startswith(urls.WEB):
-                archive.add_redirect(record, started_at)
+    with output.open() as file:
+        responses = write_warc(catalogue, file, output.path.name, progress)
+    return Exported(responses, "response", output.path, len(catalogue.damaged))
+
+
+def write_warc(catalogue: Catalogue, file: BinaryIO, name: str, progress: Meter) -> int:
+    """Gives the number of responses."""
+    archive = _Archive(file, plain=name.endswith(".warc"))
+    archive.write(
+        warc_files.info_record(
+            name, {"description": _DESCRIPTION, "robots": "obey" if catalogue.plan["ROBOTSTXT_OBEY"] else "ignore"}
+        )
+    )
+    recorded, started_at = warc_files.files_in(catalogue.folder), Findings(catalogue).run().started_at
+    with progress(len(recorded) + catalogue.count(), "Archiving") as advance:
+        for path in recorded:
+            archive.copy(path)
             advance()
-    return Exported(archive.responses, "response", output.path, missing)
+        names = {path.name for path in recorded}
+        for record in catalogue.records():
+            # A route was never an answer of its own.
+            if record.path and "#" not in record.url and (record.archived or "").partition(" ")[0] not in names:
+                _add_copy(archive, catalogue, record)
+            if record.state == State.REDIRECT and hash(record.url) not in archive.redirects:
+                _add_redirect(archive, record, started_at)
+            advance()
+    return archive.responses
+
+
+def parsed_head(head: bytes) -> ArcWarcRecord:
+    """A record's WARC and HTTP headers, from its first bytes."""
+    return next(iter(ArchiveIterator(io.BytesIO(head))))
 
 
 def _is_ours(head: bytes) -> bool:
@@ -60,45 +81,61 @@ def _is_ours(head: bytes) -> bool:
 
 
 class _Archive:
-    def __init__(self, file: BinaryIO, name: str, catalogue: Catalogue) -> None:
-        self._writer = WARCWriter(file, gzip=not name.endswith(".warc"), warc_version="1.1")
+    def __init__(self, file: BinaryIO, *, plain: bool) -> None:
+        self._file, self._plain = file, plain
         self.responses = 0
-        info = self._writer.create_warcinfo_record(name, {
-            "software": f"sitecrawl/{__version__}",
-            "format": "WARC File Format 1.1",
-            "description": _DESCRIPTION,
-            "robots": "obey" if catalogue.plan["ROBOTSTXT_OBEY"] else "ignore",
-        })  # fmt: skip
-        self._info_id = info.rec_headers["WARC-Record-ID"]
-        self._writer.write_record(info)
+        self.redirects: set[int] = set()  # hashes of the URLs whose redirects were recorded
 
-    def add_copy(self, record: Record, body: bytes) -> None:
-        # `status` is that of the latest answer, which need not be the one that was saved.
-        status = record.status if record.status and 200 <= record.status < 204 else 200
-        headers = [pair for pair in header_pairs(record.headers) if pair[0].lower() not in _OF_THE_TRANSFER]
-        self._add(record.url, record.fetched_at or 0, status, headers, body)
+    def write(self, record: WarcRecord) -> None:
+        self._put(warc_files.packed(record))
+        self.responses += record.fields["WARC-Type"] == "response"
 
-    def add_redirect(self, record: Record, run_started_at: float) -> None:
-        """With these, a replay tool follows the links as the crawl did."""
-        self._add(record.url, run_started_at, record.status or 302, [("Location", record.location or "")], b"")
+    def copy(self, path: Path) -> None:
+        with path.open("rb") as scanned, path.open("rb") as source:
+            for _, length, head in warc_files.whole_records(scanned):
+                self._put(source.read(min(_PIECE, left)) for left in range(length, 0, -_PIECE))
+                if (record := parsed_head(head)).rec_type == "response":
+                    self.responses += 1
+                    if record.http_headers and record.http_headers.get_statuscode().startswith("3"):
+                        self.redirects.add(hash(urls.normal_escapes(record.rec_headers["WARC-Target-URI"])))
 
-    def _add(self, url: str, time: float, status: int, headers: list[tuple[str, str]], body: bytes) -> None:
-        headers = [*headers, ("Content-Length", str(len(body)))]
-        date = datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        record = self._writer.create_warc_record(
-            url,
-            "response",
-            payload=BytesIO(body),
-            length=len(body),
-            http_headers=_RawHeaders(f"{status} {_PHRASES.get(status, '')}", headers, protocol="HTTP/1.1"),
-            warc_headers_dict={"WARC-Date": date, "WARC-Warcinfo-ID": self._info_id},
+    def _put(self, member: Iterable[bytes]) -> None:
+        self._file.writelines(map(zlib.decompressobj(wbits=31).decompress, member) if self._plain else member)
+
+
+def _add_copy(archive: _Archive, catalogue: Catalogue, record: Record) -> None:
+    # `status` is that of the latest answer, which need not be the one that was saved.
+    status = record.status if record.status and 200 <= record.status < 204 else 200
+    headers = [pair for pair in header_pairs(record.headers) if pair[0].lower() not in _OF_THE_TRANSFER]
+    if file := catalogue.open(record):
+        with file:
+            body = record.sha256 or "", record.size or 0, iter(lambda: file.read(_PIECE), b"")
+            archive.write(_response(record.url, record.fetched_at or 0, status, headers, *body))
+
+
+def _add_redirect(archive: _Archive, record: Record, run_started_at: float) -> None:
+    """With these, a replay tool follows the links as the crawl did."""
+    location = record.location or ""
+    if not location.isascii():  # the catalogue holds only the start of a URL that is too long, and an ellipsis
+        logger.warning("The redirect of %s was left out: its target is too long.", shown_url(record.url))
+    elif location.startswith(urls.WEB):
+        archive.write(
+            _response(
+                record.url, run_started_at, record.status or 302, [("Location", location)], sha256().hexdigest(), 0, ()
+            )
         )
-        self._writer.write_record(record)
-        self.responses += 1
 
 
-class _RawHeaders(StatusAndHeaders):
-    """Stored headers hold one character for each byte; warcio would escape those above 127 as if they were text."""
-
-    def to_ascii_bytes(self, filter_func: object = None) -> bytes:
-        return bytes(self.to_bytes(filter_func, "latin-1"))
+def _response(
+    url: str, moment: float, status: int, headers: list[tuple[str, str]], digest: str, size: int, body: Iterable[bytes]
+) -> WarcRecord:
+    lines = [
+        f"HTTP/1.1 {status} {_PHRASES.get(status, '')}",
+        *(f"{n}: {v}" for n, v in [*headers, ("Content-Length", size)]),
+    ]
+    head = "\r\n".join([*lines, "", ""]).encode("latin-1")
+    fields = {
+        "WARC-Type": "response", "WARC-Target-URI": url, "WARC-Date": warc_date(moment),
+        "WARC-Payload-Digest": warc_digest(digest), "Content-Type": "application/http; msgtype=response",
+    }  # fmt: skip
+    return WarcRecord(fields, len(head) + size, chain([head], body))

@@ -37,6 +37,11 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
     if crawl.worker.frontier.run > 1:
         lines.append("  This run: " + ", ".join(f"{count:,} {name}" for name, count in summary.changes.items()))
     lines += _reasons(summary)
+    if summary.documents_left:
+        lines.append(
+            f"  {counted(summary.documents_left, 'document')} left out; "
+            f"-s ACCEPT_TYPE=default,documents keeps such files."
+        )
     what, count = summary.same_answer
     if count:
         lines.append(

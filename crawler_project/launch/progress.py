@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from crawler_project.net.headers import declared_length
 from crawler_project.run.component import Component
 from crawler_project.web.text import printable, size_in_words
 from crawler_project.web.words import counted
@@ -108,5 +109,11 @@ class ProgressDisplay(Component):
             rate = (done - before) / (now - then)
         return (
             f"{progress.done:,} done, {progress.queued:,} queued, {progress.failed:,} failed, "
-            f"{rate:,.{int(rate < 100)}f}/s, {size_in_words(progress.bytes)}"
+            f"{rate:,.{int(rate < 100)}f}/s, {size_in_words(progress.bytes)}{self._long_downloads()}"
         )
+
+    def _long_downloads(self) -> str:
+        replies = [reply for visit in self.crawl.visits.values() if (reply := visit.reply) and reply.body.file]
+        lengths = [declared_length(reply.headers) for reply in replies]
+        of = f" of {size_in_words(sum(lengths))}" if min(lengths, default=-1) > 0 else ""
+        return f", receiving {size_in_words(sum(reply.body.size for reply in replies))}{of}" if replies else ""

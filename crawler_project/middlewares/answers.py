@@ -39,6 +39,7 @@ class AnswersMiddleware(Component):
         again = isinstance(ticket, Visit) and (ticket.task.attempts or ticket.resent)
         if not again and (answer := self._answers.get(url)):
             ticket.reply = Reply(answer.status, as_headers(answer.headers), Body.of(answer.body))
+            ticket.archived = answer.archived
             return as_response(url, ticket.reply, True, ["cached"])
         task = self._under_way[url] = asyncio.current_task()  # type: ignore[assignment]
         assert task
@@ -52,14 +53,19 @@ class AnswersMiddleware(Component):
         if not is_passing(response, self.crawl.options.retry_http_codes) and ticket.reply.body.size < _LARGEST:
             body = ticket.reply.body
             self._answers.put(
-                request.url, response.status, as_pairs(response.headers), body, self._path(ticket, response, body)
+                request.url,
+                response.status,
+                as_pairs(response.headers),
+                body,
+                self._path(ticket, response, body),
+                ticket.archived,
             )
         return response
 
     def _path(self, ticket: Ticket, response: Response, body: Body) -> str | None:
         if not isinstance(ticket, Visit) or response.status != 200:
             return None
-        kind = media_type_of(ticket.task, response.headers, body.head)
+        kind = media_type_of(ticket.task, response.headers, body)
         return file_name(ticket.task.url, kind) if self._wants.keeps(ticket.task, kind) else None
 
 

@@ -5,11 +5,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 
+from crawler_project.content.registry import extractor_for
 from crawler_project.net.errors import Refused
+from crawler_project.net.ticket import Reply
 from crawler_project.run.component import Component
-from crawler_project.run.media_types import Wants, media_type_of, needs_sniffing
-from crawler_project.run.tickets import visit_of
-from crawler_project.store.records import Task
+from crawler_project.run.media_types import Wants, is_sitemap, media_type_of, needs_sniffing
+from crawler_project.run.tickets import Visit, visit_of
 from crawler_project.web.media import SNIFF_BYTES
 from crawler_project.web.reasons import Reason, Refusal
 
@@ -30,30 +31,33 @@ class ContentTypeMiddleware(Component):
         if not (visit and visit.reply):
             return
         visit.read_at_most = _IDLE_BODY if visit.reply.status >= 300 else 0
-        if visit.reply.status < 300 and not needs_sniffing(visit.task, headers):
-            self._abandon_unless_wanted(visit.task, headers, b"")
+        visit.is_parsed = visit.reply.status >= 300
+        if visit.reply.status < 300 and (visit.reply.body.size or not needs_sniffing(visit.task, headers)):
+            self._judge(visit, visit.reply)
 
     def bytes_received(self, data: bytes, request: Request) -> None:
         visit = visit_of(request)
         if not (visit and visit.reply):
             return
         status, headers, body = visit.reply
-        can_now_tell = body.size - len(data) < SNIFF_BYTES <= body.size and b"Content-Encoding" not in headers
-        if can_now_tell and status < 300 and needs_sniffing(visit.task, headers):
-            self._abandon_unless_wanted(visit.task, headers, body.head)
+        can_now_tell = body.size - len(data) < SNIFF_BYTES <= body.size and status < 300
+        if can_now_tell and b"Content-Encoding" not in headers and needs_sniffing(visit.task, headers):
+            self._judge(visit, visit.reply)
 
-    def _abandon_unless_wanted(self, task: Task, headers: Headers, head: bytes) -> None:
-        if self._wants.refuse(task, media_type_of(task, headers, head)):
+    def _judge(self, visit: Visit, reply: Reply) -> None:
+        kind = media_type_of(visit.task, reply.headers, reply.body, whole=False)
+        if self._wants.refuse(visit.task, kind):
             raise StopDownload(fail=False)
+        visit.is_parsed = extractor_for(kind).has_links or is_sitemap(visit.task, kind)
 
     def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
         if not visit or response.status >= 300 or response.status in (204, 205):
             return response
-        head = response.body or (visit.reply.body.head if visit.reply else b"")
-        kind = media_type_of(visit.task, response.headers, head)
+        whole = "download_stopped" not in response.flags
+        kind = media_type_of(visit.task, response.headers, visit.body_of(response), whole=whole)
         if refusal := self._wants.refuse(visit.task, kind):
             raise Refused(refusal, media_type=kind)
-        if "download_stopped" in response.flags and visit.recorded:
+        if not whole and visit.recorded:
             raise Refused(Refusal(Reason.PLUGIN, "it stopped the download"), media_type=kind)
         return response

@@ -18,7 +18,7 @@ from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import SITEMAP
 
 _SLOW_FAILURE = 10.0  # seconds; a URL that takes this long to fail waits for the next run
-_LONGEST_BACK_OFF = 60.0
+_LONGEST_BACK_OFF, _BEFORE_GOING_ON = 60.0, 0.2
 _FIRST_SILENCE = 15.0  # seconds that a host may keep silent before its first useful answer
 _OUTAGES_FORGIVEN = 3  # more, and it is this URL that brings the host down
 # Seconds between requests. A 503 is often one URL's fault, and a host that is down is paused anyway.
@@ -76,7 +76,9 @@ class PolitenessMiddleware(Component):
 
     async def process_exception(self, request: Request, exception: Exception) -> None:
         visit, verdict = visit_of(request), faults.verdict_on(exception)
-        if visit and visit.recorded and faults.may_pass(verdict) and not isinstance(exception, Refused):
+        if visit and visit.recorded and visit.can_go_on:
+            visit.put_back(_BEFORE_GOING_ON)  # no try is used up while each gets further
+        elif visit and visit.recorded and faults.may_pass(verdict) and not isinstance(exception, Refused):
             await self._retry_or_fail(visit, verdict.refusal, 0.0)
 
     async def _retry_or_fail(self, visit: Visit, refusal: Refusal, wait: float) -> None:

@@ -8,9 +8,9 @@ from crawler_project.net.headers import as_headers, variant_of
 from crawler_project.net.responses import as_response, plug_ins_see_responses
 from crawler_project.net.ticket import Reply
 from crawler_project.run.component import Component
-from crawler_project.run.threads import off_reactor
 from crawler_project.run.tickets import visit_of
 from crawler_project.store.records import header, header_pairs
+from crawler_project.threads import off_reactor
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 # A 304 updates every other header. Servers fill these in for its own empty body.
@@ -43,6 +43,8 @@ class RevalidateMiddleware(Component):
             visit and (task := visit.task).path and task.sha256 and self.crawl.bodies.has(task.path, task.size or 0)
         ):
             return
+        if (recorder := self.crawl.door.recorder) and not recorder.has(task.archived):
+            return  # a revisit needs a record to refer to
         known = {ask: value for name, ask in _VALIDATORS.items() if (value := header(task.headers, name))}
         request.headers.update({name: value.encode("latin-1") for name, value in known.items()})
 

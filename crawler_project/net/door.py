@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Container
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
 
 from scrapy import Request
 
@@ -23,6 +24,9 @@ from crawler_project.web import urls
 from crawler_project.web.reasons import Refusal
 from crawler_project.web.rules import Rules
 
+if TYPE_CHECKING:
+    from crawler_project.net.recorder import Recorder
+
 _FOR_THE_DOOR = (Purpose.ROBOTS, Purpose.PROBE)
 # The task of such a request. What a middleware fetches from within it cannot wait for robots.txt, which waits for that.
 _probe: ContextVar[asyncio.Task[object] | None] = ContextVar("probe", default=None)
@@ -38,9 +42,11 @@ class Door:
     def __init__(
         self, options: Options, rules: Rules, *, download: Download, wake: Callable[[], None],
         settle: Callable[[Outcome], None], abandon: Callable[[str, Verdict], None], answered: Container[str] = (),
+        recorder: "Recorder | None" = None,
     ) -> None:  # fmt: skip
         self.options, self._rules = options, rules
         self.credentials, self.addresses = Credentials(options), AddressGuard(options)
+        self.recorder = recorder  # of what passes
         self.jars = load_jars(options)
         self.prober = Prober(download, options)
         robots = RobotsReader(options, self.prober, rules.scope.scope)

@@ -2,57 +2,33 @@
 
 import asyncio
 import os
-import socket
 import ssl
 import time
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Self
 
 import aiohttp
-from aiohttp.abc import AbstractResolver, ResolveResult
-from scrapy import Request, exceptions, signals
+from scrapy import Request, exceptions
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
-from twisted.python.failure import Failure
 from yarl import URL
 
-from crawler_project.errors import cannot_write
-from crawler_project.net.addresses import AddressGuard
 from crawler_project.net.downloader import door_of
 from crawler_project.net.errors import CertificateError, Refused
-from crawler_project.net.lenient import Connector, header_value, request_url
+from crawler_project.net.headers import declared_length
+from crawler_project.net.lenient import Connector, header_value, request_url, start_tap
+from crawler_project.net.patience import Patience
+from crawler_project.net.ranges import OVERLAP, Resumption
+from crawler_project.net.receiving import Receiver, is_packed
+from crawler_project.net.resolver import Resolver
 from crawler_project.net.responses import as_response, plug_ins_see_responses
 from crawler_project.net.ticket import Purpose, Reply, Ticket, ticket_of
 from crawler_project.store.body import Body
-from crawler_project.web.compression import Corrupt, TooLarge, decompress
 from crawler_project.web.reasons import Reason, Refusal
 
 _CONNECT_TIMEOUT = 10.0
 _MAX_HEADER = 256 * 1024  # bytes in one header, as in Chromium
-
-
-class _Resolver(AbstractResolver):
-    def __init__(self, guard: AddressGuard) -> None:
-        self._guard = guard
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
-    ) -> list[ResolveResult]:
-        addresses = await self._guard.addresses(host)
-        if not addresses:
-            raise exceptions.CannotResolveHostError(host)
-        if host not in self._guard.trusted_names:
-            await self._guard.check(addresses)
-        return [
-            ResolveResult(
-                hostname=host, host=address, port=port, family=socket.AF_INET6 if ":" in address else socket.AF_INET,
-                proto=0, flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
-            )
-            for address in addresses
-        ]  # fmt: skip
-
-    async def close(self) -> None:
-        pass
 
 
 class HttpHandler:
@@ -66,10 +42,11 @@ class HttpHandler:
 
     def __init__(self, crawler: Crawler) -> None:
         door = door_of(crawler)
-        self._crawler, self._options, self._guard = crawler, door.options, door.addresses
+        self._options, self._guard, self._recorder = door.options, door.addresses, door.recorder
+        self._receiver = Receiver(crawler, door.options)
         self._has_plug_ins = plug_ins_see_responses(crawler.settings)
         connector = Connector(
-            limit=0, resolver=_Resolver(self._guard), use_dns_cache=False, keepalive_timeout=10,
+            limit=0, resolver=Resolver(self._guard), use_dns_cache=False, keepalive_timeout=10,
             ssl=self._options.download_verify_certificates,
         )  # fmt: skip
         self._session = aiohttp.ClientSession(
@@ -88,39 +65,65 @@ class HttpHandler:
     async def download_request(self, request: Request) -> Response:
         ticket = ticket_of(request) or Ticket(Purpose.PLUGIN, request)
         timeout = request.meta.get("download_timeout", self._options.download_timeout)
+        resumption = Resumption(ticket.bodies, request.url) if ticket.bodies else None
+        tap = start_tap(ticket.bodies.draft if ticket.bodies else None) if self._recorder else None
         try:
-            return await self._download(ticket, timeout)
+            reply, whole = await self._download(ticket, timeout, resumption)
+            if self._recorder and tap:
+                with self._receiver.writing():
+                    await self._recorder.record(
+                        ticket, tap, whole=whole, joined=bool(resumption and resumption.length > 0)
+                    )
+            reply = ticket.reply = await self._receiver.unpacked(ticket, reply) if whole else reply
         except BaseException as error:
-            ticket.forget_reply()
-            if isinstance(error, aiohttp.InvalidURL):
-                raise Refused(Refusal(Reason.INVALID)) from None
-            if isinstance(error, aiohttp.ClientError | OSError):
-                raise _in_scrapys_terms(error, timeout) from None
-            raise
-
-    async def _download(self, ticket: Ticket, timeout: float) -> Response:
-        request, started = ticket.request, time.monotonic()
-        async with self._session.request(
-            request.method, request_url(request.url), data=request.body or None, allow_redirects=False,
-            timeout=_timeouts(timeout, ticket.silence), **self._headers_and_proxy(request),
-        ) as answer:  # fmt: skip
-            request.meta["download_latency"] = time.monotonic() - started
-            headers = _response_headers(answer.raw_headers)
-            packed = b"Content-Encoding" in headers
-            reply = ticket.reply = Reply(answer.status, headers, Body(None if packed else ticket.draft))
-            whole = await self._receive(ticket, reply, answer.content)
-        if whole and packed:
-            limit = self._limit(request) and max(self._limit(request), ticket.read_at_most)
-            reply = ticket.reply = reply._replace(
-                body=Body.of(_unpacked(reply.body.read(), headers, limit, reply.status))
-            )
+            raise self._failure(error, ticket, timeout, resumption) from None
+        finally:
+            if tap:
+                tap.close()
         return as_response(request.url, reply, self._has_plug_ins, None if whole else ["download_stopped"])
 
-    def _limit(self, request: Request) -> int:
-        return int(request.meta.get("download_maxsize", self._options.download_maxsize))
+    def _failure(
+        self, error: BaseException, ticket: Ticket, timeout: float, resumption: Resumption | None
+    ) -> BaseException:
+        is_cut = isinstance(
+            error, aiohttp.ClientError | OSError | exceptions.ResponseDataLossError | asyncio.CancelledError
+        )
+        if resumption and is_cut:
+            with suppress(OSError):
+                ticket.can_go_on = resumption.interrupted(ticket.reply.body if ticket.reply else None)
+        elif resumption:
+            with suppress(OSError):
+                resumption.ended(None)
+        ticket.forget_reply()
+        if isinstance(error, aiohttp.InvalidURL):
+            return Refused(Refusal(Reason.INVALID))
+        return _in_scrapys_terms(error, timeout) if isinstance(error, aiohttp.ClientError | OSError) else error
 
-    def _headers_and_proxy(self, request: Request) -> dict[str, Any]:
-        headers = [(name.decode(), header_value(value)) for name, values in request.headers.items() for value in values]
+    async def _download(self, ticket: Ticket, timeout: float, resumption: Resumption | None) -> tuple[Reply, bool]:
+        """The reply as it was sent, and whether its body is whole."""
+        request = ticket.request
+        if resumption:
+            await resumption.load()
+        started, sent = time.monotonic(), resumption.ask(request.headers) if resumption else request.headers
+        async with asyncio.timeout(timeout or None) as deadline, self._session.request(
+            request.method, request_url(request.url), data=request.body or None, allow_redirects=False,
+            timeout=_timeouts(ticket.silence), **self._headers_and_proxy(request, sent),
+        ) as answer:  # fmt: skip
+            request.meta["download_latency"] = time.monotonic() - started
+            reply = ticket.reply = await _reply_of(request.url, answer, resumption)
+            patience = None
+            if "download_timeout" not in request.meta and not self._options.is_set("DOWNLOAD_TIMEOUT"):
+                patience = Patience(deadline, timeout, reply.body.size, has_length=declared_length(reply.headers) >= 0)
+            whole = await self._receiver.fill(ticket, reply, answer.content, patience)
+        if resumption:
+            if whole and resumption.length not in (-1, reply.body.size):
+                raise exceptions.ResponseDataLossError("the body was cut short")
+            with self._receiver.writing():
+                resumption.ended(reply)
+        return reply, whole
+
+    def _headers_and_proxy(self, request: Request, sent: Headers) -> dict[str, Any]:
+        headers = [(name.decode(), header_value(value)) for name, values in sent.items() for value in values]
         proxy = request.meta.get("proxy")
         if not proxy:
             return {"headers": headers}
@@ -131,48 +134,19 @@ class HttpHandler:
         for_proxy = [pair for pair in headers if pair[0] == "Proxy-Authorization"]
         return {"headers": [p for p in headers if p not in for_proxy], "proxy": proxy, "proxy_headers": for_proxy}
 
-    async def _receive(self, ticket: Ticket, reply: Reply, stream: aiohttp.StreamReader) -> bool:
-        """Fills the reply's body; gives whether it is whole."""
-        request, body = ticket.request, reply.body
-        declared = reply.headers.get(b"Content-Length") or b""
-        length = int(declared) if declared.isdigit() and len(declared) < 19 else -1
-        if self._is_stopped(signals.headers_received, request, headers=reply.headers, body_length=length):
-            return False
-        limit, enough = self._limit(request), ticket.read_at_most
-        if 0 < limit < length and not enough and request.method != "HEAD" and reply.status != 304:
-            raise TooLarge(f"{length:,} bytes, over the limit of {limit:,}")
-        while data := await stream.readany():
-            try:
-                await asyncio.to_thread(body.write, data) if body.file else body.write(data)
-            except OSError as error:
-                raise cannot_write(self._options.output_dir, error) from None
-            if self._is_stopped(signals.bytes_received, request, data=data) or 0 < enough < body.size:
-                return False
-            if 0 < limit < body.size and not enough:
-                raise TooLarge(f"more than {limit:,} bytes")
-        return True
 
-    def _is_stopped(self, signal: object, request: Request, **arguments: Any) -> bool:
-        crawler = self._crawler
-        for _, result in crawler.signals.send_catch_log(signal, request=request, spider=crawler.spider, **arguments):
-            if isinstance(result, Failure) and isinstance(result.value, exceptions.StopDownload):
-                if result.value.fail:
-                    raise result.value
-                return True
-        return False
-
-
-def _unpacked(body: bytes, headers: Headers, limit: int, status: int) -> bytes:
-    if b"Content-Encoding" not in headers:
-        return body
-    coding = b",".join(headers.getlist(b"Content-Encoding")).decode("latin-1")
-    del headers[b"Content-Encoding"]
-    try:
-        return decompress(body, coding, limit)
-    except (Corrupt, TooLarge):
-        if status < 300:
-            raise
-        return b""  # a redirect or an error holds whatever its body does
+async def _reply_of(url: str, answer: aiohttp.ClientResponse, resumption: Resumption | None) -> Reply:
+    headers = _response_headers(answer.raw_headers)
+    if resumption and resumption.answers_range(answer.status):
+        try:
+            overlap = await answer.content.readexactly(OVERLAP)
+        except asyncio.IncompleteReadError:
+            overlap = b""
+        return resumption.go_on(headers, overlap)
+    on_disk = resumption and not is_packed(url, headers)
+    return Reply(
+        answer.status, headers, resumption.new_body(answer.status, headers) if resumption and on_disk else Body()
+    )
 
 
 def _response_headers(pairs: tuple[tuple[bytes, bytes], ...]) -> Headers:
@@ -184,10 +158,8 @@ def _response_headers(pairs: tuple[tuple[bytes, bytes], ...]) -> Headers:
 
 
 @lru_cache(maxsize=16)
-def _timeouts(total: float, silence: float | None) -> aiohttp.ClientTimeout:
-    return aiohttp.ClientTimeout(
-        total=total or None, sock_connect=_CONNECT_TIMEOUT, sock_read=silence, ceil_threshold=float("inf")
-    )
+def _timeouts(silence: float | None) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(sock_connect=_CONNECT_TIMEOUT, sock_read=silence, ceil_threshold=float("inf"))
 
 
 def _in_scrapys_terms(error: Exception, timeout: float) -> Exception:
@@ -200,7 +172,7 @@ def _in_scrapys_terms(error: Exception, timeout: float) -> Exception:
     if isinstance(error, aiohttp.SocketTimeoutError):
         return exceptions.DownloadTimeoutError("the host keeps silent; set DOWNLOAD_TIMEOUT to wait longer")
     if isinstance(error, TimeoutError):
-        return exceptions.DownloadTimeoutError(f"no whole answer in {timeout:.3g} s")
+        return exceptions.DownloadTimeoutError(f"no whole answer, or too little of it, in {timeout:.3g} s")
     if isinstance(error, aiohttp.ClientPayloadError):
         return exceptions.ResponseDataLossError("the body was cut short")
     if isinstance(error, aiohttp.ClientHttpProxyError):

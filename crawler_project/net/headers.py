@@ -12,6 +12,12 @@ def header_text(headers: Headers, name: str) -> str:
     return (headers.get(name) or b"").decode("latin-1")
 
 
+def declared_length(headers: Headers) -> int:
+    """-1 if there is none."""
+    declared = headers.get(b"Content-Length") or b""
+    return int(declared) if declared.isdigit() and len(declared) < 19 else -1
+
+
 def as_pairs(headers: Headers) -> list[tuple[str, str]]:
     return [(name.decode("latin-1"), v.decode("latin-1")) for name, values in dict.items(headers) for v in values]
 

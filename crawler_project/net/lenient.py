@@ -8,6 +8,8 @@ tests/test_sloppy_servers.py covers both.
 
 import asyncio
 import re
+from collections.abc import Callable
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -15,6 +17,8 @@ import aiohttp
 from aiohttp import http_writer
 from aiohttp.client_proto import ResponseHandler
 from yarl import URL
+
+from crawler_project.store.body import Body
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _TIDY_HEAD = re.compile(rb"[^\n]*\n(?:[\w-]++:[^\0\r\n]*+\r\n)*+\r\n")
@@ -41,9 +45,47 @@ def request_url(url: str) -> URL:
     return URL(url + _NOTHING if url.endswith("?") else url, encoded=True)
 
 
+class Tap:
+    """One exchange as it crosses the network, where aiohttp's view of it would differ."""
+
+    def __init__(self, draft: Callable[[], str] | None) -> None:
+        self.sent = self.head = b""
+        self.chunks: Body | None = None  # the body with its framing, if it is chunked
+        self.fault: OSError | None = None
+        self._draft = draft
+
+    def note_head(self, head: bytes, tidied: bytes) -> None:
+        self.head, self.chunks = head, Body(self._draft) if b"\nTransfer-Encoding: chunked" in tidied else None
+
+    def note_body(self, data: bytes) -> None:
+        try:
+            if self.chunks:
+                self.chunks.write(data)
+        except OSError as error:
+            self.fault = error
+
+    def close(self) -> None:
+        if self.chunks:
+            self.chunks.discard()
+        self.chunks = None
+
+
+_tap: ContextVar[Tap | None] = ContextVar("tap", default=None)
+
+
+def start_tap(draft: Callable[[], str] | None) -> Tap:
+    """For the next request that this task makes."""
+    _tap.set(tap := Tap(draft))
+    return tap
+
+
 def _serialize_as_given(line: str, headers: Any) -> bytes:
     head = _serialize(line, headers)
-    return head if head.isascii() else head.decode().translate(_BYTES).encode(errors="surrogateescape")
+    if not head.isascii():
+        head = head.decode().translate(_BYTES).encode(errors="surrogateescape")
+    if tap := _tap.get():
+        tap.sent = head
+    return head
 
 
 http_writer._serialize_headers = _serialize_as_given  # type: ignore[assignment]
@@ -77,9 +119,10 @@ def _tidy(head: bytes) -> tuple[bytes, int | None]:
 class _Protocol(ResponseHandler):
     _head: bytes | None = None  # what has come of a head that is not yet whole
     _body_left: int | None = None
+    _tap: Tap | None = None
 
     def set_response_params(self, **parameters: Any) -> None:
-        self._head, self._body_left = b"", None
+        self._head, self._body_left, self._tap = b"", None, _tap.get()
         super().set_response_params(**parameters)
 
     def data_received(self, data: bytes) -> None:
@@ -88,6 +131,8 @@ class _Protocol(ResponseHandler):
             data, self._head = (self._head + data).lstrip(b"\r\n"), None
             if end := _HEAD_END.search(data):
                 head, self._body_left = _tidy(data[: end.end()])
+                if self._tap:
+                    self._tap.note_head(data[: end.end()], head)
                 heads, data = heads + head, data[end.end() :]
                 if head[9:10] == b"1":  # an interim response; the real one follows
                     self._head, self._body_left = b"", None
@@ -99,6 +144,8 @@ class _Protocol(ResponseHandler):
                 data = data[: self._body_left]
                 self.force_close()
             self._body_left -= len(data)
+        if self._tap:
+            self._tap.note_body(data)
         super().data_received(heads + data)
 
 

@@ -8,6 +8,7 @@ from scrapy.settings import BaseSettings
 
 from crawler_project.net.headers import header_text
 from crawler_project.net.ticket import Reply
+from crawler_project.settings import DOWNLOAD_MAXSIZE
 from crawler_project.web.media import declared_type
 
 _PLUG_INS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "HTTPCACHE_ENABLED")
@@ -18,8 +19,8 @@ def plug_ins_see_responses(settings: BaseSettings) -> bool:
 
 
 def as_response(url: str, reply: Reply, with_bytes: bool, flags: list[str] | None = None) -> Response:
-    """A body on disk stays there, unless it is asked for `with_bytes`."""
-    body = b"" if reply.body.file and not with_bytes else reply.body.read()
+    """A body on disk stays there, unless it is asked for `with_bytes` and is not huge."""
+    body = b"" if reply.body.file and not (with_bytes and reply.body.size <= DOWNLOAD_MAXSIZE) else reply.body.read()
     kind = _response_class(declared_type(header_text(reply.headers, "Content-Type")))
     response = kind(url, status=reply.status, body=body, flags=flags)
     response.headers = reply.headers

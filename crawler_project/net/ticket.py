@@ -1,6 +1,5 @@
 """What a request carries of ours: one object, under one key of its `meta`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from hashlib import sha256
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from scrapy import Request
 from scrapy.http import Headers, Response
 
+from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body
 
 KEY = "ticket"
@@ -37,7 +37,10 @@ class Ticket:
     purpose: Purpose
     request: Request = field(repr=False)
     booked: bool = False  # the scheduler has had the door's checks made, and has taken the host's next turn
-    draft: Callable[[], str] | None = None  # names a file for a large body; without it, the body stays in memory
+    bodies: Bodies | None = None  # takes a large body; without it, the body stays in memory
+    is_parsed: bool = True  # the body will be read whole, so it has the lower limit of size
+    can_go_on: bool = False  # it failed, but has left more for the next try than it found
+    archived: str | None = None  # where the WARC files have the earlier copy, and then this one
     read_at_most: int = 0  # cuts a body short in place of refusing it
     silence: float | None = None  # seconds for which the host may send nothing
     started: float = 0.0  # when the door let it through

@@ -14,10 +14,10 @@ from crawler_project.errors import cannot_write
 from crawler_project.items import SavedFile
 from crawler_project.net.headers import variant_of
 from crawler_project.run.component import Component
-from crawler_project.run.threads import off_reactor
 from crawler_project.run.tickets import Unsaved, Visit
 from crawler_project.store.names import dom_name
 from crawler_project.store.records import Copy, State, Task
+from crawler_project.threads import off_reactor
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.text import as_lines
 
@@ -80,6 +80,8 @@ class StoragePipeline(Component):
             raise DropItem(error.strerror or "") from None
         assert visit.outcome
         copy = _copy(item, item["path"], unsaved, variant_of(unsaved.capture.values("Vary"), visit.request.headers))
+        is_recorded = self.crawl.door.recorder or copy.sha256 == visit.task.sha256
+        copy = copy._replace(archived=visit.archived if is_recorded else None)
         dom = unsaved.dom and _copy(item, dom_name(visit.task.url), unsaved.dom, None)
         visit.outcome, visit.unsaved = replace(visit.outcome, state=State.SAVED, copy=copy, dom=dom), None
         self.crawler.stats.inc_value(f"saved/{self.kind}")

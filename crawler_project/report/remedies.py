@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crawler_project.web import urls
+from crawler_project.web.media import SOME_OFFICE
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.rules import Rules
 
@@ -30,7 +31,7 @@ def remedy(refusal: Refusal, url: str, depth: int, plan: Mapping[str, Any], rule
     elif reason == Reason.DEPTH:
         value = str(depth)
     elif reason == Reason.TYPE and refusal.detail:
-        value = ",".join([*plan["ACCEPT_TYPE"], refusal.detail])
+        value = ",".join([*plan["ACCEPT_TYPE"], "documents" if refusal.detail == SOME_OFFICE else refusal.detail])
     elif reason in (Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN):
         rest = [other for other in plan[reason.setting] if other != refusal.detail]
         value = json.dumps(rest, ensure_ascii=False) if rest else ""

@@ -1,5 +1,8 @@
 """One running crawl: the parts that its components share. They reach it as `crawler.spider.crawl`."""
 
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -18,6 +21,9 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.records import Offer
 from crawler_project.web import urls
 
+if TYPE_CHECKING:
+    from crawler_project.net.recorder import Recorder
+
 
 class Crawl:
     """Opens the store and joins its run; raises CrawlError. `close` frees the folder.
@@ -33,18 +39,28 @@ class Crawl:
         self.answers = Answers(self.bodies) if options.render != "off" else None
         self.door = Door(
             options, self.rules, download=self.download, wake=self.wake, settle=self.worker.settle,
-            abandon=self._abandon, answered=self.answers or (),
+            abandon=self._abandon, answered=self.answers or (), recorder=self._recorder(),
         )  # fmt: skip
         self.renderer = Renderer(options, self.door, self.download) if options.render != "off" else None
         self.dupefilter = BloomDupeFilter(options, self.rules, self.worker.look_up, self.worker.frontier.run)
         self.seeds = Seeds(self.worker, self.rules, self.door.hosts, self.dupefilter)
         self.visits: dict[str, Visit] = {}  # under way, by URL
 
+    def _recorder(self) -> "Recorder | None":
+        if not self.options.warc:
+            return None
+        from crawler_project.net.recorder import Recorder
+
+        return Recorder(self.options, self.bodies)
+
     def attach(self, crawler: Crawler) -> None:
         """For a crawl that was opened before its crawler was made."""
         self._crawler = crawler
 
     def close(self) -> None:
+        if self.door.recorder:
+            with suppress(OSError):
+                self.door.recorder.files.close()
         self.worker.close()
 
     def offer(self, offer: Offer) -> None:

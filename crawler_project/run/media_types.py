@@ -1,12 +1,18 @@
 """What a task's body is, and whether the crawl wants it."""
 
+import zipfile
+from contextlib import suppress
+from io import BytesIO
+
 from scrapy.http import Headers
 
 from crawler_project.config.options import Options
 from crawler_project.content.registry import extractor_for
 from crawler_project.net.headers import header_text
+from crawler_project.store.body import Body
 from crawler_project.store.records import Task
 from crawler_project.web import media
+from crawler_project.web.disposition import given_name
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET, DATA, MANIFEST, SEED, SITEMAP
 from crawler_project.web.rules import Rules
@@ -15,12 +21,26 @@ _MAY_LIST_PAGES = ("application/xml", "application/rss+xml", "application/atom+x
 
 
 def needs_sniffing(task: Task, headers: Headers) -> bool:
-    return media.needs_sniffing(_declared(headers), asset=bool(task.roles & ASSET))
+    return not media.is_certain(_declared(headers), asset=bool(task.roles & ASSET))
 
 
-def media_type_of(task: Task, headers: Headers, head: bytes) -> str:
-    kind = media.media_type(_declared(headers), head, task.url, asset=bool(task.roles & ASSET))
+def media_type_of(task: Task, headers: Headers, body: Body, *, whole: bool = True) -> str:
+    name = given_name(header_text(headers, "Content-Disposition")) if b"Content-Disposition" in headers else ""
+    kind = media.media_type(_declared(headers), body.head, task.url, asset=bool(task.roles & ASSET), name=name)
+    if kind == media.SOME_OFFICE and whole:
+        return _office_type(body)
     return media.WEB_MANIFEST if task.roles & MANIFEST and kind not in media.HTML else kind
+
+
+def _office_type(body: Body) -> str:
+    body.close()
+    with (
+        suppress(zipfile.BadZipFile, ValueError, NotImplementedError),
+        zipfile.ZipFile(body.file or BytesIO(body.read())) as archive,
+    ):
+        folders = {name.partition("/")[0] + "/" for name in archive.namelist()}
+        return next((kind for folder, kind in media.OFFICE_PARTS.items() if folder in folders), media.ZIP)
+    return media.ZIP
 
 
 def _declared(headers: Headers) -> str:

@@ -15,12 +15,12 @@ from crawler_project.content.sitemap import SitemapExtractor
 from crawler_project.net.headers import as_pairs
 from crawler_project.run.crawl import Crawl
 from crawler_project.run.media_types import is_sitemap, media_type_of
-from crawler_project.run.threads import off_reactor
 from crawler_project.run.tickets import Visit
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import RENDERED, Task
+from crawler_project.threads import off_reactor
 from crawler_project.web import media, urls
 from crawler_project.web.links import Links
 from crawler_project.web.nesting import nesting_links
@@ -67,7 +67,7 @@ class Reader:
 
     async def read(self, visit: Visit, response: Response) -> Findings:
         task, body = visit.task, visit.body_of(response)
-        kind = media_type_of(task, response.headers, body.head) if has_content(response.status) else ""
+        kind = media_type_of(task, response.headers, body) if has_content(response.status) else ""
         capture = Capture(response.url, response.status, as_pairs(response.headers), kind, body)
         sitemaps = visit.host.sitemaps(task.url) if task.roles & SEED and self._options.sitemaps else []
         is_read = is_sitemap(task, kind) or extractor_for(kind, self._reading).has_links

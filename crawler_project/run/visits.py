@@ -37,9 +37,8 @@ class Visits:
     def start(self, task: Task, host: Host, request: Request) -> Request:
         """`host` has a connection booked for the task."""
         if task.id:
-            draft = self._crawl.bodies.draft
             visit = self._crawl.visits[task.url] = Visit(
-                purpose_of(task.roles), request, draft=draft, task=task, host=host
+                purpose_of(task.roles), request, bodies=self._crawl.bodies, archived=task.archived, task=task, host=host
             )
         else:
             visit = Visit(Purpose.PLUGIN, request, task=task, host=host, recorded=False)

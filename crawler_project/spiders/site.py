@@ -74,6 +74,8 @@ class SiteSpider(Spider):
         dom = found.dom and Unsaved(found.dom.capture, found.dom.facts)
         visit.outcome = outcome = outcome_of(task, found, visit.elapsed, kept=kept)
         visit.unsaved = Unsaved(found.capture, found.facts, dom) if kept else None
+        if found.links.tracked and (recorder := self.crawl.door.recorder):
+            recorder.record_aliases(found.links.tracked.items())
         if task.roles & SEED:
             self._note_seed(found, outcome)
         if outcome.location and task.hops >= self.crawl.options.redirect_max_times:

@@ -16,6 +16,7 @@ class Answer(NamedTuple):
     status: int
     headers: list[tuple[str, str]]
     body: bytes
+    archived: str | None
 
 
 class Answers:
@@ -24,7 +25,7 @@ class Answers:
         self._db = sqlite3.connect("", isolation_level=None)  # on disk, and gone with the process
         self._db.executescript(
             "PRAGMA journal_mode = OFF; CREATE TABLE answers"
-            " (url TEXT PRIMARY KEY, status INTEGER, headers TEXT, path TEXT, sha256 TEXT, body BLOB)"
+            " (url TEXT PRIMARY KEY, status INTEGER, headers TEXT, path TEXT, sha256 TEXT, body BLOB, archived TEXT)"
         )
         self._hot: OrderedDict[str, Answer] = OrderedDict()
         self._hot_size = 0
@@ -32,21 +33,27 @@ class Answers:
     def __contains__(self, url: object) -> bool:
         return url in self._hot or bool(self._db.execute("SELECT 1 FROM answers WHERE url = ?", (url,)).fetchone())
 
-    def put(self, url: str, status: int, headers: list[tuple[str, str]], body: Body, path: str | None) -> None:
+    def put(
+        self, url: str, status: int, headers: list[tuple[str, str]], body: Body, path: str | None, archived: str | None
+    ) -> None:
         """With the `path` at which the crawl will save it, the body is not stored twice."""
         data = None if path and body.file else body.read()
-        row = url, status, json.dumps(headers), path, body.sha256, None if path else data
-        self._db.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?)", row)
+        row = url, status, json.dumps(headers), path, body.sha256, None if path else data, archived
+        self._db.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         if data is not None:
-            self._warm(url, Answer(status, headers, data))
+            self._warm(url, Answer(status, headers, data, archived))
 
     def get(self, url: str) -> Answer | None:
         if url in self._hot:
             self._hot.move_to_end(url)
             return self._hot[url]
-        for _, status, headers, path, sha256, body in self._db.execute("SELECT * FROM answers WHERE url = ?", (url,)):
+        for _, status, headers, path, sha256, body, archived in self._db.execute(
+            "SELECT * FROM answers WHERE url = ?", (url,)
+        ):
             if (body := self._bodies.read(path, sha256) if path else body) is not None:
-                return self._warm(url, Answer(status, [(name, value) for name, value in json.loads(headers)], body))
+                return self._warm(
+                    url, Answer(status, [(name, value) for name, value in json.loads(headers)], body, archived)
+                )
         return None
 
     def _warm(self, url: str, answer: Answer) -> Answer:

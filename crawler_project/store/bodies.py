@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from crawler_project.store.body import Body
 from crawler_project.store.names import version_name
+from crawler_project.store.partials import Partial
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
@@ -34,6 +35,9 @@ class Bodies:
         if not os.path.isdir(self._drafts):
             os.makedirs(self._drafts, exist_ok=True)
         return f"{self._prefix}{next(self._numbers)}.part"
+
+    def partial(self, url: str) -> Partial:
+        return Partial(self._drafts, url)
 
     def put(self, path: str, body: Body, *, durable: bool = False) -> None:
         """`durable` waits for the disk, so that a power cut cannot take the old copy and the new."""
@@ -144,6 +148,14 @@ class Bodies:
     def remove(self, path: str) -> None:
         with suppress(OSError):
             os.unlink(self._full(path))
+
+    def clear_partials(self, before: float) -> None:
+        """Removes the cut downloads that nothing has added to since then."""
+        for note in Path(self._drafts).glob("*.partial.json"):
+            files = list(note.parent.glob(f"{note.stem}*"))
+            with suppress(OSError):
+                for file in files if max(file.stat().st_mtime for file in files) < before else ():
+                    file.unlink()
 
     def clear_drafts(self) -> None:
         """Removes what killed processes left. Call it only when no other worker is writing."""

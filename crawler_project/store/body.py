@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import BinaryIO, Self
 
@@ -38,13 +38,18 @@ class Body:
     def in_place(cls, name: str) -> Self:
         """A saved file, which is read for its digest."""
         with open(name, "rb") as file:
-            body = cls.of(file.read(IN_MEMORY + 1))
-            if body.size > IN_MEMORY:
-                body._pieces, body.file = [], name
-                while data := file.read(IN_MEMORY):
-                    body._hash.update(data)
-                body.size = file.tell()
+            body = cls.of(file.read()) if os.fstat(file.fileno()).st_size <= IN_MEMORY else cls.begun_in(name)
         body.placed = True
+        return body
+
+    @classmethod
+    def begun_in(cls, name: str) -> Self:
+        """One that goes on from the end of a file."""
+        body = cls(lambda: name)
+        with open(name, "rb") as file:
+            body.file, body.head = name, file.read(SNIFF_BYTES)
+            file.seek(0)
+            body._hash, body.size = hashlib.file_digest(file, "sha256"), file.tell()
         return body
 
     @property
@@ -57,7 +62,7 @@ class Body:
         self.size += len(data)
         self._hash.update(data)
         self._pieces.append(data)
-        if self._draft and self.size > IN_MEMORY:
+        if self._draft and (self.file or self.size > IN_MEMORY):
             self.spill(self._draft)
 
     def spill(self, draft: Callable[[], str]) -> None:
@@ -81,6 +86,19 @@ class Body:
         if len(self._pieces) != 1:
             self._pieces = [b"".join(self._pieces)]
         return self._pieces[0]
+
+    def pieces(self) -> Iterator[bytes]:
+        if not self.file:
+            yield self.read()
+            return
+        self.close()
+        with open(self.file, "rb") as file:
+            yield from iter(lambda: file.read(IN_MEMORY), b"")
+
+    def ends_with(self, data: bytes) -> bool:
+        with open(self.file or "", "rb") as file:
+            file.seek(self.size - len(data))
+            return file.read(len(data)) == data
 
     def moved_to(self, file: str) -> None:
         """Its file has been renamed into place, and is no longer this object's to remove."""

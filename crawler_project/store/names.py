@@ -13,6 +13,7 @@ from hashlib import sha256
 from urllib.parse import quote, unquote_to_bytes
 
 from crawler_project.web import urls
+from crawler_project.web.media import BY_EXTENSION
 
 # Part of the stored format: a change here renames users' files. The first of each is the one added.
 EXTENSIONS = {
@@ -41,6 +42,17 @@ def file_name(url: str, media_type: str) -> str:
     address, mark, query = url.partition("?")
     folder, _, leaf = address.rpartition("/")
     return f"{_folders(folder)}/{_leaf(leaf, mark + query, media_type)}"
+
+
+def download_name(path: str, given: str, *, distinct: bool) -> str:
+    """`path`, with the name that a server gave its file. It keeps its extension, so a PDF cannot become a program."""
+    folder, _, leaf = path.rpartition("/")
+    extension = leaf.rpartition(".")[2]
+    stem, _, written = given.rpartition(".")
+    if BY_EXTENSION.get(written.lower(), written.lower()) != BY_EXTENSION.get(extension, extension):
+        stem, written = given, extension
+    stem = _hashed(stem, path) if distinct else _safe(stem)
+    return f"{folder}/{stem}.{written}" if stem else path
 
 
 def dom_name(url: str) -> str:
@@ -87,6 +99,8 @@ def _leaf(segment: str, query: str, media_type: str) -> str:
     if stem and extension in fitting and not query and segment != "index.html" and _plain(segment):
         return text
     extension = extension.lower()
+    # These came after the names were fixed, so they only mend a wrong extension.
+    fitting = fitting or tuple(known for known, kind in BY_EXTENSION.items() if kind == media_type)
     if not stem or not (extension in fitting if fitting else re.fullmatch("[a-z0-9]{1,8}", extension)):
         stem, extension = text or "index", fitting[0] if fitting else "bin"
     hint = stem + _spelled(query.replace("?", "@", 1))

@@ -75,6 +75,7 @@ class Task(NamedTuple):
     variant: str | None = None
     title: str | None = None
     dom_sha256: str | None = None
+    archived: str | None = None
 
 
 class Copy(NamedTuple):
@@ -93,6 +94,7 @@ class Copy(NamedTuple):
     kind: str = SERVED
     anchors: str | None = None
     variant: str | None = None  # a digest of the request's headers that `Vary` names
+    archived: str | None = None  # the WARC record that has its body
 
 
 @dataclass(slots=True)

@@ -8,6 +8,7 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([^\s"';,]+)""", re.I)
 _UTF_LABEL = re.compile(rb"""(?:charset|encoding)\s*=[\s"']*(?:utf|unicode|x-unicode|ucs-2)""", re.I)
 _CSS_CHARSET = re.compile(rb'@charset "([^"]{1,40})";')
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w-]{1,40})""")
+_LOCAL = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
 # Pages in these encodings send their queries in UTF-8.
 _SENT_AS_UTF8 = ("utf-8", "utf-16le", "utf-16be", "replacement")
 
@@ -35,6 +36,16 @@ def decode(body: bytes, encoding: str) -> str:
 
 def decode_html(body: bytes, content_type: str = "", url: str | None = None) -> str:
     return decode(body, html_encoding(body, content_type, url))
+
+
+def local_encoding(text: bytes) -> str | None:
+    """Python's name for the encoding of a file or a name that declares none; None if it is not text.
+
+    On a line or two, a detector that may choose any encoding takes Chinese for Russian or Korean.
+    """
+    import chardet  # most crawls have no need of it
+
+    return chardet.detect(text, include_encodings=_LOCAL, max_bytes=len(text) + 1)["encoding"]
 
 
 def css_encoding(body: bytes, content_type: str = "") -> str:

@@ -28,6 +28,7 @@ class Links:
         self.texts: dict[str, str] = {}  # of the first link to it that has one
         self.fragments: dict[str, list[str]] = {}  # as written
         self.scripts: list[str] = []  # of `javascript:` links
+        self.tracked: dict[str, str] = {}  # each URL that was linked with tracking parameters, and without them
         self.lastmods: dict[str, float] = {}
         self.refusals: dict[str, Refusal] = {}  # for what only the page as a whole gives away
         self.overflowed = False
@@ -68,6 +69,8 @@ class Links:
         """Adds a resolved URL and gives its identity, or None if it is left out."""
         if url.startswith(urls.WEB):
             name, spelling = self._identity(url)
+            if "?" in url and (linked := urls.without_userinfo(url).partition("#")[0]) != spelling:
+                self.tracked[linked] = spelling
             if self.routes and kind & PAGE:
                 name += urls.route_of(url)
             if 0 < self._max_length < len(name):

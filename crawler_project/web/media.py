@@ -42,7 +42,21 @@ GROUPS = {
     "archives": tuple(dict.fromkeys(NAMED["archives"].values())),
 }
 
-_GENERIC = ("", UNKNOWN, "binary/octet-stream", "application/unknown", "unknown/unknown", "*/*")
+BY_EXTENSION = {extension: kind for group in NAMED.values() for extension, kind in group.items()}
+GZIP, TAR, ZIP = "application/gzip", "application/x-tar", "application/zip"
+SOME_OFFICE = _OFFICE  # a Word, Excel or PowerPoint file whose first bytes do not tell which
+OFFICE_PARTS = {"word/": BY_EXTENSION["docx"], "xl/": BY_EXTENSION["xlsx"], "ppt/": BY_EXTENSION["pptx"]}
+
+_GENERIC = (
+    "", UNKNOWN, "binary/octet-stream", "application/unknown", "unknown/unknown", "*/*", "application/force-download",
+    "application/x-download", "application/download", "application/x-msdownload", "application/binary",
+    "application/octetstream", "application/save-as",
+)  # fmt: skip
+_DOUBTED = ("text/html", "text/plain", ZIP, TAR)  # what servers give to any download, or to any container
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_OWN_TYPE = re.compile(rb"PK\x03\x04.{26}mimetype(application/[\w.+-]{1,80}?)PK\x03\x04", re.S)  # OpenDocument, EPUB
+_OFFICE_PART = re.compile(rb"PK\x03\x04.{26}(word/|xl/|ppt/)", re.S)
+_ANY_OFFICE_PART = re.compile(rb"PK\x03\x04.{26}(?:\[Content_Types\]|_rels/|docProps/)", re.S)
 _TYPE = re.compile(r"[\w!#$&^.+*-]{1,100}/[\w!#$&^.+*-]{1,100}", re.A)
 _ALIASES = {
     "application/javascript": SCRIPT, "application/x-javascript": SCRIPT, "application/ecmascript": SCRIPT,
@@ -53,7 +67,10 @@ _ALIASES = {
     "application/x-font-ttf": "font/ttf", "application/x-font-truetype": "font/ttf",
     "application/font-sfnt": "font/ttf", "application/x-font-otf": "font/otf",
     "application/x-font-opentype": "font/otf", "application/vnd.ms-fontobject": "font/eot",
-    "text/xml": "application/xml",
+    "text/xml": "application/xml", "application/x-gzip": GZIP, "application/x-compressed-tar": GZIP,
+    "application/x-gtar-compressed": GZIP, "application/x-gtar": TAR, "application/x-zip-compressed": ZIP,
+    "application/x-rar-compressed": "application/vnd.rar", "application/x-pdf": "application/pdf",
+    "text/rtf": "application/rtf", "text/x-markdown": "text/markdown", "application/csv": "text/csv",
 }  # fmt: skip
 _SIGNATURES = [(re.compile(pattern, re.S), media) for pattern, media in (
     (rb"\x89PNG\r\n\x1a\n", "image/png"), (rb"\xff\xd8\xff", "image/jpeg"), (rb"GIF8[79]a", "image/gif"),
@@ -62,6 +79,10 @@ _SIGNATURES = [(re.compile(pattern, re.S), media) for pattern, media in (
     (rb"OTTO\0", "font/otf"), (rb"\0\x01\0\0\0", "font/ttf"), (rb"ttcf\0", "font/collection"),
     (rb".{8}[\0-\x02]\0[\x01\x02]\0.{22}LP", "font/eot"), (rb"%PDF-", "application/pdf"),
     (rb"PK\x03\x04", "application/zip"), (rb"\x1f\x8b\x08", "application/gzip"),
+    (rb"Rar!\x1a\x07", "application/vnd.rar"), (rb"7z\xbc\xaf\x27\x1c", "application/x-7z-compressed"),
+    (rb"\xfd7zXZ\0", "application/x-xz"), (rb"BZh[1-9]1AY&SY", "application/x-bzip2"),
+    (rb"\{\\rtf1", "application/rtf"),
+    (rb"....ftyp(?:isom|mp4[12])", "video/mp4"), (rb"ID3[\x02-\x04]\0", "audio/mpeg"),
 )]  # fmt: skip
 _PROLOGUE = rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?"
 _SVG_START = re.compile(_PROLOGUE + rb"(?:(?><!--.*?-->)\s*|<!doctype svg[^>]*>\s*)*<svg[\s>]", re.I | re.S)
@@ -85,11 +106,38 @@ def needs_sniffing(declared: str, *, asset: bool) -> bool:
     return declared in _GENERIC or (asset and declared in ("text/plain", "text/html"))
 
 
-def media_type(declared: str, body: bytes, url: str, *, asset: bool) -> str:
-    """What the body is, given at least its first SNIFF_BYTES."""
-    if not needs_sniffing(declared, asset=asset):
+def is_certain(declared: str, *, asset: bool) -> bool:
+    """Whether the first bytes can tell nothing more."""
+    return not (needs_sniffing(declared, asset=asset) or declared in _DOUBTED)
+
+
+def _download(declared: str, head: bytes, url: str, name: str) -> str | None:
+    """What a document or an archive is, by its first bytes and the name that it was given."""
+    given = BY_EXTENSION.get(name.rpartition(".")[2].lower())
+    named = given or BY_EXTENSION.get(url.partition("?")[0].rpartition(".")[2].lower())
+    if head.startswith(_OLD_OFFICE):
+        return named if named in DOCUMENTS else BY_EXTENSION["doc"]
+    if head.startswith(b"PK\x03\x04"):
+        if own := _OWN_TYPE.match(head):
+            return own[1].decode()
+        if part := _ANY_OFFICE_PART.search(head) and _OFFICE_PART.search(head):
+            return OFFICE_PARTS[part[1].decode()]
+        return named if named in DOCUMENTS else SOME_OFFICE if _ANY_OFFICE_PART.match(head) else ZIP
+    signed = next((media for signature, media in _SIGNATURES if signature.match(head.lstrip(b"\r\n"))), None)
+    if signed or _HTML_START.match(head):
+        return signed if signed in BY_EXTENSION.values() else None
+    return named if declared in _GENERIC else given if declared.startswith("text/") else None
+
+
+def media_type(declared: str, body: bytes, url: str, *, asset: bool, name: str = "") -> str:
+    """What the body is, given at least its first SNIFF_BYTES. `name` is that of its Content-Disposition."""
+    if is_certain(declared, asset=asset):
         return declared
     head = body[:SNIFF_BYTES]
+    if not (head.startswith(b"<") and declared == HTML[0]) and (kind := _download(declared, head, url, name)):
+        return kind
+    if not needs_sniffing(declared, asset=asset):
+        return declared
     for signature, media in _SIGNATURES:
         if signature.match(head):
             return media
@@ -107,6 +155,11 @@ def media_type(declared: str, body: bytes, url: str, *, asset: bool) -> str:
     return UNKNOWN if declared in _GENERIC else declared
 
 
+def is_published_gzip(declared: str, name: str) -> bool:
+    """Whether `Content-Encoding: gzip` may only describe a file that is gzip itself."""
+    return declared == GZIP or (name.lower().endswith((".gz", ".tgz")) and declared in (*_GENERIC, TAR))
+
+
 class TypeRule:
     """Which media types are kept. Patterns may hold `*`."""
 
@@ -117,4 +170,6 @@ class TypeRule:
         self._pattern = re.compile("|".join(map(fnmatch.translate, names)))
 
     def keeps(self, media: str) -> bool:
+        if media == SOME_OFFICE:
+            return any(map(self.keeps, OFFICE_PARTS.values()))
         return self._pattern.match(media) is not None

@@ -87,6 +87,7 @@ CREATE TABLE captures (
     headers TEXT NOT NULL,
     fields TEXT,
     variant TEXT,
+    archived TEXT,
     anchors TEXT,
     PRIMARY KEY (entry, kind, replaced)
 );
@@ -103,7 +104,7 @@ CREATE TABLE sessions (id INTEGER PRIMARY KEY, seed TEXT NOT NULL);
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,
     state, reason, detail, change, location, e.status, elapsed,
-    e.content_type, c.headers, c.path, c.size, c.sha256, c.fetched_at, c.variant,
+    e.content_type, c.headers, c.path, c.size, c.sha256, c.fetched_at, c.variant, c.archived,
     coalesce(d.title, c.title) AS title, coalesce(d.noindex, c.noindex) AS noindex,
     coalesce(d.fields, c.fields) AS fields,
     d.path AS dom_path, d.sha256 AS dom_sha256

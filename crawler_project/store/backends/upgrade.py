@@ -14,8 +14,8 @@ _FROM_FORMAT_1 = {
     # A row's status is that of its latest answer, which need not be the one that was saved.
     "captures": "SELECT id AS entry, 'served' AS kind, run, 0 AS replaced,"
     " CASE WHEN status BETWEEN 200 AND 203 THEN status ELSE 200 END AS status, content_type, path, size, sha256,"
-    f" fetched_at, title, noindex, headers, fields, {_NO_TEXT} AS variant, {_NO_TEXT} AS anchors"
-    " FROM {urls} WHERE path IS NOT NULL",
+    f" fetched_at, title, noindex, headers, fields, {_NO_TEXT} AS variant, {_NO_TEXT} AS archived,"
+    f" {_NO_TEXT} AS anchors FROM {{urls}} WHERE path IS NOT NULL",
     "sessions": "SELECT id, source AS seed FROM moves WHERE source = target",
 }
 _READ_AS = _FROM_FORMAT_1 | {

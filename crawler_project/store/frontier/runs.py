@@ -92,6 +92,7 @@ def wind_up(ledger: Ledger, bodies: Bodies, now: float) -> bool:
     ledger.close()
     count(db, run, ledger.progress)
     if swept is None:
+        bodies.clear_partials(db.value("SELECT started_at FROM runs WHERE id = ?", run))
         versions.thin_out(db, bodies, ledger.plan.versions)
         db.query(
             "UPDATE runs SET finished_at = ?, changes = ? WHERE id = ?", now, json.dumps(count_changes(db, run)), run

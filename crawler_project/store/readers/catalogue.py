@@ -59,6 +59,7 @@ class Record:
     fields: str | None
     dom_path: str | None = None  # if a browser has rendered it
     dom_sha256: str | None = None
+    archived: str | None = None  # if the crawl's WARC files have its body
 
     @property
     def as_seen(self) -> "Record":

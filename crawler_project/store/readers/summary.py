@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from crawler_project.store.backends.database import Database
 from crawler_project.store.readers.pages import holdings
 from crawler_project.store.records import State
+from crawler_project.web import media
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import SEED
 
@@ -22,6 +23,7 @@ class Summary:
     seed_fetched: bool
     seed_fault: tuple[str, str | None, str | None] | None  # URL, reason, detail
     same_answer: tuple[str | None, int] = (None, 0)  # what it is, and how many pages gave it
+    documents_left: int = 0  # for their type
 
 
 def count_changes(db: Database, run: int) -> dict[str, int]:
@@ -38,6 +40,7 @@ def summarise(db: Database, run: int) -> Summary:
     reasons = db.query(
         f"SELECT state, reason, count(*) {settled} AND reason IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC, 2", run
     )
+    documents = (*media.DOCUMENTS, media.SOME_OFFICE)
     return Summary(
         *holdings(db),
         queued=db.value("SELECT queued FROM runs WHERE id = ?", run),
@@ -46,5 +49,8 @@ def summarise(db: Database, run: int) -> Summary:
         failing_hosts=dict(db.query(f"SELECT host, count(*) {settled} AND state = '{State.FAILED}' GROUP BY 1", run)),
         seed_fetched=bool(db.value(f"SELECT 1 {seeds} AND {fetched} LIMIT 1", run)),
         seed_fault=(faults[0][0], faults[0][1], faults[0][2]) if faults else None,
+        documents_left=db.value(
+            f"SELECT count(*) {settled} AND reason = '{Reason.TYPE}' AND detail IN {documents}", run
+        ),
         same_answer=db.query(f"SELECT min(detail), count(*) {settled} AND reason = '{Reason.SAME_ANSWER}'", run)[0],
     )

@@ -1,0 +1,119 @@
+"""From an answer's headers to its whole body: within limits of size and time, and unpacked."""
+
+import asyncio
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import aiohttp
+from scrapy import Request, exceptions, signals
+from scrapy.crawler import Crawler
+from scrapy.http import Headers
+from twisted.python.failure import Failure
+
+from crawler_project.config.options import Options
+from crawler_project.errors import cannot_write
+from crawler_project.net.headers import declared_length, header_text
+from crawler_project.net.patience import Patience
+from crawler_project.net.ticket import Reply, Ticket
+from crawler_project.store.body import Body
+from crawler_project.threads import off_reactor
+from crawler_project.web import media
+from crawler_project.web.compression import Corrupt, TooLarge, decompress
+from crawler_project.web.disposition import given_name
+
+_LARGEST = 8 << 30  # bytes that need be neither parsed nor unpacked, unless DOWNLOAD_MAXSIZE is set
+
+
+def is_packed(url: str, reply_headers: Headers) -> bool:
+    """Whether the body must be unpacked, as far as its headers tell."""
+    if b"Content-Encoding" not in reply_headers:
+        return False
+    name = given_name(header_text(reply_headers, "Content-Disposition")) or url.partition("?")[0]
+    declared = media.declared_type(header_text(reply_headers, "Content-Type"))
+    coding = b",".join(reply_headers.getlist(b"Content-Encoding")).lower()
+    return coding != b"identity" and not (coding in (b"gzip", b"x-gzip") and media.is_published_gzip(declared, name))
+
+
+class Receiver:
+    """Reads DOWNLOAD_MAXSIZE."""
+
+    def __init__(self, crawler: Crawler, options: Options) -> None:
+        self._crawler, self._options = crawler, options
+
+    def _limit(self, ticket: Ticket, *, whole: bool) -> int:
+        """`whole` is for a body that is to be in memory."""
+        if "download_maxsize" in ticket.request.meta:
+            return int(ticket.request.meta["download_maxsize"])
+        return self._options.download_maxsize if whole or self._options.is_set("DOWNLOAD_MAXSIZE") else _LARGEST
+
+    async def fill(self, ticket: Ticket, reply: Reply, stream: aiohttp.StreamReader, patience: Patience | None) -> bool:
+        """Gives whether the reply's body is whole."""
+        request, body, length = ticket.request, reply.body, declared_length(reply.headers)
+        if self._is_stopped(signals.headers_received, request, headers=reply.headers, body_length=length):
+            return False
+        packed, expected = (
+            is_packed(request.url, reply.headers),
+            0 if request.method == "HEAD" or reply.status == 304 else length,
+        )
+        self._check(ticket, expected, packed)
+        while data := await stream.readany():
+            with self.writing():
+                await asyncio.to_thread(body.write, data) if body.file else body.write(data)
+            if self._is_stopped(signals.bytes_received, request, data=data) or 0 < ticket.read_at_most < body.size:
+                return False
+            self._check(ticket, max(expected, body.size), packed)
+            if patience:
+                patience.received(body.size)
+        with self.writing():
+            body.close()
+        return True
+
+    def _check(self, ticket: Ticket, size: int, packed: bool) -> None:
+        if 0 < (limit := self._limit(ticket, whole=packed or ticket.is_parsed)) < size and not ticket.read_at_most:
+            raise TooLarge(f"{size:,} bytes, over the limit of {limit:,}")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A full disk is no fault of the network's."""
+        try:
+            yield
+        except OSError as error:
+            raise cannot_write(self._options.output_dir, error) from None
+
+    async def unpacked(self, ticket: Ticket, reply: Reply) -> Reply:
+        headers, body = reply.headers, reply.body
+        if b"Content-Encoding" not in headers:
+            return reply
+        packed = is_packed(ticket.request.url, headers) or _is_gzip_twice(body.head)
+        coding = b",".join(headers.getlist(b"Content-Encoding")).decode("latin-1")
+        del headers[b"Content-Encoding"]
+        if not packed:
+            return reply
+        self._check(ticket, body.size, True)
+        limit = self._limit(ticket, whole=True) and max(self._limit(ticket, whole=True), ticket.read_at_most)
+        try:
+            plain = await off_reactor(body.size * 4, lambda: Body.of(decompress(body.read(), coding, limit)))
+        except (Corrupt, TooLarge):
+            if reply.status < 300:
+                raise
+            plain = Body()  # a redirect or an error holds whatever its body does
+        body.discard()
+        return reply._replace(body=plain)
+
+    def _is_stopped(self, signal: object, request: Request, **arguments: Any) -> bool:
+        crawler = self._crawler
+        for _, result in crawler.signals.send_catch_log(signal, request=request, spider=crawler.spider, **arguments):
+            if isinstance(result, Failure) and isinstance(result.value, exceptions.StopDownload):
+                if result.value.fail:
+                    raise result.value
+                return True
+        return False
+
+
+def _is_gzip_twice(head: bytes) -> bool:
+    """A server may also pack a .gz file for the transfer."""
+    with suppress(zlib.error):
+        return zlib.decompressobj(31).decompress(head, 3) == b"\x1f\x8b\x08"
+    return False

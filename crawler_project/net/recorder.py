@@ -1,0 +1,121 @@
+"""WARC=True: each exchange as it crossed the network, less the user's secrets."""
+
+import re
+import time
+from collections.abc import Iterable
+from itertools import chain
+
+from crawler_project.config.options import Options
+from crawler_project.net.credentials import Credentials
+from crawler_project.net.headers import as_pairs
+from crawler_project.net.lenient import Tap
+from crawler_project.net.ticket import Reply, Ticket
+from crawler_project.store.bodies import Bodies
+from crawler_project.store.body import Body
+from crawler_project.store.recent import Recent
+from crawler_project.store.warc_files import WarcFiles, WarcRecord, new_id, warc_date, warc_digest
+from crawler_project.threads import off_reactor
+from crawler_project.web import urls
+
+_PROFILE = "http://netpreserve.org/warc/1.1/revisit/"
+_HEADER = re.compile(rb"(?<=\n)([^:\r\n]+):([^\n]*)\n")
+
+
+class Recorder:
+    """A ticket's `archived` is the file, date, payload digest and URL of the record that has its body."""
+
+    def __init__(self, options: Options, bodies: Bodies) -> None:
+        self.files = WarcFiles(options.output_dir, bodies, {"robots": "obey" if options.robotstxt_obey else "ignore"})
+        private = {"Authorization", "Proxy-Authorization", *Credentials(options).private_names} - {"Cookie"}
+        self._private = {name.lower().encode() for name in private}
+        given = [pair.partition("=")[0] for pair in options.default_request_headers.get("Cookie", "").split(";")]
+        self._cookies = {
+            name.strip().encode(errors="surrogateescape")
+            for name in (*given, *(c.name for c in options.cookies_file or ()))
+        }
+        self._aliases: Recent[bool] = Recent(50_000)
+
+    def has(self, archived: str | None) -> bool:
+        return bool(archived and self.files.has(archived.split()[0]))
+
+    async def record(self, ticket: Ticket, tap: Tap, *, whole: bool, joined: bool) -> None:
+        """Returns once the records are in their file."""
+        assert ticket.reply
+        if tap.fault:
+            raise tap.fault
+        reply, request = ticket.reply, ticket.request
+        head, body = (_head_of(reply), reply.body) if joined else (tap.head, tap.chunks or reply.body)
+        url, date, digest = (
+            urls.without_userinfo(request.url).partition("#")[0],
+            warc_date(time.time()),
+            warc_digest(body.sha256),
+        )
+        fields = {"WARC-Type": "response", "WARC-Record-ID": new_id(), "WARC-Target-URI": url, "WARC-Date": date}
+        sent = self._without_secrets(tap.sent) + request.body
+        asked = _message(
+            fields
+            | {"WARC-Type": "request", "WARC-Record-ID": new_id(), "WARC-Concurrent-To": fields["WARC-Record-ID"]},
+            sent,
+        )
+        fields["WARC-Payload-Digest"] = digest
+        if not whole:
+            fields["WARC-Truncated"] = "unspecified"
+        if joined:
+            fields["Sitecrawl-Note"] = "joined from several ranges"
+        if revisit := self._revisit(ticket, reply.status, digest):
+            answered = _message(fields | revisit, self._without_secrets(head))
+        else:
+            answered = _message(fields, self._without_secrets(head), body)
+        name = await off_reactor(answered.size * 4, self.files.append, [answered, asked])
+        if not revisit:
+            ticket.archived = f"{name} {date} {digest} {url}"
+
+    def _revisit(self, ticket: Ticket, status: int, digest: str) -> dict[str, str]:
+        if not (ticket.archived and self.has(ticket.archived)):
+            return {}
+        _, date, earlier, url = ticket.archived.split(maxsplit=3)
+        if status != 304 and (status, digest) != (200, earlier):
+            return {}
+        return {
+            "WARC-Type": "revisit", "WARC-Payload-Digest": earlier, "WARC-Refers-To-Target-URI": url,
+            "WARC-Refers-To-Date": date,
+            "WARC-Profile": _PROFILE + ("server-not-modified" if status == 304 else "identical-payload-digest"),
+        }  # fmt: skip
+
+    def record_aliases(self, aliases: Iterable[tuple[str, str]]) -> None:
+        """A replay asks for a link as it is written, tracking parameters and all, and is led to what was fetched."""
+        for linked, sent in aliases:
+            if not self._aliases.get(linked):
+                self._aliases.put(linked, True)
+                fields = {"WARC-Type": "response", "WARC-Target-URI": linked, "WARC-Date": warc_date(time.time())}
+                fields |= {"WARC-Payload-Digest": warc_digest(Body().sha256), "Sitecrawl-Note": "never requested"}
+                head = f"HTTP/1.1 307 Internal Redirect\r\nLocation: {sent}\r\nContent-Length: 0\r\n\r\n"
+                self.files.append([_message(fields, head.encode())])
+
+    def _without_secrets(self, head: bytes) -> bytes:
+        def kept(line: re.Match[bytes]) -> bytes:
+            name = line[1].strip().lower()
+            if name == b"cookie":
+                pairs = [
+                    pair
+                    for pair in line[2].rstrip().split(b";")
+                    if pair.partition(b"=")[0].strip() not in self._cookies
+                ]
+                return b"%b:%b\r\n" % (line[1], b";".join(pairs)) if pairs else b""
+            renews_ours = name == b"set-cookie" and line[2].partition(b"=")[0].strip() in self._cookies
+            return b"" if renews_ours or name in self._private else line[0]
+
+        return _HEADER.sub(kept, head)
+
+
+def _message(fields: dict[str, str], head: bytes, body: Body | None = None) -> WarcRecord:
+    kind = "request" if fields["WARC-Type"] == "request" else "response"
+    block = chain([head], body.pieces() if body else ())
+    return WarcRecord(
+        fields | {"Content-Type": f"application/http; msgtype={kind}"}, len(head) + (body.size if body else 0), block
+    )
+
+
+def _head_of(reply: Reply) -> bytes:
+    lines = (f"{name}: {value}\r\n" for name, value in as_pairs(reply.headers) if name != "Transfer-Encoding")
+    return "".join(["HTTP/1.1 200 OK\r\n", *lines, "\r\n"]).encode("latin-1")

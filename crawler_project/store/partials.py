@@ -1,0 +1,65 @@
+"""Downloads that were cut short. Each waits under tmp/, by its URL, with a note of the answer that it is part of."""
+
+import json
+import os
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from crawler_project.store.body import Body
+
+
+class Partial:
+    """Its lock keeps a stalled worker and its successor from writing to one file."""
+
+    def __init__(self, drafts: str, url: str) -> None:
+        self._name = f"{drafts}/{sha256(url.encode()).hexdigest()[:32]}.partial"
+        self._lock: FileLock | None = None
+
+    def exists(self) -> bool:
+        return os.path.exists(f"{self._name}.json")
+
+    def _hold(self) -> bool:
+        if not self._lock:
+            with suppress(Timeout):
+                self._lock = FileLock(f"{self._name}.lock", thread_local=False).acquire(timeout=0).lock
+        return self._lock is not None
+
+    def load(self) -> tuple[dict[str, Any], Body] | None:
+        """Reads the whole file, for its digest."""
+        with suppress(OSError, ValueError):
+            if self._hold():
+                return json.loads(Path(f"{self._name}.json").read_text()), Body.begun_in(self._name)
+        return None
+
+    def begin(self, note: dict[str, Any]) -> str | None:
+        """Gives the name of an empty file; None if another process has it."""
+        if not self._hold():
+            return None
+        with suppress(FileNotFoundError):
+            os.unlink(self._name)  # before the note changes, so that no note stands beside another answer's bytes
+        Path(f"{self._name}.json").write_text(json.dumps(note))
+        Path(self._name).touch()
+        return self._name
+
+    def release(self) -> None:
+        if self._lock:
+            self._lock.release()
+
+    def finish(self, body: Body | None, draft: str) -> None:
+        """The URL's next download starts afresh. A whole `body` moves to a name of its own."""
+        if self._lock:
+            if body and body.file == self._name:
+                body.close()
+                os.replace(self._name, draft)
+                body.file = draft
+            for suffix in (".json", "", ".lock"):
+                with suppress(OSError):
+                    os.unlink(self._name + suffix)
+
+    @property
+    def is_held(self) -> bool:
+        return self._lock is not None

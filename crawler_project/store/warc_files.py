@@ -1,0 +1,141 @@
+"""OUTPUT_DIR/warc: files of gzipped WARC records. Each process appends to its own, whole records at a time."""
+
+import os
+import secrets
+import threading
+import time
+import uuid
+from base64 import b32encode
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import chain, count
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from filelock import FileLock, Timeout
+from isal import isal_zlib
+
+from crawler_project.store.bodies import Bodies
+from crawler_project.version import __version__
+from crawler_project.web.text import printable
+
+ROTATION = 1_000_000_000  # bytes
+_OWN_FILE = 16_000_000  # a record of this size takes long to write, so it is written aside and renamed into place
+_GZIP = 31
+
+
+class WarcRecord(NamedTuple):
+    fields: Mapping[str, str]
+    size: int  # of the block
+    block: Iterable[bytes]
+
+
+def new_id() -> str:
+    return f"<urn:uuid:{uuid.uuid4()}>"
+
+
+def warc_date(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def warc_digest(sha256: str) -> str:
+    return "sha256:" + b32encode(bytes.fromhex(sha256)).decode()
+
+
+def info_record(name: str, about: Mapping[str, str]) -> WarcRecord:
+    facts = {"software": f"sitecrawl/{__version__}", "format": "WARC File Format 1.1", **about}
+    block = "".join(f"{key}: {value}\r\n" for key, value in facts.items()).encode()
+    fields = {"WARC-Type": "warcinfo", "WARC-Date": warc_date(time.time()), "WARC-Filename": printable(name)}
+    return WarcRecord(fields | {"Content-Type": "application/warc-fields"}, len(block), [block])
+
+
+def packed(record: WarcRecord) -> Iterator[bytes]:
+    """warcio's writer reads each body twice and packs it at the slowest level, which would double a crawl's time."""
+    fields = {"WARC-Record-ID": new_id(), **record.fields, "Content-Length": record.size}
+    head = "".join(["WARC/1.1\r\n", *(f"{name}: {value}\r\n" for name, value in fields.items()), "\r\n"])
+    packer = isal_zlib.compressobj(1, wbits=_GZIP)
+    yield from map(packer.compress, chain([head.encode()], record.block, [b"\r\n\r\n"]))
+    yield packer.flush()
+
+
+def whole_records(file: BinaryIO) -> Iterator[tuple[int, int, bytes]]:
+    """The offset, length and first bytes of each record, up to one that is torn or still being written."""
+    offset, data = 0, b""
+    while data := data or file.read(1 << 16):
+        unpacker, length, head = isal_zlib.decompressobj(_GZIP), 0, b""
+        while not unpacker.eof:
+            if not (data := data or file.read(1 << 16)):
+                return
+            try:
+                head = (head + unpacker.decompress(data))[: 1 << 16]
+            except isal_zlib.error:  # type: ignore[misc]
+                return
+            length, data = length + len(data) - len(unpacker.unused_data), unpacker.unused_data
+        yield offset, length, head
+        offset += length
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted((folder / "warc").glob("*.warc.gz"))
+
+
+class WarcFiles:
+    """Any thread may call `append`."""
+
+    def __init__(self, folder: Path, bodies: Bodies, about: Mapping[str, str]) -> None:
+        self._folder, self._bodies = folder / "warc", bodies
+        self._about = about
+        self._worker, self._numbers = secrets.token_hex(3), count()
+        self._writing = threading.Lock()
+        self._file: BinaryIO | None = None
+        self._mend()
+
+    def _mend(self) -> None:
+        """A kill may stop even one write half way. A file that is being written has a lock beside it."""
+        for mark in self._folder.glob(".*.open"):
+            with suppress(Timeout, FileNotFoundError), FileLock(mark, timeout=0):
+                with open(self._folder / mark.stem[1:], "r+b") as file:
+                    file.truncate(sum(length for _, length, _ in whole_records(file)))
+                mark.unlink()
+
+    def has(self, name: str) -> bool:
+        return (self._folder / name).is_file()
+
+    def append(self, records: list[WarcRecord]) -> str:
+        """Gives the name of the file that has them."""
+        if sum(record.size for record in records) > _OWN_FILE:
+            return self._new_file(chain.from_iterable(map(packed, records)))
+        data = b"".join(chain.from_iterable(map(packed, records)))
+        with self._writing:
+            if not self._file or self._file.tell() + len(data) > ROTATION:
+                self.close()
+                self._name = self._new_file(())
+                self._mark = FileLock(self._folder / f".{self._name}.open", thread_local=False)
+                self._mark.acquire()
+                self._file = open(self._folder / self._name, "ab", buffering=0)  # noqa: SIM115
+            end = self._file.tell()
+            try:
+                while data:
+                    data = data[self._file.write(data) :]
+            except OSError:
+                self._file.truncate(end)
+                raise
+            return self._name
+
+    def _new_file(self, content: Iterable[bytes]) -> str:
+        name = f"{time.strftime('%Y%m%d%H%M%S', time.gmtime())}-{self._worker}-{next(self._numbers):05}.warc.gz"
+        info = info_record(name, self._about)
+        with open(draft := self._bodies.draft(), "wb") as file:
+            file.writelines(chain(packed(info), content))
+        self._folder.mkdir(exist_ok=True)
+        os.replace(draft, self._folder / name)
+        return name
+
+    def close(self) -> None:
+        if file := self._file:
+            self._file = None
+            with file:
+                os.fsync(file.fileno())
+            Path(self._mark.lock_file).unlink(missing_ok=True)
+            self._mark.release()
