@@ -22,11 +22,10 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from parsel import Selector
-from resiliparse.extract.html2text import extract_plain_text
 
 from benchmarks import measure
 from benchmarks.sites import fetch, free_port, isolated, root_of, running, served
-from crawler_project.content.page_text import page_text
+from crawler_project.content.text.page import plain_page, read_page
 from crawler_project.search.index import Index
 from crawler_project.search.results import search
 from crawler_project.store.readers.catalogue import Catalogue
@@ -79,7 +78,7 @@ def plain_fts5(catalogue: Catalogue, tokenizer: str, operator: str) -> Engine:
     db = sqlite3.connect(":memory:")
     db.execute(f"CREATE VIRTUAL TABLE pages USING fts5(url UNINDEXED, text, tokenize='{tokenizer}')")
     for record in catalogue.records(IS_PAGE):
-        text = extract_plain_text(catalogue.html(record) or "")
+        text = plain_page(catalogue.html(record) or "").text
         db.execute("INSERT INTO pages VALUES (?, ?)", (record.url, f"{record.title} {text}"))
 
     def engine(query: str) -> list[str]:
@@ -158,7 +157,7 @@ def _queries(catalogue: Catalogue) -> dict[str, list[str]]:
     """Drawn from the pages. None comes twice, but for the last kind."""
     chance = random.Random(1)
     pages = chance.sample(list(catalogue.records(IS_PAGE)), 3 * QUERIES_OF_A_KIND)
-    texts = [re.findall("[a-z]{2,}", page_text(catalogue.html(page) or "").text.lower()) for page in pages]
+    texts = [re.findall("[a-z]{2,}", read_page(catalogue.html(page) or "", page.url).text.lower()) for page in pages]
     commonest = Counter(word for text in texts for word in set(text)).most_common(QUERIES_OF_A_KIND)
     passages = [
         " ".join(text[(start := chance.randrange(len(text))) : start + chance.choice((2, 3))]) for text in texts

@@ -29,7 +29,7 @@ from crawler_project.content.text.template import fingerprints, learn_template
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.urls import host_of
 
-_SAMPLE = 40  # pages that a template is learnt from
+_SAMPLE = 24  # pages that a template is learnt from
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _FIGURES = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "0123456789" * 2)
 

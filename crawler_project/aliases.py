@@ -25,7 +25,7 @@ MODULES = {
     **_into("store.readers", "store", "catalogue copies corpus findings summary"),
     "options": "config.options", "reading": "ui.command", "run.errands": "net.probes", "run.mishaps": "run.failures",
     "run.visit": "retired",
-    "run.reading": "run.reader", "search.text": "content.page_text", "search.workers": "search.parallel",
+    "run.reading": "run.reader", "search.text": "retired_text", "search.workers": "retired_text",
     "store.workers": "store.frontier.leases", "web.css": "content.css_tokens", "web.html": "content.html_links",
 }  # fmt: skip
 
@@ -38,6 +38,7 @@ NAMES = {
     "net.probes": {"Errands": "retired"},
     "report.rows": {"redirects_from": "retired"},
     "run.failures": {"Mishaps": "run.failures:Failures"},
+    "search.document": {"Source": "content.extractor", "MAX_BYTES": "retired_text", "read_document": "retired_text"},
     "search.results": {"edition": "search.tables"},
     "search.update": {"Progress": "meter:Meter", "no_progress": "meter"},
     "store.frontier": {"Frontier": "store.frontier.trade", "Known": "store.records"},

@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from multiprocessing.context import SpawnContext, SpawnProcess
 from queue import LifoQueue
 from types import ModuleType
@@ -19,9 +19,9 @@ Key = TypeVar("Key")
 T = TypeVar("T")
 
 _MOST_LANES = 8  # one process takes the results, and cannot keep up with more
-_JOBS_A_LANE = 40  # fewer are done sooner than a process starts
-_AHEAD = 8  # jobs waiting for each lane
-_HUGE = 1_500_000  # bytes; a page takes some thirty times its size in memory
+_JOBS_A_LANE = 20  # fewer are done sooner than a process starts
+_AHEAD, _BYTES_AHEAD = 32, 8_000_000  # waiting for each lane, so that one long job does not idle the others
+_HUGE = 3_000_000  # bytes; a page takes some thirty times its size in memory
 _MEMORY = 1_800_000_000  # bytes for one process
 _starting = threading.Lock()
 
@@ -34,7 +34,7 @@ class Failed(NamedTuple):
 
 class Job(NamedTuple, Generic[Key]):
     key: Key  # stays in this process
-    arguments: tuple[Any, ...]
+    arguments: tuple[Any, ...] | None  # None: nothing is to be done, but the key keeps its place
     size: int  # of its input, in bytes
     seconds: float
 
@@ -102,39 +102,74 @@ class Lane:
             pool.shutdown()
 
 
+class Pool:
+    """A process starts with its first job and lasts until `close`. One `run_all` may feed another."""
+
+    def __init__(self) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._most = min(cores, _MOST_LANES)
+        self._lanes: list[Lane] = []
+        self._idle: LifoQueue[Lane] = LifoQueue()
+        self._threads = ThreadPoolExecutor(self._most)
+        self._one_huge_job = threading.Lock()
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        for lane in self._lanes:
+            lane.stop()
+
+    def expect(self, count: int) -> None:
+        """Allows as many processes as about `count` jobs are worth."""
+        while len(self._lanes) < min(self._most, count // _JOBS_A_LANE + 1):
+            self._lanes.append(Lane())
+            self._idle.put(self._lanes[-1])
+
+    def run_all(
+        self, work: Callable[..., T], jobs: Iterable[Job[Key]], count: int
+    ) -> Generator[tuple[Key, T | Failed], None, None]:
+        """Keeps the order, and holds only a few jobs at a time. `count` is about how many there are."""
+        self.expect(count)
+        waiting: deque[tuple[Job[Key], Future[T | Failed]]] = deque()
+        try:
+            for job in jobs:
+                waiting.append((job, self._submit(work, job)))
+                while waiting and (waiting[0][1].done() or self._is_enough([job.size for job, _ in waiting])):
+                    first, future = waiting.popleft()
+                    yield first.key, future.result()
+            while waiting:
+                first, future = waiting.popleft()
+                yield first.key, future.result()
+        finally:
+            for _, future in waiting:
+                future.cancel()
+
+    def _is_enough(self, sizes: list[int]) -> bool:
+        lanes = len(self._lanes)
+        return len(sizes) > _AHEAD * lanes or (len(sizes) > 1 and sum(sizes) > _BYTES_AHEAD * lanes)
+
+    def _submit(self, work: Callable[..., T], job: Job[Key]) -> Future[T | Failed]:
+        if job.arguments is not None:
+            return self._threads.submit(self._run, work, job.arguments, job.size, job.seconds)
+        passed: Future[T | Failed] = Future()
+        passed.set_result(Failed("there was nothing to do"))
+        return passed
+
+    def _run(self, work: Callable[..., T], arguments: tuple[Any, ...], size: int, seconds: float) -> T | Failed:
+        lane = self._idle.get()
+        try:
+            if size < _HUGE:
+                return lane.run(work, arguments, seconds)
+            with self._one_huge_job:
+                result = lane.run(work, arguments, seconds)
+                lane.stop()  # a process never gives its memory back
+            return result
+        finally:
+            self._idle.put(lane)
+
+
 def run_all(
     work: Callable[..., T], jobs: Iterable[Job[Key]], count: int
 ) -> Generator[tuple[Key, T | Failed], None, None]:
-    """Keeps the order, and holds only a few jobs at a time. `count` is about how many there are."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    lanes = [Lane() for _ in range(min(cores, _MOST_LANES, count // _JOBS_A_LANE + 1))]
-    one_huge_job = threading.Lock()
-    idle: LifoQueue[Lane] = LifoQueue()
-    for lane in lanes:
-        idle.put(lane)
-
-    def run(job: Job[Key]) -> tuple[Key, T | Failed]:
-        lane = idle.get()
-        try:
-            if job.size < _HUGE:
-                return job.key, lane.run(work, job.arguments, job.seconds)
-            with one_huge_job:
-                result = lane.run(work, job.arguments, job.seconds)
-                lane.stop()  # a process never gives its memory back
-            return job.key, result
-        finally:
-            idle.put(lane)
-
-    threads = ThreadPoolExecutor(len(lanes))
-    waiting: deque[Future[tuple[Key, T | Failed]]] = deque()
-    try:
-        for job in jobs:
-            waiting.append(threads.submit(run, job))
-            while len(waiting) > (_AHEAD if job.size < _HUGE else 1) * len(lanes):
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:
-        threads.shutdown(cancel_futures=True)
-        for lane in lanes:
-            lane.stop()
+    """`Pool.run_all`, in a pool of its own."""
+    with closing(Pool()) as pool:
+        yield from pool.run_all(work, jobs, count)

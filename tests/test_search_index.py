@@ -4,11 +4,11 @@ import sqlite3
 from contextlib import closing, contextmanager
 
 import pytest
+from crawler_project.search.text import too_deep
+from crawler_project.search.workers import read_all
 
 from crawler_project.content.extractor import Source
-from crawler_project.content.page_text import too_deep
 from crawler_project.search.index import Index
-from crawler_project.search.parallel import read_all
 from crawler_project.search.results import search
 from tests.support.crawler import Crawler, wait_until
 from tests.support.server import Reply, Site, page, tree

@@ -1,25 +1,26 @@
-"""A saved page, as a program sees it."""
+"""A saved page or document, as a program sees it."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
 from parsel import Selector, SelectorList
 
-from crawler_project.content.extractor import Source
-from crawler_project.content.registry import extractor_for
+from crawler_project.content.text.model import MainText
 from crawler_project.errors import CrawlError
+from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.web.encoding import decode_html
+from crawler_project.web.media import HTML
 from crawler_project.web.selectors import compile_selector, parse_page
 
 
 class Page:
-    """Its file is read when it is first needed."""
+    """Its file and its text are read when they are first needed."""
 
-    def __init__(self, catalogue: Catalogue, record: Record) -> None:
-        self._catalogue, self._record = catalogue, record
-        self.url, self.title, self.depth, self.state = record.url, record.title, record.depth, record.state
+    def __init__(self, catalogue: Catalogue, record: Record, read: Callable[[Record], MainText | None]) -> None:
+        self._catalogue, self._record, self._read = catalogue, record, read
+        self.url, self.depth, self.state = record.url, record.depth, record.state
         self.content_type = record.content_type or ""
         self.path: Path = catalogue.folder / (record.path or "")
         self.fetched_at = datetime.fromtimestamp(record.fetched_at or 0, UTC)
@@ -31,28 +32,47 @@ class Page:
     def body(self) -> bytes:
         """As it was served."""
         if (body := self._catalogue.body(self._record)) is None:
-            raise CrawlError(f"{self.path} has changed since the page was looked up.")
+            raise self._changed()
         return body
 
     @property
-    def _source(self) -> Source:
-        return Source(self.body, self._record.full_type, self.url)
+    def title(self) -> str | None:
+        return self._record.title if self.content_type in HTML else corpus.title_of(self._record, self._main)
 
-    @cached_property
+    @property
     def text(self) -> str:
         """The main text, with a line for each paragraph."""
-        found = extractor_for(self.content_type).text(self._source)
-        return found.text if found else ""
+        return self._main.text
+
+    @property
+    def markdown(self) -> str:
+        return self._main.markdown
+
+    @property
+    def facts(self) -> dict[str, str | None]:
+        """Its `language`, `description`, `author` and `date`, where it states them."""
+        return self._main.facts
+
+    @property
+    def problem(self) -> str | None:
+        """Why its text was read plainly, in part, or not at all."""
+        return self._main.problem
 
     @cached_property
-    def markdown(self) -> str:
-        from crawler_project.export.markdown import markdown_of
-
-        return markdown_of(self._source, self._catalogue.plan["LAZY_ATTRIBUTES"])
+    def _main(self) -> MainText:
+        if (text := self._read(self._record)) is None:
+            raise self._changed()
+        return text
 
     @cached_property
     def selector(self) -> Selector:
-        return parse_page(decode_html(self.body, self._record.full_type, self.url), self.url)
+        """Over the rendered DOM, if there is one. Nothing matches in a document."""
+        if (html := self._catalogue.html(self._record) if self.content_type in HTML else "") is None:
+            raise self._changed()
+        return parse_page(html, self.url)
+
+    def _changed(self) -> CrawlError:
+        return CrawlError(f"{self.path} has changed since the page was looked up.")
 
     def css(self, selector: str) -> SelectorList[Selector]:
         """In the dialect of `scrapy select`. A bad one raises ValueError."""

@@ -3,28 +3,35 @@
 import json
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from crawler_project.api.page import Page
+from crawler_project.content.text.model import MainText
 from crawler_project.errors import BadSetting
 from crawler_project.export import FORMS
 from crawler_project.export.outcome import Exported
 from crawler_project.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
-from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
-from crawler_project.web import media, urls
+from crawler_project.web import urls
 from crawler_project.web.selectors import MAX_SELECTED, Query, compile_selector
 from crawler_project.web.words import shown_url
 
 if TYPE_CHECKING:
+    from crawler_project.history.changes import Change
     from crawler_project.report.report import Report
     from crawler_project.search.results import Results
+    from crawler_project.texts.reader import Texts
 
 logger = logging.getLogger(__name__)
+
+_READ_TOGETHER = 40  # pages
 
 
 class Result(NamedTuple):
@@ -32,18 +39,30 @@ class Result(NamedTuple):
     title: str
     snippet: str
     score: float
+    link: str  # `url`, with the fragment of the snippet's section
+    page: int | None  # the snippet's, in a PDF
 
 
-def open_crawl(output_dir: str | os.PathLike[str] = "download", database_url: str | None = None) -> "Site":
-    """Raises CrawlError if the folder holds no crawl. Close it, or use it in a `with`."""
-    return Site(Catalogue(Path(output_dir).expanduser(), database_url))
+def open_crawl(
+    output_dir: str | os.PathLike[str] = "download",
+    database_url: str | None = None,
+    *,
+    content_selector: str | None = None,
+) -> "Site":
+    """Raises CrawlError if the folder holds no crawl, and ValueError for a bad selector. Close it, or use `with`."""
+    if content_selector:
+        compile_selector(content_selector)
+    catalogue = corpus.open_catalogue(Path(output_dir).expanduser(), database_url, content_selector)
+    return Site(catalogue, database_url=database_url)
 
 
 class Site:
     """Use one from one thread at a time. A file that is missing or damaged is logged and left out."""
 
-    def __init__(self, catalogue: Catalogue, progress: Meter = no_progress) -> None:
-        self.catalogue, self._progress = catalogue, progress
+    def __init__(self, catalogue: Catalogue, progress: Meter = no_progress, database_url: str | None = None) -> None:
+        self.catalogue, self._progress, self._database_url = catalogue, progress, database_url
+        self._opened_texts: Texts | None = None
+        self._closed = False
 
     def __enter__(self) -> Self:
         return self
@@ -52,18 +71,42 @@ class Site:
         self.close()
 
     def close(self) -> None:
+        self._closed = True
+        if self._opened_texts:
+            self._opened_texts.close()
         self.catalogue.db.close()
 
     def pages(self) -> Iterator[Page]:
-        """Those that are still on the site, in the order in which the crawl met them."""
-        records = filter(self.catalogue.is_intact, corpus.current_pages(self.catalogue))
-        return (Page(self.catalogue, record) for record in records)
+        """The pages and documents that are still on the site, in the order in which the crawl met them."""
+        records = corpus.current_texts(self.catalogue)
+        while some := list(islice(records, _READ_TOGETHER)):
+            read = self._reader(some)
+            yield from (Page(self.catalogue, record, read) for record in some if self.catalogue.is_intact(record))
 
     def get(self, url: str) -> Page | None:
-        """The page at a URL, in any of its spellings and through redirects."""
+        """The page or document at a URL, in any of its spellings and through redirects."""
         record = self.catalogue.copy_of(urls.resolve(url) or "")
-        found = record and record.content_type in media.HTML and self.catalogue.is_intact(record)
-        return Page(self.catalogue, record) if record and found else None
+        found = record and corpus.has_text(record) and self.catalogue.is_intact(record)
+        return Page(self.catalogue, record, self._reader([record])) if record and found else None
+
+    def _reader(self, records: list[Record]) -> Callable[[Record], MainText | None]:
+        """Reads all of their texts when the first is asked for, which keeps every core at work."""
+        texts = cache(lambda: self._read(records))
+        return lambda record: texts()[record.id]
+
+    def _read(self, records: list[Record]) -> dict[int, MainText | None]:
+        if self._closed:  # a page outlives its `with`
+            selector = self.catalogue.plan.get("CONTENT_SELECTOR")
+            with open_crawl(self.catalogue.folder, self._database_url, content_selector=selector) as again:
+                return again._read(records)
+        return {record.id: text for record, text in self._texts.read_all(records, len(records))}
+
+    @property
+    def _texts(self) -> "Texts":
+        from crawler_project.texts.reader import Texts
+
+        self._opened_texts = self._opened_texts or Texts(self.catalogue)
+        return self._opened_texts
 
     def select(self, selector: str | Query) -> Iterator[tuple[Page, list[str]]]:
         """Every saved page, with what a CSS or XPath selector matches in it. A bad one raises ValueError."""
@@ -73,8 +116,8 @@ class Site:
             for record in records:
                 if (record.size or 0) > MAX_SELECTED:
                     logger.warning("%s is too large for selectors, and was passed over.", shown_url(record.url))
-                elif self.catalogue.is_intact(record):
-                    page = Page(self.catalogue, record)
+                elif self.catalogue.is_intact(record.as_seen):
+                    page = Page(self.catalogue, record, self._reader([record]))
                     yield page, query.matches(page.selector)
                 advance()
 
@@ -83,10 +126,12 @@ class Site:
         results = self.results(words, limit)
         if results.cut:
             logger.warning("%s", results.cut)
-        return [Result(hit.url, hit.title.text, hit.snippet.text, hit.score) for hit in results.hits]
+        return [
+            Result(hit.url, hit.title.text, hit.snippet.text, hit.score, hit.link, hit.page) for hit in results.hits
+        ]
 
     def results(self, words: str, limit: int) -> "Results":
-        """`search`, with the total, the marks and the copies."""
+        """`search`, with the total, the marks, the copies and the suggestion."""
         from crawler_project.search.index import Index
         from crawler_project.search.results import search
 
@@ -94,6 +139,12 @@ class Site:
             raise BadSetting("The limit must be 0 or more.")
         index = Index(self.catalogue.folder)
         return index.read_fresh(self.catalogue, lambda db: search(db, words, limit), self._progress)
+
+    def diff(self, url: str | None = None) -> Iterator["Change"]:
+        """What the latest run changed in the main text, of every page and document or of one."""
+        from crawler_project.history.changes import changes, record_at
+
+        return changes(self._texts, record_at(self.catalogue, url) if url else None, self._progress)
 
     def report(self, *, quick: bool = False) -> dict[str, Any]:
         """What `scrapy report --json` prints."""
@@ -113,11 +164,13 @@ class Site:
 
         return Why(self.catalogue).answer(url)
 
-    def export(self, form: str, dest: str | os.PathLike[str]) -> Exported:
-        """As `scrapy export FORM DEST`."""
+    def export(self, form: str, dest: str | os.PathLike[str], *, text: bool = False) -> Exported:
+        """As `scrapy export FORM DEST`; `text` is its `--text`."""
         if form not in FORMS:
             raise BadSetting(f"Unknown form {form!r}. Choose from: {', '.join(FORMS)}.")
         if not dest or (dest == "-" and form in ("mirror", "markdown")):
             raise BadSetting(f"Name the place for the export. For example: scrapy export {form} DEST")
+        if text and form != "jsonl":
+            raise BadSetting("--text goes with jsonl. For example: scrapy export jsonl pages.jsonl --text")
         export = getattr(import_module(f"crawler_project.export.{form}"), f"export_{form}")
-        return export(self.catalogue, Path(dest).expanduser(), self._progress)
+        return export(self.catalogue, Path(dest).expanduser(), self._progress, **({"text": True} if text else {}))

@@ -18,18 +18,18 @@ class Command(ReadingCommand):
         return "WORDS [--json] [--limit N] [-s OUTPUT_DIR=DIR]"
 
     def short_desc(self) -> str:
-        return "Search the saved pages"
+        return "Search the saved pages and documents"
 
     def long_desc(self) -> str:
         return (
             "Finds the saved pages that have all of the words, best first, and builds or updates the index when "
-            """needed. '"two words"' is a phrase, -word leaves pages out, and site:example.com/docs keeps to a """
-            "host or a folder. Anything else is text."
+            """needed. '"two words"' is a phrase, -word leaves pages out, site:example.com/docs keeps to a """
+            "host or a folder, and type:pdf to a kind of file. Anything else is text."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--json", action="store_true", help="JSON lines of url, title, snippet, score and copies")
+        parser.add_argument("--json", action="store_true", help="JSON lines of url, link, title, snippet and score")
         parser.add_argument("--limit", metavar="N", default="10", help="the most results to give (default: 10)")
         parse_options = parser.parse_known_args
 

@@ -8,7 +8,7 @@ from crawler_project.web.links import Links
 from crawler_project.web.reasons import Refusal
 
 if TYPE_CHECKING:
-    from crawler_project.content.page_text import PageText
+    from crawler_project.content.text.model import MainText
 
 Locate = Callable[[str], str | None]  # a URL's local href, or None to make the link absolute
 
@@ -34,6 +34,7 @@ class Reading(NamedTuple):
     lazy: tuple[str, ...] = ()
     agent: str = ""
     max_sitemap_size: int = 0
+    selector: str | None = None  # where the main text is
 
 
 class Extractor:
@@ -55,6 +56,16 @@ class Extractor:
         """The body as a file that stands alone: its links are local, and it declares its own encoding."""
         return source.body
 
-    def text(self, source: Source, *, parse: bool = True) -> "PageText | None":
-        """The main text. Without `parse` it is rough, but takes a time that grows only with the size."""
-        return None
+    def text(self, source: Source, template: frozenset[int] = frozenset()) -> "MainText":
+        """The main text. A body may be made to take any time and memory here, so call it in a pool."""
+        return self.rough_text(source, "it is of a type that has no text")
+
+    def rough_text(self, source: Source, problem: str) -> "MainText":
+        """What is left to read if `text` failed, in a time that grows only with the size."""
+        from crawler_project.content.text.model import MainText
+
+        return MainText(problem=problem)
+
+    def fingerprints(self, source: Source) -> set[int]:
+        """Of its paragraphs. Those that a site's pages share are the `template`."""
+        return set()

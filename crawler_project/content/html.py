@@ -1,6 +1,6 @@
 """HTML, XHTML and SVG."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from crawler_project.content.extractor import Extractor, Locate, PageFacts, Source
@@ -9,7 +9,8 @@ from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
 
 if TYPE_CHECKING:
-    from crawler_project.content.page_text import PageText
+    from crawler_project.content.text.model import MainText
+    from crawler_project.web.selectors import Query
 
 
 class MarkupExtractor(Extractor):
@@ -31,7 +32,29 @@ class MarkupExtractor(Extractor):
 
 
 class HtmlExtractor(MarkupExtractor):
-    def text(self, source: Source, *, parse: bool = True) -> "PageText":
-        from crawler_project.content.page_text import bare_text, page_text
+    def text(self, source: Source, template: frozenset[int] = frozenset()) -> "MainText":
+        from crawler_project.content.text.page import read_page
 
-        return (page_text if parse else bare_text)(decode_html(source.body, source.content_type, source.url))
+        selector = _compiled(self.reading.selector) if self.reading.selector else None
+        return read_page(_html(source), source.url, selector=selector, template=template, lazy=self.reading.lazy)
+
+    def rough_text(self, source: Source, problem: str) -> "MainText":
+        from crawler_project.content.text.page import plain_page
+
+        return plain_page(_html(source), problem)
+
+    def fingerprints(self, source: Source) -> set[int]:
+        from crawler_project.content.text.template import fingerprints
+
+        return fingerprints(_html(source))
+
+
+def _html(source: Source) -> str:
+    return decode_html(source.body, source.content_type, source.url)
+
+
+@cache
+def _compiled(selector: str) -> "Query":
+    from crawler_project.web.selectors import compile_selector
+
+    return compile_selector(selector)

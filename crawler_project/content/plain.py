@@ -2,6 +2,7 @@
 
 import codecs
 
+from crawler_project.content.documents.extractor import DocumentExtractor
 from crawler_project.content.extractor import Extractor, Locate, Source
 from crawler_project.web.encoding import charset_of, decode
 
@@ -17,3 +18,7 @@ class PlainExtractor(Extractor):
             if charset and not source.body.isascii()
             else source.body
         )
+
+
+class TextFileExtractor(PlainExtractor, DocumentExtractor):
+    """Plain text that is a document too."""

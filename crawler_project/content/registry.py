@@ -3,17 +3,19 @@
 from functools import cache
 
 from crawler_project.content.css import CssExtractor
+from crawler_project.content.documents.extractor import DOCUMENT_TYPES, DocumentExtractor
 from crawler_project.content.extractor import Extractor, Reading
 from crawler_project.content.html import HtmlExtractor, MarkupExtractor
-from crawler_project.content.plain import PlainExtractor
+from crawler_project.content.plain import PlainExtractor, TextFileExtractor
 from crawler_project.web import media
 
 _BY_TYPE: dict[str, type[Extractor]] = {
+    **dict.fromkeys(DOCUMENT_TYPES, DocumentExtractor),
     **dict.fromkeys(media.HTML, HtmlExtractor),
     media.SVG: MarkupExtractor,
     media.CSS: CssExtractor,
     media.SCRIPT: PlainExtractor,
-    "text/plain": PlainExtractor,
+    "text/plain": TextFileExtractor,
 }
 
 

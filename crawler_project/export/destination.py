@@ -15,7 +15,7 @@ from typing import BinaryIO
 from crawler_project.errors import BadSetting
 
 MANIFEST = ".sitecrawl-export"
-_CRAWLS_OWN = re.compile(r"files|tmp|(?:crawl\.(?:db|id|lock)|search\.(?:db|lock)).*", re.I)
+_CRAWLS_OWN = re.compile(r"files|tmp|(?:crawl\.(?:db|id|lock)|search\.(?:db|lock|texts)).*", re.I)
 _HEAD = 4096  # bytes by which an earlier export is known
 
 

@@ -1,15 +1,20 @@
 """A line of JSON for every URL that the crawl knows."""
 
 import json
+from collections.abc import Generator
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from crawler_project.content.text.model import MainText
 from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
 from crawler_project.meter import Meter, no_progress
 from crawler_project.search.analysis import link_analysis
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.corpus import title_of
+from crawler_project.texts.reader import Texts
 from crawler_project.web.json_text import iso_time, to_json
 
 _AS_STORED = (
@@ -18,18 +23,32 @@ _AS_STORED = (
 )  # fmt: skip
 
 
-def export_jsonl(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:
+def export_jsonl(catalogue: Catalogue, dest: Path, progress: Meter = no_progress, *, text: bool = False) -> Exported:
+    """With `text`, each page and document also has its Markdown."""
     output = OutputFile(dest / "urls.jsonl" if dest.is_dir() else dest, catalogue.folder, _is_ours)
     scores, count = link_analysis(catalogue), 0
     url_of = lru_cache(1024)(lambda row_id: row_id and (row := catalogue.by_id(row_id)) and row.url)
-    with output.open() as file, progress(catalogue.count(), "Writing") as advance:
-        for record in catalogue.records():
+    with (
+        output.open() as file,
+        progress(catalogue.count(), "Writing") as advance,
+        closing(_with_texts(catalogue) if text else ((record, None) for record in catalogue.records())) as rows,
+    ):
+        for record, found in rows:
             rank, inlinks = scores.get(record.id, (0.0, 0))
             line = _line(record) | {"referrer": url_of(record.parent), "rank": rank, "inlinks": inlinks}
-            file.write(to_json(line).encode() + b"\n")
+            file.write(to_json(line | _text_fields(record, found) if found else line).encode() + b"\n")
             count += 1
             advance()
-    return Exported(count, "line", output.path)
+    return Exported(count, "line", output.path, len(catalogue.damaged) if text else 0)
+
+
+def _with_texts(catalogue: Catalogue) -> Generator[tuple[Record, MainText | None], None, None]:
+    with Texts(catalogue) as texts:
+        yield from texts.read_all(catalogue.records(), catalogue.count())
+
+
+def _text_fields(record: Record, text: MainText) -> dict[str, Any]:
+    return {"title": title_of(record, text), **text.facts, "text_problem": text.problem, "markdown": text.markdown}
 
 
 def _is_ours(head: bytes) -> bool:

@@ -14,8 +14,7 @@ from crawler_project.errors import CrawlError
 from crawler_project.meter import Meter, no_progress
 from crawler_project.search import tables
 from crawler_project.search.document import Damaged
-from crawler_project.search.update import update
-from crawler_project.store.readers import corpus
+from crawler_project.search.update import stamp_of, update
 from crawler_project.store.readers.catalogue import Catalogue
 
 T = TypeVar("T")
@@ -65,7 +64,7 @@ class Index:
 
     def is_current(self, catalogue: Catalogue) -> bool:
         """Raises Unusable."""
-        return self.read(tables.stamp) == corpus.stamp(catalogue)
+        return self.read(tables.stamp) == stamp_of(catalogue)
 
     def _refresh(self, catalogue: Catalogue, progress: Meter) -> None:
         if not self.is_current(catalogue):

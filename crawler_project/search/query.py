@@ -1,17 +1,23 @@
 """What a user typed, as terms. Every text is a valid query."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crawler_project.search import words
-from crawler_project.web import urls
+from crawler_project.web import media, urls
 from crawler_project.web.text import printable
+
+# By media type, what follows `type:`.
+KINDS = {media_type: kind for kind, media_type in media.NAMED["documents"].items()}
+KINDS |= {"text/x-markdown": "md"} | dict.fromkeys(media.HTML, "html")
 
 _MAX_LENGTH, _MAX_TERMS = 2000, 32
 _CLAUSE = re.compile(
-    r"""(?P<minus>(?<!\S)-(?=[^\s-]))?
-    (?: site:(?P<site>\S+) | ["“”＂「](?P<quoted>[^"“”＂」]*)["“”＂」] | (?P<plain>[^\s"“”＂「]+|\S) )""",
+    rf"""(?P<minus>(?<!\S)-(?=[^\s-]))?
+    (?: site:(?P<site>\S+) | (?:file)?type:(?P<kind>{"|".join(KINDS.values())})(?!\S)
+    | ["“”＂「](?P<quoted>[^"“”＂」]*)["“”＂」] | (?P<plain>[^\s"“”＂「]+|\S) )""",
     re.I | re.X,
 )
 _JOINERS = re.compile(r"[-.:/\\'’@]+")  # as in os.path.join, read-only and std::map
@@ -63,6 +69,8 @@ class Query:
     excluded: list[Term] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
     cut: str = ""  # tells the user of what was left out
+    kinds: set[str] = field(default_factory=set)
+    excluded_kinds: set[str] = field(default_factory=set)
 
     def terms(self, *, loose: bool) -> list[Term]:
         """What is scored and marked."""
@@ -83,6 +91,8 @@ def parse(text: str) -> Query:
     for clause in _CLAUSE.finditer(printable(text[:_MAX_LENGTH])):
         if clause["site"]:
             query.sites.append(_site(clause["site"], excluded=bool(clause["minus"])))
+        elif clause["kind"]:
+            (query.excluded_kinds if clause["minus"] else query.kinds).add(clause["kind"].lower())
         elif clause["minus"]:
             _add(query.excluded, clause["quoted"] or clause["plain"] or "")
         elif clause["quoted"]:
@@ -97,6 +107,16 @@ def parse(text: str) -> Query:
             query.cut = f"Only the first {_MAX_TERMS} words were used; {len(kind) - _MAX_TERMS} more were left out."
             del kind[_MAX_TERMS:]
     return query
+
+
+def with_words_replaced(text: str, replace: Callable[[str], str]) -> str:
+    """The query with `replace` applied to each word that a page must have."""
+
+    def changed(clause: re.Match[str]) -> str:
+        is_wanted = not (clause["minus"] or clause["site"] or clause["kind"])
+        return words.WORD.sub(lambda word: replace(word[0]), clause[0]) if is_wanted else clause[0]
+
+    return _CLAUSE.sub(changed, printable(text[:_MAX_LENGTH]))
 
 
 def _add(terms: list[Term], text: str) -> None:

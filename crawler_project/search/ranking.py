@@ -61,11 +61,15 @@ def _matches(db: sqlite3.Connection, standing: Standing, query: Query, loose: bo
     if expression := query.expression(loose=loose):
         ids = _having(db, "body", expression)
     else:
-        ids = standing.ids if wanted else standing.ids[:0]
+        ids = standing.ids if wanted or query.kinds else standing.ids[:0]
     if wanted:
         ids = ids[np.isin(ids, _on_sites(db, wanted))]
     if unwanted := [site for site in query.sites if site.excluded]:
         ids = ids[~np.isin(ids, _on_sites(db, unwanted))]
+    if query.kinds:
+        ids = ids[np.isin(ids, _of_kinds(db, query.kinds))]
+    if query.excluded_kinds:
+        ids = ids[~np.isin(ids, _of_kinds(db, query.excluded_kinds))]
     for term in query.excluded:
         ids = ids[~np.isin(ids, _having(db, "body", f"words: {term.exactly}"))]
     return ids
@@ -85,6 +89,15 @@ def _on_sites(db: sqlite3.Connection, sites: list[Site]) -> np.ndarray:
     on_site = """standing WHERE substr(path, 1, length(?2)) = ?2 AND ('.' || ?1) IN (
         substr('.' || host, -1 - length(?1)), substr('.' || hostname, -1 - length(?1)))"""
     return np.concatenate([_ids(db, on_site, site.host, site.path) for site in sites])
+
+
+def _of_kinds(db: sqlite3.Connection, kinds: set[str]) -> np.ndarray:
+    return _ids(db, f"standing WHERE kind IN ({_LISTED})", json.dumps(list(kinds)))
+
+
+def holders(db: sqlite3.Connection, table: str, term: Term) -> int:
+    """How many pages have the term in that field."""
+    return int(db.execute(f"SELECT count(*) FROM {table}(?)", (term.exactly,)).fetchone()[0])
 
 
 class _Scorer:
@@ -116,14 +129,13 @@ class _Scorer:
                 yield Term(a.tokens + b.tokens, b.open_ended)
 
     def _bm25(self, table: str, term: Term, ids: np.ndarray) -> np.ndarray:
-        holders = self._count("body", term)
-        rarity = math.log(1 + (self._total - holders + 0.5) / (holders + 0.5))
+        count = self._count("body", term)
+        rarity = math.log(1 + (self._total - count + 0.5) / (count + 0.5))
         return FIELDS[table].weight * rarity * self._saturation(table, term, ids)
 
     def _count(self, table: str, term: Term) -> int:
         if (table, term) not in self._counts:
-            sql = f"SELECT count(*) FROM {table}(?)"
-            self._counts[table, term] = self._db.execute(sql, (term.exactly,)).fetchone()[0]
+            self._counts[table, term] = holders(self._db, table, term)
         return self._counts[table, term]
 
     def _saturation(self, table: str, term: Term, ids: np.ndarray) -> np.ndarray:

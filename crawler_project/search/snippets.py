@@ -46,9 +46,16 @@ def marked(text: str, terms: list[Term]) -> Marked:
 
 def snippet(text: str, tokens: str, terms: list[Term]) -> Marked:
     """`text` and `tokens` are a page's, line for line."""
+    return snippet_at(text, matching_line(text, tokens, terms) or 0, terms)
+
+
+def matching_line(text: str, tokens: str, terms: list[Term]) -> int | None:
+    """None if only the title matches."""
     first = _best_line(tokens, terms)
-    if first is None:  # the match is in the title, or within an identifier
-        first = _line_with_part(text, terms[0]) if terms else 0
+    return _line_with_part(text, terms[0]) if first is None and terms else first
+
+
+def snippet_at(text: str, first: int, terms: list[Term]) -> Marked:
     lines = text.split("\n", first + _LINES_AFTER)
     passage = " ".join([lines[first], " ".join(lines[first + 1 : first + _LINES_AFTER])[:_WIDTH]])
     return _excerpt(marked(printable(passage), terms))
@@ -91,14 +98,15 @@ def _prose(terms: list[Term]) -> int:
 
 def _places(tokens: str, term: Term) -> Iterator[int]:
     # A pattern that starts with plain text is found far sooner than one that starts by looking back.
-    pattern = r"\s".join(map(re.escape, term.tokens)) + ("" if term.open_ended else r"(?!\S)")
+    pattern = r" \n?".join(map(re.escape, term.tokens)) + ("" if term.open_ended else r"(?!\S)")
     starts = (match.start() for match in re.finditer(pattern, tokens))
     return (start for start in starts if not tokens[start - 1 : start].strip())
 
 
-def _line_with_part(text: str, term: Term) -> int:
+def _line_with_part(text: str, term: Term) -> int | None:
+    """For a match within an identifier."""
     lowered = text.lower()
-    return lowered.count("\n", 0, max(lowered.find(term.tokens[0]), 0))
+    return lowered.count("\n", 0, start) if (start := lowered.find(term.tokens[0])) >= 0 else None
 
 
 def _excerpt(passage: Marked) -> Marked:

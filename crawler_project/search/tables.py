@@ -1,18 +1,20 @@
 """The index file's tables, and the SQL that reads and writes them. `ranking` has the full-text queries."""
 
+import json
 import secrets
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from operator import itemgetter
 
-from crawler_project.search.document import Document, packed, unpacked
+from crawler_project.search.document import BARRIER, Document, packed, unpacked, with_barriers
 from crawler_project.search.duplicates import Sketch
+from crawler_project.search.query import KINDS
 from crawler_project.store.readers.catalogue import Record
 from crawler_project.web.urls import hostname_of, split
 
-VERSION = 1  # raise it when the tables or the tokens change: an index of another version is rebuilt
+VERSION = 2  # raise it when the tables or the tokens change: an index of another version is rebuilt
 
 # A table for each field, because FTS5 would otherwise judge a title by the length of its page.
 # `body` holds the title too, so it alone decides which pages match.
@@ -27,10 +29,13 @@ CREATE TABLE pages (
 );
 CREATE TABLE standing (  -- narrow, as it is read whole
     id INTEGER PRIMARY KEY, hostname TEXT NOT NULL, host TEXT NOT NULL, path TEXT NOT NULL,
-    hidden INTEGER NOT NULL, rank REAL NOT NULL, leader INTEGER NOT NULL
+    hidden INTEGER NOT NULL, rank REAL NOT NULL, leader INTEGER NOT NULL, kind TEXT NOT NULL
 );
 CREATE INDEX copies ON standing (leader);
-CREATE TABLE texts (id INTEGER PRIMARY KEY, fields BLOB NOT NULL, tokens BLOB NOT NULL, text BLOB NOT NULL);
+CREATE TABLE texts (
+    id INTEGER PRIMARY KEY, fields BLOB NOT NULL, tokens BLOB NOT NULL, text BLOB NOT NULL, sections BLOB NOT NULL
+);
+CREATE TABLE spellings (length INTEGER NOT NULL, word TEXT NOT NULL, PRIMARY KEY (length, word)) WITHOUT ROWID;
 CREATE TABLE stuffed (token TEXT NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (token, id)) WITHOUT ROWID;
 """
 _FIELD = """CREATE VIRTUAL TABLE {} USING fts5({}, content='', tokenize="ascii tokenchars '_'");"""
@@ -48,21 +53,23 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def version_of(record: Record) -> str:
-    """All that a page's entry depends on."""
-    return f"{record.sha256} {record.noindex} {record.header('Content-Type')} {record.url}"
+def version_of(record: Record, recipe: str = "") -> str:
+    """All that a page's entry depends on. `recipe` says how its text is read."""
+    return f"{record.as_seen.sha256} {record.noindex} {recipe} {record.url}"
 
 
-def add(db: sqlite3.Connection, record: Record, page: Document) -> None:
+def add(db: sqlite3.Connection, record: Record, page: Document, recipe: str = "") -> None:
     _, host, path = split(record.url)
     hidden = bool(record.noindex)
     fields = [page.title, page.headings, page.terms, page.parts, page.stuffed]
-    facts = (record.url, record.title or "", version_of(record), page.length, page.digest, page.signature)
+    facts = (record.url, record.title or "", version_of(record, recipe), page.length, page.digest, page.signature)
     db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", (record.id, *facts))
     place = (record.id, hostname_of(host), host, path, hidden)
-    db.execute("INSERT INTO standing VALUES (?, ?, ?, ?, ?, 0, ?)", (*place, record.id))
-    texts = map(packed, ("\n".join(fields), page.body, page.text))
-    db.execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (record.id, *texts))
+    db.execute(
+        "INSERT INTO standing VALUES (?, ?, ?, ?, ?, 0, ?, ?)", (*place, record.id, KINDS[record.content_type or ""])
+    )
+    texts = map(packed, ("\n".join(fields), page.body, page.text, json.dumps(page.sections)))
+    db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", (record.id, *texts))
     if not hidden:
         _post(db, record.id, page.body, fields, command=None)
         db.executemany("INSERT INTO stuffed VALUES (?, ?)", [(token, record.id) for token in page.stuffed.split()])
@@ -81,8 +88,8 @@ def remove(db: sqlite3.Connection, page_id: int) -> None:
 def _post(db: sqlite3.Connection, page_id: int, body: str, fields: list[str], command: str | None) -> None:
     """The tables keep no copy of their text, so a deletion must repeat what was inserted."""
     title, headings, terms, parts, _ = fields
-    # No query has a token of underscores alone, so no phrase runs on from the title.
-    values = {"body": [f"{title} _ {body}", parts], "title": [title], "headings": [headings], "terms": [terms]}
+    whole = title + BARRIER + with_barriers(body)
+    values = {"body": [whole, parts], "title": [title], "headings": [headings], "terms": [terms]}
     for table, columns in FIELDS.items():
         row = [command, page_id, *values[table]]
         db.execute(f"INSERT INTO {table} ({table}, rowid, {columns}) VALUES ({', '.join('?' * len(row))})", row)
@@ -129,6 +136,19 @@ def shown(db: sqlite3.Connection, page_id: int) -> tuple[str, str, str, str]:
     if not (row := page.fetchone()):
         raise sqlite3.DatabaseError("a page is missing from it")
     return row[0], row[1], unpacked(row[2]), unpacked(row[3])
+
+
+def sections(db: sqlite3.Connection, page_id: int) -> list[tuple[int, str]]:
+    return json.loads(unpacked(db.execute("SELECT sections FROM texts WHERE id = ?", (page_id,)).fetchone()[0]))
+
+
+def add_spellings(db: sqlite3.Connection, spelt: Iterable[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO spellings VALUES (?, ?)", sorted((len(word), word) for word in spelt))
+
+
+def spellings(db: sqlite3.Connection, shortest: int, longest: int) -> list[str]:
+    sql = "SELECT group_concat(word, ' ') FROM spellings WHERE length BETWEEN ? AND ?"
+    return (db.execute(sql, (shortest, longest)).fetchone()[0] or "").split()
 
 
 def set_leaders(db: sqlite3.Connection, leaders: dict[int, int]) -> None:

@@ -12,8 +12,9 @@ _COPIES_NAMED = 3
 def print_json(results: Results) -> None:
     for hit in results.hits:
         facts = {"url": hit.url, "title": hit.title.text, "snippet": hit.snippet.text, "score": hit.score}
-        print(to_json(facts | {"marks": hit.snippet.marks, "copies": hit.copies}))
+        print(to_json(facts | {"marks": hit.snippet.marks, "copies": hit.copies, "link": hit.link, "page": hit.page}))
     _warn_if_loose(results)
+    _suggest(results)
 
 
 def print_text(results: Results) -> None:
@@ -25,6 +26,7 @@ def print_text(results: Results) -> None:
         print(f"{len(results.hits)} of {counted(results.total, 'result')}; --limit shows more.", file=sys.stderr)
     elif not results.total:
         print("No page matches.", file=sys.stderr)
+    _suggest(results)
 
 
 def _print_hit(number: int, hit: Hit) -> None:
@@ -37,8 +39,9 @@ def _print_hit(number: int, hit: Hit) -> None:
     passage = Text()
     for piece, is_match in hit.snippet.pieces():
         passage.append(f"**{piece}**" if is_match and not styled else piece, "bold yellow" if is_match else "")
-    console.print(Text(f"{number:2}. {hit.title.text or shown_url(hit.url)}", "bold"), soft_wrap=True)
-    console.print(Text.assemble("    ", (shown_url(hit.url), "cyan")), soft_wrap=True)
+    title = (f"{number:2}. {hit.title.text or shown_url(hit.url)}", "bold")
+    console.print(Text.assemble(title, f" (page {hit.page})" if hit.page else ""), soft_wrap=True)
+    console.print(Text.assemble("    ", (shown_url(hit.link), "cyan")), soft_wrap=True)
     if console.is_terminal:
         console.print(Padding.indent(passage, 4))
     else:
@@ -48,6 +51,11 @@ def _print_hit(number: int, hit: Hit) -> None:
     if more := hit.copies[_COPIES_NAMED:]:
         console.print(Text(f"    and at {len(more):,} more, which --json lists", "dim"))
     print()
+
+
+def _suggest(results: Results) -> None:
+    if results.suggestion:
+        print(f"Did you mean: {results.suggestion}", file=sys.stderr)
 
 
 def _warn_if_loose(results: Results) -> None:

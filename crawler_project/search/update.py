@@ -1,36 +1,48 @@
 """Brings the index level with the catalogue. It commits as it goes, so an interrupted update goes on later."""
 
+import logging
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from crawler_project.content.extractor import Source
 from crawler_project.meter import Meter
+from crawler_project.pool import Failed, Job
 from crawler_project.search import tables
-from crawler_project.search.document import MAX_BYTES
+from crawler_project.search.document import Document, document_of
 from crawler_project.search.duplicates import leaders
 from crawler_project.search.pagerank import link_analysis
-from crawler_project.search.parallel import read_all
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.texts.reader import Texts, document_recipe, reading_of
+from crawler_project.web.words import shown_url
+
+logger = logging.getLogger(__name__)
 
 _PAGES_A_COMMIT = 500
+_SECONDS = 120  # to make the tokens of one text, whose length is bounded
+
+
+def stamp_of(catalogue: Catalogue) -> str:
+    """Differs whenever the index may be stale."""
+    return f"{corpus.stamp(catalogue)} {document_recipe()} {reading_of(catalogue).selector}"
 
 
 def update(db: sqlite3.Connection, catalogue: Catalogue, progress: Meter) -> None:
     """The caller holds the index's lock."""
-    stamp = corpus.stamp(catalogue)  # taken first: what a crawl adds meanwhile leaves the index stale
-    due, dropped = _differences(db, catalogue)
-    with _edition(db):
-        for page_id in dropped:
-            tables.remove(db, page_id)
-        if due or dropped:  # an empty stamp says that the groups are stale, to this update or the next
-            tables.set_stamp(db, "")
-    if due:
-        with progress(len(due), "Indexing") as advance:
-            _index(db, catalogue, due, advance)
+    stamp = stamp_of(catalogue)  # taken first: what a crawl adds meanwhile leaves the index stale
+    with Texts(catalogue) as texts:
+        due, dropped = _differences(db, texts)
+        with _edition(db):
+            for page_id in dropped:
+                tables.remove(db, page_id)
+            if due or dropped:  # an empty stamp says that the groups are stale, to this update or the next
+                tables.set_stamp(db, "")
+        if due:
+            with progress(len(due), "Indexing") as advance:
+                _index(db, texts, due, advance)
     with _edition(db):
         if not tables.stamp(db):
             tables.set_leaders(db, leaders(tables.sketches(db), partial(tables.tokens_of, db)))
@@ -47,25 +59,41 @@ def _edition(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def _differences(db: sqlite3.Connection, catalogue: Catalogue) -> tuple[list[int], list[int]]:
+def _differences(db: sqlite3.Connection, texts: Texts) -> tuple[list[int], list[int]]:
     """The ids of the pages that are new or changed, and of those that are no longer there."""
     known = {page_id: hash(version) for page_id, version in tables.versions(db)}
-    pages = corpus.current_pages(catalogue)
-    due = [record.id for record in pages if known.pop(record.id, None) != hash(tables.version_of(record))]
+    due = [
+        record.id
+        for record in corpus.current_texts(texts.catalogue)
+        if known.pop(record.id, None) != hash(tables.version_of(record, texts.recipe(record)))
+    ]
     return due, list(known)
 
 
-def _sources(catalogue: Catalogue, due: list[int]) -> Iterator[tuple[Record, Source]]:
-    for record in filter(None, map(catalogue.by_id, due)):
-        if (body := catalogue.body(record)) is not None:
-            yield record, Source(body[:MAX_BYTES], record.full_type, record.url, record.title or "")
+def _jobs(texts: Texts, due: list[int]) -> Iterator[Job[Record]]:
+    for record, text in texts.read_all(filter(None, map(texts.catalogue.by_id, due)), len(due)):
+        if text:
+            title, identity = corpus.title_of(record, text), (record.as_seen.sha256 or "").encode()
+            arguments = (replace(text, markdown=""), title or "", identity)
+            yield Job(replace(record, title=title), arguments, len(text.text), _SECONDS)
 
 
-def _index(db: sqlite3.Connection, catalogue: Catalogue, due: list[int], advance: Callable[..., None]) -> None:
-    with closing(read_all(_sources(catalogue, due), len(due))) as documents:
+def _documents(texts: Texts, due: list[int]) -> Generator[tuple[Record, Document], None, None]:
+    for record, document in texts.pool.run_all(document_of, _jobs(texts, due), len(due)):
+        if isinstance(document, Failed):
+            logger.warning("%s cannot be indexed: %s.", shown_url(record.url), document.cause)
+        else:
+            yield record, document
+
+
+def _index(db: sqlite3.Connection, texts: Texts, due: list[int], advance: Callable[..., None]) -> None:
+    with closing(_documents(texts, due)) as documents:
         for _ in range(0, len(due), _PAGES_A_COMMIT):
+            spellings: set[str] = set()
             with _edition(db):
                 for record, document in islice(documents, _PAGES_A_COMMIT):
                     tables.remove(db, record.id)
-                    tables.add(db, record, document)
+                    tables.add(db, record, document, texts.recipe(record))
+                    spellings.update(document.spellings.split())
                     advance()
+                tables.add_spellings(db, spellings)

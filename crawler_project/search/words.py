@@ -8,11 +8,13 @@ ends. So a word of any length is a phrase of such tokens, and no dictionary is n
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 
 import Stemmer
+
+from crawler_project.search.han import simplified
 
 _THAI_TO_KHMER = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"
 _KANA = "\u3041-\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
@@ -32,6 +34,7 @@ _DROP_IGNORED = re.compile(f"[{_IGNORED}]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "+": "＋", "#": "＃"})
 _NOT_IN_TOKEN = re.compile(r"[^\w\x80-\U0010ffff]")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_SPELT = re.compile(r"[^\W\d]{3,40}")
 _LONGEST = 80  # of a token; what follows is ignored
 
 _local = threading.local()  # a stemmer serves one thread
@@ -49,7 +52,7 @@ def tokens(text: str) -> list[str]:
 @lru_cache(maxsize=20_000)
 def word_tokens(word: str) -> tuple[str, ...]:
     if is_unspaced(word):
-        run = unicodedata.normalize("NFKC", word).replace(" ", "")
+        run = simplified(unicodedata.normalize("NFKC", word).replace(" ", ""))
         return tuple(run[start : start + 2] for start in range(len(run)))
     folded = _folded(word[:_LONGEST])
     if not folded.strip("_"):
@@ -73,6 +76,11 @@ def identifier_parts(word: str) -> tuple[str, ...]:
     """The tokens within `pg_dump` or `HashMap`; none for a plain word."""
     pieces = _PART.findall(word[:_LONGEST]) if word.isascii() else word[:_LONGEST].split("_")
     return tuple(tokens(" ".join(pieces))) if len(pieces) > 1 or "_" in word else ()
+
+
+def spellings(written: Iterable[str]) -> set[str]:
+    """Those of the words that may be misspelt, or be suggested for one that is."""
+    return {word.lower() for word in written if _SPELT.fullmatch(word) and not is_unspaced(word)}
 
 
 def is_unspaced(word: str) -> bool:

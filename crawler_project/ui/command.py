@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 
 
 class ReadingCommand(ScrapyCommand):
-    """Reads CONFIG, OUTPUT_DIR and DATABASE_URL, then calls `read`. A failure is one line and an exit status."""
+    """Reads the settings that say what to read, then calls `read`. A failure is one line and an exit status."""
 
     requires_crawler_process = False
     folder: Path
     database_url: str | None
+    content_selector: str | None = None
 
     @abstractmethod
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -31,12 +32,12 @@ class ReadingCommand(ScrapyCommand):
     def site(self) -> "Site":
         from crawler_project.api import Site
 
-        return Site(self.catalogue(), progress)
+        return Site(self.catalogue(), progress, self.database_url)
 
     def catalogue(self) -> "Catalogue":
-        from crawler_project.store.readers.catalogue import Catalogue
+        from crawler_project.store.readers.corpus import open_catalogue
 
-        return Catalogue(self.folder, self.database_url)
+        return open_catalogue(self.folder, self.database_url, self.content_selector)
 
     def expect(self, args: list[str], count: int, example: str) -> list[str]:
         """Gives `args` if they are `count` plain arguments."""
@@ -73,6 +74,7 @@ class ReadingCommand(ScrapyCommand):
         gather(self.settings)
         self.folder = parsed(self.settings, "OUTPUT_DIR", values.optional(values.path)) or DEFAULT_FOLDER
         self.database_url = parsed(self.settings, "DATABASE_URL", values.optional(values.database))
+        self.content_selector = parsed(self.settings, "CONTENT_SELECTOR", values.optional(values.selector))
 
     def _fail(self, message: str, status: int) -> None:
         print(message, file=sys.stderr)

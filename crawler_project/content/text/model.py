@@ -19,6 +19,11 @@ class MainText:
     date: str | None = None
     problem: str | None = None  # why it was read plainly, or not at all
 
+    @property
+    def facts(self) -> dict[str, str | None]:
+        """What it states of itself, beside its title."""
+        return {"language": self.language, "description": self.description, "author": self.author, "date": self.date}
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from html import unescape
+from typing import TYPE_CHECKING
 
 from lxml import etree
-from parsel import Selector
 
 from crawler_project.content.text import escaping, surroundings, targets
 from crawler_project.content.text.choice import main_parts
@@ -14,7 +14,9 @@ from crawler_project.content.text.metadata import fact, stated
 from crawler_project.content.text.model import MainText, Unreadable
 from crawler_project.content.text.render import render
 from crawler_project.content.text.tree import BLOCKS, Element, parse
-from crawler_project.web.selectors import Query
+
+if TYPE_CHECKING:
+    from crawler_project.web.selectors import Query
 
 MAX_PLAIN = 8_000_000  # characters of a page that are read plainly
 _NOT_TEXT = re.compile(r"<(script|style|title)\b.*?(?:</\1[^>]*>?|\Z)|<!--.*?(?:-->|\Z)", re.I | re.S)
@@ -28,7 +30,7 @@ def read_page(
     html: str,
     url: str,
     *,
-    selector: Query | None = None,
+    selector: "Query | None" = None,
     template: frozenset[int] = frozenset(),
     lazy: Sequence[str] = (),
 ) -> MainText:
@@ -67,8 +69,10 @@ def _base(root: Element, url: str) -> str:
     return targets.absolute(href, url) or url
 
 
-def _selected(root: Element, selector: Query) -> list[Element]:
+def _selected(root: Element, selector: "Query") -> list[Element]:
     """The outermost matches. A match of text stands for the element that holds it."""
+    from parsel import Selector  # slow to import, and seldom needed
+
     xpath = re.sub(r"(?:/descendant-or-self::)?/*text\(\)$", "", selector.xpath) or "."
     try:
         matches = [match.root for match in Selector(root=root, type="html").xpath(xpath)]

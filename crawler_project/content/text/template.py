@@ -14,7 +14,7 @@ from crawler_project.content.text.paragraphs import Paragraph, paragraphs, total
 from crawler_project.content.text.tables import is_layout
 from crawler_project.content.text.tree import HEADINGS, Element, erase, holds, lineage, parse
 
-_FEWEST_PAGES = 5
+FEWEST_PAGES = 5
 _SHARE = 0.6  # of the pages, that must have a paragraph
 _SMALL = 300  # a box of this size may go even from a page that has less text of its own
 _BOXES = ("div", "section", "header", "footer", "aside", "form", "center", "address", "table", "tr", "td", "ul", "p")
@@ -34,21 +34,28 @@ def fingerprints(html: str) -> set[int]:
     except Unreadable:
         return set()
     surroundings.drop_unseen(root)
-    return set(map(_fingerprint, paragraphs(root)))
+    # What goes in any case is left out. A site that marks it all then has no template, and is read much sooner.
+    main = surroundings.main_part(root)
+    surroundings.drop_certain(main, ())
+    return set(map(_fingerprint, paragraphs(main)))
 
 
 def learn_template(pages: Iterable[Set[int]]) -> frozenset[int]:
     """The fingerprints that most of a site's pages share. Copies of one page count once."""
     distinct = {frozenset(page) for page in pages if page}
-    needed = max(_FEWEST_PAGES, _SHARE * len(distinct))
+    needed = max(FEWEST_PAGES, _SHARE * len(distinct))
     counts = Counter(fingerprint for page in distinct for fingerprint in page)
     return frozenset(fingerprint for fingerprint, count in counts.items() if count >= needed)
+
+
+def without_stamps(text: str) -> str:
+    return _VARYING.sub("", text)
 
 
 def _fingerprint(paragraph: Paragraph) -> int:
     text = " ".join(" ".join(paragraph.pieces).split())
     if len(text) < _SMALL:
-        text = _VARYING.sub("", text)
+        text = without_stamps(text)
     key = f"{paragraph.block.tag} {text}".encode()
     return int.from_bytes(blake2b(key, digest_size=8).digest(), signed=True)
 

@@ -13,7 +13,8 @@ Element = Any  # one of lxml's
 MAX_CHARACTERS = 16_000_000
 MAX_TAGS = 600_000  # each stray end tag costs a search of all open elements
 MAX_ATTRIBUTES = 2000  # the parser's time grows with the square of their number on one tag
-_PARSER_DEPTH = 2048  # where libxml2 stops
+MAX_DEPTH = 2048  # where libxml2 stops
+TOO_DEEP = "nested too deeply"
 _SAFE_DEPTH = 64
 _IS_DEEP = etree.XPath(f"boolean({'/*' * _SAFE_DEPTH})")
 _MAX_WORK = 100_000_000  # characters times depth
@@ -50,14 +51,14 @@ def parse(html: str) -> Element:
         return etree.Element("html")
     stopped = any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log)
     if stopped or _is_too_deep_for(root, len(html)):
-        raise Unreadable("nested too deeply")
+        raise Unreadable(TOO_DEEP)
     return root
 
 
 def _is_too_deep_for(root: Element, length: int) -> bool:
     """Weighing an element reads all the text within it, so the larger a page, the less deep it may be."""
     deepest = max(_SAFE_DEPTH, _MAX_WORK // max(1, length))
-    return deepest < _PARSER_DEPTH and _IS_DEEP(root) and root.xpath(f"boolean({'/*' * (deepest + 1)})")
+    return deepest < MAX_DEPTH and _IS_DEEP(root) and root.xpath(f"boolean({'/*' * (deepest + 1)})")
 
 
 def _has_crowded_tag(html: str) -> bool:

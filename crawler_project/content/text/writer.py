@@ -38,8 +38,9 @@ class Writer:
                 self.pieces.append(" ")
                 self._plain.append(" ")
         elif escaping.needs_care(text):
-            text = escaping.without_controls(text)
-            self.markup(escaping.escaped(text, in_link=self._link is not None), text)
+            markdown = escaping.escaped(escaping.without_controls(text), in_link=self._link is not None)
+            # In plain text an escape leaves a mark, which explains the rest of its sequence.
+            self.markup(markdown, escaping.without_controls(text.replace("\x1b", "\ufffd")))
         elif text:
             self.pieces.append(text)
             self._plain.append(text)

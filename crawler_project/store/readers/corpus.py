@@ -1,15 +1,28 @@
-"""What the search reads of a catalogue: its pages, and the links between them."""
+"""What the readers of text ask of a catalogue: its pages and documents, and the links between them."""
 
+from bisect import insort
+from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
+from zlib import crc32
 
+from crawler_project.content.text.model import MainText
 from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.store.readers.pages import IS_CURRENT_PAGE
+from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT, IS_CURRENT_PAGE, TEXT_TYPES
 from crawler_project.store.records import State
 from crawler_project.web import media, roles
 
 _LINKING = f"({IS_CURRENT_PAGE}) OR (state = '{State.READ}' AND content_type IN {media.HTML})"
+
+
+def open_catalogue(folder: Path, database_url: str | None, content_selector: str | None) -> Catalogue:
+    """A reader's own selector takes the place of the one that the crawl recorded."""
+    catalogue = Catalogue(folder, database_url)
+    if content_selector:
+        catalogue.plan["CONTENT_SELECTOR"] = content_selector
+    return catalogue
 
 
 def stamp(catalogue: Catalogue) -> str:
@@ -20,6 +33,39 @@ def stamp(catalogue: Catalogue) -> str:
 
 def current_pages(catalogue: Catalogue) -> Iterator[Record]:
     return catalogue.records(IS_CURRENT_PAGE)
+
+
+def saved_texts(catalogue: Catalogue) -> Iterator[Record]:
+    """Every page and document that has a copy."""
+    return catalogue.records(HAS_TEXT)
+
+
+def current_texts(catalogue: Catalogue) -> Iterator[Record]:
+    """The pages and documents that are still on the site."""
+    return catalogue.records(f"{HAS_TEXT} AND {IS_CURRENT}")
+
+
+def has_text(record: Record) -> bool:
+    return bool(record.path) and record.content_type in TEXT_TYPES
+
+
+def title_of(record: Record, text: MainText) -> str | None:
+    """The crawl reads a page's title. A document's is known only with its text."""
+    return record.title or (None if record.content_type in media.HTML else text.title)
+
+
+def samples(catalogue: Catalogue, size: int) -> dict[str, list[int]]:
+    """The ids of some pages of each host. They are drawn by URL, so that a site that grows keeps most of them."""
+    drawn: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+    for row_id, host, url in catalogue.db.stream(f"SELECT id, host, url FROM urls WHERE {IS_CURRENT_PAGE}"):
+        insort(drawn[host], (crc32(url.partition(host)[2].encode()), row_id))
+        del drawn[host][size:]
+    return {host: [row_id for _, row_id in pages] for host, pages in drawn.items()}
+
+
+def digests(catalogue: Catalogue) -> Iterator[str]:
+    """Of every body that is kept, earlier versions included."""
+    return (digest for (digest,) in catalogue.db.stream(f"SELECT sha256 FROM {table(catalogue.db, 'captures')}"))
 
 
 def page_count(catalogue: Catalogue) -> int:

@@ -2,13 +2,16 @@
 
 from typing import NamedTuple
 
+from crawler_project.content.documents.extractor import DOCUMENT_TYPES
 from crawler_project.store.backends.database import Database
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.records import SERVED, State
 from crawler_project.web import media
 
+TEXT_TYPES = (*media.HTML, *DOCUMENT_TYPES)
 # Conditions on `urls`.
 IS_PAGE = f"path IS NOT NULL AND content_type IN {media.HTML}"
+HAS_TEXT = f"path IS NOT NULL AND content_type IN {TEXT_TYPES}"
 # What has gone, or now redirects, keeps its last copy but is no longer part of the site.
 IS_CURRENT = f"state NOT IN ('{State.GONE}', '{State.REDIRECT}')"
 IS_CURRENT_PAGE = f"{IS_PAGE} AND {IS_CURRENT}"
