@@ -1,8 +1,9 @@
 """Jinja templates that lie in our packages. Every value is escaped."""
 
+from datetime import UTC, datetime
 from importlib import resources
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
 
 from crawler_project.web.text import size_in_words
 from crawler_project.web.words import counted, shown_url
@@ -13,6 +14,15 @@ def read_static(package: str | None, name: str) -> str:
 
 
 def template(package: str | None, name: str) -> Template:
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    """It may include the other templates of its package."""
+    loader = FunctionLoader(lambda other: read_static(package, other))
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
     environment.filters |= {"url": shown_url, "size": size_in_words, "counted": counted, "number": "{:,}".format}
-    return environment.from_string(read_static(package, name))
+    environment.filters["time"] = _shown_time
+    return environment.get_template(name)
+
+
+def _shown_time(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S} UTC"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from crawler_project.report.report import CHANGES, Report
+from crawler_project.report.report import Report
 from crawler_project.web.json_text import to_json
 
 
@@ -18,7 +18,7 @@ def json_pieces(report: Report) -> Iterator[str]:
         "largest": iter(report.largest),
         "slowest": iter(report.slowest),
         "top_pages": iter(report.top_pages),
-        "changes": {change: report.findings.changed(change) for change in CHANGES},
+        "changes": {change: report.findings.changed(change) for change in report.changes},
     }
     yield from _pieces(content, "\n")
     yield "\n"

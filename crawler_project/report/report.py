@@ -51,6 +51,11 @@ class Report:
             "bytes": held.size,
         }
 
+    @cached_property
+    def changes(self) -> tuple[str, ...]:
+        """The kinds to show. `moved` is among them only if there are any."""
+        return (*CHANGES, "moved") if list(self.findings.changed("moved")) else CHANGES
+
     def broken(self) -> Iterator[Finding]:
         for row_id, links in groupby(self.findings.broken_links(), itemgetter(0)):
             if record := self._catalogue.by_id(row_id):

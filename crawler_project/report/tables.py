@@ -5,7 +5,7 @@ from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
-from crawler_project.report.report import CHANGES, TOP, Finding, Report
+from crawler_project.report.report import TOP, Finding, Report
 
 
 class Table(NamedTuple):
@@ -20,7 +20,7 @@ class Table(NamedTuple):
 
 def tables(report: Report) -> list[Table]:
     faults = chain(report.broken(), (seed | {"kind": "seed", "referrers": []} for seed in report.broken_seeds()))
-    changes = ((change, url) for change in CHANGES for url in report.findings.changed(change))
+    changes = ((change, url) for change in report.changes for url in report.findings.changed(change))
     found = [
         _of(
             faults, "broken", "Broken", "Links and assets that do not work, with every page that refers to them.",

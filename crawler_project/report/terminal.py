@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from crawler_project.report.report import CHANGES, Finding, Report
+from crawler_project.report.report import Finding, Report
 from crawler_project.web import urls
 from crawler_project.web.text import printable, size_in_words
 from crawler_project.web.words import counted, shown_url
@@ -137,8 +137,8 @@ class _Screen:
         if self._report.run.number == 1:
             return ["first run; nothing to compare with"]
         changed = self._report.findings.changed
-        counts = ", ".join(f"{sum(1 for _ in changed(change)):,} {change}" for change in CHANGES)
-        examples = ((change, url) for change in reversed(CHANGES) for url in islice(changed(change), 3))
+        counts = ", ".join(f"{sum(1 for _ in changed(change)):,} {change}" for change in self._report.changes)
+        examples = ((change, url) for change in reversed(self._report.changes) for url in islice(changed(change), 3))
         return [counts, *(self._fitted(f"{change}  {{}}", url) for change, url in examples)]
 
     def _fitted(self, form: str, *addresses: str) -> str:

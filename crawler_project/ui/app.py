@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException
@@ -12,11 +13,14 @@ from crawler_project.errors import CrawlError
 from crawler_project.export.templates import read_static, template
 from crawler_project.report import html_report
 from crawler_project.search.index import Index
+from crawler_project.search.results import Hit
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.ui.saved import saved_href, saved_response
+from crawler_project.texts.reader import Texts
+from crawler_project.ui import history
+from crawler_project.ui.saved import copy_response, saved_href
 from crawler_project.ui.searcher import PAGE_SIZE, Searcher
-from crawler_project.web import urls
+from crawler_project.web import media, urls
 from crawler_project.web.reasons import Reason
 
 _OWN = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
@@ -29,6 +33,7 @@ _HEADERS = {
     "X-DNS-Prefetch-Control": "off",
     "Cache-Control": "no-cache",
 }
+_ROW = "<int(max=999999999999):row_id>"
 _PAGE_LINKS = 4  # on each side of the current page
 
 
@@ -40,7 +45,10 @@ def create_app(index: Index, open_catalogue: Callable[[], Catalogue]) -> Flask:
     app.add_url_rule("/", view_func=views.search)
     app.add_url_rule("/search", view_func=views.search)
     app.add_url_rule("/report", view_func=views.report)
-    app.add_url_rule("/saved/<int(max=999999999999):row_id>", view_func=views.saved)
+    app.add_url_rule("/changes", view_func=views.changes)
+    app.add_url_rule(f"/saved/{_ROW}", view_func=views.saved)
+    app.add_url_rule(f"/text/{_ROW}", view_func=views.text)
+    app.add_url_rule(f"/history/{_ROW}", view_func=views.history)
     app.add_url_rule("/favicon.ico", "no icon", lambda: Response(status=204))
     app.register_error_handler(HTTPException, views.refusal)
     app.register_error_handler(CrawlError, views.failure)
@@ -60,6 +68,7 @@ class _Views:
         self._open_catalogue = open_catalogue
         self._searcher = Searcher(index, open_catalogue)
         self._template, self._style = template(__package__, "page.html"), read_static(__package__, "page.css")
+        self._banner = template(__package__, "banner.html")
         self._report = ("", "")  # the catalogue's stamp, and the report at that time
 
     def search(self) -> Response:
@@ -76,8 +85,36 @@ class _Views:
     def saved(self, row_id: int) -> Response:
         with self._open_catalogue() as catalogue:
             record = catalogue.by_id(row_id)
-            if record and (body := catalogue.body(record)) is not None:
-                return saved_response(catalogue, record, body)
+            if record and record.path:
+                versions = catalogue.versions(record)
+                shown = history.chosen(versions, "version") or versions[0]
+                banner = self._banner.render(record=record, versions=versions, shown=shown).strip()
+                if response := copy_response(catalogue, shown.record, banner):
+                    return response
+        return self._unsaved(record)
+
+    def text(self, row_id: int) -> Response:
+        """A browser shows few kinds of document, so a result leads to its text."""
+        with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
+            record = catalogue.by_id(row_id)
+            if not (record and (found := texts.read(record))):
+                return self._unsaved(record)
+        heading, sections = corpus.title_of(record, found), dict(found.sections)
+        return self._page("text", heading=heading, record=record, found=found, sections=sections)
+
+    def history(self, row_id: int) -> Response:
+        with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
+            if not ((record := catalogue.by_id(row_id)) and record.path):
+                return self._unsaved(record)
+            values = history.history_of(texts, record)
+            return self._page("history", heading="Versions", href=partial(saved_href, catalogue), **values)
+
+    def changes(self) -> Response:
+        page = max(request.args.get("page", 1, type=int), 1)
+        with self._open_catalogue() as catalogue:
+            return self._page("changes", heading="Changes", **history.changes_of(catalogue, page))
+
+    def _unsaved(self, record: Record | None) -> Response:
         original = record.url if record and record.url.startswith(urls.WEB) else None
         return self._notice(404, "Not saved", _why_unsaved(record), original)
 
@@ -101,7 +138,7 @@ class _Views:
         response = self._page(
             "results", text=text, answer=answer, milliseconds=milliseconds, page=page, last=last,
             numbers=range(max(page - _PAGE_LINKS, 1), min(page + _PAGE_LINKS, last) + 1),
-            href=lambda url: saved_href(catalogue, url),
+            href=partial(saved_href, catalogue), found=[_found(catalogue, hit) for hit in answer.results.hits],
         )  # fmt: skip
         response.headers["X-Cache"] = "hit" if answer.cached else "miss"
         return response
@@ -109,8 +146,23 @@ class _Views:
     def _notice(self, status: int, heading: str, message: str, original: str | None = None) -> Response:
         return self._page("notice", status, heading=heading, message=message, original=original)
 
-    def _page(self, view: str, status: int = 200, *, text: str = "", **values: Any) -> Response:
-        return Response(self._template.render(view=view, text=text, style=self._style, **values), status)
+    def _page(self, view: str, status: int = 200, **values: Any) -> Response:
+        values = {"text": "", "heading": None} | values
+        return Response(self._template.render(view=view, style=self._style, **values), status)
+
+
+class _Found(NamedTuple):
+    hit: Hit
+    address: str  # of its section, on this server
+    row_id: int
+    versions: int
+
+
+def _found(catalogue: Catalogue, hit: Hit) -> _Found:
+    if (record := catalogue.by_url(hit.url)) is None:
+        return _Found(hit, saved_href(catalogue, hit.url), 0, 0)
+    address = saved_href(catalogue, hit.url) if record.content_type in media.HTML else f"/text/{record.id}"
+    return _Found(hit, address + f"#{hit.section}" * bool(hit.section), record.id, len(catalogue.versions(record)))
 
 
 def _why_unsaved(record: Record | None) -> str:

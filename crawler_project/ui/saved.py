@@ -1,8 +1,11 @@
 """Saved copies as they are served: every link leads to this server, and nothing in them runs."""
 
-from flask import Response
+from typing import BinaryIO
 
-from crawler_project.content.extractor import Reading, Source
+from flask import Response, request
+from werkzeug.wsgi import wrap_file
+
+from crawler_project.content.extractor import Extractor, Reading, Source
 from crawler_project.content.registry import extractor_for
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.web import media
@@ -14,6 +17,7 @@ _SANDBOX = (
     "img-src 'self' data:; media-src 'self' data:; font-src 'self' data:; style-src 'self' 'unsafe-inline' data:; "
     "frame-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
 )
+_POLICY = {"Content-Security-Policy": _SANDBOX}
 
 
 def saved_href(catalogue: Catalogue, url: str) -> str:
@@ -22,14 +26,36 @@ def saved_href(catalogue: Catalogue, url: str) -> str:
     return f"/saved/{best.id if best else 0}"
 
 
-def saved_response(catalogue: Catalogue, record: Record, body: bytes) -> Response:
-    def locate(url: str) -> str:
-        return saved_href(catalogue, url)
+def copy_response(catalogue: Catalogue, record: Record, banner: str = "") -> Response | None:
+    """None if its file is missing or damaged. What is not rewritten may be of any size, and is streamed."""
+    seen = record.as_seen
+    if _extractor(catalogue, seen).rewrites(seen.full_type):
+        body = catalogue.body(seen)
+        return None if body is None else saved_response(catalogue, seen, body, banner)
+    file = catalogue.open(seen)
+    return None if file is None else _streamed(seen, file)
 
-    kind = record.content_type or media.UNKNOWN
-    extractor = extractor_for(kind, Reading(tuple(catalogue.plan["LAZY_ATTRIBUTES"])))
-    if extractor.rewrites(record.full_type):
-        body = extractor.rewrite(Source(body, record.full_type, record.url), locate)
-    elif charset := charset_of(record.full_type):
-        kind += f"; charset={charset}"
-    return Response(body, content_type=kind, headers={"Content-Security-Policy": _SANDBOX})
+
+def saved_response(catalogue: Catalogue, record: Record, body: bytes, banner: str = "") -> Response:
+    """`banner` is HTML of ours, to add to a page."""
+    extractor = _extractor(catalogue, record)
+    if not extractor.rewrites(record.full_type):
+        return Response(body, content_type=_served_type(record), headers=_POLICY)
+    body = extractor.rewrite(Source(body, record.full_type, record.url), lambda url: saved_href(catalogue, url))
+    if record.content_type == media.HTML[0]:  # at its end, where it upsets neither the doctype nor the encoding
+        body += banner.encode("ascii", "xmlcharrefreplace")
+    return Response(body, content_type=record.content_type, headers=_POLICY)
+
+
+def _streamed(record: Record, file: BinaryIO) -> Response:
+    body = wrap_file(request.environ, file)
+    return Response(body, content_type=_served_type(record), headers=_POLICY, direct_passthrough=True)
+
+
+def _extractor(catalogue: Catalogue, record: Record) -> Extractor:
+    return extractor_for(record.content_type, Reading(tuple(catalogue.plan["LAZY_ATTRIBUTES"])))
+
+
+def _served_type(record: Record) -> str:
+    kind, charset = record.content_type or media.UNKNOWN, charset_of(record.full_type)
+    return f"{kind}; charset={charset}" if charset else kind

@@ -111,6 +111,10 @@ class Settlement:
             state = State.GONE
         elif state == State.READ and entry.path:
             state = State.SAVED
+        elif state == State.REDIRECT and entry.path and entry.state != State.REDIRECT:
+            entry.change = "moved"
+        if state != State.REDIRECT and entry.change == "moved":  # the redirect was a gate, or a loop
+            entry.change = None
         entry.state = state
         entry.reason, entry.detail = (refusal.reason.value, refusal.detail) if refusal else (None, None)
         self._ledger.leave_frontier(entry)

@@ -1,0 +1,1 @@
+"""What changed in the main text from one version to the next."""
