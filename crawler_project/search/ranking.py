@@ -19,10 +19,10 @@ class Field(NamedTuple):
 
 # Tuned on half of the terms of PostgreSQL's index; see benchmarks/search.py.
 FIELDS = {
-    "body": Field(1.0, (0.5, 0.1)),
+    "body": Field(1.0, (0.35, 0.1)),
     "title": Field(0.8, (3.0,)),
     "headings": Field(0.5, (3.0,)),
-    "terms": Field(0.5, (10.0,)),
+    "terms": Field(0.65, (10.0,)),
 }
 _ADJACENT = 0.3  # the weight of two terms side by side, as they were typed
 _PRIOR = 0.15  # the most that rank adds to a score
