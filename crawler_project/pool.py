@@ -1,6 +1,7 @@
 """Work on all cores, in processes that a pathological input can kill without harm."""
 
 import faulthandler
+import gc
 import multiprocessing
 import os
 import signal
@@ -23,6 +24,7 @@ _JOBS_A_LANE = 20  # fewer are done sooner than a process starts
 _AHEAD, _BYTES_AHEAD = 32, 8_000_000  # waiting for each lane, so that one long job does not idle the others
 _HUGE = 3_000_000  # bytes; a page takes some thirty times its size in memory
 _MEMORY = 1_800_000_000  # bytes for one process
+_YOUNG_OBJECTS = 100_000  # between collections; a job makes very many, and hardly a cycle
 _starting = threading.Lock()
 
 
@@ -51,13 +53,20 @@ class _Process(SpawnProcess):
 
 
 class _Context(SpawnContext):
-    Process = _Process
+    """Remembers the latest process, which an executor does not give."""
+
+    latest: _Process | None = None
+
+    def Process(self, **arguments: Any) -> _Process:  # type: ignore[override]
+        self.latest = _Process(**arguments)
+        return self.latest
 
 
 def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # or Ctrl-C would look like an input's fault
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(_YOUNG_OBJECTS)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(ImportError, ValueError, OSError):
         import resource
@@ -87,14 +96,23 @@ class Lane:
 
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
+        self._context, self._busy = _Context(), False
 
     def run(self, work: Callable[..., T], arguments: tuple[Any, ...], seconds: float) -> T | Failed:
-        self._pool = self._pool or ProcessPoolExecutor(1, _Context(), _prepare)
+        self._pool = self._pool or ProcessPoolExecutor(1, self._context, _prepare)
+        self._busy = True
         try:
             return self._pool.submit(_timed, work, arguments, seconds).result()
         except BrokenExecutor:
             self.stop()
             return Failed("it takes too much time or memory")
+        finally:
+            self._busy = False
+
+    def interrupt(self) -> None:
+        """Ends the job in hand, from another thread."""
+        if self._busy and (process := self._context.latest) and process.pid:
+            process.kill()
 
     def stop(self) -> None:
         if pool := self._pool:
@@ -114,7 +132,11 @@ class Pool:
         self._one_huge_job = threading.Lock()
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        """Does not wait for the jobs in hand: after Ctrl-C, a document may have minutes left."""
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for lane in self._lanes:
+            lane.interrupt()
+        self._threads.shutdown()
         for lane in self._lanes:
             lane.stop()
 
