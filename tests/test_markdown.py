@@ -125,7 +125,7 @@ def test_text_is_shown_as_it_was_written(pieces):
     for page in (read(html), plain_page(html)):
         result = shown(page.markdown)
         assert {element.tag for element in result.iterdescendants()} <= {"p"}
-        assert result.text_content().split() == page.text.split()
+        assert result.text_content().split() == page.text.replace("\ufffd", "").split()
 
 
 WRAPPERS = ["{}", "<code>{}</code>", "<b>{}</b>", "<a href=/>{}</a>", "<pre>{}</pre>", "<math>{}</math>", "<li>{}</li>",

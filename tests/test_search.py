@@ -44,6 +44,10 @@ LISTED = {
     "/docs/fox": article("Two", "the brown and quick fox"),
     "/chrome": "<nav>menuword</nav><div class=sidebar>sideword</div><ul><li>listword</ul><footer>footword</footer>"
     "<script>scriptword</script><div class=menu>soupword</div>",
+    "/across": article("Drinks", "Serve it green</p><p>Tea of type int, with an_upper</p><p>lower_case"),
+    "/within": article("Drinks", "Oolong <b>tea</b>"),
+    "/wrapped": article("Wrapped", f"{prose(16, 74)} left right {prose(17, 74)}"),  # across the index's own lines
+    "/sections": article("Guide", "Start</p><h2 id=fill>Fill</h2><p>Water<h2 id=烧>Boil</h2><p>The samovar hums"),
     "/only-nav": "<nav>lonelyword</nav>",
     "/noindex": '<meta name=robots content="noindex"><p>secretword',
     "/noindex-header": Reply("secretword too", headers={"X-Robots-Tag": "noindex"}),
@@ -125,6 +129,10 @@ def crawled(tmp_path_factory):
     "fox site:127.0.0.1/docs/": "/docs/fox", "fox -site:127.0.0.1/docs": "/fox", "site:127.0.0.1/docs": "/docs/fox",
     "fox site:example.com": "", "fox site:127.0.0.1:1": "", "fox site:[": "",
     "listword soupword": "/chrome", "menuword": "", "sideword": "", "footword": "", "scriptword": "",
+    "系统": "/big5", "軟件包": "/gbk", "內核": "/gbk", '"oolong tea"': "/within",
+    '"green tea"': "", "green tea": "/across",
+    "green type:html": "/across", "green type:pdf": "", "green -type:HTML": "", "type:int": "/across",
+    '"left right"': "/wrapped", '"upper lower"': "",
     "lonelyword": "/only-nav", "secretword": "", "deepword": "/deep",
 }.items())  # fmt: skip
 def test_a_query_finds_just_the_pages_that_it_should(crawled, query, paths):
@@ -152,6 +160,19 @@ def test_a_snippet_is_the_original_text_around_the_match(crawled):
     assert crawled.marked("软件包 猫") == ["软件包", "猫"]
     assert crawled.marked("内核模块") == ["内核 模块"]
     assert crawled.marked("os.path.join hash") == ["os.path.join", "HashMap"]
+
+
+@pytest.mark.parametrize(("query", "meant"), {
+    "samovra": "samovar", "Smaovar hmus": "samovar hums", '"quick brwon" -sqk': '"quick brown" -sqk',
+    "librareis": "libraries", "samovar": "", "samovra walrus": "", "secretwrod": "", "xyzzy": "",
+}.items())  # fmt: skip
+def test_a_misspelt_query_gets_a_suggestion_that_finds_something(crawled, query, meant):
+    assert crawled.results(query).suggestion == meant
+
+
+def test_a_result_links_to_its_section(crawled):
+    links = [crawled.path(crawled.results(query).hits[0].link) for query in ("samovar", "water", "start")]
+    assert links == ["/sections#烧", "/sections#fill", "/sections"]
 
 
 def test_titles_and_headings_count_for_more_than_the_body(crawled):

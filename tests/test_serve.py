@@ -1,10 +1,7 @@
 """`scrapy serve`, through HTTP and in a browser."""
 
-import http.client
-import re
 import signal
 import socket
-from contextlib import closing
 from urllib.parse import quote
 
 import pytest
@@ -12,22 +9,9 @@ import pytest
 from tests.support.browser import chromium
 from tests.support.crawler import Crawler, wait_until
 from tests.support.server import Reply, Site, image, page, redirect, text
+from tests.support.serving import Served
 
 HOSTILE = "&lt;script&gt;document.title='run'&lt;/script&gt;&lt;img src=x&gt;"
-
-
-class Served:
-    def __init__(self, crawler):
-        self.process = crawler.start_command("serve", "--port", 0)
-        self.port = int(wait_until(lambda: re.search(r":(\d+)/", self.process.out))[1])
-        self.url = f"http://127.0.0.1:{self.port}"
-
-    def get(self, path, **headers):
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
-            connection.request("GET", path, headers=headers)
-            response = connection.getresponse()
-            response.text = response.read().decode(errors="replace")
-        return response
 
 
 def pages(outside):
