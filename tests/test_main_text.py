@@ -103,7 +103,7 @@ def test_a_manual_keeps_sections_that_are_named_like_surroundings():
     ("<body><p>a</p></body></html><p>late", "a\nlate"),
     ("<fieldset><legend>Saucer</legend><select><option>x</select></fieldset><ruby>茶<rt>chá</rt></ruby>", "Saucer\n茶"),
     ("<p>a<p style='display: none'>token<div role=tabpanel hidden>tab</div>", "a\ntab"),
-    ("<p>a\x1bb&#x202e;c", "abc"), ("", ""), ("<!-- a -->", ""), ("[1]", "[1]"),
+    ("<p>a\x1bb&#x202e;c", "a\ufffdbc"), ("", ""), ("<!-- a -->", ""), ("[1]", "[1]"),
 ])  # fmt: skip
 def test_small_pages(html, text):
     page = read_page(html, URL)
