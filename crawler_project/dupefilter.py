@@ -65,7 +65,7 @@ class BloomDupeFilter(BaseDupeFilter):
         for url, kind in links.kinds.items():
             depth, roles = steps[kind]
             if kind & REDIRECT:
-                roles |= source.roles
+                roles |= source.roles & ROLES
             mark = recent(url)
             if mark is None or mark >> _DEPTH_SHIFT > depth or roles & ~mark or url in lastmods:
                 hops = source.hops + 1 if kind & REDIRECT else 0

@@ -22,15 +22,16 @@ from crawler_project.run.tickets import Visit
 from crawler_project.run.visits import Visits
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Demand, Outcome, Supply, Task
-from crawler_project.web.roles import ASSET
+from crawler_project.web.roles import ASSET, CHECK
 
 _TEMPLATES_KEPT = 100_000
+_SHARE_FOR_CHECKS = 0.75  # of the downloader's places; the rest stay free for the crawl, however many hosts are dead
 
 
 class Scheduler(BaseScheduler):
     """Requests come in as offers to the frontier, and go out as its tasks when their host is ready.
 
-    Reads MAX_PAGES. Past it, only the assets of the pages already read are fetched.
+    Reads MAX_PAGES. Past it, only the assets of the pages already read are fetched, and their links checked.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -41,6 +42,7 @@ class Scheduler(BaseScheduler):
         self._templates: Recent[Request] = Recent(_TEMPLATES_KEPT)  # requests that a plug-in added to
         self._own: dict[int, Request] = {}  # plug-ins' own requests, by the identity of their task
         self._stale: deque[Task] = deque()  # queued under wider settings; the middlewares refuse them
+        self._checks: deque[tuple[Task, Host]] = deque()  # their hosts are ready, but the downloader is busy
         self._seeded = self._over = self._assets_only = self._said_idle = False
 
     @classmethod
@@ -111,8 +113,11 @@ class Scheduler(BaseScheduler):
             task = self._stale.popleft()
             host = self._hosts.get(task.host)
             host.active += 1
-        elif taken := self._hosts.take():
+        elif taken := self._take():
             task, host = taken
+        elif self._checks and self._has_room_for_a_check():
+            task, host = self._checks.popleft()
+            return self._visits.start(task, host, requests.fetching(task, self._spider), booked=False)
         else:
             return None
         if not task.id:
@@ -120,6 +125,14 @@ class Scheduler(BaseScheduler):
         if task.href and not self._may_send(task.href, host) and "#" not in task.url:
             task = task._replace(href=None)  # without its session id, it is welcome
         return self._visits.start(task, host, requests.fetching(task, self._spider, self._templates.get(task.url)))
+
+    def _take(self) -> tuple[Task, Host] | None:
+        while (taken := self._hosts.take()) and taken[0].roles & CHECK and not self._has_room_for_a_check():
+            self._checks.append(taken)
+        return taken
+
+    def _has_room_for_a_check(self) -> bool:
+        return len(self._downloader.active) < self._crawl.options.concurrent_requests * _SHARE_FOR_CHECKS
 
     def _may_send(self, spelling: str, host: Host) -> bool:
         allowed = host.allows(spelling) or not self._crawl.options.robotstxt_obey
@@ -135,7 +148,7 @@ class Scheduler(BaseScheduler):
         return False
 
     def _give_back_pages(self) -> None:
-        for task in self._hosts.remove_tasks(lambda task: not task.roles & ASSET):
+        for task in self._hosts.remove_tasks(lambda task: not task.roles & (ASSET | CHECK)):
             self._worker.settle(Outcome(task))
 
     def has_pending_requests(self) -> bool:
@@ -148,7 +161,7 @@ class Scheduler(BaseScheduler):
         return not (idle and self._over)
 
     def _is_idle(self) -> bool:
-        return self._seeded and not (self._visits or self._stale or self._hosts.any_held())
+        return self._seeded and not (self._visits or self._stale or self._checks or self._hosts.any_held())
 
     def _demand(self) -> Demand:
         self._visits.reap(internals.in_progress(self._engine))
@@ -162,6 +175,8 @@ class Scheduler(BaseScheduler):
         if supply.lease_lost:
             self._hosts.remove_tasks(lambda task: True)
             self._stale.clear()
+            while self._checks:
+                self._hosts.release(self._checks.pop()[1])
             self._visits.disown()
             self._hosts.cancel_jobs()
             self._abort()

@@ -19,6 +19,7 @@ EXCLUDE_PREFIXES = None
 EXCLUDE_PATTERNS = None
 ACCEPT_TYPE = ["text/html", "image/*", "text/css", "text/javascript", "font/*"]
 OFFSITE_ASSETS = True
+CHECK_LINKS = False
 SITEMAPS = None  # on unless MAX_DEPTH is set
 EXTRACT = None
 CONTENT_SELECTOR = None

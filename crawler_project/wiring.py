@@ -15,6 +15,7 @@ _COMPONENTS = {
         f"{_OURS}.middlewares.content_type.ContentTypeMiddleware": 70,
         f"{_OURS}.middlewares.headers.HeadersMiddleware": 400,
         f"{_OURS}.middlewares.politeness.PolitenessMiddleware": 550,
+        f"{_OURS}.middlewares.checks.CheckMiddleware": 560,
         f"{_OURS}.internals.RedirectMiddleware": 600,
         f"{_OURS}.middlewares.answers.AnswersMiddleware": 640,
         f"{_OURS}.middlewares.revalidate.RevalidateMiddleware": 650,

@@ -46,7 +46,7 @@ _PLAN = (
     "max_depth", "include_prefixes", "exclude_prefixes", "accept_type", "offsite_assets", "sitemaps",
     "lazy_attributes", "tracking_parameters", "session_parameters", "robotstxt_obey", "allow_private_addresses",
     "download_maxsize", "urllength_limit", "max_path_repeats", "max_link_chain", "max_query_variants",
-    "max_url_family",
+    "max_url_family", "check_links",
 )  # fmt: skip
 # Recorded too, so that readers know them, and a change in the middle of a run reaches the URLs that they refused.
 _RECORDED = (
@@ -149,6 +149,7 @@ class Options:
     keep_versions: int = _setting(v.count, defaults.KEEP_VERSIONS)
     allow_same_answer: bool = _setting(v.flag, defaults.ALLOW_SAME_ANSWER)
     max_query_repeats: int = _setting(v.count, defaults.MAX_QUERY_REPEATS)
+    check_links: bool = _setting(v.flag, defaults.CHECK_LINKS)
 
     given: frozenset[str] = frozenset()  # the names that the user set
 
@@ -168,7 +169,7 @@ class Options:
         if given["output_dir"] is None:
             # scrapyd runs every job in one folder.
             by_host = "_job" in arguments and given["seeds"]
-            given["output_dir"] = DEFAULT_FOLDER / (_folder_of(given["seeds"][0]) if by_host else "")
+            given["output_dir"] = DEFAULT_FOLDER / (folder_of(given["seeds"][0]) if by_host else "")
         settings.set("OUTPUT_DIR", str(given["output_dir"]), settings.getpriority("OUTPUT_DIR") or 0)  # for plug-ins
         check_scrapy_settings(settings)
         options = cls(**given)
@@ -224,6 +225,7 @@ class Options:
                 rules.ScopeRule(Scope(seeds, self.include_prefixes), self.offsite_assets),
                 rules.DepthRule(self.max_depth),
                 rules.TrapRule(self.max_path_repeats, self.max_link_chain),
+                self.check_links,
             ),
             Budgets(self.max_query_variants, self.max_url_family),
             description,
@@ -235,7 +237,7 @@ class Options:
         )
 
 
-def _folder_of(seed: str) -> str:
+def folder_of(seed: str) -> str:
     """The seed's host, and its port if it names one."""
     return host_folder("https://" + urls.host_of(urls.without_userinfo(seed)) + "/")
 

@@ -26,6 +26,7 @@ class PageFacts:
     noindex: bool = False
     anchors: Sequence[str] | None = None  # None for a type that has none
     problem: Refusal | None = None  # why it could not be read, or not wholly
+    description: str | None = None  # empty if a page has none
 
 
 class Reading(NamedTuple):

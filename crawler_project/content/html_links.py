@@ -18,7 +18,7 @@ from crawler_project.web import urls
 from crawler_project.web.encoding import html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.robots import robots_words
-from crawler_project.web.roles import ASSET, ENDORSED, MANIFEST, PAGE, REFRESH
+from crawler_project.web.roles import ASSET, CANONICAL, ENDORSED, MANIFEST, NO_ALT, PAGE, REFRESH
 from crawler_project.web.text import printable
 
 ASSET_RELS = frozenset({
@@ -57,6 +57,8 @@ _FIELDS = {
     "refresh": 'meta[http-equiv="refresh" i]::attr(content)',
     "scripts": 'script:not([type])::text, script:is([type="module" i], [type$="script" i], [type=""])::text',
     "import_maps": 'script[type="importmap" i]::text',
+    "descriptions": 'meta[name="description" i]::attr(content)',
+    "unlabelled": "img:not([alt]):not([role]):not([aria-hidden]):not([aria-label]):not([aria-labelledby])::attr(src)",
     "titles": "title::text",
     "other_titles": "svg title::text, math title::text, template title::text",
 }
@@ -107,7 +109,9 @@ class HtmlReader:
         if not content_type.startswith("image/svg"):
             titles = list(Counter(titles) - Counter(found.get_all("other_titles")))
         title = printable(titles[0][: _MAX_TITLE * 4])[:_MAX_TITLE] if titles else None
-        return PageFacts(title, bool(self._directives(found) & {"noindex", "none"}), found.get_all("anchors"))
+        description = printable("".join(found.get_all("descriptions")[:1])[: _MAX_TITLE * 4])[:_MAX_TITLE]
+        noindex = bool(self._directives(found) & {"noindex", "none"})
+        return PageFacts(title, noindex, found.get_all("anchors"), description=description)
 
     def _directives(self, found: frostwork.Item) -> set[str]:
         return robots_words(found.get_all("robots"), self._agent)
@@ -140,8 +144,10 @@ class HtmlReader:
 
     def _references(self, found: frostwork.Item, nofollow: bool) -> Iterator[tuple[list[str], int]]:
         # Assets first: if the page has more links than the limit, it still shows whole.
-        assets, srcsets, related = found.get_all("assets"), found.get_all("srcsets"), []
+        assets, srcsets = found.get_all("assets"), found.get_all("srcsets")
+        related: list[str] = []
         manifests: list[str] = []
+        canonicals: list[str] = []
         for name in self._lazy:
             if is_srcset(name):
                 srcsets += found.get_all(f"[{name}]")
@@ -155,8 +161,9 @@ class HtmlReader:
             if rels & ASSET_RELS:
                 (manifests if "manifest" in rels else assets).append(link["href"])
             elif not rels & _IDLE_RELS:
-                related.append(link["href"])
+                (canonicals if "canonical" in rels else related).append(link["href"])
         yield naming_a_file(assets), ASSET
+        yield naming_a_file(found.get_all("unlabelled")), ASSET | NO_ALT
         yield naming_a_file(manifests), ASSET | MANIFEST
         yield naming_a_file(found.get_all("embedded")), ASSET | PAGE
         yield attributes.refresh_targets(found.get_all("refresh")), PAGE | REFRESH | ENDORSED
@@ -166,6 +173,7 @@ class HtmlReader:
             pages = [href for href in pages if href not in left_out]
         yield pages, PAGE if nofollow else PAGE | ENDORSED
         yield unendorsed + related, PAGE
+        yield canonicals, PAGE | CANONICAL
 
 
 def _hints(names: Sequence[str]) -> list[re.Pattern[bytes]]:
@@ -174,6 +182,15 @@ def _hints(names: Sequence[str]) -> list[re.Pattern[bytes]]:
     for name in names:
         groups.setdefault(name[:1], []).append(re.escape(name))
     return [re.compile("|".join(group).encode()) for group in groups.values()]
+
+
+def fragment_link_texts(html: str) -> dict[str, str]:
+    """The text of each link that has a fragment, by its address as written."""
+    page = frostwork.Page().field_all("labelled", _FIELDS["labelled"]).field_all("pages", _FIELDS["pages"])
+    with _panics_as_errors():
+        found = page.extract(html)
+    text_of = _link_texts(found)
+    return {href: text_of(href) for href in dict.fromkeys(found.get_all("pages")) if "#" in href}
 
 
 def _link_texts(found: frostwork.Item) -> Callable[[str], str]:

@@ -3,6 +3,7 @@
 from scrapy import Request
 
 from crawler_project.net.errors import Refused
+from crawler_project.net.ticket import Purpose
 from crawler_project.run.component import Component
 from crawler_project.run.tickets import visit_of
 
@@ -15,6 +16,8 @@ class DepthMiddleware(Component):
 
     def process_request(self, request: Request) -> None:
         rules, depth, visit = self.crawl.rules, request.meta.get("depth", 0), visit_of(request)
+        if visit and visit.purpose == Purpose.CHECK:
+            return  # it leads no deeper
         refusal = rules.depth.refuse(request.url, depth, 0)
         if visit and not refusal:
             refusal = rules.traps.refuse(visit.task.url, depth, visit.task.roles)

@@ -18,7 +18,7 @@ class DomainMiddleware(Component):
     """
 
     def process_request(self, request: Request) -> None:
-        if (ticket := ticket_of(request)) and ticket.purpose in (Purpose.ROBOTS, Purpose.PROBE):
+        if (ticket := ticket_of(request)) and ticket.purpose in (Purpose.ROBOTS, Purpose.PROBE, Purpose.CHECK):
             return
         visit = visit_of(request)
         if visit and request.url == (visit.task.href or visit.task.url):

@@ -14,6 +14,8 @@ from crawler_project.web.cookies import Cookie, Jar, parse_cookie
 
 logger = logging.getLogger(__name__)
 
+STRANGERS_JAR = "link checks"  # has only what other sites set, so that their cookie gates open
+
 
 def _as_bytes(text: object) -> bytes:
     return text if isinstance(text, bytes) else str(text).encode(errors="surrogateescape")
@@ -68,7 +70,8 @@ class Cookies:
             return
         jar = self._keep(request, _from_request(request), request.url)
         # The user's own Cookie header stays; any other is left from the request that was redirected.
-        parts = jar.header_for(request.url), self._credentials.headers_for(request.url).get("Cookie", "").encode()
+        own = {} if request.meta.get("cookiejar") == STRANGERS_JAR else self._credentials.headers_for(request.url)
+        parts = jar.header_for(request.url), own.get("Cookie", "").encode()
         request.headers.pop("Cookie", None)
         if header := b"; ".join(filter(None, parts)):
             request.headers["Cookie"] = header

@@ -10,7 +10,7 @@ from scrapy import Request
 
 from crawler_project.config.options import Options
 from crawler_project.net.addresses import AddressGuard
-from crawler_project.net.cookies import load_jars
+from crawler_project.net.cookies import STRANGERS_JAR, load_jars
 from crawler_project.net.credentials import Credentials
 from crawler_project.net.errors import Refused
 from crawler_project.net.host import Host, Verdict
@@ -22,6 +22,7 @@ from crawler_project.net.ticket import Purpose, Ticket, ticket_of
 from crawler_project.store.records import Outcome
 from crawler_project.web import urls
 from crawler_project.web.reasons import Refusal
+from crawler_project.web.roles import CHECK
 from crawler_project.web.rules import Rules
 
 if TYPE_CHECKING:
@@ -58,11 +59,20 @@ class Door:
         ticket = ticket_of(request) or Ticket(Purpose.PLUGIN, request)
         if ticket.purpose in _FOR_THE_DOOR:
             _probe.set(asyncio.current_task())
+        if anonymous := self.options.check_links and self._serves_a_check(ticket):
+            request.meta["cookiejar"] = STRANGERS_JAR
         if self.credentials.any:
             for name in self.credentials.private_names:
                 request.headers.pop(name, None)  # a redirected request is a copy of the one before
-            request.headers.update(self.credentials.headers_for(request.url))
+            request.headers.update({} if anonymous else self.credentials.headers_for(request.url))
         return ticket
+
+    def _serves_a_check(self, ticket: Ticket) -> bool:
+        """A check, or the robots.txt of another site that is read for one."""
+        if ticket.purpose not in _FOR_THE_DOOR:
+            return ticket.purpose == Purpose.CHECK
+        name = urls.host_of(ticket.request.url)
+        return not self._rules.scope.scope.has_host(name) and all(t.roles & CHECK for t in self.hosts.get(name).tasks)
 
     async def enter(self, ticket: Ticket) -> Host:
         """After the middlewares. Waits until the request may go, or raises Refused. Give the host to `leave`."""

@@ -20,6 +20,7 @@ class Purpose(StrEnum):
     SITEMAP = "sitemap"
     ROBOTS = "robots"
     PROBE = "probe"  # whether a host is up, or for a seed's cookie
+    CHECK = "check"  # whether a link that leaves the scope works
     BROWSER = "browser"
     PLUGIN = "plug-in"
 

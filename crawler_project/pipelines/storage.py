@@ -93,5 +93,5 @@ def _copy(item: SavedFile, path: str, unsaved: Unsaved, variant: str | None) -> 
         capture.media_type, capture.stored_headers(), path, capture.body.size, capture.body.sha256,
         datetime.fromisoformat(item["fetched_at"]).timestamp(), item["title"], int(facts.noindex),
         json.dumps(item["fields"]) if item["fields"] else None, capture.status, capture.kind,
-        None if facts.anchors is None else as_lines(facts.anchors), variant,
+        None if facts.anchors is None else as_lines(facts.anchors), variant, description=facts.description,
     )  # fmt: skip

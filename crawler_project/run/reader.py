@@ -94,7 +94,7 @@ class Reader:
         links.page = task.referrer or ""
         links.import_map = self._import_map(task.url if capture.media_type in media.HTML else links.page)
         if location := location_of(capture):
-            links.add([location], REDIRECT, capture.url)
+            links.add([location], REDIRECT, capture.url, text_of=lambda href: "")  # its fragment counts
             target = next(iter(links.kinds), "")
             leaves = task.path and target.startswith(urls.WEB) and target != task.url
             return Findings(capture, links, PageFacts(), likeness.of_redirect(task.url, target) if leaves else None)

@@ -15,6 +15,7 @@ from crawler_project.run.tickets import Visit
 from crawler_project.store.records import Outcome, State, Task
 from crawler_project.web import media
 from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import CHECK
 
 logger = logging.getLogger(__name__)
 
@@ -34,15 +35,19 @@ class Visits:
     def __len__(self) -> int:
         return len(self._open)
 
-    def start(self, task: Task, host: Host, request: Request) -> Request:
-        """`host` has a connection booked for the task."""
-        if task.id:
+    def start(self, task: Task, host: Host, request: Request, *, booked: bool = True) -> Request:
+        """`host` has a connection set aside for the task. Unless its turn is `booked` too, it waits at the door."""
+        if task.id and self._crawl.rules.only_checks(task.url, task.roles):
+            task = task._replace(roles=task.roles | CHECK)
+            visit = self._crawl.visits[task.url] = Visit(Purpose.CHECK, request, task=task, host=host)
+        elif task.id:
+            task = task._replace(roles=task.roles & ~CHECK) if task.roles & CHECK else task  # the scope has moved
             visit = self._crawl.visits[task.url] = Visit(
                 purpose_of(task.roles), request, bodies=self._crawl.bodies, archived=task.archived, task=task, host=host
             )
         else:
             visit = Visit(Purpose.PLUGIN, request, task=task, host=host, recorded=False)
-        visit.booked = request.url not in self._crawl.door.hosts.answered
+        visit.booked = booked and request.url not in self._crawl.door.hosts.answered
         self._open.add(visit)
         return request
 

@@ -12,6 +12,7 @@ from twisted.python.failure import Failure
 
 from crawler_project.config.options import Options
 from crawler_project.items import SavedFile
+from crawler_project.run.absent_page import AbsentPages
 from crawler_project.run.breeding import Breeding
 from crawler_project.run.crawl import Crawl
 from crawler_project.run.failures import Failures
@@ -34,6 +35,7 @@ class SiteSpider(Spider):
         super().__init__()
         self.crawl, self._reader, self._failures = crawl, Reader(crawl), Failures(crawl)
         self._wants, self._breeding = Wants(crawl.options, crawl.rules), Breeding(crawl.options.max_query_repeats)
+        self._absent_pages = AbsentPages(crawl)
         scope, always = crawl.rules.scope.scope, crawl.options.render == "always"
         self._rendering = crawl.renderer and Rendering(crawl.renderer, self._reader, scope, always=always)
         vars(self).update({name: value for name, value in arguments.items() if not hasattr(self, name)})
@@ -89,6 +91,8 @@ class SiteSpider(Spider):
             yield request
         if kept:
             yield item_of(task, found.capture, (found.dom or found).facts.title, self.crawl.options.extract)
+        if task.roles & SEED and has_content(response.status):
+            await self._absent_pages.probe(visit.host, task.url)
 
     def _note_seed(self, found: Findings, outcome: Outcome) -> None:
         seed = outcome.task.url

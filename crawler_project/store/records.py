@@ -18,6 +18,7 @@ class State(StrEnum):
     QUEUED = "queued"  # never settled
     SAVED = "saved"
     READ = "read"  # fetched for its links, but not kept
+    CHECKED = "checked"  # it lies outside the scope, and works
     REDIRECT = "redirect"
     BROKEN = "broken"  # a lasting fault, such as 404
     GONE = "gone"  # 404 or 410 after it was saved; the copy stays
@@ -95,6 +96,7 @@ class Copy(NamedTuple):
     anchors: str | None = None
     variant: str | None = None  # a digest of the request's headers that `Vary` names
     archived: str | None = None  # the WARC record that has its body
+    description: str | None = None  # empty if a page has none
 
 
 @dataclass(slots=True)
@@ -119,6 +121,16 @@ class Outcome:
     dom: Copy | None = None  # with `copy`, if the page was rendered
 
 
+class AbsentPage(NamedTuple):
+    """What a host answers in place of 404 for a page that does not exist: a redirect, or a page."""
+
+    host: str
+    location: str | None
+    size: int = 0
+    answer: str | None = None  # its fingerprint
+    title: str | None = None
+
+
 @dataclass
 class Batch:
     """Work done since the last commit. A page's offers come with its outcome or before it."""
@@ -128,9 +140,10 @@ class Batch:
     moves: list[tuple[str, str]] = field(default_factory=list)  # the seeds' redirects
     dead_hosts: dict[str, tuple[State, Refusal]] = field(default_factory=dict)
     sessions: list[str] = field(default_factory=list)  # seeds that set a cookie, which every process must fetch
+    absent_pages: list[AbsentPage] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.offers or self.outcomes or self.moves or self.dead_hosts or self.sessions)
+        return any((self.offers, self.outcomes, self.moves, self.dead_hosts, self.sessions, self.absent_pages))
 
 
 class HostUse(NamedTuple):

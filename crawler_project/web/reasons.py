@@ -42,6 +42,7 @@ class Reason(StrEnum):
     UNRENDERED = "render-failed", "the browser could not finish it", "RENDER_TIMEOUT"
     NO_SITEMAP = "no-sitemap", "no sitemap is there"
     NO_CONTENT = "no-content", "answered with no content"
+    UNVERIFIED = "unverified", "the other side refused to say whether the link works"
     PLUGIN = "plugin", "refused by a plug-in"
     UNFOLLOWED = "plugin-link", "its link was refused by a plug-in"
 
@@ -65,6 +66,9 @@ BY_RULE = frozenset({
     Reason.SCOPE, Reason.OFFSITE_ASSET, Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN, Reason.DEPTH,
     Reason.NESTING, Reason.CHAIN, Reason.VARIANTS, Reason.FAMILY, Reason.URL_LENGTH,
 })  # fmt: skip
+
+# What CHECK_LINKS requests all the same.
+OUTSIDE = (Reason.SCOPE, Reason.OFFSITE_ASSET)
 
 # These came with a response, or in place of one. When their setting changes, only asking again can undo them.
 BY_ANSWER = frozenset({

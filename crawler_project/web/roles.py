@@ -8,12 +8,16 @@ SEED = 8
 DATA = 256  # with ASSET: a rendered page fetched it, so it is kept whatever its type
 MANIFEST = 512  # with ASSET: a web app's manifest
 ROLES = PAGE | ASSET | SITEMAP | SEED | DATA | MANIFEST
+# Marks an entry that lies outside the scope and is only checked. The rules decide that, so no link hands it on.
+CHECK = 1024
 
 # What else a link says of its target.
 REDIRECT = 16  # an HTTP redirect, which hands on the roles of its source
 ENDORSED = 32  # an anchor or frame without `nofollow`, which passes rank
 REFRESH = 64  # a meta refresh or a Refresh header
 LISTED = 128  # an entry of a sitemap
+CANONICAL = 2048  # `<link rel=canonical>`
+NO_ALT = 4096  # an `<img>` without `alt`
 
 
 def cost(kind: int) -> int:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crawler_project.web import urls
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import OUTSIDE, Reason, Refusal
 from crawler_project.web.roles import ASSET, PAGE, SEED, SITEMAP
 from crawler_project.web.scope import Prefixes, Scope
 
 _LONGEST_ORIGIN = len("https://") + 254 + len(":65535")
+HIDDEN_EMAIL = "/cdn-cgi/l/email-protection"  # Cloudflare's script turns such a link into `mailto:`
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class FormRule:
             return Refusal(Reason.INVALID if url.startswith("invalid:") else Reason.SCHEME)
         if len(url) > _LONGEST_ORIGIN and not 0 < url.find("/", 8) <= _LONGEST_ORIGIN:
             return Refusal(Reason.INVALID, "no host has so long a name")
+        if url.endswith(HIDDEN_EMAIL):
+            return Refusal(Reason.SCHEME, "an e-mail address that Cloudflare hides")
         # `Links` cuts such a URL short, so a higher limit cannot make that spelling good.
         return Refusal(Reason.URL_LENGTH) if 0 < self.max_length < len(url) or url.endswith("…") else None
 
@@ -89,14 +92,18 @@ class Rules:
     scope: ScopeRule
     depth: DepthRule
     traps: TrapRule
+    check_links: bool = False
 
     def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
         """The first rule's objection, or None if the URL may be requested."""
-        return (
-            self.refuse_place(url, roles)
-            or self.depth.refuse(url, depth, roles)
-            or self.traps.refuse(url, depth, roles)
-        )
+        if refusal := self.refuse_place(url, roles):
+            return None if self.check_links and refusal.reason in OUTSIDE else refusal
+        return self.depth.refuse(url, depth, roles) or self.traps.refuse(url, depth, roles)
+
+    def only_checks(self, url: str, roles: int) -> bool:
+        """Whether the URL is requested only to learn if it works."""
+        refusal = self.refuse_place(url, roles) if self.check_links else None
+        return refusal is not None and refusal.reason in OUTSIDE
 
     def refuse_place(self, url: str, roles: int) -> Refusal | None:
         return self.form.refuse(url, 0, roles) or self.exclude.refuse(url, 0, roles) or self.scope.refuse(url, 0, roles)

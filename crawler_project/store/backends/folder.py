@@ -64,7 +64,7 @@ def open_for_reading(folder: Path, database_url: str | None) -> Database:
 
 
 def _no_crawl(folder: Path) -> CrawlError:
-    return CrawlError(f"{folder} holds no crawl. Name the crawl's folder with -s OUTPUT_DIR=...")
+    return CrawlError(f"{folder} holds no crawl. Name the crawl's folder with --dir FOLDER, or -s OUTPUT_DIR=FOLDER.")
 
 
 def _check_kind(folder: Path, database_url: str | None) -> None:

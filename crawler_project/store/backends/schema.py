@@ -88,6 +88,7 @@ CREATE TABLE captures (
     fields TEXT,
     variant TEXT,
     archived TEXT,
+    description TEXT,
     anchors TEXT,
     PRIMARY KEY (entry, kind, replaced)
 );
@@ -100,6 +101,7 @@ CREATE TABLE replaced_links (source BIGINT NOT NULL, target BIGINT, kind INTEGER
 CREATE INDEX replaced_sources ON replaced_links (source);
 
 CREATE TABLE sessions (id INTEGER PRIMARY KEY, seed TEXT NOT NULL);
+CREATE TABLE absent_pages (host TEXT PRIMARY KEY, location TEXT, size BIGINT NOT NULL, answer TEXT, title TEXT);
 
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,

@@ -15,12 +15,13 @@ _FROM_FORMAT_1 = {
     "captures": "SELECT id AS entry, 'served' AS kind, run, 0 AS replaced,"
     " CASE WHEN status BETWEEN 200 AND 203 THEN status ELSE 200 END AS status, content_type, path, size, sha256,"
     f" fetched_at, title, noindex, headers, fields, {_NO_TEXT} AS variant, {_NO_TEXT} AS archived,"
-    f" {_NO_TEXT} AS anchors FROM {{urls}} WHERE path IS NOT NULL",
+    f" {_NO_TEXT} AS description, {_NO_TEXT} AS anchors FROM {{urls}} WHERE path IS NOT NULL",
     "sessions": "SELECT id, source AS seed FROM moves WHERE source = target",
 }
 _READ_AS = _FROM_FORMAT_1 | {
     "links": f"SELECT source, target, kind, {_NO_TEXT} AS text, {_NO_TEXT} AS fragments FROM links",
     "moves": "SELECT id, source, target FROM moves WHERE source <> target",
+    "absent_pages": "SELECT '' AS host, '' AS location, 0 AS size, '' AS answer, '' AS title WHERE FALSE",
 }
 
 

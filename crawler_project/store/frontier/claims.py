@@ -4,7 +4,7 @@ from operator import attrgetter
 
 from crawler_project.store.backends.database import Database
 from crawler_project.store.records import Demand, HostUse, Supply, Task
-from crawler_project.web.roles import ASSET
+from crawler_project.web.roles import ASSET, CHECK
 
 WAITING = "due IS NOT NULL AND worker IS NULL"
 _HOSTS_AT_ONCE = 500
@@ -61,7 +61,7 @@ class Claims:
         return max(connections * 2, min(most, _MOST_HELD // 10 // hosts))
 
     def _select(self, host: str, count: int, now: float, *, assets_only: bool) -> list[Task]:
-        only = f"AND roles & {ASSET} > 0" if assets_only else ""
+        only = f"AND roles & {ASSET | CHECK} > 0" if assets_only else ""
         ids = self._db.query(
             f"SELECT id FROM entries WHERE {WAITING} AND host = ? AND due <= ? {only}"
             f" ORDER BY rank, id LIMIT ?{self._db.locking('FOR UPDATE SKIP LOCKED')}",
@@ -71,7 +71,7 @@ class Claims:
         return sorted(map(Task._make, rows), key=attrgetter("rank", "id"))
 
     def any_left(self, *, assets_only: bool = False) -> bool:
-        only = f"AND roles & {ASSET} > 0" if assets_only else ""
+        only = f"AND roles & {ASSET | CHECK} > 0" if assets_only else ""
         waiting = self._db.value(f"SELECT 1 FROM entries WHERE {WAITING} {only} LIMIT 1")
         return bool(
             waiting or (not assets_only and self._db.value("SELECT 1 FROM entries WHERE worker IS NOT NULL LIMIT 1"))

@@ -14,6 +14,8 @@ from crawler_project.web import roles
 from crawler_project.web.families import family_of, rank_penalty
 from crawler_project.web.reasons import BY_RULE, BY_SOURCE, Reason, Refusal
 
+_AFTER_ALL_PAGES = 1_000_000  # the rank of a check
+
 
 class Ledger:
     def __init__(self, db: Database, plan: Plan, run: int) -> None:
@@ -82,10 +84,14 @@ class Ledger:
         """Acts on a lower depth or a new role."""
         if entry.due is not None:
             return  # it is looked at again when it is settled
-        if entry.reason in BY_RULE or self._was_read_in_another_role(entry):
+        if entry.reason in BY_RULE or self._was_read_in_another_role(entry) or self.needs_more_than_a_check(entry):
             self.decide(entry)
         else:
             self._improved.add(entry)
+
+    def needs_more_than_a_check(self, entry: Entry) -> bool:
+        """It was only checked, and has since become an asset or come into the scope."""
+        return bool(entry.roles & roles.CHECK) and not self.plan.rules.refuse_place(entry.url, entry.roles)
 
     def _was_read_in_another_role(self, entry: Entry) -> bool:
         if entry.reason in (Reason.NOT_ASSET, Reason.TYPE) and entry.roles & roles.DATA:
@@ -104,7 +110,10 @@ class Ledger:
             self.admit(entry)
 
     def admit(self, entry: Entry, *, budgeted: bool = True) -> None:
-        entry.rank = entry.depth
+        if self.plan.rules.only_checks(entry.url, entry.roles):
+            entry.rank, entry.roles = entry.depth + _AFTER_ALL_PAGES, entry.roles | roles.CHECK
+        else:
+            entry.rank, entry.roles = entry.depth, entry.roles & ~roles.CHECK
         self.queue(entry)
         self._admitted.append((entry, budgeted and not entry.roles & roles.SEED))
 
@@ -142,7 +151,7 @@ class Ledger:
         for source_id, target_id, kind in links:
             source, target = self.rows.by_id[source_id], self.rows.by_id[target_id]
             if target.run == self.run:
-                wanted_as = source.roles if kind & roles.REDIRECT else kind & roles.ROLES
+                wanted_as = (source.roles if kind & roles.REDIRECT else kind) & roles.ROLES
                 self._improve(target, source.depth + roles.cost(kind), wanted_as, source_id)
 
     def _count_families(self) -> None:

@@ -16,7 +16,16 @@ from crawler_project.web.media import TypeRule
 from crawler_project.web.reasons import BY_ANSWER, Reason
 from crawler_project.web.roles import SEED
 
-_OF_ONE_RUN = ("moves", "sessions", "families", "hosts", "replacements", "replaced_links", "same_answers")
+_OF_ONE_RUN = (
+    "moves",
+    "sessions",
+    "families",
+    "hosts",
+    "replacements",
+    "replaced_links",
+    "same_answers",
+    "absent_pages",
+)
 
 
 class Joined(NamedTuple):

@@ -10,6 +10,7 @@ from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import RENDERED, Copy, Outcome, State
 from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import CHECK
 
 # A cookie gate sends the visitor back to where they were, so a loop is walked again before it counts.
 _LAPS = 2
@@ -88,6 +89,7 @@ class Settlement:
         if state is None:
             entry.due = self._now + outcome.retry_in if outcome.retry_in else 0.0
             return
+        entry.roles = entry.roles & ~CHECK | outcome.task.roles & CHECK  # as it was asked for
         if outcome.status or state == State.FAILED:
             entry.status, entry.elapsed = outcome.status, outcome.elapsed
         if not entry.path:
@@ -121,7 +123,7 @@ class Settlement:
         if state == State.BROKEN and entry.path and entry.status in (404, 410):
             entry.change = None if entry.state == State.GONE else "gone"
             state = State.GONE
-        elif state == State.READ and entry.path:
+        elif state in (State.READ, State.CHECKED) and entry.path:
             state = State.SAVED
         elif state == State.REDIRECT and entry.path and entry.state != State.REDIRECT:
             entry.change = "moved"

@@ -28,7 +28,7 @@ class Sweep:
     def step(self, after: int) -> int | None:
         """Looks at some rows past id `after`; gives the last id seen, or None at the end."""
         ledger = self._ledger
-        rethink = "OR reason IS NOT NULL" if self._rules_moved else ""
+        rethink = f"OR reason IS NOT NULL OR roles & {roles.CHECK} > 0" if self._rules_moved else ""
         last = min(after + _ROWS * 50, ledger.db.value("SELECT max(id) FROM entries") or 0)
         if after >= last:
             return None
@@ -51,7 +51,7 @@ class Sweep:
         return int(found[-1][0]) if len(found) == _ROWS else last
 
     def _check_again(self, entry: Entry) -> None:
-        if entry.reason in BY_RULE:
+        if entry.reason in BY_RULE or self._ledger.needs_more_than_a_check(entry):
             self._ledger.decide(entry)
         elif entry.attempts == 0 and self._ledger.gate_before(entry):
             entry.attempts = 1  # it was asked for before the gate gave its cookie

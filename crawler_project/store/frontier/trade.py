@@ -117,6 +117,7 @@ class Frontier:
             self.db.query("INSERT INTO moves SELECT coalesce(max(id), 0) + 1, ?, ? FROM moves", source, target)
         for seed in batch.sessions:
             self.db.query("INSERT INTO sessions SELECT coalesce(max(id), 0) + 1, ? FROM sessions", seed)
+        self.db.run_many("INSERT INTO absent_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", batch.absent_pages)
         ledger = Ledger(self.db, self._plan, self.run)
         ledger.take(batch.offers)
         settlement = Settlement(ledger, self.worker, self._ids, now)

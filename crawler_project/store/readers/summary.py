@@ -7,7 +7,7 @@ from crawler_project.store.readers.pages import holdings
 from crawler_project.store.records import State
 from crawler_project.web import media
 from crawler_project.web.reasons import Reason
-from crawler_project.web.roles import SEED
+from crawler_project.web.roles import CHECK, SEED
 
 
 @dataclass
@@ -40,13 +40,14 @@ def summarise(db: Database, run: int) -> Summary:
     reasons = db.query(
         f"SELECT state, reason, count(*) {settled} AND reason IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC, 2", run
     )
+    failed = f"state = '{State.FAILED}' AND roles & {CHECK} = 0"
     documents = (*media.DOCUMENTS, media.SOME_OFFICE)
     return Summary(
         *holdings(db),
         queued=db.value("SELECT queued FROM runs WHERE id = ?", run),
         changes=count_changes(db, run),
         reasons=[(state, reason, count) for state, reason, count in reasons],
-        failing_hosts=dict(db.query(f"SELECT host, count(*) {settled} AND state = '{State.FAILED}' GROUP BY 1", run)),
+        failing_hosts=dict(db.query(f"SELECT host, count(*) {settled} AND {failed} GROUP BY 1", run)),
         seed_fetched=bool(db.value(f"SELECT 1 {seeds} AND {fetched} LIMIT 1", run)),
         seed_fault=(faults[0][0], faults[0][1], faults[0][2]) if faults else None,
         documents_left=db.value(
@@ -54,3 +55,8 @@ def summarise(db: Database, run: int) -> Summary:
         ),
         same_answer=db.query(f"SELECT min(detail), count(*) {settled} AND reason = '{Reason.SAME_ANSWER}'", run)[0],
     )
+
+
+def first_seed(db: Database) -> str | None:
+    """The URL that the folder's first crawl began with."""
+    return db.value("SELECT url FROM entries ORDER BY id LIMIT 1")

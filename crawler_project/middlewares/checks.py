@@ -1,0 +1,100 @@
+"""CHECK_LINKS: learns from its status whether a link that leaves the scope works."""
+
+import time
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured, StopDownload
+from scrapy.http import Response
+
+from crawler_project.net import faults
+from crawler_project.net.errors import Refused, Settled
+from crawler_project.net.ticket import Purpose
+from crawler_project.run.component import Component
+from crawler_project.run.tickets import Visit, visit_of
+from crawler_project.store.records import State
+from crawler_project.web.reasons import Reason, Refusal
+
+# These tell of who asks, not of the page. 999 is LinkedIn's.
+_REFUSALS = (401, 402, 403, 405, 406, 407, 418, 429, 451, 999)
+_LONGEST_WAIT = 10.0  # seconds, for a second try or for a host that asks for a pause
+
+
+def _check_of(request: Request) -> Visit | None:
+    visit = visit_of(request)
+    return visit if visit and visit.purpose == Purpose.CHECK else None
+
+
+def _is_refusal(response: Response) -> bool:
+    return response.status in _REFUSALS or b"Cf-Mitigated" in response.headers
+
+
+class CheckMiddleware(Component):
+    """A check is a GET that ends at the headers, since many servers answer HEAD wrongly.
+
+    The crawl's own hosts keep its usual patience. Another site gets one more try, and is not waited for.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not self.crawl.options.check_links:
+            raise NotConfigured
+        self._have_answered: set[str] = set()
+        crawler.signals.connect(self.headers_received, signals.headers_received)
+
+    def headers_received(self, request: Request, body_length: int) -> None:
+        if body_length and _check_of(request):
+            raise StopDownload(fail=False)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if not (visit := _check_of(request)):
+            return response
+        self._have_answered.add(visit.host.name)
+        visit.host.failures = 0
+        if faults.is_passing(response, self.crawl.options.retry_http_codes):
+            if self._is_ours(visit):
+                return response
+            self._try_later(visit, response)
+        elif _is_refusal(response):
+            visit.skip(Refusal(Reason.UNVERIFIED, faults.status_refusal(response.status).detail))
+        elif response.status < 300:
+            visit.host.pace.answered(request.meta.get("download_latency", 0.0), response.status)
+            visit.conclude(State.CHECKED)
+        else:
+            return response  # a redirect or an error is read like any other
+        raise Settled
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        visit, verdict = _check_of(request), faults.verdict_on(exception)
+        if not visit or self._is_ours(visit) or isinstance(exception, Refused) or not faults.may_pass(verdict):
+            return
+        # If the host is given up, its other links are broken only if it has never answered.
+        has_answered = visit.host.name in self._have_answered
+        for_the_rest = Refusal(Reason.HOST_DOWN, verdict.refusal.detail) if has_answered else verdict.refusal
+        self.crawl.door.outages.note_failure(visit.host, visit.started or time.monotonic(), for_the_rest)
+        if not self._retry(visit, 0.0):
+            visit.conclude(State.FAILED, verdict.refusal)
+        raise Settled
+
+    def _is_ours(self, visit: Visit) -> bool:
+        return self.crawl.rules.scope.scope.has_host(visit.host.name)
+
+    def _try_later(self, visit: Visit, response: Response) -> None:
+        wait, refusal = faults.wait_asked(response), faults.status_refusal(response.status)
+        is_limited = bool(wait) or response.status == 429
+        if is_limited and wait <= _LONGEST_WAIT:
+            visit.host.pace.pause(time.monotonic() + (wait or 1.0))
+        if self._retry(visit, wait):
+            return
+        if is_limited or _is_refusal(response):
+            visit.skip(Refusal(Reason.UNVERIFIED, refusal.detail))
+        else:
+            visit.conclude(State.FAILED, refusal)
+        if is_limited and (visit.task.attempts or wait > _LONGEST_WAIT):
+            self.crawl.door.outages.give_up(visit.host, Refusal(Reason.LONG_WAIT, refusal.detail))
+
+    def _retry(self, visit: Visit, wait: float) -> bool:
+        if visit.task.attempts or not self.crawl.options.retries or max(wait, visit.elapsed or 0) > _LONGEST_WAIT:
+            return False
+        visit.put_back(max(wait, 1.0), 1)
+        return True
