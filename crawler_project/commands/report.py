@@ -10,14 +10,15 @@ from crawler_project.ui.command import ReadingCommand
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return "[--json] [--html FILE] [--csv DIR] [-s OUTPUT_DIR=DIR]"
+        return "[--json] [--html FILE] [--csv DIR] [--fail-on KEY,...] [--dir FOLDER]"
 
     def short_desc(self) -> str:
-        return "Show a crawl's totals, broken links, redirects, duplicates and changes"
+        return "Show broken links, other findings and totals"
 
     def long_desc(self) -> str:
         return (
-            "Shows a crawl's totals; its broken links and images, with the pages that refer to them; redirect chains; "
+            "Shows a crawl's totals; its broken links and images, with the pages that refer to them; missing anchors; "
+            "soft 404s; faults of titles, descriptions, canonicals and sitemaps; redirect chains; "
             "identical and similar pages; the largest, slowest and best linked; and what the latest run changed. "
             "With no option it fits one screen. The options give everything, and may be combined."
         )
@@ -28,15 +29,21 @@ class Command(ReadingCommand):
         parser.add_argument("--html", metavar="FILE", type=Path, help="write one page with charts and tables")
         parser.add_argument("--csv", metavar="DIR", type=Path, help="write a CSV file for each table")
         parser.add_argument("--quick", action="store_true", help="leave out similar pages, which need the search index")
+        parser.add_argument(
+            "--fail-on", metavar="KEY,...", action="append", default=[],
+            help="exit with status 4 if one of these JSON keys has entries, as in broken,anchors",
+        )  # fmt: skip
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.export.destination import OutputFile
         from crawler_project.report.data import json_pieces
+        from crawler_project.report.gate import FOUND, failures, parse_keys
         from crawler_project.report.page import html_pieces, is_report
         from crawler_project.report.sheets import write_csv
         from crawler_project.report.terminal import print_report
 
-        self.expect(args, 0, "report -s OUTPUT_DIR=DIR")
+        self.expect(args, 0, "report --dir FOLDER")
+        keys = parse_keys(opts.fail_on, quick=opts.quick)
         with self.site() as site:
             page = opts.html and OutputFile(opts.html.expanduser(), self.folder, is_report)
             if page and page.is_stdout and opts.json:
@@ -53,3 +60,5 @@ class Command(ReadingCommand):
                 sys.stdout.writelines(json_pieces(report))
             elif not (page or opts.csv):
                 print_report(report)
+            if found := list(failures(report, keys)):
+                self._fail(f"Failed on {', '.join(found)}.", FOUND)

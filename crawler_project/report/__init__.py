@@ -3,10 +3,10 @@
 from crawler_project.store.readers.catalogue import Catalogue
 
 
-def html_report(catalogue: Catalogue) -> str:
+def html_report(catalogue: Catalogue, *, served: bool = False) -> str:
     """One self-contained page. Its style and script are inline, and it loads nothing."""
     # Imported here, so that `why` and the shell start without the search's libraries.
     from crawler_project.report.page import html_pieces
     from crawler_project.report.report import Report
 
-    return "".join(html_pieces(Report(catalogue)))
+    return "".join(html_pieces(Report(catalogue), served=served))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from crawler_project.report.kinds import AUDITED
 from crawler_project.report.report import Report
 from crawler_project.web.json_text import to_json
 
@@ -12,6 +13,8 @@ def json_pieces(report: Report) -> Iterator[str]:
         "totals": {name: {str(t.value): t.urls for t in totals} for name, totals in report.totals.items()},
         "broken": report.broken(),
         "broken_seeds": report.broken_seeds(),
+        **{kind.key: report.listed(kind.key) for kind in AUDITED},
+        "unchecked": report.unchecked,
         "redirects": report.redirects(),
         "duplicates": report.duplicates(),
         "near_duplicates": report.near_duplicates,

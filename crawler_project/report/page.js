@@ -4,7 +4,10 @@ const PAGE_SIZE = 50;
 const LISTED_AT_ONCE = 3;
 const LISTED_AT_A_TIME = 1000;
 const LONG_TEXT = 24;
-const HEADINGS = { url: "URL", urls: "URLs", content_type: "Type", inlinks: "In-links", elapsed: "Time" };
+const HEADINGS = {
+  url: "URL", urls: "URLs", content_type: "Type", inlinks: "In-links", elapsed: "Time", links: "Linked from",
+};
+const SERVED = "served" in document.body.dataset;
 
 const byId = (id) => document.getElementById(id);
 const { tables, pool } = JSON.parse(byId("data").textContent);
@@ -35,28 +38,46 @@ function size(bytes) {
 }
 
 function link(url) {
-  const isWeb = /^https?:\/\//.test(url);
-  return element(isWeb ? "a" : "span", isWeb ? { href: url, target: "_blank", rel: "noreferrer" } : {}, readable(url));
+  if (!/^https?:\/\//.test(url)) return element("span", {}, readable(url));
+  if (!SERVED) return element("a", { href: url, target: "_blank", rel: "noreferrer" }, readable(url));
+  return element("a", { href: `/copy?url=${encodeURIComponent(url)}` }, readable(url));
+}
+
+function subject(url) {
+  if (!SERVED || !/^https?:\/\//.test(url)) return link(url);
+  const why = element("a", { className: "why", href: `/why?url=${encodeURIComponent(url)}` }, "why");
+  return element("span", {}, link(url), " ", why);
+}
+
+// A URL, or a link: its page, its text, and the URL that it names if that redirects.
+function member(value) {
+  const [page, text, linked] = [value].flat().map((index) => pool[index]);
+  const remarks = [text && `“${text}”`, linked && `linked as ${readable(linked)}`].filter(Boolean);
+  return element("div", {}, link(page), ...remarks.flatMap((remark) => [" ", element("small", {}, remark)]));
 }
 
 function list(members) {
-  const links = (from, count) => members.slice(from, from + count).map((member) => link(pool[member]));
-  if (members.length <= LISTED_AT_ONCE) return element("div", {}, ...links(0, LISTED_AT_ONCE));
+  const some = (from, count) => members.slice(from, from + count).map(member);
+  if (members.length <= LISTED_AT_ONCE) return element("div", {}, ...some(0, LISTED_AT_ONCE));
   const rest = element("div", {});
   const fill = () => {
     if (rest.scrollHeight - rest.scrollTop > 2 * rest.clientHeight) return;
-    rest.append(...links(1 + rest.childElementCount, LISTED_AT_A_TIME));
+    rest.append(...some(1 + rest.childElementCount, LISTED_AT_A_TIME));
   };
   rest.onscroll = fill;
   const more = element("summary", {}, `and ${number(members.length - 1)} more`);
-  return element("div", {}, ...links(0, 1), element("details", { ontoggle: fill }, more, rest));
+  return element("div", {}, ...some(0, 1), element("details", { ontoggle: fill }, more, rest));
 }
 
-const DRAW = { url: link, urls: list, path: list, size, number, seconds: (value) => `${value.toFixed(3)} s` };
+const WRITE = { size, number, seconds: (value) => `${value.toFixed(3)} s` };
+const DRAW = { ...WRITE, url: subject, urls: list, path: list, links: list };
 
-function cell(value, kind) {
+function cell(value, index) {
+  const kind = view.kinds[index];
   const className = kind === "text" && value?.length > LONG_TEXT ? "text long" : kind;
-  return element("td", { className }, value === null ? "" : (DRAW[kind] ?? String)(value));
+  const made = element("td", { className }, value === null ? "" : (DRAW[kind] ?? String)(value));
+  if (value !== null) made.dataset.label = view.titles[index];
+  return made;
 }
 
 function searchable(text) {
@@ -68,8 +89,11 @@ let poolTexts;
 function filtered(table, words) {
   if (!words.length) return table.rows.slice();
   poolTexts ??= pool.map(searchable);
-  table.texts ??= table.rows.map((row) => searchable(row.filter((value) => !Array.isArray(value)).join(" ")));
-  const listed = (value, word) => Array.isArray(value) && value.some((member) => poolTexts[member].includes(word));
+  // What a cell shows, not the number behind it.
+  const shown = (value, index) => (value === null || Array.isArray(value) ? "" : (WRITE[view.kinds[index]] ?? String)(value));
+  table.texts ??= table.rows.map((row) => searchable(row.map(shown).join(" ")));
+  const has = (value, word) => (Array.isArray(value) ? listed(value, word) : poolTexts[value]?.includes(word));
+  const listed = (value, word) => Array.isArray(value) && value.some((part) => has(part, word));
   return table.rows.filter((row, index) =>
     words.every((word) => table.texts[index].includes(word) || row.some((value) => listed(value, word))));
 }
@@ -87,7 +111,7 @@ function select() {
 }
 
 function sortBy(column) {
-  const largestFirst = ["number", "size", "seconds", "urls", "path"].includes(view.kinds[column]);
+  const largestFirst = ["number", "size", "seconds", "urls", "path", "links"].includes(view.kinds[column]);
   view.direction = view.column === column ? -view.direction : largestFirst ? -1 : 1;
   view.column = column;
   [...byId("head").children].forEach((heading, index) =>
@@ -96,11 +120,10 @@ function sortBy(column) {
 }
 
 function draw(first) {
-  const { rows, kinds, table } = view;
+  const { rows, table } = view;
   const shown = rows.slice(first, first + PAGE_SIZE);
   view.first = first;
-  byId("rows").replaceChildren(
-    ...shown.map((row) => element("tr", {}, ...row.map((value, index) => cell(value, kinds[index])))));
+  byId("rows").replaceChildren(...shown.map((row) => element("tr", {}, ...row.map(cell))));
   const range = `${number(first + 1)}–${number(first + shown.length)} of ${number(rows.length)}`;
   const omitted = table.omitted ? `; ${number(table.omitted)} more are only in the CSV files` : "";
   byId("range").textContent = (rows.length ? range : table.rows.length ? "No row matches" : "None found") + omitted;
@@ -108,29 +131,67 @@ function draw(first) {
   byId("next").disabled = first + PAGE_SIZE >= rows.length;
 }
 
-function heading([name, kind], index) {
-  const title = HEADINGS[name] ?? name[0].toUpperCase() + name.slice(1).replace("_", " ");
-  return element("th", { className: kind, onclick: () => sortBy(index) }, element("button", {}, title));
+function turnTo(first) {
+  draw(first);
+  remember();
+  reveal();
 }
 
-function show(table) {
-  view = { table, kinds: Object.values(table.about.columns) };
+function reveal() {
+  byId("findings").focus({ preventScroll: true });
+  byId("findings").scrollIntoView();
+}
+
+function titleOf(name) {
+  return HEADINGS[name] ?? name[0].toUpperCase() + name.slice(1).replace("_", " ");
+}
+
+function heading(title, index) {
+  return element("th", { className: view.kinds[index], onclick: () => sortBy(index) }, element("button", {}, title));
+}
+
+function show(table, filter = "") {
+  const { columns, note } = table.about;
+  view = { table, kinds: Object.values(columns), titles: Object.keys(columns).map(titleOf) };
   for (const other of tables) other.tab.setAttribute("aria-pressed", other === table);
-  byId("note").textContent = table.about.note;
-  byId("head").replaceChildren(...Object.entries(table.about.columns).map(heading));
-  byId("filter").value = "";
+  byId("note").textContent = note;
+  byId("head").replaceChildren(...view.titles.map(heading));
+  byId("filter").value = filter;
   select();
+}
+
+// The address holds the view, so that a reload, a shared link and Back come to the same rows.
+function remember() {
+  const state = { tab: view.table.about.name, filter: byId("filter").value, from: view.first };
+  history.replaceState(null, "", `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`);
+}
+
+function recall() {
+  const state = new URLSearchParams(location.hash.slice(1));
+  const named = tables.find((table) => table.about.name === state.get("tab"));
+  show(named ?? tables.find((table) => table.rows.length) ?? tables[0], state.get("filter") ?? "");
+  const first = Number(state.get("from"));
+  if (Number.isInteger(first) && first > 0 && first < view.rows.length) draw(first);
 }
 
 for (const table of tables) {
   const count = number(table.rows.length + table.omitted);
-  table.tab = element("button", { onclick: () => show(table) }, table.about.title, element("small", {}, count));
-  byId("tabs").append(table.tab);
+  const onclick = () => {
+    show(table);
+    remember();
+  };
+  table.tab = element("button", { onclick }, table.about.title, element("small", {}, count));
+  if (table.rows.length || !table.about.optional) byId("tabs").append(table.tab);
   if (table.about.name === "broken") {
     Object.assign(byId("broken-count"), { textContent: count, className: table.rows.length ? "bad" : "" });
   }
 }
-byId("filter").oninput = select;
-byId("previous").onclick = () => draw(view.first - PAGE_SIZE);
-byId("next").onclick = () => draw(view.first + PAGE_SIZE);
-show(tables.find((table) => table.rows.length) ?? tables[0]);
+byId("broken-count").onclick = () => setTimeout(reveal);
+byId("filter").oninput = () => {
+  select();
+  remember();
+};
+byId("previous").onclick = () => turnTo(view.first - PAGE_SIZE);
+byId("next").onclick = () => turnTo(view.first + PAGE_SIZE);
+onhashchange = recall;
+recall();

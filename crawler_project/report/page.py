@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from crawler_project.export.templates import read_static, template
+from crawler_project.report.kinds import AUDITED
 from crawler_project.report.report import Report
 from crawler_project.report.tables import Table, tables
 from crawler_project.store.readers.findings import Total
@@ -17,12 +18,14 @@ from crawler_project.web.reasons import Reason
 
 MAX_ROWS = 250_000  # of one table; a browser takes seconds to load more
 _BARS = 8
+_ONLY_IF_FOUND = {kind.key for kind in AUDITED}
 _CHARTS = {
     "status": "Answers by status", "type": "Saved files by type", "depth": "Saved files by depth",
     "state": "URLs by state", "host": "Requests by host", "reason": "Skipped, by reason",
 }  # fmt: skip
 _TONES = {"2": "good", "saved": "good", "3": "note", "redirect": "note", "4": "bad", "5": "bad"}
-_TONES |= dict.fromkeys(("broken", "gone", "failed"), "bad") | dict.fromkeys(("skipped", "queued"), "quiet")
+_TONES |= {"checked": "good", "broken": "bad"} | dict.fromkeys(("skipped", "queued", "unlinked or unverified"), "quiet")
+_FAILED = ("broken", "gone", "failed")
 
 
 class Bar(NamedTuple):
@@ -36,19 +39,32 @@ def is_report(head: bytes) -> bool:
     return b'<meta name="generator" content="sitecrawl">' in head
 
 
-def html_pieces(report: Report) -> Iterator[str]:
+def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
+    """A page that is `served` links to the saved copies, and to the server's other pages."""
     script = read_static(__package__, "page.js")
     # A first run has nothing to be compared with.
     shown = [table for table in tables(report) if table.name != "changes" or report.run.number > 1]
+    totals = report.totals | {"state": _states(report)}
     return template(__package__, "page.html").generate(
         summary=report.summary,
-        charts={title: _bars(name, report.totals[name]) for name, title in _CHARTS.items()},
+        served=served,
+        unchecked=report.unchecked,
+        charts={title: _bars(name, totals[name]) for name, title in _CHARTS.items()},
         style=Markup(read_static(__package__, "page.css")),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         # With no `<` in it, the data cannot end its script element.
         data=(Markup(piece.replace("<", "\\u003c")) for piece in _data(shown)),
     )
+
+
+def _states(report: Report) -> list[Total]:
+    """With `broken` as the table counts it. The rest of what failed is no longer linked, or only went unanswered."""
+    failed = sum(total.urls for total in report.totals["state"] if total.value in _FAILED)
+    broken = sum(1 for _ in report.faults())
+    states = [total for total in report.totals["state"] if total.value not in _FAILED]
+    states += [Total("broken", broken, 0), Total("unlinked or unverified", failed - broken, 0)]
+    return sorted((total for total in states if total.urls > 0), key=lambda total: -total.urls)
 
 
 def _bars(name: str, totals: list[Total]) -> list[Bar]:
@@ -71,15 +87,21 @@ def _bar(name: str, total: Total) -> Bar:
 
 
 def _data(shown: list[Table]) -> Iterator[str]:
-    """One broken link may be on every page, so lists hold numbers, which stand for the URLs in `pool`."""
+    """One broken link may be on every page, so lists hold numbers, which stand for the texts in `pool`."""
     pool: dict[str, int] = {}
 
+    def member(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return [pool.setdefault(text, len(pool)) if text else None for text in value]
+        return pool.setdefault(value, len(pool))
+
     def cell(value: Any) -> Any:
-        return [pool.setdefault(url, len(pool)) for url in value] if isinstance(value, list) else value
+        return list(map(member, value)) if isinstance(value, list) else value
 
     yield '{"tables": ['
     for number, table in enumerate(shown):
-        about = {"name": table.name, "title": table.title, "note": table.note, "columns": table.columns}
+        about: dict[str, Any] = {"name": table.name, "title": table.title, "note": table.note, "columns": table.columns}
+        about["optional"] = table.name in _ONLY_IF_FOUND
         yield f'{"," if number else ""}{{"about": {to_json(about)}, "rows": [\n'
         rows = iter(table.rows)
         for index, row in enumerate(islice(rows, MAX_ROWS)):

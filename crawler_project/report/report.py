@@ -1,22 +1,23 @@
 """What a report holds, whatever its form. Each list is read from the catalogue when it is asked for."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 from crawler_project.meter import Meter
-from crawler_project.report.rows import cause
+from crawler_project.report.link_findings import LinkFindings
+from crawler_project.report.page_findings import PageFindings
+from crawler_project.report.rows import Finding, cause, fault, linked_from
 from crawler_project.search.analysis import link_analysis, similar_groups
-from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.audit import Audit
+from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Findings, Total
+from crawler_project.store.readers.inbound import Inbound
 from crawler_project.web.json_text import iso_time
 from crawler_project.web.reasons import Reason
-from crawler_project.web.roles import ASSET
-
-Finding = dict[str, Any]
 
 CHANGES = ("new", "changed", "gone")
 TOP = 100  # of the largest, the slowest and the best ranked
@@ -31,6 +32,8 @@ class Report:
     def __init__(self, catalogue: Catalogue, progress: Meter | None = None, *, similar: bool = True) -> None:
         self._catalogue, self._progress, self._wants_similar = catalogue, progress, similar
         self.findings = Findings(catalogue)
+        self._audit, self._inbound = Audit(catalogue), Inbound(catalogue)
+        self._links = LinkFindings(catalogue, self._audit, self._inbound)
         self.run = self.findings.run()
         self.seeds: list[str] = catalogue.plan["SEEDS"]
         self.totals: dict[str, list[Total]] = {name: self.findings.totals(column) for name, column in _TOTALS.items()}
@@ -56,13 +59,53 @@ class Report:
         """The kinds to show. `moved` is among them only if there are any."""
         return (*CHANGES, "moved") if list(self.findings.changed("moved")) else CHANGES
 
+    def listed(self, key: str) -> Iterator[Any]:
+        """The findings that the JSON lists under `key`."""
+        links = self._links
+        lists: dict[str, Callable[[], Iterable[Any]]] = {
+            "broken": self.broken,
+            "broken_seeds": self.broken_seeds,
+            "anchors": lambda: links.anchors,
+            "soft_404": links.soft_404,
+            "malformed": links.malformed,
+            "unverified": links.unverified,
+            "missing_titles": lambda: self._pages.missing("title"),
+            "repeated_titles": lambda: self._pages.repeated("title"),
+            "missing_descriptions": lambda: self._pages.missing("description"),
+            "repeated_descriptions": lambda: self._pages.repeated("description"),
+            "missing_alt": links.missing_alt,
+            "mixed_content": links.mixed_content,
+            "canonicals": links.canonicals,
+            "sitemap_broken": links.sitemap_broken,
+            "orphans": links.orphans,
+            "redirects": self.redirects,
+            "duplicates": self.duplicates,
+            "near_duplicates": lambda: self.near_duplicates or [],
+        }
+        yield from lists[key]()
+
+    @cached_property
+    def _pages(self) -> PageFindings:
+        return PageFindings(self._audit, self._inbound, self._links.soft_404_signs)
+
+    @cached_property
+    def unchecked(self) -> int:
+        """The URLs outside the scope that nothing was asked of."""
+        return self._audit.unchecked()
+
     def broken(self) -> Iterator[Finding]:
-        for row_id, links in groupby(self.findings.broken_links(), itemgetter(0)):
-            if record := self._catalogue.by_id(row_id):
-                yield _fault(record) | {"referrers": [url for _, _, url in links]}
+        return self._links.broken()
 
     def broken_seeds(self) -> Iterator[Finding]:
-        return map(_fault, self.findings.broken_seeds())
+        return map(fault, self.findings.broken_seeds())
+
+    def faults(self) -> Iterator[Finding]:
+        """What people are shown as broken: the links, then the seeds that are not among them."""
+        seeds = {seed["url"]: seed | {"kind": "seed"} | linked_from([]) for seed in self.broken_seeds()}
+        for found in self.broken():
+            seeds.pop(found["url"], None)
+            yield found
+        yield from seeds.values()
 
     def redirects(self) -> Iterator[Finding]:
         for record in self.findings.chain_starts():
@@ -108,14 +151,3 @@ class Report:
             {"url": page.url, "title": page.title, "rank": scores[page.id][0], "inlinks": scores[page.id][1]}
             for page in filter(None, map(self._catalogue.by_id, best))
         ]
-
-
-def _fault(record: Record) -> Finding:
-    return {
-        "url": record.url,
-        "status": record.status,
-        "state": record.state,
-        "reason": record.reason,
-        "problem": cause(record) or str(record.status or ""),
-        "kind": "asset" if record.roles & ASSET else "link",
-    }

@@ -34,15 +34,22 @@ def _totals(report: Report) -> Table:
 
 
 def _header(table: Table) -> list[str]:
-    return [name.removesuffix("s") if kind == "urls" else name for name, kind in table.columns.items()]
+    names = [name.removesuffix("s") if kind == "urls" else name for name, kind in table.columns.items()]
+    return [*names[:-1], "referrer", "text", "linked_as"] if "links" in table.columns else names
 
 
 def _has_header(table: Table, head: bytes) -> bool:
-    return head.startswith(codecs.BOM_UTF8 + ",".join(_header(table)).encode() + b"\r\n")
+    """The first release's `broken.csv` ended with the referrer."""
+    line = ",".join(_header(table))
+    known = (line, line.removesuffix(",text,linked_as"))
+    return head.startswith(tuple(codecs.BOM_UTF8 + header.encode() + b"\r\n" for header in known))
 
 
 def _flat_rows(table: Table) -> Iterator[tuple[Any, ...]]:
-    """A list of URLs, which is always the last column, gets a row for each of them."""
+    """A list of URLs or links, which is always the last column, gets a row for each of them."""
+    if "links" in table.columns:
+        links = ((row[:-1], link) for row in table.rows for link in row[-1] or [(None, None, None)])
+        return ((*row, page, text, linked or row[0]) for row, (page, text, linked) in links)
     if "urls" not in table.columns.values():
         return iter(table.rows)
     return ((*row[:-1], url) for row in table.rows for url in row[-1] or [None])

@@ -1,15 +1,19 @@
 """The report's findings as tables, for the HTML page and the CSV files."""
 
 from collections.abc import Iterable
-from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
+from crawler_project.report.kinds import AUDITED, BROKEN, Kind
 from crawler_project.report.report import TOP, Finding, Report
 
 
 class Table(NamedTuple):
-    """`rows` is read once. A column is text, code, number, size, seconds, url, or a list of URLs: urls or path."""
+    """`rows` is read once.
+
+    A column is text, code, number, size, seconds, url, a list of URLs (urls or path), or links: a list of the page,
+    the link's text, and the URL that it names if that is not the row's.
+    """
 
     name: str
     title: str
@@ -19,13 +23,10 @@ class Table(NamedTuple):
 
 
 def tables(report: Report) -> list[Table]:
-    faults = chain(report.broken(), (seed | {"kind": "seed", "referrers": []} for seed in report.broken_seeds()))
     changes = ((change, url) for change in report.changes for url in report.findings.changed(change))
     found = [
-        _of(
-            faults, "broken", "Broken", "Links and assets that do not work, with every page that refers to them.",
-            url="url", status="code", problem="text", kind="text", referrers="urls",
-        ),
+        _audited(BROKEN, report.faults()),
+        *(_audited(kind, report.listed(kind.key)) for kind in AUDITED),
         _of(
             map(_redirect, report.redirects()), "redirects", "Redirects", "Each chain, from the URL that is linked.",
             url="url", status="code", hops="number", leads_to="path", ends="text",
@@ -51,6 +52,17 @@ def tables(report: Report) -> list[Table]:
         _all_urls(report),
     ]  # fmt: skip
     return [table for table in found if table.name != "near_duplicates" or report.near_duplicates is not None]
+
+
+def _audited(kind: Kind, findings: Iterable[Finding]) -> Table:
+    rows = (tuple(_links(found) if name == "links" else found[name] for name in kind.columns) for found in findings)
+    return Table(*kind, rows)
+
+
+def _links(found: Finding) -> list[tuple[str, str | None, str | None]]:
+    return [
+        (link["page"], link["text"], None if link["url"] == found["url"] else link["url"]) for link in found["links"]
+    ]
 
 
 def _of(findings: Iterable[Finding], name: str, title: str, note: str, /, **columns: str) -> Table:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from crawler_project.report.kinds import OF_LINKS, OF_PAGES
 from crawler_project.report.report import Finding, Report
 from crawler_project.web import urls
 from crawler_project.web.text import printable, size_in_words
@@ -16,6 +17,7 @@ from crawler_project.web.words import counted, shown_url
 
 _LABEL = 11  # columns
 _MOST_ROWS = 10  # of one section, however tall the screen
+_LEAST_EXAMPLES = 3  # of broken links
 _TOTALS = {"status": "Status", "type": "Types", "depth": "Depths", "host": "Hosts", "reason": "Skipped"}
 _FOOTER = "In full: scrapy report --html FILE, --csv DIR or --json"
 
@@ -36,7 +38,9 @@ def print_report(report: Report) -> None:
     screen = _Screen(report, max(console.width, 40) - _LABEL)
     head, sections = screen.head(), screen.sections()
     # Two blank lines, the footer, and the next prompt.
-    _share_out(sections, min(console.height, 24 if not console.is_terminal else 60) - len(head) - 4)
+    room = min(console.height, 24 if not console.is_terminal else 60) - len(head) - 4
+    _make_room(sections, room)
+    _share_out(sections, room)
     lines = [*head, Text()]
     for section in sections:
         rows = section.rows[: section.shown]
@@ -47,6 +51,13 @@ def print_report(report: Report) -> None:
 
 def _labelled(label: str, text: str, style: str = "bold") -> Text:
     return Text.assemble((label.ljust(_LABEL), style), text)
+
+
+def _make_room(sections: list[_Section], room: int) -> None:
+    """What is to be mended comes first, so sections that only inform give way to its examples."""
+    wanted = sum(min(len(s.rows) - 1, _LEAST_EXAMPLES if s is sections[0] else 1) for s in sections if s.weight >= 2)
+    while len(sections) + wanted > room and sections[-1].weight < 2:
+        sections.pop()
 
 
 def _share_out(sections: list[_Section], room: int) -> None:
@@ -75,7 +86,9 @@ class _Screen:
         ]
 
     def _totals(self, name: str) -> str:
-        parts = [printable(f"{total.value}: {total.urls:,}") for total in self._report.totals[name]]
+        return self._joined([printable(f"{total.value}: {total.urls:,}") for total in self._report.totals[name]])
+
+    def _joined(self, parts: list[str]) -> str:
         for kept in range(min(len(parts), self._width // 4), 0, -1):
             line = "   ".join(parts[:kept] + [f"+{len(parts) - kept:,} more"] * (kept < len(parts)))
             if kept == 1 or cell_len(line) <= self._width:
@@ -84,10 +97,10 @@ class _Screen:
 
     def sections(self) -> list[_Section]:
         report = self._report
-        faults = chain((seed | {"referrers": []} for seed in report.broken_seeds()), report.broken())
-        broken = self._listed(faults, self._broken, "URL")
+        broken = self._listed(report.faults(), self._broken, "URL")
         sections = [
             _Section("Broken", broken, "bold red" if broken[1:] else "bold", weight=4),
+            *self._audited(),
             _Section("Redirects", self._listed(report.redirects(), self._redirect, "chain"), weight=1.5),
             _Section("Identical", self._listed(report.duplicates(), self._group, "group"), weight=1.5),
         ]
@@ -103,6 +116,18 @@ class _Screen:
             ),
         ]
 
+    def _audited(self) -> Iterator[_Section]:
+        report = self._report
+        if report.unchecked:
+            advice = f"{counted(report.unchecked, 'outside link')}; to check, crawl with -s CHECK_LINKS=True"
+            yield _Section("Unchecked", [advice], "bold yellow", weight=2)
+        for kind in OF_LINKS:
+            if (rows := self._listed(report.listed(kind.key), self._linked, "URL"))[1:]:
+                yield _Section(kind.title, rows, "bold yellow" if kind.key == "unverified" else "bold red", weight=2)
+        counts = ((kind.title.lower(), sum(1 for _ in report.listed(kind.key))) for kind in OF_PAGES)
+        if parts := [f"{title}: {count:,}" for title, count in counts if count]:
+            yield _Section("Pages", [self._joined(parts)], weight=2)
+
     @staticmethod
     def _listed(findings: Iterable[Any], describe: Callable[[Any], str], noun: str) -> list[str]:
         rest: Iterator[Any] = iter(findings)
@@ -117,14 +142,20 @@ class _Screen:
 
     def _broken(self, fault: Finding) -> str:
         problem = fault["reason"] if fault["reason"] not in (None, "http-error") else fault["status"]
-        referrers = fault["referrers"]
-        if not referrers:
+        if not fault["referrers"]:
             return self._fitted(f"{problem}  {{}}  (a seed)", fault["url"])
-        more = f" +{len(referrers) - 1:,}" if referrers[1:] else ""
-        line = self._fitted(f"{problem}  {{}}  on {{}}{more}", fault["url"], referrers[0])
+        return self._linked(fault, f"{problem}  ")
+
+    def _linked(self, found: Finding, problem: str = "") -> str:
+        """The URL as it was linked, where it ends, the page, and if there is room the link's text."""
+        link, others = found["links"][0], len(found["referrers"]) - 1
+        way = dict.fromkeys((link["url"], found["url"]))
+        form = f"{problem}{' -> '.join(['{}'] * len(way))}  on {{}}" + (f" +{others:,}" if others else "")
+        line = self._fitted(form, *way, link["page"])
+        text = f"  “{printable(link['text'])}”" if link["text"] else ""
         # A whole URL can be clicked.
-        whole = line.replace("  /", f"  {self._origin}/", 1)
-        return whole if cell_len(whole) <= self._width else line
+        whole = f"{problem}{self._origin}{line[len(problem) :]}" if line.startswith(f"{problem}/") else line
+        return next((shown for shown in (whole + text, whole, line + text) if cell_len(shown) <= self._width), line)
 
     def _redirect(self, found: Finding) -> str:
         remark = "loop" if found["loop"] else counted(len(found["chain"]) - 1, "hop")

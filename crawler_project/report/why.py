@@ -14,7 +14,7 @@ from crawler_project.store.readers.findings import Findings
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.json_text import iso_time
-from crawler_project.web.reasons import BY_RULE, Reason, Refusal
+from crawler_project.web.reasons import BY_RULE, OUTSIDE, Reason, Refusal
 from crawler_project.web.roles import PAGE
 
 Answer = dict[str, Any]
@@ -94,6 +94,8 @@ class Why:
             yield f"Run {self._catalogue.run} has not met it; this is from run {record.run}."
         elif record.state == State.FAILED:
             yield "The next run tries again."
+        if record.reason in OUTSIDE:
+            yield "It was not requested. -s CHECK_LINKS=True would check that it works."
         if record.reason == Reason.SCOPE:
             yield f"The scope is {', '.join(self._rules.scope.scope.prefixes()[:10])}"
         if record.path and not self._catalogue.is_intact(record):

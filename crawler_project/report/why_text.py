@@ -12,6 +12,7 @@ _OUTCOMES = {
     UNKNOWN: "never met: no page that the crawl read links to it",
     State.QUEUED: "queued, and not fetched yet",
     State.READ: "read for its links, but not kept",
+    State.CHECKED: "outside the scope, so not saved; the link was checked, and works",
     State.GONE: "gone from the site; the earlier copy stays",
 }
 _ENDS_SHOWN = 8  # of a long path

@@ -1,26 +1,20 @@
 """The questions that the report and `why` ask of a catalogue. What may be long is streamed."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.upgrade import table
+from crawler_project.store.readers.audit import HAS_FAILED, Audit
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.readers.pages import IS_CURRENT_PAGE, Holdings, holdings
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason
-from crawler_project.web.roles import ASSET, PAGE, SEED, SITEMAP
+from crawler_project.web.roles import SEED, SITEMAP
 
-_FAULTY = f"state IN ('{State.BROKEN}', '{State.GONE}', '{State.FAILED}')"
 # The crawl's own look for a sitemap is no finding about the site.
 _NOT_A_PROBE = f"(roles <> {SITEMAP} OR state = '{State.READ}')"
-_FAULTS_AT_ONCE = 500
-_REFERRING = (
-    "SELECT target, id, url FROM links CROSS JOIN urls"
-    f" WHERE target IN (?) AND id = source AND kind & {PAGE | ASSET} > 0 AND state <> '{State.GONE}'"
-)
 
 
 class Run(NamedTuple):
@@ -42,7 +36,7 @@ _TOTALLED = {
     "content_type": "path IS NOT NULL",
     "depth": "path IS NOT NULL",
     "host": "(path IS NOT NULL OR status IS NOT NULL)",
-    "reason": f"reason IS NOT NULL AND reason <> '{Reason.SETS_COOKIE}' AND NOT {_FAULTY}",
+    "reason": f"reason IS NOT NULL AND reason <> '{Reason.SETS_COOKIE}' AND NOT {HAS_FAILED}",
 }
 
 
@@ -74,17 +68,11 @@ class Findings:
 
     def broken_links(self) -> Iterator[Row]:
         """(the faulty row's id, a referrer's id, its URL), in that order. A link counts through redirects."""
-        ends, redirects_to = self._catalogue.redirect_ends(), defaultdict(list)
-        for source, end in ends.items():
-            redirects_to[end].append(source)
-        faults = (row_id for (row_id,) in self._db.stream(f"SELECT id FROM urls WHERE {_FAULTY} ORDER BY id"))
-        while some := list(islice(faults, _FAULTS_AT_ONCE)):
-            linked = [*some, *(source for fault in some for source in redirects_to.get(fault, ()))]
-            links = self._db.query_in(_REFERRING, linked)
-            yield from sorted({(ends.get(target, target), page_id, url) for target, page_id, url in links})
+        for row_id, links in Inbound(self._catalogue).links_to(Audit(self._catalogue).broken()):
+            yield from dict.fromkeys((row_id, link.source, link.page) for link in links)
 
     def broken_seeds(self) -> Iterator[Record]:
-        return self._catalogue.records(f"{_FAULTY} AND roles & {SEED} > 0 AND run = ?", self._catalogue.run)
+        return self._catalogue.records(f"{HAS_FAILED} AND roles & {SEED} > 0 AND run = ?", self._catalogue.run)
 
     def chain_starts(self) -> Iterator[Record]:
         """The redirects that were not met through another redirect."""

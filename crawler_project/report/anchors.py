@@ -1,0 +1,84 @@
+"""Links to a place in a page that has no such place."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from urllib.parse import unquote
+
+from crawler_project.content.html_links import fragment_link_texts
+from crawler_project.report.rows import Finding, linked_from
+from crawler_project.store.readers.audit import Audit
+from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.readers.inbound import FragmentLink, Inbound, Link
+from crawler_project.store.records import State
+from crawler_project.web import urls
+from crawler_project.web.roles import REFRESH
+
+_AT_ONCE = 200  # targets
+_PAGES_REREAD = 300  # for the text of a link; the catalogue has only that of a page's first link to each URL
+
+
+def names_an_anchor(fragment: str) -> bool:
+    """Not the top of the page, a script's route or state, or a text to find."""
+    return fragment.lower() not in ("", "top") and not fragment.startswith(("/", "!")) and "=" not in fragment
+
+
+def is_among(fragment: str, anchors: set[str]) -> bool:
+    """As a browser looks: for the fragment in the form that it has in the URL, then for that unescaped."""
+    if fragment in anchors or unquote(fragment) in anchors:
+        return True
+    return (urls.resolve(f"http://host/#{fragment}") or "").partition("#")[2] in anchors
+
+
+class Anchors:
+    def __init__(self, catalogue: Catalogue, audit: Audit, inbound: Inbound) -> None:
+        self._catalogue, self._audit, self._inbound = catalogue, audit, inbound
+        self._texts: dict[int, dict[str, str]] = {}
+
+    def missing(self) -> Iterator[Finding]:
+        by_place: dict[tuple[int, str], list[FragmentLink]] = defaultdict(list)
+        forwarding = self._inbound.leading_away(REFRESH)  # such a page's script may take the fragment along
+        for end, fragment, link in self._misses():
+            if end not in forwarding:
+                by_place[end, fragment].append(link)
+        for (end, fragment), links in sorted(by_place.items()):
+            named = self._inbound.urls_of({end, *(link.target for link in links)})
+            sources = self._inbound.standing({link.source for link in links})
+            found = [
+                Link(source, sources[source], f"{named[target]}#{fragment}", self._text(source, fragment))
+                for target, source, _ in sorted(links)
+                if source in sources and not self._is_replaced(named[target], named[end])
+            ]
+            if found:
+                yield {"url": f"{named[end]}#{fragment}"} | linked_from(found)
+
+    def _misses(self) -> Iterator[tuple[int, str, FragmentLink]]:
+        end_of, groups = self._inbound.end_of, self._inbound.with_fragments()
+        while some := list(islice(groups, _AT_ONCE)):
+            known = self._audit.anchors([end_of(target) for target, _ in some])
+            for target, links in some:
+                if (end := end_of(target)) in known:
+                    anchors = set(known[end].split("\n"))
+                    yield from ((end, name, link) for link in links for name in _absent(link.fragments, anchors))
+
+    def _is_replaced(self, linked: str, end: str) -> bool:
+        """A redirect that has a fragment of its own drops the link's."""
+        record = self._catalogue.by_url(linked) if linked != end else None
+        hops = self._catalogue.redirects_from(record) if record else []
+        return self._inbound.any_has_fragment([hop.id for hop in hops if hop.state == State.REDIRECT])
+
+    def _text(self, source: int, fragment: str) -> str | None:
+        if source not in self._texts and len(self._texts) < _PAGES_REREAD:
+            record = self._catalogue.by_id(source)
+            written = fragment_link_texts((record and self._catalogue.html(record)) or "")
+            self._texts[source] = {_name(href.partition("#")[2]): text for href, text in reversed(written.items())}
+        return self._texts.get(source, {}).get(fragment) or None
+
+
+def _name(fragment: str) -> str:
+    return fragment.partition(":~:")[0].rstrip().replace("\t", "")
+
+
+def _absent(fragments: str, anchors: set[str]) -> set[str]:
+    names = map(_name, set(fragments.split("\n")) - anchors)
+    return {name for name in names if names_an_anchor(name) and not is_among(name, anchors)}

@@ -1,0 +1,86 @@
+"""What is wrong with a site's links. Each finding has the `url`, and the pages to mend."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from crawler_project.report.anchors import Anchors
+from crawler_project.report.rows import Finding, cause, fault, linked_from
+from crawler_project.report.soft_404 import Soft404s
+from crawler_project.store.readers.audit import Audit
+from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.readers.inbound import Inbound
+from crawler_project.store.records import State
+from crawler_project.web.reasons import Reason
+from crawler_project.web.roles import ASSET, CANONICAL, LISTED, NO_ALT, PAGE, REDIRECT
+
+_MALFORMED = re.compile(r"invalid:|(?=(?:h+t*p+s*|t+ps?|h+t+s?)://)")  # the second is a mistyped `http`
+
+
+class LinkFindings:
+    def __init__(self, catalogue: Catalogue, audit: Audit, inbound: Inbound) -> None:
+        self._catalogue, self._audit, self._inbound = catalogue, audit, inbound
+
+    def broken(self) -> Iterator[Finding]:
+        return self._faults(self._audit.broken())
+
+    def sitemap_broken(self) -> Iterator[Finding]:
+        return self._faults(self._audit.broken(), LISTED)
+
+    def unverified(self) -> Iterator[Finding]:
+        return self._faults(self._audit.unverified())
+
+    def _faults(self, ids: Iterable[int], kinds: int = PAGE | ASSET) -> Iterator[Finding]:
+        for row_id, links in self._inbound.links_to(ids, kinds):
+            if record := self._catalogue.by_id(row_id):
+                yield fault(record) | linked_from(links)
+
+    @cached_property
+    def anchors(self) -> list[Finding]:
+        return list(Anchors(self._catalogue, self._audit, self._inbound).missing())
+
+    @cached_property
+    def soft_404_signs(self) -> dict[int, str]:
+        return Soft404s(self._catalogue, self._audit, self._inbound).find()
+
+    def soft_404(self) -> Iterator[Finding]:
+        signs = self.soft_404_signs
+        named = self._inbound.urls_of(signs)
+        for row_id, links in self._inbound.links_to(sorted(signs), PAGE):
+            yield {"url": named[row_id], "problem": signs[row_id]} | linked_from(links)
+
+    def malformed(self) -> Iterator[Finding]:
+        matches = ((row_id, url, _MALFORMED.match(url)) for row_id, url in self._audit.not_on_the_web())
+        written = {row_id: url[match.end() :] for row_id, url, match in matches if match}
+        for row_id, links in self._inbound.links_to(written, PAGE | ASSET | REDIRECT, directly=True):
+            yield {"url": written[row_id]} | linked_from([link._replace(url=written[row_id]) for link in links])
+
+    def missing_alt(self) -> Iterator[Finding]:
+        for _, links in self._inbound.links_to(self._inbound.targets(NO_ALT), NO_ALT, directly=True):
+            yield {"url": links[0].url, "referrers": [link.page for link in links]}
+
+    def mixed_content(self) -> Iterator[Finding]:
+        for _, links in self._inbound.links_to(self._audit.insecure_assets(), ASSET, directly=True):
+            if pages := [link.page for link in links if link.page.startswith("https:")]:
+                yield {"url": links[0].url, "referrers": pages}
+
+    def canonicals(self) -> Iterator[Finding]:
+        unfit = sorted(set(self._audit.unfit_as_canonical()).intersection(self._inbound.targets(CANONICAL)))
+        for row_id, links in self._inbound.links_to(unfit, CANONICAL, directly=True):
+            # A page that is not to be indexed may name itself.
+            pages = [link.page for link in links if link.source != row_id]
+            if pages and (record := self._catalogue.by_id(row_id)):
+                if record.state == State.REDIRECT or record.reason == Reason.REDIRECT_LOOP:
+                    problem = f"it redirects to {record.location}"
+                else:
+                    problem = "noindex" if record.state == State.SAVED else cause(record)
+                yield {"url": record.url, "problem": problem, "referrers": pages}
+
+    def orphans(self) -> Iterator[Finding]:
+        """None while a page that might link to them is unread."""
+        listed = {self._inbound.end_of(target) for target in self._inbound.targets(LISTED)}
+        if listed and not self._audit.has_unread_pages():
+            unlinked = list(self._inbound.unlinked(filter(listed.__contains__, self._audit.inner_pages()), but=LISTED))
+            named = self._inbound.urls_of(unlinked)
+            for row_id, links in self._inbound.links_to(unlinked, LISTED):
+                yield {"url": named[row_id], "referrers": linked_from(links)["referrers"]}

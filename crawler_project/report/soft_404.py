@@ -1,0 +1,98 @@
+"""Pages that are not there, though their server answers 200."""
+
+import re
+from collections.abc import Iterator
+
+from crawler_project.content import likeness
+from crawler_project.store.readers.audit import Audit, Titled
+from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.readers.inbound import Inbound
+from crawler_project.store.records import AbsentPage
+from crawler_project.web.roles import SEED
+
+# A whole part of a title, so that "How to mend a 404" is no match.
+_NOT_FOUND = re.compile(
+    r"(?:oops\W+|sorry\W+)?(?:(?:error |http )?404(?: error)?\W*)?"
+    r"(?:(?:page|file|article|product) not found|(?<=404\W)not found|page does(?: not|n.t) exist|"
+    r"seite nicht gefunden|page (?:introuvable|non trouvée)|página no encontrada|"
+    r"(?:页面|网页|頁面|文章)(?:不存在|未找到|找不到)|找不到(?:该|此)?(?:页面|网页|頁面)|ページが見つかりません)\W*"
+    r"|(?:error |http )404|404 error",
+    re.I,
+)
+_TITLE_PARTS = re.compile(r"\s*[|·–—:_]\s*|\s+-\s+")
+_ABOUT_404 = re.compile(r"404|not.?found", re.I)
+_SIGN_IN = re.compile(r"log-?[io]n|sign-?[io]n|\b(?:o?auth\w*|sso|cas)\b", re.I)
+_START_PAGE = re.compile(r"/(?:(?:index|default|home)(?:\.\w+)?/?)?$", re.I)
+_SIZE_SLACK = 2000  # bytes; a notice may repeat its own address
+
+
+def says_not_found(title: str) -> bool:
+    return title.lower() in ("404", "not found") or any(map(_NOT_FOUND.fullmatch, _TITLE_PARTS.split(title)))
+
+
+def _place(url: str) -> str:
+    """What stays the same among the usual names of one page."""
+    return _START_PAGE.sub("", url.partition("?")[0].partition("://")[2].removeprefix("www."))
+
+
+class Soft404s:
+    def __init__(self, catalogue: Catalogue, audit: Audit, inbound: Inbound) -> None:
+        self._catalogue, self._audit, self._inbound = catalogue, audit, inbound
+        self._absent = audit.absent_pages()
+        self._seeds = {_place(end.url) for seed in catalogue.plan["SEEDS"] if (end := catalogue.destination(seed))}
+
+    def find(self) -> dict[int, str]:
+        """How each gave itself away, by its id."""
+        notices = dict(self._notices())
+        # A page about the error, or the notice at its own address, is what its link promised.
+        named = self._inbound.urls_of(notices)
+        found = {page: sign for page, sign in notices.items() if not _ABOUT_404.search(_path(named[page]))}
+        return found | dict(self._redirects(notices.keys() - found.keys()))
+
+    def _notices(self) -> Iterator[tuple[int, str]]:
+        for page in self._audit.pages():
+            if (absent := self._absent.get(page.host)) and self._is_like(page, absent):
+                yield page.id, "the same page as for an address that does not exist"
+            elif page.title and says_not_found(page.title):
+                yield page.id, f"its title is “{page.title}”"
+
+    def _is_like(self, page: Titled, absent: AbsentPage) -> bool:
+        same_title = page.title == absent.title or "no-such-page-" in (absent.title or "")
+        if not (absent.answer and same_title and abs(page.size - absent.size) < _SIZE_SLACK):
+            return False
+        record = self._catalogue.by_id(page.id)
+        # Some servers give their start page for any address, and an app's server gives one shell for every route.
+        if not record or record.dom_path or record.roles & SEED or _place(page.url) in self._seeds:
+            return False
+        body = self._catalogue.body(record)
+        return body is not None and likeness.of_notice(body, page.url, page.title, numbers=False) == absent.answer
+
+    def _redirects(self, notices: set[int]) -> Iterator[tuple[int, str]]:
+        locations = (absent.location for absent in self._absent.values())
+        dumps = {self._end_of(url) for url in locations if url and not _SIGN_IN.search(_path(url))}
+        if not (dumps or notices):
+            return
+        ends = self._inbound.ends
+        named = self._inbound.urls_of({*ends, *ends.values()})
+        for source, end in ends.items():
+            start, place = _place(named[source]), _place(named[end])
+            if _ABOUT_404.search(_path(named[source])) or start in self._seeds or f"{place}/".startswith(f"{start}/"):
+                continue
+            if end in notices or place in dumps:
+                yield (
+                    source,
+                    f"it redirects to {named[end]}, "
+                    + (
+                        "a notice that the page was not found"
+                        if end in notices
+                        else "as an address that does not exist does"
+                    ),
+                )
+
+    def _end_of(self, url: str) -> str:
+        record = self._catalogue.destination(url)
+        return _place(record.url if record else url)
+
+
+def _path(url: str) -> str:
+    return url.partition("?")[0].split("/", 3)[-1]

@@ -1,0 +1,111 @@
+"""Which rows an audit looks at. `inbound` tells who links to them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from crawler_project.store.backends.database import Row
+from crawler_project.store.backends.upgrade import table
+from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.readers.pages import IS_CURRENT_PAGE
+from crawler_project.store.records import AbsentPage, State
+from crawler_project.web.reasons import OUTSIDE, Reason
+from crawler_project.web.roles import ASSET, CHECK, SEED
+from crawler_project.web.rules import HIDDEN_EMAIL
+
+
+def _reason_in(*reasons: Reason) -> str:
+    return f"coalesce(reason, '') IN {tuple(reason.value for reason in reasons)}"
+
+
+_NOT_TOLD = _reason_in(
+    Reason.UNVERIFIED, Reason.ROBOTS, Reason.ROBOTS_DOWN, Reason.LONG_WAIT, Reason.HOST_DOWN, Reason.PRIVATE
+)
+# Conditions on `urls`.
+IS_UNVERIFIED = f"(roles & {CHECK} > 0 AND ({_NOT_TOLD} OR coalesce(status, 0) = 429))"
+HAS_FAILED = f"state IN ('{State.BROKEN}', '{State.GONE}', '{State.FAILED}')"
+IS_BROKEN = f"{HAS_FAILED} AND NOT {IS_UNVERIFIED} AND url NOT LIKE '%{HIDDEN_EMAIL}'"
+_IS_READ_WHOLE = f"NOT {_reason_in(Reason.SHELL, Reason.PLAINLY, Reason.UNRENDERED)}"
+
+
+class Titled(NamedTuple):
+    id: int
+    url: str
+    host: str
+    title: str | None
+    size: int
+
+
+class Audit:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue, self._db = catalogue, catalogue.db
+        self._digest = "coalesce(dom_sha256, sha256)" if self._db.format > 1 else "sha256"
+
+    def _ids(self, where: str) -> list[int]:
+        return [row_id for (row_id,) in self._db.stream(f"SELECT id FROM urls WHERE {where} ORDER BY id")]
+
+    def _as_seen(self, column: str) -> str:
+        """Of the rendered capture if there is one, whose kind sorts first."""
+        captures = table(self._db, "captures")
+        return f"(SELECT {column} FROM {captures} WHERE entry = urls.id AND replaced = 0 ORDER BY kind LIMIT 1)"
+
+    def broken(self) -> list[int]:
+        return self._ids(IS_BROKEN)
+
+    def unverified(self) -> list[int]:
+        return self._ids(IS_UNVERIFIED)
+
+    def not_on_the_web(self) -> Iterator[Row]:
+        """(id, URL) of what is no URL, or has another scheme."""
+        return self._db.stream("SELECT id, url FROM urls WHERE host = '' ORDER BY id")
+
+    def unchecked(self) -> int:
+        return self._catalogue.count(f"{_reason_in(*OUTSIDE)} AND run = ?", self._catalogue.run)
+
+    def insecure_assets(self) -> list[int]:
+        has_https = self._db.value("SELECT 1 FROM urls WHERE url LIKE 'https:%' AND path IS NOT NULL LIMIT 1")
+        return self._ids(f"url LIKE 'http:%' AND roles & {ASSET} > 0") if has_https else []
+
+    def unfit_as_canonical(self) -> list[int]:
+        return self._ids(f"({IS_BROKEN}) OR state = '{State.REDIRECT}' OR noindex > 0")
+
+    def inner_pages(self) -> list[int]:
+        return self._ids(f"{IS_CURRENT_PAGE} AND roles & {SEED} = 0")
+
+    def has_unread_pages(self) -> bool:
+        """Whether a page in the scope, which may link to any other, was not read."""
+        unread = f"due IS NOT NULL OR {_reason_in(Reason.DEPTH, Reason.SHELL)}"
+        return bool(self._catalogue.count(f"({unread}) AND roles & {CHECK} = 0 AND run = ?", self._catalogue.run))
+
+    def anchors(self, ids: Sequence[int]) -> dict[int, str]:
+        """A line for each anchor, of the pages whose anchors are all known."""
+        sql = f"SELECT id, {self._as_seen('anchors')} FROM urls WHERE id IN (?) AND {IS_CURRENT_PAGE}"
+        return {
+            page: lines for page, lines in self._db.query_in(f"{sql} AND {_IS_READ_WHOLE}", ids) if lines is not None
+        }
+
+    def absent_pages(self) -> dict[str, AbsentPage]:
+        rows = self._db.query(f"SELECT {', '.join(AbsentPage._fields)} FROM {table(self._db, 'absent_pages')}")
+        return {row[0]: AbsentPage(*row) for row in rows}
+
+    def pages(self) -> Iterator[Titled]:
+        sql = f"SELECT {', '.join(Titled._fields)} FROM urls WHERE {IS_CURRENT_PAGE} AND {_IS_READ_WHOLE} ORDER BY id"
+        return map(Titled._make, self._db.stream(sql))
+
+    def _texts(self, name: str) -> str:
+        """The `title` or `description` of each page that may be indexed. It is NULL where it was not recorded."""
+        text = "coalesce(title, '')" if name == "title" else self._as_seen(name)
+        return (
+            f"(SELECT id, url, {self._digest} AS digest, {text} AS text FROM urls"
+            f" WHERE {IS_CURRENT_PAGE} AND {_IS_READ_WHOLE} AND noindex = 0) AS pages"
+        )
+
+    def pages_without(self, name: str) -> Iterator[Row]:
+        """(id, URL)"""
+        return self._db.stream(f"SELECT id, url FROM {self._texts(name)} WHERE text = '' ORDER BY id")
+
+    def pages_sharing(self, name: str) -> Iterator[Row]:
+        """(text, id, URL, digest); those with one text follow one another."""
+        shared = f"SELECT text FROM {self._texts(name)} WHERE text <> '' GROUP BY text HAVING count(*) > 1"
+        return self._db.stream(
+            f"SELECT text, id, url, digest FROM {self._texts(name)} WHERE text IN ({shared}) ORDER BY text, id"
+        )

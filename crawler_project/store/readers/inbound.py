@@ -1,0 +1,103 @@
+"""Who links to a URL, and in what words."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import NamedTuple
+
+from crawler_project.store.backends.upgrade import table
+from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.records import State
+from crawler_project.web.roles import ASSET, PAGE
+
+_AT_ONCE = 500  # targets
+_STANDS = f"state <> '{State.GONE}'"  # of a link's page
+
+
+class Link(NamedTuple):
+    source: int
+    page: str
+    url: str  # what it names, which may redirect
+    text: str | None
+
+
+class FragmentLink(NamedTuple):
+    target: int
+    source: int
+    fragments: str  # a line for each
+
+
+class Inbound:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue, self._db = catalogue, catalogue.db
+        self._links = table(self._db, "links")
+
+    @cached_property
+    def ends(self) -> dict[int, int]:
+        return self._catalogue.redirect_ends()
+
+    def end_of(self, target: int) -> int:
+        return self.ends.get(target, target)
+
+    @cached_property
+    def _redirects_to(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for source, end in self.ends.items():
+            found[end].append(source)
+        return found
+
+    def links_to(
+        self, ids: Iterable[int], kinds: int = PAGE | ASSET, *, directly: bool = False
+    ) -> Iterator[tuple[int, list[Link]]]:
+        """Each of `ids` that has links with one of these bits, and those links. They count through redirects."""
+        sql = (
+            f"SELECT target, source, url, text FROM {self._links} CROSS JOIN urls"
+            f" WHERE target IN (?) AND id = source AND kind & {kinds} > 0 AND {_STANDS}"
+        )
+        rest = iter(ids)
+        while some := list(islice(rest, _AT_ONCE)):
+            ends = {way: end for end in some for way in (end, *(() if directly else self._redirects_to.get(end, ())))}
+            named = self.urls_of(ends)
+            found = defaultdict(list)
+            for target, source, page, text in self._db.query_in(sql, list(ends)):
+                found[ends[target]].append(Link(source, page, named[target], text))
+            yield from ((end, sorted(found[end])) for end in some if end in found)
+
+    def urls_of(self, ids: Iterable[int]) -> dict[int, str]:
+        return dict(self._db.query_in("SELECT id, url FROM urls WHERE id IN (?)", list(ids)))
+
+    def standing(self, ids: Iterable[int]) -> dict[int, str]:
+        """The URLs of those whose links still count."""
+        return dict(self._db.query_in(f"SELECT id, url FROM urls WHERE id IN (?) AND {_STANDS}", list(ids)))
+
+    def targets(self, kinds: int) -> list[int]:
+        """What the links with one of these bits name."""
+        return sorted({row[0] for row in self._db.stream(f"SELECT target FROM {self._links} WHERE kind & {kinds} > 0")})
+
+    def leading_away(self, kinds: int) -> dict[int, int]:
+        """For each page whose link with one of these bits ends at another URL, that URL's id."""
+        rows = self._db.stream(f"SELECT source, target FROM {self._links} WHERE kind & {kinds} > 0")
+        return {source: end for source, target in rows if (end := self.end_of(target)) != source}
+
+    def with_fragments(self) -> Iterator[tuple[int, list[FragmentLink]]]:
+        """By target."""
+        # `+ 0` has them read in one sweep and sorted, which is much faster than by the index.
+        rows = self._db.stream(
+            f"SELECT target, source, fragments FROM {self._links} WHERE fragments IS NOT NULL ORDER BY target + 0"
+        )
+        return ((target, list(map(FragmentLink._make, links))) for target, links in groupby(rows, itemgetter(0)))
+
+    def any_has_fragment(self, sources: list[int]) -> bool:
+        sql = f"SELECT 1 FROM {self._links} WHERE source IN (?) AND fragments IS NOT NULL"
+        return bool(self._db.query_in(sql, sources))
+
+    def unlinked(self, ids: Iterable[int], *, but: int) -> Iterator[int]:
+        """Those of `ids` to which no other page links, leaving aside the links with a bit of `but`."""
+        rows = self._db.stream(
+            f"SELECT DISTINCT target + 0 FROM {self._links} WHERE kind & {PAGE} > 0 AND kind & {but} = 0"
+            f" AND source <> target AND source NOT IN (SELECT id FROM urls WHERE NOT {_STANDS})"
+        )
+        linked = {self.end_of(target) for (target,) in rows}
+        return (row_id for row_id in ids if row_id not in linked)
