@@ -1,15 +1,40 @@
-"""`sitecrawl`: `scrapy` with this project's settings, in any folder."""
+"""`sitecrawl`: `scrapy` with this project's settings, in any folder, and `sitecrawl URL` for a crawl."""
 
 import os
 import sys
 
-from scrapy.cmdline import execute
+from crawler_project.errors import BadSetting
+from crawler_project.ui import short_form
+from crawler_project.version import __version__
 
 
 def main() -> None:
     os.environ["SCRAPY_SETTINGS_MODULE"] = "crawler_project.settings"
     sys.path.append(os.getcwd())  # for a plug-in that lies in this folder, as in a checkout
-    execute()
+    sys.argv[0], args = "sitecrawl", sys.argv[1:]  # the commands that we suggest begin with it
+    if args != ["help"] and short_form.names_a_command(args):
+        _execute(args)
+    elif args in ([], ["help"]) or {"-h", "--help"} & set(args):
+        print(short_form.HELP, end="")
+    elif args == ["--version"]:
+        print(f"sitecrawl {__version__}")
+    else:
+        try:
+            _execute(*short_form.as_crawl(args))
+        except BadSetting as error:
+            print(error, file=sys.stderr)
+            sys.exit(error.status)
+
+
+def _execute(args: list[str], folder: str | None = None) -> None:
+    from scrapy.cmdline import execute
+    from scrapy.utils.project import get_project_settings
+
+    settings = None
+    if folder:
+        settings = get_project_settings()
+        settings.set("OUTPUT_DIR", folder, "project")  # --dir, -s and CONFIG all win over it
+    execute([sys.argv[0], *args], settings)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
 from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.ui.folders import add_dir_option
 
 
 class Command(crawl.Command):
@@ -27,6 +28,10 @@ class Command(crawl.Command):
             "an unfinished crawl and refreshes a finished one. Common settings: SEEDS, SEEDS_FILE, OUTPUT_DIR, "
             "MAX_DEPTH, MAX_PAGES, INCLUDE_PREFIXES, EXCLUDE_PREFIXES, ACCEPT_TYPE, DOWNLOAD_DELAY, EXTRACT, CONFIG."
         )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add_dir_option(parser)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None

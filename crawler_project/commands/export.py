@@ -9,7 +9,7 @@ from crawler_project.ui.command import ReadingCommand
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return f"{'|'.join(FORMS)} DEST [--text] [-s OUTPUT_DIR=DIR]"
+        return f"{'|'.join(FORMS)} DEST [--text] [--dir FOLDER]"
 
     def short_desc(self) -> str:
         return "Export a crawl as an offline copy, WARC, Markdown or JSON Lines"

@@ -9,7 +9,7 @@ from crawler_project.ui.command import ReadingCommand
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return "SELECTOR [--json] [-s OUTPUT_DIR=DIR]"
+        return "SELECTOR [--json] [--dir FOLDER]"
 
     def short_desc(self) -> str:
         return "Run a CSS or XPath selector over the saved pages"

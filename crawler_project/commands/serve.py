@@ -10,7 +10,7 @@ from crawler_project.ui.terminal import progress
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return "[--port N] [-s OUTPUT_DIR=DIR]"
+        return "[--port N] [--dir FOLDER]"
 
     def short_desc(self) -> str:
         return "Search and browse a crawl in a browser"

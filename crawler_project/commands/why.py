@@ -7,7 +7,7 @@ from crawler_project.ui.command import ReadingCommand
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return "URL [--json] [-s OUTPUT_DIR=DIR]"
+        return "URL [--json] [--dir FOLDER]"
 
     def short_desc(self) -> str:
         return "Explain why a URL was saved, skipped or never met"

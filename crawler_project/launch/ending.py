@@ -1,16 +1,13 @@
 """The summary that a crawl ends with, and its exit status."""
 
-import os
-import shlex
-import sys
 from typing import NamedTuple
 
-from crawler_project.config.options import DEFAULT_FOLDER
+from crawler_project.launch.advice import next_steps
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.summary import Summary, summarise
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.reasons import NOTES, Reason, Refusal
+from crawler_project.web.reasons import NOTES, OUTSIDE, Reason, Refusal
 from crawler_project.web.text import printable, size_in_words
 from crawler_project.web.words import counted
 
@@ -42,6 +39,8 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
             f"  {counted(summary.documents_left, 'document')} left out; "
             f"-s ACCEPT_TYPE=default,documents keeps such files."
         )
+    if unchecked := sum(count for _, reason, count in summary.reasons if reason in OUTSIDE):
+        lines.append(f"  {counted(unchecked, 'outside link')} not checked; -s CHECK_LINKS=True checks such links.")
     what, count = summary.same_answer
     if count:
         lines.append(
@@ -49,7 +48,7 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
         )
         lines.append("The earlier copies were kept. If the site has really changed so, add -s ALLOW_SAME_ANSWER=True.")
     lines.append(f"Files: {crawl.options.output_dir / 'files'}")
-    return Ending(status, [*lines, *_next_steps(crawl)])
+    return Ending(status, [*lines, *next_steps(crawl)])
 
 
 def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
@@ -96,14 +95,6 @@ def _label(state: State, reason: Reason) -> str:
     if state in _UNSAVED:
         return state
     return "not refreshed" if state != State.READ and reason not in NOTES else state
-
-
-def _next_steps(crawl: Crawl) -> list[str]:
-    program = "sitecrawl" if os.path.basename(sys.argv[0]).startswith("sitecrawl") else "scrapy"
-    folder = crawl.options.output_dir
-    where = "" if folder == DEFAULT_FOLDER else f" -s OUTPUT_DIR={shlex.quote(str(folder))}"
-    where += " -s DATABASE_URL=..." if crawl.worker.db.shared else ""
-    return [f"Next:  {program} report{where}", "       (also: why URL, search WORDS, export mirror DIR, serve)"]
 
 
 def _duration(seconds: float) -> str:

@@ -16,6 +16,7 @@ from scrapy.settings import Settings
 from crawler_project.config.checks import ignored_settings
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
+from crawler_project.launch.advice import other_site
 from crawler_project.launch.ending import FAILED, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
 from crawler_project.run.crawl import Crawl
@@ -41,6 +42,8 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
     try:
         crawler = process.create_crawler(SiteSpider)
         with closing(Crawl(options, crawler)) as crawl:
+            if mixed := other_site(crawl):
+                logger.warning("%s", mixed)
             crawler.signals.connect(_collect_seldom, signals.engine_started)
             crawler.signals.connect(tell_of_a_failing_log, signals.spider_opened)
             task = process.crawl(crawler, crawl=crawl, **arguments)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from scrapy.commands import ScrapyCommand
 
 from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.ui.folders import add_dir_option, crawl_here
 from crawler_project.ui.terminal import discard_output, progress
 
 if TYPE_CHECKING:
@@ -28,6 +29,10 @@ class ReadingCommand(ScrapyCommand):
     @abstractmethod
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         """The command's work. `args` holds all that the parser did not know, options included."""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add_dir_option(parser)
 
     def site(self) -> "Site":
         from crawler_project.api import Site
@@ -72,7 +77,7 @@ class ReadingCommand(ScrapyCommand):
 
         assert self.settings is not None
         gather(self.settings)
-        self.folder = parsed(self.settings, "OUTPUT_DIR", values.optional(values.path)) or DEFAULT_FOLDER
+        self.folder = parsed(self.settings, "OUTPUT_DIR", values.optional(values.path)) or crawl_here(DEFAULT_FOLDER)
         self.database_url = parsed(self.settings, "DATABASE_URL", values.optional(values.database))
         self.content_selector = parsed(self.settings, "CONTENT_SELECTOR", values.optional(values.selector))
 
