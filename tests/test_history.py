@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from crawler_project import open_crawl
 from crawler_project.history.lines import hunks
 from tests.support import documents
-from tests.support.browser import chromium
+from tests.support.browser import chromium, need_chromium
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, page, redirect
 from tests.support.serving import Served
@@ -118,6 +118,23 @@ def test_a_change_with_no_version_is_named_and_a_move_is_told_once(crawl, serve)
         (change,) = opened.diff()
         assert (change.url, change.added) == (site.url("/a"), []) and "KEEP_VERSIONS" in change.problem
         assert opened.get(change.url).text == "two"
+
+
+def test_a_rendered_page_is_compared_and_served_as_it_was_seen(crawl, serve):
+    need_chromium()
+    shell = "<body><script>fetch('/a.md').then(r => r.text()).then(t => document.body.append(t))</script>"
+    site = serve({"/": shell, "/a.md": Reply("A quince", "text/markdown")})
+    crawl(site, RENDER="always")
+    site.pages["/a.md"] = Reply("A medlar", "text/markdown")
+    crawl(site, RENDER="always")
+    with open_crawl(crawl.folder) as opened:
+        assert [(one.url, one.removed, one.added) for one in opened.diff()] == [
+            (site.url(), ["A quince"], ["A medlar"])
+        ]
+        assert [hit.url for hit in opened.search("medlar")] == [site.url()]
+        assert "A medlar" in opened.get(site.url()).css("body::text").getall()
+    served, row = Served(crawl), crawl.rows(site)["/"].id
+    assert "A medlar" in served.get(f"/saved/{row}").text and "A quince" in served.get(f"/saved/{row}?version=2").text
 
 
 @pytest.mark.parametrize(("old", "new", "differs"), [

@@ -71,14 +71,14 @@ def _copies(catalogue: Catalogue, records: Iterable[Record]) -> Iterator[Record]
     """Each record, followed by the copy that it replaced."""
     for record in records:
         yield record
-        if record.change in ("changed", "unchanged") and (earlier := changed.earlier(catalogue, record)):
+        if record.change == "changed" and (earlier := changed.earlier(catalogue, record)):
             yield earlier
 
 
 def _change(record: Record, text: MainText | None, earlier: list[MainText | None]) -> Change:
     if record.change == "moved":
         return Change(record.url, "moved", location=record.location)
-    kind = record.change if record.change in ("new", "gone") else "changed"
+    kind = record.change or "changed"
     replaced = earlier[0] if earlier else MainText(problem="no earlier version is kept; see KEEP_VERSIONS")
     old, new = {"new": (MainText(), text), "gone": (text, MainText()), "changed": (replaced, text)}[kind]
     return Change(record.url, kind, compare(old, new) or [], problem=_problem(new) or _problem(old))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import HAS_TEXT
 
@@ -21,7 +20,5 @@ def earlier(catalogue: Catalogue, record: Record) -> Record | None:
 
 
 def _condition(catalogue: Catalogue, only: Record | None) -> str:
-    # A page whose served bytes are unchanged may have another DOM.
-    replaced = f"SELECT 1 FROM {table(catalogue.db, 'captures')} WHERE entry = urls.id AND replaced = {catalogue.run:d}"
-    changed = f"change <> 'unchanged' OR (change = 'unchanged' AND EXISTS ({replaced}))"
-    return f"{HAS_TEXT} AND run = {catalogue.run:d} AND ({changed})" + (f" AND id = {only.id:d}" if only else "")
+    changed = f"{HAS_TEXT} AND run = {catalogue.run:d} AND change <> 'unchanged'"
+    return f"{changed} AND id = {only.id:d}" if only else changed

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
 
+from crawler_project.content.documents.extractor import DOCUMENT_TYPES
 from crawler_project.content.text.model import MainText
 from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT, IS_CURRENT_PAGE, TEXT_TYPES
+from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT, IS_CURRENT_PAGE
 from crawler_project.store.records import State
 from crawler_project.web import media, roles
 
@@ -46,7 +47,9 @@ def current_texts(catalogue: Catalogue) -> Iterator[Record]:
 
 
 def has_text(record: Record) -> bool:
-    return bool(record.path) and record.content_type in TEXT_TYPES
+    """As HAS_TEXT."""
+    is_document = record.content_type in DOCUMENT_TYPES and record.roles & (roles.DATA | roles.PAGE) != roles.DATA
+    return bool(record.path) and (is_document or record.content_type in media.HTML)
 
 
 def title_of(record: Record, text: MainText) -> str | None:

@@ -6,12 +6,13 @@ from crawler_project.content.documents.extractor import DOCUMENT_TYPES
 from crawler_project.store.backends.database import Database
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.records import SERVED, State
-from crawler_project.web import media
+from crawler_project.web import media, roles
 
-TEXT_TYPES = (*media.HTML, *DOCUMENT_TYPES)
 # Conditions on `urls`.
 IS_PAGE = f"path IS NOT NULL AND content_type IN {media.HTML}"
-HAS_TEXT = f"path IS NOT NULL AND content_type IN {TEXT_TYPES}"
+# What only a script fetched, such as the Markdown behind an app, is read in the page that it built.
+_IS_DOCUMENT = f"content_type IN {DOCUMENT_TYPES} AND roles & {roles.DATA | roles.PAGE} <> {roles.DATA}"
+HAS_TEXT = f"path IS NOT NULL AND (content_type IN {media.HTML} OR ({_IS_DOCUMENT}))"
 # What has gone, or now redirects, keeps its last copy but is no longer part of the site.
 IS_CURRENT = f"state NOT IN ('{State.GONE}', '{State.REDIRECT}')"
 IS_CURRENT_PAGE = f"{IS_PAGE} AND {IS_CURRENT}"
