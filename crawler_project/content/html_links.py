@@ -160,7 +160,7 @@ class HtmlReader:
             rels = set((link["rel"] or "").lower().split())
             if rels & ASSET_RELS:
                 (manifests if "manifest" in rels else assets).append(link["href"])
-            elif not rels & _IDLE_RELS:
+            elif rels and not rels & _IDLE_RELS:  # with no `rel`, as in `<link rev=made>`, it is no link
                 (canonicals if "canonical" in rels else related).append(link["href"])
         yield naming_a_file(assets), ASSET
         yield naming_a_file(found.get_all("unlabelled")), ASSET | NO_ALT

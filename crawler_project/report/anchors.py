@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from urllib.parse import unquote
 
 from crawler_project.content.html_links import fragment_link_texts
@@ -14,7 +15,7 @@ from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.roles import REFRESH
 
-_AT_ONCE = 200  # targets
+_AT_ONCE = 500  # links
 _PAGES_REREAD = 300  # for the text of a link; the catalogue has only that of a page's first link to each URL
 
 
@@ -53,13 +54,14 @@ class Anchors:
                 yield {"url": f"{named[end]}#{fragment}"} | linked_from(found)
 
     def _misses(self) -> Iterator[tuple[int, str, FragmentLink]]:
-        end_of, groups = self._inbound.end_of, self._inbound.with_fragments()
-        while some := list(islice(groups, _AT_ONCE)):
-            known = self._audit.anchors([end_of(target) for target, _ in some])
-            for target, links in some:
+        end_of, rows = self._inbound.end_of, self._inbound.with_fragments()
+        while some := list(islice(rows, _AT_ONCE)):
+            known = self._audit.anchors(list({end_of(row[0]) for row in some}))
+            for target, links in groupby(some, itemgetter(0)):
                 if (end := end_of(target)) in known:
                     anchors = set(known[end].split("\n"))
-                    yield from ((end, name, link) for link in links for name in _absent(link.fragments, anchors))
+                    for link in (FragmentLink(*row) for row in links if row[2] not in anchors):
+                        yield from ((end, name, link) for name in _absent(link.fragments, anchors))
 
     def _is_replaced(self, linked: str, end: str) -> bool:
         """A redirect that has a fragment of its own drops the link's."""

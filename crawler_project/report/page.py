@@ -17,6 +17,7 @@ from crawler_project.web.json_text import to_json
 from crawler_project.web.reasons import Reason
 
 MAX_ROWS = 250_000  # of one table; a browser takes seconds to load more
+_ROWS_AT_ONCE = 500
 _BARS = 8
 _ONLY_IF_FOUND = {kind.key for kind in AUDITED}
 _CHARTS = {
@@ -103,8 +104,11 @@ def _data(shown: list[Table]) -> Iterator[str]:
         about: dict[str, Any] = {"name": table.name, "title": table.title, "note": table.note, "columns": table.columns}
         about["optional"] = table.name in _ONLY_IF_FOUND
         yield f'{"," if number else ""}{{"about": {to_json(about)}, "rows": [\n'
-        rows = iter(table.rows)
-        for index, row in enumerate(islice(rows, MAX_ROWS)):
-            yield f"{',' if index else ''}{to_json(list(map(cell, row)))}\n"
+        rows, separator = iter(table.rows), ""
+        has_list = not {"urls", "path", "links"}.isdisjoint(table.columns.values())
+        kept = islice(rows, MAX_ROWS)
+        while some := [list(map(cell, row)) if has_list else row for row in islice(kept, _ROWS_AT_ONCE)]:
+            yield f"{separator}{to_json(some)[1:-1]}\n"
+            separator = ","
         yield f'], "omitted": {sum(1 for _ in rows)}}}'
     yield f'], "pool": {to_json(list(pool))}}}'

@@ -19,6 +19,7 @@ _NOT_FOUND = re.compile(
     r"|(?:error |http )404|404 error",
     re.I,
 )
+_HINT = re.compile("404|found|exist|gefunden|trouv|encontrada")  # spares most titles the slower look
 _TITLE_PARTS = re.compile(r"\s*[|·–—:_]\s*|\s+-\s+")
 _ABOUT_404 = re.compile(r"404|not.?found", re.I)
 _SIGN_IN = re.compile(r"log-?[io]n|sign-?[io]n|\b(?:o?auth\w*|sso|cas)\b", re.I)
@@ -27,6 +28,8 @@ _SIZE_SLACK = 2000  # bytes; a notice may repeat its own address
 
 
 def says_not_found(title: str) -> bool:
+    if title.isascii() and not _HINT.search(title.lower()):
+        return False
     return title.lower() in ("404", "not found") or any(map(_NOT_FOUND.fullmatch, _TITLE_PARTS.split(title)))
 
 

@@ -1,7 +1,7 @@
 """The report's findings as tables, for the HTML page and the CSV files."""
 
 from collections.abc import Iterable
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from crawler_project.report.kinds import AUDITED, BROKEN, Kind
@@ -83,5 +83,5 @@ def _all_urls(report: Report) -> Table:
         "url": "url", "title": "text", "state": "text", "reason": "text", "status": "code", "content_type": "text",
         "depth": "number", "size": "size",
     }  # fmt: skip
-    rows = map(attrgetter(*columns), report.findings.urls())
+    rows = report.findings.columns(list(columns))
     return Table("urls", "All URLs", "Every URL that the crawl has met.", columns, rows)

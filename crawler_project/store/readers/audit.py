@@ -6,8 +6,9 @@ from typing import NamedTuple
 from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue
-from crawler_project.store.readers.pages import IS_CURRENT_PAGE
-from crawler_project.store.records import AbsentPage, State
+from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE
+from crawler_project.store.records import RENDERED, AbsentPage, State
+from crawler_project.web import media
 from crawler_project.web.reasons import OUTSIDE, Reason
 from crawler_project.web.roles import ASSET, CHECK, SEED
 from crawler_project.web.rules import HIDDEN_EMAIL
@@ -77,11 +78,15 @@ class Audit:
         return bool(self._catalogue.count(f"({unread}) AND roles & {CHECK} = 0 AND run = ?", self._catalogue.run))
 
     def anchors(self, ids: Sequence[int]) -> dict[int, str]:
-        """A line for each anchor, of the pages whose anchors are all known."""
-        sql = f"SELECT id, {self._as_seen('anchors')} FROM urls WHERE id IN (?) AND {IS_CURRENT_PAGE}"
-        return {
-            page: lines for page, lines in self._db.query_in(f"{sql} AND {_IS_READ_WHOLE}", ids) if lines is not None
-        }
+        """A line for each anchor, of the pages whose anchors are all known. A rendered page's are its DOM's."""
+        sql = (
+            f"SELECT kind, id, anchors FROM {table(self._db, 'entries')} JOIN {table(self._db, 'captures')}"
+            f" ON entry = id AND replaced = 0 WHERE id IN (?) AND {IS_CURRENT} AND {_IS_READ_WHOLE}"
+            f" AND captures.content_type IN {media.HTML} AND anchors IS NOT NULL"
+        )
+        rows = self._db.query_in(sql, ids)
+        served = {page: lines for kind, page, lines in rows if kind != RENDERED}
+        return served | {page: lines for kind, page, lines in rows if kind == RENDERED}
 
     def absent_pages(self) -> dict[str, AbsentPage]:
         rows = self._db.query(f"SELECT {', '.join(AbsentPage._fields)} FROM {table(self._db, 'absent_pages')}")

@@ -66,6 +66,10 @@ class Findings:
     def urls(self) -> Iterator[Record]:
         return self._catalogue.records(_NOT_A_PROBE)
 
+    def columns(self, names: list[str]) -> Iterator[Row]:
+        """`urls`, with only these columns."""
+        return self._db.stream(f"SELECT {', '.join(names)} FROM urls WHERE {_NOT_A_PROBE} ORDER BY id")
+
     def broken_links(self) -> Iterator[Row]:
         """(the faulty row's id, a referrer's id, its URL), in that order. A link counts through redirects."""
         for row_id, links in Inbound(self._catalogue).links_to(Audit(self._catalogue).broken()):

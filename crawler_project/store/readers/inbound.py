@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import groupby, islice
-from operator import itemgetter
+from itertools import islice
 from typing import NamedTuple
 
+from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.records import State
@@ -81,13 +81,12 @@ class Inbound:
         rows = self._db.stream(f"SELECT source, target FROM {self._links} WHERE kind & {kinds} > 0")
         return {source: end for source, target in rows if (end := self.end_of(target)) != source}
 
-    def with_fragments(self) -> Iterator[tuple[int, list[FragmentLink]]]:
-        """By target."""
+    def with_fragments(self) -> Iterator[Row]:
+        """The fields of `FragmentLink`, by target."""
         # `+ 0` has them read in one sweep and sorted, which is much faster than by the index.
-        rows = self._db.stream(
+        return self._db.stream(
             f"SELECT target, source, fragments FROM {self._links} WHERE fragments IS NOT NULL ORDER BY target + 0"
         )
-        return ((target, list(map(FragmentLink._make, links))) for target, links in groupby(rows, itemgetter(0)))
 
     def any_has_fragment(self, sources: list[int]) -> bool:
         sql = f"SELECT 1 FROM {self._links} WHERE source IN (?) AND fragments IS NOT NULL"
