@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import threading
 from urllib.parse import quote
 
 import pytest
@@ -165,3 +166,59 @@ def test_the_cache_lasts_until_the_index_changes(any_crawl, serve):
     assert "After" in served.get(query).text
     served.process.send_signal(signal.SIGINT)
     assert served.process.finish().log == ""
+
+
+def test_the_report_why_and_saved_pages_lead_to_one_another(tab, served):
+    tab.goto(f"{served.url}/report#tab=urls&filter=note22")
+    follow(tab, tab.locator("#rows a").first)
+    assert tab.title() == "Note 22" and tab.url.startswith(served.url)
+    follow(tab, tab.get_by_role("link", name="Why"))
+    assert "saved (HTTP 200)" in tab.inner_text("main")
+    follow(tab, tab.get_by_role("link", name="In the report"))
+    assert tab.inner_text("#range") == "1–1 of 1"
+    follow(tab, tab.get_by_role("link", name="Search"))
+    assert tab.get_by_role("searchbox").is_visible() and served.get("/why?url=").status == 400
+
+
+def test_back_brings_the_query_of_its_results(tab, served):
+    look_for(tab, served, "apple")
+    tab.get_by_role("searchbox").fill("banana")
+    with tab.expect_navigation():
+        tab.get_by_role("searchbox").press("Enter")
+    tab.go_back()
+    assert tab.get_by_role("searchbox").input_value() == "apple"
+
+
+@pytest.mark.parametrize(("query", "advice"), [
+    ("-apple", "Add a word"), ('"number apple"', "without the quotation marks"), ("apple banana", "Try fewer"),
+])  # fmt: skip
+def test_the_advice_fits_the_query(served, query, advice):
+    assert advice in served.get(f"/?q={quote(query)}").text
+
+
+def test_a_running_crawl_shows_its_progress_and_then_what_it_left_out(any_crawl, serve, tab):
+    release = threading.Event()
+    home = page("/lost", "/on", "/a.pdf", "/find?q=绿茶", "/slow").encode("gbk")
+    site = serve({
+        "/": Reply(home, "text/html; charset=gbk"), "/on": "<meta http-equiv=refresh content='0; url=/there'>",
+        "/there": page(title="There"), "/a.pdf": text("%PDF-1.4", "application/pdf"),
+        "/slow": lambda hit: str(release.wait(60)),
+    })  # fmt: skip
+    running = any_crawl.start(site)
+    wait_until(lambda: site.hits_on("/slow"))
+    served = Served(any_crawl)
+    tab.goto(served.url)
+    frame = tab.frame_locator("iframe")
+    frame.get_by_role("link", name="/lost").wait_for()
+    frame.get_by_role("cell", name=f"127.0.0.1:{site.port}", exact=True).wait_for()
+    release.set()
+    frame.get_by_text("The crawl has finished").wait_for()
+    running.finish()
+    for path, said in {"/a.pdf": "ACCEPT_TYPE=", "/lost": "HTTP 404", "/find?q=%C2%CC%B2%E8": "q=绿茶"}.items():
+        tab.goto(f"{served.url}/copy?url={quote(site.url(path))}")
+        assert said in tab.inner_text("main")
+    tab.goto(f"{served.url}/report#filter=绿茶")
+    assert site.url("/find?q=绿茶") in tab.inner_text("#rows")
+    tab.goto(f"{served.url}/copy?url={quote(site.url('/on'))}")
+    follow(tab, tab.get_by_role("link", name="/there"))
+    assert tab.title() == "There"

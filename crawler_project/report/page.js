@@ -10,7 +10,8 @@ const HEADINGS = {
 const SERVED = "served" in document.body.dataset;
 
 const byId = (id) => document.getElementById(id);
-const { tables, pool } = JSON.parse(byId("data").textContent);
+const { tables, pool, spellings } = JSON.parse(byId("data").textContent);
+const spelt = new Map(spellings); // the URLs whose queries are not in UTF-8
 const number = (value) => value.toLocaleString("en");
 let view;
 
@@ -22,6 +23,7 @@ function element(tag, properties, ...children) {
 
 function readable(url) {
   if (!url.includes("%")) return url;
+  if (spelt.has(url)) return spelt.get(url);
   return url.replace(/(?:%[89a-f][0-9a-f])+/gi, (escaped) => {
     try {
       const text = decodeURIComponent(escaped);
@@ -91,7 +93,7 @@ function filtered(table, words) {
   poolTexts ??= pool.map(searchable);
   // What a cell shows, not the number behind it.
   const shown = (value, index) => (value === null || Array.isArray(value) ? "" : (WRITE[view.kinds[index]] ?? String)(value));
-  table.texts ??= table.rows.map((row) => searchable(row.map(shown).join(" ")));
+  table.texts ??= table.rows.map((row) => row.map(shown).map(searchable).join(" "));
   const has = (value, word) => (Array.isArray(value) ? listed(value, word) : poolTexts[value]?.includes(word));
   const listed = (value, word) => Array.isArray(value) && value.some((part) => has(part, word));
   return table.rows.filter((row, index) =>

@@ -55,7 +55,7 @@ def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         # With no `<` in it, the data cannot end its script element.
-        data=(Markup(piece.replace("<", "\\u003c")) for piece in _data(shown)),
+        data=(Markup(piece.replace("<", "\\u003c")) for piece in _data(shown, report.spellings)),
     )
 
 
@@ -87,7 +87,7 @@ def _bar(name: str, total: Total) -> Bar:
     return Bar(label, label, total.urls, _TONES.get({"status": label[0], "state": label}.get(name, ""), ""))
 
 
-def _data(shown: list[Table]) -> Iterator[str]:
+def _data(shown: list[Table], spellings: dict[str, str]) -> Iterator[str]:
     """One broken link may be on every page, so lists hold numbers, which stand for the texts in `pool`."""
     pool: dict[str, int] = {}
 
@@ -111,4 +111,4 @@ def _data(shown: list[Table]) -> Iterator[str]:
             yield f"{separator}{to_json(some)[1:-1]}\n"
             separator = ","
         yield f'], "omitted": {sum(1 for _ in rows)}}}'
-    yield f'], "pool": {to_json(list(pool))}}}'
+    yield f'], "spellings": {to_json(list(spellings.items()))}, "pool": {to_json(list(pool))}}}'

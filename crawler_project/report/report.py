@@ -11,6 +11,7 @@ from crawler_project.meter import Meter
 from crawler_project.report.link_findings import LinkFindings
 from crawler_project.report.page_findings import PageFindings
 from crawler_project.report.rows import Finding, cause, fault, linked_from
+from crawler_project.report.spelling import Spelling
 from crawler_project.search.analysis import link_analysis, similar_groups
 from crawler_project.store.readers.audit import Audit
 from crawler_project.store.readers.catalogue import Catalogue
@@ -87,6 +88,10 @@ class Report:
     @cached_property
     def _pages(self) -> PageFindings:
         return PageFindings(self._audit, self._inbound, self._links.soft_404_signs)
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        return Spelling(self._catalogue).of_odd_queries()
 
     @cached_property
     def unchecked(self) -> int:

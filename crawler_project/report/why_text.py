@@ -37,16 +37,23 @@ def why_lines(answer: Answer, folder: Path) -> Iterator[str]:
 
 
 def _outcome(answer: Answer, folder: Path, label: str = "Outcome") -> Iterator[str]:
+    for name, lines in outcome_facts(answer, folder, label):
+        yield from _labelled(name, lines)
+
+
+def outcome_facts(answer: Answer, folder: Path, label: str = "Outcome") -> Iterator[tuple[str, list[str]]]:
+    """What became of the URL, as labels and their lines."""
     status = f" (HTTP {answer['status']})" if answer["status"] else ""
     depth = "" if answer["depth"] is None else f", at depth {answer['depth']}"
-    yield from _labelled(label, [f"{_OUTCOMES.get(answer['state'], answer['state'])}{status}{depth}"])
+    yield label, [f"{_OUTCOMES.get(answer['state'], answer['state'])}{status}{depth}"]
     if answer["path"]:
-        yield from _labelled("File", [f"{folder / answer['path']} ({size_in_words(answer['size'])})"])
+        yield "File", [f"{folder / answer['path']} ({size_in_words(answer['size'])})"]
     for rule in [answer, *answer["other_rules"]] if answer["reason"] else []:
-        yield from _labelled("Reason", [f"{rule['rule']} [{rule['reason']}]"])
+        yield "Reason", [f"{rule['rule']} [{rule['reason']}]"]
         if rule["setting"]:
-            yield from _labelled("To admit it" if rule["remedy"] else "Setting", [rule["remedy"] or rule["setting"]])
-    yield from _labelled("Note", answer["notes"])
+            yield "To admit it" if rule["remedy"] else "Setting", [rule["remedy"] or rule["setting"]]
+    if answer["notes"]:
+        yield "Note", answer["notes"]
 
 
 def _labelled(label: str, lines: list[str]) -> Iterator[str]:

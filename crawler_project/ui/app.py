@@ -2,31 +2,41 @@
 
 import math
 import time
+from base64 import b64encode
 from collections.abc import Callable
 from functools import partial
+from hashlib import sha256
 from typing import Any, NamedTuple
 
-from flask import Flask, Response, request
+from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from crawler_project.errors import CrawlError
+from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export.templates import read_static, template
 from crawler_project.report import html_report
+from crawler_project.report.spelling import Spelling
+from crawler_project.report.why import Why
+from crawler_project.report.why_text import outcome_facts
 from crawler_project.search.index import Index
 from crawler_project.search.results import Hit
-from crawler_project.store.readers import corpus
+from crawler_project.store.readers import corpus, live
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.findings import Findings
 from crawler_project.texts.reader import Texts
 from crawler_project.ui import history
+from crawler_project.ui.advice import advice_on
+from crawler_project.ui.live import Watch
 from crawler_project.ui.saved import copy_response, saved_href
 from crawler_project.ui.searcher import PAGE_SIZE, Searcher
 from crawler_project.web import media, urls
-from crawler_project.web.reasons import Reason
 
 _OWN = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
 _REPORT = f"{_OWN}; script-src 'unsafe-inline'; frame-ancestors 'none'"
+# Our pages' one script. Back may bring a page out of memory, with the next query still in its box.
+_ON_SHOW = "if (event.persisted) document.forms[0].reset()"
+_SCRIPTS = f"script-src 'unsafe-hashes' 'sha256-{b64encode(sha256(_ON_SHOW.encode()).digest()).decode()}'"
 _HEADERS = {
-    "Content-Security-Policy": f"{_OWN}; frame-ancestors 'self'",
+    "Content-Security-Policy": f"{_OWN}; {_SCRIPTS}; frame-src 'self'; frame-ancestors 'self'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -45,6 +55,9 @@ def create_app(index: Index, open_catalogue: Callable[[], Catalogue]) -> Flask:
     app.add_url_rule("/", view_func=views.search)
     app.add_url_rule("/search", view_func=views.search)
     app.add_url_rule("/report", view_func=views.report)
+    app.add_url_rule("/progress", view_func=views.progress)
+    app.add_url_rule("/why", view_func=views.why)
+    app.add_url_rule("/copy", view_func=views.copy)
     app.add_url_rule("/changes", view_func=views.changes)
     app.add_url_rule(f"/saved/{_ROW}", view_func=views.saved)
     app.add_url_rule(f"/text/{_ROW}", view_func=views.text)
@@ -69,6 +82,7 @@ class _Views:
         self._searcher = Searcher(index, open_catalogue)
         self._template, self._style = template(__package__, "page.html"), read_static(__package__, "page.css")
         self._banner = template(__package__, "banner.html")
+        self._progress, self._watch = template(__package__, "progress.html"), Watch()
         self._report = ("", "")  # the catalogue's stamp, and the report at that time
 
     def search(self) -> Response:
@@ -79,8 +93,30 @@ class _Views:
     def report(self) -> Response:
         with self._open_catalogue() as catalogue:
             if (stamp := corpus.stamp(catalogue)) != self._report[0]:
-                self._report = stamp, html_report(catalogue)
+                self._report = stamp, html_report(catalogue, served=True)
         return Response(self._report[1], headers={"Content-Security-Policy": _REPORT})
+
+    def progress(self) -> Response:
+        with self._open_catalogue() as catalogue:
+            return Response(self._progress.render(style=self._style, **self._watch.look(catalogue)))
+
+    def why(self) -> Response:
+        with self._open_catalogue() as catalogue:
+            try:
+                answer = Why(catalogue).answer(request.args.get("url", ""))
+            except BadSetting as error:
+                abort(400, str(error))
+            facts = [*outcome_facts(answer, catalogue.folder)]
+            facts += outcome_facts(answer["destination"], catalogue.folder, "There") if answer["destination"] else ()
+            href, shown = partial(saved_href, catalogue), Spelling(catalogue).shown
+            return self._page("why", heading="Why", answer=answer, facts=facts, href=href, shown=shown)
+
+    def copy(self) -> Response:
+        """The report names URLs, not rows."""
+        with self._open_catalogue() as catalogue:
+            place, mark, fragment = (urls.resolve(request.args.get("url", "")) or "").partition("#")
+            address = saved_href(catalogue, place + mark + fragment) + mark + fragment
+        return Response(status=302, headers={"Location": address})
 
     def saved(self, row_id: int) -> Response:
         with self._open_catalogue() as catalogue:
@@ -88,24 +124,34 @@ class _Views:
             if record and record.path:
                 versions = catalogue.versions(record)
                 shown = history.chosen(versions, "version") or versions[0]
-                banner = self._banner.render(record=record, versions=versions, shown=shown).strip()
+                banner = self._banner_for(catalogue, record, versions=versions, shown=shown)
                 if response := copy_response(catalogue, shown.record, banner):
                     return response
-        return self._unsaved(record)
+            return self._unsaved(catalogue, record)
+
+    def _banner_for(self, catalogue: Catalogue, record: Record, **values: Any) -> str:
+        if record.content_type not in media.HTML:
+            return ""
+        # The sandbox stops a refresh, and such a page often has nothing else to show.
+        target = Findings(catalogue).refresh_target(record)
+        if not target and request.headers.get("Sec-Fetch-Dest") == "iframe":
+            return ""
+        leads_to = target and (saved_href(catalogue, target), Spelling(catalogue).shown(target))
+        return self._banner.render(record=record, leads_to=leads_to, **values).strip()
 
     def text(self, row_id: int) -> Response:
         """A browser shows few kinds of document, so a result leads to its text."""
         with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
             record = catalogue.by_id(row_id)
             if not (record and (found := texts.read(record))):
-                return self._unsaved(record)
+                return self._unsaved(catalogue, record)
         heading, sections = corpus.title_of(record, found), dict(found.sections)
         return self._page("text", heading=heading, record=record, found=found, sections=sections)
 
     def history(self, row_id: int) -> Response:
         with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
             if not ((record := catalogue.by_id(row_id)) and record.path):
-                return self._unsaved(record)
+                return self._unsaved(catalogue, record)
             values = history.history_of(texts, record)
             return self._page("history", heading="Versions", href=partial(saved_href, catalogue), **values)
 
@@ -114,9 +160,13 @@ class _Views:
         with self._open_catalogue() as catalogue:
             return self._page("changes", heading="Changes", **history.changes_of(catalogue, page))
 
-    def _unsaved(self, record: Record | None) -> Response:
-        original = record.url if record and record.url.startswith(urls.WEB) else None
-        return self._notice(404, "Not saved", _why_unsaved(record), original)
+    def _unsaved(self, catalogue: Catalogue, record: Record | None) -> Response:
+        if record is None:
+            return self._notice(404, "Not saved", "The crawl never met this address.")
+        return self._page(
+            "unsaved", 404, heading="Not saved", original=record.url, shown=Spelling(catalogue).shown,
+            facts=outcome_facts(Why(catalogue).answer(record.url), catalogue.folder),
+        )  # fmt: skip
 
     def refusal(self, error: HTTPException) -> Response:
         return self._notice(error.code or 500, error.name, error.description or "")
@@ -126,7 +176,7 @@ class _Views:
 
     def _home(self, catalogue: Catalogue) -> Response:
         seeds = [(seed, saved_href(catalogue, seed)) for seed in catalogue.plan["SEEDS"][:10]]
-        return self._page("home", seeds=seeds, pages=corpus.page_count(catalogue))
+        return self._page("home", seeds=seeds, pages=corpus.page_count(catalogue), live=live.is_unfinished(catalogue))
 
     def _results(self, catalogue: Catalogue, text: str) -> Response:
         page, start = max(request.args.get("page", 1, type=int), 1), time.perf_counter()
@@ -138,16 +188,17 @@ class _Views:
         response = self._page(
             "results", text=text, answer=answer, milliseconds=milliseconds, page=page, last=last,
             numbers=range(max(page - _PAGE_LINKS, 1), min(page + _PAGE_LINKS, last) + 1),
+            advice=advice_on(text), shown=Spelling(catalogue).shown,
             href=partial(saved_href, catalogue), found=[_found(catalogue, hit) for hit in answer.results.hits],
         )  # fmt: skip
         response.headers["X-Cache"] = "hit" if answer.cached else "miss"
         return response
 
-    def _notice(self, status: int, heading: str, message: str, original: str | None = None) -> Response:
-        return self._page("notice", status, heading=heading, message=message, original=original)
+    def _notice(self, status: int, heading: str, message: str) -> Response:
+        return self._page("notice", status, heading=heading, message=message)
 
     def _page(self, view: str, status: int = 200, **values: Any) -> Response:
-        values = {"text": "", "heading": None} | values
+        values = {"text": "", "heading": None, "original": None, "on_show": _ON_SHOW} | values
         return Response(self._template.render(view=view, style=self._style, **values), status)
 
 
@@ -163,11 +214,3 @@ def _found(catalogue: Catalogue, hit: Hit) -> _Found:
         return _Found(hit, saved_href(catalogue, hit.url), 0, 0)
     address = saved_href(catalogue, hit.url) if record.content_type in media.HTML else f"/text/{record.id}"
     return _Found(hit, address + f"#{hit.section}" * bool(hit.section), record.id, len(catalogue.versions(record)))
-
-
-def _why_unsaved(record: Record | None) -> str:
-    if record is None:
-        return "The crawl never met this address."
-    if record.path:
-        return "Its file has been removed or damaged. Crawl again to repair it."
-    return f"The crawl has no copy: {Reason(record.reason).meaning}." if record.reason else "The crawl has no copy."

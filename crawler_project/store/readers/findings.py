@@ -11,7 +11,7 @@ from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.readers.pages import IS_CURRENT_PAGE, Holdings, holdings
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason
-from crawler_project.web.roles import SEED, SITEMAP
+from crawler_project.web.roles import REFRESH, SEED, SITEMAP
 
 # The crawl's own look for a sitemap is no finding about the site.
 _NOT_A_PROBE = f"(roles <> {SITEMAP} OR state = '{State.READ}')"
@@ -69,6 +69,14 @@ class Findings:
     def columns(self, names: list[str]) -> Iterator[Row]:
         """`urls`, with only these columns."""
         return self._db.stream(f"SELECT {', '.join(names)} FROM urls WHERE {_NOT_A_PROBE} ORDER BY id")
+
+    def with_escaped_query(self) -> Iterator[str]:
+        return (url for (url,) in self._db.stream("SELECT url FROM urls WHERE url LIKE ? ESCAPE '!'", "%?%!%%"))
+
+    def refresh_target(self, record: Record) -> str | None:
+        """Where a page's meta refresh leads, unless that is the page itself."""
+        sql = f"SELECT url FROM links CROSS JOIN urls WHERE source = ? AND id = target AND kind & {REFRESH} > 0"
+        return self._db.value(f"{sql} AND target <> source", record.id)
 
     def broken_links(self) -> Iterator[Row]:
         """(the faulty row's id, a referrer's id, its URL), in that order. A link counts through redirects."""
