@@ -8,7 +8,7 @@ import trustme
 
 from crawler_project import open_crawl
 from crawler_project.report.soft_404 import says_not_found
-from tests.support.browser import chromium
+from tests.support.browser import chromium, need_chromium
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, image, page, redirect, text
 
@@ -131,6 +131,9 @@ def test_the_page_keeps_its_view_and_fits_a_phone(audited):
         tab.get_by_label("Filter rows").fill("lost part")
         tab.reload()
         assert tab.locator("#rows td:first-child").all_inner_texts() == [site.url("/t#absent")]
+        tab.get_by_role("button", name="Largest").click()
+        tab.get_by_label("Filter rows").fill(tab.locator("#rows td.size").first.inner_text())
+        assert tab.locator("#rows td:first-child").first.inner_text() == site.url()
         tab.click("#broken-count")
         row = tab.locator("#rows tr", has_text="Price list").bounding_box()
         assert row["width"] <= 375 and row["height"] < 300
@@ -148,3 +151,31 @@ def test_http_assets_on_an_https_page(crawl, serve):
         report = opened.report(quick=True)
     assert report["mixed_content"] == [{"url": plain.url("/a.png"), "referrers": [site.url()]}]
     assert report["unchecked"] == 1 and "1 outside link not checked" in log and plain.asked() == ["/a.png"]
+
+
+def paths_in(crawl, site, key):
+    with open_crawl(crawl.folder) as opened:
+        return {found["url"].removeprefix(site.url("")) for found in opened.report(quick=True)[key]}
+
+
+def test_the_look_for_a_sitemap_shows_a_soft_404_without_a_probe(crawl, serve):
+    real = {"/": page("/real", "/typo", title="Shop"), "/real": page(title="Shop", extra="Kettles")}
+    site = serve(real | {"*": page(title="Shop", extra="Nothing here")})
+    crawl(site)
+    assert paths_in(crawl, site, "soft_404") == {"/typo"} and sorted(site.asked()) == ["/", "/real", "/typo"]
+
+
+def test_a_redirect_to_where_absent_pages_go_is_a_soft_404(crawl, serve):
+    site = serve(
+        {"/": page("/typo", "/index.html", "/old"), "/old": redirect("/new"), "/new": "new", "*": redirect("/")}
+    )
+    crawl(site, CHECK_LINKS=True)
+    assert paths_in(crawl, site, "soft_404") == {"/typo"}
+
+
+def test_anchors_that_a_script_makes_count_once_rendered(crawl, serve):
+    need_chromium()
+    script = "<script>document.body.append(Object.assign(document.createElement('p'), {id: 'ma' + 'de'}))</script>"
+    site = serve({"/": page("#made", "#never", extra=script)})
+    crawl(site, RENDER="always")
+    assert paths_in(crawl, site, "anchors") == {"/#never"}

@@ -75,6 +75,7 @@ def test_a_finished_crawl_reads_the_same_before_and_after_and_a_kill_harms_nothi
     as_released(any_crawl, release, site).finish()
     before = readings(any_crawl, site)
     assert format_of(any_crawl) == 1 and len(before["pages"]) == 20 and before["search"][0].url == site.url()
+    assert not any(before["report"][key] for key in ("anchors", "missing_descriptions", "repeated_titles", "orphans"))
     assert before["report"]["broken"][0]["referrers"] == [site.url()]
 
     assert upgrade_alone(any_crawl, KILLED_IN_THE_UPGRADE) == -9

@@ -156,6 +156,7 @@ function show(table, filter = "") {
   const { columns, note } = table.about;
   view = { table, kinds: Object.values(columns), titles: Object.keys(columns).map(titleOf) };
   for (const other of tables) other.tab.setAttribute("aria-pressed", other === table);
+  byId("tabs").scrollLeft += table.tab.getBoundingClientRect().left - innerWidth / 3; // on a phone they are one row
   byId("note").textContent = note;
   byId("head").replaceChildren(...view.titles.map(heading));
   byId("filter").value = filter;

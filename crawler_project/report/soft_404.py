@@ -9,6 +9,7 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.records import AbsentPage
 from crawler_project.web.roles import SEED
+from crawler_project.web.urls import host_of
 
 # A whole part of a title, so that "How to mend a 404" is no match.
 _NOT_FOUND = re.compile(
@@ -42,7 +43,8 @@ class Soft404s:
     def __init__(self, catalogue: Catalogue, audit: Audit, inbound: Inbound) -> None:
         self._catalogue, self._audit, self._inbound = catalogue, audit, inbound
         self._absent = audit.absent_pages()
-        self._seeds = {_place(end.url) for seed in catalogue.plan["SEEDS"] if (end := catalogue.destination(seed))}
+        starts = [end for seed in catalogue.plan["SEEDS"] if (end := catalogue.destination(seed))]
+        self._seeds, self._seed_digests = {_place(end.url) for end in starts}, {end.sha256 for end in starts}
 
     def find(self) -> dict[int, str]:
         """How each gave itself away, by its id."""
@@ -60,37 +62,32 @@ class Soft404s:
                 yield page.id, f"its title is “{page.title}”"
 
     def _is_like(self, page: Titled, absent: AbsentPage) -> bool:
-        same_title = page.title == absent.title or "no-such-page-" in (absent.title or "")
-        if not (absent.answer and same_title and abs(page.size - absent.size) < _SIZE_SLACK):
+        title = absent.title or ""
+        same_title = page.title == absent.title or "no-such-page-" in title or "sitemap.xml" in title
+        if not (absent.answer and same_title and abs(page.size - absent.size) < _SIZE_SLACK) or _SIGN_IN.search(title):
             return False
         record = self._catalogue.by_id(page.id)
         # Some servers give their start page for any address, and an app's server gives one shell for every route.
         if not record or record.dom_path or record.roles & SEED or _place(page.url) in self._seeds:
             return False
         body = self._catalogue.body(record)
-        return body is not None and likeness.of_notice(body, page.url, page.title, numbers=False) == absent.answer
+        if body is None or (record.sha256 in self._seed_digests and b"<script" in body.lower()):
+            return False
+        return likeness.of_notice(body, page.url, page.title, numbers=False) == absent.answer
 
     def _redirects(self, notices: set[int]) -> Iterator[tuple[int, str]]:
-        locations = (absent.location for absent in self._absent.values())
-        dumps = {self._end_of(url) for url in locations if url and not _SIGN_IN.search(_path(url))}
-        if not (dumps or notices):
-            return
-        ends = self._inbound.ends
+        leading = ((host, absent.location) for host, absent in self._absent.items())
+        dumps = {host: self._end_of(url) for host, url in leading if url and not _SIGN_IN.search(_path(url))}
+        ends = self._inbound.ends if dumps or notices else {}
         named = self._inbound.urls_of({*ends, *ends.values()})
         for source, end in ends.items():
             start, place = _place(named[source]), _place(named[end])
             if _ABOUT_404.search(_path(named[source])) or start in self._seeds or f"{place}/".startswith(f"{start}/"):
                 continue
-            if end in notices or place in dumps:
-                yield (
-                    source,
-                    f"it redirects to {named[end]}, "
-                    + (
-                        "a notice that the page was not found"
-                        if end in notices
-                        else "as an address that does not exist does"
-                    ),
-                )
+            if end in notices:
+                yield source, f"it redirects to {named[end]}, a notice that the page was not found"
+            elif place == dumps.get(host_of(named[source])):
+                yield source, f"it redirects to {named[end]}, as an address that does not exist does"
 
     def _end_of(self, url: str) -> str:
         record = self._catalogue.destination(url)

@@ -78,6 +78,7 @@ class SiteSpider(Spider):
         visit.unsaved = Unsaved(found.capture, found.facts, dom) if kept else None
         if found.links.tracked and (recorder := self.crawl.door.recorder):
             recorder.record_aliases(found.links.tracked.items())
+        self._absent_pages.overhear(task, found.capture)
         if task.roles & SEED:
             self._note_seed(found, outcome)
         if outcome.location and task.hops >= self.crawl.options.redirect_max_times:

@@ -96,12 +96,12 @@ class Audit:
         sql = f"SELECT {', '.join(Titled._fields)} FROM urls WHERE {IS_CURRENT_PAGE} AND {_IS_READ_WHOLE} ORDER BY id"
         return map(Titled._make, self._db.stream(sql))
 
-    def _texts(self, name: str) -> str:
+    def _texts(self, name: str, where: str = "TRUE") -> str:
         """The `title` or `description` of each page that may be indexed. It is NULL where it was not recorded."""
         text = "coalesce(title, '')" if name == "title" else self._as_seen(name)
         return (
             f"(SELECT id, url, {self._digest} AS digest, {text} AS text FROM urls"
-            f" WHERE {IS_CURRENT_PAGE} AND {_IS_READ_WHOLE} AND noindex = 0) AS pages"
+            f" WHERE {IS_CURRENT_PAGE} AND {_IS_READ_WHOLE} AND noindex = 0 AND {where}) AS pages"
         )
 
     def pages_without(self, name: str) -> Iterator[Row]:
@@ -110,7 +110,8 @@ class Audit:
 
     def pages_sharing(self, name: str) -> Iterator[Row]:
         """(text, id, URL, digest); those with one text follow one another."""
-        shared = f"SELECT text FROM {self._texts(name)} WHERE text <> '' GROUP BY text HAVING count(*) > 1"
-        return self._db.stream(
-            f"SELECT text, id, url, digest FROM {self._texts(name)} WHERE text IN ({shared}) ORDER BY text, id"
-        )
+        # A page from format 1 has no description on record, nor the canonical that might excuse it.
+        pages = self._texts(name, f"{self._as_seen('description')} IS NOT NULL")
+        captures = table(self._db, "captures")
+        shared = f"SELECT {name} FROM {captures} WHERE replaced = 0 AND {name} <> '' GROUP BY 1 HAVING count(*) > 1"
+        return self._db.stream(f"SELECT text, id, url, digest FROM {pages} WHERE text IN ({shared}) ORDER BY text, id")
