@@ -86,11 +86,13 @@ def running(line: Sequence[str | Path], port: int) -> Iterator[None]:
 
 
 @contextmanager
-def served(site: str | Path, *, certificate: Path | None = None, log: Path | None = None) -> Iterator[str]:
+def served(
+    site: str | Path, *, certificate: Path | None = None, log: Path | None = None, address: str = "127.0.0.1"
+) -> Iterator[str]:
     """Serves a package, or a folder; with a certificate, over TLS and gzipped. Gives its URL."""
     require("nginx")
     root, port = root_of(site) if isinstance(site, str) else site, free_port()
-    listen = f"listen 127.0.0.1:{port};"
+    listen = f"listen {address}:{port};"
     if certificate:
         listen = f"{listen[:-1]} ssl; ssl_certificate {certificate}; ssl_certificate_key {certificate}; gzip on;"
     with tempfile.TemporaryDirectory() as folder:

@@ -154,7 +154,8 @@ function isBusy() {
   if (changed) (lastChange = now), changes++;
   if (changed && asked) changes = 0;
   [lastCalls, lastShape] = [calls, current];
-  const loading = document.readyState === "loading" || now < busyUntil || (bodiesUnread && now < lastChange + 1000);
+  const arriving = (bodiesUnread || document.readyState !== "complete") && now < lastChange + 1000;
+  const loading = document.readyState === "loading" || now < busyUntil || arriving;
   return loading || (changed && changes < MOST_CHANGES);
 }
 
@@ -181,14 +182,18 @@ function lacksContent(selector, held) {
 }
 
 // One look at the page, taken while none of its requests is open but the `held` ones. Gives null until it is quiet.
-async function settle({ scriptBytes, selector, held }) {
+async function settle({ scriptBytes, selector, held, marker }) {
   busyUntil = Math.max(busyUntil, performance.now() + Math.min(scriptBytes / 5000, 300));
   const callsKnown = calls;
   await frame();
   await later(TICK);
   // A timer that runs while the server holds a call is likely its time-out.
   if (isBusy() || (!held && calls === callsKnown && hurryTimers())) return null;
-  return (await scrollsOn()) || lacksContent(selector, held) ? null : snapshot();
+  if ((await scrollsOn()) || lacksContent(selector, held)) return null;
+  // On a busy machine a request, or its answer, may still be on its way. Ours comes back after it.
+  await native.fetch.call(window, location.origin + marker).catch(() => {});
+  await frame();
+  return isBusy() ? null : snapshot();
 }
 
 restrain();

@@ -23,6 +23,7 @@ from crawler_project.web.roles import ASSET, DATA, ENDORSED, PAGE, REFRESH
 
 # The frontier fetches these later. Decoding them would tell nothing, and waiting for them would hold the tab.
 _PIXEL = bytes.fromhex("47494638396101000100800000000000ffffff21f90401000000002c00000000010001000002024401003b")
+_MARKER = "/.sitecrawl-marker"  # what settle.js asks for, to learn that we have caught up with the page
 _NOT_NEEDED = ("font", "media", "texttrack", "manifest")
 _CALLS = ("fetch", "xhr")
 _NOT_SENT = (
@@ -77,7 +78,7 @@ class Traffic:
     def news(self) -> dict[str, Any]:
         """For the page's own judgement of its quiet: a large script runs some time after it has come."""
         size, self._script_bytes = self._script_bytes, 0
-        return {"scriptBytes": size, "held": len(self._open)}
+        return {"scriptBytes": size, "held": len(self._open), "marker": _MARKER}
 
     def note_pages(self, found: Iterable[str], kind: int = PAGE) -> None:
         for url in filter(None, map(urls.resolve, found)):
@@ -95,6 +96,8 @@ class Traffic:
     async def answer(self, route: playwright.Route, page: playwright.Page) -> None:
         request = route.request
         url, kind = request.url, request.resource_type
+        if url.endswith(_MARKER):
+            return await route.fulfill(status=204)
         self._requests += 1
         if not self._served:
             if request.is_navigation_request():
