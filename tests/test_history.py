@@ -137,6 +137,16 @@ def test_a_rendered_page_is_compared_and_served_as_it_was_seen(crawl, serve):
     assert "A medlar" in served.get(f"/saved/{row}").text and "A quince" in served.get(f"/saved/{row}?version=2").text
 
 
+def test_a_version_from_before_the_first_rendering_has_no_dom(crawl, serve):
+    need_chromium()
+    site = serve({"/": "<body>A quince"})
+    crawl(site)
+    site.pages["/"] = "<body><script>document.body.append('A medlar')</script>"
+    crawl(site, RENDER="always")
+    with open_crawl(crawl.folder) as opened:
+        assert [(one.removed, one.added) for one in opened.diff()] == [(["A quince"], ["A medlar"])]
+
+
 @pytest.mark.parametrize(("old", "new", "differs"), [
     ("Generated at 10:00:01 in 0.3 seconds", "Generated at 11:15:09 in 0.25 seconds", False),
     ("Request ID: 9f8e7d6c5b4a3921", "Request ID: 0a1b2c3d4e5f6071", False),

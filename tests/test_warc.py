@@ -29,7 +29,7 @@ def records(*paths):
     for path in paths:
         with path.open("rb") as file:
             for record in ArchiveIterator(file, check_digests="raise"):
-                status = record.http_headers.get_statuscode() if record.rec_type in ("response", "revisit") else None
+                status = record.http_headers.get_statuscode() if record.http_headers else None
                 found.append((record.rec_type, record.rec_headers["WARC-Target-URI"], status, record.raw_stream.read()))
     return found
 
@@ -62,7 +62,8 @@ def test_exchanges_are_recorded_as_they_were_and_a_refresh_gives_revisits(any_cr
     crawl(site, **settings)
     (second,) = set(crawl.folder.glob("warc/*")) - {first}
     revisits = {url.removeprefix(site.url("")): status for kind, url, status, _ in records(second) if kind == "revisit"}
-    assert revisits == {"/": "200", "/chunked": "200", "/tagged": "304"}
+    assert revisits == {"/": "200", "/chunked": "200", "/tagged": None}
+    assert [block.split()[2] for kind, _, _, block in records(second) if kind == "metadata"] == [b"304"]
 
     site.pages = PAGES | {"/tagged": "changed while nothing was recorded"}
     crawl(site)

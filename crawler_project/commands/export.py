@@ -12,7 +12,7 @@ class Command(ReadingCommand):
         return f"{'|'.join(FORMS)} DEST [--text] [-s OUTPUT_DIR=DIR]"
 
     def short_desc(self) -> str:
-        return "Export a crawl as an offline copy, WARC, Markdown or JSON Lines"
+        return "Export a crawl as an offline copy, WARC, WACZ, Markdown or JSON Lines"
 
     def long_desc(self) -> str:
         return (

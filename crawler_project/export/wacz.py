@@ -79,7 +79,7 @@ def _index_lines(warc: BinaryIO) -> Iterator[str]:
     for offset, length, head in whole_records(warc):
         record = parsed_head(head)
         fields, http = record.rec_headers, record.http_headers
-        # A replay takes the nearest capture, and could do nothing with a 304 or half a body.
+        # A replay takes the nearest capture, and could do nothing with a 304, no head or half a body.
         if (
             record.rec_type in ("response", "revisit")
             and http

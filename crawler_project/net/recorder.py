@@ -62,11 +62,13 @@ class Recorder:
             fields["WARC-Truncated"] = "unspecified"
         if joined:
             fields["Sitecrawl-Note"] = "joined from several ranges"
-        if revisit := self._revisit(ticket, reply.status, digest):
-            answered = _message(fields | revisit, self._without_secrets(head))
+        revisit, head = self._revisit(ticket, reply.status, digest), self._without_secrets(head)
+        if revisit and reply.status == 304:
+            # A replay would pass the 304 on to a browser that has no copy. With no head, it takes the earlier one.
+            answered = [WarcRecord(fields | revisit, 0, ()), _note_of(fields, head)]
         else:
-            answered = _message(fields, self._without_secrets(head), body)
-        name = await off_reactor(answered.size * 4, self.files.append, [answered, asked])
+            answered = [_message(fields | revisit, head, None if revisit else body)]
+        name = await off_reactor(answered[0].size * 4, self.files.append, [*answered, asked])
         if not revisit:
             ticket.archived = f"{name} {date} {digest} {url}"
 
@@ -114,6 +116,14 @@ def _message(fields: dict[str, str], head: bytes, body: Body | None = None) -> W
     return WarcRecord(
         fields | {"Content-Type": f"application/http; msgtype={kind}"}, len(head) + (body.size if body else 0), block
     )
+
+
+def _note_of(revisit: dict[str, str], head: bytes) -> WarcRecord:
+    """As named fields, which no replay indexes."""
+    fields = {"WARC-Type": "metadata", "WARC-Concurrent-To": revisit["WARC-Record-ID"]}
+    fields |= {name: revisit[name] for name in ("WARC-Target-URI", "WARC-Date")}
+    block = b"Status-Line: " + head
+    return WarcRecord(fields | {"Content-Type": "application/warc-fields"}, len(block), [block])
 
 
 def _head_of(reply: Reply) -> bytes:

@@ -196,5 +196,11 @@ class Catalogue:
                 old = {"dom_path": old["path"], "dom_sha256": old["sha256"]} | {
                     n: old[n] for n in ("fetched_at", "title")
                 }
+            elif record.dom_path and replaced <= self._first_rendered(record):
+                old |= {"dom_path": None, "dom_sha256": None}
             record = found[replaced] = replace(record, **old)
         return [Version(version, replaced) for replaced, version in found.items()]
+
+    def _first_rendered(self, record: Record) -> int:
+        """The run of its oldest DOM. What was replaced by then had none."""
+        return int(self.db.value("SELECT min(run) FROM captures WHERE entry = ? AND kind = ?", record.id, RENDERED))
