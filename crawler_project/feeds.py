@@ -3,8 +3,9 @@
 import csv
 import json
 import logging
+from collections.abc import Iterable
 from traceback import walk_tb
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -39,12 +40,26 @@ class FeedWatch(logging.Filter):
         return False
 
 
+class _Rows:
+    """Quotes all the text of a row that another list separator would split."""
+
+    def __init__(self, stream: IO[str], dialect: Any) -> None:
+        self._plain = csv.writer(stream, dialect)
+        self._quoted = csv.writer(stream, dialect, quoting=csv.QUOTE_NONNUMERIC)
+
+    def writerow(self, row: Iterable[Any]) -> None:
+        cells = list(row)
+        splits = any(";" in cell or "\t" in cell for cell in cells if isinstance(cell, str))
+        (self._quoted if splits else self._plain).writerow(cells)
+
+
 class CsvExporter(CsvItemExporter):
     """Crawled text cannot run as a formula, and a BOM tells Excel that the file is UTF-8."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        options.setdefault("quoting", csv.QUOTE_NONNUMERIC)
         super().__init__(*arguments, **options)
+        if "quoting" not in options:
+            self.csv_writer = _Rows(self.stream, self.csv_writer.dialect)  # type: ignore[assignment]
 
     def start_exporting(self) -> None:
         appending = self.stream.seekable() and self.stream.tell()

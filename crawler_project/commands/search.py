@@ -9,7 +9,7 @@ from crawler_project.errors import BadSetting
 from crawler_project.ui.command import ReadingCommand
 
 _FLAGS = ("-h", "--help", "--json", "--nolog", "--pdb")
-_VALUED = ("-s", "--set", "--limit", "-L", "--loglevel", "--logfile", "--profile", "--pidfile")
+_VALUED = ("-s", "--set", "--dir", "--limit", "-L", "--loglevel", "--logfile", "--profile", "--pidfile")
 _JOINED_SETTING = re.compile(r"-s[A-Z_]+=")
 
 

@@ -66,7 +66,8 @@ class HttpHandler:
         ticket = ticket_of(request) or Ticket(Purpose.PLUGIN, request)
         timeout = request.meta.get("download_timeout", self._options.download_timeout)
         resumption = Resumption(ticket.bodies, request.url) if ticket.bodies else None
-        tap = start_tap(ticket.bodies.draft if ticket.bodies else None) if self._recorder else None
+        is_recorded = self._recorder and ticket.purpose != Purpose.CHECK  # a check reads no body, and is no copy
+        tap = start_tap(ticket.bodies.draft if ticket.bodies else None) if is_recorded else None
         try:
             reply, whole = await self._download(ticket, timeout, resumption)
             if self._recorder and tap:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from scrapy.commands import ScrapyCommand
 
 from crawler_project.errors import BadSetting, CrawlError
-from crawler_project.ui.folders import add_dir_option, crawl_here, take_dir_option
+from crawler_project.ui.folders import add_dir_option, crawl_here
 from crawler_project.ui.terminal import discard_output, progress
 
 if TYPE_CHECKING:
@@ -33,10 +33,6 @@ class ReadingCommand(ScrapyCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add_dir_option(parser)
-
-    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        opts.set += take_dir_option(args)
-        super().process_options(args, opts)
 
     def site(self) -> "Site":
         from crawler_project.api import Site

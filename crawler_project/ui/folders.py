@@ -19,17 +19,6 @@ def add_dir_option(parser: argparse.ArgumentParser) -> None:
     )  # fmt: skip
 
 
-def take_dir_option(words: list[str]) -> list[str]:
-    """Removes it from `words`, where a command that takes any word has left it, and gives it as settings."""
-    for place, word in enumerate(words):
-        if word.startswith("--dir="):
-            return [f"OUTPUT_DIR={words.pop(place).partition('=')[2]}"]
-        if word == "--dir" and words[place + 1 :]:
-            del words[place]
-            return [f"OUTPUT_DIR={words.pop(place)}"]
-    return []
-
-
 def crawl_here(default: Path) -> Path:
     """`default` if it holds a crawl, or else the only crawl that is here."""
     found = [folder for folder in (Path(), *_folders_in(Path()), *_folders_in(default)) if _holds_a_crawl(folder)]
