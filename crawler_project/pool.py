@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
@@ -129,13 +130,16 @@ class Pool:
         self._lanes: list[Lane] = []
         self._idle: LifoQueue[Lane] = LifoQueue()
         self._threads = ThreadPoolExecutor(self._most)
-        self._one_huge_job = threading.Lock()
+        self._one_huge_job, self._closed = threading.Lock(), False
 
     def close(self) -> None:
         """Does not wait for the jobs in hand: after Ctrl-C, a document may have minutes left."""
+        self._closed = True
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for lane in self._lanes:
-            lane.interrupt()
+        while self._idle.qsize() < len(self._lanes):  # again and again, since a job's process may be yet to start
+            for lane in self._lanes:
+                lane.interrupt()
+            time.sleep(0.01)
         self._threads.shutdown()
         for lane in self._lanes:
             lane.stop()
@@ -179,6 +183,8 @@ class Pool:
     def _run(self, work: Callable[..., T], arguments: tuple[Any, ...], size: int, seconds: float) -> T | Failed:
         lane = self._idle.get()
         try:
+            if self._closed:
+                return Failed("it was stopped")
             if size < _HUGE:
                 return lane.run(work, arguments, seconds)
             with self._one_huge_job:

@@ -1,9 +1,10 @@
 """From an answer's headers to its whole body: within limits of size and time, and unpacked."""
 
 import asyncio
+import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import aiohttp
@@ -41,6 +42,8 @@ class Receiver:
 
     def __init__(self, crawler: Crawler, options: Options) -> None:
         self._crawler, self._options = crawler, options
+        self._reactor = threading.current_thread()
+        self._unpacking = threading.Lock()  # each body may take the whole limit before it is refused
 
     def _limit(self, ticket: Ticket, *, whole: bool) -> int:
         """`whole` is for a body that is to be in memory."""
@@ -94,13 +97,18 @@ class Receiver:
         self._check(ticket, body.size, True)
         limit = self._limit(ticket, whole=True) and max(self._limit(ticket, whole=True), ticket.read_at_most)
         try:
-            plain = await off_reactor(body.size * 4, lambda: Body.of(decompress(body.read(), coding, limit)))
+            plain = await off_reactor(body.size * 4, self._unpack, body, coding, limit)
         except (Corrupt, TooLarge):
             if reply.status < 300:
                 raise
             plain = Body()  # a redirect or an error holds whatever its body does
         body.discard()
         return reply._replace(body=plain)
+
+    def _unpack(self, body: Body, coding: str, limit: int) -> Body:
+        # On the reactor's own thread, there is only one at a time anyway.
+        with nullcontext() if threading.current_thread() is self._reactor else self._unpacking:
+            return Body.of(decompress(body.read(), coding, limit))
 
     def _is_stopped(self, signal: object, request: Request, **arguments: Any) -> bool:
         crawler = self._crawler

@@ -125,7 +125,7 @@ class Reader:
     def _extract(self, task: Task, capture: Capture, links: Links) -> PageFacts:
         kind, directives = capture.media_type, robots_words(capture.values("X-Robots-Tag"), self._reading.agent)
         extractor = SitemapExtractor(self._reading) if is_sitemap(task, kind) else extractor_for(kind, self._reading)
-        is_document = kind in (*media.HTML, media.SVG)
+        is_document = kind in (*media.HTML, media.SVG) and not is_sitemap(task, kind)
         if is_document and (refresh := capture.header("Refresh")):
             links.add(
                 refresh_targets([urls.from_header(refresh.encode("latin-1"))]), PAGE | REFRESH | ENDORSED, capture.url
