@@ -1,5 +1,7 @@
 """The failures that a user sees as one line and an exit status."""
 
+RESUMES = "Once that is mended, the same command resumes."
+
 
 class CrawlError(Exception):
     """The job cannot be done."""

@@ -10,10 +10,9 @@ from tests.support.postgres import free_port
 from tests.support.server import Reply, page, tree
 
 
-@pytest.mark.parametrize("what", ["a file", "the catalogue"])
-def test_a_full_disk_stops_the_crawl_and_it_resumes(crawl, serve, what):
+@pytest.mark.parametrize(("what", "room"), [("a file", 20_000_000), ("the catalogue", 400_000), ("its schema", 50_000)])
+def test_a_full_disk_stops_the_crawl_and_it_resumes(crawl, serve, what, room):
     site = serve(tree(600) | ({"/p9.html": "x" * 30_000_000} if what == "a file" else {}))
-    room = 20_000_000 if what == "a file" else 200_000
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))}
     last_line = crawl(site, popen=limit, status=1).log.splitlines()[-1]
     assert "Cannot" in last_line and "resumes" in last_line

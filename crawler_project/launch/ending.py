@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from crawler_project.errors import RESUMES
 from crawler_project.launch.advice import next_steps
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.summary import Summary, summarise
@@ -23,9 +24,7 @@ class Ending(NamedTuple):
 
 def ending_of(crawl: Crawl, seconds: float) -> Ending:
     if crawl.worker.error:
-        return Ending(
-            crawl.worker.error.status, [f"{crawl.worker.error} Once that is mended, the same command resumes."]
-        )
+        return Ending(crawl.worker.error.status, [f"{crawl.worker.error} {RESUMES}"])
     summary = crawl.worker.db.transact(lambda: summarise(crawl.worker.db, crawl.worker.frontier.run))
     if crawl.worker.finished and not (summary.seed_fetched or summary.same_answer[1]):
         return Ending(FAILED, [_no_seed(summary)])

@@ -124,7 +124,7 @@ class HttpHandler:
         return reply, whole
 
     def _headers_and_proxy(self, request: Request, sent: Headers) -> dict[str, Any]:
-        headers = [(name.decode(), header_value(value)) for name, values in sent.items() for value in values]
+        headers = [(name.decode(), header_value(value)) for name, values in dict.items(sent) for value in values]
         proxy = request.meta.get("proxy")
         if not proxy:
             return {"headers": headers}

@@ -25,7 +25,7 @@ def needs_sniffing(task: Task, headers: Headers) -> bool:
 
 
 def media_type_of(task: Task, headers: Headers, body: Body, *, whole: bool = True) -> str:
-    name = given_name(header_text(headers, "Content-Disposition")) if b"Content-Disposition" in headers else ""
+    name = (disposition := header_text(headers, "Content-Disposition")) and given_name(disposition)
     kind = media.media_type(_declared(headers), body.head, task.url, asset=bool(task.roles & ASSET), name=name)
     if kind == media.SOME_OFFICE and whole:
         return _office_type(body)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from crawler_project.errors import CrawlError
+from crawler_project.errors import RESUMES, CrawlError
 from crawler_project.store.backends.database import REMEDY, Database, Row, T
 
 _DIALECT = {"id": "INTEGER", "real": "REAL", "text": "TEXT", "unique_url": "UNIQUE (url)", "clustered": "WITHOUT ROWID"}
@@ -58,7 +58,10 @@ class Sqlite(Database):
         ):
             self.query(f"PRAGMA {pragma}")
         if self.empty:
-            self.transact(self.create_tables)
+            try:
+                self.transact(self.create_tables)
+            except CrawlError as error:  # such as a full disk
+                raise CrawlError(f"{error} {RESUMES}") from error
             self.empty = False
 
     @contextmanager
