@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from urllib.parse import unquote
 
 import frostwork
@@ -60,8 +59,10 @@ _FIELDS = {
     "descriptions": 'meta[name="description" i]::attr(content)',
     "unlabelled": "img:not([alt]):not([role]):not([aria-hidden]):not([aria-label]):not([aria-labelledby])::attr(src)",
     "titles": "title::text",
-    "other_titles": "svg title::text, math title::text, template title::text",
 }
+# These take a third of the parser's time, so they are left out if the page's own title plainly comes first.
+_OTHER_TITLES = {"other_titles": "svg title::text, math title::text, template title::text"}
+_MAY_HIDE_A_TITLE = re.compile(rb"<(?:svg|math|template|script|style|textarea|!--)|>\Z")
 
 
 @contextmanager
@@ -81,21 +82,19 @@ class HtmlReader:
     def __init__(self, lazy: Sequence[str] = (), agent: str = "") -> None:
         self._lazy, self._agent = lazy, agent
         self._hints = _hints([*lazy, _HANDLER])
+        self._schemas: dict[tuple[bool, bool], frostwork.Page] = {}
 
-    def _schema(self, rare: Sequence[str]) -> frostwork.Page:
-        robots = _union("content", (f'meta[name="{name}" i]' for name in ("robots", self._agent) if name))
-        page = frostwork.Page()
-        for name, selector in (_FIELDS | {"robots": robots} | {f"[{n}]": f"[{n}]::attr({n})" for n in rare}).items():
-            page = page.field_all(name, selector)
-        return page.many("links", "link[href]", {"rel": "::attr(rel)", "href": "::attr(href)"})
-
-    @cached_property
-    def _plain(self) -> frostwork.Page:
-        return self._schema(())
-
-    @cached_property
-    def _full(self) -> frostwork.Page:
-        return self._schema([*self._lazy, _HANDLER])
+    def _schema(self, rare: bool, other_titles: bool) -> frostwork.Page:
+        if (rare, other_titles) not in self._schemas:
+            robots = _union("content", (f'meta[name="{name}" i]' for name in ("robots", self._agent) if name))
+            fields = _FIELDS | {"robots": robots} | (_OTHER_TITLES if other_titles else {})
+            fields |= {f"[{name}]": f"[{name}]::attr({name})" for name in (*self._lazy, _HANDLER) if rare}
+            page = frostwork.Page()
+            for name, selector in fields.items():
+                page = page.field_all(name, selector)
+            link = {"rel": "::attr(rel)", "href": "::attr(href)"}
+            self._schemas[rare, other_titles] = page.many("links", "link[href]", link)
+        return self._schemas[rare, other_titles]
 
     def read(self, body: bytes, url: str, content_type: str, links: Links, *, nofollow: bool = False) -> PageFacts:
         """Adds the document's links to `links`."""
@@ -103,7 +102,8 @@ class HtmlReader:
         # The rare attributes take a quarter of the parser's time, and most pages have none.
         lowered = body.lower()
         has_rare = encoding.startswith("UTF-16") or any(hint.search(lowered) for hint in self._hints)
-        schema = self._full if has_rare else self._plain
+        title_end = lowered.find(b"</title")
+        schema = self._schema(has_rare, title_end < 0 or bool(_MAY_HIDE_A_TITLE.search(lowered, 0, title_end)))
         found = self._scan(schema, body, url, encoding, links, nofollow, attributes.MAX_INNER_DOCUMENTS)
         titles = found.get_all("titles")
         if not content_type.startswith("image/svg"):

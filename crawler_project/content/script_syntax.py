@@ -14,10 +14,12 @@ MAX_SIZE = 10_000_000  # bytes
 _SECONDS, _BYTES_A_SECOND = 1.0, 1_000_000  # what the parser is allowed
 _CHUNK = 8192
 
+# A quote that opens an address, and not one that closes a string which ends in the keyword.
+_OPENS = rb"""["'`](?![\s,:;\])}])"""
 # Where something of interest may begin. Each starts with plain text, which is found many times sooner.
 _HINTS = [re.compile(pattern) for pattern in (
-    rb"""import(?<![\w"'.]import)(?:Scripts)?\s*(?:\(\s*)?(?:/\*[^*]{0,200}\*/\s*)*["'`]""",
-    rb"""from(?<![\w"']from)\s*["']""",
+    rb"""import(?<![\w"'.]import)(?:Scripts)?\s*(?:\(\s*)?(?:/\*[^*]{0,200}\*/\s*)*""" + _OPENS,
+    rb"""from(?<![\w"']from)\s*""" + _OPENS,
     rb"import\.meta\.url", rb"""Worker(?:\.register)?\s*\(\s*["'`]""", rb"""\.open\s*\(\s*["'`](?!GET|POST)""",
     rb"""location(?:\.href)?\s*=\s*["'`]""", rb"""location\.(?:replace|assign)\s*\(\s*["'`]""",
     rb"""pushState\s*\([^()]{0,200}["'`]\s*\)""",
