@@ -29,21 +29,18 @@ _SHARE_FOR_CHECKS = 0.75  # of the downloader's places; the rest stay free for t
 
 
 class Scheduler(BaseScheduler):
-    """Requests come in as offers to the frontier, and go out as its tasks when their host is ready.
-
-    Reads MAX_PAGES. Past it, only the assets of the pages already read are fetched, and their links checked.
-    """
+    """Requests come in as offers to the frontier, and go out as its tasks when their host is ready."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._crawl = crawler, crawl_of(crawler)
         self._hosts, self._visits = self._crawl.door.hosts, Visits(self._crawl)
         self._worker = self._crawl.worker
-        self._max_pages = self._crawl.options.max_pages or 0
+        self._spent: str | None = None  # the setting that has ended the fetching of pages
         self._templates: Recent[Request] = Recent(_TEMPLATES_KEPT)  # requests that a plug-in added to
         self._own: dict[int, Request] = {}  # plug-ins' own requests, by the identity of their task
         self._stale: deque[Task] = deque()  # queued under wider settings; the middlewares refuse them
         self._checks: deque[tuple[Task, Host]] = deque()  # their hosts are ready, but the downloader is busy
-        self._seeded = self._over = self._assets_only = self._said_idle = False
+        self._seeded = self._over = self._said_idle = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -63,7 +60,7 @@ class Scheduler(BaseScheduler):
             self._crawl.renderer.abort()
 
     def close(self, reason: str) -> Deferred[None]:
-        self._worker.close_reason = reason
+        self._worker.close_reason = self._spent if reason == "finished" and self._spent else reason
         self._worker.db.patience = 0
         self._watch.cancel()
         self._hosts.cancel_jobs()
@@ -105,7 +102,7 @@ class Scheduler(BaseScheduler):
     def _next(self) -> Request | None:
         if self._visits.again:
             return self._visits.resend()
-        if self._max_pages and self._page_limit_is_near():
+        if self._crawl.allowance.is_limited and self._limit_is_near():
             return None
         if self._crawl.renderer and self._crawl.renderer.is_behind:
             return None
@@ -138,14 +135,13 @@ class Scheduler(BaseScheduler):
         allowed = host.allows(spelling) or not self._crawl.options.robotstxt_obey
         return allowed and not self._crawl.rules.exclude.refuse(spelling, 0, 0)
 
-    def _page_limit_is_near(self) -> bool:
-        """Whether to wait and see if the visits under way are pages."""
-        if self._visits.pages < self._max_pages:
-            return self._visits.pages + len(self._visits) >= self._max_pages
-        if not self._assets_only:
-            self._assets_only = True
+    def _limit_is_near(self) -> bool:
+        if self._spent:
+            return False
+        self._spent = self._crawl.allowance.spent()
+        if self._spent:
             self._give_back_pages()
-        return False
+        return not self._spent and self._crawl.allowance.is_near(len(self._visits))
 
     def _give_back_pages(self) -> None:
         for task in self._hosts.remove_tasks(lambda task: not task.roles & (ASSET | CHECK)):
@@ -167,7 +163,7 @@ class Scheduler(BaseScheduler):
         self._visits.reap(internals.in_progress(self._engine))
         demand = self._hosts.demand()
         demand.idle = self._said_idle = self._is_idle()
-        demand.assets_only = self._assets_only
+        demand.assets_only = bool(self._spent)
         return demand
 
     def _receive(self, supply: Supply) -> None:
@@ -186,7 +182,7 @@ class Scheduler(BaseScheduler):
                 self._stale.extend(stale)
                 supply.tasks[host] = [task for task in tasks if task not in stale]
         self._hosts.receive(supply)
-        if self._assets_only:
+        if self._spent:
             self._give_back_pages()
         self._said_idle &= not supply.tasks
         self._over = supply.finished or supply.exhausted

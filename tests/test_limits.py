@@ -96,6 +96,25 @@ def test_max_pages_stops_with_whole_pages_and_goes_on_from_there(any_crawl, serv
     assert sorted(site.asked()) == sorted(site.pages)
 
 
+def test_max_bytes_stops_near_its_size_with_whole_pages(any_crawl, serve):
+    pages = {f"/{n}": f"<title>{n}</title><img src=/{n}.png>" for n in range(60)}
+    images = {f"{path}.png": Reply(PNG + path.encode().ljust(100_000), "image/png") for path in pages}
+    site = serve({"/": page(*pages)} | pages | images)
+    log = any_crawl(site, MAX_BYTES="0.5MB", CONCURRENT_REQUESTS_PER_DOMAIN=2).log
+    first = any_crawl.saved(site) & set(pages)
+    assert "Stopped at MAX_BYTES" in log and 5 <= len(first) <= 12
+    assert any_crawl.saved(site) == {"/"} | first | {f"{path}.png" for path in first}
+    assert "Finished" in any_crawl(site).log
+    assert sorted(site.asked()) == sorted(site.pages)
+
+
+def test_max_time_stops_with_whole_pages_and_always_gets_further(crawl, serve):
+    site = serve({"/": page("/a") + "<img src=/i.png>", "/i.png": image("i"), "/a": page("/b"), "/b": "b"})
+    assert "Stopped at MAX_TIME" in crawl(site, MAX_TIME="1ms", SITEMAPS=False).log
+    assert crawl.saved(site) == {"/", "/i.png"}
+    assert "Finished" in crawl(site, MAX_TIME="1h").log
+
+
 def test_a_mislabelled_image_that_is_first_linked_and_then_shown_is_saved(crawl, serve):
     site = serve({"/": page("/x", "/a"), "/a": Reply("<img src=/x>", delay=0.7), "/x": Reply(PNG, "text/plain")})
     crawl(site)

@@ -150,6 +150,8 @@ class Options:
     allow_same_answer: bool = _setting(v.flag, defaults.ALLOW_SAME_ANSWER)
     max_query_repeats: int = _setting(v.count, defaults.MAX_QUERY_REPEATS)
     check_links: bool = _setting(v.flag, defaults.CHECK_LINKS)
+    max_bytes: int | None = _setting(v.optional(v.size), None)
+    max_time: float | None = _setting(v.optional(v.duration), None)
 
     given: frozenset[str] = frozenset()  # the names that the user set
 
@@ -234,6 +236,7 @@ class Options:
             settings={name.upper(): getattr(self, name) for name in _RECORDED},
             versions=self.keep_versions,
             allow_same_answer=self.allow_same_answer,
+            assets_first=bool(self.max_bytes or self.max_time),
         )
 
 

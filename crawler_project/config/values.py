@@ -64,6 +64,17 @@ def duration(value: Any) -> float:
     return float(match[1]) * {"ms": 0.001, "m": 60, "min": 60, "h": 3600, "d": 86_400}.get((match[2] or "").lower(), 1)
 
 
+def size(value: Any) -> int:
+    """Bytes, or a number with a unit such as `500MB` or `2GiB`."""
+    match = re.fullmatch(r"\s*([0-9]{0,9}\.?[0-9]{1,9})\s*(?:([kmgt])(i?)b?|b)\s*", str(value), re.I)
+    if match:
+        return round(float(match[1]) * (1024 if match[3] else 1000) ** (1 + "kmgt".find((match[2] or "b").lower())))
+    try:
+        return count(value)
+    except ValueError:
+        raise ValueError(f"expected a size such as 4096, 500MB or 2GiB, not {shown(value)}") from None
+
+
 def rate(value: Any) -> float:
     if not 0 < number(value) < 1:
         raise ValueError(f"expected a number between 0 and 1, not {shown(value)}")

@@ -27,6 +27,7 @@ class PageFacts:
     anchors: Sequence[str] | None = None  # None for a type that has none
     problem: Refusal | None = None  # why it could not be read, or not wholly
     description: str | None = None  # empty if a page has none
+    language: str | None = None
 
 
 class Reading(NamedTuple):

@@ -18,7 +18,7 @@ from crawler_project.web.encoding import html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.robots import robots_words
 from crawler_project.web.roles import ASSET, CANONICAL, ENDORSED, MANIFEST, NO_ALT, PAGE, REFRESH
-from crawler_project.web.text import printable
+from crawler_project.web.text import language_tag, printable
 
 ASSET_RELS = frozenset({
     "stylesheet", "icon", "apple-touch-icon", "apple-touch-icon-precomposed", "apple-touch-startup-image",
@@ -59,6 +59,7 @@ _FIELDS = {
     "descriptions": 'meta[name="description" i]::attr(content)',
     "unlabelled": "img:not([alt]):not([role]):not([aria-hidden]):not([aria-label]):not([aria-labelledby])::attr(src)",
     "titles": "title::text",
+    "languages": r"html::attr(lang), html::attr(xml\:lang)",
 }
 # These take a third of the parser's time, so they are left out if the page's own title plainly comes first.
 _OTHER_TITLES = {"other_titles": "svg title::text, math title::text, template title::text"}
@@ -111,7 +112,8 @@ class HtmlReader:
         title = printable(titles[0][: _MAX_TITLE * 4])[:_MAX_TITLE] if titles else None
         description = printable("".join(found.get_all("descriptions")[:1])[: _MAX_TITLE * 4])[:_MAX_TITLE]
         noindex = bool(self._directives(found) & {"noindex", "none"})
-        return PageFacts(title, noindex, found.get_all("anchors"), description=description)
+        language = language_tag("".join(found.get_all("languages")[:1]))
+        return PageFacts(title, noindex, found.get_all("anchors"), description=description, language=language)
 
     def _directives(self, found: frostwork.Item) -> set[str]:
         return robots_words(found.get_all("robots"), self._agent)

@@ -55,7 +55,7 @@ def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
         rest = f"with {counted(summary.queued, 'URL')} queued. Run the same command to resume."
         if crawl.worker.close_reason in (None, "shutdown"):
             return INTERRUPTED, f"Interrupted after {took}, {rest}"
-        cause = "MAX_PAGES" if crawl.worker.close_reason == "finished" else printable(crawl.worker.close_reason or "")
+        cause = printable(crawl.worker.close_reason or "")
         return FAILED if cause == "memusage_exceeded" else 0, f"Stopped at {cause} after {took}, {rest}"
     if failing := sum(count for host, count in summary.failing_hosts.items() if crawl.rules.scope.scope.has_host(host)):
         return STILL_FAILING, f"Finished in {took}, but {counted(failing, 'URL')} failed. The next run tries again."

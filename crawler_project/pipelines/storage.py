@@ -94,4 +94,5 @@ def _copy(item: SavedFile, path: str, unsaved: Unsaved, variant: str | None) -> 
         datetime.fromisoformat(item["fetched_at"]).timestamp(), item["title"], int(facts.noindex),
         json.dumps(item["fields"]) if item["fields"] else None, capture.status, capture.kind,
         None if facts.anchors is None else as_lines(facts.anchors), variant, description=facts.description,
+        language=facts.language,
     )  # fmt: skip

@@ -13,6 +13,7 @@ from crawler_project.dupefilter import BloomDupeFilter
 from crawler_project.net.door import Door
 from crawler_project.net.host import Verdict
 from crawler_project.render.renderer import Renderer
+from crawler_project.run.allowance import Allowance
 from crawler_project.run.seeds import Seeds
 from crawler_project.run.tickets import Visit
 from crawler_project.run.worker import Worker
@@ -33,7 +34,7 @@ class Crawl:
 
     def __init__(self, options: Options, crawler: Crawler | None = None) -> None:
         self.options, self.plan, self._crawler = options, options.plan(), crawler
-        self.rules = self.plan.rules
+        self.rules, self.allowance = self.plan.rules, Allowance(options)
         self.bodies = Bodies(options.output_dir)
         self.worker = Worker(options, self.plan, self.bodies)
         self.answers = Answers(self.bodies) if options.render != "off" else None

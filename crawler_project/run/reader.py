@@ -27,6 +27,7 @@ from crawler_project.web.nesting import nesting_links
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.robots import robots_words
 from crawler_project.web.roles import ASSET, ENDORSED, PAGE, REDIRECT, REFRESH, SEED, SITEMAP
+from crawler_project.web.text import language_tag
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
 _MENU, _LARGEST_SHELL = 12, 1_000_000  # links and bytes; a page with more is not looked at
@@ -135,6 +136,7 @@ class Reader:
             source = Source(capture.body.read(), f"{kind}; {capture.header('Content-Type')}", capture.url)
             facts = extractor.extract(source, links, nofollow=bool(directives & {"nofollow", "none"}))
         facts.noindex |= bool(directives & {"noindex", "none"})
+        facts.language = facts.language or language_tag(capture.header("Content-Language"))
         if is_document and self._options.max_path_repeats:
             links.refusals |= dict.fromkeys(nesting_links(task.url, links.kinds), Refusal(Reason.RELATIVE))
         # The anchors of a shown image, or of markup that a script fetched, cannot be clicked there.

@@ -16,9 +16,8 @@ async def watch_for_stop(crawler: Crawler, crawl: Crawl, abort_downloads: Callab
     engine, worker = crawler.engine, crawl.worker
     closing = None
     while not internals.is_closing(engine):
-        # Scrapy overlooks a signal that comes just before its engine runs.
-        if not closing and engine.running and (worker.error or not crawler.crawling):
-            closing = asyncio.create_task(engine.close_spider_async(reason="error" if worker.error else "shutdown"))
+        if not closing and engine.running and (reason := _reason_to_stop(crawler, crawl)):
+            closing = asyncio.create_task(engine.close_spider_async(reason=reason))
         await asyncio.sleep(_LOOK_EVERY)
     worker.db.patience = 0
     await asyncio.sleep(0 if worker.error else _GRACE)
@@ -26,3 +25,11 @@ async def watch_for_stop(crawler: Crawler, crawl: Crawl, abort_downloads: Callab
         crawl.door.hosts.cancel_jobs()
         abort_downloads()
         await asyncio.sleep(_LOOK_EVERY)
+
+
+def _reason_to_stop(crawler: Crawler, crawl: Crawl) -> str | None:
+    if crawl.worker.error:
+        return "error"
+    if not crawler.crawling:  # Scrapy overlooks a signal that comes just before its engine runs
+        return "shutdown"
+    return "MAX_TIME" if crawl.allowance.is_overdue() else None

@@ -13,7 +13,6 @@ from crawler_project.run.crawl import Crawl
 from crawler_project.run.requests import purpose_of
 from crawler_project.run.tickets import Visit
 from crawler_project.store.records import Outcome, State, Task
-from crawler_project.web import media
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import CHECK
 
@@ -30,7 +29,6 @@ class Visits:
         self._downloaded: list[Visit] = []
         self._errors = 0
         self.again: deque[Visit] = deque()  # to be sent once more, on the connection that they hold
-        self.pages = 0  # read by this process
 
     def __len__(self) -> int:
         return len(self._open)
@@ -97,7 +95,7 @@ class Visits:
         if outcome.state:
             for offer in visit.offered.values():
                 crawl.offer(replace(offer, refusal=Refusal(Reason.UNFOLLOWED)))
-            self.pages += outcome.links is not None and outcome.content_type in media.HTML
+            crawl.allowance.count(outcome)
             self._log(outcome)
         crawl.worker.settle(outcome)
 

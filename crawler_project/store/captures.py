@@ -15,12 +15,13 @@ _NOT_STORED = frozenset({
 })  # fmt: skip
 _compact_json = json.JSONEncoder(separators=(",", ":")).encode
 
-# A capture that a later run finds unchanged keeps the run in which it was first seen.
+# A capture that a later run finds unchanged keeps the run in which it was first seen, and without EXTRACT, its fields.
 _SAVE = (
     f"INSERT INTO captures (entry, run, replaced, {', '.join(Copy._fields)})"
     f" VALUES (?, ?, 0{', ?' * len(Copy._fields)}) ON CONFLICT (entry, kind, replaced) DO UPDATE SET"
     " run = CASE WHEN captures.sha256 = excluded.sha256 THEN captures.run ELSE excluded.run END, "
-    + ", ".join(f"{column} = excluded.{column}" for column in Copy._fields)
+    " fields = coalesce(excluded.fields, CASE WHEN captures.sha256 = excluded.sha256 THEN captures.fields END), "
+    + ", ".join(f"{column} = excluded.{column}" for column in Copy._fields if column != "fields")
 )
 
 

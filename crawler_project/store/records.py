@@ -38,6 +38,7 @@ class Plan:
     settings: dict[str, Any] = field(default_factory=dict)  # more that a run records; workers may differ in these
     versions: int = 0  # earlier bodies kept of each URL
     allow_same_answer: bool = False
+    assets_first: bool = False  # so that little is owed to the pages already read when a limit stops the run
 
 
 @dataclass(slots=True)
@@ -97,6 +98,7 @@ class Copy(NamedTuple):
     variant: str | None = None  # a digest of the request's headers that `Vary` names
     archived: str | None = None  # the WARC record that has its body
     description: str | None = None  # empty if a page has none
+    language: str | None = None
 
 
 @dataclass(slots=True)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 # C0 and C1 controls start terminal escapes; the bidirectional overrides reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*+[=+\-@＝＋－＠])""")
+_LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{1,8}){0,4})(?![\w-])")
 
 
 def printable(text: str) -> str:
@@ -33,3 +34,9 @@ def spreadsheet_text(text: str) -> str:
     """`text` for a CSV cell: an apostrophe keeps a spreadsheet from running it as a formula."""
     # Where the list separator is another than the file's, a cell may begin after any semicolon, quoted or not.
     return _FORMULA.sub("'", _UNPRINTABLE.sub(" ", text))
+
+
+def language_tag(stated: str) -> str | None:
+    """The first of the languages that a page or a header states, such as `zh-CN`."""
+    match = _LANGUAGE.match(stated)
+    return match and match[1].lower() + match[2].replace("_", "-")

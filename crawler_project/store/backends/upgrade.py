@@ -10,12 +10,14 @@ _NO_TEXT = "CAST(NULL AS TEXT)"
 # What format 2's tables would hold, as queries of format 1's. `urls` has all of its columns in both.
 _FROM_FORMAT_1 = {
     "entries": "SELECT id, url, host, href, run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,"
-    " state, reason, detail, change, location, status, elapsed, content_type FROM {urls}",
+    " state, reason, detail, change, location, status, elapsed, content_type,"
+    " CASE WHEN state IN ('broken', 'gone', 'failed') THEN run END AS broken_since FROM {urls}",
     # A row's status is that of its latest answer, which need not be the one that was saved.
     "captures": "SELECT id AS entry, 'served' AS kind, run, 0 AS replaced,"
     " CASE WHEN status BETWEEN 200 AND 203 THEN status ELSE 200 END AS status, content_type, path, size, sha256,"
     f" fetched_at, title, noindex, headers, fields, {_NO_TEXT} AS variant, {_NO_TEXT} AS archived,"
-    f" {_NO_TEXT} AS description, {_NO_TEXT} AS anchors FROM {{urls}} WHERE path IS NOT NULL",
+    f" {_NO_TEXT} AS description, {_NO_TEXT} AS anchors, {_NO_TEXT} AS language"
+    " FROM {urls} WHERE path IS NOT NULL",
     "sessions": "SELECT id, source AS seed FROM moves WHERE source = target",
 }
 _READ_AS = _FROM_FORMAT_1 | {

@@ -15,8 +15,8 @@ _COLUMNS = ", ".join(Task._fields).replace("referrer", "(SELECT p.url FROM entri
 
 
 class Claims:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, *, assets_first: bool = False) -> None:
+        self._db, self._assets_first = db, assets_first
         self._after = ""
 
     def hosts(self) -> tuple[list[str], bool]:
@@ -55,6 +55,8 @@ class Claims:
         """Enough to keep the connections busy between commits, and little that others could use."""
         if not connections:
             return 0
+        if self._assets_first:  # pages held in memory would go ahead of the assets
+            return connections if not use.delay else 2
         if use.delay:
             return max(2, min(_MOST_FOR_A_HOST, int(_SECONDS_AHEAD / use.delay)))
         most = connections * 8 if self._db.shared else max(_MOST_FOR_A_HOST, connections * 4)

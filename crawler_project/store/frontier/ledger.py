@@ -113,7 +113,8 @@ class Ledger:
         if self.plan.rules.only_checks(entry.url, entry.roles):
             entry.rank, entry.roles = entry.depth + _AFTER_ALL_PAGES, entry.roles | roles.CHECK
         else:
-            entry.rank, entry.roles = entry.depth, entry.roles & ~roles.CHECK
+            first = self.plan.assets_first and entry.roles & roles.ASSET
+            entry.rank, entry.roles = -1 if first else entry.depth, entry.roles & ~roles.CHECK
         self.queue(entry)
         self._admitted.append((entry, budgeted and not entry.roles & roles.SEED))
 

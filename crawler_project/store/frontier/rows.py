@@ -30,6 +30,7 @@ class Entry:
     detail: str | None = None
     change: str | None = None
     location: str | None = None
+    broken_since: int | None = None  # the run
     # Written only for a URL that this worker holds:
     worker: int | None = None
     status: int | None = None

@@ -130,6 +130,10 @@ class Settlement:
         if state != State.REDIRECT and entry.change == "moved":  # the redirect was a gate, or a loop
             entry.change = None
         entry.state = state
+        if state in (State.BROKEN, State.GONE, State.FAILED):
+            entry.broken_since = entry.broken_since or self._ledger.run
+        elif state != State.REDIRECT:  # which may yet prove to be the loop that it was
+            entry.broken_since = None
         entry.reason, entry.detail = (refusal.reason.value, refusal.detail) if refusal else (None, None)
         self._ledger.leave_frontier(entry)
 

@@ -25,7 +25,7 @@ _ALL = 1 << 62  # SQLite has no OFFSET without a LIMIT
 class Frontier:
     def __init__(self, db: Database, bodies: Bodies, plan: Plan) -> None:
         self.db, self._bodies, self._plan = db, bodies, plan
-        self._claims, self._same_answers = Claims(db), SameAnswers(db, bodies)
+        self._claims, self._same_answers = Claims(db, assets_first=plan.assets_first), SameAnswers(db, bodies)
         self._ids: Recent[int] = Recent(_IDS_KEPT)
         self._moves_seen = self._sessions_seen = 0
         self.sessions: list[str] = []  # the seeds that had set a cookie when this worker joined
@@ -140,7 +140,8 @@ class Frontier:
         where = f"{WAITING} AND host = ?"
         count = self.db.value(f"SELECT count(*) FROM entries WHERE {where}", host)
         self.db.query(
-            f"UPDATE entries SET due = NULL, status = NULL, state = ?, reason = ?, detail = ? WHERE {where}",
+            "UPDATE entries SET due = NULL, status = NULL, state = ?, reason = ?, detail = ?,"
+            f" broken_since = coalesce(broken_since, run) WHERE {where}",
             state.value, refusal.reason.value, refusal.detail, host,
         )  # fmt: skip
         progress.queued -= count
