@@ -50,12 +50,14 @@ class Scheduler(BaseScheduler):
         self._spider, self._engine = spider, self._crawler.engine
         assert isinstance(self._engine.downloader, Downloader)
         self._downloader = self._engine.downloader
+        internals.take_output_in_turn(self._engine)
         self._downloader.on_done = self._visits.downloaded
         self._exchange = Exchange(self._crawl, self._demand, self._receive)
         self._watch = asyncio.create_task(watch_for_stop(self._crawler, self._crawl, self._abort))
 
     def _abort(self) -> None:
         self._downloader.abort()
+        self._crawl.scanning.abort()
         if self._crawl.renderer:
             self._crawl.renderer.abort()
 
@@ -68,6 +70,7 @@ class Scheduler(BaseScheduler):
         return deferred_from_coro(self._end())
 
     async def _end(self) -> None:
+        self._crawl.scanning.close()
         await self._exchange.end()
         if self._crawl.renderer:
             await self._crawl.renderer.close()

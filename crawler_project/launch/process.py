@@ -19,6 +19,7 @@ from crawler_project.errors import CrawlError
 from crawler_project.launch.advice import other_site
 from crawler_project.launch.ending import FAILED, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
+from crawler_project.net import authorities
 from crawler_project.run.crawl import Crawl
 from crawler_project.spiders.site import SiteSpider
 
@@ -58,6 +59,7 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
 
 
 def _tune(settings: Settings) -> None:
+    authorities.read_in_background()
     if find_spec("uvloop"):
         settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "project")
     with suppress(ImportError, ValueError, OSError):

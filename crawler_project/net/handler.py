@@ -14,6 +14,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from yarl import URL
 
+from crawler_project.net import authorities
 from crawler_project.net.downloader import door_of
 from crawler_project.net.errors import CertificateError, Refused
 from crawler_project.net.headers import declared_length
@@ -103,6 +104,8 @@ class HttpHandler:
     async def _download(self, ticket: Ticket, timeout: float, resumption: Resumption | None) -> tuple[Reply, bool]:
         """The reply as it was sent, and whether its body is whole."""
         request = ticket.request
+        if request.url.startswith("https") or "proxy" in request.meta:
+            await authorities.until_read()
         if resumption:
             await resumption.load()
         started, sent = time.monotonic(), resumption.ask(request.headers) if resumption else request.headers

@@ -1,15 +1,20 @@
 """Reading Scrapy's headers."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import pbkdf2_hmac, sha256
 
 from scrapy.http import Headers
 
 
+@cache
+def _key(name: str) -> bytes:
+    return name.title().encode()
+
+
 def header_text(headers: Headers, name: str) -> str:
     """The last value, each byte one Latin-1 character, so that none can fail; empty if it is absent."""
-    values = dict.get(headers, name.title().encode())  # Headers.get costs ten times as much, and this runs often
+    values = dict.get(headers, _key(name))  # Headers.get costs ten times as much, and this runs often
     return values[-1].decode("latin-1") if values else ""
 
 
@@ -32,6 +37,8 @@ def as_headers(pairs: Iterable[tuple[str, str]]) -> Headers:
 
 def variant_of(vary: Iterable[str], sent: Headers) -> str | None:
     """A digest of the request's headers that a response's `Vary` names. Bodies are stored unpacked."""
+    if not vary:
+        return None
     names = sorted({name.strip().title() for value in vary for name in value.split(",")} - {"", "Accept-Encoding"})
     values = [b",".join(sent.getlist(name.encode("latin-1", "replace"))) for name in names]
     parts = (

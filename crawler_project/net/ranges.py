@@ -25,13 +25,14 @@ class Resumption:
     """One try at one URL."""
 
     def __init__(self, bodies: Bodies, url: str) -> None:
-        self._bodies, self._partial = bodies, bodies.partial(url)
+        self._bodies, self._url = bodies, url
+        self._partial = bodies.partial(url) if bodies.may_have_partials else None
         self._earlier: Reply | None = None
         self._had, self._trusted, self._dropped = 0, True, False
         self.length = -1  # of the whole file, once this try has gone on from an earlier one
 
     async def load(self) -> None:
-        if self._partial.exists() and (found := await asyncio.to_thread(self._partial.load)):
+        if self._partial and self._partial.exists() and (found := await asyncio.to_thread(self._partial.load)):
             note, body = found
             self._had, self._trusted = body.size, note["trusted"]
             if self._trusted and body.size > OVERLAP:
@@ -51,7 +52,7 @@ class Resumption:
 
     def go_on(self, headers: Headers, overlap: bytes) -> Reply:
         """The first answer, with the body so far. Raises if this one is not the rest of it."""
-        assert self._earlier
+        assert self._earlier and self._partial
         _, first, body = self._earlier
         span = _CONTENT_RANGE.match(header_text(headers, "Content-Range"))
         same = all(
@@ -69,6 +70,7 @@ class Resumption:
     def new_body(self, status: int, headers: Headers) -> Body:
         def draft() -> str:
             private = self._bodies.draft()
+            self._partial = self._partial or self._bodies.partial(self._url)
             can_go_on = status == 200 and self._trusted and _validator(headers)
             return (can_go_on and self._partial.begin({"trusted": True, "headers": as_pairs(headers)})) or private
 
@@ -79,11 +81,14 @@ class Resumption:
         if body and body.file and body.file.endswith(".partial"):
             body.close()
             body.placed = True
-        self._partial.release()
+        if self._partial:
+            self._partial.release()
         return self._dropped or bool(body and body.placed and body.size > self._had + IN_MEMORY)
 
     def ended(self, reply: Reply | None) -> None:
         """What has come is whole, or is not wanted. An error page leaves an earlier part for the next try."""
+        if not self._partial:
+            return
         if self._partial.is_held and not (reply and reply.status >= 400):
             self._partial.finish(reply.body if reply else None, self._bodies.draft())
         self._partial.release()

@@ -14,6 +14,7 @@ from crawler_project.net.door import Door
 from crawler_project.net.host import Verdict
 from crawler_project.render.renderer import Renderer
 from crawler_project.run.allowance import Allowance
+from crawler_project.run.scanning import Scanning, scanner_for
 from crawler_project.run.seeds import Seeds
 from crawler_project.run.tickets import Visit
 from crawler_project.run.worker import Worker
@@ -43,8 +44,9 @@ class Crawl:
             abandon=self._abandon, answered=self.answers or (), recorder=self._recorder(),
         )  # fmt: skip
         self.renderer = Renderer(options, self.door, self.download) if options.render != "off" else None
-        self.dupefilter = BloomDupeFilter(options, self.rules, self.worker.look_up, self.worker.frontier.run)
+        self.dupefilter = BloomDupeFilter(options, self.rules, self.worker.met, self.worker.frontier.run)
         self.seeds = Seeds(self.worker, self.rules, self.door.hosts, self.dupefilter)
+        self.scanning = Scanning(scanner_for(options))
         self.visits: dict[str, Visit] = {}  # under way, by URL
 
     def _recorder(self) -> "Recorder | None":

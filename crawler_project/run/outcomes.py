@@ -23,7 +23,8 @@ def outcome_of(task: Task, found: Findings, elapsed: float | None, *, kept: bool
     kinds = links.kinds if capture.status < 400 or not task.path else None
     outcome = Outcome(
         task, *_verdict(task, found, kept), capture.status, elapsed, capture.media_type or None, links=kinds,
-        answer=found.answer if kept or not capture.media_type else None, texts=links.texts,
+        answer=found.answer if kept or not capture.media_type else None, texts=links.texts, read_as=found.read_as,
+        has_stored_links=links.are_stored,
         fragments={url: as_lines(names) for url, names in links.fragments.items() if names},
     )  # fmt: skip
     if outcome.state != State.REDIRECT:

@@ -13,7 +13,7 @@ from crawler_project.store.backends.folder import open_for_crawl
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier.leases import LEASE
 from crawler_project.store.frontier.trade import Frontier
-from crawler_project.store.records import Batch, Demand, Known, Outcome, Plan, Progress, Supply
+from crawler_project.store.records import Batch, Demand, Known, Met, Outcome, Plan, Progress, Supply
 
 T = TypeVar("T")
 
@@ -44,6 +44,9 @@ class Worker:
 
     async def look_up(self, names: list[str]) -> dict[str, Known]:
         return await self.in_store(self.frontier.look_up, names) if names else {}
+
+    async def met(self, names: list[str]) -> dict[str, Met]:
+        return await self.in_store(self.frontier.met, names)
 
     async def trade(self, demand: Demand) -> Supply:
         """Commits the batch, which renews the lease, and takes new tasks."""

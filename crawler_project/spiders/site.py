@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -11,6 +12,7 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from crawler_project.config.options import Options
+from crawler_project.dispatch import QuickSignals
 from crawler_project.items import SavedFile
 from crawler_project.run.absent_page import AbsentPages
 from crawler_project.run.breeding import Breeding
@@ -21,7 +23,7 @@ from crawler_project.run.outcomes import item_of, outcome_of
 from crawler_project.run.reader import Findings, Reader, has_content
 from crawler_project.run.rendering import Rendering
 from crawler_project.run.requests import offering
-from crawler_project.run.tickets import Unsaved, visit_of
+from crawler_project.run.tickets import Unsaved, Visit, visit_of
 from crawler_project.store.records import Offer, Outcome
 from crawler_project.web.media import HTML
 from crawler_project.web.roles import PAGE, SEED
@@ -46,9 +48,11 @@ class SiteSpider(Spider):
         if crawl is None:
             crawl = Crawl(Options.read(crawler.settings, arguments))
             crawler.signals.connect(crawl.close, signals.engine_stopped)
+        crawler.signals = QuickSignals(crawler)
         spider = super().from_crawler(crawler, crawl, **arguments)
         crawl.attach(crawler)
         spider._failures.listen(crawler)
+        spider._reader.may_reuse = not any(map(crawler.settings.get, ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES")))
         return spider
 
     @classmethod
@@ -82,18 +86,32 @@ class SiteSpider(Spider):
         if task.roles & SEED:
             self._note_seed(found, outcome)
         if outcome.location and task.hops >= self.crawl.options.redirect_max_times:
-            visit.outcome = replace(outcome, links={})  # the catalogue records it as a loop
+            visit.outcome = replace(outcome, links={}, has_stored_links=False)  # the catalogue records it as a loop
             return
         admitted, refused = await self.crawl.dupefilter.sift(task, found.links)
         bred = self._breeding.refuse(task.url, found, admitted)
         for offer in refused + [replace(offer, refusal=bred[offer.url]) for offer in admitted if offer.url in bred]:
             self.crawl.offer(offer)
-        for request in [offering(offer, visit) for offer in admitted if offer.url not in bred]:
+        for request in self._follow([offer for offer in admitted if offer.url not in bred], visit):
             yield request
         if kept:
             yield item_of(task, found.capture, (found.dom or found).facts.title, self.crawl.options.extract)
         if task.roles & SEED and has_content(response.status):
             await self._absent_pages.probe(visit.host, task.url)
+
+    def _follow(self, offers: list[Offer], visit: Visit) -> list[Request]:
+        """Requests are made only if a middleware or a receiver could tell. Else the offers go to the frontier."""
+        if offers and not self._are_requests_watched:
+            for offer in offers:
+                if not self.crawl.dupefilter.seen(offer):
+                    self.crawl.offer(offer)
+            return []
+        return [offering(offer, visit) for offer in offers]
+
+    @cached_property
+    def _are_requests_watched(self) -> bool:
+        heard = map(QuickSignals(self.crawler).is_heard, (signals.request_scheduled, signals.request_dropped))
+        return any(heard) or bool(self.crawler.engine.scraper.spidermw.middlewares)
 
     def _note_seed(self, found: Findings, outcome: Outcome) -> None:
         seed = outcome.task.url

@@ -25,6 +25,7 @@ class Bodies:
         self._drafts = self._root + "tmp"
         self._prefix = f"{self._drafts}/{secrets.token_hex(4)}-"
         self._numbers = itertools.count()
+        self.may_have_partials = True  # if not, no request need look for one
 
     def _full(self, path: str) -> str:
         """Names are UTF-8 on disk, whatever the locale."""
@@ -34,9 +35,17 @@ class Bodies:
         """A new name under tmp/."""
         if not os.path.isdir(self._drafts):
             os.makedirs(self._drafts, exist_ok=True)
+        return self._next_draft()
+
+    def _next_draft(self) -> str:
         return f"{self._prefix}{next(self._numbers)}.part"
 
+    def look_for_partials(self) -> None:
+        """For a process that has the folder to itself."""
+        self.may_have_partials = any(Path(self._drafts).glob("*.partial.json"))
+
     def partial(self, url: str) -> Partial:
+        self.may_have_partials = True
         return Partial(self._drafts, url)
 
     def put(self, path: str, body: Body, *, durable: bool = False) -> None:
@@ -83,7 +92,7 @@ class Bodies:
 
     def write(self, path: str, body: bytes, *, durable: bool = False) -> None:
         """`put`, for plain bytes."""
-        draft = self.draft()
+        draft = self._next_draft()
         try:
             self._fill(draft, body, durable)
             self._place(draft, path)
@@ -100,9 +109,12 @@ class Bodies:
             os.makedirs(os.path.dirname(final), exist_ok=True)
             os.replace(draft, final)
 
-    @staticmethod
-    def _fill(name: str, body: bytes, durable: bool) -> None:
-        file = os.open(name, _NEW_FILE, 0o666)
+    def _fill(self, name: str, body: bytes, durable: bool) -> None:
+        try:
+            file = os.open(name, _NEW_FILE, 0o666)
+        except FileNotFoundError:
+            os.makedirs(self._drafts, exist_ok=True)
+            file = os.open(name, _NEW_FILE, 0o666)
         try:
             rest = memoryview(body)
             while rest:

@@ -78,6 +78,7 @@ class Task(NamedTuple):
     title: str | None = None
     dom_sha256: str | None = None
     archived: str | None = None
+    read_as: str | None = None
 
 
 class Copy(NamedTuple):
@@ -121,6 +122,8 @@ class Outcome:
     fragments: dict[str, str] | None = None  # of the links that have any, a line for each
     answer: str | None = None  # equal for the answers that are one and the same to a reader
     dom: Copy | None = None  # with `copy`, if the page was rendered
+    read_as: str | None = None  # a digest of what the links were read from, and how
+    has_stored_links: bool = False  # `links` came from the catalogue, and stay as they are
 
 
 class AbsentPage(NamedTuple):
@@ -198,8 +201,19 @@ class Supply:
     sessions: list[str] = field(default_factory=list)
 
 
+class Met(NamedTuple):
+    """What the dupefilter asks about a URL."""
+
+    url: str
+    id: int
+    run: int
+    depth: int
+    roles: int
+    state: str
+
+
 class Known(NamedTuple):
-    """What the dupefilter and deltafetch ask about a URL."""
+    """What deltafetch asks about a URL."""
 
     url: str
     run: int

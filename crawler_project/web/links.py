@@ -1,6 +1,7 @@
 """The set of links that one response holds, resolved and identified."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import can_ada
 
@@ -32,9 +33,23 @@ class Links:
         self.lastmods: dict[str, float] = {}
         self.refusals: dict[str, Refusal] = {}  # for what only the page as a whole gives away
         self.overflowed = False
+        self.are_stored = False  # they come from the catalogue, which also has their texts and fragments
         self._identity = identity
         self._limit = limit
         self._max_length = max_length
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the URLs and their kinds are all that following the links needs."""
+        return not (self.spellings or self.tracked or self.refusals or self.overflowed or self.import_map)
+
+    def contents(self) -> dict[str, Any]:
+        """For `adopt`, in another process."""
+        return {name: value for name, value in vars(self).items() if value and name[0] != "_"}
+
+    def adopt(self, contents: dict[str, Any]) -> None:
+        self.import_map.update(contents.pop("import_map", ()))  # other pages share it
+        vars(self).update(contents)
 
     def add(
         self, hrefs: Iterable[str], kind: int, base: str, encoding: str = "UTF-8",

@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 HTML = ("text/html", "application/xhtml+xml")
 CSS = "text/css"
@@ -94,6 +95,7 @@ _HTML_START = re.compile(
 _TEXT_ASSETS = {"css": CSS, "js": SCRIPT, "mjs": SCRIPT}
 
 
+@lru_cache(maxsize=256)
 def declared_type(content_type: str) -> str:
     """The bare media type under its usual name; empty if the value names none."""
     named = content_type.partition(";")[0].rpartition(",")[2].strip().lower()

@@ -49,6 +49,10 @@ class Database(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def read(self, work: Callable[[], T]) -> T:
+        """`transact`, for a crawl's queries that change nothing."""
+        return self.transact(work)
+
     def locking(self, clause: str) -> str:
         """A row-locking clause, where there is anyone to lock out."""
         return f" {clause}" if self.shared else ""

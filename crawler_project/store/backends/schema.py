@@ -66,6 +66,7 @@ CREATE TABLE entries (
     elapsed {real},
     content_type TEXT,
     broken_since INTEGER,
+    read_as TEXT,
     {unique_url}
 );
 CREATE INDEX waiting ON entries (host, rank, id) WHERE due IS NOT NULL AND worker IS NULL;
@@ -107,7 +108,7 @@ CREATE TABLE absent_pages (host TEXT PRIMARY KEY, location TEXT, size BIGINT NOT
 
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,
-    state, reason, detail, change, location, e.status, elapsed, broken_since,
+    state, reason, detail, change, location, e.status, elapsed, broken_since, read_as,
     e.content_type, c.headers, c.path, c.size, c.sha256, c.fetched_at, c.variant, c.archived,
     coalesce(d.title, c.title) AS title, coalesce(d.noindex, c.noindex) AS noindex,
     coalesce(d.fields, c.fields) AS fields,

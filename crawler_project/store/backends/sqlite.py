@@ -109,6 +109,9 @@ class Sqlite(Database):
             self._db.execute("BEGIN IMMEDIATE" if self._write else "BEGIN")
             return work()
 
+    def read(self, work: Callable[[], T]) -> T:
+        return work()  # a crawl is its only writer
+
     def now(self) -> float:
         return time.time()
 

@@ -11,7 +11,8 @@ _NO_TEXT = "CAST(NULL AS TEXT)"
 _FROM_FORMAT_1 = {
     "entries": "SELECT id, url, host, href, run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,"
     " state, reason, detail, change, location, status, elapsed, content_type,"
-    " CASE WHEN state IN ('broken', 'gone', 'failed') THEN run END AS broken_since FROM {urls}",
+    " CASE WHEN state IN ('broken', 'gone', 'failed') THEN run END AS broken_since,"
+    f" {_NO_TEXT} AS read_as FROM {{urls}}",
     # A row's status is that of its latest answer, which need not be the one that was saved.
     "captures": "SELECT id AS entry, 'served' AS kind, run, 0 AS replaced,"
     " CASE WHEN status BETWEEN 200 AND 203 THEN status ELSE 200 END AS status, content_type, path, size, sha256,"

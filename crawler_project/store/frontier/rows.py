@@ -36,6 +36,7 @@ class Entry:
     status: int | None = None
     elapsed: float | None = None
     content_type: str | None = None
+    read_as: str | None = None
     # Of its current capture:
     path: str | None = None
     size: int | None = None
@@ -47,7 +48,7 @@ class Entry:
 
 _COLUMNS = [column.name for column in fields(Entry)]
 _COMMON = _COLUMNS[2 : _COLUMNS.index("worker")]
-_SETTLED = [*_COMMON, "worker", "status", "elapsed", "content_type"]
+_SETTLED = [*_COMMON, "worker", "status", "elapsed", "content_type", "read_as"]
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM urls"
 _common, _settled = attrgetter(*_COMMON), attrgetter(*_SETTLED)
 

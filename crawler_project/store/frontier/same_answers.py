@@ -80,7 +80,8 @@ class SameAnswers:
         db.query("DELETE FROM replaced_links WHERE source = ?", entry)
         db.query("DELETE FROM replacements WHERE entry = ?", entry)
         db.query(
-            "UPDATE entries SET state = ?, reason = ?, detail = ?, change = NULL, location = NULL, content_type ="
-            " (SELECT content_type FROM captures WHERE entry = ? AND kind = 'served' AND replaced = 0) WHERE id = ?",
+            "UPDATE entries SET state = ?, reason = ?, detail = ?, change = NULL, location = NULL, read_as = NULL,"
+            " content_type = (SELECT content_type FROM captures WHERE entry = ? AND kind = 'served' AND replaced = 0)"
+            " WHERE id = ?",
             State.FAILED.value, Reason.SAME_ANSWER.value, detail, entry, entry,
         )  # fmt: skip

@@ -46,8 +46,9 @@ class Settlement:
             self._rows.settled.add(entry)
             self._settle(entry, outcome)
             copies += [(entry.id, copy) for copy in (outcome.copy, outcome.dom) if copy]
-            if outcome.links is not None:
+            if outcome.links is not None and not outcome.has_stored_links:
                 linked[entry.id] = outcome
+                entry.read_as = outcome.read_as if outcome.copy else None
         save_copies(self._db, self._ledger.run, copies)
         self._store_links(linked)
         for url, entry in self._rows.by_url.items():

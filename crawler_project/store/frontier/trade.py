@@ -7,6 +7,7 @@ any moment; what it held is handed out again.
 
 from collections.abc import Sequence
 
+from crawler_project.content.extractor import PageFacts
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import leases, runs
@@ -15,11 +16,18 @@ from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.same_answers import SameAnswers
 from crawler_project.store.frontier.settlement import Settlement
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Batch, Demand, Known, Plan, Progress, State, Supply
+from crawler_project.store.records import Batch, Demand, Known, Met, Plan, Progress, State, Supply
 from crawler_project.web.reasons import Refusal
 
 _IDS_KEPT = 30_000
 _ALL = 1 << 62  # SQLite has no OFFSET without a LIMIT
+
+_MET = f"SELECT {', '.join(Met._fields)} FROM entries WHERE url IN (?)"
+_LINKS = "SELECT url, kind FROM links JOIN entries ON id = target WHERE source = ?"
+_FACTS = (
+    "SELECT title, noindex, anchors, description, language FROM captures"
+    " WHERE entry = ? AND kind = 'served' AND replaced = 0"
+)
 
 
 class Frontier:
@@ -41,6 +49,8 @@ class Frontier:
         self._reconnections = self.db.reconnections
         if not self.colleagues:
             self._bodies.clear_drafts()
+        if not self.db.shared:
+            self._bodies.look_for_partials()
         return moves
 
     def _join(self) -> tuple[list[tuple[str, str]], list[str]]:
@@ -56,7 +66,23 @@ class Frontier:
 
     def look_up(self, urls: Sequence[str]) -> dict[str, Known]:
         sql = f"SELECT {', '.join(Known._fields)} FROM urls WHERE url IN (?)"
-        return {row[0]: Known._make(row) for row in self.db.transact(lambda: self.db.query_in(sql, urls))}
+        return {row[0]: Known._make(row) for row in self.db.read(lambda: self.db.query_in(sql, urls))}
+
+    def met(self, urls: Sequence[str]) -> dict[str, Met]:
+        found = {row[0]: Met._make(row) for row in self.db.read(lambda: self.db.query_in(_MET, urls))}
+        for url, row in found.items():
+            self._ids.put(url, row.id)  # the link to it is about to be stored
+        return found
+
+    def findings_of(self, entry: int) -> tuple[dict[str, int], PageFacts]:
+        """What a saved page links to and says of itself, as it was last read."""
+
+        def read() -> tuple[dict[str, int], PageFacts]:
+            ((title, noindex, anchors, description, language),) = self.db.query(_FACTS, entry)
+            facts = PageFacts(title, bool(noindex), anchors.split("\n") if anchors else [], None, description, language)
+            return dict(self.db.query(_LINKS, entry)), facts
+
+        return self.db.read(read)
 
     def exchange(self, batch: Batch, demand: Demand) -> Supply:
         """Commits `batch`, and leases what `demand` has room for."""

@@ -1,0 +1,78 @@
+"""Reads one body of a crawl for its links and facts. It needs nothing of the crawl, so any process can do it."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from crawler_project.content.attributes import refresh_targets
+from crawler_project.content.extractor import PageFacts, Reading, Source
+from crawler_project.content.flat import without_end_tags
+from crawler_project.content.registry import extractor_for
+from crawler_project.content.shells import looks_like_shell
+from crawler_project.content.sitemap import SitemapExtractor
+from crawler_project.web import media, urls
+from crawler_project.web.links import Links
+from crawler_project.web.nesting import nesting_links
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import ASSET, ENDORSED, PAGE, REFRESH
+
+_MENU, _LARGEST_SHELL = 12, 1_000_000  # links and bytes; a page with more is not looked at
+
+
+class Order(NamedTuple):
+    body: bytes | str  # or the name of its file
+    url: str  # as it was asked for
+    name: str  # the URL's identity
+    media_type: str
+    content_type: str  # these two are headers
+    refresh: str
+    nofollow: bool
+    as_page: bool
+    as_sitemap: bool
+    is_limited: bool  # in its number of links
+    flat: bool = False  # its nesting has proved too much for the parser
+
+    @property
+    def is_markup(self) -> bool:
+        return not self.as_sitemap and self.media_type in (*media.HTML, media.SVG)
+
+
+class Scanner(NamedTuple):
+    """The settings that a scan goes by."""
+
+    reading: Reading
+    identity: urls.Identity
+    max_links: int
+    max_url_length: int
+    renders: bool
+    spots_nesting: bool
+
+    def new_links(self, *, is_limited: bool = True) -> Links:
+        return Links(self.identity, self.max_links if is_limited else 0, self.max_url_length, routes=self.renders)
+
+    def scan(self, order: Order, links: Links) -> PageFacts:
+        """Adds to `links`."""
+        body = order.body if isinstance(order.body, bytes) else Path(order.body).read_bytes()
+        extractor = (
+            SitemapExtractor(self.reading) if order.as_sitemap else extractor_for(order.media_type, self.reading)
+        )
+        if order.is_markup and order.refresh:
+            targets = refresh_targets([urls.from_header(order.refresh.encode("latin-1"))])
+            links.add(targets, PAGE | REFRESH | ENDORSED, order.url)
+        body = without_end_tags(body) if order.flat else body
+        source = Source(body, f"{order.media_type}; {order.content_type}", order.url)
+        facts = extractor.extract(source, links, nofollow=order.nofollow)
+        if order.is_markup and self.spots_nesting:
+            links.refusals |= dict.fromkeys(nesting_links(order.name, links.kinds), Refusal(Reason.RELATIVE))
+        # The anchors of a shown image, or of markup that a script fetched, cannot be clicked there.
+        if order.is_markup and not order.as_page:
+            links.kinds = {url: ASSET for url, kind in links.kinds.items() if kind & ASSET}
+        if order.media_type in media.HTML and not (self.renders or facts.problem) and _is_shell(body, links):
+            facts.problem = Refusal(Reason.SHELL)
+        return facts
+
+
+def _is_shell(body: bytes, links: Links) -> bool:
+    if len(body) > _LARGEST_SHELL or len(links.texts) > _MENU:
+        return False
+    only_leads_on = not links.texts and any(kind & PAGE for kind in links.kinds.values()) and len(body) < 1000
+    return not only_leads_on and looks_like_shell(body)
