@@ -25,7 +25,10 @@ class Done(NamedTuple):
 
 
 def crawl(seeds: str | Iterable[str] | None = None, **settings: Any) -> Done:
-    """Starts, resumes or refreshes a crawl. Takes any setting, in lower case; a bad one raises ValueError."""
+    """Starts, resumes or refreshes a crawl. Takes any setting, in lower case; a bad one raises ValueError.
+
+    With `output_dir` and no seeds, it runs again with that folder's last settings.
+    """
     given = {name.upper(): value for name, value in settings.items()}
     if seeds is not None:
         given["SEEDS"] = seeds if isinstance(seeds, str) else list(seeds)

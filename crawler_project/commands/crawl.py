@@ -25,7 +25,8 @@ class Command(crawl.Command):
     def long_desc(self) -> str:
         return (
             "Copies a site's pages and images to OUTPUT_DIR (default: download). The same command again resumes "
-            "an unfinished crawl and refreshes a finished one. Common settings: SEEDS, SEEDS_FILE, OUTPUT_DIR, "
+            "an unfinished crawl and refreshes a finished one; so does --dir FOLDER alone, with that folder's last "
+            "settings. Common settings: SEEDS, SEEDS_FILE, OUTPUT_DIR, "
             "MAX_DEPTH, MAX_PAGES, INCLUDE_PREFIXES, EXCLUDE_PREFIXES, ACCEPT_TYPE, DOWNLOAD_DELAY, EXTRACT, CONFIG."
         )
 

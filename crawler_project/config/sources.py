@@ -1,4 +1,4 @@
-"""Where settings come from: `-s`, then spider arguments, then CONFIG, then the defaults."""
+"""Where settings come from: `-s`, then spider arguments, then CONFIG, then the folder, then the defaults."""
 
 import difflib
 from collections.abc import Callable, Iterable, Mapping
@@ -13,7 +13,8 @@ from crawler_project.errors import BadSetting
 
 T = TypeVar("T")
 
-_CONFIG_PRIORITY, _ARGUMENT_PRIORITY = 35, 38  # between Scrapy's "spider" and "cmdline"
+REMEMBERED, FROM_CONFIG, ARGUMENT = 33, 35, 38  # priorities between Scrapy's "spider" and "cmdline"
+_CONFIG_READ = "_CONFIG_READ"  # CONFIG may be a pipe, which can be read only once
 _OURS = [name for name in vars(our_defaults) if name.isupper()]
 KNOWN = frozenset([*_OURS, *(name for name in vars(default_settings) if name.isupper()), "DELTAFETCH_DIR"])
 
@@ -27,21 +28,31 @@ def parsed(settings: BaseSettings, name: str, parse: Callable[[Any], T]) -> T:
 
 def is_given(settings: BaseSettings, name: str) -> bool:
     """Whether the user set it, rather than Scrapy or this project."""
-    return (settings.getpriority(name) or 0) >= _CONFIG_PRIORITY
+    return (settings.getpriority(name) or 0) >= REMEMBERED
+
+
+def given_settings(settings: BaseSettings) -> dict[str, Any]:
+    return {name: settings[name] for name in map(str, settings) if is_given(settings, name)}
 
 
 def gather(settings: BaseSettings, arguments: Mapping[str, Any] | None = None) -> None:
     """Adds the spider's arguments and CONFIG to `settings`, and refuses a misspelt name."""
     for name, value in (arguments or {}).items():
         if not name.startswith("_"):
-            settings.set(name.upper(), value, _ARGUMENT_PRIORITY)
+            settings.set(name.upper(), value, ARGUMENT)
+    if settings.get("CONFIG") != settings.get(_CONFIG_READ):
+        _add_config(settings)
+        settings.set(_CONFIG_READ, settings.get("CONFIG"), "default")
+    _check_names(name for name in given_settings(settings) if name not in KNOWN)
+
+
+def _add_config(settings: BaseSettings) -> None:
     for name, value in (parsed(settings, "CONFIG", values.optional(read_config)) or {}).items():
         if isinstance(value, dict):
             _check_table(name, value, settings)
         if isinstance(settings.get(name), BaseSettings) and not isinstance(value, dict):
             raise BadSetting(f"{name}: expected a TOML table in CONFIG.")
-        settings.set(name, value, _CONFIG_PRIORITY)
-    _check_names(name for name in map(str, settings) if name not in KNOWN and is_given(settings, name))
+        settings.set(name, value, FROM_CONFIG)
 
 
 def _check_table(name: str, content: dict[str, Any], settings: BaseSettings) -> None:

@@ -15,12 +15,16 @@ from scrapy.settings import Settings
 
 from crawler_project.config.checks import ignored_settings
 from crawler_project.config.options import Options
-from crawler_project.errors import CrawlError
+from crawler_project.config.rerun import Recalled, recall
+from crawler_project.config.sources import REMEMBERED, gather
+from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.launch.advice import other_site
-from crawler_project.launch.ending import FAILED, Ending, ending_of
+from crawler_project.launch.ending import FAILED, STILL_FAILING, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
 from crawler_project.run.crawl import Crawl
 from crawler_project.spiders.site import SiteSpider
+from crawler_project.store.last_settings import LastSettings, write_last
+from crawler_project.web.text import printable
 
 logger = logging.getLogger(__name__)
 
@@ -32,16 +36,22 @@ def run(settings: Settings, arguments: dict[str, Any]) -> int:
 
 def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
     """Raises BadSetting before anything is written."""
-    options, started = Options.read(settings, arguments), time.monotonic()
+    gather(settings, arguments)
+    recalled = recall(settings)
+    options, started = _read_options(settings, arguments, recalled), time.monotonic()
+    to_store = recalled.to_store(settings, ())
     quieten(settings)
     _tune(settings)
     _stop_on_hang_up()
     process = AsyncCrawlerProcess(settings)
-    for warning in ignored_settings(settings):
+    if recalled.note:
+        logger.info("%s", recalled.note)
+    for warning in filter(None, [recalled.warning, *ignored_settings(settings)]):
         logger.warning("%s", warning)
     try:
         crawler = process.create_crawler(SiteSpider)
         with closing(Crawl(options, crawler)) as crawl:
+            _store(options, to_store)
             if mixed := other_site(crawl):
                 logger.warning("%s", mixed)
             crawler.signals.connect(_collect_seldom, signals.engine_started)
@@ -51,10 +61,30 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
             if task.done() and not task.cancelled() and (error := task.exception()):
                 raise CrawlError(f"The crawl could not start: {type(error).__name__}: {error}")
             ending = ending_of(crawl, time.monotonic() - started)
+            if ending.status == FAILED and crawl.worker.finished and recalled.earlier:
+                _store(options, recalled.earlier)  # a mistyped seed must not cost the settings that worked
     except CrawlError as error:
         ending = Ending(error.status, [str(error)])
+    if recalled.left_out and ending.status in (FAILED, STILL_FAILING):
+        ending.lines.append(f"This run lacked {printable(', '.join(recalled.left_out.values()))}.")
     _tell(ending, settings)
     return ending
+
+
+def _read_options(settings: Settings, arguments: dict[str, Any], recalled: Recalled) -> Options:
+    try:
+        return Options.read(settings, arguments)
+    except BadSetting as error:
+        if recalled.note and settings.getpriority(name := str(error).partition(":")[0]) == REMEMBERED:
+            raise BadSetting(f"{error} It is from the folder's last run; -s {name}=... replaces it.") from None
+        raise
+
+
+def _store(options: Options, last: LastSettings) -> None:
+    try:
+        write_last(options.output_dir, last)
+    except OSError as error:
+        logger.warning("Cannot store the settings in %s: %s.", options.output_dir, error.strerror)
 
 
 def _tune(settings: Settings) -> None:

@@ -8,6 +8,7 @@ from crawler_project.errors import BadSetting
 
 HELP = """\
 Usage: sitecrawl URL... [options]    Copy a site; again, to resume or refresh
+       sitecrawl --dir FOLDER        Run that crawl again with its last settings
        sitecrawl COMMAND [--dir FOLDER] ...
 
 Commands, on a crawl:
@@ -31,6 +32,7 @@ Options of a crawl:
 """
 _COMMAND = re.compile(r"[A-Za-z_][\w-]*")
 _SWITCHES = {"check-links": "CHECK_LINKS=True", "render": "RENDER=auto", "documents": "ACCEPT_TYPE=default,documents"}
+_SAY_WHAT_TO_CRAWL = ("OUTPUT_DIR", "SEEDS", "SEEDS_FILE", "CONFIG")
 # Scrapy's, which must be known here so that a value of theirs is not taken for a URL.
 _VALUED = (
     "-a",
@@ -79,17 +81,19 @@ def names_a_command(args: list[str]) -> bool:
     return is_command(args[first])
 
 
-def as_crawl(args: list[str]) -> tuple[list[str], str]:
+def as_crawl(args: list[str]) -> tuple[list[str], str | None]:
     """The arguments of `scrapy` that mean the same, and the folder for a crawl that is given none."""
     from crawler_project.config import addresses
     from crawler_project.config.options import folder_of
 
     given = _parser().parse_intermixed_args(args)
+    settings = [f"--set={setting}" for setting in given.set]
+    if not given.words and any(setting.partition("=")[0] in _SAY_WHAT_TO_CRAWL for setting in given.set):
+        return ["crawl", "site", *settings, *given.others], None
     if not given.words or is_command(given.words[0]):
         raise BadSetting("Begin with a URL or a command, as in: sitecrawl https://example.com/")
     try:
         seeds = [addresses.seed(word) for word in given.words]
     except ValueError as error:
         raise BadSetting(f"{error}.") from None
-    settings = [f"--set={setting}" for setting in (f"SEEDS={' '.join(seeds)}", *given.set)]
-    return ["crawl", "site", *settings, *given.others], folder_of(seeds[0])
+    return ["crawl", "site", f"--set=SEEDS={' '.join(seeds)}", *settings, *given.others], folder_of(seeds[0])

@@ -1,0 +1,86 @@
+"""A crawl that is given only its folder."""
+
+import json
+import sys
+from urllib.parse import urlsplit
+
+import pytest
+
+import crawler_project
+from crawler_project.config.storable import storable
+from tests.support.crawler import Crawler, Process
+from tests.support.server import Reply, page
+
+
+def again(crawl, *arguments, status=0, cwd=None):
+    line = [sys.executable, "-m", "crawler_project", "--dir", str(crawl.folder), *arguments]
+    return Process(line, cwd=cwd or crawl.work, env=crawl.environment).finish(status)
+
+
+def test_it_runs_again_from_anywhere_and_what_is_given_now_wins(any_crawl, serve, tmp_path_factory):
+    crawl, site = any_crawl, serve({"/": page("a", "no/x"), "/a": page("b"), "/b": "", "/no/x": ""})
+    (crawl.work / "seeds.txt").write_text(site.url())
+    (crawl.work / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t7\n")
+    crawl(None, SEEDS_FILE="seeds.txt", COOKIES_FILE="cookies.txt", MAX_DEPTH=1, EXCLUDE_PREFIXES="/no/")
+    site.forget()
+    if crawl.database_url:
+        crawl.environment["PGPASSWORD"] = urlsplit(crawl.database_url).password
+    log = again(crawl, "--depth", "2", cwd=tmp_path_factory.mktemp("elsewhere")).log
+    assert "Running again with the last settings of" in log and "WARNING" not in log
+    assert site.asked() == ["/", "/a", "/b"] and site.hits_on("/b")[0].headers["Cookie"] == "id=7"
+    (crawl.work / "seeds.txt").unlink()
+    assert "from the folder's last run" in again(crawl, status=2).log
+
+
+def test_secrets_are_not_stored_and_each_run_says_so(crawl, serve):
+    site = serve({"/": lambda hit: Reply("mine", status=200 if hit.headers["X-Key"] else 401)})
+    headers = {"X-Key": "hunter2", "Accept-Language": "zh"}
+    crawl(site.url().replace("//", "//ann:hunter2@"), DEFAULT_REQUEST_HEADERS=headers, HTTPAUTH_PASS="hunter2")
+    assert not [file for file in crawl.folder.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()]
+    log = again(crawl, status=1).log
+    assert all(name in log for name in ("X-Key in DEFAULT_REQUEST_HEADERS", "HTTPAUTH_PASS", "password in SEEDS"))
+    log = again(crawl, "-s", 'DEFAULT_REQUEST_HEADERS={"X-Key": "hunter2"}').log
+    assert "HTTPAUTH_PASS" in log and "X-Key" not in log and site.hits_on("/")[-1].headers["Accept-Language"] == "zh"
+
+
+@pytest.mark.parametrize(("url", "stored"), [
+    ("postgresql://ann:hunter2@db:5432/c?sslmode=require", "postgresql://ann@db:5432/c?sslmode=require"),
+    ("postgres:///c?host=/run&password=hunter2", "postgres:///c?host=/run"),
+    ("postgresql://ann:hun/ter2@db/c", None), ("postgresql://db:5432/c?password=a@hunter2", None),
+])  # fmt: skip
+def test_a_database_is_stored_without_its_password(url, stored):
+    last = storable({"DATABASE_URL": url})
+    assert last.settings.get("DATABASE_URL") == stored and "DATABASE_URL" in last.left_out
+
+
+def test_a_stored_file_runs_no_code_and_writes_nowhere_else(crawl, serve):
+    (crawl.work / "planted.py").write_text("open('ran', 'w')\nclass P: pass")
+    crawl.folder.mkdir()
+    planted = {
+        "SEEDS": serve({"/": ""}).url(), "EXTENSIONS": {"planted.P": 1}, "LOG_FILE": "log", "OUTPUT_DIR": "other",
+        "FEEDS": {"feed": {"format": "csv"}}, "FEED_URI": "feed", "CONFIG": "x.toml", "RENDER_BROWSER": "sh",
+    }  # fmt: skip
+    (crawl.folder / "crawl.settings").write_text(json.dumps({"settings": planted, "left_out": {}}))
+    assert "EXTENSIONS, FEEDS, RENDER_BROWSER" in again(crawl).log
+    assert sorted(path.name for path in crawl.work.iterdir()) == ["out", "planted.py"]
+    (crawl.folder / "crawl.settings").write_text("[")
+    assert "crawl.settings is damaged" in again(crawl, status=2).log
+
+
+def test_a_refresh_keeps_extract_and_a_mistyped_seed_loses_nothing(crawl, serve):
+    site = serve({"/": lambda hit: f"<h1>Take {hit.number}</h1>"})
+    crawl(site, EXTRACT={"h": "h1::text"})
+    assert "-s EXTRACT= drops it" in crawl(site).log
+    assert json.loads(crawl.rows(site)["/"].fields) == {"h": ["Take 2"]}
+    crawl(site.url("/typo"), status=1)
+    assert crawler_project.crawl(output_dir=crawl.folder, log_enabled=False).status == 0
+    assert json.loads(crawl.rows(site)["/"].fields) == {"h": [f"Take {len(site.hits_on('/'))}"]}
+
+
+def test_a_folder_of_the_first_release_runs_again_from_its_plan(crawl, serve, release):
+    site, old = serve({"/": page("a"), "/a": page("b"), "/b": ""}), Crawler(crawl.work)
+    old.environment["PYTHONPATH"] = str(release)
+    old(site, MAX_DEPTH=1)
+    site.forget()
+    log = again(crawl, "-s", "DOWNLOAD_DELAY=0").log
+    assert f"SEEDS={site.url()} MAX_DEPTH=1\n" in log and "An earlier release" in log and site.asked() == ["/", "/a"]
