@@ -31,6 +31,7 @@ MODULES = {
 
 # By module, the names that it no longer has: `module` if only their place changed, else `module:name`.
 NAMES = {
+    "config.checks": {"ignored_settings": "config.unread"},
     "content.html_links": {
         "refresh_span": "content.attributes", "refresh_targets": "content.attributes", "read_css": "content.css",
     },

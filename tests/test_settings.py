@@ -16,11 +16,15 @@ SEEDS = ("https://a.test/", "https://b.test/%E6%96%B0%E9%97%BB?x=1,2")
 SAVED_AS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "gbk"]
 
 
-def read(arguments=None, **given):
+def checked(arguments=None, **given):
     settings = Settings()
     settings.setmodule(defaults)
     settings.setdict({k: v for k, v in ({"SEEDS": "a.test"} | given).items() if v is not None}, "cmdline")
-    return Options.read(settings, arguments or {})
+    return settings, Options.read(settings, arguments or {})
+
+
+def read(arguments=None, **given):
+    return checked(arguments, **given)[1]
 
 
 def save(tmp_path, content, encoding="utf-8"):
@@ -37,6 +41,7 @@ def save(tmp_path, content, encoding="utf-8"):
     ("CONFIG", "speedy"), ("EXTRACT", "h1"), ("EXTRACT", '{"a": "h1["}'), ("DATABASE_URL", "mysql://a:secret@b/c"),
     ("OUTPUT_DIR", __file__), ("LOG_LEVEL", "LOUD"), ("LOG_FILE", "/no/such/log"), ("COOKIES_ENABLED", "perhaps"),
     ("ITEM_PIPELINES", '{"no.Such": 1}'), ("DEFAULT_REQUEST_HEADERS", '{"A": "secret\\r\\nB: c"}'),
+    ("DOWNLOAD_DELAY", "5MB"), ("DOWNLOAD_MAXSIZE", "10s"), ("CLOSESPIDER_TIMEOUT", "1h30"), ("CONFIG", "fast,slow"),
     ("FEEDS", '{"out.txt": {}}'), ("MAXDEPTH", "1"), ("max_depth", "1"), ("SEED", "a.test"), ("ACCEPT_TYPES", "a/b"),
 ])  # fmt: skip
 def test_a_bad_setting_is_named_in_one_line(name, value):
@@ -55,7 +60,7 @@ def test_a_bad_setting_requests_and_writes_nothing(crawl, serve):
 
 def test_a_setting_that_cannot_be_honoured_gets_a_warning(crawl, serve):
     log = crawl(serve({"/": ""}), JOBDIR="job", DEPTH_LIMIT=1, MY_PLUGIN_OPTION=1).log
-    assert "JOBDIR has no effect" in log and "use MAX_DEPTH" in log
+    assert "JOBDIR has no effect" in log and "use MAX_DEPTH" in log and "MY_PLUGIN_OPTION has no effect" in log
     assert [path.name for path in crawl.work.iterdir()] == ["out"]
 
 
@@ -86,6 +91,28 @@ def test_seeds_as_people_type_them(typed, url):
 def test_the_command_line_wins_over_config_and_config_over_the_defaults(tmp_path):
     options = read(CONFIG=save(tmp_path, "max_depth = 2\nMAX_PAGES = 5"), MAX_PAGES="7")
     assert (options.max_depth, options.max_pages, options.sitemaps, options.download_delay) == (2, 7, False, 0.1)
+
+
+def test_config_may_be_a_list_and_may_name_others(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub/base.toml").write_text("MAX_DEPTH = 1\nMAX_PAGES = 1\nDOWNLOAD_DELAY = 3")
+    (tmp_path / "sub/a,b.toml").write_text('CONFIG = ["gentle", "base.toml"]\nMAX_PAGES = 2')
+    for config, delay in ("fast, sub/a,b.toml", 3), ("sub/a,b.toml,fast", 0), (["sub/a,b.toml"], 3):
+        options = read(CONFIG=config)
+        assert (options.max_depth, options.max_pages, options.download_delay) == (1, 2, delay)
+    (tmp_path / "sub/base.toml").write_text('CONFIG = "../sub/a,b.toml"')
+    with pytest.raises(BadSetting, match="name each other"):
+        read(CONFIG="sub/base.toml")
+
+
+@pytest.mark.parametrize(("name", "given", "plain"), [
+    ("DOWNLOAD_MAXSIZE", "1.5GiB", 3 << 29), ("MAX_BYTES", "500 mb", 500_000_000), ("DOWNLOAD_DELAY", "250ms", 0.25),
+    ("DOWNLOAD_DELAY", "0s", 0), ("CLOSESPIDER_TIMEOUT", "1h30m", 5400), ("MEMUSAGE_LIMIT_MB", "2GiB", 2048),
+    ("CLOSESPIDER_TIMEOUT_NO_ITEM", "100ms", 1), ("DOWNLOAD_SLOTS", '{"a": {"delay": "2s"}}', {"a": {"delay": 2}}),
+])  # fmt: skip
+def test_units_become_plain_numbers(name, given, plain):
+    assert checked(**{name: given})[0][name] == plain
 
 
 @pytest.mark.parametrize("profile", sorted((ROOT / "settings").glob("*.toml")), ids=lambda path: path.stem)

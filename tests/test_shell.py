@@ -39,6 +39,9 @@ def test_a_saved_file_is_read_with_its_url_header_and_rules(any_crawl, serve):
     result = any_crawl.command("shell", f"out/{path}", "-c", ALL, EXTRACT={"heading": "h1::text"})
     assert ast.literal_eval(result.out) == expected(site)
     assert {file: file.stat().st_mtime_ns for file in any_crawl.folder.rglob("*")} == before
+    site.stop()
+    result = any_crawl.command("shell", "/d/", "--dir", "out", "-c", ALL, EXTRACT={"heading": "h1::text"}, WARC=True)
+    assert ast.literal_eval(result.out) == expected(site) and "WARC has no effect on `shell`" in result.log
 
 
 def test_the_banner_lists_the_helpers_and_fetch_ignores_the_scope(crawl, serve):

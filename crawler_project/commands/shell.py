@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 
 from scrapy.commands import shell
 
@@ -28,32 +29,53 @@ class Command(shell.Command):
             "It needs no seeds and writes nothing. For example: scrapy shell URL -c 'select(\"h1::text\")'"
         )
 
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--dir", metavar="FOLDER", help="open this crawl's saved copy of the URL; fetch nothing")
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         try:
             if opts.spider == "site":
                 raise BadSetting("--spider: the site spider would open the crawl's folder. Leave the option out.")
             self._prepare()
-            args[:1] = map(_address, args[:1])
+            args[:1] = [self._saved_copy(args, opts.dir)] if opts.dir else map(_address, args[:1])
         except CrawlError as error:
             print(error, file=sys.stderr)
             sys.exit(error.status)
 
     def _prepare(self) -> None:
-        from crawler_project.config.sources import is_given
+        from crawler_project.config.sources import gather, given_settings, is_given
         from crawler_project.report.workbench import Workbench
+        from crawler_project.ui.unread import unread_by_shell
 
         settings = self.settings
         assert settings is not None
         log_file = settings.get("LOG_FILE")  # the command line's, and not CONFIG's
+        gather(settings)
+        for warning in unread_by_shell(settings):
+            print(warning, file=sys.stderr)
         self._workbench = Workbench(settings, self._rendered)
-        self._given = {name: settings[name] for name in map(str, settings) if is_given(settings, name)}
+        self._given = given_settings(settings)
         # A crawl keeps a page that has a meta refresh.
         settings.setdict(_WRITES_NOTHING | {"LOG_FILE": log_file, "METAREFRESH_ENABLED": False}, "cmdline")
         for name in _EMPTIED:
             settings[name].clear()
         if not is_given(settings, "LOG_LEVEL"):
             settings.set("LOG_LEVEL", "CRITICAL", "cmdline")  # a failed fetch raises; its log is a long traceback
+
+    def _saved_copy(self, args: list[str], folder: str) -> str:
+        from crawler_project.api import open_crawl
+        from crawler_project.config.values import shown
+
+        assert self.settings is not None
+        with open_crawl(folder, self.settings.get("DATABASE_URL") or None) as site:
+            typed = args[0] if args else site.catalogue.plan["SEEDS"][0]
+            url = _address(urljoin(site.catalogue.plan["SEEDS"][0], typed) if typed.startswith("/") else typed)
+            record = site.catalogue.copy_of(url) if url.startswith("http") else None
+            if not (record and record.path):
+                raise CrawlError(f"{folder} has no copy of {shown(typed)}; `why` tells the reason.")
+            return (site.catalogue.folder / record.path).resolve().as_uri()
 
     def _rendered(self, url: str) -> bytes | None:
         """The browser needs a crawl's door, so this is a crawl of the one page, into a folder that does not last."""

@@ -13,19 +13,7 @@ from crawler_project.config import values
 from crawler_project.config.sources import is_given, parsed
 from crawler_project.errors import BadSetting
 
-_COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS", "ADDONS")
-_NOT_HONOURED = {
-    "JOBDIR": "the crawl resumes from OUTPUT_DIR",
-    "DEPTH_LIMIT": "use MAX_DEPTH",
-    "DEPTH_PRIORITY": "the crawl is always breadth-first",
-    "SCHEDULER": "the frontier is the catalogue; DATABASE_URL shares it among workers",
-    "DUPEFILTER_CLASS": "use TRACKING_PARAMETERS or EXCLUDE_PATTERNS",
-    "CONCURRENT_REQUESTS_PER_IP": "use CONCURRENT_REQUESTS_PER_DOMAIN",
-    "DELTAFETCH_DIR": "what is stored is known from OUTPUT_DIR",
-    "IMAGES_STORE": "images are saved in OUTPUT_DIR",
-    "FILES_STORE": "files are saved in OUTPUT_DIR",
-    "REDIRECT_ENABLED": "redirects are recorded and followed within the scope; use EXCLUDE_PREFIXES",
-}
+COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS", "ADDONS")
 
 
 def check_scrapy_settings(settings: BaseSettings) -> None:
@@ -33,10 +21,10 @@ def check_scrapy_settings(settings: BaseSettings) -> None:
     for name, default in vars(default_settings).items():
         if name.isupper() and is_given(settings, name) and (parse := _parser_for(default)):
             settings.set(name, parsed(settings, name, parse), settings.getpriority(name) or 0)
-    settings.set("LOG_LEVEL", parsed(settings, "LOG_LEVEL", _log_level), settings.getpriority("LOG_LEVEL") or 0)
+    settings.set("LOG_LEVEL", parsed(settings, "LOG_LEVEL", log_level), settings.getpriority("LOG_LEVEL") or 0)
     if log_file := parsed(settings, "LOG_FILE", values.optional(values.path)):
         _check_writable("LOG_FILE", log_file, log_file.parent)
-    for name in _COMPONENTS:
+    for name in COMPONENTS:
         parsed(settings, name, _components)
     for uri, feed in settings.getdict("FEEDS").items():
         _check_feed(str(uri), feed, settings)
@@ -55,7 +43,7 @@ def _signed_number(value: Any) -> float:
     return int(float(value)) if float(value).is_integer() else float(value)
 
 
-def _log_level(value: Any) -> str | int:
+def log_level(value: Any) -> str | int:
     if str(value).isdigit():
         return int(value)
     if str(value).upper() not in logging.getLevelNamesMapping():
@@ -87,11 +75,3 @@ def _check_feed(uri: str, feed: Any, settings: BaseSettings) -> None:
 def _check_writable(name: str, path: Path, folder: Path) -> None:
     if path.is_dir() or not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
         raise BadSetting(f"{name}: cannot write {path}.")
-
-
-def ignored_settings(settings: BaseSettings) -> list[str]:
-    return [
-        f"{name} has no effect: {instead}."
-        for name, instead in _NOT_HONOURED.items()
-        if is_given(settings, name) and settings.get(name) not in (None, "", getattr(default_settings, name, None))
-    ]

@@ -18,6 +18,7 @@ from crawler_project.config.checks import check_scrapy_settings
 from crawler_project.config.cookie_file import read_cookies
 from crawler_project.config.seed_file import read_seeds
 from crawler_project.config.sources import gather, is_given, parsed
+from crawler_project.config.units import remove_units
 from crawler_project.content.extractor import Reading
 from crawler_project.errors import BadSetting
 from crawler_project.store.names import host_folder
@@ -103,17 +104,17 @@ class Options:
     robotstxt_user_agent: str | None = _setting(v.optional(v.text))
     concurrent_requests: int = _setting(v.positive)
     concurrent_requests_per_domain: int = _setting(v.positive)
-    download_delay: float = _setting(v.number)
+    download_delay: float = _setting(v.seconds)
     download_delay_jitter: float = _setting(v.number)
     download_slots: dict[str, dict[str, float]] = _setting(_slots)
     autothrottle_enabled: bool = _setting(v.flag)
-    autothrottle_start_delay: float = _setting(v.number)
-    autothrottle_max_delay: float = _setting(v.number)
+    autothrottle_start_delay: float = _setting(v.seconds)
+    autothrottle_max_delay: float = _setting(v.seconds)
     autothrottle_target_concurrency: float = _setting(v.number)
     retry_enabled: bool = _setting(v.flag)
     retry_times: int = _setting(v.count)
-    outage_wait: float = _setting(v.number)
-    max_host_wait: float = _setting(v.number)
+    outage_wait: float = _setting(v.seconds)
+    max_host_wait: float = _setting(v.seconds)
     redirect_max_times: int = _setting(v.count)
 
     cookies_file: tuple[Cookie, ...] | None = _setting(v.optional(read_cookies))
@@ -124,12 +125,12 @@ class Options:
 
     allow_private_addresses: bool | None = _setting(v.optional(v.flag))
     download_verify_certificates: bool = _setting(v.flag)
-    download_timeout: float = _setting(v.number)
-    download_maxsize: int = _setting(v.count)
+    download_timeout: float = _setting(v.seconds)
+    download_maxsize: int = _setting(v.size)
     urllength_limit: int = _setting(v.count)
     max_links_per_page: int = _setting(v.count)
-    max_robots_size: int = _setting(v.count)
-    max_sitemap_size: int = _setting(v.count)
+    max_robots_size: int = _setting(v.size)
+    max_sitemap_size: int = _setting(v.size)
     max_path_repeats: int = _setting(v.count)
     max_link_chain: int = _setting(v.count)
     max_query_variants: int = _setting(v.count)
@@ -159,6 +160,7 @@ class Options:
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
         """Completes `settings` from the spider's arguments and CONFIG. Raises BadSetting."""
         gather(settings, arguments)
+        remove_units(settings)
         given = {f.name: parsed(settings, f.name.upper(), f.metadata["parse"]) for f in fields(cls) if f.metadata}
         given["given"] = frozenset(name for name in map(str, settings) if is_given(settings, name))
         given["seeds"] += parsed(settings, "SEEDS_FILE", v.optional(read_seeds)) or ()

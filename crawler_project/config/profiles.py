@@ -1,5 +1,6 @@
-"""CONFIG: a TOML file of settings, or the name of a profile from settings/."""
+"""CONFIG: TOML files of settings, and profiles from settings/."""
 
+import os
 import re
 import tomllib
 from importlib import resources
@@ -23,18 +24,49 @@ def _profiles() -> dict[str, Traversable]:
     return {entry.name.removesuffix(".toml"): entry for entry in folder.iterdir() if entry.name.endswith(".toml")}
 
 
-def read_config(value: Any) -> dict[str, Any]:
-    path = values.path(value)
-    if path.exists() and not path.is_dir():
-        found = _parse(read_text(path), str(path))
-        for name in _INPUT_FILES:
-            if isinstance(found.get(name), str) and (beside := path.parent / found[name]).is_file():
-                found[name] = str(beside)
-        return found
+def read_config(value: Any, beside: Path = Path(), within: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """Of a list, the later wins. `within` has the files whose CONFIG led here."""
+    listed = None if isinstance(value, Path) else values.array(value)
+    names = _split(values.text(value), beside) if listed is None else listed
+    return {setting: content for name in names for setting, content in _read_one(name, beside, within).items()}
+
+
+def _split(text: str, beside: Path) -> list[str]:
+    """At commas, but not at those in the name of a file."""
+    pieces, names = text.split(","), []
+    while pieces:
+        joined = (",".join(pieces[:end]) for end in range(len(pieces), 0, -1))
+        spellings = (spelling for name in joined for spelling in (name, name.strip()))
+        names.append(next((name for name in spellings if _is_file(beside / values.path(name))), pieces[0].strip()))
+        del pieces[: names[-1].count(",") + 1]
+    return list(filter(None, names))
+
+
+def _is_file(path: Path) -> bool:
+    """Or a pipe."""
+    return os.path.exists(path) and not os.path.isdir(path)
+
+
+def _read_one(name: str, beside: Path, within: tuple[Path, ...]) -> dict[str, Any]:
+    path = beside / values.path(name)
+    if not _is_file(path):
+        return _read_profile(name, f" beside {within[-1]}" if within else "")
+    if any(path.samefile(outer) for outer in within):
+        raise ValueError(f"files name each other without end: {' -> '.join(map(str, (*within, path)))}")
+    found = _parse(read_text(path), str(path))
+    for setting in _INPUT_FILES:
+        if isinstance(found.get(setting), str) and _is_file(near := path.parent / found[setting]):
+            found[setting] = str(near)
+    return read_config(found.pop("CONFIG", None), path.parent, (*within, path)) | found
+
+
+def _read_profile(given: str, where: str) -> dict[str, Any]:
     profiles = _profiles()
-    name = path.as_posix().removeprefix("settings/").removesuffix(".toml")
+    name = Path(given).as_posix().removeprefix("settings/").removesuffix(".toml")
     if name not in profiles:
-        raise ValueError(f"{values.shown(value)} is neither a file nor a profile ({', '.join(sorted(profiles))})")
+        raise ValueError(
+            f"{values.shown(given)} is neither a file{where} nor a profile ({', '.join(sorted(profiles))})"
+        )
     return _parse(profiles[name].read_text(encoding="utf-8"), name)
 
 

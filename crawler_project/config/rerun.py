@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,9 +34,9 @@ class Recalled:
     warning: str | None = None
     left_out: dict[str, str] = field(default_factory=dict)  # and not given now
 
-    def to_store(self, settings: BaseSettings, ignored: Container[str]) -> LastSettings:
+    def to_store(self, settings: BaseSettings) -> LastSettings:
         """What was left out stays on record, so that every later run says so too."""
-        now = storable({name: value for name, value in given_settings(settings).items() if name not in ignored})
+        now = storable(given_settings(settings))
         return LastSettings(now.settings, self.left_out | now.left_out)
 
 

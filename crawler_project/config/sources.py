@@ -58,7 +58,8 @@ def _add_config(settings: BaseSettings) -> None:
 def _check_table(name: str, content: dict[str, Any], settings: BaseSettings) -> None:
     """In TOML every line after `[name]` belongs to it, which would silently swallow a setting."""
     own = name in KNOWN
-    if misplaced := [key for key in content if (key if own else key.upper()) in KNOWN]:
+    inner = [key for table in content.values() if isinstance(table, dict) for key in table if key in _OURS]
+    if misplaced := [key for key in content if (key if own else key.upper()) in KNOWN] + inner:
         raise BadSetting(f"CONFIG: {misplaced[0]} stands under [{name}]; move it above the first table.")
 
 

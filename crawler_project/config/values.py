@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +17,14 @@ T = TypeVar("T")
 
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_TIME = re.compile(r"\s*([0-9]{0,9}\.?[0-9]{1,9})\s*([a-z]+)\s*", re.I)
+_SECONDS = {
+    "ms": 0.001,
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86_400),
+}
 _QUOTES = "\"'“”‘’"
 
 
@@ -58,10 +67,19 @@ def number(value: Any) -> float:
 
 def duration(value: Any) -> float:
     """Seconds above 0, or a number with a unit such as `10m`."""
-    match = re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*(ms|s|m|min|h|d)?\s*", str(value), re.I)
-    if not (match and float(match[1])):
-        raise ValueError(f"expected a time such as 20 or 2m, not {shown(value)}")
-    return float(match[1]) * {"ms": 0.001, "m": 60, "min": 60, "h": 3600, "d": 86_400}.get((match[2] or "").lower(), 1)
+    if not (found := seconds(value)):
+        raise ValueError(f"expected a time above 0, such as 20 or 2m, not {shown(value)}")
+    return found
+
+
+def seconds(value: Any) -> float:
+    """A number of them, or a time with units: `250ms`, `10 min`, `1h30m`."""
+    with suppress(ValueError):
+        return number(value)
+    parts = _TIME.findall(str(value))
+    if not parts or _TIME.sub("", str(value)) or any(unit.lower() not in _SECONDS for _, unit in parts):
+        raise ValueError(f"expected a time such as 20, 250ms or 1h30m, not {shown(value)}")
+    return sum(float(amount) * _SECONDS[unit.lower()] for amount, unit in parts)
 
 
 def size(value: Any) -> int:
@@ -105,7 +123,7 @@ def table(value: Any) -> dict[str, Any]:
     return dict(value or {})
 
 
-def _array(value: Any) -> list[str] | None:
+def array(value: Any) -> list[str] | None:
     """The strings of a list or a JSON array; None for other text."""
     if isinstance(value, str):
         if not re.match(r"""\s*\[\s*(["'\]]|$|https?:)""", value):
@@ -120,7 +138,7 @@ def _array(value: Any) -> list[str] | None:
 
 
 def words(value: Any) -> tuple[str, ...]:
-    parts = _array(value)
+    parts = array(value)
     return tuple(filter(None, map(unquoted, re.split(r"[\s,]+", value) if parts is None else parts)))
 
 
@@ -131,7 +149,7 @@ def unquoted(word: str) -> str:
 
 def addresses(value: Any) -> list[str]:
     """A comma parts URLs only before white space or a scheme, or between bare host names."""
-    parts = _array(value)
+    parts = array(value)
     if parts is None:
         parts = []
         for piece in re.split(r"[,，]*\s+|[,，]+(?=[\"']?https?://|$)", value, flags=re.I):
@@ -150,7 +168,7 @@ def _split_bare(piece: str) -> list[str]:
 
 
 def patterns(value: Any) -> tuple[re.Pattern[str], ...]:
-    sources = _array(value)
+    sources = array(value)
     compiled = []
     for source in filter(None, [value] if sources is None else sources):
         try:

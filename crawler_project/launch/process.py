@@ -13,14 +13,15 @@ from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
-from crawler_project.config.checks import ignored_settings
 from crawler_project.config.options import Options
 from crawler_project.config.rerun import Recalled, recall
 from crawler_project.config.sources import REMEMBERED, gather
+from crawler_project.config.unread import idle_settings, unread_settings
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.launch.advice import other_site
 from crawler_project.launch.ending import FAILED, STILL_FAILING, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
+from crawler_project.launch.unread import UnreadWarnings
 from crawler_project.run.crawl import Crawl
 from crawler_project.spiders.site import SiteSpider
 from crawler_project.store.last_settings import LastSettings, write_last
@@ -39,19 +40,20 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
     gather(settings, arguments)
     recalled = recall(settings)
     options, started = _read_options(settings, arguments, recalled), time.monotonic()
-    to_store = recalled.to_store(settings, ())
+    to_store = recalled.to_store(settings)
     quieten(settings)
     _tune(settings)
     _stop_on_hang_up()
     process = AsyncCrawlerProcess(settings)
     if recalled.note:
         logger.info("%s", recalled.note)
-    for warning in filter(None, [recalled.warning, *ignored_settings(settings)]):
+    for warning in filter(None, [recalled.warning, *idle_settings(settings)]):
         logger.warning("%s", warning)
     try:
         crawler = process.create_crawler(SiteSpider)
+        unread = UnreadWarnings(crawler, unread_settings(settings), [name.upper() for name in arguments])
         with closing(Crawl(options, crawler)) as crawl:
-            _store(options, to_store)
+            _store(options, to_store.without(unread.warned))
             if mixed := other_site(crawl):
                 logger.warning("%s", mixed)
             crawler.signals.connect(_collect_seldom, signals.engine_started)
@@ -60,6 +62,7 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
             process.start()
             if task.done() and not task.cancelled() and (error := task.exception()):
                 raise CrawlError(f"The crawl could not start: {type(error).__name__}: {error}")
+            unread.finish()
             ending = ending_of(crawl, time.monotonic() - started)
             if ending.status == FAILED and crawl.worker.finished and recalled.earlier:
                 _store(options, recalled.earlier)  # a mistyped seed must not cost the settings that worked

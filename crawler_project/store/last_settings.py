@@ -5,6 +5,7 @@ It is a file and not a table, because it must name the database before that can 
 
 import json
 import secrets
+from collections.abc import Container
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,9 @@ LAST_SETTINGS = "crawl.settings"
 class LastSettings(NamedTuple):
     settings: dict[str, Any]  # as `-s` or CONFIG would give them
     left_out: dict[str, str]  # each setting that was not stored whole, and what of it is missing
+
+    def without(self, names: Container[str]) -> "LastSettings":
+        return LastSettings(self.settings, {name: what for name, what in self.left_out.items() if name not in names})
 
 
 def read_last(folder: Path) -> LastSettings | None:

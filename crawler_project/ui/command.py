@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import logging
 import sys
 from abc import abstractmethod
 from pathlib import Path
@@ -10,12 +11,15 @@ from typing import TYPE_CHECKING
 from scrapy.commands import ScrapyCommand
 
 from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.export import FORMS
 from crawler_project.ui.folders import add_dir_option, crawl_here
 from crawler_project.ui.terminal import discard_output, progress
 
 if TYPE_CHECKING:
     from crawler_project.api import Site
     from crawler_project.store.readers.catalogue import Catalogue
+
+logger = logging.getLogger(__name__)
 
 
 class ReadingCommand(ScrapyCommand):
@@ -59,6 +63,7 @@ class ReadingCommand(ScrapyCommand):
             sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
         try:
             self._locate()
+            self._warn_of_unread_settings(args)
             self.read(args, opts)
             sys.stdout.flush()
         except CrawlError as error:
@@ -80,6 +85,21 @@ class ReadingCommand(ScrapyCommand):
         self.folder = parsed(self.settings, "OUTPUT_DIR", values.optional(values.path)) or crawl_here(DEFAULT_FOLDER)
         self.database_url = parsed(self.settings, "DATABASE_URL", values.optional(values.database))
         self.content_selector = parsed(self.settings, "CONTENT_SELECTOR", values.optional(values.selector))
+
+    def _warn_of_unread_settings(self, args: list[str]) -> None:
+        from crawler_project.config import checks, values
+        from crawler_project.config.sources import is_given, parsed
+        from crawler_project.ui.unread import unread_by
+
+        assert self.settings is not None
+        if not parsed(self.settings, "LOG_ENABLED", values.flag):
+            logging.disable()
+        if is_given(self.settings, "LOG_LEVEL"):
+            logging.root.setLevel(parsed(self.settings, "LOG_LEVEL", checks.log_level))
+        name = type(self).__module__.rpartition(".")[2]
+        command = f"export {args[0]}" if name == "export" and args[:1] and args[0] in FORMS else name
+        for warning in unread_by(command, self.settings, self.folder):
+            logger.warning("%s", warning)
 
     def _fail(self, message: str, status: int) -> None:
         print(message, file=sys.stderr)
