@@ -50,6 +50,12 @@ def test_broken_links_have_every_referrer_through_redirects(crawled):
     }
 
 
+def test_newly_broken_links_are_told_from_known_ones(crawled):
+    crawl, site = crawled
+    assert [fault["url"] for fault in crawl.report["newly_broken"]] == [site.url("/doomed")]
+    assert sorted(fault["new"] for fault in crawl.report["broken"]) == [False] * 5 + [True]
+
+
 def test_redirects_duplicates_and_changes(crawled):
     crawl, site = crawled
     report, url = crawl.report, site.url
@@ -82,6 +88,7 @@ def test_the_terminal_form_fits_a_screen(crawled):
     lines = crawl.command("report").out.splitlines()
     assert len(lines) < 24 and max(map(len, lines)) <= 80
     assert "Broken     6 URLs" in lines and "Changes    1 new, 1 changed, 1 gone" in lines
+    assert "           1 new in this run, 5 known before" in lines and f"new 404  {site.url('/doomed')}" in str(lines)
     assert any(f"redirect-loop  {site.url('/loop')}  on /" in line for line in lines)
 
 
@@ -94,6 +101,12 @@ def test_the_sheets_are_safe_for_a_spreadsheet(crawled):
     assert {(row["url"], row["referrer"]) for row in rows["broken"]} == {
         (fault["url"], referrer) for fault in crawl.report["broken"] for referrer in fault["referrers"]
     }
+    assert {row["url"] for row in rows["broken"] if row["age"] == "new"} == {site.url("/doomed")}
+    links = {(row["source"], row["target"]): (row["kind"], row["text"], row["status"]) for row in rows["links"]}
+    with crawl.catalogue() as catalogue:
+        assert len(links) == catalogue.db.value("SELECT count(*) FROM links")
+    assert links[site.url("/a"), site.url("/missing")] == ("link", "link", "404")
+    assert links[site.url("/old"), site.url("/older")][0] == "redirect"
     assert rows["redirects"][0]["leads_to"] == f"{site.url('/older')} → {site.url('/b')}"
 
 
@@ -139,6 +152,7 @@ def test_an_unfinished_crawl_with_a_link_broken_everywhere(crawl, serve):
 @pytest.mark.parametrize("crawled", ["sqlite"], indirect=True)
 def test_only_an_earlier_report_is_overwritten(crawled):
     crawl, _ = crawled
+    (crawl.work / "sheets/broken.csv").write_bytes("\ufeffurl,status,problem,kind,referrer\r\n".encode())  # as released
     crawl.command("report", "--html", "report.html", "--csv", "sheets")
     for name, options in {"mine.html": ["--html", "mine.html"], "urls.csv": ["--csv", "."]}.items():
         (crawl.work / name).write_text("mine")

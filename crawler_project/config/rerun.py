@@ -84,8 +84,8 @@ def _run_again(settings: BaseSettings, folder: Path, last: LastSettings) -> Reca
     shown = " ".join(_argument(name, value) for name, value in taken.items() if name != "RECORDS")
     note = printable(f"Running again with the last settings of {folder}: {shown}")
     warning = printable(
-        f"Running without what the last crawl had and a folder never stores: {', '.join(left_out.values())}. "
-        "Give them again, or pages may be saved as a visitor without them sees them."
+        f"The last crawl also had what a folder never stores: {', '.join(left_out.values())}. "
+        "Unless you give that again, pages are fetched and replaced without it."
     )
     return Recalled(last, note, warning if left_out else None, left_out)
 

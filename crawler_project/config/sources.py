@@ -35,6 +35,12 @@ def given_settings(settings: BaseSettings) -> dict[str, Any]:
     return {name: settings[name] for name in map(str, settings) if is_given(settings, name)}
 
 
+def is_like(name: str, pattern: str) -> bool:
+    """`pattern` may hold one `*`. `fnmatch` would compile each, before every crawl's first request."""
+    start, star, end = pattern.partition("*")
+    return name.startswith(start) and name.endswith(end) if star else name == pattern
+
+
 def gather(settings: BaseSettings, arguments: Mapping[str, Any] | None = None) -> None:
     """Adds the spider's arguments and CONFIG to `settings`, and refuses a misspelt name."""
     for name, value in (arguments or {}).items():

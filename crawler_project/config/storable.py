@@ -8,11 +8,11 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from fnmatch import fnmatchcase
 from typing import Any
 
 from crawler_project.config import addresses, values
 from crawler_project.config.options import Options
+from crawler_project.config.sources import is_like
 from crawler_project.errors import BadSetting
 from crawler_project.store.last_settings import LastSettings
 from crawler_project.web import urls
@@ -80,7 +80,7 @@ _SPLITS: dict[str, Callable[[Any], Split]] = {
 
 
 def is_of_one_start(name: str) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in _OF_ONE_START)
+    return any(is_like(name, pattern) for pattern in _OF_ONE_START)
 
 
 def storable(given: Mapping[str, Any]) -> LastSettings:

@@ -1,12 +1,11 @@
 """The settings that a crawl is given and does not honour, each with a warning that says why."""
 
 import difflib
-from fnmatch import fnmatchcase
 
 from scrapy.settings import BaseSettings, default_settings
 
 from crawler_project.config import browser, values
-from crawler_project.config.sources import ARGUMENT, KNOWN, given_settings, is_given
+from crawler_project.config.sources import ARGUMENT, KNOWN, given_settings, is_given, is_like
 from crawler_project.web.text import printable
 
 _OWN_RESOLVER = "the crawl looks up host names itself"
@@ -83,7 +82,7 @@ def unread_settings(settings: BaseSettings) -> dict[str, str]:
 
 
 def _unread(name: str, value: object) -> str | None:
-    if instead := next((why for pattern, why in _REPLACED.items() if fnmatchcase(name, pattern)), None):
+    if instead := next((why for pattern, why in _REPLACED.items() if is_like(name, pattern)), None):
         return None if value in (None, "", _DEFAULTS.get(name)) else f"{name} has no effect: {instead}."
     return None if name in KNOWN else no_such_setting(name)
 
@@ -100,7 +99,7 @@ def idle_settings(settings: BaseSettings) -> list[str]:
         f"{name} has no effect {_without(switches[0])}."
         for name in given
         for pattern, switches in _DEPENDENT.items()
-        if fnmatchcase(name, pattern) and name not in switches and not _unread(name, settings[name])
+        if is_like(name, pattern) and name not in switches and not _unread(name, settings[name])
         if not any(_is_on(settings, switch) or _overrules(settings, switch, name) for switch in switches)
     ]
     if "RECORDS" in given and (settings.getpriority("RECORDS") or 0) >= ARGUMENT:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from crawler_project.errors import RESUMES
 from crawler_project.launch.advice import next_steps
+from crawler_project.launch.wider_scope import wider_scope
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.summary import Summary, summarise
 from crawler_project.store.records import State
@@ -32,7 +33,7 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
     lines = [headline, f"  {_holdings(summary)}"]
     if crawl.worker.frontier.run > 1:
         lines.append("  This run: " + ", ".join(f"{count:,} {name}" for name, count in summary.changes.items()))
-    lines += _reasons(summary)
+    lines += _reasons(summary) + wider_scope(crawl, summary)
     if summary.documents_left:
         lines.append(
             f"  {counted(summary.documents_left, 'document')} left out; "

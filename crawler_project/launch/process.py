@@ -19,7 +19,7 @@ from crawler_project.config.sources import REMEMBERED, gather
 from crawler_project.config.unread import idle_settings, unread_settings
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.launch.advice import other_site
-from crawler_project.launch.ending import FAILED, STILL_FAILING, Ending, ending_of
+from crawler_project.launch.ending import FAILED, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
 from crawler_project.launch.unread import UnreadWarnings
 from crawler_project.run.crawl import Crawl
@@ -68,8 +68,8 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
                 _store(options, recalled.earlier)  # a mistyped seed must not cost the settings that worked
     except CrawlError as error:
         ending = Ending(error.status, [str(error)])
-    if recalled.left_out and ending.status in (FAILED, STILL_FAILING):
-        ending.lines.append(f"This run lacked {printable(', '.join(recalled.left_out.values()))}.")
+    if recalled.left_out:  # by now the warning may have scrolled away
+        ending.lines.insert(1, printable(f"  This run lacked the last one's: {', '.join(recalled.left_out.values())}"))
     _tell(ending, settings)
     return ending
 

@@ -12,6 +12,7 @@ def json_pieces(report: Report) -> Iterator[str]:
     content = report.summary | {
         "totals": {name: {str(t.value): t.urls for t in totals} for name, totals in report.totals.items()},
         "broken": report.broken(),
+        "newly_broken": report.listed("newly_broken"),
         "broken_seeds": report.broken_seeds(),
         **{kind.key: report.listed(kind.key) for kind in AUDITED},
         "unchecked": report.unchecked,
@@ -21,6 +22,8 @@ def json_pieces(report: Report) -> Iterator[str]:
         "largest": iter(report.largest),
         "slowest": iter(report.slowest),
         "top_pages": iter(report.top_pages),
+        "folders": report.folders.listed(),
+        "languages": report.languages(),
         "changes": {change: report.findings.changed(change) for change in report.changes},
     }
     yield from _pieces(content, "\n")

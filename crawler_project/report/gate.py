@@ -9,7 +9,7 @@ from crawler_project.report.report import Report
 
 FOUND = 4  # the exit status
 KEYS = (
-    "broken", "broken_seeds", *(kind.key for kind in AUDITED), "unchecked", "redirects", "duplicates",
+    "broken", "newly_broken", "broken_seeds", *(kind.key for kind in AUDITED), "unchecked", "redirects", "duplicates",
     "near_duplicates", "changes",
 )  # fmt: skip
 

@@ -16,7 +16,7 @@ _USED = {"url": "url", "referrers": "urls"}
 
 BROKEN = Kind(
     "broken", "Broken", "Links and assets that do not work, with every page that refers to them.",
-    {"url": "url", "status": "code", "problem": "text", "kind": "text", "links": "links"},
+    {"url": "url", "status": "code", "problem": "text", "kind": "text", "links": "links", "age": "age"},
 )  # fmt: skip
 OF_LINKS = (
     Kind("anchors", "Anchors", "Links to a place that the page does not have.", _LINKED),

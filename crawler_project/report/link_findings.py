@@ -10,7 +10,9 @@ from crawler_project.report.soft_404 import Soft404s
 from crawler_project.store.readers.audit import Audit
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.inbound import Inbound
+from crawler_project.store.readers.structure import Structure
 from crawler_project.store.records import State
+from crawler_project.web.json_text import iso_time
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import ASSET, CANONICAL, LISTED, NO_ALT, PAGE, REDIRECT
 
@@ -21,19 +23,44 @@ class LinkFindings:
     def __init__(self, catalogue: Catalogue, audit: Audit, inbound: Inbound) -> None:
         self._catalogue, self._audit, self._inbound = catalogue, audit, inbound
 
-    def broken(self) -> Iterator[Finding]:
-        return self._faults(self._audit.broken())
+    def broken(self, *, new_first: bool = False) -> Iterator[Finding]:
+        ids = sorted(self._broken_ids, key=lambda row_id: not self._is_new(row_id)) if new_first else self._broken_ids
+        return (found | self.age_of(row_id) for row_id, found in self._faults_by_id(ids))
+
+    @cached_property
+    def _broken_ids(self) -> list[int]:
+        return self._audit.broken()
+
+    @cached_property
+    def _broken_since(self) -> dict[int, int]:
+        return Structure(self._catalogue).broken_since()
+
+    @cached_property
+    def _run_starts(self) -> dict[int, float]:
+        return Structure(self._catalogue).run_starts()
+
+    def _is_new(self, row_id: int) -> bool:
+        return self._broken_since.get(row_id) == self._catalogue.run
+
+    def age_of(self, row_id: int) -> Finding:
+        """Whether the latest run was the first to find it broken. A crawl of format 1 may not tell."""
+        if not (run := self._broken_since.get(row_id)):
+            return {"new": None, "since": None}
+        return {"new": self._is_new(row_id), "since": iso_time(self._run_starts.get(run))}
 
     def sitemap_broken(self) -> Iterator[Finding]:
-        return self._faults(self._audit.broken(), LISTED)
+        return self._faults(self._broken_ids, LISTED)
 
     def unverified(self) -> Iterator[Finding]:
         return self._faults(self._audit.unverified())
 
     def _faults(self, ids: Iterable[int], kinds: int = PAGE | ASSET) -> Iterator[Finding]:
+        return (found for _, found in self._faults_by_id(ids, kinds))
+
+    def _faults_by_id(self, ids: Iterable[int], kinds: int = PAGE | ASSET) -> Iterator[tuple[int, Finding]]:
         for row_id, links in self._inbound.links_to(ids, kinds):
             if record := self._catalogue.by_id(row_id):
-                yield fault(record) | linked_from(links)
+                yield row_id, fault(record) | linked_from(links)
 
     @cached_property
     def anchors(self) -> list[Finding]:

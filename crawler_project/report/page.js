@@ -72,7 +72,8 @@ function list(members) {
 }
 
 const WRITE = { size, number, seconds: (value) => `${value.toFixed(3)} s` };
-const DRAW = { ...WRITE, url: subject, urls: list, path: list, links: list };
+const age = (value) => (value === "new" ? element("span", { className: "new" }, value) : value);
+const DRAW = { ...WRITE, age, url: subject, urls: list, path: list, links: list };
 
 function cell(value, index) {
   const kind = view.kinds[index];
@@ -106,8 +107,13 @@ function compare(a, b) {
   return view.direction * (a < b ? -1 : a > b ? 1 : 0);
 }
 
+function isLinkedFromFolder(row) {
+  return row[view.kinds.indexOf("links")]?.some(([page]) => pool[page].startsWith(view.folder));
+}
+
 function select() {
   view.rows = filtered(view.table, byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean));
+  if (view.folder) view.rows = view.rows.filter(isLinkedFromFolder);
   if (view.direction) view.rows.sort((a, b) => compare(a[view.column], b[view.column]));
   draw(0);
 }
@@ -152,12 +158,12 @@ function heading(title, index) {
   return element("th", { className: view.kinds[index], onclick: () => sortBy(index) }, element("button", {}, title));
 }
 
-function show(table, filter = "") {
+function show(table, filter = "", folder = "") {
   const { columns, note } = table.about;
-  view = { table, kinds: Object.values(columns), titles: Object.keys(columns).map(titleOf) };
+  view = { table, folder, kinds: Object.values(columns), titles: Object.keys(columns).map(titleOf) };
   for (const other of tables) other.tab.setAttribute("aria-pressed", other === table);
   byId("tabs").scrollLeft += table.tab.getBoundingClientRect().left - innerWidth / 3; // on a phone they are one row
-  byId("note").textContent = note;
+  byId("note").textContent = folder ? `Only what is linked from ${readable(folder)}` : note;
   byId("head").replaceChildren(...view.titles.map(heading));
   byId("filter").value = filter;
   select();
@@ -165,14 +171,14 @@ function show(table, filter = "") {
 
 // The address holds the view, so that a reload, a shared link and Back come to the same rows.
 function remember() {
-  const state = { tab: view.table.about.name, filter: byId("filter").value, from: view.first };
+  const state = { tab: view.table.about.name, in: view.folder, filter: byId("filter").value, from: view.first };
   history.replaceState(null, "", `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`);
 }
 
 function recall() {
   const state = new URLSearchParams(location.hash.slice(1));
   const named = tables.find((table) => table.about.name === state.get("tab"));
-  show(named ?? tables.find((table) => table.rows.length) ?? tables[0], state.get("filter") ?? "");
+  show(named ?? tables.find((table) => table.rows.length) ?? tables[0], state.get("filter") ?? "", state.get("in") ?? "");
   const first = Number(state.get("from"));
   if (Number.isInteger(first) && first > 0 && first < view.rows.length) draw(first);
 }
@@ -190,6 +196,9 @@ for (const table of tables) {
   }
 }
 byId("broken-count").onclick = () => setTimeout(reveal);
+byId("structure").onclick = (event) => {
+  if (event.target.closest("a")) setTimeout(reveal);
+};
 byId("filter").oninput = () => {
   select();
   remember();

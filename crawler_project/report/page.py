@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from crawler_project.export.templates import read_static, template
 from crawler_project.report.kinds import AUDITED
-from crawler_project.report.report import Report
+from crawler_project.report.report import NOT_STATED, Report
 from crawler_project.report.tables import Table, tables
 from crawler_project.store.readers.findings import Total
 from crawler_project.web.json_text import to_json
@@ -23,6 +23,7 @@ _ONLY_IF_FOUND = {kind.key for kind in AUDITED}
 _CHARTS = {
     "status": "Answers by status", "type": "Saved files by type", "depth": "Saved files by depth",
     "state": "URLs by state", "host": "Requests by host", "reason": "Skipped, by reason",
+    "language": "Pages by language",
 }  # fmt: skip
 _TONES = {"2": "good", "saved": "good", "3": "note", "redirect": "note", "4": "bad", "5": "bad"}
 _TONES |= {"checked": "good", "broken": "bad"} | dict.fromkeys(("skipped", "queued", "unlinked or unverified"), "quiet")
@@ -43,14 +44,19 @@ def is_report(head: bytes) -> bool:
 def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
     """A page that is `served` links to the saved copies, and to the server's other pages."""
     script = read_static(__package__, "page.js")
-    # A first run has nothing to be compared with.
-    shown = [table for table in tables(report) if table.name != "changes" or report.run.number > 1]
+    shown = tables(report)
+    if report.run.number == 1:  # it has nothing to be compared with
+        shown = [_without_age(table) for table in shown if table.name != "changes"]
     totals = report.totals | {"state": _states(report)}
+    if all(total.value == NOT_STATED for total in totals["language"]):
+        del totals["language"]
     return template(__package__, "page.html").generate(
         summary=report.summary,
         served=served,
+        tree=report.folders.drawn(),
+        newly_broken=report.ages[True] if report.run.number > 1 else 0,
         unchecked=report.unchecked,
-        charts={title: _bars(name, totals[name]) for name, title in _CHARTS.items()},
+        charts={title: _bars(name, totals[name]) for name, title in _CHARTS.items() if name in totals},
         style=Markup(read_static(__package__, "page.css")),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
@@ -59,10 +65,16 @@ def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
     )
 
 
+def _without_age(table: Table) -> Table:
+    if "age" not in table.columns:
+        return table
+    return table._replace(columns=dict(list(table.columns.items())[:-1]), rows=(row[:-1] for row in table.rows))
+
+
 def _states(report: Report) -> list[Total]:
     """With `broken` as the table counts it. The rest of what failed is no longer linked, or only went unanswered."""
     failed = sum(total.urls for total in report.totals["state"] if total.value in _FAILED)
-    broken = sum(1 for _ in report.faults())
+    broken = report.ages.total()
     states = [total for total in report.totals["state"] if total.value not in _FAILED]
     states += [Total("broken", broken, 0), Total("unlinked or unverified", failed - broken, 0)]
     return sorted((total for total in states if total.urls > 0), key=lambda total: -total.urls)

@@ -1,6 +1,7 @@
 """What a report holds, whatever its form. Each list is read from the catalogue when it is asked for."""
 
 import heapq
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
@@ -8,6 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from crawler_project.meter import Meter
+from crawler_project.report.folders import FolderTree
 from crawler_project.report.link_findings import LinkFindings
 from crawler_project.report.page_findings import PageFindings
 from crawler_project.report.rows import Finding, cause, fault, linked_from
@@ -17,10 +19,12 @@ from crawler_project.store.readers.audit import Audit
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Findings, Total
 from crawler_project.store.readers.inbound import Inbound
+from crawler_project.store.readers.structure import Structure
 from crawler_project.web.json_text import iso_time
 from crawler_project.web.reasons import Reason
 
 CHANGES = ("new", "changed", "gone")
+NOT_STATED = "unknown"  # a page's language
 TOP = 100  # of the largest, the slowest and the best ranked
 _TOTALS = {
     "state": "state", "status": "status", "type": "content_type", "depth": "depth", "host": "host", "reason": "reason",
@@ -32,12 +36,27 @@ class Report:
 
     def __init__(self, catalogue: Catalogue, progress: Meter | None = None, *, similar: bool = True) -> None:
         self._catalogue, self._progress, self._wants_similar = catalogue, progress, similar
-        self.findings = Findings(catalogue)
+        self.findings, self.structure = Findings(catalogue), Structure(catalogue)
         self._audit, self._inbound = Audit(catalogue), Inbound(catalogue)
         self._links = LinkFindings(catalogue, self._audit, self._inbound)
         self.run = self.findings.run()
         self.seeds: list[str] = catalogue.plan["SEEDS"]
         self.totals: dict[str, list[Total]] = {name: self.findings.totals(column) for name, column in _TOTALS.items()}
+        self.totals["language"] = self._language_totals()
+
+    def _language_totals(self) -> list[Total]:
+        pages, sizes = Counter[str](), Counter[str]()
+        for _, language, size in self.structure.languages():
+            pages[language or NOT_STATED] += 1
+            sizes[language or NOT_STATED] += size
+        return [Total(language, count, sizes[language]) for language, count in pages.most_common()]
+
+    def languages(self) -> Iterator[Finding]:
+        return ({"url": url, "language": language} for url, language, _ in self.structure.languages())
+
+    @cached_property
+    def folders(self) -> FolderTree:
+        return FolderTree(self.structure.files(), self.broken())
 
     @cached_property
     def summary(self) -> Finding:
@@ -65,6 +84,7 @@ class Report:
         links = self._links
         lists: dict[str, Callable[[], Iterable[Any]]] = {
             "broken": self.broken,
+            "newly_broken": lambda: (found for found in self.broken() if found["new"]),
             "broken_seeds": self.broken_seeds,
             "anchors": lambda: links.anchors,
             "soft_404": links.soft_404,
@@ -102,15 +122,20 @@ class Report:
         return self._links.broken()
 
     def broken_seeds(self) -> Iterator[Finding]:
-        return map(fault, self.findings.broken_seeds())
+        return (fault(seed) | self._links.age_of(seed.id) for seed in self.findings.broken_seeds())
 
     def faults(self) -> Iterator[Finding]:
-        """What people are shown as broken: the links, then the seeds that are not among them."""
+        """What people are shown as broken: the links, new ones first, then the seeds that are not among them."""
         seeds = {seed["url"]: seed | {"kind": "seed"} | linked_from([]) for seed in self.broken_seeds()}
-        for found in self.broken():
+        for found in self._links.broken(new_first=True):
             seeds.pop(found["url"], None)
             yield found
         yield from seeds.values()
+
+    @cached_property
+    def ages(self) -> Counter[bool | None]:
+        """How many of `faults` are new, are not, and do not tell."""
+        return Counter(found["new"] for found in self.faults())
 
     def redirects(self) -> Iterator[Finding]:
         for record in self.findings.chain_starts():

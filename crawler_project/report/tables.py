@@ -11,8 +11,8 @@ from crawler_project.report.report import TOP, Finding, Report
 class Table(NamedTuple):
     """`rows` is read once.
 
-    A column is text, code, number, size, seconds, url, a list of URLs (urls or path), or links: a list of the page,
-    the link's text, and the URL that it names if that is not the row's.
+    A column is text, code, age, number, size, seconds, url, a list of URLs (urls or path), or links: a list of the
+    page, the link's text, and the URL that it names if that is not the row's.
     """
 
     name: str
@@ -25,7 +25,7 @@ class Table(NamedTuple):
 def tables(report: Report) -> list[Table]:
     changes = ((change, url) for change in report.changes for url in report.findings.changed(change))
     found = [
-        _audited(BROKEN, report.faults()),
+        _audited(BROKEN, map(_with_age, report.faults())),
         *(_audited(kind, report.listed(kind.key)) for kind in AUDITED),
         _of(
             map(_redirect, report.redirects()), "redirects", "Redirects", "Each chain, from the URL that is linked.",
@@ -59,6 +59,10 @@ def _audited(kind: Kind, findings: Iterable[Finding]) -> Table:
     return Table(*kind, rows)
 
 
+def _with_age(found: Finding) -> Finding:
+    return found | {"age": "new" if found["new"] else found["since"] and f"known since {found['since'][:10]}"}
+
+
 def _links(found: Finding) -> list[tuple[str, str | None, str | None]]:
     return [
         (link["page"], link["text"], None if link["url"] == found["url"] else link["url"]) for link in found["links"]
@@ -81,7 +85,7 @@ def _groups(groups: Iterable[list[str]], name: str, title: str, note: str) -> Ta
 def _all_urls(report: Report) -> Table:
     columns = {
         "url": "url", "title": "text", "state": "text", "reason": "text", "status": "code", "content_type": "text",
-        "depth": "number", "size": "size",
+        "depth": "number", "size": "size", "language": "text",
     }  # fmt: skip
     rows = report.findings.columns(list(columns))
     return Table("urls", "All URLs", "Every URL that the crawl has met.", columns, rows)

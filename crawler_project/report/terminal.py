@@ -31,6 +31,7 @@ class _Section:
     style: str = "bold"
     weight: float = 1.0
     shown: int = 1
+    least: int = 1  # further rows, for which sections of less weight give way
 
 
 def print_report(report: Report) -> None:
@@ -55,7 +56,7 @@ def _labelled(label: str, text: str, style: str = "bold") -> Text:
 
 def _make_room(sections: list[_Section], room: int) -> None:
     """What is to be mended comes first, so sections that only inform give way to its examples."""
-    wanted = sum(min(len(s.rows) - 1, _LEAST_EXAMPLES if s is sections[0] else 1) for s in sections if s.weight >= 2)
+    wanted = sum(min(len(s.rows) - 1, s.least) for s in sections if s.weight >= 2)
     while len(sections) + wanted > room and sections[-1].weight < 2:
         sections.pop()
 
@@ -63,7 +64,8 @@ def _make_room(sections: list[_Section], room: int) -> None:
 def _share_out(sections: list[_Section], room: int) -> None:
     for _ in range(room - len(sections)):
         if wanting := [section for section in sections if section.shown < len(section.rows)]:
-            min(wanting, key=lambda section: section.shown / section.weight).shown += 1
+            first = [section for section in wanting if section.weight >= 2 and section.shown <= section.least]
+            min(first or wanting, key=lambda section: section.shown / section.weight).shown += 1
 
 
 class _Screen:
@@ -78,11 +80,13 @@ class _Screen:
         run = f"finished {ended} UTC" if ended else f"not finished, {counted(summary['queued'], 'URL')} queued"
         others = summary["files"] - summary["pages"] - summary["images"]
         saved = ", ".join(map(counted, (summary["pages"], summary["images"], others), ("page", "image", "other file")))
+        # One language, or none that is stated, is not worth a line of the screen.
+        totals = _TOTALS | ({"language": "Languages"} if report.totals["language"][1:] else {})
         return [
             _labelled("Crawl of", seeds),
             _labelled(f"Run {summary['run']}", run, "bold" if ended else "bold yellow"),
             _labelled("Saved", f"{saved} ({size_in_words(summary['bytes'])}); {counted(summary['urls'], 'URL')} met"),
-            *(_labelled(label, self._totals(name)) for name, label in _TOTALS.items()),
+            *(_labelled(label, self._totals(name)) for name, label in totals.items()),
         ]
 
     def _totals(self, name: str) -> str:
@@ -98,8 +102,12 @@ class _Screen:
     def sections(self) -> list[_Section]:
         report = self._report
         broken = self._listed(report.faults(), self._broken, "URL")
+        ages = self._ages() if broken[1:] and report.run.number > 1 else []
+        broken[1:1] = ages
         sections = [
-            _Section("Broken", broken, "bold red" if broken[1:] else "bold", weight=4),
+            _Section(
+                "Broken", broken, "bold red" if broken[1:] else "bold", weight=4, least=_LEAST_EXAMPLES + len(ages)
+            ),
             *self._audited(),
             _Section("Redirects", self._listed(report.redirects(), self._redirect, "chain"), weight=1.5),
             _Section("Identical", self._listed(report.duplicates(), self._group, "group"), weight=1.5),
@@ -115,6 +123,10 @@ class _Screen:
                 "Top pages", report.top_pages, lambda f: f"rank {f['rank']:.1f}, {counted(f['inlinks'], 'in-link')}"
             ),
         ]
+
+    def _ages(self) -> list[str]:
+        ages = self._report.ages
+        return [] if ages[None] else [f"{ages[True]:,} new in this run, {ages[False]:,} known before"]
 
     def _audited(self) -> Iterator[_Section]:
         report = self._report
@@ -142,6 +154,8 @@ class _Screen:
 
     def _broken(self, fault: Finding) -> str:
         problem = fault["reason"] if fault["reason"] not in (None, "http-error") else fault["status"]
+        if fault["new"] and self._report.run.number > 1:
+            problem = f"new {problem}"
         if not fault["referrers"]:
             return self._fitted(f"{problem}  {{}}  (a seed)", fault["url"])
         return self._linked(fault, f"{problem}  ")

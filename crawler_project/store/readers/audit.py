@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue
-from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE
+from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE, as_seen
 from crawler_project.store.records import RENDERED, AbsentPage, State
 from crawler_project.web import media
 from crawler_project.web.reasons import OUTSIDE, Reason
@@ -43,11 +43,6 @@ class Audit:
 
     def _ids(self, where: str) -> list[int]:
         return [row_id for (row_id,) in self._db.stream(f"SELECT id FROM urls WHERE {where} ORDER BY id")]
-
-    def _as_seen(self, column: str) -> str:
-        """Of the rendered capture if there is one, whose kind sorts first."""
-        captures = table(self._db, "captures")
-        return f"(SELECT {column} FROM {captures} WHERE entry = urls.id AND replaced = 0 ORDER BY kind LIMIT 1)"
 
     def broken(self) -> list[int]:
         return self._ids(IS_BROKEN)
@@ -98,7 +93,7 @@ class Audit:
 
     def _texts(self, name: str, where: str = "TRUE") -> str:
         """The `title` or `description` of each page that may be indexed. It is NULL where it was not recorded."""
-        text = "coalesce(title, '')" if name == "title" else self._as_seen(name)
+        text = "coalesce(title, '')" if name == "title" else as_seen(self._db, name)
         return (
             f"(SELECT id, url, {self._digest} AS digest, {text} AS text FROM urls"
             f" WHERE {IS_CURRENT_PAGE} AND {_IS_READ_WHOLE} AND noindex = 0 AND {where}) AS pages"
@@ -111,7 +106,7 @@ class Audit:
     def pages_sharing(self, name: str) -> Iterator[Row]:
         """(text, id, URL, digest); those with one text follow one another."""
         # A page from format 1 has no description on record, nor the canonical that might excuse it.
-        pages = self._texts(name, f"{self._as_seen('description')} IS NOT NULL")
+        pages = self._texts(name, f"{as_seen(self._db, 'description')} IS NOT NULL")
         captures = table(self._db, "captures")
         shared = f"SELECT {name} FROM {captures} WHERE replaced = 0 AND {name} <> '' GROUP BY 1 HAVING count(*) > 1"
         return self._db.stream(f"SELECT text, id, url, digest FROM {pages} WHERE text IN ({shared}) ORDER BY text, id")

@@ -8,7 +8,7 @@ from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.audit import HAS_FAILED, Audit
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.inbound import Inbound
-from crawler_project.store.readers.pages import IS_CURRENT_PAGE, Holdings, holdings
+from crawler_project.store.readers.pages import IS_CURRENT_PAGE, Holdings, as_seen, holdings
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import REFRESH, SEED, SITEMAP
@@ -67,7 +67,8 @@ class Findings:
         return self._catalogue.records(_NOT_A_PROBE)
 
     def columns(self, names: list[str]) -> Iterator[Row]:
-        """`urls`, with only these columns."""
+        """`urls`, with only these columns. `language` may be among them."""
+        names = [as_seen(self._db, name) if name == "language" else name for name in names]
         return self._db.stream(f"SELECT {', '.join(names)} FROM urls WHERE {_NOT_A_PROBE} ORDER BY id")
 
     def with_escaped_query(self) -> Iterator[str]:

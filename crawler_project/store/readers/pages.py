@@ -18,6 +18,13 @@ IS_CURRENT = f"state NOT IN ('{State.GONE}', '{State.REDIRECT}')"
 IS_CURRENT_PAGE = f"{IS_PAGE} AND {IS_CURRENT}"
 
 
+def as_seen(db: Database, column: str) -> str:
+    """A column of `captures`, for a query of `urls`: the rendered capture's if there is one, whose kind sorts first."""
+    return (
+        f"(SELECT {column} FROM {table(db, 'captures')} WHERE entry = urls.id AND replaced = 0 ORDER BY kind LIMIT 1)"
+    )
+
+
 class Holdings(NamedTuple):
     pages: int
     images: int

@@ -1,5 +1,6 @@
 """The counts that a crawl prints at its end and takes its exit status from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crawler_project.store.backends.database import Database
@@ -8,6 +9,8 @@ from crawler_project.store.records import State
 from crawler_project.web import media
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import CHECK, SEED
+
+_SAMPLE = 100_000  # URLs; they tell the commonest folders as well as millions would
 
 
 @dataclass
@@ -55,6 +58,11 @@ def summarise(db: Database, run: int) -> Summary:
         ),
         same_answer=db.query(f"SELECT min(detail), count(*) {settled} AND reason = '{Reason.SAME_ANSWER}'", run)[0],
     )
+
+
+def out_of_scope(db: Database, run: int) -> Iterator[str]:
+    sql = f"SELECT url FROM entries WHERE run = ? AND reason = '{Reason.SCOPE}' ORDER BY id LIMIT {_SAMPLE}"
+    return (url for (url,) in db.query(sql, run))
 
 
 def first_seed(db: Database) -> str | None:
