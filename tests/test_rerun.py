@@ -81,6 +81,8 @@ def test_a_folder_of_the_first_release_runs_again_from_its_plan(crawl, serve, re
     site, old = serve({"/": page("a"), "/a": page("b"), "/b": ""}), Crawler(crawl.work)
     old.environment["PYTHONPATH"] = str(release)
     old(site, MAX_DEPTH=1)
+    report = crawl.command("report", "--quick", "--json", "--html", "r.html", "--csv", "sheets").json()
+    assert report["folders"][0]["pages"] == 2 and site.url("/b") in (crawl.work / "sheets/links.csv").read_text()
     site.forget()
     log = again(crawl, "-s", "DOWNLOAD_DELAY=0").log
     assert f"SEEDS={site.url()} MAX_DEPTH=1\n" in log and "An earlier release" in log and site.asked() == ["/", "/a"]

@@ -26,8 +26,8 @@ class Command(crawl.Command):
         return (
             "Copies a site's pages and images to OUTPUT_DIR (default: download). The same command again resumes "
             "an unfinished crawl and refreshes a finished one; so does --dir FOLDER alone, with that folder's last "
-            "settings. Common settings: SEEDS, SEEDS_FILE, OUTPUT_DIR, "
-            "MAX_DEPTH, MAX_PAGES, INCLUDE_PREFIXES, EXCLUDE_PREFIXES, ACCEPT_TYPE, DOWNLOAD_DELAY, EXTRACT, CONFIG."
+            "settings. Common settings: SEEDS, SEEDS_FILE, OUTPUT_DIR, MAX_DEPTH, MAX_PAGES, MAX_BYTES, MAX_TIME, "
+            "INCLUDE_PREFIXES, EXCLUDE_PREFIXES, ACCEPT_TYPE, DOWNLOAD_DELAY, EXTRACT, CONFIG."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:

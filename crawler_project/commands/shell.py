@@ -9,13 +9,16 @@ from typing import Any
 from urllib.parse import urljoin
 
 from scrapy.commands import shell
+from scrapy.settings import SETTINGS_PRIORITIES
 
 from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.ui.folders import holds_a_crawl
 from crawler_project.ui.terminal import discard_output
 
 # A crawl's CONFIG may name these, and each would write or overwrite something.
 _WRITES_NOTHING: dict[str, Any] = {"JOBDIR": None, "HTTPCACHE_ENABLED": False, "FEED_URI": None}
 _EMPTIED = ("FEEDS", "ITEM_PIPELINES")
+_TYPED = SETTINGS_PRIORITIES["cmdline"]
 
 
 class Command(shell.Command):
@@ -39,6 +42,8 @@ class Command(shell.Command):
             if opts.spider == "site":
                 raise BadSetting("--spider: the site spider would open the crawl's folder. Leave the option out.")
             self._prepare()
+            if not opts.dir:
+                self._warn_of_unread_folder(args)
             args[:1] = [self._saved_copy(args, opts.dir)] if opts.dir else map(_address, args[:1])
         except CrawlError as error:
             print(error, file=sys.stderr)
@@ -63,6 +68,12 @@ class Command(shell.Command):
             settings[name].clear()
         if not is_given(settings, "LOG_LEVEL"):
             settings.set("LOG_LEVEL", "CRITICAL", "cmdline")  # a failed fetch raises; its log is a long traceback
+
+    def _warn_of_unread_folder(self, args: list[str]) -> None:
+        assert self.settings is not None
+        folder, is_typed = self.settings.get("OUTPUT_DIR"), self.settings.getpriority("OUTPUT_DIR") == _TYPED
+        if is_typed and holds_a_crawl(Path(folder)) and args and not os.path.isfile(args[0]):
+            print("OUTPUT_DIR has no effect on `shell`: --dir FOLDER opens the saved copy.", file=sys.stderr)
 
     def _saved_copy(self, args: list[str], folder: str) -> str:
         from crawler_project.api import open_crawl

@@ -69,6 +69,10 @@ def _added_to(built_in: tuple[str, ...], parse: Callable[[Any], tuple[str, ...]]
     return _setting(lambda value: tuple(dict.fromkeys(built_in + parse(value))))
 
 
+def queries(value: Any) -> dict[str, Query]:
+    return compile_fields(v.table(value))
+
+
 def _slots(value: Any) -> dict[str, dict[str, float]]:
     limits: dict[str, Callable[[Any], float]] = {"concurrency": v.positive, "delay": v.number}
     return {
@@ -90,7 +94,7 @@ class Options:
     accept_type: tuple[str, ...] = _setting(v.media_types)
     offsite_assets: bool = _setting(v.flag)
     sitemaps: bool = _setting(v.optional(v.flag))
-    extract: dict[str, Query] = _setting(lambda value: compile_fields(v.table(value)))
+    extract: dict[str, Query] = _setting(queries)
     deltafetch_enabled: bool = _setting(v.flag)
     deltafetch_reset: bool = _setting(v.flag)
     deltafetch_depth: int = _setting(v.count)

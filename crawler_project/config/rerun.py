@@ -3,8 +3,9 @@
 import json
 import os
 import shlex
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from scrapy.settings import BaseSettings
 
 from crawler_project import settings as defaults
 from crawler_project.config import options, values
-from crawler_project.config.sources import REMEMBERED, given_settings, is_given, parsed
+from crawler_project.config.options import Options
+from crawler_project.config.sources import REMEMBERED, gather, given_settings, is_given, parsed
 from crawler_project.config.storable import storable
 from crawler_project.errors import BadSetting
 from crawler_project.store.last_settings import LastSettings, last_plan, read_last
@@ -40,13 +42,22 @@ class Recalled:
         return LastSettings(now.settings, self.left_out | now.left_out)
 
 
-def recall(settings: BaseSettings) -> Recalled:
-    """Completes gathered `settings` from the folder: wholly if they have no seeds, else only with EXTRACT."""
+def read_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[Options, Recalled]:
+    """`Options.read`, with the folder's last settings if no seeds are given, and else with only its fields."""
+    gather(settings, arguments)
     folder = parsed(settings, "OUTPUT_DIR", values.optional(values.path))
-    if any(values.optional(bool)(settings.get(name)) for name in ("SEEDS", "SEEDS_FILE")):
-        return _keep_extract(settings, folder or options.DEFAULT_FOLDER)
-    if folder is None:
-        return Recalled()
+    has_seeds = any(values.optional(bool)(settings.get(name)) for name in ("SEEDS", "SEEDS_FILE"))
+    recalled = _recall(settings, folder) if folder and not has_seeds else None
+    try:
+        read = Options.read(settings, arguments)
+        return (read, recalled) if recalled else _keep_fields(settings, read)
+    except BadSetting as error:
+        if settings.getpriority(name := str(error).partition(":")[0]) == REMEMBERED:
+            raise BadSetting(f"{error} It is from the folder's last run; -s {name}=... replaces it.") from None
+        raise
+
+
+def _recall(settings: BaseSettings, folder: Path) -> Recalled:
     if last := read_last(folder):
         return _run_again(settings, folder, last)
     if plan := last_plan(folder, parsed(settings, "DATABASE_URL", values.optional(values.database))):
@@ -61,16 +72,19 @@ def recall(settings: BaseSettings) -> Recalled:
     )
 
 
-def _keep_extract(settings: BaseSettings, folder: Path) -> Recalled:
+def _keep_fields(settings: BaseSettings, read: Options) -> tuple[Options, Recalled]:
     """Otherwise the pages that changed would lose their fields, and the rest keep them."""
     recalled = Recalled()
     with suppress(BadSetting):  # this run replaces a damaged file
-        recalled.earlier = read_last(folder)
-    fields = recalled.earlier and recalled.earlier.settings.get("EXTRACT")
-    if fields and settings.get("EXTRACT") is None and not is_given(settings, "EXTRACT"):
-        settings.set("EXTRACT", fields, REMEMBERED)
-        recalled.note = f"Keeping the last run's {_argument('EXTRACT', fields)}; -s EXTRACT= drops it."
-    return recalled
+        recalled.earlier = read_last(read.output_dir)
+    stored = recalled.earlier.settings if recalled.earlier else {}
+    for name in ("EXTRACT", "RECORDS"):
+        if stored.get(name) and settings.get(name) is None and not is_given(settings, name):
+            settings.set(name, stored[name], REMEMBERED)
+    if settings.getpriority("EXTRACT") == REMEMBERED:
+        recalled.note = f"Keeping the last run's {_argument('EXTRACT', stored['EXTRACT'])}; -s EXTRACT= drops it."
+        read = replace(read, extract=parsed(settings, "EXTRACT", options.queries))
+    return read, recalled
 
 
 def _run_again(settings: BaseSettings, folder: Path, last: LastSettings) -> Recalled:

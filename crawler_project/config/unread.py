@@ -5,7 +5,7 @@ import difflib
 from scrapy.settings import BaseSettings, default_settings
 
 from crawler_project.config import browser, values
-from crawler_project.config.sources import ARGUMENT, KNOWN, given_settings, is_given, is_like
+from crawler_project.config.sources import KNOWN, given_settings, is_given, is_like
 from crawler_project.web.text import printable
 
 _OWN_RESOLVER = "the crawl looks up host names itself"
@@ -102,8 +102,6 @@ def idle_settings(settings: BaseSettings) -> list[str]:
         if is_like(name, pattern) and name not in switches and not _unread(name, settings[name])
         if not any(_is_on(settings, switch) or _overrules(settings, switch, name) for switch in switches)
     ]
-    if "RECORDS" in given and (settings.getpriority("RECORDS") or 0) >= ARGUMENT:
-        warnings.append("RECORDS has no effect on a crawl: give it to `export records` afterwards.")
     slots = settings.getdict("DOWNLOAD_SLOTS").values()
     for key in sorted({key for slot in slots for key in slot} - {"concurrency", "delay"}):
         warnings.append(f"DOWNLOAD_SLOTS: {values.shown(key)} has no effect; a slot takes concurrency and delay.")

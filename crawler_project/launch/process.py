@@ -14,10 +14,9 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
 from crawler_project.config.options import Options
-from crawler_project.config.rerun import Recalled, recall
-from crawler_project.config.sources import REMEMBERED, gather
+from crawler_project.config.rerun import read_options
 from crawler_project.config.unread import idle_settings, unread_settings
-from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.errors import CrawlError
 from crawler_project.launch.advice import other_site
 from crawler_project.launch.ending import FAILED, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
@@ -37,10 +36,8 @@ def run(settings: Settings, arguments: dict[str, Any]) -> int:
 
 def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
     """Raises BadSetting before anything is written."""
-    gather(settings, arguments)
-    recalled = recall(settings)
-    options, started = _read_options(settings, arguments, recalled), time.monotonic()
-    to_store = recalled.to_store(settings)
+    options, recalled = read_options(settings, arguments)
+    to_store, started = recalled.to_store(settings), time.monotonic()
     quieten(settings)
     _tune(settings)
     _stop_on_hang_up()
@@ -72,15 +69,6 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
         ending.lines.insert(1, printable(f"  This run lacked the last one's: {', '.join(recalled.left_out.values())}"))
     _tell(ending, settings)
     return ending
-
-
-def _read_options(settings: Settings, arguments: dict[str, Any], recalled: Recalled) -> Options:
-    try:
-        return Options.read(settings, arguments)
-    except BadSetting as error:
-        if recalled.note and settings.getpriority(name := str(error).partition(":")[0]) == REMEMBERED:
-            raise BadSetting(f"{error} It is from the folder's last run; -s {name}=... replaces it.") from None
-        raise
 
 
 def _store(options: Options, last: LastSettings) -> None:

@@ -66,5 +66,10 @@ def _flat_rows(table: Table) -> Iterator[tuple[Any, ...]]:
 
 
 def _cells(row: Iterable[Any]) -> list[Any]:
-    values = (" → ".join(value) if isinstance(value, list) else value for value in row)
-    return [spreadsheet_text(value[:_LONGEST_CELL]) if isinstance(value, str) else value for value in values]
+    return [value if value is None or isinstance(value, int | float) else _text(value) for value in row]
+
+
+def _text(value: str | list[str]) -> str:
+    text = (" → ".join(value) if isinstance(value, list) else value)[:_LONGEST_CELL]
+    is_plain = text[:1].isalnum() and ";" not in text and text.isprintable()  # as nearly all of millions are
+    return text if is_plain else spreadsheet_text(text)

@@ -21,7 +21,7 @@ def add_dir_option(parser: argparse.ArgumentParser) -> None:
 
 def crawl_here(default: Path) -> Path:
     """`default` if it holds a crawl, or else the only crawl that is here."""
-    found = [folder for folder in (Path(), *_folders_in(Path()), *_folders_in(default)) if _holds_a_crawl(folder)]
+    found = [folder for folder in (Path(), *_folders_in(Path()), *_folders_in(default)) if holds_a_crawl(folder)]
     if default in found:
         if others := [folder for folder in found if folder != default]:
             print(f"Reading {default}. Also here: {_choices(others)}", file=sys.stderr)
@@ -35,7 +35,7 @@ def _folders_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("*/"))
 
 
-def _holds_a_crawl(folder: Path) -> bool:
+def holds_a_crawl(folder: Path) -> bool:
     from crawler_project.store.backends.folder import CATALOGUE, CRAWL_ID
 
     return os.path.isfile(folder / CATALOGUE) or os.path.isfile(folder / CRAWL_ID)

@@ -17,7 +17,7 @@ Commands, on a crawl:
   search    Search the saved pages and documents
   why       Explain why a URL was saved, skipped or never met
   diff      Show what the latest run changed in the main text
-  export    Write an offline copy, a web archive, Markdown or JSON Lines
+  export    Write an offline copy, an archive, text, a spreadsheet or a sitemap
   select    Run a CSS or XPath selector over the saved pages
 
 Options of a crawl:

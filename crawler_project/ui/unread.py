@@ -17,7 +17,7 @@ from crawler_project.web.text import printable
 
 _READ_BY_ALL = ("OUTPUT_DIR", "DATABASE_URL", "CONFIG", "LOG_ENABLED", "LOG_LEVEL")
 _READ_BY = {
-    "CONTENT_SELECTOR": ("search", "diff", "serve", "report", "export markdown", "export jsonl", "export wacz"),
+    "CONTENT_SELECTOR": ("search", "diff", "serve", "report", "export markdown", "export jsonl"),
     "EXTRACT": ("export jsonl",),
     "RECORDS": ("export records",),
 }
