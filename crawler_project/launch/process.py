@@ -13,15 +13,19 @@ from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
-from crawler_project.config.checks import ignored_settings
 from crawler_project.config.options import Options
+from crawler_project.config.rerun import read_options
+from crawler_project.config.unread import idle_settings, unread_settings
 from crawler_project.errors import CrawlError
 from crawler_project.launch.advice import other_site
 from crawler_project.launch.ending import FAILED, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
+from crawler_project.launch.unread import UnreadWarnings
 from crawler_project.net import authorities
 from crawler_project.run.crawl import Crawl
 from crawler_project.spiders.site import SiteSpider
+from crawler_project.store.last_settings import LastSettings, write_last
+from crawler_project.web.text import printable
 
 logger = logging.getLogger(__name__)
 
@@ -33,16 +37,21 @@ def run(settings: Settings, arguments: dict[str, Any]) -> int:
 
 def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
     """Raises BadSetting before anything is written."""
-    options, started = Options.read(settings, arguments), time.monotonic()
+    options, recalled = read_options(settings, arguments)
+    to_store, started = recalled.to_store(settings), time.monotonic()
     quieten(settings)
     _tune(settings)
     _stop_on_hang_up()
     process = AsyncCrawlerProcess(settings)
-    for warning in ignored_settings(settings):
+    if recalled.note:
+        logger.info("%s", recalled.note)
+    for warning in filter(None, [recalled.warning, *idle_settings(settings)]):
         logger.warning("%s", warning)
     try:
         crawler = process.create_crawler(SiteSpider)
+        unread = UnreadWarnings(crawler, unread_settings(settings), [name.upper() for name in arguments])
         with closing(Crawl(options, crawler)) as crawl:
+            _store(options, to_store.without(unread.warned))
             if mixed := other_site(crawl):
                 logger.warning("%s", mixed)
             crawler.signals.connect(_collect_seldom, signals.engine_started)
@@ -51,11 +60,23 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
             process.start()
             if task.done() and not task.cancelled() and (error := task.exception()):
                 raise CrawlError(f"The crawl could not start: {type(error).__name__}: {error}")
+            unread.finish()
             ending = ending_of(crawl, time.monotonic() - started)
+            if ending.status == FAILED and crawl.worker.finished and recalled.earlier:
+                _store(options, recalled.earlier)  # a mistyped seed must not cost the settings that worked
     except CrawlError as error:
         ending = Ending(error.status, [str(error)])
+    if recalled.left_out:  # by now the warning may have scrolled away
+        ending.lines.insert(1, printable(f"  This run lacked the last one's: {', '.join(recalled.left_out.values())}"))
     _tell(ending, settings)
     return ending
+
+
+def _store(options: Options, last: LastSettings) -> None:
+    try:
+        write_last(options.output_dir, last)
+    except OSError as error:
+        logger.warning("Cannot store the settings in %s: %s.", options.output_dir, error.strerror)
 
 
 def _tune(settings: Settings) -> None:
