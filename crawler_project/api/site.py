@@ -3,7 +3,8 @@
 import json
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import cache
 from importlib import import_module
 from itertools import islice
@@ -14,17 +15,20 @@ from crawler_project.api.page import Page
 from crawler_project.content.text.model import MainText
 from crawler_project.errors import BadSetting
 from crawler_project.export import FORMS
-from crawler_project.export.outcome import Exported
+from crawler_project.export.outcome import Exported, still_queued
 from crawler_project.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
+from crawler_project.store.readers.selection import Selection
 from crawler_project.web import urls
-from crawler_project.web.selectors import MAX_SELECTED, Query, compile_selector
+from crawler_project.web.selectors import MAX_SELECTED, Query, compile_fields, compile_selector
 from crawler_project.web.words import shown_url
 
 if TYPE_CHECKING:
     from crawler_project.history.changes import Change
+    from crawler_project.records.reader import Records
+    from crawler_project.records.recipe import Recipe
     from crawler_project.report.report import Report
     from crawler_project.search.results import Results
     from crawler_project.texts.reader import Texts
@@ -32,6 +36,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _READ_TOGETHER = 40  # pages
+
+Patterns = str | Sequence[str] | None  # regular expressions, of which a URL must match one
+Table = Mapping[str, Any] | str | None  # a setting's value, or its JSON
 
 
 class Result(NamedTuple):
@@ -108,10 +115,25 @@ class Site:
         self._opened_texts = self._opened_texts or Texts(self.catalogue)
         return self._opened_texts
 
-    def select(self, selector: str | Query) -> Iterator[tuple[Page, list[str]]]:
+    def _part(self, only: Patterns) -> Catalogue:
+        """The pages whose URLs match, with their assets."""
+        if not only:
+            return self.catalogue
+        from crawler_project.config import values
+
+        try:
+            patterns = values.patterns(only)
+        except ValueError as error:
+            raise BadSetting(f"--only: {error}.") from None
+        if not (part := Selection(self.catalogue, patterns)).ids:
+            named = ", ".join(values.shown(pattern.pattern) for pattern in patterns)
+            raise BadSetting(f"--only: no page's URL matches {named or 'an empty pattern'}.")
+        return part
+
+    def select(self, selector: str | Query, *, only: Patterns = None) -> Iterator[tuple[Page, list[str]]]:
         """Every saved page, with what a CSS or XPath selector matches in it. A bad one raises ValueError."""
         query = compile_selector(selector) if isinstance(selector, str) else selector
-        records = Copies(self.catalogue, pages_only=True)
+        records = Copies(self._part(only), pages_only=True)
         with self._progress(len(records), "Selecting") as advance:
             for record in records:
                 if (record.size or 0) > MAX_SELECTED:
@@ -120,6 +142,19 @@ class Site:
                     page = Page(self.catalogue, record, self._reader([record]))
                     yield page, query.matches(page.selector)
                 advance()
+
+    def records(self, records: Table = None, *, only: Patterns = None, **keys: Any) -> Iterator[dict[str, Any]]:
+        """The rows of `scrapy export records`. Give the value of RECORDS, or its `pages`, `each` and `fields`."""
+        from crawler_project.records.reader import Records
+
+        if records and keys:
+            raise BadSetting("Give RECORDS as one value or by its keys, not both.")
+        return _rows(Records(self._part(only), self._recipe(records or keys), self._progress))
+
+    def _recipe(self, records: Table) -> "Recipe":
+        from crawler_project.records.setting import parse_records
+
+        return parse_records(records)
 
     def search(self, words: str, limit: int = 10) -> list[Result]:
         """The best first. Builds or updates the index if need be."""
@@ -164,13 +199,40 @@ class Site:
 
         return Why(self.catalogue).answer(url)
 
-    def export(self, form: str, dest: str | os.PathLike[str], *, text: bool = False) -> Exported:
-        """As `scrapy export FORM DEST`; `text` is its `--text`."""
+    def export(
+        self, form: str, dest: str | os.PathLike[str], *, text: bool = False, only: Patterns = None,
+        records: Table = None, extract: Table = None,
+    ) -> Exported:  # fmt: skip
+        """As `scrapy export FORM DEST`, with its `--text`, `--only`, RECORDS and EXTRACT."""
         if form not in FORMS:
             raise BadSetting(f"Unknown form {form!r}. Choose from: {', '.join(FORMS)}.")
         if not dest or (dest == "-" and form in ("mirror", "markdown")):
             raise BadSetting(f"Name the place for the export. For example: scrapy export {form} DEST")
         if text and form != "jsonl":
             raise BadSetting("--text goes with jsonl. For example: scrapy export jsonl pages.jsonl --text")
+        if (records and form != "records") or (extract and form != "jsonl"):
+            raise BadSetting("RECORDS goes with the form records, and EXTRACT with jsonl.")
+        options: dict[str, Any] = {}
+        if form == "records":
+            options = {"recipe": self._recipe(records)}
+        elif form == "jsonl":
+            options = {"text": text, "extract": _queries(extract) if extract else None}
         export = getattr(import_module(f"crawler_project.export.{form}"), f"export_{form}")
-        return export(self.catalogue, Path(dest).expanduser(), self._progress, **({"text": True} if text else {}))
+        queued = still_queued(self.catalogue)  # first, since a running crawl may end before the export does
+        return export(self._part(only), Path(dest).expanduser(), self._progress, **options)._replace(queued=queued)
+
+
+def _rows(records: "Records") -> Iterator[dict[str, Any]]:
+    with closing(records.rows()) as rows:
+        yield from rows
+    for warning in records.warnings():
+        logger.warning("%s", warning)
+
+
+def _queries(extract: Table) -> dict[str, Query]:
+    from crawler_project.config import values
+
+    try:
+        return compile_fields(values.table(extract))
+    except ValueError as error:
+        raise BadSetting(f"EXTRACT: {error}.") from None

@@ -9,25 +9,36 @@ from crawler_project.ui.command import ReadingCommand
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return f"{'|'.join(FORMS)} DEST [--text] [--dir FOLDER]"
+        return f"{'|'.join(FORMS)} DEST [--only PATTERN] [--text] [--dir FOLDER]"
 
     def short_desc(self) -> str:
-        return "Export a crawl as an offline copy, WARC, WACZ, Markdown or JSON Lines"
+        return "Export a crawl as an offline copy, an archive, text, a spreadsheet or a sitemap"
 
     def long_desc(self) -> str:
         return (
-            "mirror DIR: a copy that browses with no server; open DIR/index.html. warc FILE.warc.gz: a web archive. "
+            "mirror DIR: a copy that browses with no server; open DIR/index.html. mirror FILE.zip: the same, zipped. "
+            "warc FILE.warc.gz, wacz FILE.wacz: a web archive. "
             "markdown DIR: the main text of each page and document. jsonl FILE: a line for every known URL, with its "
-            "state and reason. A FILE may be - for standard output. An export replaces only what an earlier one "
+            "state and reason. records FILE.csv, .xlsx or .jsonl: a row for each record that the setting RECORDS "
+            "describes. sitemap FILE.xml: the pages that may be indexed. "
+            "A FILE may be - for standard output. An export replaces only what an earlier one "
             "made, and never changes the crawl."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--text", action="store_true", help="with jsonl: add each page's and document's Markdown")
+        parser.add_argument(
+            "--only", metavar="PATTERN", action="append",
+            help="only the pages whose URL matches this regular expression, with their assets",
+        )  # fmt: skip
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         form, dest = self.expect(args, 2, "export mirror DIR")
+        assert self.settings is not None
+        # One CONFIG may serve the crawl and all of its exports, so each form takes only its own setting.
+        records = self.settings.get("RECORDS") if form == "records" else None
+        extract = self.settings.get("EXTRACT") if form == "jsonl" else None
         with self.site() as site:
-            exported = site.export(form, dest, text=opts.text)
+            exported = site.export(form, dest, text=opts.text, only=opts.only, records=records, extract=extract)
         print(*exported.lines(), sep="\n", file=sys.stderr)

@@ -1,3 +1,4 @@
 """Copies of a crawl in other forms. None of them changes the crawl."""
 
-FORMS = ("mirror", "warc", "wacz", "markdown", "jsonl")  # each is a module here, with a function `export_<form>`
+# Each is a module here, with a function `export_<form>`.
+FORMS = ("mirror", "warc", "wacz", "markdown", "jsonl", "records", "sitemap")

@@ -5,6 +5,7 @@ import re
 import secrets
 import shutil
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -13,10 +14,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from crawler_project.errors import BadSetting
+from crawler_project.store.exported import MANIFEST
 
-MANIFEST = ".sitecrawl-export"
 _CRAWLS_OWN = re.compile(r"files|dom|versions|warc|tmp|(?:crawl\.(?:db|id|lock)|search\.(?:db|lock|texts)).*", re.I)
 _HEAD = 4096  # bytes by which an earlier export is known
+_PIECE = 1 << 20
 
 
 def check_outside(path: Path, crawl: Path) -> None:
@@ -35,11 +37,36 @@ def _not_ours(path: Path) -> BadSetting:
     return BadSetting(f"{path} exists, and is not from an earlier export of this kind. Move it, or name another place.")
 
 
+def unpacked_head(head: bytes) -> bytes:
+    """The first bytes of a file, whether or not it is gzipped."""
+    with suppress(zlib.error):
+        return zlib.decompressobj(wbits=31).decompress(head, 10_000)
+    return head
+
+
+def manifest_of(kind: str, names: set[str]) -> bytes:
+    return "\n".join([kind, *sorted(names), ""]).encode()
+
+
+def _holds(path: Path, source: BinaryIO) -> bool:
+    """The bytes are compared, so that a file which was edited or cut short is mended too."""
+    try:
+        if path.stat().st_size != source.seek(0, os.SEEK_END):
+            return False
+        source.seek(0)
+        with path.open("rb") as file:
+            return all(piece == file.read(_PIECE) for piece in iter(lambda: source.read(_PIECE), b""))
+    except OSError:
+        return False
+    finally:
+        source.seek(0)
+
+
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    """The file appears whole or not at all."""
+def _replacing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
+    """The file appears whole or not at all. Its draft lies in `drafts`, or else beside it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(4)}.part")
+    draft = (drafts or path.parent) / f"{MANIFEST}.{secrets.token_hex(4)}.part"
     try:
         with draft.open("xb") as file:
             yield file
@@ -55,8 +82,10 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
 class OutputFile:
     """One file, or `-` for standard output. `is_ours` knows an earlier export by its first bytes."""
 
+    STDOUT = ("-", "/dev/stdout")
+
     def __init__(self, path: Path, crawl: Path, is_ours: Callable[[bytes], bool]) -> None:
-        self.path, self.is_stdout = path, str(path) in ("-", "/dev/stdout")
+        self.path, self.is_stdout = path, str(path) in self.STDOUT
         if self.is_stdout:
             return
         check_outside(path, crawl)
@@ -86,6 +115,7 @@ class OutputFolder:
             raise BadSetting(f"{path} is the crawl's own folder. Name another, such as {path / kind}.")
         self.path, self._crawl, self._kind = path, crawl, kind
         self._earlier = self._read_manifest()
+        self.unchanged = self.removed = 0  # files
 
     def _read_manifest(self) -> set[str]:
         manifest = self.path / MANIFEST
@@ -104,6 +134,8 @@ class OutputFolder:
             check((self.path / name).parent)
             if name not in self._earlier and os.path.lexists(self.path / name):
                 raise _not_ours(self.path / name)
+        for draft in self.path.glob(f"{MANIFEST}.*.part"):  # of an export that was killed
+            draft.unlink(missing_ok=True)
         self._write_manifest(names | self._earlier)
         yield
         for name in self._earlier - names:
@@ -114,14 +146,23 @@ class OutputFolder:
         self.copy(name, BytesIO(content))
 
     def copy(self, name: str, source: BinaryIO) -> None:
-        with _replacing(self.path / name) as file:
+        """Leaves alone a file that is already as it should be."""
+        self.unchanged += not self._update(name, source)
+
+    def _update(self, name: str, source: BinaryIO) -> bool:
+        """Gives whether it had to be written."""
+        if _holds(self.path / name, source):
+            return False
+        with _replacing(self.path / name, self.path) as file:
             shutil.copyfileobj(source, file)
+        return True
 
     def _write_manifest(self, names: set[str]) -> None:
-        self.write(MANIFEST, "\n".join([self._kind, *sorted(names), ""]).encode())
+        self._update(MANIFEST, BytesIO(manifest_of(self._kind, names)))
 
     def _remove(self, name: str) -> None:
         with suppress(OSError):
             (self.path / name).unlink()
+            self.removed += 1
             for folder in Path(name).parents[:-1]:
                 (self.path / folder).rmdir()  # fails once one is not empty

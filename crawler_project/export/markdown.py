@@ -31,7 +31,7 @@ def export_markdown(catalogue: Catalogue, dest: Path, progress: Meter = no_progr
             else:
                 kept.remove(names[record.id])  # so that what an earlier export wrote of it goes too
             advance()
-    return Exported(len(kept), noun, dest, len(catalogue.damaged))
+    return Exported(len(kept), noun, dest, len(catalogue.damaged), folder.unchanged, folder.removed)
 
 
 def _names(catalogue: Catalogue) -> dict[int, str]:

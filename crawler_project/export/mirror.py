@@ -12,22 +12,31 @@ from crawler_project.content.extractor import Reading, Source
 from crawler_project.content.registry import extractor_for
 from crawler_project.content.rewrite import without_scripts
 from crawler_project.export.destination import OutputFolder
-from crawler_project.export.outcome import Exported
+from crawler_project.export.outcome import Exported, still_queued
+from crawler_project.export.sprite_file import MAX_SPRITE, Sprite, read_sprite
+from crawler_project.export.sprites import with_icons
 from crawler_project.export.templates import template
+from crawler_project.export.zipped import OutputZip
 from crawler_project.meter import Meter, no_progress
 from crawler_project.store.names import download_name
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
 from crawler_project.web.disposition import given_name
 from crawler_project.web.json_text import iso_time
+from crawler_project.web.media import HTML
 
 START_PAGE = "index.html"
 _PAGES_LISTED = 2000
 _LOOK_UPS_KEPT = 50_000
+_SPRITES_KEPT = 64
+_SVG = "image/svg+xml"
 
 
 def export_mirror(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:
-    folder, copies = OutputFolder(dest, catalogue.folder, "mirror"), Copies(catalogue)
+    """`dest` is a folder, or a zip file."""
+    is_zip = dest.suffix.lower() == ".zip" and not dest.is_dir()
+    folder = OutputZip(dest, catalogue.folder, "mirror") if is_zip else OutputFolder(dest, catalogue.folder, "mirror")
+    copies = Copies(catalogue)
     total, mirror = len(copies), _Mirror(catalogue)
     written = 0
     with folder.filling({*mirror.names.values(), START_PAGE}), progress(total, "Copying") as advance:
@@ -37,8 +46,10 @@ def export_mirror(catalogue: Catalogue, dest: Path, progress: Meter = no_progres
                     folder.copy(mirror.names[record.path], mirror.converted(record, file))
                 written += 1
             advance()
+        unchanged = folder.unchanged  # the start page is not counted
         folder.write(START_PAGE, mirror.start_page().encode())
-    return Exported(written, "file", dest / START_PAGE, max(total - written, 0))
+    place = dest if is_zip else dest / START_PAGE
+    return Exported(written, "file", place, max(total - written, 0), unchanged, folder.removed)
 
 
 def _names(catalogue: Catalogue) -> dict[str | None, str]:
@@ -73,9 +84,13 @@ class _Mirror:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         # Fixed at the start, so that no link points at what a running crawl saves meanwhile.
+        self._queued = still_queued(catalogue)
         self.names = _names(catalogue)
         self._reading = Reading(tuple(catalogue.plan["LAZY_ATTRIBUTES"]))
         self._name_of = lru_cache(_LOOK_UPS_KEPT)(lambda url: (copy := self._copy_of(url)) and self.names[copy.path])
+        drawings = catalogue.records("content_type = ? AND size <= ?", _SVG, MAX_SPRITE)
+        self._drawings = {self.names[record.path]: record.id for record in drawings if record.path in self.names}
+        self._sprite_at = lru_cache(_SPRITES_KEPT)(self._read_sprite)
 
     def _copy_of(self, url: str) -> Record | None:
         record = self._catalogue.copy_of(url)
@@ -86,12 +101,22 @@ class _Mirror:
         return _href(posixpath.relpath(f"/{name}", f"/{folder}")) if name else None
 
     def converted(self, record: Record, file: BinaryIO) -> BinaryIO:
-        extractor = extractor_for(record.content_type, self._reading)
-        if not extractor.rewrites(record.full_type):
+        if not extractor_for(record.content_type, self._reading).rewrites(record.full_type):
             return file
-        locate = partial(self._locate, posixpath.dirname(self.names[record.path]))
-        body = extractor.rewrite(Source(file.read(), record.as_seen.full_type, record.url), locate)
+        body, kind = self._rewritten(record, file.read()), record.as_seen.content_type or ""
+        if kind in (*HTML, _SVG):
+            body = with_icons(body, self.names[record.path], self._sprite_at, is_xml=kind.endswith("+xml"))
         return BytesIO(without_scripts(body) if record.dom_path else body)
+
+    def _rewritten(self, record: Record, body: bytes) -> bytes:
+        locate = partial(self._locate, posixpath.dirname(self.names[record.path]))
+        source = Source(body, record.as_seen.full_type, record.url)
+        return extractor_for(record.content_type, self._reading).rewrite(source, locate)
+
+    def _read_sprite(self, name: str) -> Sprite | None:
+        record = self._catalogue.by_id(self._drawings[name]) if name in self._drawings else None
+        body = record and self._catalogue.body(record)
+        return read_sprite(self._rewritten(record, body)) if record and body else None
 
     def start_page(self) -> str:
         seeds = {copy.id: copy for seed in self._catalogue.plan["SEEDS"] if (copy := self._copy_of(seed))}
@@ -102,6 +127,7 @@ class _Mirror:
             seeds=list(seeds.values()),
             pages=listed,
             total=len(pages),
+            queued=self._queued,
             cut_short=len(listed) == _PAGES_LISTED,
             date=(iso_time(max((page.fetched_at or 0 for page in [*seeds.values(), *listed]), default=None)) or "")[
                 :10

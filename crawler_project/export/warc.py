@@ -3,8 +3,7 @@
 import io
 import logging
 import zlib
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from http import HTTPStatus
 from itertools import chain
@@ -14,12 +13,13 @@ from typing import BinaryIO
 from warcio.archiveiterator import ArchiveIterator
 from warcio.recordloader import ArcWarcRecord
 
-from crawler_project.export.destination import OutputFile
+from crawler_project.export.destination import OutputFile, unpacked_head
 from crawler_project.export.outcome import Exported
 from crawler_project.meter import Meter, no_progress
 from crawler_project.store import warc_files
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import Findings
+from crawler_project.store.readers.selection import Selection
 from crawler_project.store.records import State, header_pairs
 from crawler_project.store.warc_files import WarcRecord, warc_date, warc_digest
 from crawler_project.web import urls
@@ -56,7 +56,7 @@ def write_warc(catalogue: Catalogue, file: BinaryIO, name: str, progress: Meter)
     recorded, started_at = warc_files.files_in(catalogue.folder), Findings(catalogue).run().started_at
     with progress(len(recorded) + catalogue.count(), "Archiving") as advance:
         for path in recorded:
-            archive.copy(path)
+            archive.copy(path, catalogue.has if isinstance(catalogue, Selection) else None)
             advance()
         names = {path.name for path in recorded}
         for record in catalogue.records():
@@ -75,8 +75,7 @@ def parsed_head(head: bytes) -> ArcWarcRecord:
 
 
 def _is_ours(head: bytes) -> bool:
-    with suppress(zlib.error):
-        head = zlib.decompressobj(wbits=31).decompress(head, 10_000)
+    head = unpacked_head(head)
     return head.startswith(b"WARC/") and b"software: sitecrawl/" in head
 
 
@@ -90,11 +89,15 @@ class _Archive:
         self._put(warc_files.packed(record))
         self.responses += record.fields["WARC-Type"] == "response"
 
-    def copy(self, path: Path) -> None:
+    def copy(self, path: Path, wanted: Callable[[str], bool] | None) -> None:
         with path.open("rb") as scanned, path.open("rb") as source:
-            for _, length, head in warc_files.whole_records(scanned):
+            for offset, length, head in warc_files.whole_records(scanned):
+                record = parsed_head(head)
+                if wanted and (url := record.rec_headers["WARC-Target-URI"]) and not wanted(url):
+                    continue
+                source.seek(offset)
                 self._put(source.read(min(_PIECE, left)) for left in range(length, 0, -_PIECE))
-                if (record := parsed_head(head)).rec_type == "response":
+                if record.rec_type == "response":
                     self.responses += 1
                     if record.http_headers and record.http_headers.get_statuscode().startswith("3"):
                         self.redirects.add(hash(urls.normal_escapes(record.rec_headers["WARC-Target-URI"])))

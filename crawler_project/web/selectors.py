@@ -12,7 +12,10 @@ from parsel.csstranslator import HTMLTranslator
 from crawler_project.web.text import printable
 
 MAX_SELECTED = 20_000_000  # bytes of a page; its tree takes some thirty times as much
-_XPATH_START = re.compile(r"\.{0,2}/|\(|(?:descendant|descendant-or-self|child|self)::|(?:re:|set:)?[a-z-]+\(|\.$")
+NAMESPACES = {"re": "http://exslt.org/regular-expressions", "set": "http://exslt.org/sets"}  # as in parsel
+_AXIS = "(?:descendant|ancestor)(?:-or-self)?|(?:following|preceding)(?:-sibling)?|child|parent|self"
+_XPATH_START = re.compile(rf"\.{{0,2}}/|[(@]|(?:{_AXIS})::|(?:re:|set:)?[a-z-]+\(|\.\.?$")
+_ENDS_IN_TEXT = re.compile(r"(?:@[\w:*-]+|text\(\))\s*$")
 _XPATH_PART = re.compile(r"""["][^"]*"|'[^']*'|(?P<name>[\w:.-]+\s*)?(?P<open>\()|(?P<predicate>\[)|(?P<close>[])])""")
 _XPATH_OPERATORS = ("and", "or", "div", "mod")
 _STRING_OR_PREFIX = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\[\s*\^\s*([\w:.-]+)\s*\]""")
@@ -40,9 +43,15 @@ class Query:
     def matches(self, page: Selector) -> list[str]:
         return page.xpath(self.xpath).getall()
 
+    @property
+    def gives_elements(self) -> bool:
+        """False if it plainly gives text or a number."""
+        result = Selector(text="<p></p>").root.xpath(self.xpath, namespaces=NAMESPACES)
+        return isinstance(result, list) and not _ENDS_IN_TEXT.search(self.xpath)
+
 
 def compile_selector(source: str) -> Query:
-    """XPath starts with `/`, `./`, `(`, an axis or a function; `css:` or `xpath:` says which. Raises ValueError."""
+    """XPath starts with `/`, `./`, `(`, `@`, an axis or a function, or with `xpath:`. Raises ValueError."""
     text = source.strip()
     kind, _, rest = text.partition(":")
     if kind in ("css", "xpath") and not rest.startswith(":"):

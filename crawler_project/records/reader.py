@@ -1,0 +1,74 @@
+"""The rows of RECORDS from the pages that are still on the site, and how often each field matched."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+
+from crawler_project.config.values import shown
+from crawler_project.meter import Meter, no_progress
+from crawler_project.records.pages import on_pages
+from crawler_project.records.recipe import Recipe, Value
+from crawler_project.records.work import read_rows
+from crawler_project.store.readers import corpus
+from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.selection import url_matches
+from crawler_project.web.text import printable
+from crawler_project.web.words import counted
+
+Row = dict[str, Value]
+
+
+class Records:
+    """The counts are complete once `rows` has ended."""
+
+    def __init__(self, catalogue: Catalogue, recipe: Recipe, progress: Meter = no_progress) -> None:
+        self._catalogue, self._recipe, self._progress = catalogue, recipe, progress
+        self.count = 0
+        self._chosen = self._fruitful = self._unread = 0  # pages
+        self._matched = dict.fromkeys((field.name for field in recipe.fields), 0)
+
+    def _pages(self) -> Iterator[Record]:
+        patterns = self._recipe.pages
+        return (
+            page for page in corpus.current_pages(self._catalogue) if not patterns or url_matches(patterns, page.url)
+        )
+
+    def rows(self) -> Generator[Row, None, None]:
+        self._chosen, lazy = sum(1 for _ in self._pages()), tuple(self._catalogue.plan["LAZY_ATTRIBUTES"])
+        with (
+            self._progress(self._chosen, "Reading") as advance,
+            closing(on_pages(self._catalogue, self._pages(), self._chosen, read_rows, self._recipe, lazy)) as pages,
+        ):
+            for page, rows in pages:
+                self._fruitful, self._unread = self._fruitful + bool(rows), self._unread + (rows is None)
+                yield from (self._counted(page.url, values) for values in rows or ())
+                advance()
+
+    def _counted(self, url: str, values: list[Value]) -> Row:
+        row = dict(zip(self._matched, values, strict=True))
+        self.count += 1
+        for name, value in row.items():
+            self._matched[name] += value not in (None, [])
+        return {"url": url, **row}
+
+    def tally(self) -> list[str]:
+        if not self.count:
+            return []
+        width = len(f"{self.count:,}")
+        return [
+            f"They come from {self._fruitful:,} of {counted(self._chosen, 'page')}. How often each field matched:",
+            *(f"  {count:{width},} of {self.count:,}  {printable(name)}" for name, count in self._matched.items()),
+        ]
+
+    def warnings(self) -> list[str]:
+        recipe, read = self._recipe, self._chosen - self._unread
+        found = [f"{counted(self._unread, 'page')} could not be read, and gave no record."] if self._unread else []
+        if not self._chosen and recipe.pages:
+            patterns = ", ".join(shown(pattern.pattern) for pattern in recipe.pages)
+            saved = counted(corpus.page_count(self._catalogue), "saved page")
+            return [f"`pages` ({patterns}) never matched the URL of any of {saved}."]
+        if not self._chosen:
+            return ["There is no saved page to take records from."]
+        if recipe.each and read and not self.count:
+            return [*found, f"`each` ({shown(recipe.each.source)}) never matched in {counted(read, 'page')}."]
+        idle = (field for field in recipe.fields if self.count and not self._matched[field.name])
+        return [*found, *(f"The field {shown(field.name)} ({shown(field.source)}) never matched." for field in idle)]

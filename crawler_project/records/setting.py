@@ -1,0 +1,73 @@
+"""Parses and checks RECORDS."""
+
+from difflib import get_close_matches
+from typing import Any
+
+from crawler_project.config import values
+from crawler_project.config.sources import KNOWN
+from crawler_project.errors import BadSetting
+from crawler_project.records.json_ld import PREFIX, parse_route
+from crawler_project.records.recipe import Field, Recipe
+from crawler_project.web.selectors import compile_selector
+
+_KEYS = ("pages", "each", "fields")
+_EXAMPLE = '{"each": ".card", "fields": {"name": "h2"}}'
+_MOST_FIELDS = 16_383  # a spreadsheet's columns, less `url`
+
+
+def parse_records(value: Any) -> Recipe:
+    """From a mapping or from JSON. Raises BadSetting."""
+    if value is None or value in ("", {}):
+        raise BadSetting(f"RECORDS is not set. Give it in CONFIG, or as in: -s RECORDS='{_EXAMPLE}'")
+    try:
+        return _recipe(values.table(value))
+    except ValueError as error:
+        raise BadSetting(f"RECORDS: {error}.") from None
+
+
+def _recipe(given: dict[str, Any]) -> Recipe:
+    for key in given:
+        if key not in _KEYS:
+            near = get_close_matches(str(key).lower(), _KEYS, n=1, cutoff=0.75)
+            hint = f"did you mean {near[0]}" if near else "it takes pages, each and fields, and selectors go in fields"
+            raise ValueError(f"{values.shown(key)} is not one of its keys ({hint}{'?' * bool(near)})")
+    fields, each = given.get("fields"), given.get("each")
+    if not (fields and isinstance(fields, dict)):
+        raise ValueError(f"fields must be a table of names and selectors, as in {_EXAMPLE}")
+    if len(fields) > _MOST_FIELDS:
+        raise ValueError(f"there may be at most {_MOST_FIELDS:,} fields")
+    try:
+        pages = values.patterns(given.get("pages"))
+    except ValueError as error:
+        raise ValueError(f"pages: {error}") from None
+    return Recipe(tuple(map(_column, fields, fields.values())), None if each in (None, "") else _each(each), pages)
+
+
+def _column(name: Any, source: Any) -> Field:
+    if name == "url":
+        raise ValueError("the column 'url' holds the page's URL; give the field another name, such as 'link'")
+    if name in KNOWN:  # in TOML, every line after a table's heading belongs to it
+        raise ValueError(f"the setting {name} stands under [RECORDS.fields]; move it above the first table")
+    if not (isinstance(name, str) and name.strip()):
+        raise ValueError("every field needs a name")
+    many = isinstance(source, list | tuple) and len(source) == 1
+    label = f"field {values.shown(name)}"
+    field = _field(label, source[0] if many else source, 'a selector, or a list of one for every match: [".tag"]')
+    return field._replace(name=name, many=many)
+
+
+def _each(source: Any) -> Field:
+    field = _field("each", source, "one selector")
+    if not field.selector.gives_elements:
+        raise ValueError(f"each: {values.shown(source)} gives text; it must match the element around a record")
+    return field
+
+
+def _field(label: str, source: Any, expected: str) -> Field:
+    if not (isinstance(source, str) and source.strip()):
+        raise ValueError(f"{label}: expected {expected}")
+    try:
+        parse = parse_route if source.strip().lower().startswith(PREFIX) else compile_selector
+        return Field(label, source, parse(source))
+    except ValueError as error:
+        raise ValueError(f"{label}: {error}") from None
