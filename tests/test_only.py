@@ -42,8 +42,8 @@ def test_every_export_has_the_matching_pages_with_their_assets(crawled):
     assert "fr/a" not in (work / "mirror/index.html").read_text()
     assert "1 page," in (work / "mirror/index.html").read_text()
     assert paths(json.loads(line)["url"] for line in (work / "jsonl").read_text().splitlines()) == PART
-    for archive in ((work / "warc").open("rb"), zipfile.ZipFile(work / "wacz").open("archive/sitecrawl.warc.gz")):
-        with archive:
+    for file in (work / "warc", zipfile.Path(work / "wacz", "archive/sitecrawl.warc.gz")):
+        with file.open("rb") as archive:
             assert paths(record.rec_headers["WARC-Target-URI"] for record in ArchiveIterator(archive)) == PART
 
 

@@ -10,11 +10,13 @@ from crawler_project.store.exported import check_not_in_export
 from tests.support.browser import chromium
 from tests.support.server import Reply, image, page, text
 
-SPRITE = """<?xml version="1.0"?><svg xmlns="http://www.w3.org/2000/svg" xmlns:x="http://www.w3.org/1999/xlink">
+SPRITE = """<?xml version="1.0"?>
+<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink">
 <style>#pot .a { fill: url(#glaze) } .a { fill: red } h1 { display: none }</style>
 <linearGradient id="glaze"><stop stop-color="rgb(0, 128, 0)"/></linearGradient>
 <symbol id="pot"><rect class="a" width="20" height="20"/><script>document.title = 'ran'</script></symbol>
-<symbol id="杯"><use x:href="other.svg#pot"/><image href="dot.png" width="1" height="1" onload="document.title = 'ran'"/>
+<symbol id="杯"><use xlink:href="other.svg#pot"/>
+<image href="dot.png" width="1" height="1" onload="document.title = 'ran'"/>
 </symbol></svg>"""
 OTHER = '<svg xmlns="http://www.w3.org/2000/svg"><rect id="pot" width="7" height="7"/></svg>'
 

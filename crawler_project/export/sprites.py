@@ -11,6 +11,7 @@ from lxml import etree
 
 from crawler_project.content.tags import Edit, attributes, edited, start_tags, unescape
 from crawler_project.export.sprite_file import SVG, Sprite
+from crawler_project.web.encoding import decode, html_encoding
 
 _USE = re.compile(rb"<use\s", re.I)
 _OWN_REFERENCE = re.compile(r"""url\(\s*["']?#([^)"'\s]+)["']?\s*\)""")
@@ -25,10 +26,11 @@ def with_icons(page: bytes, name: str, sprite_at: Callable[[str], Sprite | None]
     if not _USE.search(page):
         return page
     source, icons = page.decode("latin-1"), _Icons(name, sprite_at)
+    encoding = "UTF-8" if is_xml else html_encoding(page)
     edits: list[Edit] = []
     for tag in start_tags(source):
         for key, found in attributes(source, tag).items() if tag.name == "use" else ():
-            href = unescape(found.raw.encode("latin-1").decode(errors="replace"))
+            href = unescape(decode(found.raw.encode("latin-1"), encoding))
             if key in ("href", "xlink:href") and not href.startswith("#") and (own := icons.adopt(name, href)):
                 edits.append((found.value_start, found.end, f'"#{own}"'))
     if not edits:
