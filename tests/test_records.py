@@ -31,7 +31,7 @@ def json_ld(value):
     ("<h2>\n 普洱 <b>茶</b>饼<!-- c -->!\n</h2>tail<h2>next", "h2", "普洱 茶饼!"),
     ("<div>a<br>b<p>c</p><p>d</p><script>go()</script><style>p{}</style>e</div>", "div", "a b c d e"),
     ("<p>\n <b>¥</b> 9 </p>", "p::text", "9"),
-    ("<p></p>", "p", ""), ("<p>", "h2", None), ("<p>", ["h2"], []), ("<i>x</i><i> y</i>", ["i"], ["x", "y"]),
+    ("", "p", None), ("<p></p>", "p", ""), ("<p>", "h2", None), ("<p>", ["h2"], []), ("<i>x</i><i> y</i>", ["i"], ["x", "y"]),
     ("<img src=' ../图.png' alt=a/b>", "img::attr(src)", "http://shop.test/%E5%9B%BE.png"),
     ("<img src=a.png alt=a/b>", "img::attr(alt)", "a/b"), ("<img src=''>", "//img/@src", ""),
     ("<base href=/b/><a href=x#y>", "//a/@href", "http://shop.test/b/x#y"),
@@ -101,7 +101,7 @@ def shop(request):
         "/": page("/商品/1", "/商品/2", extra="<p><b>Advert</b><img src=a.png>"), "/a.png": image(), "/商品/1": CARDS,
         "/商品/2": Reply("<p><b>镕</b><a href='?q=中'></a>".encode("gbk"), "text/html; charset=gbk"), "*": "other",
     }  # fmt: skip
-    with finished_crawl(request, pages, MAX_DEPTH=1, EXTRACT={"old": "b::text"}) as (crawl, site):
+    with finished_crawl(request, pages, MAX_DEPTH=1, EXTRACT={"old": "b::text"}, RECORDS=RECORDS) as (crawl, site):
         site.stop()
         yield crawl, site
 
@@ -115,9 +115,19 @@ def test_the_command_and_the_api_give_the_same_rows(shop, caplog):
     assert "7 of 8  tags" in done.log and done.log.count("WARNING") == 1 and "'typo' ('u') never matched" in done.log
     with open_crawl(crawl.folder) as opened:
         assert list(opened.records(RECORDS)) == done.json_lines() and "'typo'" in caplog.text
+        assert list(opened.records()) == done.json_lines()  # as the crawl was told
         assert list(opened.records(**RECORDS, only="/2$")) == done.json_lines()[-1:]
         for key in ("pages", "each"):
             assert not list(opened.records(RECORDS | {key: "absent"})) and f"`{key}` ('absent') never" in caplog.text
+
+
+def test_a_page_that_fails_costs_no_other(shop, caplog):
+    crawl, site = shop
+    invalid_on_one_page = "//b[re:test('', substring('(', 1, . = 'Advert'))]"
+    with open_crawl(crawl.folder) as opened:
+        rows = list(opened.records(fields={"name": invalid_on_one_page}))
+    assert [row["name"] for row in rows] == ["普洱茶", "镕"]
+    assert f"{site.url()} was passed over" in caplog.text and "1 page could not be read" in caplog.text
 
 
 def test_spreadsheets_keep_text_as_text(shop, monkeypatch):

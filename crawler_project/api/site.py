@@ -17,6 +17,7 @@ from crawler_project.errors import BadSetting
 from crawler_project.export import FORMS
 from crawler_project.export.outcome import Exported, still_queued
 from crawler_project.meter import Meter, no_progress
+from crawler_project.store.last_settings import read_last
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
@@ -152,8 +153,11 @@ class Site:
         return _rows(Records(self._part(only), self._recipe(records or keys), self._progress))
 
     def _recipe(self, records: Table) -> "Recipe":
+        """If none is given, that of the folder's last crawl."""
         from crawler_project.records.setting import parse_records
 
+        if not records and (last := read_last(self.catalogue.folder)):
+            records = last.settings.get("RECORDS")
         return parse_records(records)
 
     def search(self, words: str, limit: int = 10) -> list[Result]:

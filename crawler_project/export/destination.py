@@ -16,7 +16,9 @@ from typing import BinaryIO
 from crawler_project.errors import BadSetting
 from crawler_project.store.exported import MANIFEST
 
-_CRAWLS_OWN = re.compile(r"files|dom|versions|warc|tmp|(?:crawl\.(?:db|id|lock)|search\.(?:db|lock|texts)).*", re.I)
+_CRAWLS_OWN = re.compile(
+    r"files|dom|versions|warc|tmp|(?:crawl\.(?:db|id|lock|settings)|search\.(?:db|lock|texts)).*", re.I
+)
 _HEAD = 4096  # bytes by which an earlier export is known
 _PIECE = 1 << 20
 

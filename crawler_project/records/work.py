@@ -1,6 +1,6 @@
 """What runs in the pool's processes: selectors over one page."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import Any
 
@@ -11,7 +11,11 @@ from crawler_project.records.cells import Cells
 from crawler_project.records.json_ld import Graph, Route, Thing, parse_script
 from crawler_project.records.recipe import Field, Recipe, Value
 from crawler_project.web.encoding import decode, decode_html, html_encoding
-from crawler_project.web.selectors import NAMESPACES, Query, extract, parse_page
+from crawler_project.web.selectors import NAMESPACES, Query, extract, parse_tree
+
+
+def read_each(work: Callable[..., Any], sources: list[Source | None], arguments: tuple[Any, ...]) -> list[Any]:
+    return [source and work(source, *arguments) for source in sources]
 
 
 def read_fields(source: Source, queries: Mapping[str, Query]) -> dict[str, list[str]]:
@@ -25,7 +29,9 @@ def read_rows(source: Source, recipe: Recipe, lazy: tuple[str, ...]) -> list[lis
 
 @cache
 def _compiled(query: Query) -> etree.XPath:
-    return etree.XPath(query.xpath, namespaces=NAMESPACES)
+    """Each call pays for setting up the extensions, which few selectors use."""
+    extended = any(f"{prefix}:" in query.xpath for prefix in NAMESPACES)
+    return etree.XPath(query.xpath, namespaces=NAMESPACES if extended else None, regexp=extended)
 
 
 def _matches(query: Query, element: Any) -> list[Any]:
@@ -38,7 +44,7 @@ class _Page:
 
     def __init__(self, source: Source, each: Field | None, lazy: tuple[str, ...]) -> None:
         encoding = html_encoding(source.body, source.content_type, source.url)
-        self._root = parse_page(decode(source.body, encoding), source.url).root
+        self._root = parse_tree(decode(source.body, encoding))
         self._cells = Cells(self._root, source.url, encoding, lazy)
         self._shared: dict[str, list[Thing]] = {}
         self.records = self._find(each.selector) if each else [self._root]

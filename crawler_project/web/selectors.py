@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cssselect import SelectorError
+from lxml import etree
 from parsel import Selector
 from parsel.csstranslator import HTMLTranslator
 
@@ -101,11 +102,22 @@ def compile_fields(selectors: Mapping[str, Any]) -> dict[str, Query]:
     return queries
 
 
-def parse_page(html: str, url: str | None = None) -> Selector:
-    # libxml2 drops what follows these end tags; browsers keep it.
+def _without_early_end(html: str) -> str:
+    """libxml2 drops what follows these end tags; browsers keep it."""
     if (first := _FIRST_END_TAG.search(html)) and not _LAST_END_TAGS.fullmatch(html, first.start()):
-        html = _END_TAG.sub(lambda match: match[1] or "", html)
-    return Selector(text=html, type="html", base_url=url)
+        return _END_TAG.sub(lambda match: match[1] or "", html)
+    return html
+
+
+def parse_page(html: str, url: str | None = None) -> Selector:
+    return Selector(text=_without_early_end(html), type="html", base_url=url)
+
+
+def parse_tree(html: str) -> Any:
+    """The tree of `parse_page` as plain lxml elements, which are much quicker to walk."""
+    body = _without_early_end(html).encode().replace(b"\0", b"")
+    root = etree.fromstring(body, etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    return etree.Element("html") if root is None else root
 
 
 def extract(queries: Mapping[str, Query], html: str, url: str | None = None) -> dict[str, list[str]]:
