@@ -62,7 +62,7 @@ def export_sitemap(catalogue: Catalogue, dest: Path, progress: Meter = no_progre
             _write(output, part, _signature(first.path))
     if not first.is_stdout:
         _remove_earlier(first.path, set(files))
-    notes = [f"Known dates: {dated:,}."]
+    notes = [f"With a known date of their last change: {dated:,}."]
     if len(files) > 1:
         notes += [_where_to_serve(origin, places[origin], len(parts)) for origin, parts in hosts.items()]
     return Exported(

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+import shutil
 import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
@@ -100,7 +101,8 @@ def write_xlsx(file: BinaryIO, columns: list[str], rows: Iterable[Row]) -> list[
     """What one sheet cannot hold goes on in the next."""
     cells = _Cells()
     with TemporaryDirectory(prefix="sitecrawl-") as scratch:
-        book = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        draft = Path(scratch, "book.xlsx")  # if it could not write to `file`, XlsxWriter would print a traceback
+        book = Workbook(draft, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         book.set_properties({"author": _AUTHOR})
         headings = [cells.fitted(cells.text(name)) for name in columns]
         sheets = [_Sheet(book, headings)]
@@ -114,6 +116,8 @@ def write_xlsx(file: BinaryIO, columns: list[str], rows: Iterable[Row]) -> list[
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None  # the OSError
+        with draft.open("rb") as finished:
+            shutil.copyfileobj(finished, file)
     return [f"The rows fill {len(sheets)} sheets."] * (len(sheets) > 1) + cells.notes()
 
 
