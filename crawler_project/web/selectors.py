@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from cssselect import SelectorError
+from lxml import etree
 from parsel import Selector
 from parsel.csstranslator import HTMLTranslator
 
 from crawler_project.web.text import printable
 
 MAX_SELECTED = 20_000_000  # bytes of a page; its tree takes some thirty times as much
-_XPATH_START = re.compile(r"\.{0,2}/|\(|(?:descendant|descendant-or-self|child|self)::|(?:re:|set:)?[a-z-]+\(|\.$")
+NAMESPACES = {"re": "http://exslt.org/regular-expressions", "set": "http://exslt.org/sets"}  # as in parsel
+_AXIS = "(?:descendant|ancestor)(?:-or-self)?|(?:following|preceding)(?:-sibling)?|child|parent|self"
+_XPATH_START = re.compile(rf"\.{{0,2}}/|[(@]|(?:{_AXIS})::|(?:re:|set:)?[a-z-]+\(|\.\.?$")
+_ENDS_IN_TEXT = re.compile(r"(?:@[\w:*-]+|text\(\))\s*$")
 _XPATH_PART = re.compile(r"""["][^"]*"|'[^']*'|(?P<name>[\w:.-]+\s*)?(?P<open>\()|(?P<predicate>\[)|(?P<close>[])])""")
 _XPATH_OPERATORS = ("and", "or", "div", "mod")
 _STRING_OR_PREFIX = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\[\s*\^\s*([\w:.-]+)\s*\]""")
@@ -40,9 +44,15 @@ class Query:
     def matches(self, page: Selector) -> list[str]:
         return page.xpath(self.xpath).getall()
 
+    @property
+    def gives_elements(self) -> bool:
+        """False if it plainly gives text or a number."""
+        result = Selector(text="<p></p>").root.xpath(self.xpath, namespaces=NAMESPACES)
+        return isinstance(result, list) and not _ENDS_IN_TEXT.search(self.xpath)
+
 
 def compile_selector(source: str) -> Query:
-    """XPath starts with `/`, `./`, `(`, an axis or a function; `css:` or `xpath:` says which. Raises ValueError."""
+    """XPath starts with `/`, `./`, `(`, `@`, an axis or a function, or with `xpath:`. Raises ValueError."""
     text = source.strip()
     kind, _, rest = text.partition(":")
     if kind in ("css", "xpath") and not rest.startswith(":"):
@@ -92,11 +102,22 @@ def compile_fields(selectors: Mapping[str, Any]) -> dict[str, Query]:
     return queries
 
 
-def parse_page(html: str, url: str | None = None) -> Selector:
-    # libxml2 drops what follows these end tags; browsers keep it.
+def _without_early_end(html: str) -> str:
+    """libxml2 drops what follows these end tags; browsers keep it."""
     if (first := _FIRST_END_TAG.search(html)) and not _LAST_END_TAGS.fullmatch(html, first.start()):
-        html = _END_TAG.sub(lambda match: match[1] or "", html)
-    return Selector(text=html, type="html", base_url=url)
+        return _END_TAG.sub(lambda match: match[1] or "", html)
+    return html
+
+
+def parse_page(html: str, url: str | None = None) -> Selector:
+    return Selector(text=_without_early_end(html), type="html", base_url=url)
+
+
+def parse_tree(html: str) -> Any:
+    """The tree of `parse_page` as plain lxml elements, which are much quicker to walk."""
+    body = _without_early_end(html).encode().replace(b"\0", b"")
+    root = etree.fromstring(body, etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    return etree.Element("html") if root is None else root
 
 
 def extract(queries: Mapping[str, Query], html: str, url: str | None = None) -> dict[str, list[str]]:
