@@ -16,7 +16,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import crawler_project
 from crawler_project.config.options import Options
 from crawler_project.content import scan_process
 from crawler_project.content.extractor import PageFacts
@@ -61,7 +60,7 @@ class _Lane(asyncio.Protocol):
     def _start(self) -> None:
         self._unsent, self._received = [framed(self._scanner), *(job.message for job in self._jobs)], bytearray()
         ours, theirs = socket.socketpair()
-        paths = os.pathsep.join([*filter(None, sys.path), str(Path(crawler_project.__file__).parents[1])])
+        paths = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[2])])
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", scan_process.__name__], stdin=theirs.fileno(), stdout=subprocess.DEVNULL,

@@ -30,13 +30,10 @@ class Entry:
     detail: str | None = None
     change: str | None = None
     location: str | None = None
-    broken_since: int | None = None  # the run
-    # Written only for a URL that this worker holds:
     worker: int | None = None
     status: int | None = None
     elapsed: float | None = None
     content_type: str | None = None
-    read_as: str | None = None
     # Of its current capture:
     path: str | None = None
     size: int | None = None
@@ -44,10 +41,14 @@ class Entry:
     fetched_at: float | None = None
     dom_path: str | None = None
     dom_sha256: str | None = None
+    # Of the entry again, since fields can only be added at the end:
+    broken_since: int | None = None  # the run
+    read_as: str | None = None
 
 
 _COLUMNS = [column.name for column in fields(Entry)]
-_COMMON = _COLUMNS[2 : _COLUMNS.index("worker")]
+_COMMON = [*_COLUMNS[2 : _COLUMNS.index("worker")], "broken_since"]
+# The rest is written only for a URL that this worker holds.
 _SETTLED = [*_COMMON, "worker", "status", "elapsed", "content_type", "read_as"]
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM urls"
 _common, _settled = attrgetter(*_COMMON), attrgetter(*_SETTLED)
