@@ -2,7 +2,9 @@
 
 import asyncio
 import re
+import resource
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
@@ -23,16 +25,30 @@ def page(number: int, count: int) -> bytes:
     return f"<!doctype html><title>Page {number}</title>{links}{_FILLER}".encode()
 
 
+def address_of(host: int) -> str:
+    return f"127.0.{host // 250}.{host % 250 + 1}"
+
+
+def hanging(host: int, answers: int) -> str:
+    """The address of a host that gives so many answers, and then keeps every request waiting."""
+    return address_of(host).replace("127.0.", f"127.{answers + 1}.")
+
+
 class _Connection(asyncio.Protocol):
-    def __init__(self, count: int, delay: float) -> None:
-        self._count, self._delay, self._received = count, delay, b""
+    def __init__(self, count: int, delay: float, asked: Counter[str]) -> None:
+        self._count, self._delay, self._received, self._asked = count, delay, b"", asked
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        self._address = transport.get_extra_info("sockname")[0]
+        self._hangs_at = int(self._address.split(".")[1])
 
     def data_received(self, data: bytes) -> None:
         self._received += data
         if self._received.endswith(b"\r\n\r\n"):
+            self._asked[self._address] += 1
+            if 0 < self._hangs_at <= self._asked[self._address]:
+                return
             match, self._received = _PATH.match(self._received), b""
             status, body = (b"200 OK", page(int(match[1] or 0), self._count)) if match else (b"404 Not Found", b"")
             reply = b"HTTP/1.1 %b\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%b" % (
@@ -48,9 +64,11 @@ class _Connection(asyncio.Protocol):
 
 
 async def _serve(port: int, count: int, delay: float) -> None:
-    loop = asyncio.get_running_loop()
+    loop, asked = asyncio.get_running_loop(), Counter[str]()
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     # The namespace has no address but loopback's.
-    server = await loop.create_server(lambda: _Connection(count, delay), "0.0.0.0", port, backlog=4096)
+    server = await loop.create_server(lambda: _Connection(count, delay, asked), "0.0.0.0", port, backlog=4096)
     await server.serve_forever()
 
 
@@ -59,7 +77,7 @@ def generated(count: int, delay: float = 0.0, hosts: int = 1) -> Iterator[list[s
     """Gives a seed for each host, each with `count` pages. Call `sites.isolated` first."""
     port = free_port()
     with running([sys.executable, "-m", "benchmarks.generated", str(port), str(count), str(delay)], port):
-        yield [f"http://127.0.0.{host + 1}:{port}/" for host in range(hosts)]
+        yield [f"http://{address_of(host)}:{port}/" for host in range(hosts)]
 
 
 if __name__ == "__main__":

@@ -132,7 +132,7 @@ class Scheduler(BaseScheduler):
         return taken
 
     def _has_room_for_a_check(self) -> bool:
-        return len(self._downloader.active) < self._crawl.options.concurrent_requests * _SHARE_FOR_CHECKS
+        return self._downloader.places_taken < self._crawl.options.concurrent_requests * _SHARE_FOR_CHECKS
 
     def _may_send(self, spelling: str, host: Host) -> bool:
         allowed = host.allows(spelling) or not self._crawl.options.robotstxt_obey

@@ -14,6 +14,7 @@ from twisted.internet.defer import Deferred
 from crawler_project import internals
 from crawler_project.net.door import Door
 from crawler_project.net.errors import Aborted
+from crawler_project.net.stalls import Stalls
 from crawler_project.net.ticket import Ticket, ticket_of
 
 
@@ -34,9 +35,18 @@ class Downloader(downloader.Downloader):
         )
         self._methods: Any = self.middleware.methods
         self._running: set[asyncio.Task[Response | Request]] = set()
+        self._stalls = Stalls(self._door.options, self.active, lambda: internals.wake(crawler.engine))
+
+    @property
+    def places_taken(self) -> int:
+        return len(self.active) - len(self._stalls.requests)
+
+    def needs_backout(self) -> bool:
+        return 0 < self.total_concurrency <= self.places_taken
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
+        self._stalls.watch()
         result: Deferred[Response | Request] = Deferred()
         task = asyncio.create_task(self._through_middlewares(request))
         self._running.add(task)
@@ -85,6 +95,7 @@ class Downloader(downloader.Downloader):
     ) -> None:
         self._running.remove(task)
         self.active.discard(request)
+        self._stalls.ended(request)
         error = Aborted("the crawl is stopping") if task.cancelled() else task.exception()
         answer = None if error else task.result()
         if self.on_done and (ticket := ticket_of(request)):

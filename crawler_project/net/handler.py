@@ -18,8 +18,9 @@ from crawler_project.net import authorities
 from crawler_project.net.downloader import door_of
 from crawler_project.net.errors import CertificateError, Refused
 from crawler_project.net.headers import declared_length
-from crawler_project.net.lenient import Connector, header_value, request_url, start_tap
+from crawler_project.net.lenient import header_value, request_url, start_tap
 from crawler_project.net.patience import Patience
+from crawler_project.net.pool import Connector
 from crawler_project.net.ranges import OVERLAP, Resumption
 from crawler_project.net.receiving import Receiver, is_packed
 from crawler_project.net.resolver import Resolver
@@ -47,8 +48,8 @@ class HttpHandler:
         self._receiver = Receiver(crawler, door.options)
         self._has_plug_ins = plug_ins_see_responses(crawler.settings)
         connector = Connector(
-            limit=0, resolver=Resolver(self._guard), use_dns_cache=False, keepalive_timeout=10,
-            ssl=self._options.download_verify_certificates,
+            self._options.concurrent_requests, limit=0, resolver=Resolver(self._guard), use_dns_cache=False,
+            keepalive_timeout=10, ssl=self._options.download_verify_certificates,
         )  # fmt: skip
         self._session = aiohttp.ClientSession(
             connector=connector, cookie_jar=aiohttp.DummyCookieJar(), auto_decompress=False,

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 
 from scrapy import Request
 from scrapy.http import Response
@@ -36,7 +37,10 @@ class Prober:
         )
         ticket = Ticket(purpose, request, read_at_most=size)
         await asyncio.sleep(host.pace.not_before - time.monotonic())  # as the door would, but holding no room
-        async with self._room:
+        await self._room.acquire()
+        with ExitStack() as room:
+            room.callback(self._room.release)
+            ticket.on_stall = room.close
             try:
                 response = await self._download(request)
             except Exception as error:

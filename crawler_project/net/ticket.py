@@ -1,5 +1,6 @@
 """What a request carries of ours: one object, under one key of its `meta`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from hashlib import sha256
@@ -47,6 +48,7 @@ class Ticket:
     started: float = 0.0  # when the door let it through
     elapsed: float | None = None  # until it left
     reply: Reply | None = None
+    on_stall: Callable[[], object] | None = None  # called once it has waited unusually long for an answer
 
     def __post_init__(self) -> None:
         self.request.meta[KEY] = self

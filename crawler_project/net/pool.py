@@ -1,0 +1,46 @@
+"""Keeps the idle connections of a wide crawl within the limit on open files.
+
+aiohttp bounds only those in use. This leans on its private `_conns`, `_acquired` and `_create_connection`;
+tests/test_wide.py covers them.
+"""
+
+from contextlib import suppress
+from heapq import nsmallest
+from typing import Any
+
+from aiohttp.client_proto import ResponseHandler
+
+from crawler_project.net import lenient
+
+_COUNT_EVERY = 16  # new connections
+_MOST_OPEN = 2000  # each takes memory, too
+_OTHER_FILES = 64  # the catalogue, logs, processes
+
+
+def _most_files() -> int:
+    with suppress(ImportError):
+        import resource
+
+        if (soft := resource.getrlimit(resource.RLIMIT_NOFILE)[0]) > 0:
+            return soft
+    return _MOST_OPEN
+
+
+class Connector(lenient.Connector):
+    def __init__(self, at_once: int, **options: Any) -> None:
+        """Each of the `at_once` downloads may also have a file open."""
+        super().__init__(**options)
+        self._most, self._made = min(_MOST_OPEN, _most_files() - _OTHER_FILES - _COUNT_EVERY - at_once), 0
+
+    async def _create_connection(self, *arguments: Any) -> ResponseHandler:
+        self._made += 1
+        if self._made % _COUNT_EVERY == 0:
+            self._close_oldest(len(self._acquired) + sum(map(len, self._conns.values())) - self._most)
+        return await super()._create_connection(*arguments)
+
+    def _close_oldest(self, count: int) -> None:
+        if count <= 0:
+            return
+        for key in nsmallest(count, self._conns, key=lambda key: self._conns[key][-1][1] if self._conns[key] else 0):
+            for connection, _ in self._conns.pop(key):
+                connection.abort()  # closing TLS politely would hold the file until the host answers

@@ -1,0 +1,69 @@
+"""Bodies that are read in other processes, and those that need not be read again."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+from tests.support.crawler import wait_until
+from tests.support.server import Reply, page
+
+FILLER = "<p>" + "words " * 20_000
+
+
+def links_of(crawl):
+    with crawl.catalogue() as catalogue:
+        return set(catalogue.db.query("SELECT source, target, kind, text, fragments FROM links"))
+
+
+def scanners(process):
+    return [
+        int(pid) for path in Path(f"/proc/{process.pid}/task").glob("*/children") for pid in path.read_text().split()
+    ]
+
+
+def test_stray_end_tags_cost_no_link(crawl, serve):
+    stray = page("/before", extra="<b>" * 200_000 + "</i>" * 400_000 + '<a href="/after">after</a>')
+    site = serve({"/": stray, "/before": "b", "/after": "a"})
+    crawl(site)
+    assert crawl.saved(site) == {"/", "/before", "/after"}
+
+
+def test_a_killed_scanner_is_replaced_and_none_outlives_the_crawl(crawl, serve):
+    def kill_the_scanner(hit):
+        for pid in wait_until(lambda: scanners(process)):
+            os.kill(pid, signal.SIGKILL)
+        return page("/last", extra=FILLER)
+
+    def kill_the_crawl(hit):
+        left.extend(wait_until(lambda: scanners(process)))
+        process.kill()
+        return ""
+
+    left, site = [], serve({"/": page("/next", extra=FILLER), "/next": kill_the_scanner, "/last": kill_the_crawl})
+    process = crawl.start(site)
+    process.finish(-signal.SIGKILL)
+
+    def is_gone(pid):
+        try:
+            return ") Z " in Path(f"/proc/{pid}/stat").read_text()
+        except OSError:
+            return True
+
+    assert left and wait_until(lambda: all(map(is_gone, left)))
+
+
+def test_an_unchanged_page_keeps_its_links_and_facts_until_the_settings_change(any_crawl, serve):
+    inner = '<html lang="zh"><title>标题</title><h1 id="top">x</h1><a href="/b#part">乙</a><a href="/c?ref=1">c</a>'
+    site = serve({"/": page("/a"), "/a": Reply(inner, headers={"ETag": '"1"'}), "/b": "b", "*": "c"})
+    any_crawl(site, SITEMAPS=False)
+    before = links_of(any_crawl)
+    site.forget()
+    any_crawl(site, "-O", "items.jsonl", SITEMAPS=False)
+    assert sorted(site.asked()) == ["/", "/a", "/b", "/c?ref=1"] and links_of(any_crawl) == before
+    assert "标题" in [json.loads(line)["title"] for line in (any_crawl.work / "items.jsonl").read_text().splitlines()]
+    with any_crawl.catalogue() as catalogue:
+        assert catalogue.db.query("SELECT anchors FROM captures WHERE language = 'zh'") == [("top",)]
+    site.forget()
+    any_crawl(site, SITEMAPS=False, TRACKING_PARAMETERS="ref")
+    assert "/c" in site.asked()
