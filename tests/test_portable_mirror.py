@@ -6,9 +6,9 @@ import pytest
 
 from crawler_project import open_crawl
 from crawler_project.errors import BadSetting
-from crawler_project.store.exported import check_not_in_export
 from tests.support.browser import chromium
 from tests.support.server import Reply, image, page, text
+from tests.test_settings import read
 
 SPRITE = """<?xml version="1.0"?>
 <svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink">
@@ -58,10 +58,10 @@ def test_a_mirror_is_brought_up_to_date(crawl, serve):
         assert opened.export("mirror", copy, only="新闻").removed == 2 and len(files_in(copy)) == 4
         for folder in (copy, copy / "new/crawl"):
             with pytest.raises(BadSetting, match="export"):
-                check_not_in_export(folder)
-        check_not_in_export(crawl.work / "beside")
+                read(OUTPUT_DIR=folder)
+        read(OUTPUT_DIR=crawl.work / "beside")
         opened.export("mirror", crawl.work)
-        check_not_in_export(crawl.folder)  # it was there first
+        read(OUTPUT_DIR=crawl.folder)  # it was there first
 
 
 def test_icons_from_a_sprite_show_without_a_server(crawl, serve):

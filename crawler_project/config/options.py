@@ -21,6 +21,7 @@ from crawler_project.config.sources import gather, is_given, parsed
 from crawler_project.config.units import remove_units
 from crawler_project.content.extractor import Reading
 from crawler_project.errors import BadSetting
+from crawler_project.store.exported import check_not_in_export
 from crawler_project.store.names import host_folder
 from crawler_project.store.records import Plan
 from crawler_project.web import rules, urls
@@ -182,6 +183,8 @@ class Options:
         check_scrapy_settings(settings)
         options = cls(**given)
         options._check()
+        if need_seeds:
+            check_not_in_export(options.output_dir)
         return options
 
     def _check(self) -> None:
