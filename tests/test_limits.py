@@ -108,6 +108,12 @@ def test_max_bytes_stops_near_its_size_with_whole_pages(any_crawl, serve):
     assert sorted(site.asked()) == sorted(site.pages)
 
 
+def test_max_bytes_does_not_count_what_is_unchanged(crawl, serve):
+    site = serve({"/": page("/a"), "/a": page("/b"), "/b": "b"})
+    crawl(site, MAX_BYTES=0, MAX_TIME=0)
+    assert "3 unchanged" in crawl(site, MAX_BYTES=1).log
+
+
 def test_max_time_stops_with_whole_pages_and_always_gets_further(crawl, serve):
     site = serve({"/": page("/a") + "<img src=/i.png>", "/i.png": image("i"), "/a": page("/b"), "/b": "b"})
     assert "Stopped at MAX_TIME" in crawl(site, MAX_TIME="1ms", SITEMAPS=False).log

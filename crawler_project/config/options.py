@@ -157,7 +157,7 @@ class Options:
     max_query_repeats: int = _setting(v.count, defaults.MAX_QUERY_REPEATS)
     check_links: bool = _setting(v.flag, defaults.CHECK_LINKS)
     max_bytes: int | None = _setting(v.optional(v.size), None)
-    max_time: float | None = _setting(v.optional(v.duration), None)
+    max_time: float | None = _setting(v.optional(v.seconds), None)
 
     given: frozenset[str] = frozenset()  # the names that the user set
 

@@ -23,7 +23,8 @@ class Allowance:
         self._pages += outcome.links is not None and outcome.content_type in media.HTML
         if outcome.copy:
             self._files += 1
-            self._bytes += outcome.copy.size + (outcome.dom.size if outcome.dom else 0)
+            if outcome.copy.sha256 != outcome.task.sha256:  # what a refresh finds unchanged is not saved again
+                self._bytes += outcome.copy.size + (outcome.dom.size if outcome.dom else 0)
 
     def spent(self) -> str | None:
         """The setting that is used up. Every run settles something, so that going on always gets further."""
