@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from crawler_project.config.sources import given_settings
+from crawler_project.config.storable import storable
 from crawler_project.config.unread import ignored_settings
 from tests.support.server import page
 from tests.test_settings import checked
@@ -40,6 +42,14 @@ def test_what_a_crawl_does_not_honour_is_named(name, value, others):
 def test_what_is_honoured_gets_no_warning():
     assert not warned(CONFIG="example,cluster,gentle", REDIRECT_ENABLED="True", CLOSESPIDER_TIMEOUT="1h")
     assert not warned(CONFIG="gentle", AUTOTHROTTLE_ENABLED="False", DELTAFETCH_ENABLED="1", DELTAFETCH_DEPTH="2")
+
+
+def test_the_lines_of_an_ordinary_scrapy_project_get_no_warning_now_or_next_time():
+    settings = checked(
+        BOT_NAME="shop", TELNETCONSOLE_ENABLED="False", FEED_EXPORT_ENCODING="utf-8", FEED_EXPORT_INDENT="None",
+        HTTPERROR_ALLOWED_CODES="[]", DELTAFETCH_RESET="false", COMPRESSION_ENABLED="1", DEPTH_LIMIT="0",
+    )[0]  # fmt: skip
+    assert not ignored_settings(settings) and not storable(given_settings(settings)).left_out
 
 
 def test_a_name_that_a_plug_in_reads_gets_no_warning(crawl, serve):

@@ -19,7 +19,7 @@ COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", 
 def check_scrapy_settings(settings: BaseSettings) -> None:
     """Also turns `yes` and the like into the values that Scrapy understands."""
     for name, default in vars(default_settings).items():
-        if name.isupper() and is_given(settings, name) and (parse := _parser_for(default)):
+        if name.isupper() and is_given(settings, name) and (parse := _parser_for(name, default)):
             settings.set(name, parsed(settings, name, parse), settings.getpriority(name) or 0)
     settings.set("LOG_LEVEL", parsed(settings, "LOG_LEVEL", log_level), settings.getpriority("LOG_LEVEL") or 0)
     if log_file := parsed(settings, "LOG_FILE", values.optional(values.path)):
@@ -30,9 +30,11 @@ def check_scrapy_settings(settings: BaseSettings) -> None:
         _check_feed(str(uri), feed, settings)
 
 
-def _parser_for(default: object) -> Any:
-    if isinstance(default, bool):
+def _parser_for(name: str, default: object) -> Any:
+    if isinstance(default, bool) or name.endswith("_ENABLED"):  # TELNETCONSOLE_ENABLED's default is 1
         return values.flag
+    if name == "FEED_EXPORT_INDENT":  # None puts all items on one line
+        return values.optional(_signed_number)
     if isinstance(default, int | float):
         return _signed_number
     return values.table if isinstance(default, dict) else None

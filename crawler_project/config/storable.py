@@ -13,6 +13,7 @@ from typing import Any
 from crawler_project.config import addresses, values
 from crawler_project.config.options import Options
 from crawler_project.config.sources import is_like
+from crawler_project.config.unread import asks_for_nothing
 from crawler_project.errors import BadSetting
 from crawler_project.store.last_settings import LastSettings
 from crawler_project.web import urls
@@ -28,7 +29,7 @@ _SAFE = frozenset({
 # These speak of one start of the program, so the next does not miss them.
 _OF_ONE_START = (
     "OUTPUT_DIR", "CONFIG", "DELTAFETCH_RESET", "ALLOW_SAME_ANSWER", "LOG_*", "LOGSTATS_INTERVAL", "STATS_DUMP",
-    "*_DEBUG", "FEED_*",
+    "*_DEBUG", "FEED_*", "BOT_NAME", "TELNETCONSOLE_*", "REMOTE_CONTROL_*",
 )  # fmt: skip
 _PLAIN_HEADERS = ("Accept", "Accept-Language", "Accept-Encoding", "User-Agent")
 _DATABASE = re.compile(r"(postgres(?:ql)?://)(?:([^:@/?]*)(?::[^@/?]*)?(@))?([^@?]*)(?:\?([^@]*))?")
@@ -92,7 +93,7 @@ def storable(given: Mapping[str, Any]) -> LastSettings:
         kept, missing = _split(name, value) if name in _SAFE else (None, name)
         if not _is_unset(name, kept):
             last.settings[name] = json.loads(json.dumps(kept, default=_as_json))
-        if missing:
+        if missing and not asks_for_nothing(name, value):
             last.left_out[name] = missing
     return last
 

@@ -4,6 +4,7 @@ import difflib
 
 from scrapy.settings import BaseSettings, default_settings
 
+from crawler_project import settings as our_defaults
 from crawler_project.config import browser, values
 from crawler_project.config.sources import KNOWN, given_settings, is_given, is_like
 from crawler_project.web.text import printable
@@ -68,7 +69,9 @@ _DEPENDENT = {
     "LOG_FILE_APPEND": ("LOG_FILE",),
     **dict.fromkeys(("FEED_*", "AWS_*", "GCS_*"), ("FEEDS", "FEED_URI")),
 }
-_DEFAULTS = vars(default_settings) | {"RANDOMIZE_DOWNLOAD_DELAY": False, "CONCURRENT_REQUESTS_PER_IP": "0"}
+_DEFAULTS = {
+    **vars(default_settings), **vars(our_defaults), "RANDOMIZE_DOWNLOAD_DELAY": False, "CONCURRENT_REQUESTS_PER_IP": 0,
+}  # fmt: skip
 
 
 def ignored_settings(settings: BaseSettings) -> list[str]:
@@ -83,8 +86,14 @@ def unread_settings(settings: BaseSettings) -> dict[str, str]:
 
 def _unread(name: str, value: object) -> str | None:
     if instead := next((why for pattern, why in _REPLACED.items() if is_like(name, pattern)), None):
-        return None if value in (None, "", _DEFAULTS.get(name)) else f"{name} has no effect: {instead}."
+        return None if asks_for_nothing(name, value) else f"{name} has no effect: {instead}."
     return None if name in KNOWN else no_such_setting(name)
+
+
+def asks_for_nothing(name: str, value: object) -> bool:
+    """Whether it is empty, or restates its default, as the settings of Scrapy projects often do."""
+    default = _DEFAULTS.get(name)
+    return value in (None, default) or str(value).lower() in ("", "[]", "{}", str(default).lower())
 
 
 def no_such_setting(name: str) -> str:
@@ -94,7 +103,7 @@ def no_such_setting(name: str) -> str:
 
 def idle_settings(settings: BaseSettings) -> list[str]:
     """Warnings for what is read, but comes to nothing as the other settings stand. Takes checked settings."""
-    given = [name for name, value in given_settings(settings).items() if value not in (None, "", False)]
+    given = [name for name, value in given_settings(settings).items() if value and not asks_for_nothing(name, value)]
     warnings = [
         f"{name} has no effect {_without(switches[0])}."
         for name in given

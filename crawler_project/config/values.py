@@ -117,7 +117,8 @@ def table(value: Any) -> dict[str, Any]:
         try:
             value = json.loads(value)
         except ValueError as error:
-            raise ValueError(f"expected a JSON object ({error})") from None
+            hint = "a TOML file goes in CONFIG" if value.endswith(".toml") else error
+            raise ValueError(f"expected a JSON object ({hint})") from None
     if value and not isinstance(value, Mapping):
         raise ValueError("expected a JSON object or a TOML table")
     return dict(value or {})
