@@ -50,6 +50,8 @@ def test_a_mirror_is_brought_up_to_date(crawl, serve):
         with zipfile.ZipFile(crawl.work / "copy.zip") as zipped:
             members = {name: zipped.read(name) for name in zipped.namelist()}
         assert members == {name: path.read_bytes() for name, path in files_in(copy).items()}
+        opened.export("markdown", crawl.work / "text.zip", only="a.html")
+        assert zipfile.is_zipfile(crawl.work / "text.zip")
         with zipfile.ZipFile(crawl.work / "mine.zip", "w") as mine:
             mine.writestr("notes.txt", "mine")
         with pytest.raises(BadSetting):

@@ -47,6 +47,12 @@ def test_what_a_match_gives(html, selector, value):
     assert rows_of(html, [selector]) == [[value]]
 
 
+def test_a_template_is_no_record_unless_it_is_named_or_shown():
+    html = "<template><p>blank</p></template><div><template shadowrootmode=open><p>shadow</p></template></div><p>plain"
+    assert rows_of(html, ["."], "p") == [["shadow"], ["plain"]]
+    assert rows_of(html, ["template p"]) == [["blank"]]
+
+
 def test_selectors_start_at_the_record():
     html = "<h1>Teas</h1><dl><dt id=1><a>A</a></dt><dd>9</dd><dt id=2>B</dt><dd>8</dd></dl>"
     assert rows_of(html, ["@id", ".//a", "a", "following-sibling::dd[1]", "//h1"], "dt") == [
@@ -91,7 +97,7 @@ def test_bad_records_get_one_line(value, words):
         parse_records(value)
 
 
-NAMES = ["普洱茶", "007", "=1+1", "-5", "a\x1bb", "<r>&</r>", "😀" * 20_000]
+NAMES = ["普洱茶", "007", "=1+1", "-5", "a\x1bb", "<r>& _x1200_x000D_</r>", "😀" * 20_000]
 CARDS = "".join(f"<p><b>{name.replace('<', '&lt;')}</b><i>x</i><i>y</i></p>" for name in NAMES)
 RECORDS = {"pages": "/商品/", "each": "p", "fields": {"名称": "b", "tags": ["i"], "link": "a::attr(href)", "typo": "u"}}
 
@@ -120,6 +126,7 @@ def test_the_command_and_the_api_give_the_same_rows(shop, caplog):
         assert list(opened.records(**RECORDS, only="/2$")) == done.json_lines()[-1:]
         for key in ("pages", "each"):
             assert not list(opened.records(RECORDS | {key: "absent"})) and f"`{key}` ('absent') never" in caplog.text
+        assert not list(opened.records(RECORDS | {"each": "tbody tr"})) and "A browser adds tbody" in caplog.text
 
 
 def test_a_page_that_fails_costs_no_other(shop, caplog):
@@ -137,7 +144,7 @@ def test_spreadsheets_keep_text_as_text(shop, monkeypatch):
     sheet, book = crawl.work / "a.csv", crawl.work / "a.xlsx"
     with open_crawl(crawl.folder) as opened:
         said = ["\n".join(opened.export("records", path, records=RECORDS).lines()) for path in (sheet, book) * 2]
-        shown = ["普洱茶", "007", "=1+1", "-5", "a\ufffdb", "<r>&</r>", "😀" * 16_383 + "…", "镕"]
+        shown = ["普洱茶", "007", "=1+1", "-5", "a\ufffdb", NAMES[5], "😀" * 16_383 + "…", "镕"]
         with sheet.open(encoding="utf-8-sig", newline="") as file:
             rows = list(csv.DictReader(file))
         assert [row["名称"] for row in rows] == [*shown[:2], "'=1+1", *shown[3:]] and rows[0]["tags"] == "x | y"

@@ -120,6 +120,11 @@ def test_every_profile_loads_by_name(profile):
     assert read(CONFIG=profile.stem).download_delay == {"gentle": 1, "fast": 0}.get(profile.stem, 0.1)
 
 
+def test_the_http_cache_has_a_place_outside_a_scrapy_project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert checked(HTTPCACHE_ENABLED="yes")[0]["HTTPCACHE_DIR"] == str(tmp_path / ".scrapy/httpcache")
+
+
 def test_scrapyd_gives_each_site_a_folder():
     assert str(read({"_job": "1"}, SEEDS="www.a.test/docs/").output_dir) == "download/www.a.test"
 

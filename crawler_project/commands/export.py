@@ -18,9 +18,10 @@ class Command(ReadingCommand):
         return (
             "mirror DIR: a copy that browses with no server; open DIR/index.html. mirror FILE.zip: the same, zipped. "
             "warc FILE.warc.gz, wacz FILE.wacz: a web archive. "
-            "markdown DIR: the main text of each page and document. jsonl FILE: a line for every known URL, with its "
-            "state and reason. records FILE.csv, .xlsx or .jsonl: a row for each record that the setting RECORDS "
-            "describes. sitemap FILE.xml: the pages that may be indexed. "
+            "markdown DIR or FILE.zip: the main text of each page and document. "
+            "jsonl FILE: a line for every known URL, with its state and reason. "
+            "records FILE.csv, .xlsx or .jsonl: a row for each record that the setting RECORDS describes. "
+            "sitemap FILE.xml: the pages that may be indexed. "
             "A FILE may be - for standard output. An export replaces only what an earlier one "
             "made, and never changes the crawl."
         )

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlparse
 
 from scrapy.settings import BaseSettings, default_settings
+from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.misc import load_object
 
 from crawler_project.config import values
@@ -28,6 +29,10 @@ def check_scrapy_settings(settings: BaseSettings) -> None:
         parsed(settings, name, _components)
     for uri, feed in settings.getdict("FEEDS").items():
         _check_feed(str(uri), feed, settings)
+    if settings.getbool("HTTPCACHE_ENABLED") and not closest_scrapy_cfg():
+        # Scrapy takes `sitecrawl` for a project, looks for its folder in vain, and turns the cache off.
+        cache = Path(".scrapy", parsed(settings, "HTTPCACHE_DIR", values.path)).absolute()
+        settings.set("HTTPCACHE_DIR", str(cache), settings.getpriority("HTTPCACHE_DIR") or 0)
 
 
 def _parser_for(name: str, default: object) -> Any:

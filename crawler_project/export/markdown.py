@@ -4,8 +4,8 @@ from contextlib import closing
 from pathlib import Path
 
 from crawler_project.content.text.model import MainText
-from crawler_project.export.destination import OutputFolder
 from crawler_project.export.outcome import Exported
+from crawler_project.export.zipped import folder_or_zip
 from crawler_project.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -15,7 +15,7 @@ from crawler_project.web.media import HTML
 
 
 def export_markdown(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:
-    folder, names = OutputFolder(dest, catalogue.folder, "markdown"), _names(catalogue)
+    folder, names = folder_or_zip(dest, catalogue.folder, "markdown"), _names(catalogue)
     kept, noun = set(names.values()), "page"
     records = (record for record in corpus.saved_texts(catalogue) if record.id in names)
     with (

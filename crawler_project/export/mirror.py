@@ -11,12 +11,11 @@ from urllib.parse import quote
 from crawler_project.content.extractor import Reading, Source
 from crawler_project.content.registry import extractor_for
 from crawler_project.content.rewrite import without_scripts
-from crawler_project.export.destination import OutputFolder
 from crawler_project.export.outcome import Exported, still_queued
 from crawler_project.export.sprite_file import MAX_SPRITE, Sprite, read_sprite
 from crawler_project.export.sprites import with_icons
 from crawler_project.export.templates import template
-from crawler_project.export.zipped import OutputZip
+from crawler_project.export.zipped import OutputZip, folder_or_zip
 from crawler_project.meter import Meter, no_progress
 from crawler_project.store.names import download_name
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -34,8 +33,7 @@ _SVG = "image/svg+xml"
 
 def export_mirror(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:
     """`dest` is a folder, or a zip file."""
-    is_zip = dest.suffix.lower() == ".zip" and not dest.is_dir()
-    folder = OutputZip(dest, catalogue.folder, "mirror") if is_zip else OutputFolder(dest, catalogue.folder, "mirror")
+    folder = folder_or_zip(dest, catalogue.folder, "mirror")
     copies = Copies(catalogue)
     total, mirror = len(copies), _Mirror(catalogue)
     written = 0
@@ -48,7 +46,7 @@ def export_mirror(catalogue: Catalogue, dest: Path, progress: Meter = no_progres
             advance()
         unchanged = folder.unchanged  # the start page is not counted
         folder.write(START_PAGE, mirror.start_page().encode())
-    place = dest if is_zip else dest / START_PAGE
+    place = dest if isinstance(folder, OutputZip) else dest / START_PAGE
     return Exported(written, "file", place, max(total - written, 0), unchanged, folder.removed)
 
 

@@ -26,6 +26,8 @@ _AUTHOR = "sitecrawl"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _NEGATIVE = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 _NOT_A_QUANTITY = re.compile(r"0[0-9]+|[0-9]{12,}")  # Excel drops the zeros of one, and rounds the other
+_ESCAPE = re.compile(r"_x[0-9a-fA-F]{4}_")
+_BETWEEN_RUNS = re.compile(r"(?<=^.)|(?<=^..)|(?<=_)(?=x[0-9a-fA-F]{4}_)", re.S)  # XlsxWriter wants at least three
 
 
 class _Cells:
@@ -73,6 +75,11 @@ def is_our_csv(head: bytes) -> bool:
     return head.startswith(codecs.BOM_UTF8 + b'"url","')
 
 
+def _is_misread(text: str) -> bool:
+    """As one run: XlsxWriter takes `<r>` for its own XML, and escapes `_x1200_` in a way that pandas shows."""
+    return (text.startswith("<r>") and text.endswith("</r>")) or ("_x" in text and bool(_ESCAPE.search(text)))
+
+
 class _Sheet:
     def __init__(self, book: Workbook, columns: list[str]) -> None:
         number = len(book.worksheets()) + 1
@@ -84,8 +91,8 @@ class _Sheet:
 
     def add(self, texts: Iterable[str], style: Any = None) -> None:
         for column, text in enumerate(texts):
-            if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for XML of its own
-                self._sheet.write_rich_string(self.rows, column, text[0], text[1], text[2:], style or self._text)
+            if _is_misread(text):
+                self._sheet.write_rich_string(self.rows, column, *_BETWEEN_RUNS.split(text), style or self._text)
             elif text:
                 self._sheet.write_string(self.rows, column, text, style or self._text)
             self._widths[column] = max(self._widths[column], len(text) * (1 if text.isascii() else 2))

@@ -11,7 +11,7 @@ from mimetypes import guess_type
 from pathlib import Path
 from typing import BinaryIO
 
-from crawler_project.export.destination import OutputFile, manifest_of
+from crawler_project.export.destination import OutputFile, OutputFolder, manifest_of
 from crawler_project.store.exported import MANIFEST
 
 _PACKED_ALREADY = ("image/jpeg", "image/png", "image/gif", "image/webp", "font/woff", "video/", "application/zip")
@@ -43,6 +43,11 @@ class OutputZip:
         source.seek(0)
         with self._zip.open(member, "w") as target:
             shutil.copyfileobj(source, target)
+
+
+def folder_or_zip(dest: Path, crawl: Path, kind: str) -> OutputFolder | OutputZip:
+    is_zip = dest.suffix.lower() == ".zip" and not dest.is_dir()
+    return OutputZip(dest, crawl, kind) if is_zip else OutputFolder(dest, crawl, kind)
 
 
 def _is_ours(head: bytes) -> bool:

@@ -6,7 +6,7 @@ from contextlib import closing
 from crawler_project.config.values import shown
 from crawler_project.meter import Meter, no_progress
 from crawler_project.records.pages import on_pages
-from crawler_project.records.recipe import Recipe, Value
+from crawler_project.records.recipe import Field, Recipe, Value
 from crawler_project.records.work import read_rows
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -68,7 +68,12 @@ class Records:
             return [f"`pages` ({patterns}) never matched the URL of any of {saved}."]
         if not self._chosen:
             return ["There is no saved page to take records from."]
-        if recipe.each and read and not self.count:
-            return [*found, f"`each` ({shown(recipe.each.source)}) never matched in {counted(read, 'page')}."]
+        if (each := recipe.each) and read and not self.count:
+            return [*found, f"`each` ({shown(each.source)}) never matched in {counted(read, 'page')}.{_hint(each)}"]
         idle = (field for field in recipe.fields if self.count and not self._matched[field.name])
-        return [*found, *(f"The field {shown(field.name)} ({shown(field.source)}) never matched." for field in idle)]
+        return [*found, *(f"The field {shown(f.name)} ({shown(f.source)}) never matched.{_hint(f)}" for f in idle)]
+
+
+def _hint(field: Field) -> str:
+    """For a selector that was copied from a browser's inspector."""
+    return " A browser adds tbody where the page has none; try without it." if "tbody" in field.source else ""

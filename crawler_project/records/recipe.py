@@ -24,3 +24,7 @@ class Recipe(NamedTuple):
     @property
     def columns(self) -> list[str]:
         return ["url", *(field.name for field in self.fields)]
+
+    def names(self, element: str) -> bool:
+        """Whether any of its selectors may."""
+        return any(field and element in field.source for field in (self.each, *self.fields))

@@ -23,7 +23,7 @@ def read_fields(source: Source, queries: Mapping[str, Query]) -> dict[str, list[
 
 
 def read_rows(source: Source, recipe: Recipe, lazy: tuple[str, ...]) -> list[list[Value]]:
-    page = _Page(source, recipe.each, lazy)
+    page = _Page(source, recipe, lazy)
     return [[page.value(field, record) for field in recipe.fields] for record in page.records]
 
 
@@ -39,15 +39,24 @@ def _matches(query: Query, element: Any) -> list[Any]:
     return found if isinstance(found, list) else [found]
 
 
+def _empty_templates(root: Any) -> None:
+    """The blank card that a script copies is no product. A shadow root is written as a template too, and is shown."""
+    for template in list(root.iter("template")):
+        if "shadowrootmode" not in template.attrib:
+            del template[:]
+
+
 class _Page:
     """A record is an element, or an object of JSON-LD."""
 
-    def __init__(self, source: Source, each: Field | None, lazy: tuple[str, ...]) -> None:
+    def __init__(self, source: Source, recipe: Recipe, lazy: tuple[str, ...]) -> None:
         encoding = html_encoding(source.body, source.content_type, source.url)
         self._root = parse_tree(decode(source.body, encoding))
+        if not recipe.names("template"):
+            _empty_templates(self._root)
         self._cells = Cells(self._root, source.url, encoding, lazy)
         self._shared: dict[str, list[Thing]] = {}
-        self.records = self._find(each.selector) if each else [self._root]
+        self.records = self._find(recipe.each.selector) if recipe.each else [self._root]
 
     def _find(self, each: Query | Route) -> list[Any]:
         if isinstance(each, Query):
