@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlparse
 
 from scrapy.settings import BaseSettings, default_settings
+from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.misc import load_object
 
 from crawler_project.config import values
@@ -19,7 +20,7 @@ COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", 
 def check_scrapy_settings(settings: BaseSettings) -> None:
     """Also turns `yes` and the like into the values that Scrapy understands."""
     for name, default in vars(default_settings).items():
-        if name.isupper() and is_given(settings, name) and (parse := _parser_for(default)):
+        if name.isupper() and is_given(settings, name) and (parse := _parser_for(name, default)):
             settings.set(name, parsed(settings, name, parse), settings.getpriority(name) or 0)
     settings.set("LOG_LEVEL", parsed(settings, "LOG_LEVEL", log_level), settings.getpriority("LOG_LEVEL") or 0)
     if log_file := parsed(settings, "LOG_FILE", values.optional(values.path)):
@@ -28,11 +29,17 @@ def check_scrapy_settings(settings: BaseSettings) -> None:
         parsed(settings, name, _components)
     for uri, feed in settings.getdict("FEEDS").items():
         _check_feed(str(uri), feed, settings)
+    if settings.getbool("HTTPCACHE_ENABLED") and not closest_scrapy_cfg():
+        # Scrapy takes `sitecrawl` for a project, looks for its folder in vain, and turns the cache off.
+        cache = Path(".scrapy", parsed(settings, "HTTPCACHE_DIR", values.path)).absolute()
+        settings.set("HTTPCACHE_DIR", str(cache), settings.getpriority("HTTPCACHE_DIR") or 0)
 
 
-def _parser_for(default: object) -> Any:
-    if isinstance(default, bool):
+def _parser_for(name: str, default: object) -> Any:
+    if isinstance(default, bool) or name.endswith("_ENABLED"):  # TELNETCONSOLE_ENABLED's default is 1
         return values.flag
+    if name == "FEED_EXPORT_INDENT":  # None puts all items on one line
+        return values.optional(_signed_number)
     if isinstance(default, int | float):
         return _signed_number
     return values.table if isinstance(default, dict) else None

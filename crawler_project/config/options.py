@@ -21,6 +21,7 @@ from crawler_project.config.sources import gather, is_given, parsed
 from crawler_project.config.units import remove_units
 from crawler_project.content.extractor import Reading
 from crawler_project.errors import BadSetting
+from crawler_project.store.exported import check_not_in_export
 from crawler_project.store.names import host_folder
 from crawler_project.store.records import Plan
 from crawler_project.web import rules, urls
@@ -156,7 +157,7 @@ class Options:
     max_query_repeats: int = _setting(v.count, defaults.MAX_QUERY_REPEATS)
     check_links: bool = _setting(v.flag, defaults.CHECK_LINKS)
     max_bytes: int | None = _setting(v.optional(v.size), None)
-    max_time: float | None = _setting(v.optional(v.duration), None)
+    max_time: float | None = _setting(v.optional(v.seconds), None)
 
     given: frozenset[str] = frozenset()  # the names that the user set
 
@@ -182,6 +183,8 @@ class Options:
         check_scrapy_settings(settings)
         options = cls(**given)
         options._check()
+        if need_seeds:
+            check_not_in_export(options.output_dir)
         return options
 
     def _check(self) -> None:
