@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from crawler_project.web.roles import ASSET, PAGE
+from crawler_project.web.urls import WEB
 
 
 class Place(NamedTuple):
@@ -31,6 +32,7 @@ PLACES = (
 )
 ATTRIBUTES = frozenset(place.attribute for place in PLACES)
 MAX_INNER_DOCUMENTS = 3  # srcdoc within srcdoc
+_LONGEST_BASE = 8192  # every link of the page would repeat it
 
 _SRCSET_URL = re.compile(r"[\s,]*(\S+)", re.A)
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]+|\([^)]*\)?)*+")
@@ -43,6 +45,11 @@ _MARKUP_OR_TEMPLATE = re.compile(r"[<>{}]")
 def holds_url(element: str, attribute: str) -> bool:
     """Custom elements use the same names for the same ends, but `data` may be anything."""
     return attribute in ATTRIBUTES and (attribute != "data" or element == "object")
+
+
+def is_usable_base(url: str) -> bool:
+    """Nothing resolves against a base such as `mailto:`; browsers then use the page's URL."""
+    return url.startswith(WEB) and len(url) <= _LONGEST_BASE
 
 
 def is_srcset(attribute: str) -> bool:

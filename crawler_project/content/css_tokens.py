@@ -13,6 +13,7 @@ _PLAIN = r"""(?:[^"'\\/{}@uU]++|[uU](?![rR][lL]\())*+"""
 _PLAIN_RULES = re.compile(rf"\}}(?:{_PLAIN}\{{{_PLAIN}\}})++")
 _HOLD_STRING_URLS = ("url", "src", "image-set", "-webkit-image-set")
 _NAME_NO_RESOURCE = ("namespace", "document", "-moz-document", "supports")
+_LONG_NUMBER = re.compile(r"(?<![0-9])[0-9]{640,}")
 
 
 # The tokenizer takes over a second and 40 MB for each million characters.
@@ -33,12 +34,20 @@ def css_urls(css: str) -> list[str]:
     return [token.value for token in url_tokens(_PLAIN_RULES.sub("}", css)) if token.value.strip()]
 
 
+def _tokens(css: str) -> Any:
+    try:
+        return tinycss2.parse_component_value_list(css, skip_comments=True)
+    except ValueError:  # Python refuses an integer of thousands of digits; as a name it keeps every token's place
+        named = _LONG_NUMBER.sub(lambda digits: "n" * len(digits[0]), css)
+        return tinycss2.parse_component_value_list(named, skip_comments=True)
+
+
 def url_tokens(css: str) -> Iterator[Any]:
     """tinycss2's URL and string tokens that name a resource, in no particular order."""
     if not _MAY_HOLD_URL.search(css):
         return
     # A stack, since blocks may nest deeper than Python recurses.
-    blocks = [(tinycss2.parse_component_value_list(css, skip_comments=True), False)]
+    blocks = [(_tokens(css), False)]
     while blocks:
         tokens, strings_are_urls = blocks.pop()
         at_rule, first = "", False

@@ -13,7 +13,6 @@ from crawler_project.content.attributes import PLACES, is_srcset, looks_like_url
 from crawler_project.content.css_tokens import css_urls
 from crawler_project.content.extractor import PageFacts
 from crawler_project.content.script import read_inline
-from crawler_project.web import urls
 from crawler_project.web.encoding import html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.robots import robots_words
@@ -125,8 +124,7 @@ class HtmlReader:
         label = encoding if isinstance(markup, bytes) else None
         with _panics_as_errors():
             found, navigation = schema.extract_with_navigation(markup, url, label, meta_refresh=False, scripting=False)
-        # Nothing resolves against a base such as `mailto:`; browsers then use the page's URL.
-        base = navigation.base_url if (navigation.base_url or "").startswith(urls.WEB) else url
+        base = navigation.base_url if attributes.is_usable_base(navigation.base_url or "") else url
         assert base
         nofollow = nofollow or bool(self._directives(found) & {"nofollow", "none"})
         text_of = _link_texts(found)

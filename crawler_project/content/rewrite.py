@@ -10,6 +10,7 @@ from crawler_project.content.attributes import (
     MAX_INNER_DOCUMENTS,
     holds_url,
     is_srcset,
+    is_usable_base,
     looks_like_url,
     refresh_span,
     srcset_spans,
@@ -27,7 +28,9 @@ _OBSTACLES = ("integrity", "crossorigin")  # a rewritten file fails the first, a
 # In these, markup cannot be found by its ASCII bytes.
 _NOT_ASCII_BASED = ("utf-16le", "utf-16be", "iso-2022-jp", "replacement")
 _PRESCAN = 1024  # how far every browser looks for <meta charset>
-_OPENING = re.compile(r"(?:\s*+(?:<!--.*?-->|<[!?][^>]*>|<(?:html|head)(?:\s[^>]*)?>))*+", re.I | re.S | re.A)
+_OPENING = re.compile(
+    r"(?:\s*+(?:<!--(?:-?>|.*?--!?>)|<(?!!--)[!?][^>]*+>|<(?:html|head)(?:\s[^>]*+)?>))*+", re.I | re.S | re.A
+)
 _XML_ENCODING = re.compile(r"""\A(\s*<\?xml[^>]*?encoding\s*=\s*["'])[\w-]+""")
 _CSS_URL = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\])*+\1?|[^(]*\((?:\\.|[^\\)])*+\)?""", re.S)
 _CSS_UNSAFE = re.compile(r"""[\x00-\x20"'()<>\\]""")
@@ -131,7 +134,7 @@ class _Page:
         for tag in start_tags(self.source) if re.search(r"(?i)<base\s", self.source) else ():
             if tag.name == "base" and (href := attributes(self.source, tag).get("href")):
                 base = urls.resolve(self._value(href), url, self._encoding) or ""
-                return base.partition("#")[0] if base.startswith(urls.WEB) else url
+                return base.partition("#")[0] if is_usable_base(base) else url
         return url
 
     def _text(self, raw: str) -> str:

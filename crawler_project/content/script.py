@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from crawler_project.content.extractor import Extractor, Locate, PageFacts, Source
@@ -20,6 +21,8 @@ _ACTS = re.compile(
     r"(?:log|sign)[-_]?(?:out|off)|(?<![a-z])(?:del|delete|remove|destroy|unsubscribe|quit|exit)(?![a-z])", re.I
 )
 _REMEMBERED = 20_000  # characters of an inline script; a site repeats its own on every page
+# A site's import map goes with each of its pages to the scanner, so it must stay small.
+_MOST_MAPPED, _LONGEST_MAPPED, _DEEPEST_PREFIX = 5000, 1000, 20  # names, characters and folders
 
 
 class ScriptExtractor(Extractor):
@@ -96,16 +99,21 @@ def _read_import_map(given: dict[str, Any], base: str, links: Links) -> None:
     for imports in _objects([*scopes.values(), given.get("imports")]):
         for name, target in imports.items():
             if isinstance(target, str) and (url := urls.resolve(target, base)):
-                links.import_map[(name.startswith(_RELATIVE) and urls.resolve(name, base)) or name] = url
+                _map(links.import_map, (name.startswith(_RELATIVE) and urls.resolve(name, base)) or name, url)
                 if not name.endswith("/"):
                     links.put(url, ASSET)
+
+
+def _map(import_map: dict[str, str], name: str, url: str) -> None:
+    if len(name) + len(url) <= _LONGEST_MAPPED and (len(import_map) < _MOST_MAPPED or name in import_map):
+        import_map[name] = url
 
 
 def _module(name: str, script: str, import_map: dict[str, str]) -> str | None:
     """None for a bare name that no import map knows."""
     url = urls.resolve(name, script) if name.startswith((*_RELATIVE, *urls.WEB)) else None
     key = url or name
-    prefixes = (key[: slash.end()] for slash in reversed(list(re.finditer("/", key))))
+    prefixes = (key[: slash.end()] for slash in reversed(list(islice(re.finditer("/", key), _DEEPEST_PREFIX))))
     known = next((prefix for prefix in (key, *prefixes) if prefix in import_map), None)
     return urls.resolve(import_map[known] + key[len(known) :]) if known else url
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 MAX_SIZE = 10_000_000  # bytes
-_SECONDS, _BYTES_A_SECOND = 1.0, 1_000_000  # what the parser is allowed
+_SECONDS, _BYTES_A_SECOND = 0.25, 1_000_000  # what the parser is allowed
 _CHUNK = 8192
 
 # A quote that opens an address, and not one that closes a string which ends in the keyword.
@@ -76,13 +76,14 @@ def _language() -> "Language":
 def _parse(source: bytes) -> "Node":
     from tree_sitter import Parser
 
+    parser = Parser(_language())
     deadline = time.thread_time() + _SECONDS + len(source) / _BYTES_A_SECOND
 
     def read(offset: int, point: object) -> bytes:
         """Between chunks other threads get their turn, and the input can be ended."""
         return source[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
 
-    tree = Parser(_language()).parse(read) if len(source) <= MAX_SIZE else None
+    tree = parser.parse(read) if len(source) <= MAX_SIZE else None
     if tree is None or time.thread_time() >= deadline:
         raise TooHard
     deadline = float("inf")  # the tree reads its nodes' text in the same way

@@ -4,12 +4,12 @@ import re
 
 from crawler_project.content.likeness import words_of
 
-_SCRIPT = re.compile(rb"<script\b(?![^>]{0,200}json)([^>]{0,2000})>", re.I)
+_SCRIPT = re.compile(rb"<script\b([^>]*+)", re.I)
 _SOURCE = re.compile(rb"""src\s*=\s*["']?([^"'\s>?]*)""", re.I)
 _BUILDS = re.compile(
     rb"fetch\(|XMLHttpRequest|\.ajax\(|innerHTML|textContent|document\.write|createElement|\.append|import"
 )
-_TITLE = re.compile(rb"<title\b.{0,2000}?</title", re.I | re.S)
+_TITLE = re.compile(rb"<title\b(?:.{0,2000}?</title)?", re.I | re.S)  # the first, closed or not
 _EMPTY_MOUNT = re.compile(
     rb"""<(?:div|main)\s[^>]{0,200}?\bid=["']?(?:app|root|__next|__nuxt|___gatsby|swagger-ui)\b[^>]{0,200}>\s*</"""
     rb"|<app-root", re.I
@@ -20,7 +20,7 @@ _FEW_LETTERS, _A_MENU = 40, 400
 
 def scripts_of(body: bytes) -> frozenset[bytes] | None:
     """Its script files, and the ways in which its own scripts may build it. None if it has no script."""
-    tags = _SCRIPT.findall(body)
+    tags = [tag for tag in _SCRIPT.findall(body) if b"json" not in tag[:204].lower()]
     sources = (match[1].rpartition(b"/")[2] for tag in tags if (match := _SOURCE.search(tag)))
     inline = (way for script in body.split(b"<script")[1:] for way in _BUILDS.findall(script.partition(b"</script")[0]))
     return frozenset([*sources, *inline]) if tags else None

@@ -54,19 +54,24 @@ def _keep_drawing(root: Any) -> None:
 def _apply_styles(root: Any) -> None:
     """Moves the rules of its `<style>` elements into `style` attributes."""
     selectors = islice(_selectors(root), _MOST_MATCHING // sum(1 for _ in root.iter()))
+    styles: dict[Any, list[str]] = {}
+    room = MAX_SPRITE  # each element gets its own copy of a rule
     # Each goes in front of those that win over it.
-    for selector, declarations in reversed(sorted(selectors, key=lambda rule: rule[0].specificity())):  # noqa: C413
+    for selector, declarations in sorted(selectors, key=lambda rule: rule[0].specificity()):
         with suppress(cssselect.SelectorError, etree.XPathError, RecursionError):
             for element in root.xpath(cssselect.GenericTranslator().selector_to_xpath(selector)):
-                element.set("style", f"{declarations};{element.get('style', '')}")
+                if (room := room - len(declarations) - 1) >= 0:
+                    styles.setdefault(element, []).append(declarations)
+    for element, rules in styles.items():
+        element.set("style", ";".join([*rules, element.get("style", "")]))
 
 
 def _selectors(root: Any) -> Iterator[tuple[cssselect.Selector, str]]:
     for sheet in root.iter("style"):
-        for rule in tinycss2.parse_stylesheet(sheet.text or "", skip_comments=True, skip_whitespace=True):
-            with suppress(cssselect.SelectorError, RecursionError):
-                for selector in (
-                    cssselect.parse(tinycss2.serialize(rule.prelude)) if rule.type == "qualified-rule" else ()
-                ):
-                    if not selector.pseudo_element:
-                        yield selector, tinycss2.serialize(rule.content)
+        with suppress(ValueError):  # Python refuses an integer of thousands of digits
+            for rule in tinycss2.parse_stylesheet(sheet.text or "", skip_comments=True, skip_whitespace=True):
+                with suppress(cssselect.SelectorError, RecursionError):
+                    if rule.type == "qualified-rule":
+                        declarations = tinycss2.serialize(rule.content)
+                        selectors = cssselect.parse(tinycss2.serialize(rule.prelude))
+                        yield from ((selector, declarations) for selector in selectors if not selector.pseudo_element)

@@ -14,7 +14,7 @@ from crawler_project.export.sprite_file import SVG, Sprite
 from crawler_project.web.encoding import decode, html_encoding
 
 _USE = re.compile(rb"<use\s", re.I)
-_OWN_REFERENCE = re.compile(r"""url\(\s*["']?#([^)"'\s]+)["']?\s*\)""")
+_OWN_REFERENCE = re.compile(r"""url\(\s*["']?#([^()"'\s]+)["']?\s*\)""")
 _NOT_A_FILE = re.compile(r"[a-z][a-z0-9+.-]*:|/", re.I)
 _CLOSING = re.compile(r"</(?:body|svg)\s*>")
 # With `display: none`, its gradients would not be drawn.

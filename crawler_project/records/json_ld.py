@@ -4,6 +4,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from crawler_project.web.text import printable
@@ -13,6 +14,7 @@ Thing = dict[str, Any]
 
 _WRAPPING = re.compile(r"\A[^{\[]*(?:\[CDATA\[[^{\[]*)?")  # comments and CDATA marks, from the days of XHTML
 _LISTS = ("@list", "@set")
+_MOST_VALUES = 100_000  # objects that refer to one another multiply at each step of a route
 # Numbers stay as they are written: 9.90 is not 9.9.
 _DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str, parse_constant=str)
 
@@ -95,5 +97,6 @@ class Graph:
     def follow(self, things: list[Thing], keys: Iterable[str]) -> list[Any]:
         values: list[Any] = things
         for key in keys:
-            values = [self._meant(item) for thing in _things_in(values) for item in _items(thing.get(key))]
+            found = (self._meant(item) for thing in _things_in(values) for item in _items(thing.get(key)))
+            values = list(islice(found, _MOST_VALUES))
         return values

@@ -136,6 +136,8 @@ class Scanning:
 
     async def scan(self, order: Order, size: int, links: Links) -> PageFacts:
         """Adds to `links`. Raises Aborted if the crawl has stopped waiting."""
+        if order.as_sitemap and (isinstance(order.body, str) or order.body.startswith(b"\x1f\x8b")):
+            size = max(size, _HARMLESS)  # it may unpack to a thousand times its size
         for attempt in range(2):
             if not (lane := self._lane_for(size, needed=attempt > 0)):
                 break

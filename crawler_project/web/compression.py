@@ -1,11 +1,13 @@
 """Undoes Content-Encoding, within a size limit, and refuses a stream that is cut short."""
 
 import io
+import re
 import struct
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import brotli
@@ -18,6 +20,12 @@ else:
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 _STEP = 1 << 20  # bytes unpacked between looks at the limit
 _STRAY_BYTES = 32
+# A decoder copies what it is given beyond its stream's end, which for many short streams would be quadratic.
+_FEED = 1 << 14
+_MOST_STREAMS, _MOST_CODINGS = 50_000, 5
+_GZIP_START, _NOT_PADDING = re.compile(rb"\x1f\x8b"), re.compile(rb"[\0\t\r\n ]*+.", re.S)
+
+_Stream = Generator[bytes, None, int]  # its pieces, and then where it ended
 
 
 class TooLarge(Exception):
@@ -28,22 +36,34 @@ class Corrupt(Exception):
     """A compressed body is damaged or incomplete."""
 
 
+def _streams(data: bytes, unpack: Callable[[int], _Stream], goes_on: re.Pattern[bytes]) -> Iterator[bytes]:
+    position = 0
+    for _ in range(_MOST_STREAMS):
+        position = yield from unpack(position)
+        if not goes_on.match(data, position):
+            return
+    raise Corrupt(f"the compressed body has more than {_MOST_STREAMS:,} parts")
+
+
 def _inflate(data: bytes, window: int) -> Iterator[bytes]:
+    return _streams(data, partial(_zlib_stream, data, window), _GZIP_START)
+
+
+def _zlib_stream(data: bytes, window: int, position: int) -> _Stream:
     stream, size, check = zlib.decompressobj(window), 0, int(window == 15)
     while True:
-        piece = stream.decompress(data, _STEP)
+        fed = data[position : position + _FEED]
+        piece = stream.decompress(fed, _STEP)
         yield piece
-        size, check = size + len(piece), (zlib.adler32 if window == 15 else zlib.crc32)(piece, check)
-        data = stream.unconsumed_tail
         if stream.eof:
-            if not stream.unused_data.startswith(b"\x1f\x8b"):
-                return
-            data, stream, size, check = stream.unused_data, zlib.decompressobj(window), 0, 0
-        elif not data and not piece:
+            return position + len(fed) - len(stream.unused_data)
+        size, check = size + len(piece), (zlib.adler32 if window == 15 else zlib.crc32)(piece, check)
+        position += len(fed) - len(stream.unconsumed_tail)
+        if not fed and not piece:
             trailer = check.to_bytes(4) if window == 15 else struct.pack("<II", check, size & 0xFFFFFFFF)
             if window < 0 or not any(_ends_with(stream, trailer[start:]) for start in range(len(trailer))):
                 raise Corrupt("the compressed body is cut short")
-            return
+            return position
 
 
 def _ends_with(stream: Any, rest: bytes) -> bool:
@@ -78,14 +98,18 @@ def _brotli(data: bytes) -> Iterator[bytes]:
 
 
 def _zstd(data: bytes) -> Iterator[bytes]:
-    while data:
-        stream = zstd.ZstdDecompressor()
-        yield stream.decompress(data, _STEP)
-        while not stream.eof:
-            if stream.needs_input:
-                raise Corrupt("the compressed body is cut short")
-            yield stream.decompress(b"", _STEP)
-        data = stream.unused_data if stream.unused_data.strip(b"\0\t\r\n ") else b""
+    return _streams(data, partial(_zstd_stream, data), _NOT_PADDING)
+
+
+def _zstd_stream(data: bytes, position: int) -> _Stream:
+    stream = zstd.ZstdDecompressor()
+    while not stream.eof:
+        fed = data[position : position + _FEED] if stream.needs_input else b""
+        if stream.needs_input and not fed:
+            raise Corrupt("the compressed body is cut short")
+        position += len(fed)
+        yield stream.decompress(fed, _STEP)
+    return position - len(stream.unused_data)
 
 
 _DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {
@@ -95,9 +119,11 @@ _DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {
 
 def decompress(body: bytes, content_encoding: str, limit: int) -> bytes:
     """Unknown codings, such as the `utf-8` that some servers send, are ignored as browsers do."""
-    for coding in reversed(content_encoding.lower().split(",")):
-        if body and (decoder := _DECODERS.get(coding.strip())):
-            body = _joined(decoder(body), limit)
+    codings = [coding for coding in map(str.strip, content_encoding.lower().split(",")) if coding in _DECODERS]
+    if body and len(codings) > _MOST_CODINGS:
+        raise Corrupt(f"the body is compressed more than {_MOST_CODINGS} times")
+    for coding in reversed(codings):
+        body = body and _joined(_DECODERS[coding](body), limit)
     return body
 
 

@@ -1,10 +1,11 @@
 """Character encodings, found and named as browsers do (the WHATWG Encoding Standard)."""
 
 import re
+from functools import lru_cache
 
 from frostwork import encoding as whatwg
 
-_CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([^\s"';,]+)""", re.I)
+_CHARSET = re.compile(r"""charset\s*+=\s*+["']?\s*+([^\s"';,]+)""", re.I)
 _UTF_LABEL = re.compile(rb"""(?:charset|encoding)\s*=[\s"']*(?:utf|unicode|x-unicode|ucs-2)""", re.I)
 _CSS_CHARSET = re.compile(rb'@charset "([^"]{1,40})";')
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w-]{1,40})""")
@@ -82,6 +83,7 @@ def encode_query(query: str, encoding: str) -> str:
     return re.sub(r"[^\x00-\x7f]", lambda match: _escaped(match[0], codec), query)
 
 
+@lru_cache(maxsize=4096)
 def _escaped(char: str, codec: str) -> str:
     if char == "€" and codec == "gbk":
         return "%80"

@@ -12,6 +12,8 @@ from crawler_project.web.text import printable
 
 _NOT_ADDRESSES = ("javascript:", "data:", "about:", "blob:")
 _LONGEST_RECORDED = 200  # of what is not a web URL
+# Short links can each inherit a long base, and so make a small page cost as much as a huge one.
+_LONG, _ROOM_FOR_LONG = 1000, 5_000_000  # characters
 
 
 class Links:
@@ -37,6 +39,7 @@ class Links:
         self._identity = identity
         self._limit = limit
         self._max_length = max_length
+        self._room = _ROOM_FOR_LONG
 
     @property
     def is_plain(self) -> bool:
@@ -83,6 +86,11 @@ class Links:
     def put(self, url: str, kind: int) -> str | None:
         """Adds a resolved URL and gives its identity, or None if it is left out."""
         if url.startswith(urls.WEB):
+            if len(url) > _LONG and self._limit:
+                if self._room <= 0:
+                    self.overflowed = True
+                    return None
+                self._room -= len(url)
             name, spelling = self._identity(url)
             if "?" in url and (linked := urls.without_userinfo(url).partition("#")[0]) != spelling:
                 self.tracked[linked] = spelling

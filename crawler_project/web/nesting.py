@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 _MOST_COMBINATIONS = 200
 # Dates, tiles and hashed folders use the same few names at every level, honestly.
-_HONEST_NAME = re.compile(r"[^/]*\d[^/]*/|\w{1,2}/")
+_HONEST_NAME = re.compile(r"[^/\d]*+\d[^/]*+/|\w{1,2}/")
 _HONEST_FAN = 10
 
 
@@ -21,11 +21,11 @@ def nesting_links(page: str, links: Iterable[str]) -> list[str]:
     if len(names) >= _HONEST_FAN:
         names = {name for name in names if not _HONEST_NAME.fullmatch(name)}
     levels = 0
-    while step := next((name for name in names if folder.endswith("/" + name)), ""):
+    while len(names) > 1 and (step := next((name for name in names if folder.endswith("/" + name)), "")):
         folder, levels = folder[: -len(step)], levels + 1
-    if levels < 2 or len(names) ** levels <= _MOST_COMBINATIONS:
-        return []
-    return [link for link, step in steps.items() if step in names]
+        if levels > 1 and len(names) ** levels > _MOST_COMBINATIONS:
+            return [link for link, step in steps.items() if step in names]
+    return []
 
 
 def _folder(url: str) -> str:

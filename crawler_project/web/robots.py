@@ -15,7 +15,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _AGENT = re.compile(r"\s*user[-\s]?agent\s*[:\s]\s*([\w-]+|\*)?", re.I)
 _RULE = re.compile(r"\s*(?:allow|dis+al+ow|crawl-delay)\b", re.I)
 _NAMED = re.compile(r"\s*([a-z][\w.-]*)\s*:(.*)", re.S)
-_TAKE_A_VALUE = re.compile(r"(?:max-[\w-]+|unavailable_after)\s*:\s*[^\s,]*")
+_TAKE_A_VALUE = re.compile(r"(?:max-[\w-]{1,40}+|unavailable_after)\s*+:\s*[^\s,]*")
 
 
 def product_token(user_agent: str) -> str:

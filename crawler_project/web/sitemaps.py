@@ -13,12 +13,15 @@ from crawler_project.web.encoding import decode, xml_encoding
 
 _CHUNK = 1 << 16
 _DAY = 86_400
+_LONGEST_DATE = 100  # one date may be read for any number of addresses
 # What a recovering parser would drop or stop at: a bare ampersand, and a prologue that is not at the very start.
 _SLOPPY = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))|<\?xml\s[^>]*+>?|<!DOCTYPE[^>\[]*+(?:\[[^\]]*+\]?[^>]*+)?>?"
     r"|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)|[\x00-\x08\x0b\x0c\x0e-\x1f]",
     re.S | re.I,
 )
+# The parser spells out its namespace in every element's name.
+_LONG_NAMESPACE = re.compile(r"""(xmlns[^\s=]{0,100}+\s*+=\s*+)(?:("[^"<]{200})[^"<]++|('[^'<]{200})[^'<]++)""")
 _WRAPPING = "<wrap>" * 32  # so that neither a PHP warning nor a stray end tag ends the document
 _ROOTS = ("urlset", "sitemapindex", "rss", "feed", "rdf")
 _ADDRESSES = {
@@ -59,6 +62,7 @@ def latest_meant(lastmod: float) -> float:
 def _xml_entries(text: str) -> Iterator[Entry]:
     reader = _Reader()
     parser = etree.XMLParser(target=reader, recover=True, resolve_entities=False, no_network=True, huge_tree=True)
+    text = _LONG_NAMESPACE.sub(r"\1\2\3", text)
     # The parser drops a prefix that was never declared, and an extension's <image:loc> would pass for a page.
     prefixes = list(set(re.findall(r"<(?!xml)([A-Za-z]\w{0,20}):", text, re.A)))[:100]
     declarations = "".join(f' xmlns:{prefix}="{prefix}"' for prefix in prefixes)
@@ -84,6 +88,7 @@ class _Reader:
         self._found: list[Entry] = []
         self._space = self._kind = self._root = self._field = ""
         self._values: dict[str, str] = {}
+        self._pieces: list[str] = []  # of the field's text
         self._foreign = 0  # depth within an extension's element, such as <image:image>
 
     def take(self) -> list[Entry]:
@@ -92,7 +97,8 @@ class _Reader:
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         space, name = _split(tag)
-        self._field = ""
+        if self._field:
+            self._end_field()
         if not self._root and (name in _ROOTS or name in ("url", "sitemap")):
             self._root, self._space = name, space
         ours = space == self._space or (self._root == "rdf" and name in ("item", "channel"))
@@ -102,27 +108,35 @@ class _Reader:
         elif self._foreign or not (ours or name in _DATES) or name in ("source", "image"):
             self._foreign += bool(self._kind)
         elif name == _ADDRESSES.get(self._kind) and attributes.get("rel", "alternate") == "alternate":
-            if self._values.get("address", "").strip():
+            if self._values.get("address"):
                 self._emit()
-            self._values["address"] = attributes.get("href", "")
+            self._values["address"] = attributes.get("href", "").strip()
             self._field = "" if "href" in attributes else "address"
         elif name in _DATES:
             self._field, self._values[name] = name, ""
 
     def data(self, text: str) -> None:
         if self._field:
-            self._values[self._field] += text
+            self._pieces.append(text)
 
     def end(self, tag: str) -> None:
-        self._field, self._foreign = "", max(self._foreign - 1, 0)
+        if self._field:
+            self._end_field()
+        self._foreign = max(self._foreign - 1, 0)
+
+    def _end_field(self) -> None:
+        self._values[self._field] = "".join(self._pieces).strip()
+        self._field, self._pieces = "", []
 
     def close(self) -> None:
+        if self._field:
+            self._end_field()
         self._emit()
         self._values = {}
 
     def _emit(self) -> None:
-        if location := self._values.pop("address", "").strip():
-            date = next((self._values[name].strip() for name in _DATES if name in self._values), "")
+        if location := self._values.pop("address", ""):
+            date = next((self._values[name][:_LONGEST_DATE] for name in _DATES if name in self._values), "")
             self._found.append(
                 Entry(location, self._kind == "sitemap" or self._root == "sitemapindex", _timestamp(date))
             )

@@ -4,6 +4,7 @@ import fnmatch
 import re
 import string
 from collections.abc import Iterable
+from functools import cache
 from urllib.parse import quote, unquote
 
 import can_ada
@@ -77,12 +78,15 @@ def normal_escapes(url: str) -> str:
     """RFC 3986's normal form: `%7E` is `~` and `%2f` is `%2F`, but `%2F` is not `/`."""
     if "%" not in url or _STRAY_PERCENT.search(url):
         return url
-    return _ESCAPE.sub(_normal_escape, url)
+    parts = _ESCAPE.split(url)
+    parts[1::2] = map(_normal_escape, parts[1::2])
+    return "".join(parts)
 
 
-def _normal_escape(match: re.Match[str]) -> str:
-    char = chr(int(match[1], 16))
-    return char if char in _UNRESERVED else match[0].upper()
+@cache
+def _normal_escape(digits: str) -> str:
+    char = chr(int(digits, 16))
+    return char if char in _UNRESERVED else f"%{digits.upper()}"
 
 
 def route_of(url: str) -> str:

@@ -20,7 +20,7 @@ _SMALL = 300  # a box of this size may go even from a page that has less text of
 _BOXES = ("div", "section", "header", "footer", "aside", "form", "center", "address", "table", "tr", "td", "ul", "p")
 # Clocks, dates, durations and tokens differ on each page while the line stays the same. Prices are not among them.
 _VARYING = re.compile(
-    r"\d+:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[AP]M)?|\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}"
+    r"(?<!\d)\d+:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[AP]M)?|\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}"
     r"|\b\d+(?:\.\d+)? ?(?:ms|seconds?|queries|秒)"
     r"|\b(?=[\w-]{0,40}\d)[A-Za-z\d_-]{12,}|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:[a-z]{0,3}day)?\b"
     r"|\b(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.? +(?:\d\d?,? )?\d{2,4}"
