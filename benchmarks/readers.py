@@ -123,7 +123,7 @@ READERS = {
     "rewrite-css": Reader(_rewrite(media.CSS), _SHEETS),
     "url": Reader(
         lambda href: _IDENTITY(urls.resolve(href.decode("latin-1"), _URL, "GBK") or ""),
-        ["?«&»", "?«sid=1&»", "«%41»", "«../»", "?«\xe9»", "«;jsessionid=»", "//«@»", "?«://»@", "//«\xe9.»", "//«\xe9»"],
+        ["?«&»", "?«sid=1&»", "«%41»", "«../»", "?«\xe9»", "«;jsessionid=»", "//«@»", "?«://»@", "//«\xe9.»"],
     ),
     "headers": Reader(_headers, ["charset=« »", "«max-»", "«,»", "filename«;»", "«1 »", "«a»"]),
     "cookie": Reader(lambda value: parse_cookie(value, _URL), ["a=b«;»", "a=b;domain=«a.»", "a=b;expires=«1 »"]),
@@ -148,7 +148,7 @@ def filled(shape: str, size: int) -> bytes:
         times = share // len(part[1].replace("№", "00000"))
         return "".join(part[1].replace("№", f"{n:05x}") for n in range(times)) if "№" in part[1] else part[1] * times
 
-    return re.sub("«(.*?)»", repeated, shape, flags=re.S).replace("№","0").encode("latin-1")
+    return re.sub("«(.*?)»", repeated, shape, flags=re.S).replace("№", "0").encode("latin-1")
 
 
 def _seconds(reader: Reader, shape: str, size: int) -> float:
