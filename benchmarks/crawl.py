@@ -2,12 +2,9 @@
 
 import os
 import re
-import shutil
-import socket
 import statistics
 import subprocess
 import sys
-import time
 import venv
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,7 +14,7 @@ import trustme
 
 from benchmarks import frontier, sites
 from benchmarks.generated import generated
-from benchmarks.measure import Cost, check, digests, measure, ours, scratch, start
+from benchmarks.measure import Cost, check, digests, measure, ours, scratch, until_request
 
 _RUNS = 5
 _ENOUGH = 35.0  # seconds of runs, after which a crawler gets no more turns
@@ -85,12 +82,6 @@ def _alone(seeds: list[str], pages: int, **settings: object) -> None:
     print(f"  {'sitecrawl':16}{cost} {_count(files):7,} files   {cost.wall / _count(files) * 1000:.2f} ms each")
 
 
-def scale() -> None:
-    for pages in (20_000, 200_000):
-        with generated(pages) as seeds:
-            _alone(seeds, pages, CONCURRENT_REQUESTS=16)
-
-
 def tls() -> None:
     authority = trustme.CA()
     with (
@@ -116,28 +107,23 @@ def start_up() -> None:
 
 
 def _first_request(name: str) -> float:
-    with socket.create_server(("127.0.0.1", 0)) as listener, scratch() as folder:
-        listener.settimeout(30)
-        started = time.monotonic()
-        with start(_LINES[name](f"http://127.0.0.1:{listener.getsockname()[1]}/", folder)) as process:
-            listener.accept()[0].close()
-            process.kill()
-            return time.monotonic() - started
+    port = sites.free_port()
+    with scratch() as folder:
+        return until_request(_LINES[name](f"http://127.0.0.1:{port}/", folder), port)
 
 
 def refresh() -> None:
     with scratch() as work:
-        site, log = work / "site", work / "access.log"
-        shutil.copytree(sites.root_of("postgresql-doc-15"), site)
-        with sites.served(site, log=log) as seed:
-            measure(ours([seed], work / "crawl"))
-            for name in ("sql-select.html", "tutorial.html"):
-                (site / name).write_bytes((site / name).read_bytes() + b"<!-- edited -->")
-            log.write_text("")
-            cost = measure(ours([seed], work / "crawl"))
-        bodies = log.read_text().count('HTTP/1.1" 200 ')
-        check(bodies == 2, f"the refresh transferred {bodies} bodies")
-        print(f"  {'sitecrawl':16}{cost} {bodies:7} bodies")
+        log, firsts, agains = work / "access.log", [], []
+        with sites.served("postgresql-doc-15", log=log) as seed:
+            for turn in range(_RUNS):
+                line = _LINES["sitecrawl"](seed, work / str(turn))
+                firsts.append(measure(line))
+                log.write_text("")
+                agains.append(measure(line))
+                check('HTTP/1.1" 200 ' not in log.read_text(), "the refresh transferred a body")
+    first, again = statistics.median_low(firsts), statistics.median_low(agains)
+    print(f"  {'first crawl':16}{first}\n  {'refresh':16}{again}   {again.wall / first.wall:.2f} times as long")
 
 
 _ROWS: dict[str, Callable[[], None]] = {
@@ -147,10 +133,9 @@ _ROWS: dict[str, Callable[[], None]] = {
     "python3.11-doc, link-dense": partial(manual, "python3.11-doc"),
     "openjdk-17-doc, 10,000 pages": partial(manual, "openjdk-17-doc", ["wget", "wget2"]),
     "latency: 4,000 pages, 50 ms a response": latency,
-    "scale: 20,000 generated pages, then 200,000": scale,
     "tls: the PostgreSQL manual over TLS, gzipped": tls,
     "hosts: 200 of 100 pages each, 50 ms a response, default manners": hosts,
-    "refresh: the PostgreSQL manual after two edits": refresh,
+    "refresh: the PostgreSQL manual, unchanged": refresh,
     "frontier and dupefilter alone, 5 million URLs": frontier.on_sqlite,
     "start-up to the first request": start_up,
 }

@@ -1,28 +1,42 @@
 """A generated site of any size, on every loopback address, which may take its time to answer."""
 
 import asyncio
+import random
 import re
 import resource
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
+from itertools import accumulate
+from string import ascii_lowercase
 from typing import cast
 
 from benchmarks.sites import free_port, running
 
-_FILLER = "<p>" + "All work and no play makes a dull page. " * 40
+_VOCABULARY, _PASSAGES, _WORDS_EACH = 50_000, 50_000, 12
 _PATH = re.compile(rb"GET /(?:p/(\d+)\.html)? ")
 
 
-def page(number: int, count: int) -> bytes:
-    """Ten children, a menu, and five links to pages far away."""
+@cache
+def _passages() -> list[str]:
+    """Of made-up words, as unevenly common as real ones (Zipf's law)."""
+    chance = random.Random(1)
+    words = ["".join(chance.choices(ascii_lowercase, k=chance.randint(3, 8))) for _ in range(_VOCABULARY)]
+    weights = list(accumulate(1 / rank for rank in range(1, _VOCABULARY + 1)))
+    return [" ".join(chance.choices(words, cum_weights=weights, k=_WORDS_EACH)) for _ in range(_PASSAGES)]
+
+
+def page(number: int, count: int, edition: int = 0) -> bytes:
+    """Ten children, a menu, five links to pages far away, and 240 words."""
+    text = ". ".join(random.Random(number + edition * count).choices(_passages(), k=20))
     children = range(number * 10 + 1, min(number * 10 + 11, count))
     far = [(number * 7919 + step * 104_729) % count for step in range(5)]
     links = "".join(
         f'<a href="/p/{n}.html">{n}</a>' if n else '<a href="/">home</a>' for n in [*children, *range(10), *far]
     )
-    return f"<!doctype html><title>Page {number}</title>{links}{_FILLER}".encode()
+    return f"<!doctype html><title>Page {number}</title>{links}<p>{text}".encode()
 
 
 def address_of(host: int) -> str:
@@ -35,8 +49,8 @@ def hanging(host: int, answers: int) -> str:
 
 
 class _Connection(asyncio.Protocol):
-    def __init__(self, count: int, delay: float, asked: Counter[str]) -> None:
-        self._count, self._delay, self._received, self._asked = count, delay, b"", asked
+    def __init__(self, page: Callable[[int], bytes], delay: float, asked: Counter[str]) -> None:
+        self._page, self._delay, self._received, self._asked = page, delay, b"", asked
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -50,7 +64,7 @@ class _Connection(asyncio.Protocol):
             if 0 < self._hangs_at <= self._asked[self._address]:
                 return
             match, self._received = _PATH.match(self._received), b""
-            status, body = (b"200 OK", page(int(match[1] or 0), self._count)) if match else (b"404 Not Found", b"")
+            status, body = (b"200 OK", self._page(int(match[1] or 0))) if match else (b"404 Not Found", b"")
             reply = b"HTTP/1.1 %b\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%b" % (
                 status,
                 len(body),
@@ -63,24 +77,26 @@ class _Connection(asyncio.Protocol):
             self._transport.write(reply)
 
 
-async def _serve(port: int, count: int, delay: float) -> None:
+async def _serve(port: int, page: Callable[[int], bytes], delay: float) -> None:
     loop, asked = asyncio.get_running_loop(), Counter[str]()
+    _passages()  # before the first request
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     # The namespace has no address but loopback's.
-    server = await loop.create_server(lambda: _Connection(count, delay, asked), "0.0.0.0", port, backlog=4096)
+    server = await loop.create_server(lambda: _Connection(page, delay, asked), "0.0.0.0", port, backlog=4096)
     await server.serve_forever()
 
 
 @contextmanager
-def generated(count: int, delay: float = 0.0, hosts: int = 1) -> Iterator[list[str]]:
+def generated(count: int, delay: float = 0.0, hosts: int = 1, port: int = 0, edition: int = 0) -> Iterator[list[str]]:
     """Gives a seed for each host, each with `count` pages. Call `sites.isolated` first."""
-    port = free_port()
-    with running([sys.executable, "-m", "benchmarks.generated", str(port), str(count), str(delay)], port):
+    port = port or free_port()
+    with running([sys.executable, "-m", "benchmarks.generated", *map(str, (port, count, edition, delay))], port):
         yield [f"http://{address_of(host)}:{port}/" for host in range(hosts)]
 
 
 if __name__ == "__main__":
     import uvloop
 
-    uvloop.run(_serve(int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3])))
+    port, count, edition = map(int, sys.argv[1:4])
+    uvloop.run(_serve(port, partial(page, count=count, edition=edition), float(sys.argv[4])))

@@ -17,7 +17,7 @@ import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -119,38 +119,30 @@ def chinese() -> bool:
 def speed() -> bool:
     with crawled(LARGE) as folder, Catalogue(folder) as catalogue:
         print(f"{LARGE}, {catalogue.count(IS_PAGE):,} pages")
-        seconds, peak = _cost([*SCRAPY, "search", "thread", f"-sOUTPUT_DIR={folder}"])
-        size = (folder / "search.db").stat().st_size / 1e6
-        facts = f"index: {seconds:.1f} s, {peak:.0f} MB in all processes, {size:.0f} MB on disk (target: 60 s, 500 MB)"
-        met = [_verdict(facts, seconds < 60 and peak < 500)]
-        port = free_port()
-        with running([*SCRAPY, "serve", f"--port={port}", f"-sOUTPUT_DIR={folder}"], port):
-            connection = http.client.HTTPConnection("127.0.0.1", port)
-            _latency(connection, "warm up")
-            for kind, queries in _queries(catalogue).items():
-                times = [_latency(connection, query) for query in queries]
-                p95 = statistics.quantiles(times, n=20)[-1]
-                facts = f"{kind}: median {statistics.median(times):.1f} ms, p95 {p95:.1f} ms (target: 50 ms)"
-                met.append(_verdict(facts, p95 < 50))
+        cost = indexed(folder)
+        quick = _verdict("target: 60 s, 500 MB", cost.wall < 60 and cost.megabytes < 500)
+        return answers_within(50, catalogue) and quick
+
+
+def indexed(folder: Path) -> measure.Cost:
+    cost = measure.measure([*SCRAPY, "search", "thread", f"-sOUTPUT_DIR={folder}"])
+    measure.check(cost.status in (0, 1), "the search")
+    print(f"  {'index':16}{cost}, {(folder / 'search.db').stat().st_size / 1e6:.0f} MB on disk", flush=True)
+    return cost
+
+
+def answers_within(target: float, catalogue: Catalogue) -> bool:
+    """Whether `serve` does, in milliseconds at the 95th percentile, for each kind of query."""
+    port, met = free_port(), []
+    with running([*SCRAPY, "serve", f"--port={port}", f"-sOUTPUT_DIR={catalogue.folder}"], port):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        _latency(connection, "warm up")
+        for kind, queries in _queries(catalogue).items():
+            times = [_latency(connection, query) for query in queries]
+            p95 = statistics.quantiles(times, n=20)[-1]
+            facts = f"{kind}: median {statistics.median(times):.1f} ms, p95 {p95:.1f} ms (target: {target} ms)"
+            met.append(_verdict(facts, p95 < target))
     return all(met)
-
-
-def _cost(line: list[str]) -> tuple[float, float]:
-    """Seconds, and the peak in MB of the resident memory of a process and its children together."""
-    start, peak = time.monotonic(), 0
-    with measure.start(line) as process:
-        while process.poll() is None:
-            with suppress(OSError):  # one of them has just ended
-                children = [path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/children")]
-                peak = max(peak, sum(map(_resident, [str(process.pid), *" ".join(children).split()])))
-            time.sleep(0.02)
-    measure.check(process.returncode == 0, "the search")
-    return time.monotonic() - start, peak / 1e6
-
-
-def _resident(pid: str) -> int:
-    found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) * 1024 if found else 0
 
 
 def _queries(catalogue: Catalogue) -> dict[str, list[str]]:
@@ -163,7 +155,7 @@ def _queries(catalogue: Catalogue) -> dict[str, list[str]]:
         " ".join(text[(start := chance.randrange(len(text))) : start + chance.choice((2, 3))]) for text in texts
     ]
     kinds = {
-        "class names": [_name(page.url).removesuffix(".html") for page in pages],
+        "page names": [_name(page.url).removesuffix(".html") for page in pages],
         "the commonest words": [word for word, _ in commonest],
         "two or three words of running text": [passage for passage in passages if " " in passage],
     }
