@@ -1,5 +1,6 @@
 """`sitecrawl`: `scrapy` with this project's settings, in any folder, and `sitecrawl URL` for a crawl."""
 
+import gc
 import os
 import sys
 
@@ -27,6 +28,8 @@ def main() -> None:
 
 
 def _execute(args: list[str], folder: str | None = None) -> None:
+    if args[:2] == ["crawl", "site"]:
+        gc.disable()  # imports make no garbage; the crawl turns it on again
     from scrapy.cmdline import execute
     from scrapy.utils.project import get_project_settings
 

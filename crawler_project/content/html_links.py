@@ -27,7 +27,6 @@ ASSET_RELS = frozenset({
 _IDLE_RELS = frozenset({"dns-prefetch", "preconnect", "pingback", "profile", "edituri", "webmention"})
 _NOFOLLOW_RELS = ("nofollow", "ugc", "sponsored")
 _MAX_TITLE, _MAX_LINK_TEXT = 500, 100
-_HANDLER = "onclick"
 _TEXT_PIECES = 8  # text nodes of one link that are read
 
 
@@ -54,6 +53,7 @@ _FIELDS = {
     "inner": "iframe::attr(srcdoc), noframes::text",
     "refresh": 'meta[http-equiv="refresh" i]::attr(content)',
     "scripts": 'script:not([type])::text, script:is([type="module" i], [type$="script" i], [type=""])::text',
+    "handlers": "[onclick]::attr(onclick)",
     "import_maps": 'script[type="importmap" i]::text',
     "descriptions": 'meta[name="description" i]::attr(content)',
     "unlabelled": "img:not([alt]):not([role]):not([aria-hidden]):not([aria-label]):not([aria-labelledby])::attr(src)",
@@ -62,7 +62,9 @@ _FIELDS = {
 }
 # These take a third of the parser's time, so they are left out if the page's own title plainly comes first.
 _OTHER_TITLES = {"other_titles": "svg title::text, math title::text, template title::text"}
-_MAY_HIDE_A_TITLE = re.compile(rb"<(?:svg|math|template|script|style|textarea|!--)|>\Z")
+_TITLE_OR_WHAT_MAY_HIDE_IT = re.compile(
+    rb"<(?:(?<!><)(/title)|/title|svg|math|template|script|style|textarea|!--)", re.I
+)
 
 
 @contextmanager
@@ -81,14 +83,14 @@ class HtmlReader:
 
     def __init__(self, lazy: Sequence[str] = (), agent: str = "") -> None:
         self._lazy, self._agent = lazy, agent
-        self._hints = _hints([*lazy, _HANDLER])
+        self._hints = _hints(lazy)
         self._schemas: dict[tuple[bool, bool], frostwork.Page] = {}
 
     def _schema(self, rare: bool, other_titles: bool) -> frostwork.Page:
         if (rare, other_titles) not in self._schemas:
             robots = _union("content", (f'meta[name="{name}" i]' for name in ("robots", self._agent) if name))
             fields = _FIELDS | {"robots": robots} | (_OTHER_TITLES if other_titles else {})
-            fields |= {f"[{name}]": f"[{name}]::attr({name})" for name in (*self._lazy, _HANDLER) if rare}
+            fields |= {f"[{name}]": f"[{name}]::attr({name})" for name in self._lazy if rare}
             page = frostwork.Page()
             for name, selector in fields.items():
                 page = page.field_all(name, selector)
@@ -100,10 +102,9 @@ class HtmlReader:
         """Adds the document's links to `links`."""
         encoding = html_encoding(body, content_type, url)
         # The rare attributes take a quarter of the parser's time, and most pages have none.
-        lowered = body.lower()
-        has_rare = encoding.startswith("UTF-16") or any(hint.search(lowered) for hint in self._hints)
-        title_end = lowered.find(b"</title")
-        schema = self._schema(has_rare, title_end < 0 or bool(_MAY_HIDE_A_TITLE.search(lowered, 0, title_end)))
+        has_rare = encoding.startswith("UTF-16") or any(hint.search(body) for hint in self._hints)
+        first = _TITLE_OR_WHAT_MAY_HIDE_IT.search(body)
+        schema = self._schema(has_rare, other_titles=not (first and first[1]))
         found = self._scan(schema, body, url, encoding, links, nofollow, attributes.MAX_INNER_DOCUMENTS)
         titles = found.get_all("titles")
         if not content_type.startswith("image/svg"):
@@ -133,7 +134,7 @@ class HtmlReader:
                 links.add(hrefs, kind, base, encoding, text_of if kind & PAGE else None)
         in_links = list(map(unquote, links.scripts))
         read_inline(
-            found.get_all("scripts") + found.get_all(f"[{_HANDLER}]") + in_links,
+            found.get_all("scripts") + found.get_all("handlers") + in_links,
             found.get_all("import_maps"),
             base,
             links,
@@ -177,11 +178,12 @@ class HtmlReader:
 
 
 def _hints(names: Sequence[str]) -> list[re.Pattern[bytes]]:
-    """A pattern for each first letter, since one that starts with plain text is found many times sooner."""
+    """Patterns for the names from their hyphens on: one that starts with a fixed mark is found many times sooner."""
     groups: dict[str, list[str]] = {}
     for name in names:
-        groups.setdefault(name[:1], []).append(re.escape(name))
-    return [re.compile("|".join(group).encode()) for group in groups.values()]
+        tail = name[max(name.find("-"), 0) :]
+        groups.setdefault(tail[:1], []).append(re.escape(tail[1:]))
+    return [re.compile(f"{re.escape(start)}(?:{'|'.join(rests)})".encode(), re.I) for start, rests in groups.items()]
 
 
 def fragment_link_texts(html: str) -> dict[str, str]:

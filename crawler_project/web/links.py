@@ -1,6 +1,9 @@
 """The set of links that one response holds, resolved and identified."""
 
+import re
+import sys
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import can_ada
@@ -14,6 +17,13 @@ _NOT_ADDRESSES = ("javascript:", "data:", "about:", "blob:")
 _LONGEST_RECORDED = 200  # of what is not a web URL
 # Short links can each inherit a long base, and so make a small page cost as much as a huge one.
 _LONG, _ROOM_FOR_LONG = 1000, 5_000_000  # characters
+
+
+@cache
+def _own_name(max_length: int) -> Callable[[str], object]:
+    """Tells a web URL that is short, and has nothing that its identity could drop or respell."""
+    most = max(min(max_length or _LONG, _LONG) - len("https://"), 0)
+    return re.compile(rf"https?://[^#@?;(%]{{0,{most}}}+").fullmatch
 
 
 class Links:
@@ -67,6 +77,8 @@ class Links:
                 self.put(url, kind)
                 continue
             by_address.setdefault(href.partition("#")[0], []).append(href)
+        kinds, room, is_own_name = self.kinds, self._limit or sys.maxsize, _own_name(self._max_length)
+        name: str | None
         for address, written in by_address.items():
             if address.isascii():
                 try:
@@ -75,7 +87,10 @@ class Links:
                     url = None
             else:
                 url = urls.resolve(address, base, encoding)
-            name = self.put(url or f"invalid:{address.strip()}", kind)
+            if url and is_own_name(url) and len(kinds) < room:  # what `put` comes to, for nearly all links
+                kinds[url], name = kinds.get(url, 0) | kind, url
+            else:
+                name = self.put(url or f"invalid:{address.strip()}", kind)
             if name and text_of:
                 if name not in self.texts and (text := text_of(written[0])):
                     self.texts[name] = text

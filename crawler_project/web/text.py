@@ -11,7 +11,8 @@ _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{1,8}){0,4})(?![\w
 
 def printable(text: str) -> str:
     """`text` as one line with nothing in it that a terminal or a database would act on."""
-    return _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
+    line = " ".join(text.split())
+    return line if line.isprintable() else _UNPRINTABLE.sub("\ufffd", line)
 
 
 def as_lines(values: Sequence[str]) -> str:
