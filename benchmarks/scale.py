@@ -36,7 +36,6 @@ def _commands(port: int, folder: Path, out: Path) -> None:
     for name, arguments in {
         "why": ["why", "/p/12345.html"],
         "report": ["report", "--quick"],
-        "diff": ["diff"],
         "select": ["select", "title::text"],
         "export sitemap": ["export", "sitemap", str(out / "sitemap")],
         "export jsonl": ["export", "jsonl", str(out / "pages.jsonl")],

@@ -16,6 +16,9 @@ _DAMPING = 0.85
 _ANYWHERE = 0.02
 _PRECISION = 1e-7
 _MAX_ROUNDS = 120
+_PAGES_A_BLOCK = 5000  # sorting takes many times the room of the links, so they are read in blocks
+
+_Block = tuple[np.ndarray, np.ndarray]  # sources and targets
 
 
 class LinkAnalysis(Mapping[int, tuple[float, int]]):
@@ -49,41 +52,49 @@ def link_analysis(catalogue: Catalogue) -> LinkAnalysis:
     size = last + 1
     is_page, is_seed = np.zeros(size, bool), np.zeros(size, bool)
     is_page[_flat(corpus.linking_pages(catalogue, last))] = True
-    sources, targets, kinds = _flat(corpus.links(catalogue, last)).reshape(-1, 3).T
     ends = np.arange(size, dtype=np.int32)
     for source, end in catalogue.redirect_ends().items():
         if max(source, end) <= last:
             ends[source] = end
     is_seed[ends[_flat(corpus.seeds(catalogue, last))]] = True
-    targets = ends[targets]
-    counted = is_page[sources] & (sources != targets)
-    inlinks = np.bincount(_distinct(sources[counted], targets[counted], size)[1], minlength=size)
-    endorsed = counted & is_page[targets] & (kinds & ENDORSED != 0)
-    ranks = _pagerank(*_distinct(sources[endorsed], targets[endorsed], size), is_page, is_seed & is_page)
-    return LinkAnalysis(ranks, inlinks)
+    inlinks, blocks = np.zeros(size, np.int64), []
+    for start in range(0, size, _PAGES_A_BLOCK):
+        rows = corpus.links(catalogue, last, range(start, min(start + _PAGES_A_BLOCK, size)))
+        sources, targets, kinds = _flat(rows).reshape(-1, 3).T
+        targets = ends[targets]
+        counted = is_page[sources] & (sources != targets)
+        np.add.at(inlinks, _distinct(sources[counted], targets[counted], size)[1], 1)
+        endorsed = counted & is_page[targets] & (kinds & ENDORSED != 0)
+        blocks.append(_distinct(sources[endorsed], targets[endorsed], size))
+    return LinkAnalysis(_pagerank(blocks, is_page, is_seed & is_page), inlinks)
 
 
 def _flat(rows: Iterable[Row]) -> np.ndarray:
     return np.fromiter(chain.from_iterable(rows), np.int32)
 
 
-def _distinct(sources: np.ndarray, targets: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+def _distinct(sources: np.ndarray, targets: np.ndarray, size: int) -> _Block:
     """A page that links to another both directly and through a redirect counts once."""
     pairs = np.sort(sources.astype(np.int64) * size + targets)
-    return np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], size)
+    sources, targets = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], size)
+    return sources.astype(np.int32), targets.astype(np.int32)
 
 
-def _pagerank(sources: np.ndarray, targets: np.ndarray, is_page: np.ndarray, is_seed: np.ndarray) -> np.ndarray:
+def _pagerank(blocks: list[_Block], is_page: np.ndarray, is_seed: np.ndarray) -> np.ndarray:
     size, pages = len(is_page), is_page.sum()
     if not pages:
         return np.zeros(size)
     start = is_page / pages
     if is_seed.any():
         start = _ANYWHERE * start + (1 - _ANYWHERE) * is_seed / is_seed.sum()
-    share = _DAMPING / np.maximum(np.bincount(sources, minlength=size), 1)
-    ranks = start
+    outlinks = np.zeros(size, np.int64)
+    for sources, _ in blocks:
+        np.add.at(outlinks, sources, 1)
+    ranks, share = start, _DAMPING / np.maximum(outlinks, 1)
     for _ in range(_MAX_ROUNDS):
-        passed = np.bincount(targets, (ranks * share)[sources], size)
+        given, passed = ranks * share, np.zeros(size)
+        for sources, targets in blocks:
+            np.add.at(passed, targets, given[sources])
         ranks, before = passed + (1 - passed.sum()) * start, ranks
         if np.abs(ranks - before).sum() < _PRECISION:
             break

@@ -88,6 +88,10 @@ def seeds(catalogue: Catalogue, last: int) -> Iterator[Row]:
     return catalogue.db.stream(f"SELECT id FROM urls WHERE id <= ? AND roles & {roles.SEED} != 0", last)
 
 
-def links(catalogue: Catalogue, last: int) -> Iterator[Row]:
+def links(catalogue: Catalogue, last: int, sources: range | None = None) -> Iterator[Row]:
     """Source, target and kind. `last` keeps out the rows that a running crawl adds meanwhile."""
-    return catalogue.db.stream("SELECT source, target, kind FROM links WHERE source <= ? AND target <= ?", last, last)
+    sources = sources or range(last + 1)
+    return catalogue.db.stream(
+        "SELECT source, target, kind FROM links WHERE source >= ? AND source < ? AND target <= ?",
+        sources.start, sources.stop, last,
+    )  # fmt: skip
