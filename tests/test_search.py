@@ -179,6 +179,12 @@ def test_titles_and_headings_count_for_more_than_the_body(crawled):
     assert crawled.find("walrus")[2:] == ["/in-body"]
 
 
+def test_of_too_many_matches_those_with_the_word_in_a_title_are_scored_and_none_is_lost(crawled, monkeypatch):
+    whole = crawled.find("walrus")
+    monkeypatch.setattr("crawler_project.search.ranking._LONGLIST", 2)
+    assert crawled.find("walrus") == whole and crawled.results("walrus").hits[2].score == 0
+
+
 def test_like_pages_are_one_result_but_pages_that_share_a_template_are_not(crawled):
     stories = ["/story", "/story-copy", "/story-dated"]
     (hit,) = crawled.results("saga").hits

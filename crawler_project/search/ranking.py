@@ -27,7 +27,7 @@ FIELDS = {
 _ADJACENT = 0.3  # the weight of two terms side by side, as they were typed
 _PRIOR = 0.15  # the most that rank adds to a score
 _STUFFED = 0.05  # what is left of the score of a page that is stuffed with a term
-_SHORTLIST, _MANY = 500, 2000  # pages
+_SHORTLIST, _MANY, _LONGLIST = 500, 2000, 25_000  # pages
 _LISTED = "SELECT value FROM json_each(?)"
 _FTS5_CEILING, _FTS5_LEAST_IDF = 2.2, 1e-6  # k1 + 1, and what bm25() gives a term that most pages have
 
@@ -49,7 +49,7 @@ def ranked(db: sqlite3.Connection, standing: Standing, query: Query, *, loose: b
     terms = query.terms(loose=loose)
     scores = standing.priors[places]
     if terms and len(ids):
-        scores = scores * _Scorer(db, ids, len(standing.ids)).scores(terms)
+        scores = scores * _Scorer(db, ids, len(standing.ids)).scores(terms, scores)
     order = np.argsort(-scores, kind="stable")
     _, firsts = np.unique(standing.leaders[places[order]], return_index=True)
     order = order[np.sort(firsts)]
@@ -107,13 +107,14 @@ class _Scorer:
         self._db, self._ids, self._total = db, ids, total
         self._counts: dict[tuple[str, Term], int] = {}
 
-    def scores(self, terms: list[Term]) -> np.ndarray:
+    def scores(self, terms: list[Term], priors: np.ndarray) -> np.ndarray:
         """Scoring costs by the row, so the rarest term picks a shortlist, and the rest is scored for that alone."""
         rarest = min(terms, key=lambda term: self._count("body", term))
         by_field = {table: np.zeros(len(self._ids)) for table in FIELDS}
         telling = [table for table in FIELDS if table == "body" or self._count(table, rarest) < _MANY]
+        listed = self._longlist(rarest, priors)
         for table in telling:
-            by_field[table] += self._bm25(table, rarest, self._ids)
+            by_field[table][listed] += self._bm25(table, rarest, self._ids[listed])
         best = np.sort(np.argsort(-np.sum([*by_field.values()], axis=0), kind="stable")[:_SHORTLIST])
         weights = dict.fromkeys(self._pairs(terms), _ADJACENT) | dict.fromkeys(terms, 1.0)
         for term, table in product(weights, FIELDS):
@@ -121,6 +122,13 @@ class _Scorer:
                 by_field[table][best] += weights[term] * self._bm25(table, term, self._ids[best])
         # A stuffed page's title and headings are not to be believed either.
         return np.where(self._stuffed(terms), _STUFFED * by_field["body"], sum(by_field.values()))
+
+    def _longlist(self, term: Term, priors: np.ndarray) -> np.ndarray:
+        """Which pages to score at all: those that show the term in the most fields, then the best ranked."""
+        if len(self._ids) <= _LONGLIST:
+            return np.arange(len(self._ids))
+        shown = sum(np.isin(self._ids, _having(self._db, table, term.exactly)) for table in FIELDS if table != "body")
+        return np.sort(np.argpartition(-(shown + priors), _LONGLIST)[:_LONGLIST])
 
     def _pairs(self, terms: list[Term]) -> Iterator[Term]:
         for a, b in pairwise(terms):
