@@ -61,7 +61,7 @@ def _install() -> None:
 
 
 def main() -> None:
-    """With a number, renders that many routes alone, and gives the peak memory of the largest process."""
+    """With a number, renders that many routes, without the peers."""
     sites.require("nginx", "time", "npm")
     _install()
     sites.isolated()
