@@ -40,17 +40,17 @@ def _large(title: str, names: Sequence[str], size: int, hosts: int) -> None:
             shutil.rmtree(work / "out")
 
 
-def _added(package: str, **settings: object) -> None:
+def _added(package: str, base: dict[str, object], **settings: object) -> None:
     walls: tuple[list[float], list[float]] = [], []
     with sites.served(package) as seed:
         for _ in range(_RUNS):
-            for found, given in zip(walls, ({}, settings), strict=True):
+            for found, given in zip(walls, (base, base | settings), strict=True):
                 with scratch() as work:
                     cost = measure(ours([seed], work / "out", **given))
                 check(cost.status == 0, f"the crawl of {package} ended with status {cost.status}")
                 found.append(cost.wall)
     plain, other = map(statistics.median, walls)
-    print(f"{package}, {settings}: {plain:.2f} s to {other:.2f} s, {other / plain - 1:+.0%}")
+    print(f"{package}, {base | settings}: {plain:.2f} s to {other:.2f} s, {other / plain - 1:+.0%}")
 
 
 def main() -> None:
@@ -60,8 +60,9 @@ def main() -> None:
     _large("Four files of 1 GiB", [f"{n}.iso" for n in range(4)], 1 << 30, hosts=1)
     _large("48 images of 100 MB from 12 hosts", [f"{n}.png" for n in range(48)], 96 << 20, hosts=12)
     for package in ("postgresql-doc-15", "python3.11-doc"):
-        _added(package, WARC=True)
-        _added(package, RENDER="auto")
+        _added(package, {}, WARC=True)
+        _added(package, {}, RENDER="auto")
+    _added("python3.11-doc", {"CONFIG": ""}, RENDER="auto")  # at the default pace
 
 
 if __name__ == "__main__":
