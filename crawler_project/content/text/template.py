@@ -25,6 +25,7 @@ _VARYING = re.compile(
     r"|\b(?=[\w-]{0,40}\d)[A-Za-z\d_-]{12,}|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:[a-z]{0,3}day)?\b"
     r"|\b(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.? +(?:\d\d?,? )?\d{2,4}"
 )
+_MAY_VARY = re.compile(r"\d|Mon|Tue|Wed|Thu|Fri|Sat|Sun")  # each of those has one, and this is found far sooner
 
 
 def fingerprints(html: str) -> set[int]:
@@ -49,7 +50,7 @@ def learn_template(pages: Iterable[Set[int]]) -> frozenset[int]:
 
 
 def without_stamps(text: str) -> str:
-    return _VARYING.sub("", text)
+    return _VARYING.sub("", text) if _MAY_VARY.search(text) else text
 
 
 def _fingerprint(paragraph: Paragraph) -> int:
