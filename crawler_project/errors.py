@@ -15,6 +15,10 @@ class BadSetting(CrawlError, ValueError):
     status = 2
 
 
+class Mendable(CrawlError):
+    """The catalogue is sound, but cannot be used just now; the disk may be full."""
+
+
 def cannot_write(folder: object, error: OSError) -> CrawlError:
     return CrawlError(f"Cannot write to {folder}: {error.strerror}.")
 

@@ -10,7 +10,10 @@ from tests.support.postgres import free_port
 from tests.support.server import Reply, page, tree
 
 
-@pytest.mark.parametrize(("what", "room"), [("a file", 20_000_000), ("the catalogue", 400_000), ("its schema", 50_000)])
+@pytest.mark.parametrize(
+    ("what", "room"),
+    [("a file", 20_000_000), ("the catalogue", 400_000), ("its first run", 200_000), ("its schema", 50_000)],
+)
 def test_a_full_disk_stops_the_crawl_and_it_resumes(crawl, serve, what, room):
     site = serve(tree(600) | ({"/p9.html": "x" * 30_000_000} if what == "a file" else {}))
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))}

@@ -16,7 +16,7 @@ from scrapy.settings import Settings
 from crawler_project.config.options import Options
 from crawler_project.config.rerun import read_options
 from crawler_project.config.unread import idle_settings, unread_settings
-from crawler_project.errors import CrawlError
+from crawler_project.errors import RESUMES, CrawlError, Mendable
 from crawler_project.launch.advice import other_site
 from crawler_project.launch.ending import FAILED, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
@@ -64,6 +64,8 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
             ending = ending_of(crawl, time.monotonic() - started)
             if ending.status == FAILED and crawl.worker.finished and recalled.earlier:
                 _store(options, recalled.earlier)  # a mistyped seed must not cost the settings that worked
+    except Mendable as error:
+        ending = Ending(error.status, [f"{error} {RESUMES}"])
     except CrawlError as error:
         ending = Ending(error.status, [str(error)])
     if recalled.left_out:  # by now the warning may have scrolled away

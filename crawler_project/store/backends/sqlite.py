@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from crawler_project.errors import RESUMES, CrawlError
+from crawler_project.errors import CrawlError, Mendable
 from crawler_project.store.backends.database import REMEDY, Database, Row, T
 
 _DIALECT = {"id": "INTEGER", "real": "REAL", "text": "TEXT", "unique_url": "UNIQUE (url)", "clustered": "WITHOUT ROWID"}
@@ -58,10 +58,7 @@ class Sqlite(Database):
         ):
             self.query(f"PRAGMA {pragma}")
         if self.empty:
-            try:
-                self.transact(self.create_tables)
-            except CrawlError as error:  # such as a full disk
-                raise CrawlError(f"{error} {RESUMES}") from error
+            self.transact(self.create_tables)
             self.empty = False
 
     @contextmanager
@@ -69,7 +66,7 @@ class Sqlite(Database):
         try:
             yield
         except sqlite3.OperationalError as error:
-            raise CrawlError(f"Cannot use {self.name}: {error}.") from error
+            raise Mendable(f"Cannot use {self.name}: {error}.") from error
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:
                 raise
