@@ -63,7 +63,9 @@ def test_only_indexable_pages_are_listed_and_only_true_dates(any_crawl, serve):
 
 
 def test_each_host_has_its_own_file_and_a_large_one_an_index(crawl, serve, monkeypatch):
-    site, other = serve(tree(5)), serve({"/": page("/x"), "/x": "<meta name=robots content=noindex>"})
+    other, site = sorted((serve({}), serve({})), key=lambda each: each.url())  # the first seed is not the first by name
+    site.pages.update(tree(5))
+    other.pages.update({"/": page("/x"), "/x": "<meta name=robots content=noindex>"})
     crawl([site.url(), other.url()])
     place, second = crawl.work / "maps", f"map-127.0.0.1@http-{other.port}.xml"
     with open_crawl(crawl.folder) as opened:

@@ -242,7 +242,7 @@ class Options:
             description,
             self.redirect_max_times,
             only_new=self.deltafetch_enabled and not self.deltafetch_reset,
-            settings={name.upper(): getattr(self, name) for name in _RECORDED},
+            settings={"SEEDS": seeds} | {name.upper(): getattr(self, name) for name in _RECORDED},  # in their order
             versions=self.keep_versions,
             allow_same_answer=self.allow_same_answer,
             assets_first=bool(self.max_bytes or self.max_time),

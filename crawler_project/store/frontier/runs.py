@@ -44,13 +44,18 @@ def join(db: Database, plan: Plan, now: float) -> Joined:
         for table in _OF_ONE_RUN:
             db.query(f"DELETE FROM {table}")
         return Joined(run + 1, False, colleagues)
-    earlier, current = json.loads(settings or "{}") | json.loads(description), json.loads(recorded[0])
+    earlier, current = _compared(description, settings), json.loads(recorded[0])
     if colleagues:
         _check_agreement(current, earlier)
     else:
         db.query("UPDATE runs SET plan = ?, settings = ?, resumed_at = ?, swept = 0 WHERE id = ?", *recorded, now, run)
         _ask_again(db, run, plan.settings | current, earlier)
     return Joined(run, True, colleagues)
+
+
+def _compared(description: str, settings: str | None) -> dict[str, Any]:
+    """A run's settings, with the description's sorted seeds: another order is no change."""
+    return {**json.loads(settings or "{}"), **json.loads(description)}
 
 
 def _check_agreement(ours: dict[str, Any], running: dict[str, Any]) -> None:
@@ -95,9 +100,9 @@ def wind_up(ledger: Ledger, bodies: Bodies, now: float) -> bool:
     swept, resumed_at, finished_at = db.query("SELECT swept, resumed_at, finished_at FROM runs WHERE id = ?", run)[0]
     if finished_at:
         return False
-    plans = db.value("SELECT count(DISTINCT plan || coalesce(settings, '')) FROM runs WHERE id >= ?", run - 1)
+    plans = [_compared(*row) for row in db.query("SELECT plan, settings FROM runs WHERE id >= ?", run - 1)]
     moved = bool(db.value("SELECT 1 FROM moves LIMIT 1"))
-    swept = Sweep(ledger, bodies, resumed_at, new_settings=plans > 1, scope_moved=moved).step(swept)
+    swept = Sweep(ledger, bodies, resumed_at, new_settings=plans[0] != plans[-1], scope_moved=moved).step(swept)
     ledger.close()
     count(db, run, ledger.progress)
     if swept is None:
