@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from crawler_project import aliases
+from crawler_project import _compat
 from crawler_project.version import __version__
 
 if TYPE_CHECKING:
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 __all__ = ["__version__", "crawl", "open_crawl"]
 
-aliases.install()
+_compat.install()
 
 if not TYPE_CHECKING:
 

@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
-from crawler_project import internals
+from crawler_project.net import _internals
 from crawler_project.net.downloader import Downloader
 from crawler_project.net.host import Host
 from crawler_project.net.ticket import KEY
@@ -50,7 +50,7 @@ class Scheduler(BaseScheduler):
         self._spider, self._engine = spider, self._crawler.engine
         assert isinstance(self._engine.downloader, Downloader)
         self._downloader = self._engine.downloader
-        internals.take_output_in_turn(self._engine)
+        _internals.take_output_in_turn(self._engine)
         self._downloader.on_done = self._visits.downloaded
         self._exchange = Exchange(self._crawl, self._demand, self._receive)
         self._watch = asyncio.create_task(watch_for_stop(self._crawler, self._crawl, self._abort))
@@ -96,7 +96,7 @@ class Scheduler(BaseScheduler):
         return True
 
     def next_request(self) -> Request | None:
-        self._visits.reap(internals.in_progress(self._engine))
+        self._visits.reap(_internals.in_progress(self._engine))
         request = self._next() if self._worker.may_act else None
         if self._hosts.wants_tasks:
             self._exchange.hurry()
@@ -153,7 +153,7 @@ class Scheduler(BaseScheduler):
     def has_pending_requests(self) -> bool:
         """The engine asks only when the seeds are in and nothing is in flight."""
         self._seeded = True
-        self._visits.reap(internals.in_progress(self._engine))
+        self._visits.reap(_internals.in_progress(self._engine))
         idle = self._is_idle()
         if idle and not self._over and (self._worker.batch or not self._said_idle):
             self._exchange.hurry()
@@ -163,7 +163,7 @@ class Scheduler(BaseScheduler):
         return self._seeded and not (self._visits or self._stale or self._checks or self._hosts.any_held())
 
     def _demand(self) -> Demand:
-        self._visits.reap(internals.in_progress(self._engine))
+        self._visits.reap(_internals.in_progress(self._engine))
         demand = self._hosts.demand()
         demand.idle = self._said_idle = self._is_idle()
         demand.assets_only = bool(self._spent)

@@ -8,7 +8,7 @@ from tests.support.server import Reply, page
 WATCHER = """
 import json
 from scrapy import signals
-from crawler_project import internals
+from crawler_project.net import _internals
 
 class Watcher:
     @classmethod
@@ -22,11 +22,11 @@ class Watcher:
     def scraped(self, response):
         engine = self.crawler.engine
         self.request = response.request
-        self.seen["during"] = [self.request in internals.in_progress(engine), internals.is_closing(engine)]
+        self.seen["during"] = [self.request in _internals.in_progress(engine), _internals.is_closing(engine)]
 
     def closed(self):
         engine = self.crawler.engine
-        self.seen["after"] = [self.request in internals.in_progress(engine), internals.is_closing(engine)]
+        self.seen["after"] = [self.request in _internals.in_progress(engine), _internals.is_closing(engine)]
         print(json.dumps(self.seen))
 """
 
@@ -49,9 +49,9 @@ def test_scrapys_cookies_can_use_the_bundled_suffix_list():
     from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
     from scrapy.http import Response
 
-    from crawler_project import internals
+    from crawler_project.net import _internals
 
-    internals.use_bundled_suffix_list()
+    _internals.use_bundled_suffix_list()
     middleware, url = CookiesMiddleware(), "http://shop.example.com.cn/"
     given = {"Set-Cookie": ["wide=1; Domain=com.cn", "own=1; Domain=example.com.cn"]}
     middleware.process_response(Request(url), Response(url, headers=given))

@@ -1,10 +1,13 @@
-"""Every public name of the last release imports from where it was, and takes the same arguments."""
+"""Every public name of every release imports from where it was, and takes the same arguments."""
 
 import ast
 import inspect
 from importlib import import_module
 
-from crawler_project import aliases
+import pytest
+
+from crawler_project import _compat
+from tests.support.released import COMMITS, unpack_release
 
 
 def names_in(body):
@@ -29,6 +32,8 @@ def arguments_of(node):
         is_record = any("dataclass" in ast.unparse(d) for d in node.decorator_list) or "NamedTuple" in map(
             ast.unparse, node.bases
         )
+        if "kw_only" in str(list(map(ast.unparse, node.decorator_list))):  # these are the subclasses of Ticket
+            return ["purpose", "request"], [field.target.id for field in fields], None
         return ([field.target.id for field in fields], [], None) if is_record else None
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and "property" not in str(
         list(map(ast.unparse, node.decorator_list))
@@ -56,7 +61,9 @@ def fields_of(owner):
     return inspect.signature(owner).parameters if inspect.isclass(owner) else ()
 
 
-def test_released_names_take_their_arguments(release):
+@pytest.mark.parametrize("commit", COMMITS)
+def test_released_names_take_their_arguments(commit, tmp_path):
+    release = unpack_release(tmp_path, commit)
     faults, checked = [], 0
     for path in sorted((release / "crawler_project").rglob("*.py")):
         module = import_module(".".join(path.relative_to(release).with_suffix("").parts).removesuffix(".__init__"))
@@ -74,8 +81,8 @@ def test_released_names_take_their_arguments(release):
 
 
 def test_a_moved_module_is_the_same_module_and_the_table_has_no_dead_line():
-    for old, new in aliases.MODULES.items():
+    for old, new in _compat.MODULES.items():
         assert import_module(f"crawler_project.{old}") is import_module(f"crawler_project.{new}")
-    for place, names in aliases.NAMES.items():
+    for place, names in _compat.NAMES.items():
         module = import_module(f"crawler_project.{place}")
         assert all(getattr(module, name) is not None and name not in vars(module) for name in names), place

@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from crawler_project import open_crawl
-from crawler_project.pool import Job, Lane, Pool
-from crawler_project.texts import work
+from crawler_project.content._pool import Job, Lane, Pool
+from crawler_project.store._texts import work
 from tests.support import documents
 from tests.support.finished import finished_crawl
 from tests.support.server import Reply, page
@@ -157,7 +157,7 @@ def test_a_folder_that_cannot_be_written_is_left_alone(crawled, monkeypatch):
 
 def test_a_body_that_takes_too_long_stops_nothing(crawled, monkeypatch, caplog):
     crawl, site = crawled
-    monkeypatch.setattr("crawler_project.texts.reader.seconds_for", lambda source: 0.0001)
+    monkeypatch.setattr("crawler_project.store._texts.reader.seconds_for", lambda source: 0.0001)
     with open_crawl(crawl.folder, content_selector="h1") as opened:
         assert opened.get(site.url("/fig")).text == "fig\nThe fig is ripe.\nVisit our emporium"
     assert "/fig was read plainly: it takes too much time or memory." in caplog.text

@@ -16,7 +16,7 @@ from crawler_project.content.text.model import MainText
 from crawler_project.errors import BadSetting
 from crawler_project.export import FORMS
 from crawler_project.export.outcome import Exported, still_queued
-from crawler_project.meter import Meter, no_progress
+from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store.last_settings import read_last
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from crawler_project.records.recipe import Recipe
     from crawler_project.report.report import Report
     from crawler_project.search.results import Results
-    from crawler_project.texts.reader import Texts
+    from crawler_project.store._texts.reader import Texts
 
 logger = logging.getLogger(__name__)
 
@@ -111,7 +111,7 @@ class Site:
 
     @property
     def _texts(self) -> "Texts":
-        from crawler_project.texts.reader import Texts
+        from crawler_project.store._texts.reader import Texts
 
         self._opened_texts = self._opened_texts or Texts(self.catalogue)
         return self._opened_texts

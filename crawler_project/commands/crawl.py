@@ -8,8 +8,8 @@ from contextlib import suppress
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
+from crawler_project.commands._folders import add_dir_option
 from crawler_project.errors import BadSetting, CrawlError
-from crawler_project.ui.folders import add_dir_option
 
 
 class Command(crawl.Command):

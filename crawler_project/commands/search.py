@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from crawler_project.commands._reading import ReadingCommand
 from crawler_project.errors import BadSetting
-from crawler_project.ui.command import ReadingCommand
 
 _FLAGS = ("-h", "--help", "--json", "--nolog", "--pdb")
 _VALUED = ("-s", "--set", "--dir", "--limit", "-L", "--loglevel", "--logfile", "--profile", "--pidfile")

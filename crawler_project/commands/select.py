@@ -3,8 +3,8 @@
 import argparse
 import sys
 
+from crawler_project.commands._reading import ReadingCommand
 from crawler_project.errors import BadSetting
-from crawler_project.ui.command import ReadingCommand
 
 
 class Command(ReadingCommand):

@@ -3,9 +3,9 @@
 import argparse
 import re
 
+from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands._terminal import progress
 from crawler_project.errors import BadSetting
-from crawler_project.ui.command import ReadingCommand
-from crawler_project.ui.terminal import progress
 
 
 class Command(ReadingCommand):
@@ -26,7 +26,7 @@ class Command(ReadingCommand):
         parser.add_argument("--port", metavar="N", default="8000", help="0 takes any free port (default: 8000)")
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.ui.server import serve
+        from crawler_project.serve._server import serve
 
         self.expect(args, 0, "serve --port 8000")
         if not re.fullmatch("[0-9]{1,5}", opts.port) or int(opts.port) > 65535:

@@ -11,9 +11,9 @@ from urllib.parse import urljoin
 from scrapy.commands import shell
 from scrapy.settings import SETTINGS_PRIORITIES
 
+from crawler_project.commands._folders import holds_a_crawl
+from crawler_project.commands._terminal import discard_output
 from crawler_project.errors import BadSetting, CrawlError
-from crawler_project.ui.folders import holds_a_crawl
-from crawler_project.ui.terminal import discard_output
 
 # A crawl's CONFIG may name these, and each would write or overwrite something.
 _WRITES_NOTHING: dict[str, Any] = {"JOBDIR": None, "HTTPCACHE_ENABLED": False, "FEED_URI": None}
@@ -50,9 +50,9 @@ class Command(shell.Command):
             sys.exit(error.status)
 
     def _prepare(self) -> None:
+        from crawler_project.commands._unused_settings import unread_by_shell
         from crawler_project.config.sources import gather, given_settings, is_given
         from crawler_project.report.workbench import Workbench
-        from crawler_project.ui.unread import unread_by_shell
 
         settings = self.settings
         assert settings is not None

@@ -2,7 +2,7 @@
 
 import argparse
 
-from crawler_project.ui.command import ReadingCommand
+from crawler_project.commands._reading import ReadingCommand
 
 
 class Command(ReadingCommand):

@@ -3,9 +3,9 @@
 import math
 from contextlib import closing
 
+from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers.catalogue import Catalogue, Record, Version
 from crawler_project.store.readers.indexable import Past, run_times
-from crawler_project.texts.reader import Texts
 from crawler_project.web.dates import moment_of
 
 _JUST_NOW = 2  # seconds; a page that is made on request gives the time of the request

@@ -6,10 +6,10 @@ from pathlib import Path
 from crawler_project.content.text.model import MainText
 from crawler_project.export.outcome import Exported
 from crawler_project.export.zipped import folder_or_zip
-from crawler_project.meter import Meter, no_progress
+from crawler_project.store._meter import Meter, no_progress
+from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.texts.reader import Texts
 from crawler_project.web.json_text import iso_time, to_json
 from crawler_project.web.media import HTML
 

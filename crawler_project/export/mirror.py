@@ -16,7 +16,7 @@ from crawler_project.export.sprite_file import MAX_SPRITE, Sprite, read_sprite
 from crawler_project.export.sprites import with_icons
 from crawler_project.export.templates import template
 from crawler_project.export.zipped import OutputZip, folder_or_zip
-from crawler_project.meter import Meter, no_progress
+from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store.names import download_name
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies

@@ -19,7 +19,7 @@ from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export.destination import OutputFile, unpacked_head
 from crawler_project.export.outcome import Exported
 from crawler_project.export.sitemap_pages import dated_pages
-from crawler_project.meter import Meter, no_progress
+from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store.names import host_folder
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.web import urls

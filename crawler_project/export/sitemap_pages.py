@@ -6,7 +6,7 @@ from contextlib import closing
 
 from crawler_project.content.registry import extractor_for
 from crawler_project.export.lastmod import Dates
-from crawler_project.meter import Meter
+from crawler_project.store._meter import Meter
 from crawler_project.store.readers import indexable
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.inbound import Inbound

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
 from crawler_project.export.warc import parsed_head, write_warc
-from crawler_project.meter import Meter, no_progress
+from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.warc_files import warc_date, whole_records

@@ -9,10 +9,10 @@ from typing import Any
 from crawler_project.content.text.model import MainText
 from crawler_project.errors import CrawlError
 from crawler_project.history.lines import ADDED, REMOVED, Hunk, hunks
-from crawler_project.meter import Meter, no_progress
+from crawler_project.store._meter import Meter, no_progress
+from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers import changed, corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.texts.reader import Texts
 from crawler_project.web import urls
 from crawler_project.web.text import printable
 

@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
-from crawler_project import internals
+from crawler_project.net import _internals
 from crawler_project.net.door import Door
 from crawler_project.net.errors import Aborted
 from crawler_project.net.stalls import Stalls
@@ -35,7 +35,7 @@ class Downloader(downloader.Downloader):
         )
         self._methods: Any = self.middleware.methods
         self._running: set[asyncio.Task[Response | Request]] = set()
-        self._stalls = Stalls(self._door.options, self.active, lambda: internals.wake(crawler.engine))
+        self._stalls = Stalls(self._door.options, self.active, lambda: _internals.wake(crawler.engine))
 
     @property
     def places_taken(self) -> int:
@@ -83,7 +83,7 @@ class Downloader(downloader.Downloader):
         host = await self._door.enter(ticket)
         send(signals.request_reached_downloader, request=request, spider=spider)
         try:
-            response = await internals.download(self.handlers, request)
+            response = await _internals.download(self.handlers, request)
             send(signals.response_downloaded, response=response, request=request, spider=spider)
             return response
         finally:

@@ -15,11 +15,11 @@ from twisted.python.failure import Failure
 
 from crawler_project.config.options import Options
 from crawler_project.errors import cannot_write
+from crawler_project.net._threads import off_reactor
 from crawler_project.net.headers import declared_length, header_text
 from crawler_project.net.patience import Patience
 from crawler_project.net.ticket import Reply, Ticket
 from crawler_project.store.body import Body
-from crawler_project.threads import off_reactor
 from crawler_project.web import media
 from crawler_project.web.compression import Corrupt, TooLarge, decompress
 from crawler_project.web.disposition import given_name

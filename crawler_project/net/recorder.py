@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from crawler_project.config.options import Options
+from crawler_project.net._threads import off_reactor
 from crawler_project.net.credentials import Credentials
 from crawler_project.net.headers import as_pairs
 from crawler_project.net.lenient import Tap
@@ -14,7 +15,6 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body
 from crawler_project.store.recent import Recent
 from crawler_project.store.warc_files import WarcFiles, WarcRecord, new_id, warc_date, warc_digest
-from crawler_project.threads import off_reactor
 from crawler_project.web import urls
 
 _PROFILE = "http://netpreserve.org/warc/1.1/revisit/"

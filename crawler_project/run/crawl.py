@@ -7,9 +7,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler_project import internals
 from crawler_project.config.options import Options
 from crawler_project.dupefilter import BloomDupeFilter
+from crawler_project.net import _internals
 from crawler_project.net.door import Door
 from crawler_project.net.host import Verdict
 from crawler_project.render.renderer import Renderer
@@ -81,7 +81,7 @@ class Crawl:
 
     def wake(self) -> None:
         if self._crawler:
-            internals.wake(self._crawler.engine)
+            _internals.wake(self._crawler.engine)
 
 
 def crawl_of(crawler: Crawler) -> Crawl:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from scrapy.crawler import Crawler
 
-from crawler_project import internals
+from crawler_project.net import _internals
 from crawler_project.run.crawl import Crawl
 
 _GRACE = 3.0  # seconds for downloads to end by themselves
@@ -15,7 +15,7 @@ _LOOK_EVERY = 0.1
 async def watch_for_stop(crawler: Crawler, crawl: Crawl, abort_downloads: Callable[[], None]) -> None:
     engine, worker = crawler.engine, crawl.worker
     closing = None
-    while not internals.is_closing(engine):
+    while not _internals.is_closing(engine):
         if not closing and engine.running and (reason := _reason_to_stop(crawler, crawl)):
             closing = asyncio.create_task(engine.close_spider_async(reason=reason))
         await asyncio.sleep(_LOOK_EVERY)

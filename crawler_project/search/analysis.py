@@ -1,9 +1,9 @@
 """What the report and the exports take from the search: link analysis, and groups of like pages."""
 
-from crawler_project.meter import Meter
 from crawler_project.search.index import Index
 from crawler_project.search.pagerank import LinkAnalysis, link_analysis
 from crawler_project.search.tables import groups
+from crawler_project.store._meter import Meter
 from crawler_project.store.readers.catalogue import Catalogue
 
 __all__ = ["LinkAnalysis", "link_analysis", "similar_groups"]

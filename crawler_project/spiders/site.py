@@ -12,8 +12,9 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from crawler_project.config.options import Options
-from crawler_project.dispatch import QuickSignals
 from crawler_project.items import SavedFile
+from crawler_project.run._dispatch import QuickSignals
+from crawler_project.run._wiring import wire
 from crawler_project.run.absent_page import AbsentPages
 from crawler_project.run.breeding import Breeding
 from crawler_project.run.crawl import Crawl
@@ -27,7 +28,6 @@ from crawler_project.run.tickets import Unsaved, Visit, visit_of
 from crawler_project.store.records import Offer, Outcome
 from crawler_project.web.media import HTML
 from crawler_project.web.roles import PAGE, SEED
-from crawler_project.wiring import wire
 
 
 class SiteSpider(Spider):

@@ -1,4 +1,4 @@
-"""The source of the last release, from the project's history."""
+"""The source of a release, from the project's history."""
 
 import io
 import subprocess
@@ -7,12 +7,12 @@ import tarfile
 from tests.support.crawler import ROOT
 from tests.support.needs import need
 
-COMMIT = "a3aa271"  # format 1
+COMMITS = ("a3aa271", "4aba0f7")  # formats 1 and 2
 
 
-def unpack_release(folder):
-    archive = subprocess.run(["git", "archive", COMMIT, "crawler_project", "settings"], cwd=ROOT, capture_output=True)
-    need(archive.returncode == 0, f"The history back to commit {COMMIT}")
+def unpack_release(folder, commit=COMMITS[0]):
+    archive = subprocess.run(["git", "archive", commit, "crawler_project", "settings"], cwd=ROOT, capture_output=True)
+    need(archive.returncode == 0, f"The history back to commit {commit}")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
     return folder

@@ -19,15 +19,14 @@ from crawler_project.report.why import Why
 from crawler_project.report.why_text import outcome_facts
 from crawler_project.search.index import Index
 from crawler_project.search.results import Hit
+from crawler_project.serve import _history
+from crawler_project.serve._live import Watch
+from crawler_project.serve._saved import copy_response, saved_href
+from crawler_project.serve._searcher import PAGE_SIZE, Searcher, advice_on
+from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers import corpus, live
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import Findings
-from crawler_project.texts.reader import Texts
-from crawler_project.ui import history
-from crawler_project.ui.advice import advice_on
-from crawler_project.ui.live import Watch
-from crawler_project.ui.saved import copy_response, saved_href
-from crawler_project.ui.searcher import PAGE_SIZE, Searcher
 from crawler_project.web import media, urls
 
 _OWN = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
@@ -123,7 +122,7 @@ class _Views:
             record = catalogue.by_id(row_id)
             if record and record.path:
                 versions = catalogue.versions(record)
-                shown = history.chosen(versions, "version") or versions[0]
+                shown = _history.chosen(versions, "version") or versions[0]
                 banner = self._banner_for(catalogue, record, versions=versions, shown=shown)
                 if response := copy_response(catalogue, shown.record, banner):
                     return response
@@ -152,13 +151,13 @@ class _Views:
         with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
             if not ((record := catalogue.by_id(row_id)) and record.path):
                 return self._unsaved(catalogue, record)
-            values = history.history_of(texts, record)
+            values = _history.history_of(texts, record)
             return self._page("history", heading="Versions", href=partial(saved_href, catalogue), **values)
 
     def changes(self) -> Response:
         page = max(request.args.get("page", 1, type=int), 1)
         with self._open_catalogue() as catalogue:
-            return self._page("changes", heading="Changes", **history.changes_of(catalogue, page))
+            return self._page("changes", heading="Changes", **_history.changes_of(catalogue, page))
 
     def _unsaved(self, catalogue: Catalogue, record: Record | None) -> Response:
         if record is None:

@@ -8,11 +8,11 @@ from collections.abc import Callable
 import waitress
 
 from crawler_project.errors import CrawlError
-from crawler_project.meter import Meter
 from crawler_project.search.index import Index
 from crawler_project.search.tables import edition
+from crawler_project.serve._app import create_app
+from crawler_project.store._meter import Meter
 from crawler_project.store.readers.catalogue import Catalogue
-from crawler_project.ui.app import create_app
 
 _THREADS = 8  # a browser opens six connections for a page's images
 

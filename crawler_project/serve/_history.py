@@ -6,9 +6,9 @@ from typing import Any
 from flask import abort, request
 
 from crawler_project.history.changes import compare
+from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers import changed
 from crawler_project.store.readers.catalogue import Catalogue, Record, Version
-from crawler_project.texts.reader import Texts
 
 _PAGE_SIZE = 100
 _LAST_PAGE = 1_000_000

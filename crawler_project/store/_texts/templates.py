@@ -6,13 +6,13 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import NamedTuple
 
+from crawler_project.content._pool import Failed, Job, Pool
 from crawler_project.content.text.template import FEWEST_PAGES, learn_template
-from crawler_project.pool import Failed, Job, Pool
+from crawler_project.store._texts import work
+from crawler_project.store._texts.cache import Cache, Key
+from crawler_project.store._texts.jobs import VERSION, seconds_for
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record, Version
-from crawler_project.texts import work
-from crawler_project.texts.cache import Cache, Key
-from crawler_project.texts.jobs import VERSION, seconds_for
 
 _SAMPLE = 24  # pages of a host
 _EARLIER_RUNS = 5

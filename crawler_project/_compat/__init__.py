@@ -12,7 +12,7 @@ _ROOT = "crawler_project."
 
 
 def _into(package: str, old: str, names: str) -> dict[str, str]:
-    return {f"{old}.{name}": f"{package}.{name}" for name in names.split()}
+    return {f"{old}.{name.lstrip('_')}".lstrip("."): f"{package}.{name}" for name in names.split()}
 
 
 # Modules that are no longer there, and the module that has their names now.
@@ -23,10 +23,18 @@ MODULES = {
     **_into("store.backends", "store", "database folder postgres schema sqlite"),
     **_into("store.frontier", "store", "claims ledger rows settlement sweep"),
     **_into("store.readers", "store", "catalogue copies corpus findings summary"),
-    "options": "config.options", "reading": "ui.command", "run.errands": "net.probes", "run.mishaps": "run.failures",
-    "run.visit": "retired",
-    "run.reading": "run.reader", "search.text": "retired_text", "search.workers": "retired_text",
+    "options": "config.options", "reading": "commands._reading", "run.errands": "net.probes",
+    "run.mishaps": "run.failures", "run.visit": "_compat.crawling",
+    "run.reading": "run.reader", "search.text": "_compat.text", "search.workers": "_compat.text",
     "store.workers": "store.frontier.leases", "web.css": "content.css_tokens", "web.html": "content.html_links",
+    **_into("run", "", "_dispatch _feeds _wiring"),
+    **_into("net", "", "_internals _threads"),
+    **_into("store._texts", "texts", "cache jobs reader templates work"),
+    **_into("serve", "ui", "_app _history _live _saved _searcher _server"),
+    **_into("commands", "ui", "_folders _short_form _terminal"),
+    "aliases": "_compat", "retired": "_compat.crawling", "retired_text": "_compat.text", "meter": "store._meter",
+    "pool": "content._pool", "texts": "store._texts", "ui": "serve", "ui.advice": "serve._searcher",
+    "ui.command": "commands._reading", "ui.unread": "commands._unused_settings",
 }  # fmt: skip
 
 # By module, the names that it no longer has: `module` if only their place changed, else `module:name`.
@@ -36,12 +44,12 @@ NAMES = {
         "refresh_span": "content.attributes", "refresh_targets": "content.attributes", "read_css": "content.css",
     },
     "launch.progress": {"Progress": "launch.progress:ProgressDisplay"},
-    "net.probes": {"Errands": "retired"},
-    "report.rows": {"redirects_from": "retired"},
+    "net.probes": {"Errands": "_compat.crawling"},
+    "report.rows": {"redirects_from": "_compat.crawling"},
     "run.failures": {"Mishaps": "run.failures:Failures"},
-    "search.document": {"Source": "content.extractor", "MAX_BYTES": "retired_text", "read_document": "retired_text"},
+    "search.document": {"Source": "content.extractor", "MAX_BYTES": "_compat.text", "read_document": "_compat.text"},
     "search.results": {"edition": "search.tables"},
-    "search.update": {"Progress": "meter:Meter", "no_progress": "meter"},
+    "search.update": {"Progress": "store._meter:Meter", "no_progress": "store._meter"},
     "store.frontier": {"Frontier": "store.frontier.trade", "Known": "store.records"},
     "store.readers.catalogue": {"IS_PAGE": "store.readers.pages"},
     "web.families": {"handicap": "web.families:rank_penalty"},
@@ -56,10 +64,10 @@ MEMBERS = {
         **{name: f"worker.{name}" for name in ("holds_lease", "in_store", "look_up", "progress", "renewed_at")},
         "settle": "worker.settle",
         **{name: f"door.{name}" for name in ("addresses", "credentials", "hosts", "outages")},
-        "errands": "door.prober", "scope": "rules.scope.scope", "seed_led": "retired:seed_led",
-        "learn_move": "retired:learn_move", "types": "retired:types",
+        "errands": "door.prober", "scope": "rules.scope.scope", "seed_led": "_compat.crawling:seed_led",
+        "learn_move": "_compat.crawling:learn_move", "types": "_compat.crawling:types",
     },
-    "run.tickets:Visit": {name: f"retired:{name}" for name in ("decided", "is_page", "media", "noindex")},
+    "run.tickets:Visit": {name: f"_compat.crawling:{name}" for name in ("decided", "is_page", "media", "noindex")},
 }  # fmt: skip
 
 

@@ -7,17 +7,17 @@ from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple, Self
 
+from crawler_project.content._pool import Failed, Job, Pool
 from crawler_project.content.documents.reader import MAX_BYTES
 from crawler_project.content.extractor import Reading, Source
 from crawler_project.content.registry import extractor_for
 from crawler_project.content.text.model import MainText
-from crawler_project.pool import Failed, Job, Pool
+from crawler_project.store._texts import work
+from crawler_project.store._texts.cache import Cache, Key
+from crawler_project.store._texts.jobs import VERSION, seconds_for
+from crawler_project.store._texts.templates import Template, Templates
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.texts import work
-from crawler_project.texts.cache import Cache, Key
-from crawler_project.texts.jobs import VERSION, seconds_for
-from crawler_project.texts.templates import Template, Templates
 from crawler_project.web.media import HTML
 from crawler_project.web.text import printable
 from crawler_project.web.words import shown_url

@@ -16,7 +16,7 @@ _COMPONENTS = {
         f"{_OURS}.middlewares.headers.HeadersMiddleware": 400,
         f"{_OURS}.middlewares.politeness.PolitenessMiddleware": 550,
         f"{_OURS}.middlewares.checks.CheckMiddleware": 560,
-        f"{_OURS}.internals.RedirectMiddleware": 600,
+        f"{_OURS}.net._internals.RedirectMiddleware": 600,
         f"{_OURS}.middlewares.answers.AnswersMiddleware": 640,
         f"{_OURS}.middlewares.revalidate.RevalidateMiddleware": 650,
         f"{_OURS}.middlewares.cookies.CookiesMiddleware": 700,
@@ -63,9 +63,9 @@ def wire(settings: BaseSettings) -> None:
         settings.set(name, components, "spider")
     unused = [*_REPLACED, *(path for path, switch in _SWITCHED.items() if not settings.getbool(switch))]
     extensions = {path: order for path, order in settings.getdict("EXTENSIONS_BASE").items() if path not in unused}
-    ours = {f"{_OURS}.launch.progress.ProgressDisplay": 0, f"{_OURS}.feeds.FeedWatch": 0}
+    ours = {f"{_OURS}.launch.progress.ProgressDisplay": 0, f"{_OURS}.run._feeds.FeedWatch": 0}
     settings.set("EXTENSIONS_BASE", extensions | ours, "spider")
-    exporters = settings.getdict("FEED_EXPORTERS_BASE") | {"csv": f"{_OURS}.feeds.CsvExporter"}
+    exporters = settings.getdict("FEED_EXPORTERS_BASE") | {"csv": f"{_OURS}.run._feeds.CsvExporter"}
     settings.set("FEED_EXPORTERS_BASE", exporters, "spider")
     settings.setdict(_PREFERRED, "spider")
     settings.setdict(_FIXED, "cmdline")

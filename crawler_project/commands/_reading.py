@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from scrapy.commands import ScrapyCommand
 
+from crawler_project.commands._folders import add_dir_option, crawl_here
+from crawler_project.commands._terminal import discard_output, progress
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export import FORMS
-from crawler_project.ui.folders import add_dir_option, crawl_here
-from crawler_project.ui.terminal import discard_output, progress
 
 if TYPE_CHECKING:
     from crawler_project.api import Site
@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 class ReadingCommand(ScrapyCommand):
     """Reads the settings that say what to read, then calls `read`. A failure is one line and an exit status."""
 
+    __module__ = __package__  # Scrapy lists as a command every such class that one of these modules defines
     requires_crawler_process = False
     folder: Path
     database_url: str | None
@@ -87,9 +88,9 @@ class ReadingCommand(ScrapyCommand):
         self.content_selector = parsed(self.settings, "CONTENT_SELECTOR", values.optional(values.selector))
 
     def _warn_of_unread_settings(self, args: list[str]) -> None:
+        from crawler_project.commands._unused_settings import unread_by
         from crawler_project.config import checks, values
         from crawler_project.config.sources import is_given, parsed
-        from crawler_project.ui.unread import unread_by
 
         assert self.settings is not None
         if not parsed(self.settings, "LOG_ENABLED", values.flag):

@@ -1,17 +1,17 @@
-"""Released calls for a page's text, made over the present reader. Only `aliases` leads here."""
+"""Released calls for a page's text, made over the present reader."""
 
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
+from crawler_project.content._pool import Failed, Job, run_all
 from crawler_project.content.extractor import Source
 from crawler_project.content.registry import extractor_for
 from crawler_project.content.text import choice, metadata, surroundings, tree
 from crawler_project.content.text.model import MainText, Unreadable
 from crawler_project.content.text.page import MAX_PLAIN, plain_page, read_page
-from crawler_project.pool import Failed, Job, run_all
 from crawler_project.search.document import Document, document_of
-from crawler_project.texts.jobs import seconds_for
+from crawler_project.store._texts.jobs import seconds_for
 from crawler_project.web.media import HTML
 
 Key = TypeVar("Key")

@@ -1,4 +1,4 @@
-"""Released calls whose parts have been replaced, made over the new parts. Only `aliases` leads here."""
+"""Released calls whose parts have been replaced, made over the new parts."""
 
 from scrapy import Request
 from scrapy.crawler import Crawler
