@@ -32,7 +32,7 @@ def secure_site(serve, authority):
 
 
 def test_certificates_are_verified_unless_that_is_turned_off(crawl, secure_site):
-    assert "DOWNLOAD_VERIFY_CERTIFICATES=False" in crawl(secure_site, status=1).log
+    assert "DOWNLOAD_VERIFY_CERTIFICATES=False" in crawl(secure_site, popen={"fork": False}, status=1).log
     assert not secure_site.hits
     crawl(secure_site, DOWNLOAD_VERIFY_CERTIFICATES=False)
     assert crawl.saved(secure_site) == {"/"}

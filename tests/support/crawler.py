@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from crawler_project.store.readers.catalogue import Catalogue
+from tests.support.forks import Forks
 from tests.support.server import Site
 
 ROOT = Path(__file__).parents[2]
@@ -45,9 +46,22 @@ class Result:
 
 
 class Process(subprocess.Popen):
-    def __init__(self, arguments, **options):
+    """A command of the project is forked if it can be. `fork=False` is for a test of how a process starts."""
+
+    _forks = Forks(clean_environment())
+
+    def __init__(self, arguments, *, fork=True, **options):
         self._out, self._log = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
-        super().__init__(arguments, stdin=subprocess.DEVNULL, stdout=self._out, stderr=self._log, **options)
+        with open(os.devnull, "rb") as nothing:
+            self._forked = fork and self._forks.start(arguments, (nothing, self._out, self._log), **options)
+            super().__init__(arguments, stdin=nothing, stdout=self._out, stderr=self._log, **options)
+
+    def _execute_child(self, *arguments):
+        """Popen's step that makes the process."""
+        if self._forked:
+            self.pid, self._child_created = self._forked, True
+        else:
+            super()._execute_child(*arguments)
 
     @property
     def out(self):

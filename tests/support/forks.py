@@ -1,0 +1,157 @@
+"""A fork server, which saves each command the second that it would spend on imports.
+
+A forked command is a real process and a child of the test's, so signals, `wait` and exit statuses work as usual.
+It also ends as a program does, which multiprocessing's forked processes do not. Whatever a fork cannot stand in for is
+launched in the usual way, and so is everything if NO_FORK is set, or on another system than Linux.
+"""
+
+import atexit
+import ctypes
+import gc
+import importlib
+import itertools
+import os
+import pickle
+import pkgutil
+import runpy
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_PROGRAMS = ("scrapy", "crawler_project")
+_LIBRARIES = ("scrapy.cmdline",)
+_LONGEST_MESSAGE = 1 << 16
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class Forks:
+    """Forks the commands that run in `environment`. Libraries read it on import, so no other will do."""
+
+    def __init__(self, environment):
+        self._environment, self._servers, self._lock = _lasting(environment), None, threading.Lock()
+
+    def start(self, line, streams, *, cwd=None, env=None, start_new_session=False, **others):
+        """Takes Popen's options. Gives the id of the new process, or None if it needs a true launch."""
+        line = list(map(os.fspath, line))
+        if sys.platform != "linux" or os.environ.get("NO_FORK") or others or _lasting(env or {}) != self._environment:
+            return None
+        if line[:3] not in [[sys.executable, "-m", program] for program in _PROGRAMS]:
+            return None
+        order = pickle.dumps((line[2:], os.path.abspath(cwd or "."), start_new_session))
+        if len(order) > _LONGEST_MESSAGE:
+            return None
+        with self._lock:
+            # Two take turns, so that a command does not hash strings as the one before it did.
+            self._servers = self._servers or itertools.cycle([_Server(self._environment) for _ in range(2)])
+            return next(self._servers).fork(order, streams)
+
+
+def _lasting(environment):
+    return {name: value for name, value in environment.items() if name != "PYTEST_CURRENT_TEST"}
+
+
+class _Server:
+    def __init__(self, environment):
+        self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", __file__, str(theirs.fileno())], env=environment, pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL, stdout=self._log, stderr=self._log,
+            )  # fmt: skip
+        atexit.register(self._stop)
+
+    def fork(self, order, streams):
+        answer = b""
+        with _adopting_orphans(), suppress(ConnectionError):
+            socket.send_fds(self._channel, [order], [stream.fileno() for stream in streams])
+            answer = self._channel.recv(_LONGEST_MESSAGE)
+        printed = os.pread(self._log.fileno(), 1 << 20, 0).decode()
+        assert answer and not printed, f"The fork server ended, or an import printed something:\n{printed}"
+        return int(answer) or None
+
+    def _stop(self):
+        self._process.kill()
+        self._process.wait()
+
+
+@contextmanager
+def _adopting_orphans():
+    """Meanwhile, a descendant whose parent ends becomes a child of this process."""
+    prctl = ctypes.CDLL(None).prctl
+    assert prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1)) == 0, "This system needs NO_FORK=1."
+    try:
+        yield
+    finally:
+        prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(0))
+
+
+# The rest runs in the server.
+
+
+def _preload():
+    gc.disable()
+    environment = os.environ.copy()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a process that forks must have no threads
+    project = pkgutil.walk_packages(importlib.import_module("crawler_project").__path__, "crawler_project.")
+    for name in [*_LIBRARIES, *(module.name for module in project)]:
+        if not name.endswith(".__main__") and "._compat." not in name:
+            with suppress(ImportError):  # the command that needs it will fail in the same way
+                importlib.import_module(name)
+    os.environ.clear()
+    os.environ.update(environment)
+    gc.freeze()
+    gc.enable()
+
+
+def _serve(channel):
+    """Returns only in a forked process, with its order and its streams."""
+    while True:
+        order, streams, _, _ = socket.recv_fds(channel, _LONGEST_MESSAGE, 3)
+        if not order:
+            os._exit(0)
+        words, folder, new_session = pickle.loads(order)
+        hides_a_module = any(Path(name).stem in sys.modules for name in os.listdir(folder))
+        pid = 0 if hides_a_module else _fork_orphan(new_session)
+        if pid is None:
+            return words, folder, streams
+        for stream in streams:
+            os.close(stream)
+        channel.send(b"%d" % pid)
+
+
+def _fork_orphan(new_session):
+    """Gives None in the new process; here, its id, once it is ready and has lost its parent."""
+    reading, writing = os.pipe()
+    with open(reading, "rb", 0) as ours, open(writing, "wb", 0) as theirs:
+        if parent := os.fork():
+            theirs.close()
+            os.waitpid(parent, 0)
+            return int(ours.read())
+        if os.fork():
+            os._exit(0)
+        if new_session:
+            os.setsid()
+        theirs.write(b"%d" % os.getpid())
+    return None
+
+
+def _main():
+    _preload()
+    with socket.socket(fileno=int(sys.argv[1])) as channel:
+        words, folder, streams = _serve(channel)
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+    os.chdir(folder)
+    sys.path.insert(0, os.getcwd())
+    sys.argv[:] = words
+    runpy.run_module(words[0], run_name="__main__", alter_sys=True)
+
+
+if __name__ == "__main__":
+    _main()
