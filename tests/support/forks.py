@@ -23,7 +23,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _PROGRAMS = ("scrapy", "crawler_project")
-_LIBRARIES = ("scrapy.cmdline",)
+_PACKAGES = ("crawler_project", "scrapy.commands")
+_MODULES = (
+    "scrapy.cmdline", "scrapy.statscollectors", "scrapy.downloadermiddlewares.httpcache", "scrapy.extensions.memusage",
+    "uvloop", "psycopg", "playwright.async_api", "tldextract", "chardet", "rapidfuzz", "rich.console",
+)  # fmt: skip
 _LONGEST_MESSAGE = 1 << 16
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -95,17 +99,27 @@ def _adopting_orphans():
 
 def _preload():
     gc.disable()
+    loaded = {}
+    atexit.register(_spare, loaded, set(sys.modules))  # the first to be registered runs last
     environment = os.environ.copy()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a process that forks must have no threads
-    project = pkgutil.walk_packages(importlib.import_module("crawler_project").__path__, "crawler_project.")
-    for name in [*_LIBRARIES, *(module.name for module in project)]:
+    walks = [pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}.") for name in _PACKAGES]
+    for name in [*_MODULES, *(module.name for module in itertools.chain(*walks))]:
         if not name.endswith(".__main__") and "._compat." not in name:
             with suppress(ImportError):  # the command that needs it will fail in the same way
                 importlib.import_module(name)
     os.environ.clear()
     os.environ.update(environment)
+    loaded.update(sys.modules)
     gc.freeze()
     gc.enable()
+
+
+def _spare(loaded, basic):
+    """Keeps Python from taking the preloaded modules apart as it ends, which would copy nearly every page of memory."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(loaded))
+    for name in loaded.keys() - basic:
+        sys.modules.pop(name, None)
 
 
 def _serve(channel):
