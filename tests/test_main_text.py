@@ -192,3 +192,24 @@ def test_fingerprints_are_the_same_in_another_process():
     program = "from crawler_project.content.text.template import fingerprints; print(sorted(fingerprints('<p>a<p>茶')))"
     printed = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout
     assert len(json.loads(printed)) == 2 and set(json.loads(printed)) == fingerprints("<p>a<p>茶")
+
+
+WIKI_TEXT = "<p>Der Tee wächst im Tal.</p><h2 id=toc>Inhalt</h2><p>Drei Minuten.</p>"
+
+
+@pytest.mark.parametrize("html", [
+    "<body class=mediawiki><div id=siteNotice>Spenden</div><h1 id=firstHeading>Tee</h1><div>Aus TeeWiki</div>"
+    f"<a class=mw-jump-link href=#x>Zur Navigation springen</a><div id=mw-content-text>{WIKI_TEXT}"
+    "<div class=printfooter>Abgerufen von</div></div>Zuletzt bearbeitet",
+    "<meta name=generator content=DokuWiki><body><div class=trace>Zuletzt angesehen</div><main>"
+    f"<div class=pageId><span>tee:assam</span></div><h1>Tee</h1>{WIKI_TEXT}"
+    "<div class=secedit><form><button>Bearbeiten</button></form></div><div class=docInfo>Zuletzt geändert</div></main>",
+    f"<main><h1>Tee</h1>{WIKI_TEXT}<div id=comments><div id=respond class=comment-respond><h2>Schreibe einen Kommentar"
+    "</h2><form id=commentform><p>Deine Adresse bleibt geheim.</form></div></div></main>",
+], ids=["mediawiki", "dokuwiki", "wordpress"])  # fmt: skip
+def test_an_applications_furniture_goes_in_any_language(html):
+    assert read_page(html, URL).text == "Tee\nDer Tee wächst im Tal.\nInhalt\nDrei Minuten."
+
+
+def test_other_sites_keep_what_they_give_a_wikis_names():
+    assert "line 3" in read_page("<h1>Error</h1><p>It failed.<div class=trace>line 3</div>", URL).text

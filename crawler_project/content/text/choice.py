@@ -1,6 +1,7 @@
 """Chooses a page's main text: every page loses its surroundings, and an article also what trims it."""
 
 from crawler_project.content.text import article, genre, surroundings
+from crawler_project.content.text._wikis import drop_furniture
 from crawler_project.content.text.metadata import Stated
 from crawler_project.content.text.names import Kind
 from crawler_project.content.text.paragraphs import Paragraph, holders, paragraphs, remaining
@@ -10,6 +11,7 @@ from crawler_project.content.text.tree import Element, erase, holds, lineage, si
 
 def main_parts(root: Element, url: str, page: Stated, template: frozenset[int]) -> list[Element]:
     """The elements to read, in order. Empties what is not wanted inside them."""
+    drop_furniture(root, page.generator)
     choice = _Choice(surroundings.main_part(root), url, page, template)
     may_be_article = not (genre.is_collection(page, url) or genre.is_manual(choice.main, page, url))
     return (may_be_article and choice.as_article()) or choice.as_whole()

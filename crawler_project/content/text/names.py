@@ -19,6 +19,7 @@ class Kind(IntEnum):
 _SURROUNDINGS = re.compile(
     r"(?:(?:site|page|main|top|sub|global|left|right|bottom)[-_]?)?"
     r"(?:nav(?:bar|igation|header|footer)?|sidebar|breadcrumbs?|footer)"
+    r"|comment[-_]?(?:respond|form)"
 )
 _COOKIES = re.compile(r"cookies?[-_]?(?:banner|notice|consent|bar|law|popup|message)|consent[-_]?(?:banner|manager)")
 # Each entry is a word of a name, or two words that follow each other. It also stands for its plural in -s.
@@ -52,7 +53,7 @@ _SPECIAL = re.compile(
     r"(?<!\S)(?:(?P<numbers>linenos?|linenodiv|lnt?|line-?numbers?(?:-rows|-wrapper)?|(?:rouge-)?gutter"
     r"|hljs-ln-numbers|blob-num|pre-numbering)"
     r"|(?P<ornament>copy-?(?:btn|button|code)(?:-button)?|code-?copy(?:-button)?|headerlink|hash-link|anchorjs-link"
-    r"|mw-editsection|mw-cite-backlink|MathJax_Preview)"
+    r"|mw-editsection|mw-cite-backlink|MathJax_Preview|comment-reply-link)"
     r"|(?P<maths>katex(?:-display)?|math|arithmatex|mwe-math-element|MathJax))(?!\S)"
 )
 _LONGEST = 500  # a longer attribute is styling, and says nothing

@@ -3,7 +3,7 @@
 from crawler_project.content.extractor import Source
 from crawler_project.web.media import HTML, declared_type
 
-VERSION = 1  # raise it when a body would give another text: the cache and the index are then made again
+VERSION = 2  # raise it when a body would give another text: the cache and the index are then made again
 
 # Many times what they need, on a busy machine too.
 _PAGE_SECONDS, _DOCUMENT_SECONDS, _BYTES_A_SECOND = 10, 60, 200_000
