@@ -94,14 +94,22 @@ class LinkFindings:
     def canonicals(self) -> Iterator[Finding]:
         unfit = sorted(set(self._audit.unfit_as_canonical()).intersection(self._inbound.targets(CANONICAL)))
         for row_id, links in self._inbound.links_to(unfit, CANONICAL, directly=True):
-            # A page that is not to be indexed may name itself.
-            pages = [link.page for link in links if link.source != row_id]
-            if pages and (record := self._catalogue.by_id(row_id)):
-                if record.state == State.REDIRECT or record.reason == Reason.REDIRECT_LOOP:
-                    problem = f"it redirects to {record.location}"
-                else:
-                    problem = "noindex" if record.state == State.SAVED else cause(record)
-                yield {"url": record.url, "problem": problem, "referrers": pages}
+            if not (record := self._catalogue.by_id(row_id)):
+                continue
+            others = [link for link in links if link.source != row_id]
+            if record.state == State.REDIRECT or record.reason == Reason.REDIRECT_LOOP:
+                problem = f"it redirects to {record.location}"
+            elif record.state == State.SAVED:
+                # The page's other URLs say `noindex` too, and agree. Only a page that may be indexed loses by it.
+                problem, others = "noindex", [link for link in others if self._may_be_indexed(link.source)]
+            else:
+                problem = cause(record)
+            if others:
+                yield {"url": record.url, "problem": problem, "referrers": [link.page for link in others]}
+
+    def _may_be_indexed(self, row_id: int) -> bool:
+        page = self._catalogue.by_id(row_id)
+        return page is not None and not page.noindex
 
     def orphans(self) -> Iterator[Finding]:
         """None while a page that might link to them is unread."""
