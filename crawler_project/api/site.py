@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from crawler_project.records.recipe import Recipe
     from crawler_project.report.report import Report
     from crawler_project.search.results import Results
+    from crawler_project.store._prune.removal import Pruned
     from crawler_project.store._texts.reader import Texts
 
 logger = logging.getLogger(__name__)
@@ -116,25 +118,30 @@ class Site:
         self._opened_texts = self._opened_texts or Texts(self.catalogue)
         return self._opened_texts
 
-    def _part(self, only: Patterns) -> Catalogue:
-        """The pages whose URLs match, with their assets."""
-        if not only:
+    def _part(self, only: Patterns, exclude: Patterns, unique: bool) -> Catalogue:
+        """The chosen pages, with their assets."""
+        if not (only or exclude or unique):
             return self.catalogue
-        from crawler_project.config import values
+        from crawler_project.api._unique import copies_in
+        from crawler_project.config.values import shown
 
-        try:
-            patterns = values.patterns(only)
-        except ValueError as error:
-            raise BadSetting(f"--only: {error}.") from None
-        if not (part := Selection(self.catalogue, patterns)).ids:
-            named = ", ".join(values.shown(pattern.pattern) for pattern in patterns)
+        wanted, unwanted = _patterns("--only", only) if only else None, _patterns("--exclude", exclude or ())
+        part = Selection(self.catalogue, wanted, unwanted)
+        if not part.pages and wanted is not None and not Selection(self.catalogue, wanted).pages:
+            named = ", ".join(shown(pattern.pattern) for pattern in wanted)
             raise BadSetting(f"--only: no page's URL matches {named or 'an empty pattern'}.")
+        if not part.pages and unwanted:
+            raise BadSetting("--exclude: it leaves no page.")
+        if unique:
+            return Selection(self.catalogue, wanted, unwanted, copies_in(part, self._texts, self._progress))
         return part
 
-    def select(self, selector: str | Query, *, only: Patterns = None) -> Iterator[tuple[Page, list[str]]]:
+    def select(
+        self, selector: str | Query, *, only: Patterns = None, exclude: Patterns = None, unique: bool = False
+    ) -> Iterator[tuple[Page, list[str]]]:
         """Every saved page, with what a CSS or XPath selector matches in it. A bad one raises ValueError."""
         query = compile_selector(selector) if isinstance(selector, str) else selector
-        records = Copies(self._part(only), pages_only=True)
+        records = Copies(self._part(only, exclude, unique), pages_only=True)
         with self._progress(len(records), "Selecting") as advance:
             for record in records:
                 if (record.size or 0) > MAX_SELECTED:
@@ -144,13 +151,22 @@ class Site:
                     yield page, query.matches(page.selector)
                 advance()
 
-    def records(self, records: Table = None, *, only: Patterns = None, **keys: Any) -> Iterator[dict[str, Any]]:
+    def records(
+        self,
+        records: Table = None,
+        *,
+        only: Patterns = None,
+        exclude: Patterns = None,
+        unique: bool = False,
+        **keys: Any,
+    ) -> Iterator[dict[str, Any]]:
         """The rows of `scrapy export records`. Give the value of RECORDS, or its `pages`, `each` and `fields`."""
         from crawler_project.records.reader import Records
 
         if records and keys:
             raise BadSetting("Give RECORDS as one value or by its keys, not both.")
-        return _rows(Records(self._part(only), self._recipe(records or keys), self._progress))
+        recipe = self._recipe(records or keys)
+        return _rows(Records(self._part(only, exclude, unique), recipe, self._progress))
 
     def _recipe(self, records: Table) -> "Recipe":
         """If none is given, that of the folder's last crawl."""
@@ -160,16 +176,18 @@ class Site:
             records = last.settings.get("RECORDS")
         return parse_records(records)
 
-    def search(self, words: str, limit: int = 10) -> list[Result]:
-        """The best first. Builds or updates the index if need be."""
-        results = self.results(words, limit)
+    def search(self, words: str, limit: int = 10, *, noindex: bool = False) -> list[Result]:
+        """The best first. Builds or updates the index if need be. `noindex` includes the pages that are marked so."""
+        results = self.results(words, limit, noindex=noindex)
+        if results.withheld and len(results.hits) < limit:
+            logger.warning("%s; noindex=True includes such pages.", results.withheld_note)
         if results.cut:
             logger.warning("%s", results.cut)
         return [
             Result(hit.url, hit.title.text, hit.snippet.text, hit.score, hit.link, hit.page) for hit in results.hits
         ]
 
-    def results(self, words: str, limit: int) -> "Results":
+    def results(self, words: str, limit: int, *, noindex: bool = False) -> "Results":
         """`search`, with the total, the marks, the copies and the suggestion."""
         from crawler_project.search.index import Index
         from crawler_project.search.results import search
@@ -177,7 +195,7 @@ class Site:
         if limit < 0:
             raise BadSetting("The limit must be 0 or more.")
         index = Index(self.catalogue.folder)
-        return index.read_fresh(self.catalogue, lambda db: search(db, words, limit), self._progress)
+        return index.read_fresh(self.catalogue, lambda db: search(db, words, limit, noindex=noindex), self._progress)
 
     def diff(self, url: str | None = None) -> Iterator["Change"]:
         """What the latest run changed in the main text, of every page and document or of one."""
@@ -205,9 +223,9 @@ class Site:
 
     def export(
         self, form: str, dest: str | os.PathLike[str], *, text: bool = False, only: Patterns = None,
-        records: Table = None, extract: Table = None,
+        records: Table = None, extract: Table = None, exclude: Patterns = None, unique: bool = False,
     ) -> Exported:  # fmt: skip
-        """As `scrapy export FORM DEST`, with its `--text`, `--only`, RECORDS and EXTRACT."""
+        """As `scrapy export FORM DEST`, with its `--text`, `--only`, `--exclude`, `--unique`, RECORDS and EXTRACT."""
         if form not in FORMS:
             raise BadSetting(f"Unknown form {form!r}. Choose from: {', '.join(FORMS)}.")
         if not dest or (dest == "-" and form in ("mirror", "markdown")):
@@ -223,7 +241,37 @@ class Site:
             options = {"text": text, "extract": _queries(extract) if extract else None}
         export = getattr(import_module(f"crawler_project.export.{form}"), f"export_{form}")
         queued = still_queued(self.catalogue)  # first, since a running crawl may end before the export does
-        return export(self._part(only), Path(dest).expanduser(), self._progress, **options)._replace(queued=queued)
+        part = self._part(only, exclude, unique)
+        return export(part, Path(dest).expanduser(), self._progress, **options)._replace(queued=queued)
+
+    def prune(self, *, versions: int | None = None, gone: bool = False, dry_run: bool = False) -> "Pruned":
+        """As `scrapy prune`. Raises CrawlError while a crawl runs in the folder."""
+        from crawler_project.store._prune import removal
+
+        if versions is not None and (type(versions) is not int or versions < 0):
+            raise BadSetting("versions must be a whole number from 0.")
+        self._reopen()  # a crawl may have run since this was opened
+        if dry_run:
+            return removal.preview(self.catalogue, versions, gone, self._progress)
+        try:
+            return removal.prune(self.catalogue.folder, self._database_url, versions, gone, self._progress)
+        finally:
+            self._reopen()  # the catalogue may have been upgraded
+
+    def _reopen(self) -> None:
+        selector = self.catalogue.plan.get("CONTENT_SELECTOR")
+        catalogue = corpus.open_catalogue(self.catalogue.folder, self._database_url, selector)
+        self.close()
+        self.catalogue, self._opened_texts, self._closed = catalogue, None, False
+
+
+def _patterns(option: str, given: str | Sequence[str]) -> Sequence[re.Pattern[str]]:
+    from crawler_project.config import values
+
+    try:
+        return values.patterns(given)
+    except ValueError as error:
+        raise BadSetting(f"{option}: {error}.") from None
 
 
 def _rows(records: "Records") -> Iterator[dict[str, Any]]:

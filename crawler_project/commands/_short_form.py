@@ -19,6 +19,7 @@ Commands, on a crawl:
   diff      Show what the latest run changed in the main text
   export    Write an offline copy, an archive, text, a spreadsheet or a sitemap
   select    Run a CSS or XPath selector over the saved pages
+  prune     Remove unused assets, old versions and gone pages
 
 Options of a crawl:
   --dir FOLDER     Where it is kept (default: named after the host)

@@ -22,7 +22,7 @@ _READ_BY = {
     "RECORDS": ("export records",),
 }
 _CHOOSE_PAGES = ("SEEDS", "SEEDS_FILE", "INCLUDE_PREFIXES", "EXCLUDE_PREFIXES", "EXCLUDE_PATTERNS", "MAX_DEPTH")
-_ONLY = "--only PATTERN keeps to some of the pages"
+_ONLY = "--only PATTERN keeps to some of the pages, and --exclude PATTERN leaves some out"
 # The shell fetches with Scrapy's own components, so it reads most settings.
 _NOT_IN_THE_SHELL = (
     "MAX_PAGES", "MAX_BYTES", "MAX_TIME", "ACCEPT_TYPE", "SITEMAPS", "RECORDS", "CONTENT_SELECTOR", "WARC",
@@ -60,6 +60,8 @@ def _takes_only(command: str, names: Sequence[str]) -> bool:
 def _hint(name: str, command: str) -> str:
     if _takes_only(command, [name]):
         return _ONLY
+    if (name, command) == ("KEEP_VERSIONS", "prune"):
+        return "use --versions N"
     if name in _READ_BY:
         return "it is for " + ", ".join(f"`{reader}`" for reader in _READ_BY[name])
     return "it is a setting of the crawl"

@@ -3,13 +3,14 @@
 import argparse
 import sys
 
+from crawler_project.commands._parts import SYNTAX, add_part_options, part_of
 from crawler_project.commands._reading import ReadingCommand
 from crawler_project.export import FORMS
 
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return f"{'|'.join(FORMS)} DEST [--only PATTERN] [--text] [--dir FOLDER]"
+        return f"{'|'.join(FORMS)} DEST {SYNTAX} [--text] [--dir FOLDER]"
 
     def short_desc(self) -> str:
         return "Export a crawl as an offline copy, an archive, text, a spreadsheet or a sitemap"
@@ -29,10 +30,7 @@ class Command(ReadingCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--text", action="store_true", help="with jsonl: add each page's and document's Markdown")
-        parser.add_argument(
-            "--only", metavar="PATTERN", action="append",
-            help="only the pages whose URL matches this regular expression, with their assets",
-        )  # fmt: skip
+        add_part_options(parser)
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         form, dest = self.expect(args, 2, "export mirror DIR")
@@ -41,5 +39,5 @@ class Command(ReadingCommand):
         records = self.settings.get("RECORDS") if form == "records" else None
         extract = self.settings.get("EXTRACT") if form == "jsonl" else None
         with self.site() as site:
-            exported = site.export(form, dest, text=opts.text, only=opts.only, records=records, extract=extract)
+            exported = site.export(form, dest, text=opts.text, records=records, extract=extract, **part_of(opts))
         print(*exported.lines(), sep="\n", file=sys.stderr)

@@ -8,14 +8,14 @@ from typing import Any
 from crawler_project.commands._reading import ReadingCommand
 from crawler_project.errors import BadSetting
 
-_FLAGS = ("-h", "--help", "--json", "--nolog", "--pdb")
+_FLAGS = ("-h", "--help", "--json", "--noindex", "--nolog", "--pdb")
 _VALUED = ("-s", "--set", "--dir", "--limit", "-L", "--loglevel", "--logfile", "--profile", "--pidfile")
 _JOINED_SETTING = re.compile(r"-s[A-Z_]+=")
 
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return "WORDS [--json] [--limit N] [-s OUTPUT_DIR=DIR]"
+        return "WORDS [--json] [--limit N] [--noindex] [-s OUTPUT_DIR=DIR]"
 
     def short_desc(self) -> str:
         return "Search the saved pages and documents"
@@ -31,6 +31,7 @@ class Command(ReadingCommand):
         super().add_options(parser)
         parser.add_argument("--json", action="store_true", help="JSON lines of url, link, title, snippet and score")
         parser.add_argument("--limit", metavar="N", default="10", help="the most results to give (default: 10)")
+        parser.add_argument("--noindex", action="store_true", help="include the pages that are marked noindex")
         parse_options = parser.parse_known_args
 
         # Left to itself, argparse reads `-sql` as a setting and `-html` as a call for help.
@@ -48,7 +49,7 @@ class Command(ReadingCommand):
         if not re.fullmatch("0*[1-9][0-9]{0,17}", opts.limit):
             raise BadSetting("--limit takes a whole number from 1.")
         with self.site() as site:
-            results = site.results(" ".join(args), int(opts.limit))
+            results = site.results(" ".join(args), int(opts.limit), noindex=opts.noindex)
         (print_json if opts.json else print_text)(results)
 
 

@@ -3,13 +3,14 @@
 import argparse
 import sys
 
+from crawler_project.commands._parts import SYNTAX, add_part_options, part_of
 from crawler_project.commands._reading import ReadingCommand
 from crawler_project.errors import BadSetting
 
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return "SELECTOR [--only PATTERN] [--json] [--dir FOLDER]"
+        return f"SELECTOR {SYNTAX} [--json] [--dir FOLDER]"
 
     def short_desc(self) -> str:
         return "Run a CSS or XPath selector over the saved pages"
@@ -24,12 +25,7 @@ class Command(ReadingCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--json", action="store_true", help="a JSON line of url and matches for each page")
-        parser.add_argument(
-            "--only",
-            metavar="PATTERN",
-            action="append",
-            help="only the pages whose URL matches this regular expression",
-        )
+        add_part_options(parser)
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.web.selectors import compile_selector
@@ -42,7 +38,7 @@ class Command(ReadingCommand):
             raise BadSetting(f"{error}.") from None
         pages = found = 0
         with self.site() as site:
-            for page, matches in site.select(query, only=opts.only):
+            for page, matches in site.select(query, **part_of(opts)):
                 pages, found = pages + 1, found + bool(matches)
                 if matches:
                     print(_lines(page.url, matches, as_json=opts.json))

@@ -36,15 +36,20 @@ class Standing:
     """What ranking needs of every page, in arrays that are in the order of `ids`."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
-        rows = db.execute("SELECT id, leader, rank FROM standing WHERE NOT hidden ORDER BY id")
-        ids, leaders, ranks = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 3).T
+        rows = db.execute("SELECT id, leader, rank, hidden FROM standing ORDER BY id")
+        ids, leaders, ranks, hidden = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 4).T
         self.ids, self.leaders = ids.astype(np.int64), leaders.astype(np.int64)
+        self.noindex = hidden.astype(bool)
         self.priors = 1 + _PRIOR * ranks / (ranks + 1)
 
 
-def ranked(db: sqlite3.Connection, standing: Standing, query: Query, *, loose: bool) -> tuple[np.ndarray, np.ndarray]:
+def ranked(
+    db: sqlite3.Connection, standing: Standing, query: Query, *, loose: bool, noindex: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """Page ids and their scores, best first. Of a group of like pages, only the best that matches."""
     ids = _matches(db, standing, query, loose)
+    if not noindex:
+        ids = ids[~standing.noindex[np.searchsorted(standing.ids, ids)]]
     places = np.searchsorted(standing.ids, ids)
     terms = query.terms(loose=loose)
     scores = standing.priors[places]
@@ -54,6 +59,15 @@ def ranked(db: sqlite3.Connection, standing: Standing, query: Query, *, loose: b
     _, firsts = np.unique(standing.leaders[places[order]], return_index=True)
     order = order[np.sort(firsts)]
     return ids[order], scores[order]
+
+
+def _withheld(db: sqlite3.Connection, standing: Standing, query: Query, *, loose: bool) -> int:
+    """How many more results there are with the `noindex` pages. Like pages count once."""
+    if not standing.noindex.any():
+        return 0
+    places = np.searchsorted(standing.ids, _matches(db, standing, query, loose))
+    leaders, noindex = standing.leaders[places], standing.noindex[places]
+    return len(np.setdiff1d(leaders[noindex], leaders[~noindex]))
 
 
 def _matches(db: sqlite3.Connection, standing: Standing, query: Query, loose: bool) -> np.ndarray:

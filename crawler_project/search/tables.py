@@ -14,7 +14,7 @@ from crawler_project.search.query import KINDS
 from crawler_project.store.readers.catalogue import Record
 from crawler_project.web.urls import hostname_of, split
 
-VERSION = 2  # raise it when the tables or the tokens change: an index of another version is rebuilt
+VERSION = 3  # raise it when the tables or the tokens change: an index of another version is rebuilt
 
 # A table for each field, because FTS5 would otherwise judge a title by the length of its page.
 # `body` holds the title too, so it alone decides which pages match.
@@ -70,14 +70,12 @@ def add(db: sqlite3.Connection, record: Record, page: Document, recipe: str = ""
     )
     texts = map(packed, ("\n".join(fields), page.body, page.text, json.dumps(page.sections)))
     db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", (record.id, *texts))
-    if not hidden:
-        _post(db, record.id, page.body, fields, command=None)
-        db.executemany("INSERT INTO stuffed VALUES (?, ?)", [(token, record.id) for token in page.stuffed.split()])
+    _post(db, record.id, page.body, fields, command=None)
+    db.executemany("INSERT INTO stuffed VALUES (?, ?)", [(token, record.id) for token in page.stuffed.split()])
 
 
 def remove(db: sqlite3.Connection, page_id: int) -> None:
-    shown = "SELECT fields, tokens FROM texts JOIN standing USING (id) WHERE id = ? AND NOT hidden"
-    for stored, tokens in db.execute(shown, (page_id,)).fetchall():
+    for stored, tokens in db.execute("SELECT fields, tokens FROM texts WHERE id = ?", (page_id,)).fetchall():
         fields = unpacked(stored).split("\n")
         _post(db, page_id, unpacked(tokens), fields, command="delete")
         db.executemany("DELETE FROM stuffed WHERE token = ? AND id = ?", [(t, page_id) for t in fields[-1].split()])
@@ -161,10 +159,10 @@ def set_ranks(db: sqlite3.Connection, rank_of: Callable[[int], float]) -> None:
     db.executemany("UPDATE standing SET rank = ? WHERE id = ?", ((rank_of(page_id), page_id) for page_id in ids))
 
 
-def copies_of(db: sqlite3.Connection, page_id: int) -> list[str]:
+def copies_of(db: sqlite3.Connection, page_id: int, *, noindex: bool = False) -> list[str]:
     sql = """SELECT url FROM standing JOIN pages USING (id)
-        WHERE leader = (SELECT leader FROM standing WHERE id = ?1) AND id != ?1 AND NOT hidden ORDER BY id"""
-    return [url for (url,) in db.execute(sql, (page_id,))]
+        WHERE leader = (SELECT leader FROM standing WHERE id = ?1) AND id != ?1 AND (?2 OR NOT hidden) ORDER BY id"""
+    return [url for (url,) in db.execute(sql, (page_id, noindex))]
 
 
 def groups(db: sqlite3.Connection) -> list[list[str]]:

@@ -24,7 +24,7 @@ def print_text(results: Results) -> None:
     _warn_if_loose(results)
     if results.total > len(results.hits):
         print(f"{len(results.hits)} of {counted(results.total, 'result')}; --limit shows more.", file=sys.stderr)
-    elif not results.total:
+    elif not (results.total or results.withheld):
         print("No page matches.", file=sys.stderr)
     _suggest(results)
 
@@ -54,6 +54,8 @@ def _print_hit(number: int, hit: Hit) -> None:
 
 
 def _suggest(results: Results) -> None:
+    if results.withheld:
+        print(f"{results.withheld_note}. Add --noindex to see such pages.", file=sys.stderr)
     if results.suggestion:
         print(f"Did you mean: {results.suggestion}", file=sys.stderr)
 

@@ -14,6 +14,7 @@ from crawler_project.search.document import Document, document_of
 from crawler_project.search.duplicates import leaders
 from crawler_project.search.pagerank import link_analysis
 from crawler_project.store._meter import Meter
+from crawler_project.store._prune import removal
 from crawler_project.store._texts.reader import Texts, document_recipe, reading_of
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -27,7 +28,7 @@ _SECONDS = 120  # to make the tokens of one text, whose length is bounded
 
 def stamp_of(catalogue: Catalogue) -> str:
     """Differs whenever the index may be stale."""
-    return f"{corpus.stamp(catalogue)} {document_recipe()} {reading_of(catalogue).selector}"
+    return f"{removal.stamp(catalogue)} {document_recipe()} {reading_of(catalogue).selector}"
 
 
 def update(db: sqlite3.Connection, catalogue: Catalogue, progress: Meter) -> None:

@@ -23,6 +23,7 @@ from crawler_project.serve import _history
 from crawler_project.serve._live import Watch
 from crawler_project.serve._saved import copy_response, saved_href
 from crawler_project.serve._searcher import PAGE_SIZE, Searcher, advice_on
+from crawler_project.store._prune import removal
 from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers import corpus, live
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -91,7 +92,7 @@ class _Views:
 
     def report(self) -> Response:
         with self._open_catalogue() as catalogue:
-            if (stamp := corpus.stamp(catalogue)) != self._report[0]:
+            if (stamp := removal.stamp(catalogue)) != self._report[0]:
                 self._report = stamp, html_report(catalogue, served=True)
         return Response(self._report[1], headers={"Content-Security-Policy": _REPORT})
 
@@ -179,15 +180,16 @@ class _Views:
 
     def _results(self, catalogue: Catalogue, text: str) -> Response:
         page, start = max(request.args.get("page", 1, type=int), 1), time.perf_counter()
-        answer = self._searcher.answer(catalogue, text, page)
+        noindex = request.args.get("noindex") == "1"
+        answer = self._searcher.answer(catalogue, text, page, noindex)
         last = math.ceil(answer.results.total / PAGE_SIZE)
         if page > last > 0:
-            page, answer = last, self._searcher.answer(catalogue, text, last)
+            page, answer = last, self._searcher.answer(catalogue, text, last, noindex)
         milliseconds = (time.perf_counter() - start) * 1000
         response = self._page(
             "results", text=text, answer=answer, milliseconds=milliseconds, page=page, last=last,
             numbers=range(max(page - _PAGE_LINKS, 1), min(page + _PAGE_LINKS, last) + 1),
-            advice=advice_on(text), shown=Spelling(catalogue).shown,
+            advice=advice_on(text), kept={"noindex": 1} if noindex else {}, shown=Spelling(catalogue).shown,
             href=partial(saved_href, catalogue), found=[_found(catalogue, hit) for hit in answer.results.hits],
         )  # fmt: skip
         response.headers["X-Cache"] = "hit" if answer.cached else "miss"
@@ -197,7 +199,7 @@ class _Views:
         return self._page("notice", status, heading=heading, message=message)
 
     def _page(self, view: str, status: int = 200, **values: Any) -> Response:
-        values = {"text": "", "heading": None, "original": None, "on_show": _ON_SHOW} | values
+        values = {"text": "", "kept": {}, "heading": None, "original": None, "on_show": _ON_SHOW} | values
         return Response(self._template.render(view=view, style=self._style, **values), status)
 
 

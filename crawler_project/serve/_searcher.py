@@ -43,9 +43,9 @@ class Searcher:
         self._memory: _Memory | None = None
         self._updating = threading.Lock()
 
-    def answer(self, catalogue: Catalogue, text: str, page: int) -> Answer:
+    def answer(self, catalogue: Catalogue, text: str, page: int, noindex: bool = False) -> Answer:
         def work(db: sqlite3.Connection) -> Answer:
-            return self._answer(db, text, page)
+            return self._answer(db, text, page, noindex)
 
         try:
             if not self._index.is_current(catalogue):
@@ -54,12 +54,12 @@ class Searcher:
         except Unusable:
             return self._index.read_fresh(catalogue, work)
 
-    def _answer(self, db: sqlite3.Connection, text: str, page: int) -> Answer:
-        memory, key = self._memory, f"{page} {text}"
+    def _answer(self, db: sqlite3.Connection, text: str, page: int, noindex: bool) -> Answer:
+        memory, key = self._memory, f"{page} {noindex} {text}"
         if memory is None or memory.edition != edition(db):
             memory = self._memory = _Memory(edition(db), Standing(db))
         known = memory.answers.get(key)
-        results = known or search(db, text, PAGE_SIZE, (page - 1) * PAGE_SIZE, memory.standing)
+        results = known or search(db, text, PAGE_SIZE, (page - 1) * PAGE_SIZE, memory.standing, noindex=noindex)
         memory.answers.put(key, results)
         return Answer(results, cached=known is not None, updating=self._updating.locked())
 

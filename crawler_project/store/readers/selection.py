@@ -1,7 +1,7 @@
-"""A part of a crawl: the pages whose URLs match a pattern, with their assets."""
+"""A part of a crawl: some of its pages, with their assets."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -22,16 +22,35 @@ def url_matches(patterns: Sequence[re.Pattern[str]], url: str) -> bool:
 class Selection(Catalogue):
     """Lists and counts only its own rows. Look-ups by id or URL still see the whole crawl, whose database it shares."""
 
-    def __init__(self, whole: Catalogue, patterns: Sequence[re.Pattern[str]]) -> None:
+    def __init__(
+        self,
+        whole: Catalogue,
+        patterns: Sequence[re.Pattern[str]] | None,
+        exclude: Sequence[re.Pattern[str]] = (),
+        copies: Mapping[int, int] | None = None,
+    ) -> None:
+        """With no `patterns`, it has all but the pages that are left out and the assets that only they use.
+
+        `copies` gives, for the id of each page to leave out as a copy, the id of the one that stands for it.
+        """
         vars(self).update(vars(whole))
-        linked = self.db.stream(f"SELECT id, url FROM urls WHERE roles & {PAGE | SEED} > 0")
-        self.ids = {row_id for row_id, url in linked if url_matches(patterns, url)}
+        self._copies = copies or {}
+        self.pages, left_out = set[int](), set(self._copies)
+        for row_id, url in self.db.stream(f"SELECT id, url FROM urls WHERE roles & {PAGE | SEED} > 0"):
+            wanted = (patterns is None or url_matches(patterns, url)) and not url_matches(exclude, url)
+            (self.pages if wanted and row_id not in left_out else left_out).add(row_id)
+        self.ids = self.pages | self._assets_of(self.pages)
+        if patterns is None:
+            left_out |= self._assets_of(left_out)
+            self.ids.update(row_id for (row_id,) in self.db.stream("SELECT id FROM urls") if row_id not in left_out)
+
+    def _assets_of(self, pages: set[int]) -> set[int]:
         # A style sheet has assets of its own, and an asset may redirect.
-        seen, assets = set(), self._targets(self.ids, ASSET)
+        seen, assets = set(), self._targets(pages, ASSET)
         while assets:
             seen |= assets
             assets = self._targets(assets, ASSET | REDIRECT) - seen
-        self.ids |= seen
+        return seen
 
     def _targets(self, sources: set[int], kinds: int) -> set[int]:
         sql = (
@@ -50,6 +69,11 @@ class Selection(Catalogue):
         return sum(
             row_id in self.ids for (row_id,) in self.db.stream(f"SELECT id FROM urls WHERE {where}", *parameters)
         )
+
+    def copy_of(self, url: str) -> Record | None:
+        """A link to a copy that was left out leads to the page that stands for it."""
+        record = super().copy_of(url)
+        return self.by_id(self._copies[record.id]) if record and record.id in self._copies else record
 
     def has(self, url: str) -> bool:
         record = self.by_url(url)

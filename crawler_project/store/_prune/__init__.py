@@ -1,0 +1,1 @@
+"""Removes what a crawl no longer needs: `choice` decides what, and `removal` does it."""

@@ -1,0 +1,168 @@
+"""Carries out a prune.
+
+One transaction removes the rows, and lists their files in `meta`. Only then do the files go. So whenever the process
+dies, the catalogue names no missing file, and the list tells the next process what is left to remove.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from crawler_project.errors import CrawlError, cannot_write
+from crawler_project.store._meter import Meter
+from crawler_project.store._prune.choice import Choice, Chooser, batches
+from crawler_project.store.backends.database import Database
+from crawler_project.store.backends.folder import open_for_crawl
+from crawler_project.store.frontier import leases
+from crawler_project.store.readers import corpus
+from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.records import State
+
+_LISTED = "pruned file "  # in `meta`, with the file's path; the value is its URL
+_SET = "INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
+
+
+class Pruned(NamedTuple):
+    assets: int
+    versions: int
+    gone: int  # pages and documents
+    size: int  # bytes of the files
+
+
+def preview(catalogue: Catalogue, versions: int | None, gone: bool, progress: Meter) -> Pruned:
+    return _outcome(catalogue, Chooser(catalogue, progress).choose(versions, gone=gone))
+
+
+def prune(folder: Path, database_url: str | None, versions: int | None, gone: bool, progress: Meter) -> Pruned:
+    """Raises CrawlError while a crawl runs in `folder`, which must hold one."""
+    with ExitStack() as cleanup:
+        db = _open(folder, database_url, cleanup)
+        alone = partial(_alone, db, folder, _last_worker(db))
+        alone(lambda: None)
+        catalogue = cleanup.enter_context(Catalogue(folder, database_url))
+        choice = Chooser(catalogue, progress).choose(versions, gone=gone)
+        outcome = _outcome(catalogue, choice)
+        alone(partial(_remove_rows, db, choice))
+        for paths in batches(choice.version_files):
+            alone(partial(_remove_files, folder, paths))
+        for listed in batches(_listed(db).items()):
+            alone(partial(_remove_listed, db, folder, dict(listed)))
+    return outcome
+
+
+def clear_leftovers(db: Database, folder: Path) -> None:
+    """Removes the files that a killed prune left. Call it only when no other worker is writing."""
+    with suppress(CrawlError):  # they stay listed
+        for listed in batches(db.read(partial(_listed, db)).items()):
+            db.transact(partial(_remove_listed, db, folder, dict(listed)))
+
+
+def stamp(catalogue: Catalogue) -> str:
+    """Differs whenever a crawl or a prune has changed the catalogue."""
+    return f"{corpus.stamp(catalogue)} {_prunes(catalogue.db)}"
+
+
+def _prunes(db: Database) -> int:
+    return int(db.value("SELECT value FROM meta WHERE name = 'prunes'") or 0)
+
+
+def _open(folder: Path, database_url: str | None, cleanup: ExitStack) -> Database:
+    if database_url:
+        return open_for_crawl(folder, database_url, cleanup)
+    try:
+        with FileLock(folder / "crawl.lock", timeout=0):
+            pass
+    except Timeout:
+        raise _in_use(folder) from None
+    except OSError as error:
+        raise cannot_write(folder, error) from None
+    db = open_for_crawl(folder, None, cleanup)
+    db.query("PRAGMA synchronous = FULL")  # or a power cut could bring back rows whose files have gone
+    return db
+
+
+def _in_use(folder: Path, more: str = "") -> CrawlError:
+    return CrawlError(f"A crawl is running in {folder}. Prune when it has ended{more}.")
+
+
+def _last_worker(db: Database) -> str | None:
+    return db.value("SELECT value FROM meta WHERE name = 'last worker'")
+
+
+def _alone(db: Database, folder: Path, last_worker: str | None, work: Callable[[], None]) -> None:
+    """On PostgreSQL nothing keeps a crawl from starting, so each step takes the workers' lock and looks for one."""
+
+    def guarded() -> None:
+        if leases.live(db, leases.lock(db)) or _last_worker(db) != last_worker:
+            raise _in_use(folder, f"; a killed worker counts for {leases.LEASE:g} s")
+        work()
+
+    db.transact(guarded)
+
+
+def _outcome(catalogue: Catalogue, choice: Choice) -> Pruned:
+    paths = {*(capture.path for capture in choice.current), *choice.version_files}
+    paths.update(_unused(catalogue.db, _listed(catalogue.db)))
+    size = 0
+    for path in paths:
+        with suppress(OSError):
+            size += _file(catalogue.folder, path).stat().st_size
+    return Pruned(*choice.counts(), size)
+
+
+def _remove_rows(db: Database, choice: Choice) -> None:
+    if not (choice.captures or choice.assets):
+        return
+    db.run_many(_SET, [(_LISTED + capture.path, capture.url) for capture in choice.current])
+    db.run_many("DELETE FROM captures WHERE entry = ? AND kind = ? AND replaced = ?", [c[:3] for c in choice.captures])
+    emptied = list(choice.assets | choice.gone)
+    for name, column in (("links", "source"), ("replaced_links", "source"), ("replacements", "entry")):
+        db.query_in(f"DELETE FROM {name} WHERE {column} IN (?)", emptied)
+    db.query_in(f"UPDATE entries SET state = '{State.BROKEN}', read_as = NULL WHERE id IN (?)", list(choice.gone))
+    db.query_in("DELETE FROM entries WHERE id IN (?)", list(choice.assets))
+    # A later entry may be given the id of one that has gone.
+    db.query(
+        "UPDATE entries SET parent = NULL WHERE parent IS NOT NULL"
+        " AND NOT EXISTS (SELECT 1 FROM entries AS other WHERE other.id = entries.parent)"
+    )
+    db.query(_SET, "prunes", str(_prunes(db) + 1))
+
+
+def _listed(db: Database) -> dict[str, str]:
+    """The URL of each file that is yet to be removed, by its path."""
+    rows = db.query("SELECT name, value FROM meta WHERE name LIKE ?", f"{_LISTED}%")
+    return {name.removeprefix(_LISTED): url for name, url in rows}
+
+
+def _unused(db: Database, listed: dict[str, str]) -> set[str]:
+    """A crawl may have saved the URL again since."""
+    sql = "SELECT path FROM entries JOIN captures ON entry = id WHERE url IN (?)"
+    return set(listed).difference(path for (path,) in db.query_in(sql, list(listed.values())))
+
+
+def _remove_listed(db: Database, folder: Path, listed: dict[str, str]) -> None:
+    _remove_files(folder, _unused(db, listed))
+    db.query_in("DELETE FROM meta WHERE name IN (?)", [_LISTED + path for path in listed])
+
+
+def _remove_files(folder: Path, paths: Iterable[str]) -> None:
+    """With the folders that they leave empty, below the top ones."""
+    for path in paths:
+        file = _file(folder, path)
+        try:
+            file.unlink(missing_ok=True)
+        except OSError as error:
+            raise cannot_write(file.parent, error) from None
+        with suppress(OSError):
+            for parent in file.parents[: path.count("/") - 1]:
+                parent.rmdir()
+
+
+def _file(folder: Path, path: str) -> Path:
+    """Names are UTF-8 on disk, whatever the locale."""
+    return folder / os.fsdecode(path.encode())
