@@ -22,7 +22,7 @@ _READ_BY = {
     "RECORDS": ("export records",),
 }
 _CHOOSE_PAGES = ("SEEDS", "SEEDS_FILE", "INCLUDE_PREFIXES", "EXCLUDE_PREFIXES", "EXCLUDE_PATTERNS", "MAX_DEPTH")
-_ONLY = "--only PATTERN keeps to some of the pages, and --exclude PATTERN leaves some out"
+_ONLY = "--only PATTERN keeps to some of the pages"
 # The shell fetches with Scrapy's own components, so it reads most settings.
 _NOT_IN_THE_SHELL = (
     "MAX_PAGES", "MAX_BYTES", "MAX_TIME", "ACCEPT_TYPE", "SITEMAPS", "RECORDS", "CONTENT_SELECTOR", "WARC",
