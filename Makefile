@@ -13,7 +13,7 @@ crawl: .venv/runs $(if $(filter-out off,$(RENDER)),.venv/renders)
 	@echo 'For the commands above: . $(BIN)/activate'
 
 test: .venv/tests
-	$(BIN)/pytest --numprocesses=3 --dist=worksteal
+	$(BIN)/pytest --numprocesses=4 --dist=worksteal
 
 lint: .venv/tests
 	$(BIN)/ruff check .

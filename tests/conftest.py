@@ -1,7 +1,12 @@
+import os
+import signal
+import tempfile
+
 import pytest
 from hypothesis import settings
 
-from tests.support.crawler import Crawler
+from tests.support.crawler import Crawler, Process, clean_environment
+from tests.support.forks import Forks
 from tests.support.needs import need
 from tests.support.postgres import Postgres, find_programs
 from tests.support.released import unpack_release
@@ -9,6 +14,20 @@ from tests.support.server import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+MEMORY_DISK, ROOM = "/dev/shm", 3_000_000_000
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    # A crawl waits until its files are on the disk, and no test can tell a disk from memory.
+    if "TMPDIR" not in os.environ and os.access(MEMORY_DISK, os.W_OK):
+        disk = os.statvfs(MEMORY_DISK)
+        if disk.f_bavail * disk.f_frsize > ROOM and not disk.f_flag & os.ST_NOEXEC:
+            tempfile.tempdir = os.environ["TMPDIR"] = MEMORY_DISK
+    Process.forks = Forks(clean_environment())
 
 
 @pytest.fixture

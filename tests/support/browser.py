@@ -9,10 +9,11 @@ from tests.support.needs import need
 
 # Every name but loopback's fails to resolve, so no page can reach another machine.
 _OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first starts soonest
 
 
 def need_chromium():
-    return need(next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None), "Chromium")
+    return need(next(filter(None, map(shutil.which, _PROGRAMS)), None), "Chromium")
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from crawler_project.store.readers.catalogue import Catalogue
-from tests.support.forks import Forks
 from tests.support.server import Site
 
 ROOT = Path(__file__).parents[2]
@@ -48,12 +47,13 @@ class Result:
 class Process(subprocess.Popen):
     """A command of the project is forked if it can be. `fork=False` is for a test of how a process starts."""
 
-    _forks = Forks(clean_environment())
+    forks = None  # set for a run of pytest
 
     def __init__(self, arguments, *, fork=True, **options):
         self._out, self._log = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
         with open(os.devnull, "rb") as nothing:
-            self._forked = fork and self._forks.start(arguments, (nothing, self._out, self._log), **options)
+            streams = nothing, self._out, self._log
+            self._forked = fork and self.forks and self.forks.start(arguments, streams, **options)
             super().__init__(arguments, stdin=nothing, stdout=self._out, stderr=self._log, **options)
 
     def _execute_child(self, *arguments):

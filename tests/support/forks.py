@@ -129,13 +129,17 @@ def _serve(channel):
         if not order:
             os._exit(0)
         words, folder, new_session = pickle.loads(order)
-        hides_a_module = any(Path(name).stem in sys.modules for name in os.listdir(folder))
+        hides_a_module = any(_is_loaded(path) for path in Path(folder).iterdir())
         pid = 0 if hides_a_module else _fork_orphan(new_session)
         if pid is None:
             return words, folder, streams
         for stream in streams:
             os.close(stream)
         channel.send(b"%d" % pid)
+
+
+def _is_loaded(path):
+    return path.stem in sys.modules and (path.suffix == ".py" or (path / "__init__.py").exists())
 
 
 def _fork_orphan(new_session):
