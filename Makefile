@@ -1,4 +1,5 @@
 # make crawl [SEEDS=URL] [SETTING=VALUE ...]    make test    make lint    make bench
+# `make test NO_FORK=1` launches every command anew, in place of forking it from a process that has done the imports.
 PYTHON ?= python3
 BIN := .venv/bin
 
