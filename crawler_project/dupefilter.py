@@ -11,7 +11,8 @@ from crawler_project.net.ticket import KEY
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Known, Met, Offer, State, Task
 from crawler_project.web.links import Links
-from crawler_project.web.roles import LISTED, REDIRECT, ROLES, cost
+from crawler_project.web.reasons import _BEFORE_ACTIONS, BY_SOURCE, Refusal
+from crawler_project.web.roles import LISTED, REDIRECT, ROLES, SEED, cost
 from crawler_project.web.rules import Rules
 
 _RECENT = 50_000  # URLs; enough for every menu and sidebar of a large site
@@ -56,18 +57,27 @@ class BloomDupeFilter(BaseDupeFilter):
 
     async def sift(self, source: Task, links: Links) -> tuple[list[Offer], list[Offer]]:
         """The links that are news: those that the rules admit, and those that they refuse."""
-        admitted, refused = [], []
+        admitted: list[Offer] = []
+        refused: list[Offer] = []
         for offer in await self._news(source, links):
-            offer.refusal = self._rules.refuse(offer.url, offer.depth, offer.roles) or links.refusals.get(offer.url)
-            if offer.refusal:
-                refused.append(offer)
-            else:
-                admitted.append(offer)
+            offer.refusal = self._refuse(offer, source, links)
+            (refused if offer.refusal else admitted).append(offer)
         # Nothing may wait between here and the commit batch, or a later page would link to a missing row.
         for offer in refused:
             if offer.url not in links.refusals:
                 self.note(offer)
         return admitted, refused
+
+    def _refuse(self, offer: Offer, source: Task, links: Links) -> Refusal | None:
+        refusal = self._rules.refuse(offer.url, offer.depth, offer.roles)
+        if refusal and refusal.reason in _BEFORE_ACTIONS:
+            return refusal
+        if offer.url not in links.refusals and (
+            found := self._rules._refuse_link(offer.url, offer.roles, links, from_seed=bool(source.roles & SEED))
+        ):
+            links.refusals[offer.url] = found
+            return found
+        return refusal or links.refusals.get(offer.url)
 
     async def _news(self, source: Task, links: Links) -> list[Offer]:
         kinds, lastmods, recent = links.kinds, links.lastmods, self._recent.get
@@ -79,7 +89,7 @@ class BloomDupeFilter(BaseDupeFilter):
         if doubtful := [url for url in names if self._maybe_met(url) and url not in lastmods]:
             self.look_ups += len(doubtful)
             for url, row in (await self._look_up(doubtful)).items():
-                if row.run == self.run and row.state != State.SKIPPED:
+                if row.run == self.run and row.state != State.SKIPPED and row.reason not in BY_SOURCE:
                     self._recent.put(url, _joined(recent(url), row.depth, row.roles & ROLES))
             names = [url for url in names if not _covers(recent(url), *steps[kinds[url]]) or url in lastmods]
         return [

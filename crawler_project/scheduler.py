@@ -180,6 +180,7 @@ class Scheduler(BaseScheduler):
             self._hosts.cancel_jobs()
             self._abort()
         crawl.seeds.learn(supply.moves, supply.sessions)
+        crawl._sampling.learn(supply.samples)
         for host, tasks in supply.tasks.items():
             if stale := {task for task in tasks if crawl.rules.refuse(task.url, task.depth, task.roles)}:
                 self._stale.extend(stale)

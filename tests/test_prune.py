@@ -136,6 +136,14 @@ def test_a_kill_at_any_step_loses_nothing_that_is_recorded(any_crawl, serve):
     assert crawl.saved(site) == ALWAYS | assets(1) and set(on_disk(crawl)) == recorded(crawl)
 
 
+def test_the_next_crawl_clears_what_a_kill_left(crawl, serve):
+    site = nights(crawl, serve, 2)
+    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_remove_files"], env=crawl.environment).finish(-9)
+    assert recorded(crawl) < set(on_disk(crawl))
+    crawl(site, SITEMAPS=False)
+    assert recorded(crawl) == set(on_disk(crawl))
+
+
 def test_the_next_prune_clears_what_a_kill_left(crawl, serve):
     nights(crawl, serve, 2)
     Process([sys.executable, "-c", KILLED, crawl.folder, "", "_remove_files"], env=crawl.environment).finish(-9)

@@ -1,4 +1,4 @@
-"""Crawls that the last release made are read as they are, and upgraded by the next crawl."""
+"""Crawls that earlier releases made are read as they are, and upgraded by the next crawl."""
 
 import shutil
 import sqlite3
@@ -9,6 +9,7 @@ import pytest
 
 from crawler_project import open_crawl
 from tests.support.crawler import Process, wait_until
+from tests.support.released import COMMITS, unpack_release
 from tests.support.server import Reply, image, page, redirect, tree
 
 KILLED_IN_THE_UPGRADE = """
@@ -70,18 +71,20 @@ def upgrade_alone(crawl, code):
     return process.finish(None).status
 
 
-def test_a_finished_crawl_reads_the_same_before_and_after_and_a_kill_harms_nothing(any_crawl, serve, release):
-    site = serve(pages())
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_finished_crawl_reads_the_same_before_and_after_and_a_kill_harms_nothing(any_crawl, serve, tmp_path, number):
+    site, release = serve(pages()), unpack_release(tmp_path / "release", COMMITS[number - 1])
     as_released(any_crawl, release, site).finish()
     before = readings(any_crawl, site)
-    assert format_of(any_crawl) == 1 and len(before["pages"]) == 20 and before["search"][0].url == site.url()
-    assert not any(before["report"][key] for key in ("anchors", "missing_descriptions", "repeated_titles", "orphans"))
+    assert format_of(any_crawl) == number and len(before["pages"]) == 20 and before["search"][0].url == site.url()
+    assert not any(before["report"][key] for key in ("anchors", "repeated_titles", "orphans"))
+    assert bool(before["report"]["missing_descriptions"]) == (number > 1)  # format 1 has no descriptions on record
     assert before["report"]["broken"][0]["referrers"] == [site.url()]
 
     assert upgrade_alone(any_crawl, KILLED_IN_THE_UPGRADE) == -9
-    assert format_of(any_crawl) == 1 and readings(any_crawl, site) == before
+    assert format_of(any_crawl) == number and readings(any_crawl, site) == before
     assert upgrade_alone(any_crawl, KILLED_IN_THE_UPGRADE.replace("upgrade._rewrite =", "_ =")) == 0
-    assert format_of(any_crawl) == 2 and readings(any_crawl, site) == before
+    assert format_of(any_crawl) == 3 and readings(any_crawl, site) == before
 
     site.forget()
     assert "0 new, 0 changed, 21 unchanged" in any_crawl(site).log
@@ -127,3 +130,17 @@ def test_links_keep_their_texts_and_fragments_and_pages_their_anchors(crawl, ser
         }
         assert set(db.execute("SELECT anchors FROM captures")) == {("",), ("x\nz",)}
         assert "inbound" in str(db.execute("EXPLAIN QUERY PLAN SELECT source FROM links WHERE target = 1").fetchall())
+
+
+def test_the_actions_that_an_earlier_release_queued_or_saved_are_not_requested(crawl, serve, tmp_path):
+    def home(hit):
+        return f'<a href="/w?do=x&sectok=00000{hit.number}">Old</a> <a href=/more>More</a>'
+
+    site = serve({"/": home, "/more": '<a href="/q">Log out</a> <a href=/last>Last</a>', "*": "done"})
+    signed_in = {"HTTPAUTH_USER": "ann", "HTTPAUTH_PASS": "word", "CONCURRENT_REQUESTS": 1, "SITEMAPS": False}
+    as_released(crawl, unpack_release(tmp_path / "release", COMMITS[1]), site, MAX_PAGES=3, **signed_in).finish()
+    assert site.asked() == ["/", "/w?do=x&sectok=000001", "/more"]
+    crawl(site, **signed_in)
+    crawl(site, **signed_in)
+    assert site.asked()[3:] == ["/last", "/", "/more", "/last"]
+    assert crawl.rows(site)["/w?do=x&sectok=000001"].state == "saved"

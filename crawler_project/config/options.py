@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, fields
 from http.cookiejar import Cookie
 from pathlib import Path
@@ -25,7 +26,10 @@ from crawler_project.store.exported import check_not_in_export
 from crawler_project.store.names import host_folder
 from crawler_project.store.records import Plan
 from crawler_project.web import rules, urls
+from crawler_project.web._actions import ActionRule
+from crawler_project.web._views import ViewRule
 from crawler_project.web.families import Budgets
+from crawler_project.web.media import TypeRule
 from crawler_project.web.robots import product_token
 from crawler_project.web.roles import SEED
 from crawler_project.web.scope import Prefix, Prefixes, Scope
@@ -42,6 +46,7 @@ TRACKING_PARAMETERS = (
     "_hsenc", "_hsmi", "igshid", "spm", "spm_id_from", "hmsr", "hmpl", "hmcu", "hmkw", "hmci", "bd_vid",
 )  # fmt: skip
 SESSION_PARAMETERS = ("phpsessid", "jsessionid", "aspsessionid*", "sid", "sessid", "sessionid", "session_id", "oscsid")
+_PLAIN_HEADERS = ("Accept", "Accept-Language", "Accept-Encoding", "User-Agent")  # any other may be a secret
 _MAX_BLOOM_BITS = 4e9 * 8
 # What the workers of one crawl must agree on, and the catalogue records of each run.
 _PLAN = (
@@ -72,6 +77,12 @@ def _added_to(built_in: tuple[str, ...], parse: Callable[[Any], tuple[str, ...]]
 
 def queries(value: Any) -> dict[str, Query]:
     return compile_fields(v.table(value))
+
+
+def _all_none_or_patterns(value: Any) -> bool | tuple[re.Pattern[str], ...]:
+    with suppress(ValueError):
+        return v.flag(value)
+    return v.patterns(value) or False
 
 
 def _slots(value: Any) -> dict[str, dict[str, float]]:
@@ -161,6 +172,9 @@ class Options:
 
     given: frozenset[str] = frozenset()  # the names that the user set
 
+    follow_actions: bool | tuple[re.Pattern[str], ...] = _setting(_all_none_or_patterns, False)
+    follow_views: bool | tuple[re.Pattern[str], ...] = _setting(_all_none_or_patterns, False)
+
     @classmethod
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
         """Completes `settings` from the spider's arguments and CONFIG. Raises BadSetting."""
@@ -213,7 +227,13 @@ class Options:
         return product_token(self.robotstxt_user_agent or self.user_agent)
 
     def reading(self) -> Reading:
-        return Reading(self.lazy_attributes, self.agent, self.max_sitemap_size)
+        return Reading(self.lazy_attributes, self.agent, self.max_sitemap_size, signed_in=self._is_signed_in)
+
+    @property
+    def _is_signed_in(self) -> bool:
+        has_secret_header = any(name not in _PLAIN_HEADERS for name in self.default_request_headers)
+        has_password = self.httpauth_user or self.httpauth_pass or any("@" in urls.host_of(seed) for seed in self.seeds)
+        return bool(self.cookies_file or has_password or has_secret_header)
 
     def identity(self) -> urls.Identity:
         return urls.Identity(self.tracking_parameters, self.session_parameters)
@@ -229,6 +249,9 @@ class Options:
         description["INCLUDE_PREFIXES"] = sorted(map(str, self.include_prefixes))
         description["EXCLUDE_PREFIXES"] = sorted(map(str, self.exclude_prefixes))
         description["EXCLUDE_PATTERNS"] = sorted(pattern.pattern for pattern in self.exclude_patterns)
+        for name, choice in (("FOLLOW_ACTIONS", self.follow_actions), ("FOLLOW_VIEWS", self.follow_views)):
+            description[name] = choice if isinstance(choice, bool) else sorted(pattern.pattern for pattern in choice)
+        recorded = {name.upper(): getattr(self, name) for name in _RECORDED} | {"signed in": self._is_signed_in}
         return Plan(
             rules.Rules(
                 rules.FormRule(self.urllength_limit),
@@ -237,12 +260,14 @@ class Options:
                 rules.DepthRule(self.max_depth),
                 rules.TrapRule(self.max_path_repeats, self.max_link_chain),
                 self.check_links,
+                ActionRule(self.follow_actions, self._is_signed_in),
+                ViewRule(self.follow_views, TypeRule(self.accept_type)),
             ),
             Budgets(self.max_query_variants, self.max_url_family),
             description,
             self.redirect_max_times,
             only_new=self.deltafetch_enabled and not self.deltafetch_reset,
-            settings={"SEEDS": seeds} | {name.upper(): getattr(self, name) for name in _RECORDED},  # in their order
+            settings={"SEEDS": seeds} | recorded,  # in their order
             versions=self.keep_versions,
             allow_same_answer=self.allow_same_answer,
             assets_first=bool(self.max_bytes or self.max_time),

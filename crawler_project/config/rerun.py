@@ -115,7 +115,7 @@ def _not_default(plan: dict[str, Any]) -> dict[str, Any]:
     """A plan has every value, but a default that is given, such as DOWNLOAD_MAXSIZE, means more than one left alone."""
     usual = vars(defaults) | {"SITEMAPS": plan.get("MAX_DEPTH") is None}
     added = {name: [word for word in plan.get(name, ()) if word not in words] for name, words in _BUILT_IN.items()}
-    return {name: value for name, value in (plan | added).items() if value != usual.get(name)}
+    return {name: value for name, value in (plan | added).items() if value != usual.get(name) and name.isupper()}
 
 
 def _argument(name: str, value: Any) -> str:

@@ -11,7 +11,7 @@ from dataclasses import fields
 from typing import Any
 
 from crawler_project.config import addresses, values
-from crawler_project.config.options import Options
+from crawler_project.config.options import _PLAIN_HEADERS, Options
 from crawler_project.config.sources import is_like
 from crawler_project.config.unread import asks_for_nothing
 from crawler_project.errors import BadSetting
@@ -31,7 +31,6 @@ _OF_ONE_START = (
     "OUTPUT_DIR", "CONFIG", "DELTAFETCH_RESET", "ALLOW_SAME_ANSWER", "LOG_*", "LOGSTATS_INTERVAL", "STATS_DUMP",
     "*_DEBUG", "FEED_*", "BOT_NAME", "TELNETCONSOLE_*", "REMOTE_CONTROL_*",
 )  # fmt: skip
-_PLAIN_HEADERS = ("Accept", "Accept-Language", "Accept-Encoding", "User-Agent")
 _DATABASE = re.compile(r"(postgres(?:ql)?://)(?:([^:@/?]*)(?::[^@/?]*)?(@))?([^@?]*)(?:\?([^@]*))?")
 _PLAIN_PARAMETERS = ("host", "port", "user", "dbname", "sslmode", "connect_timeout", "application_name")
 

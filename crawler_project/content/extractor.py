@@ -37,6 +37,7 @@ class Reading(NamedTuple):
     agent: str = ""
     max_sitemap_size: int = 0
     selector: str | None = None  # where the main text is
+    signed_in: bool = False
 
 
 class Extractor:

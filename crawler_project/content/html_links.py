@@ -4,19 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from urllib.parse import unquote
 
 import frostwork
 
 from crawler_project.content import attributes
+from crawler_project.content._controls import may_have_controls, read_controls
 from crawler_project.content.attributes import PLACES, is_srcset, looks_like_url, naming_a_file, srcset_spans
 from crawler_project.content.css_tokens import css_urls
 from crawler_project.content.extractor import PageFacts
 from crawler_project.content.script import read_inline
-from crawler_project.web.encoding import html_encoding
+from crawler_project.web import media, urls
+from crawler_project.web._applications import application_of
+from crawler_project.web._views import SHORT_LINK
+from crawler_project.web.encoding import decode, html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.robots import robots_words
-from crawler_project.web.roles import ASSET, CANONICAL, ENDORSED, MANIFEST, NO_ALT, PAGE, REFRESH
+from crawler_project.web.roles import ASSET, CANONICAL, ENDORSED, MANIFEST, MISSING, NO_ALT, PAGE, REFRESH
 from crawler_project.web.text import language_tag, printable
 
 ASSET_RELS = frozenset({
@@ -25,6 +30,7 @@ ASSET_RELS = frozenset({
 })  # fmt: skip
 # These name a server, an API or a vocabulary, not something to read.
 _IDLE_RELS = frozenset({"dns-prefetch", "preconnect", "pingback", "profile", "edituri", "webmention"})
+_FOR_PROGRAMS = re.compile(r"[/+](?:xml|json|oembed)$")
 _NOFOLLOW_RELS = ("nofollow", "ugc", "sponsored")
 _MAX_TITLE, _MAX_LINK_TEXT = 500, 100
 _TEXT_PIECES = 8  # text nodes of one link that are read
@@ -57,6 +63,7 @@ _FIELDS = {
     "import_maps": 'script[type="importmap" i]::text',
     "descriptions": 'meta[name="description" i]::attr(content)',
     "unlabelled": "img:not([alt]):not([role]):not([aria-hidden]):not([aria-label]):not([aria-labelledby])::attr(src)",
+    "generators": 'meta[name="generator" i]::attr(content)',
     "titles": "title::text",
     "languages": r"html::attr(lang), html::attr(xml\:lang)",
 }
@@ -81,8 +88,8 @@ def _panics_as_errors() -> Iterator[None]:
 class HtmlReader:
     """`lazy` names the lazy-loading attributes, and `agent` is the crawler's name in a robots `<meta>`."""
 
-    def __init__(self, lazy: Sequence[str] = (), agent: str = "") -> None:
-        self._lazy, self._agent = lazy, agent
+    def __init__(self, lazy: Sequence[str] = (), agent: str = "", signed_in: bool = False) -> None:
+        self._lazy, self._agent, self._signed_in = lazy, agent, signed_in
         self._hints = _hints(lazy)
         self._schemas: dict[tuple[bool, bool], frostwork.Page] = {}
 
@@ -94,7 +101,7 @@ class HtmlReader:
             page = frostwork.Page()
             for name, selector in fields.items():
                 page = page.field_all(name, selector)
-            link = {"rel": "::attr(rel)", "href": "::attr(href)"}
+            link = {"rel": "::attr(rel)", "href": "::attr(href)", "type": "::attr(type)"}
             self._schemas[rare, other_titles] = page.many("links", "link[href]", link)
         return self._schemas[rare, other_titles]
 
@@ -105,7 +112,7 @@ class HtmlReader:
         has_rare = encoding.startswith("UTF-16") or any(hint.search(body) for hint in self._hints)
         first = _TITLE_OR_WHAT_MAY_HIDE_IT.search(body)
         schema = self._schema(has_rare, other_titles=not (first and first[1]))
-        found = self._scan(schema, body, url, encoding, links, nofollow, attributes.MAX_INNER_DOCUMENTS)
+        found, base = self._scan(schema, body, url, encoding, links, nofollow, attributes.MAX_INNER_DOCUMENTS)
         titles = found.get_all("titles")
         if not content_type.startswith("image/svg"):
             titles = list(Counter(titles) - Counter(found.get_all("other_titles")))
@@ -113,6 +120,14 @@ class HtmlReader:
         description = printable("".join(found.get_all("descriptions")[:1])[: _MAX_TITLE * 4])[:_MAX_TITLE]
         noindex = bool(self._directives(found) & {"noindex", "none"})
         language = language_tag("".join(found.get_all("languages")[:1]))
+        _note_twins(found, base, encoding, links)
+        if known := application_of(found.get_all("generators"), found.get_all("anchors"), title or ""):
+            links.application = known.name
+            links.add(
+                _addresses(body, encoding, known.missing) if known.missing else (), PAGE | MISSING, base, encoding
+            )
+        if self._signed_in or may_have_controls(body, links):
+            read_controls(decode(body, encoding), base, encoding, links)
         return PageFacts(title, noindex, found.get_all("anchors"), description=description, language=language)
 
     def _directives(self, found: frostwork.Item) -> set[str]:
@@ -121,7 +136,7 @@ class HtmlReader:
     def _scan(
         self, schema: frostwork.Page, markup: bytes | str, url: str, encoding: str, links: Links, nofollow: bool,
         levels: int,
-    ) -> frostwork.Item:  # fmt: skip
+    ) -> tuple[frostwork.Item, str]:  # fmt: skip
         label = encoding if isinstance(markup, bytes) else None
         with _panics_as_errors():
             found, navigation = schema.extract_with_navigation(markup, url, label, meta_refresh=False, scripting=False)
@@ -141,7 +156,7 @@ class HtmlReader:
         )
         for inner in found.get_all("inner") if levels else ():
             self._scan(schema, inner, base, encoding, links, nofollow, levels - 1)
-        return found
+        return found, base
 
     def _references(self, found: frostwork.Item, nofollow: bool) -> Iterator[tuple[list[str], int]]:
         # Assets first: if the page has more links than the limit, it still shows whole.
@@ -175,6 +190,24 @@ class HtmlReader:
         yield pages, PAGE if nofollow else PAGE | ENDORSED
         yield unendorsed + related, PAGE
         yield canonicals, PAGE | CANONICAL
+
+
+def _note_twins(found: frostwork.Item, base: str, encoding: str, links: Links) -> None:
+    for link in found.value("links"):
+        rels, kind = (link["rel"] or "").lower().split(), media.declared_type(link["type"] or "")
+        is_twin = kind not in media.HTML and _FOR_PROGRAMS.search(kind) and not ASSET_RELS.intersection(rels)
+        if (is_twin or "shortlink" in rels) and (url := urls.resolve(link["href"], base, encoding)):
+            links.twins[links.name_of(url)] = kind if is_twin else SHORT_LINK
+
+
+def _addresses(body: bytes, encoding: str, selector: str) -> list[str]:
+    with _panics_as_errors():
+        return _selecting(f"{selector}::attr(href)").extract(body, encoding).get_all("found")
+
+
+@cache
+def _selecting(selector: str) -> frostwork.Page:
+    return frostwork.Page().field_all("found", selector)
 
 
 def _hints(names: Sequence[str]) -> list[re.Pattern[bytes]]:

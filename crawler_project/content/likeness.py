@@ -1,7 +1,7 @@
 """Fingerprints by which two pages are the same to a reader. Each takes a time that grows only with the size."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from html import escape
 from urllib.parse import quote, unquote
@@ -13,6 +13,13 @@ _READ = 2_000_000  # bytes of a page
 _UNSEEN = rb"<(script|style|noscript)\b.*?(?:</\1[^>]*>?|\Z)|<!--.*?(?:-->|\Z)"
 _MARKUP = re.compile(_UNSEEN + rb"|<[^>]*+>?", re.I | re.S)
 _MARKUP_AND_LINKS = re.compile(_UNSEEN + rb"|<a\s[^>]*+>?[^<]*+|<[^>]*+>?", re.I | re.S)
+_NO_TEXT = re.compile(
+    r"<(?:(script|style|textarea|select)\b.*?(?:</\1[^>]*>?|\Z)|!--.*?(?:-->|\Z)"
+    r"|a\s[^>]*+>?(?:<(?:span|bdi|b)\b[^>]*+>)*+[^<]*+|[^>]*+>?)",
+    re.I | re.S,
+)
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese has no spaces
+_STAMP = re.compile(r"\b(?:\d\d?:\d\d:\d\d|\d\.\d{3,}|[0-9a-f]{16,})\b")  # of the moment at which a page was made
 _NUMBERED_WORD = re.compile(rb"(?<![\w-])(?=[\w-]*\d)[\w-]++")  # a time, a count or a request's id
 _SIGN_IN = re.compile(r"log-?[io]n|sign-?[io]n|\b(?:o?auth\w*|sso|cas|captcha|passport)\b", re.I)
 _WAY_BACK = re.compile(r"next|return|redir|continue|service|back|goto|from|dest|refer|target|state|url|uri", re.I)
@@ -21,6 +28,13 @@ _WAY_BACK = re.compile(r"next|return|redir|continue|service|back|goto|from|dest|
 def words_of(body: bytes) -> list[bytes]:
     """What lies between a page's tags, in the page's own encoding."""
     return _MARKUP.sub(b" ", body[:_READ]).split()
+
+
+def runs_of(html: str, *, numbers: bool) -> Iterator[tuple[str, ...]]:
+    """Every three words in a row, outside links and the fields of forms."""
+    for block in _NO_TEXT.sub("\0", html).split("\0"):
+        words = [word for word in _WORD.findall(_STAMP.sub(" ", block)) if numbers or not word.isdigit()]
+        yield from (tuple(words[start : start + 3]) for start in range(max(len(words) - 2, bool(words))))
 
 
 def _digest(*parts: bytes) -> str:

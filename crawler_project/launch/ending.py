@@ -1,11 +1,16 @@
 """The summary that a crawl ends with, and its exit status."""
 
+from contextlib import closing, suppress
+from itertools import islice
 from typing import NamedTuple
 
-from crawler_project.errors import RESUMES
+from crawler_project.errors import RESUMES, CrawlError
+from crawler_project.launch._long_queue import long_queue
 from crawler_project.launch.advice import next_steps
 from crawler_project.launch.wider_scope import wider_scope
 from crawler_project.run.crawl import Crawl
+from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.readers.pages import HAS_TEXT
 from crawler_project.store.readers.summary import Summary, summarise
 from crawler_project.store.records import State
 from crawler_project.web import urls
@@ -15,6 +20,8 @@ from crawler_project.web.words import counted
 
 FAILED, STILL_FAILING, INTERRUPTED = 1, 3, 130
 _UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP)
+_MOST_COMPARED = 300  # changed pages; more would keep the user waiting
+_FOLLOWED = (Reason.ACTS, Reason.VIEW)
 _UNSAVED = (State.FAILED, State.BROKEN, State.GONE, State.SKIPPED)  # in the summary's order
 
 
@@ -32,8 +39,8 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
     status, headline = _result(crawl, summary, _duration(seconds))
     lines = [headline, f"  {_holdings(summary)}"]
     if crawl.worker.frontier.run > 1:
-        lines.append("  This run: " + ", ".join(f"{count:,} {name}" for name, count in summary.changes.items()))
-    lines += _reasons(summary) + wider_scope(crawl, summary)
+        lines.append(f"  This run: {_changes(crawl, summary.changes)}")
+    lines += _reasons(summary) + wider_scope(crawl, summary) + long_queue(crawl, summary)
     if summary.documents_left:
         lines.append(
             f"  {counted(summary.documents_left, 'document')} left out; "
@@ -80,13 +87,40 @@ def _holdings(summary: Summary) -> str:
     return f"Saved: {', '.join(counted(*pair) for pair in counts)} ({size_in_words(summary.size)})"
 
 
+def _changes(crawl: Crawl, counts: dict[str, int]) -> str:
+    """Many sites put the time or a token into every page, so bytes that changed say little."""
+    said = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    if not counts["changed"]:
+        return said
+    edited = _count_edited(crawl)
+    if edited is None:
+        return f"{said}. Changed means other bytes; `diff` compares the text."
+    return (
+        f"{said}. Of the changed, {f'{edited:,}' if edited else 'none'} {'has' if edited < 2 else 'have'} other text."
+    )
+
+
+def _count_edited(crawl: Crawl) -> int | None:
+    """The pages and documents that `diff` would show as changed. None if they are too many, or cannot be compared."""
+    from crawler_project.history.changes import changes  # most runs have no need of these
+    from crawler_project.store._texts.reader import Texts
+
+    with suppress(CrawlError, OSError), Catalogue(crawl.options.output_dir, crawl.options.database_url) as catalogue:
+        changed = catalogue.records(f"{HAS_TEXT} AND run = ? AND change = 'changed'", catalogue.run)
+        if len(records := list(islice(changed, _MOST_COMPARED + 1))) <= _MOST_COMPARED:
+            with closing(Texts(catalogue)) as texts:
+                found = [change for record in records for change in changes(texts, record)]
+            return None if any(change.problem for change in found) else len(found)
+    return None
+
+
 def _reasons(summary: Summary) -> list[str]:
     rows = [(state, Reason(code), count) for state, code, count in summary.reasons if code not in _UNREMARKABLE]
     rows.sort(key=lambda row: [*_UNSAVED, row[0]].index(State(row[0])))
     width = max((len(f"{count:,}") for _, _, count in rows), default=0)
     return [
         f"  {count:>{width},} {_label(State(state), reason)}: {reason.meaning}"
-        + (f" ({reason.setting})" if reason.setting else "")
+        + (f" ({reason.setting}{'=True follows them' * (reason in _FOLLOWED)})" if reason.setting else "")
         for state, reason, count in rows
     ]
 

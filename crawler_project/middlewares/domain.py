@@ -28,3 +28,5 @@ class DomainMiddleware(Component):
         roles = visit.task.roles if visit else ASSET if ticket and ticket.purpose == Purpose.BROWSER else PAGE
         if refusal := self.crawl.rules.refuse_place(url, roles):
             raise Refused(refusal)
+        if ticket and ticket.purpose == Purpose.BROWSER and (refusal := self.crawl.rules.actions.refuse_load(url)):
+            raise Refused(refusal)

@@ -3,11 +3,9 @@
 from base64 import b64encode
 from urllib.parse import unquote_to_bytes
 
-from crawler_project.config.options import Options
+from crawler_project.config.options import _PLAIN_HEADERS, Options
 from crawler_project.web import urls
 from crawler_project.web.scope import site_of
-
-_FOR_EVERY_HOST = ("Accept", "Accept-Language", "Accept-Encoding", "User-Agent")
 
 
 def _basic(secret: bytes) -> str:
@@ -19,8 +17,8 @@ class Credentials:
 
     def __init__(self, options: Options) -> None:
         given = options.default_request_headers
-        self.public = {name: value for name, value in given.items() if name in _FOR_EVERY_HOST}
-        private = {name: value for name, value in given.items() if name not in _FOR_EVERY_HOST}
+        self.public = {name: value for name, value in given.items() if name in _PLAIN_HEADERS}
+        private = {name: value for name, value in given.items() if name not in _PLAIN_HEADERS}
         self.private_names = list(private)
         self._domain = (options.httpauth_domain or "").lower().lstrip(".")
         self._password: dict[str, str] = {}

@@ -35,6 +35,7 @@ class Hosts:
         self._options, self._settle, self._wake = options, settle, wake
         self.read_robots, self.open_session = read_robots, open_session
         self.answered = answered
+        self._refuse: Callable[[Task], Refusal | None] = lambda task: None
         self._busy: dict[str, Host] = {}
         self._idle: Recent[Host] = Recent(_IDLE_HOSTS_KEPT)
         self._line: deque[Host] = deque()
@@ -92,6 +93,8 @@ class Hosts:
             url = host.tasks[0].url
             if verdict := self.objection(host, url, robots=self._options.robotstxt_obey):
                 self._settle(Outcome(host.tasks.popleft(), *verdict))
+            elif refusal := self._refuse(host.tasks[0]):
+                self._settle(Outcome(host.tasks.popleft(), State.SKIPPED, refusal))
             elif (host.tasks[0].href or url) in self.answered:
                 return host.tasks.popleft()
             elif now < host.pace.not_before:

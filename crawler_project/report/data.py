@@ -16,6 +16,7 @@ def json_pieces(report: Report) -> Iterator[str]:
         "broken_seeds": report.broken_seeds(),
         **{kind.key: report.listed(kind.key) for kind in AUDITED},
         "unchecked": report.unchecked,
+        "unfollowed": report.unfollowed,
         "redirects": report.redirects(),
         "duplicates": report.duplicates(),
         "near_duplicates": report.near_duplicates,

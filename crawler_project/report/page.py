@@ -56,6 +56,7 @@ def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
         tree=report.folders.drawn(),
         newly_broken=report.ages[True] if report.run.number > 1 else 0,
         unchecked=report.unchecked,
+        unfollowed=report._unfollowed_in_words,
         charts={title: _bars(name, totals[name]) for name, title in _CHARTS.items() if name in totals},
         style=Markup(read_static(__package__, "page.css")),
         script=Markup(script),

@@ -1,6 +1,7 @@
 """The setting, with its value, that would admit a URL."""
 
 import json
+import re
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -28,6 +29,11 @@ def remedy(refusal: Refusal, url: str, depth: int, plan: Mapping[str, Any], rule
         value = str(_SWITCHES[reason])
     elif reason in _LIMITS:
         value = "0"  # no limit
+    elif reason in (Reason.ACTS, Reason.VIEW):
+        chosen = plan.get(reason.setting) or []
+        own = re.escape(urls.split(urls.readable(url))[2]).replace("\\&", "&") + "$"
+        # All actions at once would be a dangerous thing to suggest.
+        value = "True" if reason == Reason.VIEW or chosen is True else json.dumps([*chosen, own], ensure_ascii=False)
     elif reason == Reason.DEPTH:
         value = str(depth)
     elif reason == Reason.TYPE and refusal.detail:

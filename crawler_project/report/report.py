@@ -22,6 +22,7 @@ from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.readers.structure import Structure
 from crawler_project.web.json_text import iso_time
 from crawler_project.web.reasons import Reason
+from crawler_project.web.words import counted
 
 CHANGES = ("new", "changed", "gone")
 NOT_STATED = "unknown"  # a page's language
@@ -117,6 +118,15 @@ class Report:
     def unchecked(self) -> int:
         """The URLs outside the scope that nothing was asked of."""
         return self._audit.unchecked()
+
+    @cached_property
+    def unfollowed(self) -> dict[str, int]:
+        """How many `actions` and `views` were not requested, and so not checked."""
+        return self._audit._unfollowed()
+
+    @property
+    def _unfollowed_in_words(self) -> str:
+        return " and ".join(counted(count, name[:-1]) for name, count in self.unfollowed.items() if count)
 
     def broken(self) -> Iterator[Finding]:
         return self._links.broken()

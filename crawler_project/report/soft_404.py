@@ -8,7 +8,7 @@ from crawler_project.store.readers.audit import Audit, Titled
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.records import AbsentPage
-from crawler_project.web.roles import SEED
+from crawler_project.web.roles import MISSING, SEED
 from crawler_project.web.urls import host_of
 
 # A whole part of a title, so that "How to mend a 404" is no match.
@@ -52,7 +52,8 @@ class Soft404s:
         # A page about the error, or the notice at its own address, is what its link promised.
         named = self._inbound.urls_of(notices)
         found = {page: sign for page, sign in notices.items() if not _ABOUT_404.search(_path(named[page]))}
-        return found | dict(self._redirects(notices.keys() - found.keys()))
+        marked = dict.fromkeys(self._inbound.targets(MISSING), "the wiki marks it as a page that does not exist")
+        return found | dict(self._redirects(notices.keys() - found.keys())) | marked
 
     def _notices(self) -> Iterator[tuple[int, str]]:
         for page in self._audit.pages():

@@ -130,9 +130,13 @@ class _Screen:
 
     def _audited(self) -> Iterator[_Section]:
         report = self._report
+        unchecked = []
         if report.unchecked:
-            advice = f"{counted(report.unchecked, 'outside link')}; to check, crawl with -s CHECK_LINKS=True"
-            yield _Section("Unchecked", [advice], "bold yellow", weight=2)
+            unchecked.append(f"{counted(report.unchecked, 'outside link')}; to check, crawl with -s CHECK_LINKS=True")
+        if report._unfollowed_in_words:
+            unchecked.append(f"{report._unfollowed_in_words} (FOLLOW_ACTIONS, FOLLOW_VIEWS)")
+        if unchecked:
+            yield _Section("Unchecked", unchecked, "bold yellow", weight=2)
         for kind in OF_LINKS:
             if (rows := self._listed(report.listed(kind.key), self._linked, "URL"))[1:]:
                 yield _Section(kind.title, rows, "bold yellow" if kind.key == "unverified" else "bold red", weight=2)

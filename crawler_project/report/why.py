@@ -94,6 +94,8 @@ class Why:
             yield f"Run {self._catalogue.run} has not met it; this is from run {record.run}."
         elif record.state == State.FAILED:
             yield "The next run tries again."
+        if record.reason == Reason.VIEW and (samples := self._findings._samples_like(record)):
+            yield f"The samples: {' '.join(map(urls.readable, samples))}"
         if record.reason in OUTSIDE:
             yield "It was not requested. -s CHECK_LINKS=True would check that it works."
         if record.reason == Reason.SCOPE:

@@ -13,6 +13,7 @@ from crawler_project.net import _internals
 from crawler_project.net.door import Door
 from crawler_project.net.host import Verdict
 from crawler_project.render.renderer import Renderer
+from crawler_project.run._sampling import Sampling
 from crawler_project.run.allowance import Allowance
 from crawler_project.run.scanning import Scanning, scanner_for
 from crawler_project.run.seeds import Seeds
@@ -38,11 +39,13 @@ class Crawl:
         self.rules, self.allowance = self.plan.rules, Allowance(options)
         self.bodies = Bodies(options.output_dir)
         self.worker = Worker(options, self.plan, self.bodies)
+        self._sampling = Sampling(self.rules.views, self.worker, self.bodies)
         self.answers = Answers(self.bodies) if options.render != "off" else None
         self.door = Door(
             options, self.rules, download=self.download, wake=self.wake, settle=self.worker.settle,
             abandon=self._abandon, answered=self.answers or (), recorder=self._recorder(),
         )  # fmt: skip
+        self.door.hosts._refuse = self._sampling.refuse
         self.renderer = Renderer(options, self.door, self.download) if options.render != "off" else None
         self.dupefilter = BloomDupeFilter(options, self.rules, self.worker.met, self.worker.frontier.run)
         self.seeds = Seeds(self.worker, self.rules, self.door.hosts, self.dupefilter)

@@ -51,6 +51,7 @@ class Reader:
     def __init__(self, crawl: Crawl) -> None:
         self._options, self._worker, self._scanning = crawl.options, crawl.worker, crawl.scanning
         self._scanner = scanner = crawl.scanning.scanner
+        self._views = crawl.rules.views
         self._is_refresh = crawl.worker.frontier.run > 1
         self._import_maps: Recent[dict[str, str]] = Recent(1000)
         identity = crawl.options.tracking_parameters, crawl.options.session_parameters
@@ -61,6 +62,7 @@ class Reader:
         kind = media_type_of(task, response.headers, body) if has_content(response.status) else ""
         capture = Capture(response.url, response.status, as_pairs(response.headers), kind, body)
         links = self._scanner.new_links(is_limited=not task.roles & SITEMAP)
+        links.source = task.url
         if location := location_of(capture):
             links.add([location], REDIRECT, capture.url, text_of=lambda href: "")  # its fragment counts
             target = next(iter(links.kinds), "")
@@ -68,6 +70,7 @@ class Reader:
             return Findings(capture, links, PageFacts(), likeness.of_redirect(task.url, target) if leaves else None)
         links.page = task.referrer or ""
         facts, read_as = await self._extract(task, capture, links) if kind else (PageFacts(), None)
+        self._views.add_originals(links)
         if task.roles & SEED and self._options.sitemaps:
             links.add(visit.host.sitemaps(task.url), SITEMAP, urls.origin_of(task.url))
         return Findings(capture, links, facts, self._answer(task, capture, facts), read_as=read_as)
@@ -115,7 +118,9 @@ class Reader:
             links.import_map = self._import_map(task.url if kind in media.HTML else links.page)
             read_as = self._digest(task, order, (body.sha256, tags, headers.get("Content-Language")))
             if read_as and read_as == task.read_as and body.sha256 == task.sha256:
-                links.kinds, facts = await self._worker.in_store(self._worker.frontier.findings_of, task.id)
+                links.kinds, facts = await self._worker.in_store(
+                    self._worker.frontier.findings_of, task.id, links.texts
+                )
                 links.are_stored = True
                 return facts, read_as
             body.close()

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
+from crawler_project.store._prune.removal import clear_leftovers
 from crawler_project.store.backends.folder import open_for_crawl
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier.leases import LEASE
@@ -32,6 +33,8 @@ class Worker:
             self.frontier = Frontier(self.db, bodies, plan)
             self.renewed_at = time.monotonic()
             self.moves = self.frontier.join()  # the seeds' redirects up to now
+            if not self.frontier.colleagues:
+                clear_leftovers(self.db, options.output_dir)
             self.db.patience = options.outage_wait
             self._thread = ThreadPoolExecutor(1, "database") if self.db.shared else None
             self.close = cleanup.pop_all().close

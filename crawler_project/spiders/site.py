@@ -79,6 +79,9 @@ class SiteSpider(Spider):
             found = await self._rendering.complete(task, found)
         dom = found.dom and Unsaved(found.dom.capture, found.dom.facts)
         visit.outcome = outcome = outcome_of(task, found, visit.elapsed, kept=kept)
+        if found.capture.media_type in HTML and self.crawl._sampling.is_on_trial(task):
+            seen = found.dom or found
+            outcome.score = await self.crawl._sampling.score_page(task, seen.capture, seen.facts, found.links)
         visit.unsaved = Unsaved(found.capture, found.facts, dom) if kept else None
         if found.links.tracked and (recorder := self.crawl.door.recorder):
             recorder.record_aliases(found.links.tracked.items())
@@ -89,6 +92,7 @@ class SiteSpider(Spider):
             visit.outcome = replace(outcome, links={}, has_stored_links=False)  # the catalogue records it as a loop
             return
         admitted, refused = await self.crawl.dupefilter.sift(task, found.links)
+        self.crawl._sampling.give_shapes(outcome, found.links, admitted)
         bred = self._breeding.refuse(task.url, found, admitted)
         for offer in refused + [replace(offer, refusal=bred[offer.url]) for offer in admitted if offer.url in bred]:
             self.crawl.offer(offer)

@@ -55,6 +55,7 @@ class Offer:
     listed: bool = False  # it comes from a sitemap
     refusal: Refusal | None = None
     stored: bool = False  # deltafetch has it already: leave it as it is
+    shape: str | None = None  # of the family that it may be a view of
 
 
 class Task(NamedTuple):
@@ -79,6 +80,7 @@ class Task(NamedTuple):
     dom_sha256: str | None = None
     archived: str | None = None
     read_as: str | None = None
+    shape: str | None = None
 
 
 class Copy(NamedTuple):
@@ -124,6 +126,23 @@ class Outcome:
     dom: Copy | None = None  # with `copy`, if the page was rendered
     read_as: str | None = None  # a digest of what the links were read from, and how
     has_stored_links: bool = False  # `links` came from the catalogue, and stay as they are
+    score: int | None = None  # as a sample of its shape
+    is_repeat: bool = False  # another URL gave the same bytes, as a counter's image does under ever new names
+
+
+class _Sample(NamedTuple):
+    score: int  # see web/_shapes.py
+    referrer: str | None
+
+
+class _Parent(NamedTuple):
+    """What a sample is compared with: the saved page that links to it."""
+
+    id: int
+    noindex: int | None
+    path: str | None
+    headers: str | None
+    score: int | None
 
 
 class AbsentPage(NamedTuple):
@@ -199,6 +218,7 @@ class Supply:
     exhausted: bool = False  # nothing that was demanded is left, now or later
     finished: bool = False
     sessions: list[str] = field(default_factory=list)
+    samples: dict[str, dict[str, _Sample]] = field(default_factory=dict)  # of the tasks' shapes, by URL
 
 
 class Met(NamedTuple):
@@ -210,6 +230,7 @@ class Met(NamedTuple):
     depth: int
     roles: int
     state: str
+    reason: str | None = None
 
 
 class Known(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any
 import can_ada
 
 from crawler_project.web import urls
+from crawler_project.web._actions import Control
 from crawler_project.web.reasons import Refusal
 from crawler_project.web.roles import PAGE
 from crawler_project.web.text import printable
@@ -44,6 +45,10 @@ class Links:
         self.tracked: dict[str, str] = {}  # each URL that was linked with tracking parameters, and without them
         self.lastmods: dict[str, float] = {}
         self.refusals: dict[str, Refusal] = {}  # for what only the page as a whole gives away
+        self.source = ""  # the URL that has these links
+        self.application = ""  # that made the page, if it is a known one
+        self.controls: dict[str, Control] = {}  # where a link says more than `texts` has
+        self.twins: dict[str, str] = {}  # the page in other media types, as its <link>s give it
         self.overflowed = False
         self.are_stored = False  # they come from the catalogue, which also has their texts and fragments
         self._identity = identity
@@ -53,8 +58,16 @@ class Links:
 
     @property
     def is_plain(self) -> bool:
-        """Whether the URLs and their kinds are all that following the links needs."""
-        return not (self.spellings or self.tracked or self.refusals or self.overflowed or self.import_map)
+        """Whether the URLs, their kinds and their texts are all that following the links needs."""
+        judged = self.refusals or self.application or self.controls or self.twins
+        return not (self.spellings or self.tracked or judged or self.overflowed or self.import_map)
+
+    def name_of(self, url: str) -> str:
+        """The identity of a resolved URL."""
+        return self._identity(url)[0]
+
+    def label(self, url: str) -> str:
+        return control.label if (control := self.controls.get(url)) else self.texts.get(url, "")
 
     def contents(self) -> dict[str, Any]:
         """For `adopt`, in another process."""

@@ -38,6 +38,8 @@ class Reason(StrEnum):
     BREEDING = "trap-breeding", "a query that only grows, or keeps giving what we have", "MAX_QUERY_REPEATS"
     PLAINLY = "read-plainly", "too large to parse, so read plainly"
     ACTION = "script-action", "only a script leads there, and it may sign out or change something"
+    ACTS = "action", "a link that would change something on the site", "FOLLOW_ACTIONS"
+    VIEW = "view", "another view of what the crawl gets anyway", "FOLLOW_VIEWS"
     SHELL = "empty-shell", "looks like an empty shell that scripts fill; RENDER=auto runs them", "RENDER"
     UNRENDERED = "render-failed", "the browser could not finish it", "RENDER_TIMEOUT"
     NO_SITEMAP = "no-sitemap", "no sitemap is there"
@@ -70,6 +72,9 @@ BY_RULE = frozenset({
 # What CHECK_LINKS requests all the same.
 OUTSIDE = (Reason.SCOPE, Reason.OFFSITE_ASSET)
 
+# A URL with one of these is not asked whether it is an action or a view. Any other rule may give way within a run.
+_BEFORE_ACTIONS = frozenset({Reason.SCHEME, Reason.INVALID, Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN, *OUTSIDE})
+
 # These came with a response, or in place of one. When their setting changes, only asking again can undo them.
 BY_ANSWER = frozenset({
     Reason.TYPE, Reason.SIZE, Reason.ROBOTS, Reason.ROBOTS_DOWN, Reason.PRIVATE, Reason.CERTIFICATE,
@@ -77,7 +82,7 @@ BY_ANSWER = frozenset({
 })  # fmt: skip
 
 # Decided from the page that holds the link, so a link from another page undoes them.
-BY_SOURCE = frozenset({Reason.UNFOLLOWED, Reason.RELATIVE, Reason.BREEDING, Reason.ACTION})
+BY_SOURCE = frozenset({Reason.UNFOLLOWED, Reason.RELATIVE, Reason.BREEDING, Reason.ACTION, Reason.ACTS, Reason.VIEW})
 
 # Remarks on a file that was saved all the same.
 NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, Reason.UNRENDERED})

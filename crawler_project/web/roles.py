@@ -18,6 +18,7 @@ REFRESH = 64  # a meta refresh or a Refresh header
 LISTED = 128  # an entry of a sitemap
 CANONICAL = 2048  # `<link rel=canonical>`
 NO_ALT = 4096  # an `<img>` without `alt`
+MISSING = 8192  # a wiki marks it as a link to a page that does not exist
 
 
 def cost(kind: int) -> int:

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from crawler_project.web import urls
+from crawler_project.web._actions import ActionRule, Control
+from crawler_project.web._applications import applications
+from crawler_project.web._views import ViewRule
+from crawler_project.web.links import Links
 from crawler_project.web.reasons import OUTSIDE, Reason, Refusal
-from crawler_project.web.roles import ASSET, PAGE, SEED, SITEMAP
+from crawler_project.web.roles import ASSET, LISTED, PAGE, REDIRECT, REFRESH, SEED, SITEMAP
 from crawler_project.web.scope import Prefixes, Scope
 
 _LONGEST_ORIGIN = len("https://") + 254 + len(":65535")
@@ -39,8 +43,7 @@ class ExcludeRule:
         if self.prefixes.by_site and (prefix := self.prefixes.match(url)):
             return Refusal(Reason.EXCLUDED_PREFIX, str(prefix))
         for pattern in self.patterns:
-            # People write 新闻 in a pattern, not its escapes.
-            if pattern.search(url) or ("%" in url and pattern.search(urls.readable(url))):
+            if urls.is_chosen(url, [pattern]):
                 return Refusal(Reason.EXCLUDED_PATTERN, pattern.pattern)
         return None
 
@@ -93,12 +96,32 @@ class Rules:
     depth: DepthRule
     traps: TrapRule
     check_links: bool = False
+    actions: ActionRule = field(default_factory=ActionRule)
+    views: ViewRule = field(default_factory=ViewRule)
 
     def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
         """The first rule's objection, or None if the URL may be requested."""
         if refusal := self.refuse_place(url, roles):
             return None if self.check_links and refusal.reason in OUTSIDE else refusal
         return self.depth.refuse(url, depth, roles) or self.traps.refuse(url, depth, roles)
+
+    def _refuse_link(self, url: str, roles: int, links: Links, *, from_seed: bool) -> Refusal | None:
+        """Whether one of a page's `links` is an action or a view. Another link to the same URL may be neither."""
+        kind, host = links.kinds[url], urls.host_of(url)
+        if roles & (SEED | SITEMAP) or (kind & LISTED and not self.actions.signed_in):
+            return None
+        is_local = host == urls.host_of(links.source)
+        known = applications()[links.application] if links.application and is_local else None
+        if known and (what := known.action_at(url)) and not self.actions.lets_through(url):
+            return Refusal(Reason.ACTS, what)
+        if roles & ASSET:
+            return self.actions.refuse_load(url) or self.views.refuse_load(url, links, known)
+        may_be_view = is_local and not kind & (LISTED | REDIRECT | REFRESH)
+        view = self.views.refuse(url, links, known, from_the_top=from_seed) if may_be_view else None
+        control = links.controls.get(url) or Control(links.texts.get(url, ""))
+        if known and (view or (known.is_article(url) and not control.sign)):
+            return view
+        return self.actions.refuse(url, control, ours=self.scope.scope.has_host(host)) or view
 
     def only_checks(self, url: str, roles: int) -> bool:
         """Whether the URL is requested only to learn if it works."""

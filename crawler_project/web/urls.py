@@ -3,7 +3,7 @@
 import fnmatch
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from urllib.parse import quote, unquote
 
@@ -72,6 +72,13 @@ def readable(url: str) -> str:
         return text if text.isprintable() and "\ufffd" not in text else match[0]
 
     return re.sub(r"(?:%[89A-Fa-f][0-9A-Fa-f])+", spell, url)
+
+
+def is_chosen(url: str, choice: bool | Sequence[re.Pattern[str]]) -> bool:
+    """By all or none, or by a pattern. People write 新闻 in one, not its escapes."""
+    if isinstance(choice, bool):
+        return choice
+    return any(pattern.search(url) or ("%" in url and pattern.search(readable(url))) for pattern in choice)
 
 
 def normal_escapes(url: str) -> str:

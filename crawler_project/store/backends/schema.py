@@ -1,8 +1,8 @@
 """The catalogue's tables, the same on SQLite and PostgreSQL. docs/format.md explains each column."""
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
-# In two parts, since an upgrade from format 1 keeps the first and makes the second.
+# In parts, since an upgrade keeps the earlier ones and adds the later.
 _SINCE_FORMAT_1 = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
@@ -105,10 +105,18 @@ CREATE INDEX replaced_sources ON replaced_links (source);
 
 CREATE TABLE sessions (id INTEGER PRIMARY KEY, seed TEXT NOT NULL);
 CREATE TABLE absent_pages (host TEXT PRIMARY KEY, location TEXT, size BIGINT NOT NULL, answer TEXT, title TEXT);
+"""
 
+SINCE_FORMAT_3 = """
+ALTER TABLE entries ADD COLUMN shape {text};
+ALTER TABLE entries ADD COLUMN score INTEGER;
+CREATE INDEX samples ON entries (shape) WHERE score IS NOT NULL;
+CREATE INDEX left_out ON entries (shape) WHERE reason = 'view' AND shape IS NOT NULL;
+
+DROP VIEW IF EXISTS urls;
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,
-    state, reason, detail, change, location, e.status, elapsed, broken_since, read_as,
+    state, reason, detail, change, location, e.status, elapsed, broken_since, read_as, shape, score,
     e.content_type, c.headers, c.path, c.size, c.sha256, c.fetched_at, c.variant, c.archived,
     coalesce(d.title, c.title) AS title, coalesce(d.noindex, c.noindex) AS noindex,
     coalesce(d.fields, c.fields) AS fields,
@@ -118,4 +126,4 @@ LEFT JOIN captures AS c ON c.entry = e.id AND c.kind = 'served' AND c.replaced =
 LEFT JOIN captures AS d ON d.entry = e.id AND d.kind = 'rendered' AND d.replaced = 0;
 """
 
-TABLES = _SINCE_FORMAT_1 + SINCE_FORMAT_2
+TABLES = _SINCE_FORMAT_1 + SINCE_FORMAT_2 + SINCE_FORMAT_3

@@ -1,10 +1,10 @@
-"""Format 1: how a reader sees it as it is, and how a crawl upgrades it."""
+"""Earlier formats: how a reader sees one as it is, and how a crawl upgrades it."""
 
 import time
 
 from crawler_project.errors import CrawlError
 from crawler_project.store.backends.database import Database
-from crawler_project.store.backends.schema import FORMAT_VERSION, SINCE_FORMAT_2
+from crawler_project.store.backends.schema import FORMAT_VERSION, SINCE_FORMAT_2, SINCE_FORMAT_3
 
 _NO_TEXT = "CAST(NULL AS TEXT)"
 # What format 2's tables would hold, as queries of format 1's. `urls` has all of its columns in both.
@@ -30,7 +30,7 @@ _READ_AS = _FROM_FORMAT_1 | {
 
 def table(db: Database, name: str) -> str:
     """What to write after FROM in order to read a table of today's format, whichever `db` has."""
-    return name if db.format == FORMAT_VERSION else f"({_READ_AS[name].format(urls='urls')}) AS {name}"
+    return name if db.format > 1 else f"({_READ_AS[name].format(urls='urls')}) AS {name}"
 
 
 def upgrade(db: Database) -> None:
@@ -55,10 +55,13 @@ def _format_of(db: Database, lock: str = "") -> int:
 
 
 def _rewrite(db: Database) -> None:
-    if _format_of(db, db.locking("FOR UPDATE")) < FORMAT_VERSION:  # else another worker has just done it
+    found = _format_of(db, db.locking("FOR UPDATE"))  # another worker may just have done it
+    if found < 2:
         db.script("DROP INDEX waiting; DROP INDEX leased; ALTER TABLE urls RENAME TO earlier;" + SINCE_FORMAT_2)
         for name, rows in _FROM_FORMAT_1.items():
             db.query(f"INSERT INTO {name} {rows.format(urls='earlier')}")
         db.script("DELETE FROM moves WHERE source = target; DROP TABLE earlier")
+    if found < 3:
+        db.script(SINCE_FORMAT_3)
         db.query("UPDATE meta SET value = ? WHERE name = 'format'", str(FORMAT_VERSION))
     db.format = FORMAT_VERSION

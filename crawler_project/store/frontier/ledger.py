@@ -11,8 +11,9 @@ from crawler_project.store.backends.database import Database
 from crawler_project.store.frontier.rows import Entry, Rows
 from crawler_project.store.records import Offer, Plan, Progress, State
 from crawler_project.web import roles
+from crawler_project.web._actions import Control
 from crawler_project.web.families import family_of, rank_penalty
-from crawler_project.web.reasons import BY_RULE, BY_SOURCE, Reason, Refusal
+from crawler_project.web.reasons import _BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
 
 _AFTER_ALL_PAGES = 1_000_000  # the rank of a check
 
@@ -42,6 +43,9 @@ class Ledger:
     def _meet(self, entry: Entry, offer: Offer) -> None:
         entry.depth, entry.roles, entry.parent = offer.depth, offer.roles, offer.parent
         entry.href, entry.hops = offer.href, offer.hops
+        is_still_a_sample = entry.score is not None and not (offer.refusal or offer.listed or offer.roles & roles.SEED)
+        if not is_still_a_sample:
+            entry.shape, entry.score = offer.shape, None
         self.enrol(entry)
         if offer.refusal:
             self.skip(entry, offer.refusal)
@@ -55,6 +59,7 @@ class Ledger:
             self.rows.changed.add(entry)
         # The offer passed rules that may have widened since the refusal.
         if entry.due is None and not offer.refusal and (entry.reason in BY_RULE or entry.reason in BY_SOURCE):
+            entry.shape = None if offer.listed or offer.roles & roles.SEED else entry.shape or offer.shape
             self.admit(entry, budgeted=not offer.listed)
 
     def gate_before(self, entry: Entry) -> Entry | None:
@@ -104,10 +109,23 @@ class Ledger:
         return entry.reason == Reason.TYPE and bool(entry.roles & reread_as)
 
     def decide(self, entry: Entry) -> None:
-        if refusal := self.plan.rules.refuse(entry.url, entry.depth, entry.roles):
+        refusal = self.plan.rules.refuse(entry.url, entry.depth, entry.roles)
+        if not refusal and entry.reason in (*_BEFORE_ACTIONS, Reason.VIEW):
+            refusal = self._refuse_action(entry)
+        if refusal:
             self.skip(entry, refusal)
         else:
             self.admit(entry)
+
+    def _refuse_action(self, entry: Entry) -> Refusal | None:
+        """For a URL whose link is no longer at hand, by the words that were stored of it."""
+        actions = self.plan.rules.actions
+        if entry.roles & (roles.SEED | roles.SITEMAP) or actions.lets_through(entry.url):
+            return None
+        if entry.roles & roles.ASSET:
+            return actions.refuse_load(entry.url)
+        label = self.db.value("SELECT text FROM links WHERE source = ? AND target = ?", entry.parent or 0, entry.id)
+        return actions.refuse(entry.url, Control(label or ""))
 
     def admit(self, entry: Entry, *, budgeted: bool = True) -> None:
         if self.plan.rules.only_checks(entry.url, entry.roles):

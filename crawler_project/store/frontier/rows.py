@@ -44,10 +44,12 @@ class Entry:
     # Of the entry again, since fields can only be added at the end:
     broken_since: int | None = None  # the run
     read_as: str | None = None
+    shape: str | None = None
+    score: int | None = None
 
 
 _COLUMNS = [column.name for column in fields(Entry)]
-_COMMON = [*_COLUMNS[2 : _COLUMNS.index("worker")], "broken_since"]
+_COMMON = [*_COLUMNS[2 : _COLUMNS.index("worker")], "broken_since", "shape", "score"]
 # The rest is written only for a URL that this worker holds.
 _SETTLED = [*_COMMON, "worker", "status", "elapsed", "content_type", "read_as"]
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM urls"

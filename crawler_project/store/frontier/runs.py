@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from crawler_project.errors import BadSetting
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import leases, versions
+from crawler_project.store.frontier import _samples, leases, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.sweep import Sweep
 from crawler_project.store.readers.summary import count_changes
@@ -16,6 +16,7 @@ from crawler_project.web.media import TypeRule
 from crawler_project.web.reasons import BY_ANSWER, Reason
 from crawler_project.web.roles import SEED
 
+_AT_ONCE = 5000  # entries in memory
 _OF_ONE_RUN = (
     "moves",
     "sessions",
@@ -50,6 +51,8 @@ def join(db: Database, plan: Plan, now: float) -> Joined:
     else:
         db.query("UPDATE runs SET plan = ?, settings = ?, resumed_at = ?, swept = 0 WHERE id = ?", *recorded, now, run)
         _ask_again(db, run, plan.settings | current, earlier)
+        if any((plan.settings | current).get(name) != earlier.get(name) for name in ("FOLLOW_ACTIONS", "signed in")):
+            _withdraw_actions(Ledger(db, plan, run))
     return Joined(run, True, colleagues)
 
 
@@ -80,6 +83,19 @@ def _ask_again(db: Database, run: int, current: dict[str, Any], earlier: dict[st
             _requeue(db, run, "reason = ? AND detail = ?", Reason.TYPE.value, kind)
 
 
+def _withdraw_actions(ledger: Ledger) -> None:
+    """What was queued under other settings, or by a release that followed every link, is judged again."""
+    queued = [row_id for (row_id,) in ledger.db.query("SELECT id FROM entries WHERE due IS NOT NULL")]
+    for start in range(0, len(queued), _AT_ONCE):
+        ledger = Ledger(ledger.db, ledger.plan, ledger.run)
+        ledger.rows.load_ids(queued[start : start + _AT_ONCE])
+        for entry in ledger.rows.by_id.values():
+            if refusal := ledger._refuse_action(entry):
+                ledger.skip(entry, refusal)
+        ledger.close()
+        count(ledger.db, ledger.run, ledger.progress)
+
+
 def _requeue(db: Database, run: int, condition: str, *parameters: Any) -> None:
     where = f"run = ? AND due IS NULL AND {condition}"
     found = db.value(f"SELECT count(*) FROM entries WHERE {where}", run, *parameters)
@@ -100,6 +116,10 @@ def wind_up(ledger: Ledger, bodies: Bodies, now: float) -> bool:
     swept, resumed_at, finished_at = db.query("SELECT swept, resumed_at, finished_at FROM runs WHERE id = ?", run)[0]
     if finished_at:
         return False
+    if _samples.reopen(ledger):
+        ledger.close()
+        count(db, run, ledger.progress)
+        return True
     plans = [_compared(*row) for row in db.query("SELECT plan, settings FROM runs WHERE id >= ?", run - 1)]
     moved = bool(db.value("SELECT 1 FROM moves LIMIT 1"))
     swept = Sweep(ledger, bodies, resumed_at, new_settings=plans[0] != plans[-1], scope_moved=moved).step(swept)

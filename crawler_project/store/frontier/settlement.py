@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crawler_project.store import redirects
 from crawler_project.store.captures import save_copies
-from crawler_project.store.frontier import same_answers, versions
+from crawler_project.store.frontier import _samples, same_answers, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.recent import Recent
@@ -49,6 +49,7 @@ class Settlement:
             if outcome.links is not None and not outcome.has_stored_links:
                 linked[entry.id] = outcome
                 entry.read_as = outcome.read_as if outcome.copy else None
+        _samples.credit(self._rows, [entry for entry, o in held if o.copy and not (o.score or o.is_repeat)])
         save_copies(self._db, self._ledger.run, copies)
         self._store_links(linked)
         for url, entry in self._rows.by_url.items():
@@ -91,6 +92,8 @@ class Settlement:
             entry.due = self._now + outcome.retry_in if outcome.retry_in else 0.0
             return
         entry.roles = entry.roles & ~CHECK | outcome.task.roles & CHECK  # as it was asked for
+        if outcome.score is not None:
+            entry.score = outcome.score
         if outcome.status or state == State.FAILED:
             entry.status, entry.elapsed = outcome.status, outcome.elapsed
         if not entry.path:

@@ -11,8 +11,9 @@ from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.records import State
 from crawler_project.web import roles
-from crawler_project.web.reasons import BY_ANSWER, BY_RULE
+from crawler_project.web.reasons import BY_ANSWER, BY_RULE, Reason, Refusal
 
+_LEFT_OUT = (Reason.ACTS, Reason.VIEW)
 _ROWS = 2000
 _SECONDS = 0.2  # other workers wait for the crawl's lock meanwhile
 
@@ -45,13 +46,33 @@ class Sweep:
                 self._check_again(entry)
             elif self._is_left_over(entry):
                 ledger.enrol(entry)
-                ledger.admit(entry)
+                self._take_up(entry)
             if time.monotonic() > deadline:
                 return int(row_id)
         return int(found[-1][0]) if len(found) == _ROWS else last
 
+    def _take_up(self, entry: Entry) -> None:
+        """No link vouches for it now. If it was found only through an action or a view, it is left out as that is."""
+        ledger = self._ledger
+        ledger.rows.load_ids([entry.parent or 0])
+        parent = ledger.rows.by_id.get(entry.parent or 0)
+        if refusal := ledger._refuse_action(entry):
+            ledger.skip(entry, refusal)
+        elif entry.reason in _LEFT_OUT and not (entry.shape or self._is_let_through(entry, entry.reason)):
+            ledger.skip(entry, Refusal(Reason(entry.reason), entry.detail))
+        elif parent and parent.reason in _LEFT_OUT and not self._is_let_through(entry, Reason.VIEW):
+            entry.shape = None
+            ledger.skip(entry, Refusal(Reason.VIEW, "it was found only through a view"))
+        else:
+            ledger.admit(entry)
+
+    def _is_let_through(self, entry: Entry, reason: str | None) -> bool:
+        rules = self._ledger.plan.rules
+        return reason in _LEFT_OUT and (rules.actions if reason == Reason.ACTS else rules.views).lets_through(entry.url)
+
     def _check_again(self, entry: Entry) -> None:
-        if entry.reason in BY_RULE or self._ledger.needs_more_than_a_check(entry):
+        is_reopened = entry.reason in BY_RULE or self._is_let_through(entry, entry.reason)
+        if is_reopened or self._ledger.needs_more_than_a_check(entry):
             self._ledger.decide(entry)
         elif entry.attempts == 0 and self._ledger.gate_before(entry):
             entry.attempts = 1  # it was asked for before the gate gave its cookie
@@ -69,14 +90,15 @@ class Sweep:
         if entry.roles & roles.SITEMAP or plan.rules.refuse(entry.url, entry.depth, entry.roles):
             return False
         if not plan.only_new:
-            # An asset from elsewhere is the crawl's business only while a page in scope shows it.
-            kept = entry.state in (State.SAVED, State.FAILED)
+            # An asset is refreshed only while a page names it: many have a new name every night.
+            kept = entry.state in (State.SAVED, State.FAILED) and bool(entry.roles & roles.PAGE)
             return kept and entry.url in plan.rules.scope.scope and self._depth_still_holds(entry)
         if entry.state == State.SAVED and entry.path:
             return not self._bodies.has(entry.path, entry.size or 0)
         reopened = BY_RULE | BY_ANSWER if self._new_settings else BY_RULE if self._rules_moved else ()
         unsaved = entry.state in (State.SKIPPED, State.READ)
-        return entry.state == State.FAILED or (unsaved and entry.reason in reopened)
+        is_reopened = entry.reason in reopened or self._is_let_through(entry, entry.reason)
+        return entry.state == State.FAILED or (unsaved and is_reopened)
 
     def _depth_still_holds(self, entry: Entry) -> bool:
         """Under a depth limit, only a page of this run vouches for an earlier run's depth."""

@@ -10,20 +10,20 @@ from collections.abc import Sequence
 from crawler_project.content.extractor import PageFacts
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import leases, runs
+from crawler_project.store.frontier import _samples, leases, runs
 from crawler_project.store.frontier.claims import WAITING, Claims
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.same_answers import SameAnswers
 from crawler_project.store.frontier.settlement import Settlement
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Batch, Demand, Known, Met, Plan, Progress, State, Supply
+from crawler_project.store.records import Batch, Demand, Known, Met, Plan, Progress, State, Supply, _Parent
 from crawler_project.web.reasons import Refusal
 
 _IDS_KEPT = 30_000
 _ALL = 1 << 62  # SQLite has no OFFSET without a LIMIT
 
 _MET = f"SELECT {', '.join(Met._fields)} FROM entries WHERE url IN (?)"
-_LINKS = "SELECT url, kind FROM links JOIN entries ON id = target WHERE source = ?"
+_LINKS = "SELECT url, kind, text FROM links JOIN entries ON id = target WHERE source = ?"
 _FACTS = (
     "SELECT title, noindex, anchors, description, language FROM captures"
     " WHERE entry = ? AND kind = 'served' AND replaced = 0"
@@ -74,13 +74,19 @@ class Frontier:
             self._ids.put(url, row.id)  # the link to it is about to be stored
         return found
 
-    def findings_of(self, entry: int) -> tuple[dict[str, int], PageFacts]:
-        """What a saved page links to and says of itself, as it was last read."""
+    def _pages_before(self, entry: int) -> list[_Parent]:
+        return self.db.read(lambda: _samples.pages_before(self.db, entry))
+
+    def findings_of(self, entry: int, texts: dict[str, str] | None = None) -> tuple[dict[str, int], PageFacts]:
+        """What a saved page links to and says of itself, as it was last read. It adds the links' texts to `texts`."""
 
         def read() -> tuple[dict[str, int], PageFacts]:
             ((title, noindex, anchors, description, language),) = self.db.query(_FACTS, entry)
             facts = PageFacts(title, bool(noindex), anchors.split("\n") if anchors else [], None, description, language)
-            return dict(self.db.query(_LINKS, entry)), facts
+            links = self.db.query(_LINKS, entry)
+            if texts is not None:
+                texts.update((url, text) for url, _, text in links if text)
+            return {url: kind for url, kind, _ in links}, facts
 
         return self.db.read(read)
 
@@ -95,6 +101,8 @@ class Frontier:
 
         def claim() -> None:
             self._claims.fill(supply, demand, hosts, self.worker, now)
+            shapes = {task.shape for tasks in supply.tasks.values() for task in tasks if task.shape}
+            supply.samples = _samples.samples_of(db, shapes)
             if db.shared:  # read last: a URL just claimed may be in scope only through another worker's move
                 supply.moves, supply.sessions = self._news_of_seeds()
 

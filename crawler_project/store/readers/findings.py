@@ -15,6 +15,7 @@ from crawler_project.web.roles import REFRESH, SEED, SITEMAP
 
 # The crawl's own look for a sitemap is no finding about the site.
 _NOT_A_PROBE = f"(roles <> {SITEMAP} OR state = '{State.READ}')"
+_SAMPLES_SHOWN = 5
 
 
 class Run(NamedTuple):
@@ -116,6 +117,11 @@ class Findings:
     def page_ids(self) -> Iterator[int]:
         sql = f"SELECT id FROM urls WHERE {IS_CURRENT_PAGE} ORDER BY id"
         return (row_id for (row_id,) in self._db.stream(sql))
+
+    def _samples_like(self, record: Record) -> list[str]:
+        """Some of the URLs by which its family was learnt to be a view."""
+        sql = "SELECT url FROM entries WHERE shape = (SELECT shape FROM entries WHERE id = ?) AND score > 0 ORDER BY id"
+        return [url for (url,) in self._db.query(f"{sql} LIMIT {_SAMPLES_SHOWN}", record.id)]
 
     def referrers(self, record: Record) -> list[str]:
         sql = "SELECT url FROM links CROSS JOIN urls WHERE target = ? AND id = source ORDER BY id"

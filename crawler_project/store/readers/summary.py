@@ -11,6 +11,7 @@ from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import CHECK, SEED
 
 _SAMPLE = 100_000  # URLs; they tell the commonest folders as well as millions would
+_QUEUE_SAMPLE = 5000
 
 
 @dataclass
@@ -63,6 +64,14 @@ def summarise(db: Database, run: int) -> Summary:
 def out_of_scope(db: Database, run: int) -> Iterator[str]:
     sql = f"SELECT url FROM entries WHERE run = ? AND reason = '{Reason.SCOPE}' ORDER BY id LIMIT {_SAMPLE}"
     return (url for (url,) in db.query(sql, run))
+
+
+def _queued(db: Database) -> list[str]:
+    """Some from every part of the queue."""
+    step = (db.value("SELECT max(queued) FROM runs WHERE finished_at IS NULL") or 0) // _QUEUE_SAMPLE + 1
+    return [
+        url for (url,) in db.query("SELECT url FROM entries WHERE due IS NOT NULL AND id % ? = 0 ORDER BY id", step)
+    ]
 
 
 def first_seed(db: Database) -> str | None:

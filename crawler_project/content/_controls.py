@@ -1,0 +1,74 @@
+"""What a page's links say of themselves beside their text: their titles and icons, a method, a confirmation."""
+
+import re
+from collections.abc import Iterator
+
+from crawler_project.content import tags
+from crawler_project.web import urls
+from crawler_project.web._actions import Control, verb_of
+from crawler_project.web.links import Links
+from crawler_project.web.roles import PAGE
+from crawler_project.web.text import printable
+
+_HINT = re.compile(rb"-(?:method|post|put|patch|delete|confirm)[\s=>]")
+_METHOD = re.compile(r"data-(?:\w+-)?method")
+_SENDS = re.compile(r"(?:data-)?hx-(?:post|put|patch|delete)")
+_ASKS = re.compile(r"confirm", re.I)
+_LABELS = ("title", "aria-label", "alt", "data-title", "data-original-title")
+_END = re.compile(r"</?a[\s>]|\Z", re.I)
+_TAG = re.compile(r"<[^>]*+>?")
+_LONGEST_LINK = 2000  # characters within an <a> that are read
+
+
+def may_have_controls(body: bytes, links: Links) -> bool:
+    """Reading them costs more than all the rest of a scan, and a static page has none."""
+    if b"onfirm(" in body or _HINT.search(body):
+        return True
+    return any("?" in url and kind & PAGE and url not in links.texts for url, kind in links.kinds.items())
+
+
+def read_controls(html: str, base: str, encoding: str, links: Links) -> None:
+    """Notes in `links` those that may act."""
+    by_url: dict[str, list[Control]] = {}
+    for href, control in _controls(html):
+        if (url := urls.resolve(href, base, encoding)) and (name := links.name_of(url)) in links.kinds:
+            by_url.setdefault(name, []).append(control)
+    for name, controls in by_url.items():
+        # With a method, the same URL often shows an item and deletes it. A plain link proves that it may be read.
+        plain = [control for control in controls if not control.sign] or controls
+        surest = max(plain, key=lambda control: verb_of(control.label))
+        if surest.sign or verb_of(surest.label) or len(plain) < len(controls):
+            links.controls[name] = surest
+
+
+def _controls(html: str) -> Iterator[tuple[str, Control]]:
+    for tag in tags.start_tags(html):
+        if tag.name in ("a", "area") and "href" in (given := _values(html, tag)):
+            inner = html[tag.end : tag.end + _LONGEST_LINK] if tag.name == "a" else ""
+            inner = inner[: end.start()] if (end := _END.search(inner)) else inner
+            yield given["href"], Control(printable(_label(inner, given))[:100], _sign(given))
+
+
+def _values(html: str, tag: tags.Tag) -> dict[str, str]:
+    return {name: tags.unescape(value.raw) for name, value in tags.attributes(html, tag).items()}
+
+
+def _label(inner: str, given: dict[str, str]) -> str:
+    """Its text, or for an icon whichever of its other names is most like a command."""
+    text = " ".join(tags.unescape(_TAG.sub(" ", inner)).split())
+    if sum(map(str.isalpha, text)) > 1 or verb_of(text):
+        return text
+    elements = [given, *(_values(inner, tag) for tag in tags.start_tags(inner))]
+    names = [element[name] for element in elements for name in _LABELS if name in element]
+    classes = [name for element in elements for name in f"{element.get('class', '')} {element.get('id', '')}".split()]
+    icons = [part for name in classes for part in (name, name.partition("-")[2]) if verb_of(part)]
+    return max(names or icons or [text], key=verb_of)
+
+
+def _sign(given: dict[str, str]) -> str:
+    for name, value in given.items():
+        if (_METHOD.fullmatch(name) and value.lower() in ("post", "put", "patch", "delete")) or _SENDS.fullmatch(name):
+            return f"the link has {name}" + (f"={value.lower()}" if "method" in name else "")
+        if name.endswith("confirm") or (name == "onclick" and _ASKS.search(value)):
+            return "the link asks for a confirmation"
+    return ""
