@@ -2,7 +2,7 @@
 
 import errno
 import json
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -31,25 +31,26 @@ class StoragePipeline(Component):
     def takes(self, media_type: str) -> bool:
         raise NotImplementedError
 
-    def complete(self, item: SavedFile, visit: Visit) -> None:
-        """Adds to the item what only this kind of file has."""
+    def complete(self, item: SavedFile, visit: Visit) -> Awaitable[None] | None:
+        """Adds to the item what only this kind of file has. It may be a coroutine."""
+        return None
 
     def process_item(self, item: Any) -> Any:
-        """Gives the item, or for a body that replaces a file or lies on disk, a coroutine that does."""
+        """Gives the item, or if there is anything to wait for, a coroutine that does."""
         visit = self.crawl.visits.get(item.get("url", "")) if isinstance(item, dict) else None
         if not (visit and (unsaved := visit.unsaved) and self.takes(unsaved.capture.media_type)):
             return item
-        self.complete(item, visit)
-        if not self.crawl.worker.may_act:
-            visit.put_back()
-            raise DropItem("the task was given back")
-        if visit.task.path or unsaved.capture.body.file:
-            return self._store_later(item, visit, unsaved)
+        if (completing := self.complete(item, visit)) or visit.task.path or unsaved.capture.body.file:
+            return self._store_later(item, visit, unsaved, completing)
         with self._storing(item, visit, unsaved):
             self._write(item["path"], visit.task, unsaved)
         return item
 
-    async def _store_later(self, item: SavedFile, visit: Visit, unsaved: Unsaved) -> SavedFile:
+    async def _store_later(
+        self, item: SavedFile, visit: Visit, unsaved: Unsaved, completing: Awaitable[None] | None
+    ) -> SavedFile:
+        if completing:
+            await completing
         size = max(item["size"], visit.task.size or 0)
         with self._storing(item, visit, unsaved):
             await off_reactor(size, self._write, item["path"], visit.task, unsaved)
@@ -68,6 +69,9 @@ class StoragePipeline(Component):
     @contextmanager
     def _storing(self, item: SavedFile, visit: Visit, unsaved: Unsaved) -> Iterator[None]:
         """Around the writing of the file: gives the visit its outcome."""
+        if not self.crawl.worker.may_act:
+            visit.put_back()
+            raise DropItem("the task was given back")
         folder = self.crawl.options.output_dir
         try:
             yield
