@@ -12,6 +12,7 @@ from crawler_project.export.jsonl import export_jsonl
 from crawler_project.export.markdown import export_markdown
 from crawler_project.export.mirror import export_mirror
 from crawler_project.export.warc import export_warc
+from tests.support.crawler import Process, wait_until
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, image, page, redirect
 
@@ -122,3 +123,32 @@ def test_an_export_replaces_only_what_it_made(crawl, serve):
     assert "Cannot use" in crawl.command("export", "jsonl", mine / "x", status=1).log
     assert "Choose from" in crawl.command("export", "pdf", "x", status=2).log
     assert mine.read_text() == (work / "index.html").read_text() == "mine"
+
+
+WRITER = """
+import pathlib, sys, time
+from crawler_project.export.destination import OutputFile
+with OutputFile(pathlib.Path(sys.argv[1]), pathlib.Path("out"), bool).open():
+    print("writing", flush=True)
+    time.sleep(90)
+"""
+
+
+def test_the_draft_of_a_killed_export_goes_with_the_next_but_that_of_a_running_one_stays(crawl, serve):
+    def drafts():
+        return list(crawl.work.glob("to/.*.part"))
+
+    crawl(serve({"/": page()}))
+    writer = Process([sys.executable, "-c", WRITER, "to/other.wacz"], cwd=crawl.work, env=crawl.environment)
+    try:
+        wait_until(lambda: writer.out)
+        crawl.command("export", "jsonl", "to/all.jsonl")
+        [draft] = drafts()
+    finally:
+        writer.kill()
+        writer.wait()
+    for command in ("export wacz to/a.wacz", "export markdown to/a.zip", "report --quick --html to/a.html"):
+        assert draft.exists()
+        crawl.command(*command.split())
+        assert not drafts()
+        draft.touch()

@@ -7,7 +7,7 @@ import shutil
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from io import BytesIO
 from pathlib import Path
@@ -15,6 +15,9 @@ from typing import BinaryIO
 
 from crawler_project.errors import BadSetting
 from crawler_project.store.exported import MANIFEST
+
+if sys.platform != "win32":
+    import fcntl
 
 _CRAWLS_OWN = re.compile(
     r"files|dom|versions|warc|tmp|(?:crawl\.(?:db|id|lock|settings)|search\.(?:db|lock|texts)).*", re.I
@@ -64,15 +67,37 @@ def _holds(path: Path, source: BinaryIO) -> bool:
         source.seek(0)
 
 
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Those of exports that were killed. One that still runs has its draft locked, or on Windows just open."""
+    for draft in folder.glob(f"{MANIFEST}.*.part"):
+        with suppress(OSError), ExitStack() as held:
+            if sys.platform != "win32":
+                fcntl.flock(held.enter_context(draft.open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            draft.unlink()
+
+
+def _new_draft(draft: Path, held: ExitStack) -> BinaryIO:
+    """The lock outlasts the file that is given, so that the draft is safe until it has its final name."""
+    while True:
+        file = draft.open("xb")
+        if sys.platform != "win32":
+            with suppress(OSError):  # some file systems have no locks
+                fcntl.flock(held.enter_context(open(os.dup(file.fileno()), "wb")), fcntl.LOCK_EX)  # noqa: SIM115
+        if draft.exists():  # or another export took it for abandoned before it was locked
+            return file
+        file.close()
+
+
 @contextmanager
 def _replacing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
     """The file appears whole or not at all. Its draft lies in `drafts`, or else beside it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = (drafts or path.parent) / f"{MANIFEST}.{secrets.token_hex(4)}.part"
     try:
-        with draft.open("xb") as file:
-            yield file
-        draft.replace(path)
+        with ExitStack() as held:
+            with _new_draft(draft, held) as file:
+                yield file
+            draft.replace(path)
     except OSError as error:
         error.filename = path
         raise
@@ -103,6 +128,7 @@ class OutputFile:
         if self.is_stdout:
             yield sys.stdout.buffer
             return
+        _remove_abandoned_drafts(self.path.parent)
         is_device = self.path.exists() and not self.path.is_file()
         with self.path.open("wb") if is_device else _replacing(self.path) as file:
             yield file
@@ -136,8 +162,7 @@ class OutputFolder:
             check((self.path / name).parent)
             if name not in self._earlier and os.path.lexists(self.path / name):
                 raise _not_ours(self.path / name)
-        for draft in self.path.glob(f"{MANIFEST}.*.part"):  # of an export that was killed
-            draft.unlink(missing_ok=True)
+        _remove_abandoned_drafts(self.path)
         self._write_manifest(names | self._earlier)
         yield
         for name in self._earlier - names:
