@@ -7,6 +7,7 @@ setup(
         *find_namespace_packages(include=["crawler_project", "crawler_project.*"], exclude=["*.__pycache__"]),
         "crawler_project.profiles",
     ],
+    py_modules=["_crawler_project_egg"],
     package_dir={"crawler_project.profiles": "settings"},
     package_data={"": ["*.toml", "*.html", "*.css", "*.js", "py.typed"]},
 )

@@ -1,6 +1,7 @@
 """The sample site, the wheel, and scrapyd."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,15 @@ from tests.support.server import page, tree
 
 BIN = Path(sys.executable).parent
 BARE = {name: value for name, value in clean_environment().items() if not name.startswith(("PYTHONPATH", "SCRAPY"))}
+
+PLUG_IN = """
+import logging, subprocess, sys
+
+class PlugIn:
+    def __init__(self):
+        subprocess.run([sys.executable, "-c", "import crawler_project.new"], check=True)
+        logging.warning("A child process runs the egg")
+"""
 
 
 def run(*line, cwd, status=0, **environment):
@@ -42,7 +52,8 @@ def test_the_wheel_works_in_any_folder(checkout, tmp_path, serve):
         wheel.extractall(installed)
     sources = {path.relative_to(checkout) for path in (checkout / "crawler_project").rglob("*.*")}
     assert not [path for path in sources if not (installed / path).exists()]
-    assert [path.name for path in installed.iterdir() if path.suffix != ".dist-info"] == ["crawler_project"]
+    names = {path.stem for path in installed.iterdir() if path.suffix != ".dist-info"}
+    assert names == {"crawler_project", "_crawler_project_egg"}
     assert "sitecrawl = crawler_project.__main__:main" in next(installed.glob("*/entry_points.txt")).read_text()
 
     def sitecrawl(*arguments, status=0):
@@ -65,7 +76,8 @@ class Scrapyd:
         self.url = f"http://127.0.0.1:{port}/"
         home.mkdir()
         (home / "scrapyd.conf").write_text(f"[scrapyd]\nhttp_port = {port}\npoll_interval = 0.1\njobs_dir = jobs\n")
-        self.process = Process([BIN / "scrapyd"], cwd=home, env=BARE)
+        # The project is on the path before any egg, as an installed copy is.
+        self.process = Process([BIN / "scrapyd"], cwd=home, env=BARE | {"PYTHONPATH": str(ROOT)})
 
     def call(self, name, *pairs, post=True):
         query = urlencode([("project", "crawler_project"), *pairs])
@@ -100,21 +112,34 @@ def scrapyd(tmp_path):
         daemon.process.wait()
 
 
-def test_scrapyd_deploys_runs_two_sites_cancels_and_resumes(checkout, scrapyd, serve):
+def test_scrapyd_runs_the_deployed_egg_on_two_sites_cancels_and_resumes(checkout, scrapyd, serve):
     config = checkout / "scrapy.cfg"
     config.write_text(config.read_text().replace("http://localhost:6800/", scrapyd.url))
+    (checkout / "settings" / "new.toml").write_text('[EXTENSIONS]\n"crawler_project.new.PlugIn" = 1')
+    (checkout / "crawler_project" / "new.py").write_text(PLUG_IN)
+    with (checkout / "crawler_project" / "settings.py").open("a") as settings:
+        settings.write('USER_AGENT = "edited"\n')
     deployed = subprocess.run([BIN / "scrapyd-deploy"], cwd=checkout, env=BARE, capture_output=True, text=True)
     assert '"status": "ok"' in deployed.stdout, deployed
     long, short = serve(tree(300), delay=0.4), serve(tree(10), "127.0.0.2")
     first = scrapyd.schedule(("setting", f"SEEDS={long.url()}"))
-    second = scrapyd.schedule(("seeds", short.url()), ("max_depth", "1"))
+    second = scrapyd.schedule(("seeds", short.url()), ("max_depth", "1"), ("setting", "CONFIG=fast,new"))
     wait_until(lambda: len(long.hits) > 30)
     scrapyd.call("cancel", ("job", first))
     assert "Run the same command to resume" in scrapyd.log_of(first) and scrapyd.pages_of(long) < 300
     assert "Saved: 6 pages" in scrapyd.log_of(second) and scrapyd.pages_of(short) == 6
+    assert "A child process runs the egg" in scrapyd.log_of(second)
+    assert {hit.headers["User-Agent"] for hit in short.hits} == {"edited"}
 
     long.delay = 0
     log = scrapyd.log_of(scrapyd.schedule(("setting", f"SEEDS={long.url()}")))
     assert "Resuming" in log and "Saved: 300 pages" in log and log.count("\n") < 15
     assert scrapyd.pages_of(long) == 300 and sorted(long.asked()) == sorted(long.pages)
     assert "ERROR: SEEDS: give a URL" in scrapyd.log_of(scrapyd.schedule())
+
+
+def test_a_job_says_so_if_another_copy_hides_its_egg(crawl, serve):
+    with zipfile.ZipFile(egg := crawl.work / "1.egg", "w") as archive:
+        archive.writestr("crawler_project/__init__.py", "")
+    crawl.environment["PYTHONPATH"] += f"{os.pathsep}{egg}"
+    assert f"egg is NOT in use: this job runs the copy in {ROOT}" in crawl(serve({"/": "home"})).log

@@ -6,7 +6,9 @@ import signal
 import sys
 import time
 from contextlib import closing, suppress
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from scrapy import signals
@@ -45,7 +47,7 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
     process = AsyncCrawlerProcess(settings)
     if recalled.note:
         logger.info("%s", recalled.note)
-    for warning in filter(None, [recalled.warning, *idle_settings(settings)]):
+    for warning in filter(None, [_hidden_egg(), recalled.warning, *idle_settings(settings)]):
         logger.warning("%s", warning)
     try:
         crawler = process.create_crawler(SiteSpider)
@@ -72,6 +74,18 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
         ending.lines.insert(1, printable(f"  This run lacked the last one's: {', '.join(recalled.left_out.values())}"))
     _tell(ending, settings)
     return ending
+
+
+def _hidden_egg() -> str | None:
+    """A warning if scrapyd loaded our settings by another way than the egg's, and so found an installed copy."""
+    eggs = [entry for entry in sys.path if entry.endswith(".egg")]
+    deployed, running = PathFinder.find_spec("crawler_project", eggs), Path(__file__).parents[1]
+    if not deployed or Path(str(deployed.origin)).parent == running:
+        return None
+    return (
+        f"The deployed egg is NOT in use: this job runs the copy in {running}. Start scrapyd without "
+        "SCRAPY_SETTINGS_MODULE, and without this project under [settings] in its configuration; then deploy again."
+    )
 
 
 def _store(options: Options, last: LastSettings) -> None:
