@@ -19,8 +19,7 @@ from crawler_project.content.flat import without_end_tags
 from crawler_project.content.registry import extractor_for
 from crawler_project.content.scan import Order, Scanner
 from crawler_project.content.shells import looks_like_shell
-from crawler_project.export.sprite_file import read_sprite
-from crawler_project.export.sprites import with_icons
+from crawler_project.export.sprites import read_sprite, with_icons
 from crawler_project.records.json_ld import Graph, parse_script
 from crawler_project.search import query
 from crawler_project.web import media, urls

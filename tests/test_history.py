@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_project import open_crawl
-from crawler_project.history.lines import hunks
+from crawler_project.history.changes import hunks
 from tests.support import documents
 from tests.support.browser import chromium, need_chromium
 from tests.support.finished import DATABASES, finished_crawl

@@ -30,11 +30,17 @@ MODULES = {
     **_into("run", "", "_dispatch _feeds _wiring"),
     **_into("net", "", "_internals _threads"),
     **_into("store._texts", "texts", "cache jobs reader templates work"),
-    **_into("serve", "ui", "_app _history _live _saved _searcher _server"),
-    **_into("commands", "ui", "_folders _short_form _terminal"),
+    **_into("serve", "ui", "_app _saved _searcher _server"),
+    **_into("commands", "ui", "_folders _short_form"),
     "aliases": "_compat", "retired": "_compat.crawling", "retired_text": "_compat.text", "meter": "store._meter",
     "pool": "content._pool", "texts": "store._texts", "ui": "serve", "ui.advice": "serve._searcher",
-    "ui.command": "commands._reading", "ui.unread": "commands._unused_settings",
+    "ui.command": "commands._reading", "ui.terminal": "commands._reading", "ui.history": "serve._app",
+    "ui.live": "serve._app", "ui.unread": "config.unread", "launch.unread": "config.unread",
+    "launch.wider_scope": "launch.advice", "history.lines": "history.changes",
+    "export.lastmod": "export.sitemap", "export.sitemap_pages": "export.sitemap",
+    "export.sprite_file": "export.sprites", "export.zipped": "export.destination",
+    "report.link_table": "report.tables", "report.remedies": "report.why",
+    "search.han": "search.words", "search.spelling": "search.results", "search.stuffing": "search.document",
 }  # fmt: skip
 
 # By module, the names that it no longer has: `module` if only their place changed, else `module:name`.

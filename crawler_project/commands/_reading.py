@@ -3,15 +3,17 @@
 import argparse
 import io
 import logging
+import os
 import sys
 from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scrapy.commands import ScrapyCommand
 
 from crawler_project.commands._folders import add_dir_option, crawl_here
-from crawler_project.commands._terminal import discard_output, progress
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export import FORMS
 
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from crawler_project.store.readers.catalogue import Catalogue
 
 logger = logging.getLogger(__name__)
+
+PART_SYNTAX = "[--only PATTERN] [--exclude PATTERN] [--unique]"
 
 
 class ReadingCommand(ScrapyCommand):
@@ -88,9 +92,9 @@ class ReadingCommand(ScrapyCommand):
         self.content_selector = parsed(self.settings, "CONTENT_SELECTOR", values.optional(values.selector))
 
     def _warn_of_unread_settings(self, args: list[str]) -> None:
-        from crawler_project.commands._unused_settings import unread_by
         from crawler_project.config import checks, values
         from crawler_project.config.sources import is_given, parsed
+        from crawler_project.config.unread import unread_by
 
         assert self.settings is not None
         if not parsed(self.settings, "LOG_ENABLED", values.flag):
@@ -105,3 +109,37 @@ class ReadingCommand(ScrapyCommand):
     def _fail(self, message: str, status: int) -> None:
         print(message, file=sys.stderr)
         self.exitcode = status
+
+
+def add_part_options(parser: argparse.ArgumentParser) -> None:
+    matching = "the pages whose URL matches this regular expression"
+    parser.add_argument("--only", metavar="PATTERN", action="append", help=f"only {matching}")
+    parser.add_argument("--exclude", metavar="PATTERN", action="append", help=f"leave out {matching}")
+    parser.add_argument("--unique", action="store_true", help="keep one page of each group of copies")
+
+
+def part_of(opts: argparse.Namespace) -> dict[str, Any]:
+    """As the API's keyword arguments."""
+    return {"only": opts.only, "exclude": opts.exclude, "unique": opts.unique}
+
+
+def discard_output() -> None:
+    """For a closed pipe, as after `| head`: Python would complain when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def progress(total: int, label: str) -> Iterator[Callable[..., None]]:
+    """Gives `advance(n=1)`, which moves a bar if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda n=1: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    # Output for the same terminal is printed above the bar.
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda n=1: bar.advance(task, n)

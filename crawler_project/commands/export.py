@@ -3,14 +3,13 @@
 import argparse
 import sys
 
-from crawler_project.commands._parts import SYNTAX, add_part_options, part_of
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands._reading import PART_SYNTAX, ReadingCommand, add_part_options, part_of
 from crawler_project.export import FORMS
 
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return f"{'|'.join(FORMS)} DEST {SYNTAX} [--text] [--dir FOLDER]"
+        return f"{'|'.join(FORMS)} DEST {PART_SYNTAX} [--text] [--dir FOLDER]"
 
     def short_desc(self) -> str:
         return "Export a crawl as an offline copy, an archive, text, a spreadsheet or a sitemap"

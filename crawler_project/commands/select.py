@@ -3,14 +3,13 @@
 import argparse
 import sys
 
-from crawler_project.commands._parts import SYNTAX, add_part_options, part_of
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands._reading import PART_SYNTAX, ReadingCommand, add_part_options, part_of
 from crawler_project.errors import BadSetting
 
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return f"SELECTOR {SYNTAX} [--json] [--dir FOLDER]"
+        return f"SELECTOR {PART_SYNTAX} [--json] [--dir FOLDER]"
 
     def short_desc(self) -> str:
         return "Run a CSS or XPath selector over the saved pages"

@@ -3,8 +3,7 @@
 import argparse
 import re
 
-from crawler_project.commands._reading import ReadingCommand
-from crawler_project.commands._terminal import progress
+from crawler_project.commands._reading import ReadingCommand, progress
 from crawler_project.errors import BadSetting
 
 

@@ -12,7 +12,7 @@ from scrapy.commands import shell
 from scrapy.settings import SETTINGS_PRIORITIES
 
 from crawler_project.commands._folders import holds_a_crawl
-from crawler_project.commands._terminal import discard_output
+from crawler_project.commands._reading import discard_output
 from crawler_project.errors import BadSetting, CrawlError
 
 # A crawl's CONFIG may name these, and each would write or overwrite something.
@@ -50,8 +50,8 @@ class Command(shell.Command):
             sys.exit(error.status)
 
     def _prepare(self) -> None:
-        from crawler_project.commands._unused_settings import unread_by_shell
         from crawler_project.config.sources import gather, given_settings, is_given
+        from crawler_project.config.unread import unread_by_shell
         from crawler_project.report.workbench import Workbench
 
         settings = self.settings

@@ -17,6 +17,9 @@ REMEMBERED, FROM_CONFIG, ARGUMENT = 33, 35, 38  # priorities between Scrapy's "s
 _CONFIG_READ = "_CONFIG_READ"  # CONFIG may be a pipe, which can be read only once
 _OURS = [name for name in vars(our_defaults) if name.isupper()]
 KNOWN = frozenset([*_OURS, *(name for name in vars(default_settings) if name.isupper()), "DELTAFETCH_DIR"])
+_DEFAULTS = {
+    **vars(default_settings), **vars(our_defaults), "RANDOMIZE_DOWNLOAD_DELAY": False, "CONCURRENT_REQUESTS_PER_IP": 0,
+}  # fmt: skip
 
 
 def parsed(settings: BaseSettings, name: str, parse: Callable[[Any], T]) -> T:
@@ -33,6 +36,12 @@ def is_given(settings: BaseSettings, name: str) -> bool:
 
 def given_settings(settings: BaseSettings) -> dict[str, Any]:
     return {name: settings[name] for name in map(str, settings) if is_given(settings, name)}
+
+
+def asks_for_nothing(name: str, value: object) -> bool:
+    """Whether it is empty, or restates its default, as the settings of Scrapy projects often do."""
+    default = _DEFAULTS.get(name)
+    return value in (None, default) or str(value).lower() in ("", "[]", "{}", str(default).lower())
 
 
 def is_like(name: str, pattern: str) -> bool:

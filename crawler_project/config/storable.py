@@ -12,8 +12,7 @@ from typing import Any
 
 from crawler_project.config import addresses, values
 from crawler_project.config.options import _PLAIN_HEADERS, Options
-from crawler_project.config.sources import is_like
-from crawler_project.config.unread import asks_for_nothing
+from crawler_project.config.sources import asks_for_nothing, is_like
 from crawler_project.errors import BadSetting
 from crawler_project.store.last_settings import LastSettings
 from crawler_project.web import urls

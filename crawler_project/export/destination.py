@@ -5,11 +5,14 @@ import re
 import secrets
 import shutil
 import sys
+import time
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from io import BytesIO
+from mimetypes import guess_type
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,6 +27,8 @@ _CRAWLS_OWN = re.compile(
 )
 _HEAD = 4096  # bytes by which an earlier export is known
 _PIECE = 1 << 20
+
+_PACKED_ALREADY = ("image/jpeg", "image/png", "image/gif", "image/webp", "font/woff", "video/", "application/zip")
 
 
 def check_outside(path: Path, crawl: Path) -> None:
@@ -193,3 +198,40 @@ class OutputFolder:
             self.removed += 1
             for folder in Path(name).parents[:-1]:
                 (self.path / folder).rmdir()  # fails once one is not empty
+
+
+class OutputZip:
+    """A zip file that is filled as an `OutputFolder` is. Unpacked, it is one that a later export can update."""
+
+    unchanged = removed = 0
+
+    def __init__(self, path: Path, crawl: Path, kind: str) -> None:
+        self._output, self._kind = OutputFile(path, crawl, _is_our_zip), kind
+
+    @contextmanager
+    def filling(self, names: set[str]) -> Iterator[None]:
+        with self._output.open() as file, zipfile.ZipFile(file, "w") as self._zip:
+            self.write(MANIFEST, manifest_of(self._kind, names))
+            yield
+
+    def write(self, name: str, content: bytes) -> None:
+        self.copy(name, BytesIO(content))
+
+    def copy(self, name: str, source: BinaryIO) -> None:
+        member = zipfile.ZipInfo(name, time.localtime()[:6])
+        member.file_size = source.seek(0, os.SEEK_END)  # from which zipfile knows whether it needs zip64
+        member.external_attr = 0o100644 << 16
+        if not (guess_type(name)[0] or "").startswith(_PACKED_ALREADY):
+            member.compress_type = zipfile.ZIP_DEFLATED
+        source.seek(0)
+        with self._zip.open(member, "w") as target:
+            shutil.copyfileobj(source, target)
+
+
+def folder_or_zip(dest: Path, crawl: Path, kind: str) -> OutputFolder | OutputZip:
+    is_zip = dest.suffix.lower() == ".zip" and not dest.is_dir()
+    return OutputZip(dest, crawl, kind) if is_zip else OutputFolder(dest, crawl, kind)
+
+
+def _is_our_zip(head: bytes) -> bool:
+    return head.startswith(b"PK") and MANIFEST.encode() in head[:100]

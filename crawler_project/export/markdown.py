@@ -4,8 +4,8 @@ from contextlib import closing
 from pathlib import Path
 
 from crawler_project.content.text.model import MainText
+from crawler_project.export.destination import folder_or_zip
 from crawler_project.export.outcome import Exported
-from crawler_project.export.zipped import folder_or_zip
 from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers import corpus

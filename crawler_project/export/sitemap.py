@@ -2,10 +2,11 @@
 
 import glob
 import gzip
+import math
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, nullcontext
 from datetime import UTC, datetime
 from io import BytesIO
@@ -16,13 +17,19 @@ from urllib.parse import quote
 from xml.sax.saxutils import escape
 
 from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.export._canonicals import unrecorded_canonicals
 from crawler_project.export.destination import OutputFile, unpacked_head
 from crawler_project.export.outcome import Exported
-from crawler_project.export.sitemap_pages import dated_pages
 from crawler_project.store._meter import Meter, no_progress
+from crawler_project.store._texts.reader import Texts
 from crawler_project.store.names import host_folder
-from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.readers import indexable
+from crawler_project.store.readers.catalogue import Catalogue, Record, Version
+from crawler_project.store.readers.inbound import Inbound
+from crawler_project.store.readers.indexable import Past, run_times
 from crawler_project.web import urls
+from crawler_project.web.dates import moment_of
+from crawler_project.web.roles import CANONICAL, REFRESH
 from crawler_project.web.text import printable
 from crawler_project.web.words import counted
 
@@ -30,6 +37,11 @@ MOST_URLS, MOST_BYTES = 50_000, 50_000_000  # in one file; the protocol's 52,428
 _LONGEST_URL = 2047
 _MARK = "<!-- Written by sitecrawl"
 _NOT_IN_A_URI = re.compile(r"[^\w.~:/?@!$&'()*+,;=%-]|%(?![0-9a-fA-F]{2})", re.A)
+
+_JUST_NOW = 2  # seconds; a page that is made on request gives the time of the request
+_EARLIEST = 631_152_000  # 1990; reproducible builds date their files to 1970 or 1980
+
+_INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.\w+$", re.I)
 
 
 class _Part:
@@ -146,3 +158,72 @@ def _remove_earlier(first: Path, kept: set[Path]) -> None:
 def _where_to_serve(origin: str, path: Path, parts: int) -> str:
     rest = f" and its {counted(parts, 'part')}" if parts > 1 else ""
     return printable(f"Serve {path}{rest} from {origin}/")
+
+
+def _last_modified(copy: Record) -> float | None:
+    stated = moment_of(copy.header("Last-Modified"))
+    answered = moment_of(copy.header("Date")) or copy.fetched_at or 0
+    return stated if stated and stated <= answered - _JUST_NOW else None
+
+
+class Dates:
+    """When each page last changed. Search engines distrust false dates, so an unknown one is left out."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue, self._runs = catalogue, run_times(catalogue)
+        self._texts: Texts | None = None
+
+    def close(self) -> None:
+        if self._texts:
+            self._texts.close()
+
+    def of(self, page: Record, past: Past) -> float | None:
+        """What the site says, unless the crawls have seen otherwise; or else the run that found a change."""
+        oldest, before = self._last_change(page) if past.has_versions else (page, None)
+        run = before.replaced if before else past.first_run
+        if oldest is not page and not before and run > 1:
+            return None  # the versions that would tell may have been thinned out
+        # A date after the run that first saw this text is that of a rebuild, and the earlier text's date is stale.
+        began, ended = self._runs.get(run, (None, math.inf))
+        earliest = (before and _last_modified(before.record)) or _EARLIEST
+        for stated in (_last_modified(oldest), past.listed):
+            if stated and earliest < stated <= min(ended, page.fetched_at or 0):
+                return stated
+        return began if before or (page.change == "changed" and not past.has_versions) else None
+
+    def _last_change(self, page: Record) -> tuple[Record, Version | None]:
+        """The oldest copy with today's main text, and the version before it. A new footer or token is no change."""
+        self._texts = self._texts or Texts(self._catalogue)
+        versions, oldest = self._catalogue.versions(page), page
+        with closing(self._texts.read_all((version.record for version in versions), len(versions))) as read:
+            texts = ((record.title, text and text.markdown) for record, text in read)
+            current = next(texts)
+            for version, text in zip(versions[1:], texts, strict=True):
+                if text != current:
+                    return oldest, version
+                oldest = version.record
+        return oldest, None
+
+
+def dated_pages(catalogue: Catalogue, progress: Meter) -> Generator[tuple[str, float | None], None, None]:
+    """The canonical URL of each page that may be indexed, and when it last changed if that is known."""
+    elsewhere = Inbound(catalogue).leading_away(CANONICAL | REFRESH)
+    with closing(Dates(catalogue)) as dates, progress(indexable.count(catalogue), "Listing") as advance:
+        for page in indexable.pages(catalogue):
+            past = indexable.past_of(catalogue, page)
+            named = unrecorded_canonicals(catalogue, page, past)
+            is_copy = page.id in elsewhere or any(_is_another(catalogue, url, page) for url in named)
+            if not (is_copy or _repeats_its_folder(catalogue, page, elsewhere)):
+                yield page.url, dates.of(page, past)
+            advance()
+
+
+def _is_another(catalogue: Catalogue, url: str, page: Record) -> bool:
+    end = catalogue.destination(url)
+    return end is None or end.id != page.id
+
+
+def _repeats_its_folder(catalogue: Catalogue, page: Record, elsewhere: dict[int, int]) -> bool:
+    """`/docs/index.html`, where `/docs/` is the same page."""
+    folder = catalogue.by_url(_INDEX_FILE.sub("", page.url)) if _INDEX_FILE.search(page.url) else None
+    return bool(folder and (folder.state, folder.sha256) == (page.state, page.sha256) and folder.id not in elsewhere)

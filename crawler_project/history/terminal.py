@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from rich.console import Console
 from rich.text import Text
 
-from crawler_project.history.changes import Change
-from crawler_project.history.lines import ADDED, KEPT, REMOVED
+from crawler_project.history.changes import ADDED, KEPT, REMOVED, Change
 from crawler_project.web.json_text import to_json
 from crawler_project.web.text import printable
 from crawler_project.web.words import counted, shown_url

@@ -3,14 +3,22 @@
 import os
 import shlex
 import sys
+from collections import Counter
+from collections.abc import Iterable
 
 from crawler_project.config.options import DEFAULT_FOLDER
 from crawler_project.run.crawl import Crawl
-from crawler_project.store.readers.summary import first_seed
+from crawler_project.store.readers.summary import Summary, first_seed, out_of_scope
 from crawler_project.web import urls
+from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import SEED
+from crawler_project.web.scope import Prefix, Scope, site_of
 from crawler_project.web.text import printable
 from crawler_project.web.words import shown_url
+
+_MUCH_OUTSIDE = 5  # URLs, and one for every ten pages saved
+_NAMED = 3  # folders
+_MOST_PREFIXES = 10  # in a line that is to be pasted
 
 
 def _program() -> str:
@@ -56,3 +64,49 @@ def other_site(crawl: Crawl) -> str | None:
         f"{crawl.options.output_dir} holds a crawl of {shown_url(earlier)}, and this site will be added to it. "
         "To keep them apart, stop with Ctrl-C and give another --dir."
     )
+
+
+def wider_scope(crawl: Crawl, summary: Summary) -> list[str]:
+    """When much of the site lies outside the scope: which folders, and the setting that admits them."""
+    much, scope, db = max(_MUCH_OUTSIDE, summary.pages // 10), crawl.rules.scope.scope, crawl.worker.db
+    if sum(count for _, reason, count in summary.reasons if reason == Reason.SCOPE) < much:
+        return []
+    counts = db.transact(lambda: _by_folder(out_of_scope(db, crawl.worker.frontier.run), scope))
+    if counts.total() < much:
+        return []
+    commonest = counts.most_common(_NAMED)
+    commonest = [(folder, count) for folder, count in commonest if count * 10 > commonest[0][1]]
+    named = ", ".join(f"{folder} ({count:,})" for folder, count in commonest)
+    return [printable(f"  Most often outside the scope: {named}"), printable(_admitting(scope, dict(commonest)))]
+
+
+def _by_folder(skipped: Iterable[str], scope: Scope) -> Counter[str]:
+    """Links to other people's sites are no surprise, so only the crawl's sites and their subdomains count."""
+    inside = [prefix.rpartition("://")[2].removeprefix("www.") for prefix in scope.prefixes()]
+    above = {prefix[: end + 1] for prefix in inside for end, char in enumerate(prefix) if char == "/"}
+    counts: Counter[str] = Counter()
+    for url in skipped:
+        labels = site_of(urls.host_of(url)).split(".")
+        if any(".".join(labels[start:]) in scope.sites for start in range(len(labels))):
+            counts[_widest_folder(url, above)] += 1
+    return Counter({folder: count for folder, count in counts.items() if not {"*", ","} & set(folder)})  # no prefixes
+
+
+def _widest_folder(url: str, above: set[str]) -> str:
+    """The first on the URL's path that does not hold the scope, or else the URL's own."""
+    folder = ""
+    for name in str(Prefix.of(url.partition("?")[0].partition("#")[0])).split("/")[:-1]:
+        folder += f"{name}/"
+        if folder not in above:
+            break
+    return folder
+
+
+def _admitting(scope: Scope, folders: Iterable[str]) -> str:
+    prefixes = list(dict.fromkeys([*scope.prefixes(), *folders]))
+    if len(prefixes) > _MOST_PREFIXES:
+        return "  To crawl them too, give them with the present scope in INCLUDE_PREFIXES."
+    needed = [
+        prefix for prefix in prefixes if not any(prefix != wider and prefix.startswith(wider) for wider in prefixes)
+    ]
+    return f"  To crawl them too, add: -s {shlex.quote('INCLUDE_PREFIXES=' + ' '.join(needed))}"

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from crawler_project.errors import RESUMES, CrawlError
 from crawler_project.launch._long_queue import long_queue
-from crawler_project.launch.advice import next_steps
-from crawler_project.launch.wider_scope import wider_scope
+from crawler_project.launch.advice import next_steps, wider_scope
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import HAS_TEXT

@@ -17,12 +17,11 @@ from scrapy.settings import Settings
 
 from crawler_project.config.options import Options
 from crawler_project.config.rerun import read_options
-from crawler_project.config.unread import idle_settings, unread_settings
+from crawler_project.config.unread import UnreadWarnings, idle_settings, unread_settings
 from crawler_project.errors import RESUMES, CrawlError, Mendable
 from crawler_project.launch.advice import other_site
 from crawler_project.launch.ending import FAILED, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
-from crawler_project.launch.unread import UnreadWarnings
 from crawler_project.net import authorities
 from crawler_project.run.crawl import Crawl
 from crawler_project.spiders.site import SiteSpider

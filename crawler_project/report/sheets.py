@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from crawler_project.export.destination import OutputFile, check_folder
-from crawler_project.report.link_table import link_table
 from crawler_project.report.report import Report
-from crawler_project.report.tables import Table, tables
+from crawler_project.report.tables import Table, link_table, tables
 from crawler_project.web.text import spreadsheet_text
 
 _LONGEST_CELL = 32_000  # Excel's limit is 32,767

@@ -1,11 +1,22 @@
 """The report's findings as tables, for the HTML page and the CSV files."""
 
 from collections.abc import Iterable
+from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from crawler_project.report.kinds import AUDITED, BROKEN, Kind
 from crawler_project.report.report import TOP, Finding, Report
+from crawler_project.web import roles
+
+_KINDS = {
+    roles.PAGE: "link", roles.ASSET: "asset", roles.SITEMAP: "sitemap", roles.LISTED: "listed",
+    roles.CANONICAL: "canonical", roles.REFRESH: "refresh",
+}  # fmt: skip
+_COLUMNS = {
+    "source": "url", "target": "url", "kind": "text", "text": "text", "fragments": "text", "state": "text",
+    "status": "code",
+}  # fmt: skip
 
 
 class Table(NamedTuple):
@@ -89,3 +100,22 @@ def _all_urls(report: Report) -> Table:
     }  # fmt: skip
     rows = report.findings.columns(list(columns))
     return Table("urls", "All URLs", "Every URL that the crawl has met.", columns, rows)
+
+
+def link_table(report: Report) -> Table:
+    """Every link of the crawl. The rows are read while they are written."""
+    rows = (
+        (source, target, _in_words(kind), text, fragments and fragments.strip("\n").replace("\n", " "), *outcome)
+        for source, target, kind, text, fragments, *outcome in report.structure.links()
+    )
+    return Table("links", "", "", _COLUMNS, rows)
+
+
+@cache
+def _in_words(kind: int) -> str:
+    """A redirect's other bits are the roles of its source, and PAGE is implied by the last three kinds."""
+    if kind & roles.REDIRECT:
+        return "redirect"
+    if kind & (roles.LISTED | roles.CANONICAL | roles.REFRESH) and not kind & roles.ENDORSED:
+        kind &= ~roles.PAGE
+    return " ".join(word for bit, word in _KINDS.items() if kind & bit)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -10,7 +11,6 @@ from typing import NamedTuple
 from crawler_project.content.text.model import MainText
 from crawler_project.search import words
 from crawler_project.search.duplicates import signature
-from crawler_project.search.stuffing import stuffed_tokens
 from crawler_project.web.compression import zstd
 
 # No query has a token of underscores alone, so no phrase runs across this one.
@@ -21,6 +21,12 @@ _FEW_WORDS = 5  # with fewer, what tells pages apart is not their text
 _LINE = re.compile(r"[^\n]{1,600}$|[^\n]{1,600}[ 。，、；！？]|[^\n]{1,5000}", re.M)
 _CHECKED: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
 Damaged = zstd.ZstdError
+
+_FEWEST_STUFFED = 12  # occurrences
+_STUFFED_SHARE, _SPARE = 0.12, 10  # of all the page's words, and the occurrences that a short page may have beyond it
+_BURST = 4  # words from one occurrence to the next
+_CONTEXT = 3  # words on each side
+_DOTTED_NAME = re.compile(r"\b\w++(?:\.\w++)+", re.A)
 
 
 class Document(NamedTuple):
@@ -96,3 +102,27 @@ def packed(text: str) -> bytes:
 def unpacked(data: bytes) -> str:
     """Raises Damaged."""
     return zstd.decompress(data).decode()
+
+
+def stuffed_tokens(tokens: list[str], text: str) -> list[str]:
+    """The words that a page repeats as no writer would."""
+    frequent = {token for token, count in Counter(tokens).items() if count >= _FEWEST_STUFFED}
+    places = defaultdict(list)
+    for place, token in enumerate(tokens):
+        if token in frequent:
+            places[token].append(place)
+    suspects = [token for token, found in places.items() if _is_stuffed(tokens, found)]
+    # A reference lists token.NAME, token.NUMBER and so on with good reason.
+    in_names = Counter(words.tokens(" ".join(_DOTTED_NAME.findall(text))) if suspects else ())
+    return [token for token in suspects if in_names[token] * 2 < len(places[token])]
+
+
+def _is_stuffed(tokens: list[str], places: list[int]) -> bool:
+    """It fills the page, or mostly comes in bursts, or mostly comes in one sentence said again and again."""
+    count = len(places)
+    if count > _STUFFED_SHARE * len(tokens) + _SPARE:
+        return True
+    if sum(after - before <= _BURST for before, after in pairwise(places)) > 0.75 * count:
+        return True
+    contexts = {tuple(tokens[max(place - _CONTEXT, 0) : place + _CONTEXT + 1]) for place in places}
+    return len(contexts) <= count / 6

@@ -2,16 +2,20 @@
 
 import re
 import sqlite3
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from crawler_project.search import tables
-from crawler_project.search.query import Query, Term, parse
-from crawler_project.search.ranking import Standing, _withheld, ranked
+from crawler_project.search import tables, words
+from crawler_project.search.query import Query, Term, parse, with_words_replaced
+from crawler_project.search.ranking import Standing, _withheld, holders, ranked
 from crawler_project.search.snippets import Marked, marked, matching_line, snippet_at
-from crawler_project.search.spelling import suggestion
 from crawler_project.web.words import counted
+
+_SHORT_WORD = 5  # letters; a word of no more may have one mistake, and a longer one two
+_CANDIDATES = 50
+_MOST_UNKNOWN = 4  # a query with more unknown words is not just misspelt
 
 
 class Hit(NamedTuple):
@@ -95,3 +99,38 @@ def _hit(db: sqlite3.Connection, page_id: int, score: float, terms: list[Term], 
 
 def _section_at(line: int, sections: list[tuple[int, str]]) -> str:
     return next((fragment for start, fragment in reversed(sections) if start <= line), "")
+
+
+def suggestion(db: sqlite3.Connection, text: str, finds: Callable[[str], bool]) -> str:
+    """The query with each unknown word replaced by the nearest known one. Empty unless that `finds` something."""
+    unknown: dict[str, str] = {}
+
+    def mended(word: str) -> str:
+        if (
+            word not in unknown
+            and len(unknown) < _MOST_UNKNOWN
+            and words.spellings([word])
+            and not _pages_with(db, word)
+        ):
+            unknown[word] = _nearest(db, word.lower()) or word
+        return unknown.get(word, word)
+
+    query = with_words_replaced(text, mended)
+    return query if unknown and finds(query) else ""
+
+
+def _nearest(db: sqlite3.Connection, word: str) -> str | None:
+    """By the fewest mistakes, then by the most pages. A swap of two letters is one mistake."""
+    from rapidfuzz import distance, process
+
+    most = 1 if len(word) <= _SHORT_WORD else 2
+    known = tables.spellings(db, len(word) - most, len(word) + most)
+    near = process.extract(word, known, scorer=distance.OSA.distance, score_cutoff=most, limit=_CANDIDATES)
+    # The list of spellings only grows, so a word may have left the site since.
+    ranked = [(mistakes, -pages, other) for other, mistakes, _ in near if (pages := _pages_with(db, other))]
+    return min(ranked)[2] if ranked else None
+
+
+def _pages_with(db: sqlite3.Connection, word: str) -> int:
+    term = Term.of(word)
+    return holders(db, "body", term) if term.tokens else 0

@@ -9,12 +9,11 @@ import re
 import threading
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
+from typing import Any
 
 import Stemmer
-
-from crawler_project.search.han import simplified
 
 _THAI_TO_KHMER = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"
 _KANA = "\u3041-\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
@@ -96,3 +95,24 @@ def _stem(word: str) -> str:
     if not hasattr(_local, "stemmer"):
         _local.stemmer = Stemmer.Stemmer("english", 0)
     return _local.stemmer.stemWord(word)
+
+
+def simplified(text: str) -> str:
+    """Folds traditional Chinese characters into simplified ones, one for one, so that each finds the other."""
+    return "".join(map(_simplified, text))
+
+
+@cache
+def _simplified(character: str) -> str:
+    """With no regard to its neighbours, or a query would fold otherwise than the passage that it comes from."""
+    met = [character]
+    while len(following := _converter().convert(met[-1])) == 1 and following not in met:
+        met.append(following)  # what one character folds into may itself be a variant
+    return met[-1]
+
+
+@cache
+def _converter() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("tw2s")  # the standard traditional forms, and Taiwan's variants of them

@@ -3,9 +3,11 @@
 import math
 import time
 from base64 import b64encode
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
+from itertools import islice
 from typing import Any, NamedTuple
 
 from flask import Flask, Response, abort, request
@@ -13,20 +15,20 @@ from werkzeug.exceptions import HTTPException
 
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export.templates import read_static, template
+from crawler_project.history.changes import compare
 from crawler_project.report import html_report
+from crawler_project.report.rows import cause
 from crawler_project.report.spelling import Spelling
 from crawler_project.report.why import Why
 from crawler_project.report.why_text import outcome_facts
 from crawler_project.search.index import Index
 from crawler_project.search.results import Hit
-from crawler_project.serve import _history
-from crawler_project.serve._live import Watch
 from crawler_project.serve._saved import copy_response, saved_href
 from crawler_project.serve._searcher import PAGE_SIZE, Searcher, advice_on
 from crawler_project.store._prune import removal
 from crawler_project.store._texts.reader import Texts
-from crawler_project.store.readers import corpus, live
-from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers import changed, corpus, live
+from crawler_project.store.readers.catalogue import Catalogue, Record, Version
 from crawler_project.store.readers.findings import Findings
 from crawler_project.web import media, urls
 
@@ -45,6 +47,11 @@ _HEADERS = {
 }
 _ROW = "<int(max=999999999999):row_id>"
 _PAGE_LINKS = 4  # on each side of the current page
+
+_CHANGES_A_PAGE = 100
+_LAST_PAGE = 1_000_000
+
+_RATE_WINDOW = 20.0  # seconds over which the rate is taken
 
 
 def create_app(index: Index, open_catalogue: Callable[[], Catalogue]) -> Flask:
@@ -123,7 +130,7 @@ class _Views:
             record = catalogue.by_id(row_id)
             if record and record.path:
                 versions = catalogue.versions(record)
-                shown = _history.chosen(versions, "version") or versions[0]
+                shown = chosen(versions, "version") or versions[0]
                 banner = self._banner_for(catalogue, record, versions=versions, shown=shown)
                 if response := copy_response(catalogue, shown.record, banner):
                     return response
@@ -152,13 +159,13 @@ class _Views:
         with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
             if not ((record := catalogue.by_id(row_id)) and record.path):
                 return self._unsaved(catalogue, record)
-            values = _history.history_of(texts, record)
+            values = history_of(texts, record)
             return self._page("history", heading="Versions", href=partial(saved_href, catalogue), **values)
 
     def changes(self) -> Response:
         page = max(request.args.get("page", 1, type=int), 1)
         with self._open_catalogue() as catalogue:
-            return self._page("changes", heading="Changes", **_history.changes_of(catalogue, page))
+            return self._page("changes", heading="Changes", **changes_of(catalogue, page))
 
     def _unsaved(self, catalogue: Catalogue, record: Record | None) -> Response:
         if record is None:
@@ -215,3 +222,49 @@ def _found(catalogue: Catalogue, hit: Hit) -> _Found:
         return _Found(hit, saved_href(catalogue, hit.url), 0, 0)
     address = saved_href(catalogue, hit.url) if record.content_type in media.HTML else f"/text/{record.id}"
     return _Found(hit, address + f"#{hit.section}" * bool(hit.section), record.id, len(catalogue.versions(record)))
+
+
+def chosen(versions: list[Version], parameter: str) -> Version | None:
+    """The one that the request names, by the run that replaced it."""
+    if (named := request.args.get(parameter)) is None:
+        return None
+    found = next((version for version in versions if str(version.replaced) == named), None)
+    return found or abort(404, "The crawl does not keep that version.")
+
+
+def history_of(texts: Texts, record: Record) -> dict[str, Any]:
+    """The latest two versions are compared, unless the request names others."""
+    versions = texts.catalogue.versions(record)
+    older, newer = chosen(versions, "from") or next(iter(versions[1:]), None), chosen(versions, "to") or versions[0]
+    hunks = compare(texts.read(older.record), texts.read(newer.record)) if older else None
+    return {"record": record, "versions": versions, "older": older, "newer": newer, "hunks": hunks}
+
+
+def changes_of(catalogue: Catalogue, page: int) -> dict[str, Any]:
+    start = (min(page, _LAST_PAGE) - 1) * _CHANGES_A_PAGE
+    records = list(islice(changed.records(catalogue), start, start + _CHANGES_A_PAGE + 1))
+    return {
+        "run": catalogue.run,
+        "records": records[:_CHANGES_A_PAGE],
+        "page": page,
+        "has_more": len(records) > _CHANGES_A_PAGE,
+    }
+
+
+class Watch:
+    """Follows a run that is not finished. The catalogue has only counts, so the rate comes from successive looks."""
+
+    def __init__(self) -> None:
+        self._looks: deque[tuple[float, int, int]] = deque(maxlen=100)  # time, run, done
+
+    def look(self, catalogue: Catalogue) -> dict[str, Any]:
+        now, standing = time.monotonic(), live.standing(catalogue)
+        done = standing.progress.done
+        earlier = [(at, n) for at, run, n in self._looks.copy() if run == catalogue.run and 1 < now - at < _RATE_WINDOW]
+        self._looks.append((now, catalogue.run, done))
+        if earlier:
+            rate: float | None = (done - earlier[0][1]) / (now - earlier[0][0])
+        else:
+            rate = done / standing.age if standing.age else None
+        failures = [(record.url, cause(record)) for record in standing.failures]
+        return {"standing": standing, "rate": rate, "failures": failures, "unfinished": live.is_unfinished(catalogue)}
