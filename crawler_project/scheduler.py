@@ -11,8 +11,9 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from crawler_project.net import _internals
+from crawler_project.net._admission import Decision, Signal, judge
 from crawler_project.net.downloader import Downloader
-from crawler_project.net.host import Host
+from crawler_project.net.host import Host, Verdict
 from crawler_project.net.ticket import KEY
 from crawler_project.run import requests
 from crawler_project.run.crawl import crawl_of
@@ -21,8 +22,8 @@ from crawler_project.run.stopping import watch_for_stop
 from crawler_project.run.tickets import Visit
 from crawler_project.run.visits import Visits
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Demand, Outcome, Supply, Task
-from crawler_project.web.roles import ASSET, CHECK
+from crawler_project.store.records import Demand, Outcome, State, Supply, Task
+from crawler_project.web.roles import ASSET, CHECK, SEED
 
 _TEMPLATES_KEPT = 100_000
 _SHARE_FOR_CHECKS = 0.75  # of the downloader's places; the rest stay free for the crawl, however many hosts are dead
@@ -38,7 +39,6 @@ class Scheduler(BaseScheduler):
         self._spent: str | None = None  # the setting that has ended the fetching of pages
         self._templates: Recent[Request] = Recent(_TEMPLATES_KEPT)  # requests that a plug-in added to
         self._own: dict[int, Request] = {}  # plug-ins' own requests, by the identity of their task
-        self._stale: deque[Task] = deque()  # queued under wider settings; the middlewares refuse them
         self._checks: deque[tuple[Task, Host]] = deque()  # their hosts are ready, but the downloader is busy
         self._seeded = self._over = self._said_idle = False
 
@@ -109,11 +109,7 @@ class Scheduler(BaseScheduler):
             return None
         if self._crawl.renderer and self._crawl.renderer.is_behind:
             return None
-        if self._stale:
-            task = self._stale.popleft()
-            host = self._hosts.get(task.host)
-            host.active += 1
-        elif taken := self._take():
+        if taken := self._take():
             task, host = taken
         elif self._checks and self._has_room_for_a_check():
             task, host = self._checks.popleft()
@@ -127,16 +123,28 @@ class Scheduler(BaseScheduler):
         return self._visits.start(task, host, requests.fetching(task, self._spider, self._templates.get(task.url)))
 
     def _take(self) -> tuple[Task, Host] | None:
-        while (taken := self._hosts.take()) and taken[0].roles & CHECK and not self._has_room_for_a_check():
+        while (taken := self._hosts.take(self._judge)) and taken[0].roles & CHECK and not self._has_room_for_a_check():
             self._checks.append(taken)
         return taken
+
+    def _judge(self, task: Task, host: Host) -> Decision:
+        """What the middlewares and the door would say, so that a refused task costs its host no turn."""
+        crawl, rules = self._crawl, self._crawl.rules
+        if not task.id:  # a plug-in's own request is refused at the door, so that its errback is called
+            obeys = crawl.door._obeys_robots(self._own[id(task)])
+            return Signal.WAIT if judge(task.url, host, rules, obeys_robots=obeys) is Signal.WAIT else Signal.GO
+        if refusal := rules.refuse(task.url, task.depth, task.roles) or crawl._sampling.refuse(task):
+            return Verdict(State.SKIPPED, refusal)
+        if task.roles & SEED and crawl.options.sitemaps and not (host.knows_robots(task.url) or host.given_up):
+            return Signal.WAIT  # robots.txt also names the sitemaps
+        return judge(task.url, host, rules, obeys_robots=crawl.options.robotstxt_obey)
 
     def _has_room_for_a_check(self) -> bool:
         return self._downloader.places_taken < self._crawl.options.concurrent_requests * _SHARE_FOR_CHECKS
 
     def _may_send(self, spelling: str, host: Host) -> bool:
-        allowed = host.allows(spelling) or not self._crawl.options.robotstxt_obey
-        return allowed and not self._crawl.rules.exclude.refuse(spelling, 0, 0)
+        crawl = self._crawl
+        return not isinstance(judge(spelling, host, crawl.rules, obeys_robots=crawl.options.robotstxt_obey), Verdict)
 
     def _limit_is_near(self) -> bool:
         if self._spent:
@@ -160,7 +168,7 @@ class Scheduler(BaseScheduler):
         return not (idle and self._over)
 
     def _is_idle(self) -> bool:
-        return self._seeded and not (self._visits or self._stale or self._checks or self._hosts.any_held())
+        return self._seeded and not (self._visits or self._checks or self._hosts.any_held())
 
     def _demand(self) -> Demand:
         self._visits.reap(_internals.in_progress(self._engine))
@@ -173,7 +181,6 @@ class Scheduler(BaseScheduler):
         crawl = self._crawl
         if supply.lease_lost:
             self._hosts.remove_tasks(lambda task: True)
-            self._stale.clear()
             while self._checks:
                 self._hosts.release(self._checks.pop()[1])
             self._visits.disown()
@@ -181,10 +188,6 @@ class Scheduler(BaseScheduler):
             self._abort()
         crawl.seeds.learn(supply.moves, supply.sessions)
         crawl._sampling.learn(supply.samples)
-        for host, tasks in supply.tasks.items():
-            if stale := {task for task in tasks if crawl.rules.refuse(task.url, task.depth, task.roles)}:
-                self._stale.extend(stale)
-                supply.tasks[host] = [task for task in tasks if task not in stale]
         self._hosts.receive(supply)
         if self._spent:
             self._give_back_pages()

@@ -35,6 +35,15 @@ class Token(Base):
         if not request.url.endswith("/token"):
             await self.get("/".join(request.url.split("/")[:3]) + "/token")
 
+class Scheduling:
+    async def process_spider_output(self, response, result):
+        async for output in result:
+            yield output
+        if response.url.endswith("/"):
+            told = {"callback": lambda response: print(response.status), "errback": lambda fault: print(fault.value)}
+            yield Request(response.url + "secret/a", **told)
+            yield Request(response.url + "secret/b", meta={"dont_obey_robotstxt": True}, **told)
+
 class Rewriter:
     def process_request(self, request):
         if request.url.endswith("/a"):
@@ -74,3 +83,17 @@ def test_a_url_that_a_middleware_rewrites_is_judged_again(crawl, serve):
     site = serve(ROBOTS | {"/": page("/a"), "/secret": "s"})
     crawl(site, DOWNLOADER_MIDDLEWARES={"plugins.Rewriter": 200})
     assert site.asked() == ["/"] and crawl.reasons(site) == {"/a": "robots"}
+
+
+def test_a_scheduled_request_that_robots_txt_forbids_gets_its_errback(crawl, serve):
+    site = serve(ROBOTS | {"*": "page"})
+    result = crawl(site, SPIDER_MIDDLEWARES={"plugins.Scheduling": 500}, SITEMAPS=False)
+    assert sorted(result.out.splitlines()) == ["200", "disallowed by robots.txt"] and site.asked() == ["/", "/secret/b"]
+    assert "/secret/a was refused: disallowed by robots.txt" in result.log
+
+
+def test_what_was_queued_under_other_settings_meets_robots_txt(crawl, serve):
+    site = serve(ROBOTS | {"/": page("/a", "/secret", "/b"), "*": "page"})
+    crawl(site, ROBOTSTXT_OBEY=False, MAX_PAGES=1, SITEMAPS=False)
+    crawl(site, EXCLUDE_PATTERNS="/b", SITEMAPS=False)
+    assert site.asked() == ["/", "/a"] and crawl.reasons(site) == {"/secret": "robots", "/b": "excluded-pattern"}

@@ -13,8 +13,7 @@ from crawler_project.web.roles import ASSET, PAGE
 class DomainMiddleware(Component):
     """Reads INCLUDE_PREFIXES, EXCLUDE_PREFIXES, EXCLUDE_PATTERNS and OFFSITE_ASSETS.
 
-    Links meet the same rules before they are queued. Here they stop what was queued under wider
-    settings, and what a plug-in asks for.
+    Links meet the same rules before they are queued. Here they stop what the browser or a plug-in asks for.
     """
 
     def process_request(self, request: Request) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from scrapy import Request
 
 from crawler_project.config.options import Options
+from crawler_project.net._admission import Signal, judge
 from crawler_project.net.addresses import AddressGuard
 from crawler_project.net.cookies import STRANGERS_JAR, load_jars
 from crawler_project.net.credentials import Credentials
@@ -21,7 +22,6 @@ from crawler_project.net.robots import RobotsReader
 from crawler_project.net.ticket import Purpose, Ticket, ticket_of
 from crawler_project.store.records import Outcome
 from crawler_project.web import urls
-from crawler_project.web.reasons import Refusal
 from crawler_project.web.roles import CHECK
 from crawler_project.web.rules import Rules
 
@@ -29,14 +29,14 @@ if TYPE_CHECKING:
     from crawler_project.net.recorder import Recorder
 
 _FOR_THE_DOOR = (Purpose.ROBOTS, Purpose.PROBE)
-# The task of such a request. What a middleware fetches from within it cannot wait for robots.txt, which waits for that.
+# The task of such a request. A request made from within it skips the robots check; otherwise the two would deadlock.
 _probe: ContextVar[asyncio.Task[object] | None] = ContextVar("probe", default=None)
 
 
 class Door:
     """Applies exclusions, robots.txt, pace, the per-host limit, credentials and the address guard.
 
-    The scheduler hands out only tasks that `hosts` has already judged and given a turn, so those pass
+    Every request is judged here. The scheduler has asked ahead and taken the host's turn for its own, so those pass
     without waiting. Any other request waits here, ahead of them.
     """
 
@@ -77,16 +77,12 @@ class Door:
     async def enter(self, ticket: Ticket) -> Host:
         """After the middlewares. Waits until the request may go, or raises Refused. Give the host to `leave`."""
         url = ticket.request.url if ticket.booked else urls.plain(ticket.request.url)
-        name = urls.host_of(url)
-        if not ticket.booked and ticket.purpose != Purpose.ROBOTS and (refusal := self._excluded(url)):
-            raise Refused(refusal)
-        host = self.hosts.get(name)
+        host = self.hosts.get(name := urls.host_of(url))
         host.entering += 1
         try:
+            await self._admit(ticket, url, host)
             if self.addresses.needs_check(name):  # also under a proxy, which looks the name up again itself
                 await self.addresses.check(await self.addresses.addresses(urls.hostname_of(name)))
-            if not ticket.booked and not ((probe := _probe.get()) and not probe.done()):
-                await self._ask_robots(host, url, ticket)
             if not ticket.booked or host.transfers >= max(host.connections, 1):
                 await self._take_turn(host)
         finally:
@@ -96,15 +92,17 @@ class Door:
         ticket.booked, ticket.started = False, time.monotonic()
         return host
 
-    def _excluded(self, url: str) -> Refusal | None:
-        return self._rules.form.refuse(url, 0, 0) or self._rules.exclude.refuse(url, 0, 0)
+    def _obeys_robots(self, request: Request) -> bool:
+        return self.options.robotstxt_obey and not request.meta.get("dont_obey_robotstxt")
 
-    async def _ask_robots(self, host: Host, url: str, ticket: Ticket) -> None:
-        obey = self.options.robotstxt_obey and not ticket.request.meta.get("dont_obey_robotstxt")
-        while obey and (host.errand or not host.knows_robots(url)):
+    async def _admit(self, ticket: Ticket, url: str, host: Host) -> None:
+        if ticket.purpose == Purpose.ROBOTS:
+            return
+        obeys = self._obeys_robots(ticket.request) and not ((probe := _probe.get()) and not probe.done())
+        while (decision := judge(url, host, self._rules, obeys_robots=obeys)) is Signal.WAIT:
             await asyncio.wait([host.errand or self.hosts.read_robots_of(host, url)])
-        if verdict := self.hosts.objection(host, url, robots=obey):
-            raise Refused(verdict.refusal, verdict.state)
+        if isinstance(decision, Verdict):
+            raise Refused(decision.refusal, decision.state)
 
     @staticmethod
     async def _take_turn(host: Host) -> None:

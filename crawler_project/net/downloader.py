@@ -1,6 +1,7 @@
 """Scrapy's downloader, with the door in place of its queues."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from types import CoroutineType
 from typing import Any
@@ -13,9 +14,13 @@ from twisted.internet.defer import Deferred
 
 from crawler_project.net import _internals
 from crawler_project.net.door import Door
-from crawler_project.net.errors import Aborted
+from crawler_project.net.errors import Aborted, Refused
 from crawler_project.net.stalls import Stalls
-from crawler_project.net.ticket import Ticket, ticket_of
+from crawler_project.net.ticket import Purpose, Ticket, ticket_of
+from crawler_project.web.urls import without_userinfo
+from crawler_project.web.words import shown_url
+
+logger = logging.getLogger(__name__)
 
 
 def door_of(crawler: Crawler) -> Door:
@@ -100,6 +105,8 @@ class Downloader(downloader.Downloader):
         answer = None if error else task.result()
         if self.on_done and (ticket := ticket_of(request)):
             self.on_done(ticket, answer if isinstance(answer, Request) else None)
+        if isinstance(error, Refused) and (ticket := ticket_of(request)) and ticket.purpose == Purpose.PLUGIN:
+            logger.info("A plug-in's request for %s was refused: %s.", shown_url(without_userinfo(request.url)), error)
         if answer is None:
             result.errback(error)
         else:

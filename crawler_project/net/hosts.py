@@ -8,15 +8,14 @@ from operator import attrgetter
 from typing import Any
 
 from crawler_project.config.options import Options
+from crawler_project.net import _admission
+from crawler_project.net._admission import Decision, Signal
 from crawler_project.net.host import Host, Verdict
 from crawler_project.net.pace import Pace
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Demand, Outcome, Permit, State, Supply, Task
-from crawler_project.web.reasons import Reason, Refusal
-from crawler_project.web.roles import SEED
+from crawler_project.store.records import Demand, Outcome, Permit, Supply, Task
 
 _IDLE_HOSTS_KEPT = 2000  # with their robots.txt
-_DISALLOWED = Verdict(State.SKIPPED, Refusal(Reason.ROBOTS))
 
 Job = Callable[[Host, str], Coroutine[Any, Any, None]]  # work for one host, given a URL of it
 
@@ -35,7 +34,6 @@ class Hosts:
         self._options, self._settle, self._wake = options, settle, wake
         self.read_robots, self.open_session = read_robots, open_session
         self.answered = answered
-        self._refuse: Callable[[Task], Refusal | None] = lambda task: None
         self._busy: dict[str, Host] = {}
         self._idle: Recent[Host] = Recent(_IDLE_HOSTS_KEPT)
         self._line: deque[Host] = deque()
@@ -74,12 +72,12 @@ class Hosts:
             host.listed = True
             self._line.append(host)
 
-    def take(self) -> tuple[Task, Host] | None:
-        """The next task that may start, with one of its host's connections booked."""
+    def take(self, judge: Callable[[Task, Host], Decision] | None = None) -> tuple[Task, Host] | None:
+        """The next task that may start, with one of its host's connections set aside for it."""
         while self._line:
             host = self._line.popleft()
             host.listed = False
-            task = self._next_of(host, time.monotonic())
+            task = self._next_of(host, time.monotonic(), judge or self._judge_by_host)
             if host.running_low and not host.drained:
                 self.wants_tasks = True
             if task:
@@ -88,22 +86,25 @@ class Hosts:
                 return task, host
         return None
 
-    def _next_of(self, host: Host, now: float) -> Task | None:
+    def _judge_by_host(self, task: Task, host: Host) -> Decision:
+        obeys = self._options.robotstxt_obey
+        is_known = host.knows_robots(task.url) or not obeys
+        return self.objection(host, task.url, robots=obeys) or (Signal.GO if is_known else Signal.WAIT)
+
+    def _next_of(self, host: Host, now: float, judge: Callable[[Task, Host], Decision]) -> Task | None:
         while host.tasks and host.has_room:
-            url = host.tasks[0].url
-            if verdict := self.objection(host, url, robots=self._options.robotstxt_obey):
-                self._settle(Outcome(host.tasks.popleft(), *verdict))
-            elif refusal := self._refuse(host.tasks[0]):
-                self._settle(Outcome(host.tasks.popleft(), State.SKIPPED, refusal))
-            elif (host.tasks[0].href or url) in self.answered:
+            task = host.tasks[0]
+            if isinstance(decision := judge(task, host), Verdict):
+                self._settle(Outcome(host.tasks.popleft(), *decision))
+            elif (task.href or task.url) in self.answered:
                 return host.tasks.popleft()
             elif now < host.pace.not_before:
                 host.listed = True
                 asyncio.get_running_loop().call_later(host.pace.not_before - now, self._resume, host)
                 break
-            elif not host.knows_robots(url) and self._needs_robots(host.tasks[0]):
-                host.note_referrer(host.tasks[0])
-                self.read_robots_of(host, url)
+            elif decision is Signal.WAIT:
+                host.note_referrer(task)
+                self.read_robots_of(host, task.url)
             elif self.open_session and host.name in self.sessions:
                 self.run_job(host, self.open_session(host, self.sessions.pop(host.name)))
             else:
@@ -111,22 +112,11 @@ class Hosts:
                 return host.tasks.popleft()
         return None
 
-    def _needs_robots(self, task: Task) -> bool:
-        return self._options.robotstxt_obey or bool(self._options.sitemaps and task.roles & SEED)
-
     def read_robots_of(self, host: Host, url: str) -> asyncio.Task[None]:
         assert self.read_robots
         return self.run_job(host, self.read_robots(host, url))
 
-    @staticmethod
-    def objection(host: Host, url: str, *, robots: bool) -> Verdict | None:
-        """Why `url` is not to be requested, as far as is known of its host."""
-        if host.given_up and time.monotonic() < host.given_up_until:
-            return host.given_up
-        if not (robots and host.knows_robots(url)):
-            return None
-        access = host.access[url[:5]]
-        return access.verdict or (None if access.robots.allows(url) else _DISALLOWED)
+    objection = staticmethod(_admission.objection)
 
     def _resume(self, host: Host) -> None:
         host.listed = False

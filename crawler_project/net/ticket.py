@@ -38,7 +38,7 @@ class Reply(NamedTuple):
 class Ticket:
     purpose: Purpose
     request: Request = field(repr=False)
-    booked: bool = False  # the scheduler has had the door's checks made, and has taken the host's next turn
+    booked: bool = False  # the scheduler has already taken the host's next turn for it
     bodies: Bodies | None = None  # takes a large body; without it, the body stays in memory
     is_parsed: bool = True  # the body will be read whole, so it has the lower limit of size
     can_go_on: bool = False  # it failed, but has left more for the next try than it found

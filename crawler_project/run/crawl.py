@@ -45,7 +45,6 @@ class Crawl:
             options, self.rules, download=self.download, wake=self.wake, settle=self.worker.settle,
             abandon=self._abandon, answered=self.answers or (), recorder=self._recorder(),
         )  # fmt: skip
-        self.door.hosts._refuse = self._sampling.refuse
         self.renderer = Renderer(options, self.door, self.download) if options.render != "off" else None
         self.dupefilter = BloomDupeFilter(options, self.rules, self.worker.met, self.worker.frontier.run)
         self.seeds = Seeds(self.worker, self.rules, self.door.hosts, self.dupefilter)
