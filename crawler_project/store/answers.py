@@ -1,4 +1,7 @@
-"""The answers that this process has had, so that the browser and the frontier ask for each URL once between them."""
+"""The answers that this process has had, so that the browser and the frontier ask for each once between them.
+
+As in HTTP, one URL may have several. A `variant` stands for the headers of the request that may have chosen one.
+"""
 
 import json
 import sqlite3
@@ -8,8 +11,8 @@ from typing import NamedTuple
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body
 
-_HOT = 8_000_000  # bytes of the latest answers that stay in memory
-_OVERHEAD = 2000  # bytes, for an answer's headers
+_HOT = 8_000_000  # bytes of the latest bodies that stay in memory, which covers the time until they are saved
+_OVERHEAD = 200  # bytes, for a body's place there
 
 
 class Answer(NamedTuple):
@@ -24,42 +27,45 @@ class Answers:
         self._bodies = bodies
         self._db = sqlite3.connect("", isolation_level=None)  # on disk, and gone with the process
         self._db.executescript(
-            "PRAGMA journal_mode = OFF; CREATE TABLE answers"
-            " (url TEXT PRIMARY KEY, status INTEGER, headers TEXT, path TEXT, sha256 TEXT, body BLOB, archived TEXT)"
+            "PRAGMA journal_mode = OFF; CREATE TABLE answers (url TEXT, variant TEXT, status INTEGER, headers TEXT,"
+            " path TEXT, sha256 TEXT, body BLOB, archived TEXT, PRIMARY KEY (url, variant))"
         )
-        self._hot: OrderedDict[str, Answer] = OrderedDict()
+        self._hot: OrderedDict[str, bytes] = OrderedDict()  # by digest, so none can be out of date
         self._hot_size = 0
 
     def __contains__(self, url: object) -> bool:
-        return url in self._hot or bool(self._db.execute("SELECT 1 FROM answers WHERE url = ?", (url,)).fetchone())
+        return bool(self._db.execute("SELECT 1 FROM answers WHERE url = ?", (url,)).fetchone())
 
     def put(
-        self, url: str, status: int, headers: list[tuple[str, str]], body: Body, path: str | None, archived: str | None
-    ) -> None:
+        self, url: str, status: int, headers: list[tuple[str, str]], body: Body, path: str | None, archived: str | None,
+        variant: str = "",
+    ) -> None:  # fmt: skip
         """With the `path` at which the crawl will save it, the body is not stored twice."""
-        data = None if path and body.file else body.read()
-        row = url, status, json.dumps(headers), path, body.sha256, None if path else data, archived
-        self._db.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-        if data is not None:
-            self._warm(url, Answer(status, headers, data, archived))
+        row = url, variant, status, json.dumps(headers), path, body.sha256, None if path else body.read(), archived
+        self._db.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        if path and not body.file:
+            self._warm(body.sha256, body.read())
 
-    def get(self, url: str) -> Answer | None:
-        if url in self._hot:
-            self._hot.move_to_end(url)
-            return self._hot[url]
-        for _, status, headers, path, sha256, body, archived in self._db.execute(
-            "SELECT * FROM answers WHERE url = ?", (url,)
-        ):
-            if (body := self._bodies.read(path, sha256) if path else body) is not None:
-                return self._warm(
-                    url, Answer(status, [(name, value) for name, value in json.loads(headers)], body, archived)
-                )
+    def _variants(self, url: str) -> list[tuple[str, int, list[tuple[str, str]]]]:
+        """The variant, status and headers of each of a URL's answers. The latest that worked comes first."""
+        sql = "SELECT variant, status, headers FROM answers WHERE url = ? ORDER BY status >= 400, rowid DESC"
+        return [(variant, status, _pairs(headers)) for variant, status, headers in self._db.execute(sql, (url,))]
+
+    def get(self, url: str, variant: str = "") -> Answer | None:
+        sql = "SELECT status, headers, path, sha256, body, archived FROM answers WHERE url = ? AND variant = ?"
+        for status, headers, path, sha256, body, archived in self._db.execute(sql, (url, variant)):
+            if path and (body := self._hot.get(sha256, None) or self._bodies.read(path, sha256)) is not None:
+                self._warm(sha256, body)
+            return None if body is None else Answer(status, _pairs(headers), body, archived)
         return None
 
-    def _warm(self, url: str, answer: Answer) -> Answer:
-        if url not in self._hot:
-            self._hot[url] = answer
-            self._hot_size += len(answer.body) + _OVERHEAD
+    def _warm(self, sha256: str, body: bytes) -> None:
+        self._hot_size += 0 if sha256 in self._hot else len(body) + _OVERHEAD
+        self._hot[sha256] = body
+        self._hot.move_to_end(sha256)
         while self._hot_size > _HOT:
-            self._hot_size -= len(self._hot.popitem(last=False)[1].body) + _OVERHEAD
-        return answer
+            self._hot_size -= len(self._hot.popitem(last=False)[1]) + _OVERHEAD
+
+
+def _pairs(headers: str) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in json.loads(headers)]
