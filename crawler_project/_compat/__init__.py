@@ -24,7 +24,7 @@ MODULES = {
     **_into("store.frontier", "store", "claims ledger rows settlement sweep"),
     **_into("store.readers", "store", "catalogue copies corpus findings summary"),
     "options": "config.options", "reading": "commands._reading", "run.errands": "net.probes",
-    "run.mishaps": "run.failures", "run.visit": "_compat.crawling",
+    "run.mishaps": "run.failures", "run.visit": "_compat.crawling", "run.breeding": "_compat.crawling",
     "run.reading": "run.reader", "search.text": "_compat.text", "search.workers": "_compat.text",
     "store.workers": "store.frontier.leases", "web.css": "content.css_tokens", "web.html": "content.html_links",
     **_into("run", "", "_dispatch _feeds _wiring"),

@@ -1,5 +1,7 @@
 """Released calls whose parts have been replaced, made over the new parts."""
 
+from collections import Counter
+
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -8,11 +10,15 @@ from crawler_project.config.options import Options
 from crawler_project.net.host import Host
 from crawler_project.net.probes import Prober
 from crawler_project.run import tickets
+from crawler_project.run._breeding import Suspects, may_breed
 from crawler_project.run.crawl import Crawl
+from crawler_project.run.reader import Findings
 from crawler_project.run.requests import purpose_of
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.recent import Recent
 from crawler_project.store.records import Offer, Outcome, Task
 from crawler_project.web.media import HTML, TypeRule
+from crawler_project.web.reasons import Reason, Refusal
 
 visit_of = tickets.visit_of
 
@@ -59,3 +65,21 @@ class Errands(Prober):
 
 def redirects_from(catalogue: Catalogue, record: Record) -> list[Record]:
     return catalogue.redirects_from(record)
+
+
+class Breeding:
+    """With its counts in this object, where a crawl has them in its catalogue."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget, self._suspects, self._spent = budget, Suspects(), Counter[str]()
+        self._ancestors: Recent[list[str]] = Recent(50_000)
+
+    def refuse(self, url: str, found: Findings, offers: list[Offer]) -> dict[str, Refusal]:
+        if not (self._budget and may_breed(url, found)):
+            return {}
+        family, ancestors = url.partition("?")[0] + "?", [url, *(self._ancestors.get(url) or ())][:32]
+        for offer in offers:
+            self._ancestors.put(offer.url, ancestors if len(offer.url) > len(url) else [])
+        suspects, room = self._suspects.among(offers, found, ancestors), max(self._budget - self._spent[family], 0)
+        self._spent[family] += len(suspects)
+        return dict.fromkeys(suspects[room:], Refusal(Reason.BREEDING, family[-500:]))

@@ -15,6 +15,7 @@ from crawler_project.run.media_types import is_sitemap, media_type_of
 from crawler_project.run.tickets import Visit
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
+from crawler_project.store.frontier import _memory
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import RENDERED, Task
 from crawler_project.version import __version__
@@ -22,7 +23,7 @@ from crawler_project.web import media, urls
 from crawler_project.web.links import Links
 from crawler_project.web.robots import robots_words
 from crawler_project.web.roles import PAGE, REDIRECT, SEED, SITEMAP
-from crawler_project.web.text import language_tag
+from crawler_project.web.text import language_tag, printable
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
 
@@ -34,6 +35,10 @@ class Findings(NamedTuple):
     answer: str | None = None  # a fingerprint, if it may be one of many URLs' one answer
     dom: "Findings | None" = None  # of the page as a browser built it; its links are among `links`
     read_as: str | None = None  # a digest of all that they came from, if the catalogue will hold the whole of them
+
+    @property
+    def _seen(self) -> "Findings":
+        return self.dom or self
 
 
 def has_content(status: int) -> bool:
@@ -86,11 +91,21 @@ class Reader:
         answer = self._answer(task._replace(sha256=task.dom_sha256, size=len(dom)), capture, facts)
         return found._replace(dom=Findings(capture, found.links, facts), answer=answer)
 
-    def _import_map(self, page: str) -> dict[str, str]:
+    async def _import_map(self, page: str, *, for_script: bool) -> dict[str, str]:
+        """Of a page's whole site. Another process may have read the page that loads a script."""
         known = self._import_maps.get(host := urls.host_of(page))
         if known is None:
             self._import_maps.put(host, known := {})
+        if for_script:
+            known |= await self._worker.in_store(_memory.import_map, self._worker.db, host) | known
         return known
+
+    async def _scan(self, order: Order, size: int, links: Links) -> PageFacts:
+        before = dict(links.import_map)
+        facts = await self._scanning.scan(order, size, links)
+        added = links.import_map.items() - before.items() if order.media_type in media.HTML else ()
+        self._worker.batch.imports += [(urls.host_of(order.name), printable(name), url) for name, url in added]
+        return facts
 
     def _answer(self, task: Task, capture: Capture, facts: PageFacts) -> str | None:
         body = capture.body
@@ -115,7 +130,8 @@ class Reader:
                 headers.get("Refresh", ""), nofollow=bool(directives & {"nofollow", "none"}),
                 as_page=bool(task.roles & (PAGE | SEED)), as_sitemap=as_sitemap, is_limited=not task.roles & SITEMAP,
             )  # fmt: skip
-            links.import_map = self._import_map(task.url if kind in media.HTML else links.page)
+            page = task.url if kind in media.HTML else links.page
+            links.import_map = await self._import_map(page, for_script=kind == media.SCRIPT)
             read_as = self._digest(task, order, (body.sha256, tags, headers.get("Content-Language")))
             if read_as and read_as == task.read_as and body.sha256 == task.sha256:
                 links.kinds, facts = await self._worker.in_store(
@@ -124,7 +140,7 @@ class Reader:
                 links.are_stored = True
                 return facts, read_as
             body.close()
-            facts = await self._scanning.scan(order, body.size, links)
+            facts = await self._scan(order, body.size, links)
         facts.noindex |= bool(directives & {"noindex", "none"})
         facts.language = facts.language or language_tag(headers.get("Content-Language", ""))
         return facts, read_as if links.is_plain and not facts.problem else None

@@ -14,9 +14,9 @@ from twisted.python.failure import Failure
 from crawler_project.config.options import Options
 from crawler_project.items import SavedFile
 from crawler_project.run._dispatch import QuickSignals
+from crawler_project.run._following import Following
 from crawler_project.run._wiring import wire
 from crawler_project.run.absent_page import AbsentPages
-from crawler_project.run.breeding import Breeding
 from crawler_project.run.crawl import Crawl
 from crawler_project.run.failures import Failures
 from crawler_project.run.media_types import Wants
@@ -36,8 +36,7 @@ class SiteSpider(Spider):
     def __init__(self, crawl: Crawl, **arguments: Any) -> None:
         super().__init__()
         self.crawl, self._reader, self._failures = crawl, Reader(crawl), Failures(crawl)
-        self._wants, self._breeding = Wants(crawl.options, crawl.rules), Breeding(crawl.options.max_query_repeats)
-        self._absent_pages = AbsentPages(crawl)
+        self._wants, self._absent_pages = Wants(crawl.options, crawl.rules), AbsentPages(crawl)
         scope, always = crawl.rules.scope.scope, crawl.options.render == "always"
         self._rendering = crawl.renderer and Rendering(crawl.renderer, self._reader, scope, always=always)
         vars(self).update({name: value for name, value in arguments.items() if not hasattr(self, name)})
@@ -54,6 +53,10 @@ class SiteSpider(Spider):
         spider._failures.listen(crawler)
         spider._reader.may_reuse = not any(map(crawler.settings.get, ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES")))
         return spider
+
+    @cached_property
+    def _following(self) -> Following:
+        return Following(self.crawl, self.crawler)
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -73,56 +76,47 @@ class SiteSpider(Spider):
         visit = response.request and visit_of(response.request)
         if not visit or not visit.recorded:
             return
+        found = await self._read(visit, response)
+        visit.outcome, visit.unsaved = await self._decide(visit, found)
+        self._note(visit.outcome, found)
+        offers = await self._following.new_links(visit.outcome, found)
+        item = visit.unsaved and item_of(visit.task, found.capture, found._seen.facts.title, self.crawl.options.extract)
+        for request in self._following.requests(offers, visit):
+            yield request
+        if item:
+            yield item
+        if visit.task.roles & SEED and has_content(response.status):
+            await self._absent_pages.probe(visit.host, visit.task.url)
+
+    async def _read(self, visit: Visit, response: Response) -> Findings:
+        """As a reader sees it: in a browser, if it is a page that needs one."""
         task, found = visit.task, await self._reader.read(visit, response)
-        kept = has_content(response.status) and self._wants.keeps(task, found.capture.media_type)
         if self._rendering and found.capture.media_type in HTML and self.crawl.rules.is_page(task.url, task.roles):
-            found = await self._rendering.complete(task, found)
+            return await self._rendering.complete(task, found)
+        return found
+
+    async def _decide(self, visit: Visit, found: Findings) -> tuple[Outcome, Unsaved | None]:
+        """What becomes of the URL, and what the pipelines are to save of it."""
+        task, capture, sampling = visit.task, found.capture, self.crawl._sampling
+        kept = has_content(capture.status) and self._wants.keeps(task, capture.media_type)
+        outcome = outcome_of(task, found, visit.elapsed, kept=kept)
+        if outcome.location and task.hops >= self.crawl.options.redirect_max_times:
+            outcome = replace(outcome, links={}, has_stored_links=False)  # the catalogue records it as a loop
+        if capture.media_type in HTML and sampling.is_on_trial(task):
+            outcome.score = await sampling.score_page(task, found._seen.capture, found._seen.facts, found.links)
         dom = found.dom and Unsaved(found.dom.capture, found.dom.facts)
-        visit.outcome = outcome = outcome_of(task, found, visit.elapsed, kept=kept)
-        if found.capture.media_type in HTML and self.crawl._sampling.is_on_trial(task):
-            seen = found.dom or found
-            outcome.score = await self.crawl._sampling.score_page(task, seen.capture, seen.facts, found.links)
-        visit.unsaved = Unsaved(found.capture, found.facts, dom) if kept else None
+        return outcome, Unsaved(capture, found.facts, dom) if kept else None
+
+    def _note(self, outcome: Outcome, found: Findings) -> None:
+        """What this answer tells of the rest of the site."""
+        task, seeds = outcome.task, self.crawl.seeds
         if found.links.tracked and (recorder := self.crawl.door.recorder):
             recorder.record_aliases(found.links.tracked.items())
         self._absent_pages.overhear(task, found.capture)
-        if task.roles & SEED:
-            self._note_seed(found, outcome)
-        if outcome.location and task.hops >= self.crawl.options.redirect_max_times:
-            visit.outcome = replace(outcome, links={}, has_stored_links=False)  # the catalogue records it as a loop
-            return
-        admitted, refused = await self.crawl.dupefilter.sift(task, found.links)
-        self.crawl._sampling.give_shapes(outcome, found.links, admitted)
-        bred = self._breeding.refuse(task.url, found, admitted)
-        for offer in refused + [replace(offer, refusal=bred[offer.url]) for offer in admitted if offer.url in bred]:
-            self.crawl.offer(offer)
-        for request in self._follow([offer for offer in admitted if offer.url not in bred], visit):
-            yield request
-        if kept:
-            yield item_of(task, found.capture, (found.dom or found).facts.title, self.crawl.options.extract)
-        if task.roles & SEED and has_content(response.status):
-            await self._absent_pages.probe(visit.host, task.url)
-
-    def _follow(self, offers: list[Offer], visit: Visit) -> list[Request]:
-        """Requests are made only if a middleware or a receiver could tell. Else the offers go to the frontier."""
-        if offers and not self._are_requests_watched:
-            for offer in offers:
-                if not self.crawl.dupefilter.seen(offer):
-                    self.crawl.offer(offer)
-            return []
-        return [offering(offer, visit) for offer in offers]
-
-    @cached_property
-    def _are_requests_watched(self) -> bool:
-        heard = map(QuickSignals(self.crawler).is_heard, (signals.request_scheduled, signals.request_dropped))
-        return any(heard) or bool(self.crawler.engine.scraper.spidermw.middlewares)
-
-    def _note_seed(self, found: Findings, outcome: Outcome) -> None:
-        seed = outcome.task.url
-        if found.capture.values("Set-Cookie"):
-            self.crawl.seeds.set_cookie(seed)
-        if outcome.location and outcome.location != seed:
-            self.crawl.seeds.redirected(seed, outcome.location)
+        if task.roles & SEED and found.capture.values("Set-Cookie"):
+            seeds.set_cookie(task.url)
+        if task.roles & SEED and outcome.location and outcome.location != task.url:
+            seeds.redirected(task.url, outcome.location)
 
     def failed(self, failure: Failure) -> None:
         self._failures.download_failed(failure.request, failure.value)  # type: ignore[attr-defined]

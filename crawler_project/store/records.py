@@ -1,6 +1,7 @@
 """What passes between a crawl and its catalogue."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -165,9 +166,11 @@ class Batch:
     dead_hosts: dict[str, tuple[State, Refusal]] = field(default_factory=dict)
     sessions: list[str] = field(default_factory=list)  # seeds that set a cookie, which every process must fetch
     absent_pages: list[AbsentPage] = field(default_factory=list)
+    imports: list[tuple[str, str, str]] = field(default_factory=list)  # host, name and URL, from its import maps
+    query_repeats: Counter[str] = field(default_factory=Counter)  # suspect links, by path
 
     def __bool__(self) -> bool:
-        return any((self.offers, self.outcomes, self.moves, self.dead_hosts, self.sessions, self.absent_pages))
+        return any(vars(self).values())
 
 
 class HostUse(NamedTuple):

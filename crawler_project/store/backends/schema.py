@@ -113,6 +113,9 @@ ALTER TABLE entries ADD COLUMN score INTEGER;
 CREATE INDEX samples ON entries (shape) WHERE score IS NOT NULL;
 CREATE INDEX left_out ON entries (shape) WHERE reason = 'view' AND shape IS NOT NULL;
 
+CREATE TABLE import_maps (host TEXT NOT NULL, name TEXT NOT NULL, url TEXT NOT NULL, PRIMARY KEY (host, name));
+CREATE TABLE query_repeats (path TEXT PRIMARY KEY, links BIGINT NOT NULL);
+
 DROP VIEW IF EXISTS urls;
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,

@@ -26,6 +26,8 @@ _OF_ONE_RUN = (
     "replaced_links",
     "same_answers",
     "absent_pages",
+    "import_maps",
+    "query_repeats",
 )
 
 
@@ -127,6 +129,7 @@ def wind_up(ledger: Ledger, bodies: Bodies, now: float) -> bool:
     count(db, run, ledger.progress)
     if swept is None:
         bodies.clear_partials(db.value("SELECT started_at FROM runs WHERE id = ?", run))
+        versions._undo_uncommitted(db, bodies, run)
         versions.thin_out(db, bodies, ledger.plan.versions)
         db.query(
             "UPDATE runs SET finished_at = ?, changes = ? WHERE id = ?", now, json.dumps(count_changes(db, run)), run

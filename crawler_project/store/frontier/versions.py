@@ -26,6 +26,8 @@ def bring_back(db: Database, bodies: Bodies, run: int, entry: int, url: str) -> 
     for kind, media_type, version in db.query(earlier, entry, run):
         path = dom_name(url) if kind == RENDERED else file_name(url, media_type)
         where = "entry = ? AND kind = ? AND replaced = ?"
+        for current, sha256 in db.query(f"SELECT path, sha256 FROM captures WHERE {where}", entry, kind, 0):
+            bodies.keep_version(current, sha256)  # until the commit, the catalogue still names it
         try:
             bodies.copy(version, path)
         except FileNotFoundError:  # it was damaged before this run
@@ -36,6 +38,20 @@ def bring_back(db: Database, bodies: Bodies, run: int, entry: int, url: str) -> 
         db.query(f"DELETE FROM captures WHERE {where}", entry, kind, 0)
         db.query(f"UPDATE captures SET replaced = 0, path = ? WHERE {where}", path, entry, kind, run)
     return unwanted
+
+
+def _undo_uncommitted(db: Database, bodies: Bodies, run: int) -> None:
+    """Puts back each file that a killed process replaced, if no later answer has made its row true again.
+
+    The earlier body is among the versions before the new one takes its place, and must not be thinned out.
+    """
+    sql = (
+        "SELECT path, sha256, size FROM entries JOIN captures ON entry = id AND replaced = 0 WHERE entries.run = ?"
+        f" AND (kind = '{RENDERED}' OR coalesce(change, '') NOT IN ('new', 'changed', 'unchanged'))"
+    )
+    for path, sha256, size in db.stream(sql, run):
+        if bodies.has(version_name(sha256), size) and not bodies.load(path, sha256):
+            bodies.copy(version_name(sha256), path)
 
 
 def thin_out(db: Database, bodies: Bodies, keep: int) -> None:

@@ -1,0 +1,69 @@
+"""From a page's links to the frontier."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+
+from crawler_project.run._breeding import Suspects, may_breed
+from crawler_project.run._dispatch import QuickSignals
+from crawler_project.run.crawl import Crawl
+from crawler_project.run.reader import Findings
+from crawler_project.run.requests import offering
+from crawler_project.run.tickets import Visit
+from crawler_project.store.frontier import _memory
+from crawler_project.store.records import Offer, Outcome, Task
+from crawler_project.web.reasons import Reason, Refusal
+
+
+class Following:
+    """Reads MAX_QUERY_REPEATS: how many suspect links from a path to itself are followed."""
+
+    def __init__(self, crawl: Crawl, crawler: Crawler) -> None:
+        self._crawl, self._crawler, self._suspects = crawl, crawler, Suspects()
+
+    async def new_links(self, outcome: Outcome, found: Findings) -> list[Offer]:
+        """Those that are to be followed. The others go to the catalogue with their reasons."""
+        crawl, task = self._crawl, outcome.task
+        if outcome.links == {}:
+            return []
+        # Sifting counts a refused link as seen, so nothing may wait between that and the batch.
+        ancestors, spent = await self._past_of(task, found)
+        admitted, refused = await crawl.dupefilter.sift(task, found.links)
+        crawl._sampling.give_shapes(outcome, found.links, admitted)
+        bred = self._bred(task, found, admitted, ancestors, spent) if ancestors else {}
+        for offer in refused + [replace(offer, refusal=bred[offer.url]) for offer in admitted if offer.url in bred]:
+            crawl.offer(offer)
+        return [offer for offer in admitted if offer.url not in bred]
+
+    async def _past_of(self, task: Task, found: Findings) -> tuple[list[str], int]:
+        """If its query may breed: the page and those that led to it, and the suspect links that its path has had."""
+        worker = self._crawl.worker
+        if not (self._crawl.options.max_query_repeats and may_breed(task.url, found)):
+            return [], 0
+        return await worker.in_store(_memory.query_history, worker.db, task.id, task.url.partition("?")[0])
+
+    def _bred(
+        self, task: Task, found: Findings, offers: list[Offer], ancestors: list[str], spent: int
+    ) -> dict[str, Refusal]:
+        path, uncommitted = task.url.partition("?")[0], self._crawl.worker.batch.query_repeats
+        suspects = self._suspects.among(offers, found, ancestors)
+        room = max(self._crawl.options.max_query_repeats - spent - uncommitted[path], 0)
+        uncommitted += Counter({path: len(suspects)})
+        return dict.fromkeys(suspects[room:], Refusal(Reason.BREEDING, f"{path}?"[-500:]))
+
+    def requests(self, offers: list[Offer], visit: Visit) -> list[Request]:
+        """They are made only if a spider middleware or a receiver could tell. Else the offers go to the frontier."""
+        if not offers or self._are_requests_watched:
+            return [offering(offer, visit) for offer in offers]
+        for offer in offers:
+            if not self._crawl.dupefilter.seen(offer):
+                self._crawl.offer(offer)
+        return []
+
+    @cached_property
+    def _are_requests_watched(self) -> bool:
+        heard = map(QuickSignals(self._crawler).is_heard, (signals.request_scheduled, signals.request_dropped))
+        return any(heard) or bool(self._crawler.engine.scraper.spidermw.middlewares)
