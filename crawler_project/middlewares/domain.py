@@ -20,10 +20,8 @@ class DomainMiddleware(Component):
         if (ticket := ticket_of(request)) and ticket.purpose in (Purpose.ROBOTS, Purpose.PROBE, Purpose.CHECK):
             return
         visit = visit_of(request)
-        if visit and request.url == (visit.task.href or visit.task.url):
-            url = visit.task.url
-        else:
-            url = urls.plain(request.url)
+        is_as_queued = visit and request.url == (visit.task.href or visit.task.url)
+        url = visit.task.url if visit and is_as_queued else urls.plain(request.url)
         roles = visit.task.roles if visit else ASSET if ticket and ticket.purpose == Purpose.BROWSER else PAGE
         if refusal := self.crawl.rules.refuse_place(url, roles):
             raise Refused(refusal)

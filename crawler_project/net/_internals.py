@@ -1,14 +1,11 @@
 """Every use of a private Scrapy API. tests/test_internals.py fails if one of them moves."""
 
-from collections.abc import AsyncIterator, Awaitable, Container
-from typing import Any
+from collections.abc import Container
 
 from scrapy import Request
-from scrapy.core.downloader.handlers import DownloadHandlers
 from scrapy.core.engine import ExecutionEngine
 from scrapy.downloadermiddlewares import redirect
 from scrapy.http import Response
-from twisted.python.failure import Failure
 
 
 def wake(engine: ExecutionEngine) -> None:
@@ -25,31 +22,6 @@ def in_progress(engine: ExecutionEngine) -> Container[Request]:
 def is_closing(engine: ExecutionEngine) -> bool:
     """True while the engine waits for the requests in flight, which is before any closing signal."""
     return engine._slot is None or engine._slot.closing is not None
-
-
-def take_output_in_turn(engine: ExecutionEngine) -> None:
-    """For CONCURRENT_ITEMS=1, at which Scrapy still makes a queue and two tasks for each response."""
-    scraper = engine.scraper
-    in_parallel = scraper.handle_spider_output_async
-
-    async def in_turn(result: Any, request: Request, response: Response | Failure) -> None:
-        if not isinstance(result, AsyncIterator):
-            return await in_parallel(result, request, response)
-        try:
-            async for output in result:
-                await scraper._process_spidermw_output_async(output, response)
-        except Exception:
-            scraper.handle_spider_error(Failure(), request, response)
-
-    if scraper.concurrent_items == 1:
-        scraper.handle_spider_output_async = in_turn  # type: ignore[method-assign]
-
-
-def download(handlers: DownloadHandlers, request: Request) -> Awaitable[Response]:
-    """Scrapy parses the whole URL to find its scheme."""
-    scheme = request.url.partition(":")[0]
-    handler = handlers._handlers.get(scheme) if scheme not in handlers._old_style_handlers else None
-    return handler.download_request(request) if handler else handlers.download_request_async(request)
 
 
 def use_bundled_suffix_list() -> None:

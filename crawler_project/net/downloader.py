@@ -3,8 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from types import CoroutineType
-from typing import Any
 
 from scrapy import Request, Spider, signals
 from scrapy.core import downloader
@@ -35,10 +33,6 @@ class Downloader(downloader.Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._door = door_of(crawler)
-        self._has_plug_ins = not all(
-            type(m).__module__.startswith("crawler_project.") for m in self.middleware.middlewares
-        )
-        self._methods: Any = self.middleware.methods
         self._running: set[asyncio.Task[Response | Request]] = set()
         self._stalls = Stalls(self._door.options, self.active, lambda: _internals.wake(crawler.engine))
 
@@ -60,27 +54,7 @@ class Downloader(downloader.Downloader):
 
     async def _through_middlewares(self, request: Request) -> Response | Request:
         self._door.present(request)
-        if self._has_plug_ins:
-            return await self.middleware.download_async(self._transfer, request)
-        # The same course, without Scrapy's checks of what each method returns, which cost more than the methods.
-        methods, answer = self._methods, None
-        try:
-            for method in methods["process_request"]:
-                if (answer := method(request)) and (answer := await answer):
-                    break
-            else:
-                answer = await self._transfer(request)
-        except Exception as error:
-            for method in methods["process_exception"]:
-                if pending := method(request, error):
-                    await pending
-            raise
-        for method in methods["process_response"]:
-            if type(answer := method(request, answer)) is CoroutineType:
-                answer = await answer
-            if isinstance(answer, Request):
-                break
-        return answer
+        return await self.middleware.download_async(self._transfer, request)
 
     async def _transfer(self, request: Request) -> Response:
         send, spider = self.signals.send_catch_log, self.crawler.spider
@@ -88,7 +62,7 @@ class Downloader(downloader.Downloader):
         host = await self._door.enter(ticket)
         send(signals.request_reached_downloader, request=request, spider=spider)
         try:
-            response = await _internals.download(self.handlers, request)
+            response = await self.handlers.download_request_async(request)
             send(signals.response_downloaded, response=response, request=request, spider=spider)
             return response
         finally:

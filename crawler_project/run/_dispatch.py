@@ -1,4 +1,4 @@
-"""The signals that every request sends, at a fraction of the cost."""
+"""The signals that every request sends, at a fraction of the cost, for plug-ins too."""
 
 import inspect
 import logging

@@ -2,17 +2,10 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import cached_property
-
-from scrapy import Request, signals
-from scrapy.crawler import Crawler
 
 from crawler_project.run._breeding import Suspects, may_breed
-from crawler_project.run._dispatch import QuickSignals
 from crawler_project.run.crawl import Crawl
 from crawler_project.run.reader import Findings
-from crawler_project.run.requests import offering
-from crawler_project.run.tickets import Visit
 from crawler_project.store.frontier import _memory
 from crawler_project.store.records import Offer, Outcome, Task
 from crawler_project.web.reasons import Reason, Refusal
@@ -21,8 +14,8 @@ from crawler_project.web.reasons import Reason, Refusal
 class Following:
     """Reads MAX_QUERY_REPEATS: how many suspect links from a path to itself are followed."""
 
-    def __init__(self, crawl: Crawl, crawler: Crawler) -> None:
-        self._crawl, self._crawler, self._suspects = crawl, crawler, Suspects()
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl, self._suspects = crawl, Suspects()
 
     async def new_links(self, outcome: Outcome, found: Findings) -> list[Offer]:
         """Those that are to be followed. The others go to the catalogue with their reasons."""
@@ -53,17 +46,3 @@ class Following:
         room = max(self._crawl.options.max_query_repeats - spent - uncommitted[path], 0)
         uncommitted += Counter({path: len(suspects)})
         return dict.fromkeys(suspects[room:], Refusal(Reason.BREEDING, f"{path}?"[-500:]))
-
-    def requests(self, offers: list[Offer], visit: Visit) -> list[Request]:
-        """They are made only if a spider middleware or a receiver could tell. Else the offers go to the frontier."""
-        if not offers or self._are_requests_watched:
-            return [offering(offer, visit) for offer in offers]
-        for offer in offers:
-            if not self._crawl.dupefilter.seen(offer):
-                self._crawl.offer(offer)
-        return []
-
-    @cached_property
-    def _are_requests_watched(self) -> bool:
-        heard = map(QuickSignals(self._crawler).is_heard, (signals.request_scheduled, signals.request_dropped))
-        return any(heard) or bool(self._crawler.engine.scraper.spidermw.middlewares)

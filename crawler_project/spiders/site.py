@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -37,6 +36,7 @@ class SiteSpider(Spider):
         super().__init__()
         self.crawl, self._reader, self._failures = crawl, Reader(crawl), Failures(crawl)
         self._wants, self._absent_pages = Wants(crawl.options, crawl.rules), AbsentPages(crawl)
+        self._following = Following(crawl)
         scope, always = crawl.rules.scope.scope, crawl.options.render == "always"
         self._rendering = crawl.renderer and Rendering(crawl.renderer, self._reader, scope, always=always)
         vars(self).update({name: value for name, value in arguments.items() if not hasattr(self, name)})
@@ -53,10 +53,6 @@ class SiteSpider(Spider):
         spider._failures.listen(crawler)
         spider._reader.may_reuse = not any(map(crawler.settings.get, ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES")))
         return spider
-
-    @cached_property
-    def _following(self) -> Following:
-        return Following(self.crawl, self.crawler)
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -81,8 +77,8 @@ class SiteSpider(Spider):
         self._note(visit.outcome, found)
         offers = await self._following.new_links(visit.outcome, found)
         item = visit.unsaved and item_of(visit.task, found.capture, found._seen.facts.title, self.crawl.options.extract)
-        for request in self._following.requests(offers, visit):
-            yield request
+        for offer in offers:
+            yield offering(offer, visit)
         if item:
             yield item
         if visit.task.roles & SEED and has_content(response.status):
