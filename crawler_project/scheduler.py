@@ -104,6 +104,9 @@ class Scheduler(BaseScheduler):
     def _next(self) -> Request | None:
         if self._visits.again:
             return self._visits.resend()
+        if self._crawl._is_signing_in:
+            return None
+        self._give_back_signed_out()
         if self._crawl.allowance.is_limited and self._limit_is_near():
             return None
         if self._crawl.renderer and self._crawl.renderer.is_behind:
@@ -157,6 +160,12 @@ class Scheduler(BaseScheduler):
         for task in self._hosts.remove_tasks(lambda task: not task.roles & (ASSET | CHECK)):
             self._worker.settle(Outcome(task))
 
+    def _give_back_signed_out(self) -> None:
+        """Their URLs stay in the queue, for the same command with fresh cookies."""
+        if hosts := self._crawl._signed_out:
+            for task in self._hosts.remove_tasks(lambda task: task.host in hosts):
+                self._worker.settle(Outcome(task))
+
     def has_pending_requests(self) -> bool:
         """The engine asks only when the seeds are in and nothing is in flight."""
         self._seeded = True
@@ -173,7 +182,7 @@ class Scheduler(BaseScheduler):
         self._visits.reap(_internals.in_progress(self._engine))
         demand = self._hosts.demand()
         demand.idle = self._said_idle = self._is_idle()
-        demand.assets_only = bool(self._spent)
+        demand.assets_only, demand.closed = bool(self._spent), tuple(self._crawl._signed_out)
         return demand
 
     def _receive(self, supply: Supply) -> None:

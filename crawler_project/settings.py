@@ -59,6 +59,10 @@ OUTAGE_WAIT = 120
 MAX_HOST_WAIT = 900
 
 # Signing in
+LOGIN_URL = None
+LOGIN_USER = None
+LOGIN_PASS = None  # else the environment variable of that name, or a prompt
+SIGNED_IN = None  # learnt
 COOKIES_FILE = None
 DEFAULT_REQUEST_HEADERS: dict[str, str] = {}
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.dokuwiki import MINUTES, DokuWiki
+from tests.support.dokuwiki import MINUTES, PASSWORD, DokuWiki
 
 
 @pytest.fixture
@@ -38,3 +38,21 @@ def test_even_with_its_views_it_changes_nothing(crawl, wiki, tmp_path):
     reasons = crawl.reasons()
     assert any("do=revisions" in url for url in crawl.saved()) and wiki.contents() == before
     assert {reason for url, reason in reasons.items() if "minutes0&do=edit" in url or "do=logout" in url} == {"action"}
+
+
+def test_it_signs_in_by_the_form_and_tells_of_a_wrong_password(crawl, wiki):
+    before, form = wiki.contents(), {"LOGIN_URL": wiki.url("do=login"), "LOGIN_USER": "ann"}
+    assert "username or password was wrong" in crawl(wiki.url(), LOGIN_PASS="other", status=1, **form).log
+    crawl(wiki.url(), LOGIN_PASS=PASSWORD, **form)
+    assert len(secrets_in(crawl)) == MINUTES and wiki.contents() == before
+
+
+@pytest.mark.parametrize("seed", ["id=start", "id=members:start"])
+def test_a_refresh_with_a_dead_cookie_replaces_nothing(crawl, wiki, tmp_path, seed):
+    cookies = wiki.sign_in("ann", tmp_path / "cookies.txt")
+    crawl(wiki.url(seed), COOKIES_FILE=cookies)
+    files = crawl.files()
+    cookies.write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tDokuWiki\tended\n")
+    assert "not signed in at 127.0.0.1" in crawl(wiki.url(seed), COOKIES_FILE=cookies, status=3).log
+    assert crawl.files() == files
+    assert "Resuming" in crawl(wiki.url(seed), COOKIES_FILE=wiki.sign_in("ann", cookies)).log

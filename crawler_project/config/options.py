@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from http.cookiejar import Cookie
 from pathlib import Path
 from typing import Any, Self
@@ -13,7 +13,7 @@ from scrapy.settings import BaseSettings
 from scrapy.settings.default_settings import RETRY_HTTP_CODES
 
 from crawler_project import settings as defaults
-from crawler_project.config import addresses, browser
+from crawler_project.config import _login, addresses, browser
 from crawler_project.config import values as v
 from crawler_project.config.checks import check_scrapy_settings
 from crawler_project.config.cookie_file import read_cookies
@@ -174,6 +174,10 @@ class Options:
 
     follow_actions: bool | tuple[re.Pattern[str], ...] = _setting(_all_none_or_patterns, False)
     follow_views: bool | tuple[re.Pattern[str], ...] = _setting(_all_none_or_patterns, False)
+    login_url: str | None = _setting(v.optional(_login.form_url), None)
+    login_user: str | None = _setting(_login.as_written, None)
+    login_pass: str | None = _setting(_login.as_written, None)
+    signed_in: str | Query | None = _setting(v.optional(_login.marker), None)
 
     @classmethod
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
@@ -197,6 +201,10 @@ class Options:
         check_scrapy_settings(settings)
         options = cls(**given)
         options._check()
+        if need_seeds:
+            options = replace(
+                options, login_pass=_login.password(options.login_url, options.login_user, options.login_pass)
+            )
         if need_seeds:
             check_not_in_export(options.output_dir)
         return options
@@ -233,7 +241,7 @@ class Options:
     def _is_signed_in(self) -> bool:
         has_secret_header = any(name not in _PLAIN_HEADERS for name in self.default_request_headers)
         has_password = self.httpauth_user or self.httpauth_pass or any("@" in urls.host_of(seed) for seed in self.seeds)
-        return bool(self.cookies_file or has_password or has_secret_header)
+        return bool(self.cookies_file or self.login_url or self.signed_in or has_password or has_secret_header)
 
     def identity(self) -> urls.Identity:
         return urls.Identity(self.tracking_parameters, self.session_parameters)

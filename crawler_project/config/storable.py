@@ -24,11 +24,12 @@ _SAFE = frozenset({
     "CLOSESPIDER_TIMEOUT", "CLOSESPIDER_TIMEOUT_NO_ITEM", "MEMUSAGE_ENABLED", "MEMUSAGE_LIMIT_MB",
     "MEMUSAGE_WARNING_MB", "MEMUSAGE_CHECK_INTERVAL_SECONDS", "CONCURRENT_ITEMS", "SCRAPER_SLOT_MAX_ACTIVE_SIZE",
     "REACTOR_THREADPOOL_MAXSIZE",
-}) - {"HTTPAUTH_USER", "HTTPAUTH_PASS", "RENDER_BROWSER"}  # fmt: skip
+}) - {"HTTPAUTH_USER", "HTTPAUTH_PASS", "LOGIN_PASS", "RENDER_BROWSER"}  # fmt: skip
 # These speak of one start of the program, so the next does not miss them.
 _OF_ONE_START = (
     "OUTPUT_DIR", "CONFIG", "DELTAFETCH_RESET", "ALLOW_SAME_ANSWER", "LOG_*", "LOGSTATS_INTERVAL", "STATS_DUMP",
     "*_DEBUG", "FEED_*", "BOT_NAME", "TELNETCONSOLE_*", "REMOTE_CONTROL_*",
+    "LOGIN_PASS",  # which is asked for
 )  # fmt: skip
 _DATABASE = re.compile(r"(postgres(?:ql)?://)(?:([^:@/?]*)(?::[^@/?]*)?(@))?([^@?]*)(?:\?([^@]*))?")
 _PLAIN_PARAMETERS = ("host", "port", "user", "dbname", "sslmode", "connect_timeout", "application_name")

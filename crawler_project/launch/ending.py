@@ -58,6 +58,11 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
 
 
 def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
+    for host, loss in crawl._signed_out.items():
+        left = f"No refusal was saved, and {counted(summary.queued, 'URL')} stayed in the queue."
+        return STILL_FAILING, printable(
+            f"Stopped after {took}: not signed in at {host}: {loss}. {left} {_how_to_sign_in(crawl)}"
+        )
     if not crawl.worker.finished:
         rest = f"with {counted(summary.queued, 'URL')} queued. Run the same command to resume."
         if crawl.worker.close_reason in (None, "shutdown"):
@@ -67,6 +72,12 @@ def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
     if failing := sum(count for host, count in summary.failing_hosts.items() if crawl.rules.scope.scope.has_host(host)):
         return STILL_FAILING, f"Finished in {took}, but {counted(failing, 'URL')} failed. The next run tries again."
     return 0, f"Finished in {took}."
+
+
+def _how_to_sign_in(crawl: Crawl) -> str:
+    if not crawl.options.cookies_file:
+        return "Renew the password or the headers, and run the same command to go on."
+    return "Save fresh cookies in COOKIES_FILE (`sitecrawl login URL` does that), and run the same command to go on."
 
 
 def _no_seed(summary: Summary) -> str:

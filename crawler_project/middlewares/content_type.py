@@ -8,10 +8,11 @@ from scrapy.http import Headers, Response
 from crawler_project.content.registry import extractor_for
 from crawler_project.net.errors import Refused
 from crawler_project.net.ticket import Reply
+from crawler_project.run._session import is_watched
 from crawler_project.run.component import Component
 from crawler_project.run.media_types import Wants, is_sitemap, media_type_of, needs_sniffing
 from crawler_project.run.tickets import Visit, visit_of
-from crawler_project.web.media import SNIFF_BYTES
+from crawler_project.web.media import HTML, SNIFF_BYTES
 from crawler_project.web.reasons import Reason, Refusal
 
 _IDLE_BODY = 1 << 16  # bytes of a redirect or an error page that are read to keep the connection
@@ -46,9 +47,13 @@ class ContentTypeMiddleware(Component):
 
     def _judge(self, visit: Visit, reply: Reply) -> None:
         kind = media_type_of(visit.task, reply.headers, reply.body, whole=False)
-        if self._wants.refuse(visit.task, kind):
+        if self._refuse(visit, kind):
             raise StopDownload(fail=False)
         visit.is_parsed = extractor_for(kind).has_links or is_sitemap(visit.task, kind)
+
+    def _refuse(self, visit: Visit, kind: str) -> Refusal | None:
+        # A page in place of an image may be a sign-in form, which the spider has to see.
+        return None if kind in HTML and is_watched(self.crawl, visit.task) else self._wants.refuse(visit.task, kind)
 
     def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
@@ -56,7 +61,7 @@ class ContentTypeMiddleware(Component):
             return response
         whole = "download_stopped" not in response.flags
         kind = media_type_of(visit.task, response.headers, visit.body_of(response), whole=whole)
-        if refusal := self._wants.refuse(visit.task, kind):
+        if refusal := self._refuse(visit, kind):
             raise Refused(refusal, media_type=kind)
         if not whole and visit.recorded:
             raise Refused(Refusal(Reason.PLUGIN, "it stopped the download"), media_type=kind)

@@ -9,6 +9,8 @@ from crawler_project.run.tickets import visit_of
 from crawler_project.web import urls
 from crawler_project.web.roles import ASSET, PAGE
 
+_ANYWHERE = (Purpose.ROBOTS, Purpose.PROBE, Purpose.CHECK, Purpose.LOGIN, Purpose.SESSION)
+
 
 class DomainMiddleware(Component):
     """Reads INCLUDE_PREFIXES, EXCLUDE_PREFIXES, EXCLUDE_PATTERNS and OFFSITE_ASSETS.
@@ -17,7 +19,7 @@ class DomainMiddleware(Component):
     """
 
     def process_request(self, request: Request) -> None:
-        if (ticket := ticket_of(request)) and ticket.purpose in (Purpose.ROBOTS, Purpose.PROBE, Purpose.CHECK):
+        if (ticket := ticket_of(request)) and ticket.purpose in _ANYWHERE:
             return
         visit = visit_of(request)
         is_as_queued = visit and request.url == (visit.task.href or visit.task.url)

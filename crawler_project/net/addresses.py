@@ -49,7 +49,8 @@ class AddressGuard:
         self._seed_hosts = {urls.host_of(seed) for seed in options.seed_names()}
         self._answers: Recent[tuple[float, asyncio.Future[list[str]]]] = Recent(10_000)
         self._threads = ThreadPoolExecutor(32, "dns")
-        self.trusted_names = set(map(urls.hostname_of, self._seed_hosts))  # proxies are added
+        self._named = self._seed_hosts | ({urls.host_of(options.login_url)} if options.login_url else set())
+        self.trusted_names = set(map(urls.hostname_of, self._named))  # proxies are added
 
     async def addresses(self, name: str) -> list[str]:
         """Empty if the name is not found."""
@@ -61,7 +62,7 @@ class AddressGuard:
         return answer.result() if answer.done() else await asyncio.shield(answer)
 
     def needs_check(self, host: str) -> bool:
-        return not self._allowed and host not in self._seed_hosts
+        return not self._allowed and host not in self._named
 
     async def check(self, addresses: list[str]) -> None:
         """Raises Refused."""

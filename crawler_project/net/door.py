@@ -49,6 +49,7 @@ class Door:
         self.credentials, self.addresses = Credentials(options), AddressGuard(options)
         self.recorder = recorder  # of what passes
         self.jars = load_jars(options)
+        self._storage: dict[str, dict[str, str]] = {}  # the local storage that rendered pages start with, by origin
         self.prober = Prober(download, options)
         robots = RobotsReader(options, self.prober, rules.scope.scope)
         self.hosts = Hosts(options, settle, wake, robots.read, self.prober.open_session, answered)
@@ -57,6 +58,7 @@ class Door:
     def present(self, request: Request) -> Ticket:
         """Before the middlewares, so that they see the credentials. A request with no ticket is a plug-in's."""
         ticket = ticket_of(request) or Ticket(Purpose.PLUGIN, request)
+        ticket.presented = time.monotonic()
         if ticket.purpose in _FOR_THE_DOOR:
             _probe.set(asyncio.current_task())
         if anonymous := self.options.check_links and self._serves_a_check(ticket):
@@ -96,7 +98,7 @@ class Door:
         return self.options.robotstxt_obey and not request.meta.get("dont_obey_robotstxt")
 
     async def _admit(self, ticket: Ticket, url: str, host: Host) -> None:
-        if ticket.purpose == Purpose.ROBOTS:
+        if ticket.purpose in (Purpose.ROBOTS, Purpose.LOGIN):
             return
         obeys = self._obeys_robots(ticket.request) and not ((probe := _probe.get()) and not probe.done())
         while (decision := judge(url, host, self._rules, obeys_robots=obeys)) is Signal.WAIT:

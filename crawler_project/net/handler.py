@@ -30,6 +30,7 @@ from crawler_project.store.body import Body
 from crawler_project.web.reasons import Reason, Refusal
 
 _CONNECT_TIMEOUT = 10.0
+_UNRECORDED = (Purpose.CHECK, Purpose.LOGIN, Purpose.SESSION)  # they give no copy, and one has the password
 _MAX_HEADER = 256 * 1024  # bytes in one header, as in Chromium
 
 
@@ -68,7 +69,7 @@ class HttpHandler:
         ticket = ticket_of(request) or Ticket(Purpose.PLUGIN, request)
         timeout = request.meta.get("download_timeout", self._options.download_timeout)
         resumption = Resumption(ticket.bodies, request.url) if ticket.bodies else None
-        is_recorded = self._recorder and ticket.purpose != Purpose.CHECK  # a check reads no body, and is no copy
+        is_recorded = self._recorder and ticket.purpose not in _UNRECORDED
         tap = start_tap(ticket.bodies.draft if ticket.bodies else None) if is_recorded else None
         try:
             reply, whole = await self._download(ticket, timeout, resumption)

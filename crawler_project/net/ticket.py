@@ -22,6 +22,8 @@ class Purpose(StrEnum):
     ROBOTS = "robots"
     PROBE = "probe"  # whether a host is up, or for a seed's cookie
     CHECK = "check"  # whether a link that leaves the scope works
+    LOGIN = "login"  # the user has named the form, so no rule stands in the way, and nothing records it
+    SESSION = "session"  # whether the crawl is still signed in
     BROWSER = "browser"
     PLUGIN = "plug-in"
 
@@ -49,6 +51,7 @@ class Ticket:
     elapsed: float | None = None  # until it left
     reply: Reply | None = None
     on_stall: Callable[[], object] | None = None  # called once it has waited unusually long for an answer
+    presented: float = 0.0  # when it was given its credentials and cookies
 
     def __post_init__(self) -> None:
         self.request.meta[KEY] = self

@@ -50,6 +50,8 @@ class Crawl:
         self.seeds = Seeds(self.worker, self.rules, self.door.hosts, self.dupefilter)
         self.scanning = Scanning(scanner_for(options))
         self.visits: dict[str, Visit] = {}  # under way, by URL
+        self._is_signing_in = bool(options.login_url)  # no task is handed out meanwhile
+        self._signed_out: dict[str, str] = {}  # the hosts that are no longer asked, and how the loss of each showed
 
     def _recorder(self) -> "Recorder | None":
         if not self.options.warc:

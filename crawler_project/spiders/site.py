@@ -14,6 +14,7 @@ from crawler_project.config.options import Options
 from crawler_project.items import SavedFile
 from crawler_project.run._dispatch import QuickSignals
 from crawler_project.run._following import Following
+from crawler_project.run._session import Session
 from crawler_project.run._wiring import wire
 from crawler_project.run.absent_page import AbsentPages
 from crawler_project.run.crawl import Crawl
@@ -36,7 +37,7 @@ class SiteSpider(Spider):
         super().__init__()
         self.crawl, self._reader, self._failures = crawl, Reader(crawl), Failures(crawl)
         self._wants, self._absent_pages = Wants(crawl.options, crawl.rules), AbsentPages(crawl)
-        self._following = Following(crawl)
+        self._following, self._session = Following(crawl), Session(crawl)
         scope, always = crawl.rules.scope.scope, crawl.options.render == "always"
         self._rendering = crawl.renderer and Rendering(crawl.renderer, self._reader, scope, always=always)
         vars(self).update({name: value for name, value in arguments.items() if not hasattr(self, name)})
@@ -65,6 +66,7 @@ class SiteSpider(Spider):
         return False
 
     async def start(self) -> AsyncIterator[Request]:
+        await self._session.sign_in()
         for name, spelling in self.crawl.options.seed_names().items():
             yield offering(Offer(name, 0, SEED | PAGE, href=spelling if spelling != name else None))
 
@@ -73,6 +75,8 @@ class SiteSpider(Spider):
         if not visit or not visit.recorded:
             return
         found = await self._read(visit, response)
+        if not await self._session.vouches_for(visit, found):
+            return
         visit.outcome, visit.unsaved = await self._decide(visit, found)
         self._note(visit.outcome, found)
         offers = await self._following.new_links(visit.outcome, found)

@@ -59,6 +59,9 @@ class Answers:
             return None if body is None else Answer(status, _pairs(headers), body, archived)
         return None
 
+    def _forget(self) -> None:
+        self._db.execute("DELETE FROM answers")
+
     def _warm(self, sha256: str, body: bytes) -> None:
         self._hot_size += 0 if sha256 in self._hot else len(body) + _OVERHEAD
         self._hot[sha256] = body

@@ -192,6 +192,7 @@ class Demand:
     unknown: HostUse
     assets_only: bool = False
     idle: bool = False  # it has offered its seeds and has nothing in hand
+    closed: tuple[str, ...] = ()  # hosts that it no longer asks
 
 
 class Permit(NamedTuple):

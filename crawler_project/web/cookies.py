@@ -88,6 +88,9 @@ class Jar:
         elif len(held) > _MOST_FOR_A_DOMAIN:
             del held[next(iter(held))]
 
+    def _all(self) -> list[Cookie]:
+        return [cookie for held in self._by_domain.values() for cookie in held.values()]
+
     def cookies_for(self, url: str) -> list[Cookie]:
         """Those with longer paths first."""
         if not self._by_domain:

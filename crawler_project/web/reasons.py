@@ -58,6 +58,7 @@ class Reason(StrEnum):
     LONG_WAIT = "long-wait", "the host asked for too long a wait", "MAX_HOST_WAIT"
     ROBOTS_DOWN = "robots-unavailable", "robots.txt could not be read", "ROBOTSTXT_OBEY"
     SAME_ANSWER = "same-answer", "one of many pages that turned into the same answer", "ALLOW_SAME_ANSWER"
+    REFUSAL = "refusal", "the site gave a sign-in form or a refusal in place of the page"
     WRITE = "write-error", "its file could not be written"
     ERROR = "error", "a component raised an exception"
     SETS_COOKIE = "sets-cookie", "a redirect that sets a cookie"

@@ -1,8 +1,12 @@
 """What reading one page means for another, kept in the catalogue so that it holds across a resume and among workers."""
 
-from crawler_project.store.backends.database import Database
-from crawler_project.store.records import Batch
+from typing import NamedTuple
 
+from crawler_project.store.backends.database import Database, Row
+from crawler_project.store.readers.pages import IS_PAGE
+from crawler_project.store.records import Batch, State, Task, header
+
+_NEAR = 100_000  # entries
 _MOST_ANCESTORS = 32  # more than the generations after which any query is suspect
 _ANCESTORS = (
     "WITH RECURSIVE way (parent, url, step) AS (SELECT parent, url, 1 FROM entries WHERE id = ? UNION ALL"
@@ -35,3 +39,28 @@ def query_history(db: Database, entry: int, path: str) -> tuple[list[str], int]:
         return [url for (url,) in db.query(_ANCESTORS, entry)], spent or 0
 
     return db.read(read)
+
+
+class SavedPage(NamedTuple):
+    url: str
+    path: str  # of its DOM, if it was rendered
+    content_type: str
+    is_rendered: bool
+
+
+def saved_near(db: Database, task: Task, count: int, itself: bool) -> list[SavedPage]:
+    """Of the task's host, the pages that were met just before and after it."""
+    sql = (
+        f"SELECT id, coalesce(href, url), path, dom_path, headers FROM urls WHERE {IS_PAGE} AND host = ?"
+        f" AND state = '{State.SAVED}' AND reason IS NULL AND id {{}} ? AND id {{}} ? ORDER BY id {{}} LIMIT {count:d}"
+    )
+
+    def read() -> list[Row]:
+        later = db.query(sql.format(">=" if itself else ">", "<", ""), task.host, task.id, task.id + _NEAR)
+        return later + db.query(sql.format("<", ">", "DESC"), task.host, task.id, task.id - _NEAR)
+
+    nearest = sorted(db.read(read), key=lambda row: abs(row[0] - task.id))[:count]
+    return [
+        SavedPage(url, dom or path, "text/html; charset=utf-8" if dom else header(headers, "Content-Type"), bool(dom))
+        for _, url, path, dom, headers in nearest
+    ]

@@ -1,5 +1,6 @@
 """Taking URLs from the frontier, host by host, so that no host's backlog hides another's work."""
 
+from collections.abc import Sequence
 from operator import attrgetter
 
 from crawler_project.store.backends.database import Database
@@ -40,7 +41,7 @@ class Claims:
             use = demand.hosts.get(host, demand.unknown)
             connections = use.concurrency if supply.permits is None else supply.permits[host].connections
             stock = self._stock(use, connections, len(hosts))
-            if room <= 0 or not stock or use.waiting > stock // 2:
+            if room <= 0 or host in demand.closed or not stock or use.waiting > stock // 2:
                 continue
             tasks = self._select(host, stock - use.waiting, now, assets_only=demand.assets_only)
             if len(tasks) < stock - use.waiting:
@@ -72,9 +73,8 @@ class Claims:
         rows = self._db.query_in(f"SELECT {_COLUMNS} FROM urls WHERE id IN (?)", [row_id for (row_id,) in ids])
         return sorted(map(Task._make, rows), key=attrgetter("rank", "id"))
 
-    def any_left(self, *, assets_only: bool = False) -> bool:
-        only = f"AND roles & {ASSET | CHECK} > 0" if assets_only else ""
-        waiting = self._db.value(f"SELECT 1 FROM entries WHERE {WAITING} {only} LIMIT 1")
-        return bool(
-            waiting or (not assets_only and self._db.value("SELECT 1 FROM entries WHERE worker IS NOT NULL LIMIT 1"))
-        )
+    def any_left(self, *, assets_only: bool = False, but: Sequence[str] = ()) -> bool:
+        """With no limit given, URLs that workers hold count too. `but` leaves hosts out."""
+        only = (f"AND roles & {ASSET | CHECK} > 0" if assets_only else "") + " AND host <> ?" * len(but)
+        waiting = self._db.value(f"SELECT 1 FROM entries WHERE {WAITING} {only} LIMIT 1", *but)
+        return bool(waiting or (not only and self._db.value("SELECT 1 FROM entries WHERE worker IS NOT NULL LIMIT 1")))

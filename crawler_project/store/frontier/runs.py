@@ -129,6 +129,7 @@ def wind_up(ledger: Ledger, bodies: Bodies, now: float) -> bool:
     count(db, run, ledger.progress)
     if swept is None:
         bodies.clear_partials(db.value("SELECT started_at FROM runs WHERE id = ?", run))
+        db.query("DELETE FROM sign_ins")
         versions._undo_uncommitted(db, bodies, run)
         versions.thin_out(db, bodies, ledger.plan.versions)
         db.query(

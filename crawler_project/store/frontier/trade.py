@@ -128,7 +128,7 @@ class Frontier:
                 worker, supply.lease_lost = leases.enlist(db, now), True
                 alive = leases.live(db, now)
         if demand.idle and self._claims.any_left():
-            supply.exhausted = demand.assets_only and not self._claims.any_left(assets_only=True)
+            supply.exhausted = not self._claims.any_left(assets_only=demand.assets_only, but=demand.closed)
         elif demand.idle:
             supply.busy = runs.wind_up(Ledger(db, self._plan, self.run), self._bodies, now)
         hosts, whole = self._claims.hosts()
