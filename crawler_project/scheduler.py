@@ -16,9 +16,8 @@ from crawler_project.net.downloader import Downloader
 from crawler_project.net.host import Host, Verdict
 from crawler_project.net.ticket import KEY
 from crawler_project.run import requests
+from crawler_project.run._exchange import Exchange, watch_for_stop
 from crawler_project.run.crawl import crawl_of
-from crawler_project.run.exchange import Exchange
-from crawler_project.run.stopping import watch_for_stop
 from crawler_project.run.tickets import Visit
 from crawler_project.run.visits import Visits
 from crawler_project.store.recent import Recent

@@ -14,8 +14,8 @@ from crawler_project.net.host import Host
 from crawler_project.net.probes import Prober
 from crawler_project.run import tickets
 from crawler_project.run._breeding import Suspects, may_breed
+from crawler_project.run._findings import Findings
 from crawler_project.run.crawl import Crawl
-from crawler_project.run.reader import Findings
 from crawler_project.run.requests import purpose_of
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.recent import Recent

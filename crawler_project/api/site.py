@@ -25,7 +25,7 @@ from crawler_project.store.readers.copies import Copies
 from crawler_project.store.readers.selection import Selection
 from crawler_project.web import urls
 from crawler_project.web.selectors import MAX_SELECTED, Query, compile_fields, compile_selector
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import shown_url
 
 if TYPE_CHECKING:
     from crawler_project.history.changes import Change

@@ -30,7 +30,7 @@ class Command(ReadingCommand):
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from rich.filesize import decimal
 
-        from crawler_project.web.words import counted
+        from crawler_project.web.text import counted
 
         self.expect(args, 0, "prune --versions 1")
         if opts.versions is not None and not re.fullmatch("[0-9]{1,18}", opts.versions):

@@ -28,7 +28,7 @@ class Command(ReadingCommand):
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.web.selectors import compile_selector
-        from crawler_project.web.words import counted
+        from crawler_project.web.text import counted
 
         (source,) = self.expect(args, 1, "select 'h1::text'")
         try:
@@ -49,9 +49,7 @@ class Command(ReadingCommand):
 
 
 def _lines(url: str, matches: list[str], *, as_json: bool) -> str:
-    from crawler_project.web.json_text import to_json
-    from crawler_project.web.text import printable
-    from crawler_project.web.words import shown_url
+    from crawler_project.web.text import printable, shown_url, to_json
 
     if as_json:
         return to_json({"url": url, "matches": matches})

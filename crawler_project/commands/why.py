@@ -24,7 +24,7 @@ class Command(ReadingCommand):
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.report.why_text import why_lines
-        from crawler_project.web.json_text import to_json
+        from crawler_project.web.text import to_json
 
         (url,) = self.expect(args, 1, "why https://example.com/page.html")
         with self.site() as site:

@@ -9,8 +9,7 @@ from urllib.parse import urlencode
 
 from crawler_project.web import urls
 from crawler_project.web._actions import Verb, verb_of
-from crawler_project.web.codecs import codec_of
-from crawler_project.web.encoding import charset_of
+from crawler_project.web.encoding import charset_of, codec_of
 from crawler_project.web.selectors import Query, parse_page
 
 _HEAD, _TAIL = 300_000, 50_000  # characters of a long page that are read

@@ -19,8 +19,7 @@ from crawler_project.content.css_tokens import MAX_PARSED, plain_url_spans, url_
 from crawler_project.content.extractor import Locate
 from crawler_project.content.tags import Attribute, Edit, Tag, attributes, edited, start_tags, unescape
 from crawler_project.web import media, urls
-from crawler_project.web.codecs import codec_of
-from crawler_project.web.encoding import charset_of, css_encoding, decode, html_encoding, xml_encoding
+from crawler_project.web.encoding import charset_of, codec_of, css_encoding, decode, html_encoding, xml_encoding
 
 Relink = Callable[[str], str]
 

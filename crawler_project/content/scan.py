@@ -10,8 +10,8 @@ from crawler_project.content.registry import extractor_for
 from crawler_project.content.shells import looks_like_shell
 from crawler_project.content.sitemap import SitemapExtractor
 from crawler_project.web import media, urls
+from crawler_project.web.families import nesting_links
 from crawler_project.web.links import Links
-from crawler_project.web.nesting import nesting_links
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET, ENDORSED, PAGE, REFRESH
 

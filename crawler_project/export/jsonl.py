@@ -18,8 +18,8 @@ from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.corpus import title_of
-from crawler_project.web.json_text import iso_time, to_json
 from crawler_project.web.selectors import Query
+from crawler_project.web.text import iso_time, to_json
 
 _AS_STORED = (
     "url", "state", "reason", "detail", "status", "location", "content_type", "depth", "path", "size", "sha256",

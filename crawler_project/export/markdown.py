@@ -10,8 +10,8 @@ from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.web.json_text import iso_time, to_json
 from crawler_project.web.media import HTML
+from crawler_project.web.text import iso_time, to_json
 
 
 def export_markdown(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:

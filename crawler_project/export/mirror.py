@@ -20,8 +20,8 @@ from crawler_project.store.names import download_name
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
 from crawler_project.web.disposition import given_name
-from crawler_project.web.json_text import iso_time
 from crawler_project.web.media import HTML
+from crawler_project.web.text import iso_time
 
 START_PAGE = "index.html"
 _PAGES_LISTED = 2000

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Findings
-from crawler_project.web.text import printable
-from crawler_project.web.words import counted
+from crawler_project.web.text import counted, printable
 
 
 class Exported(NamedTuple):

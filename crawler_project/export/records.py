@@ -13,8 +13,7 @@ from crawler_project.records.reader import Records, Row
 from crawler_project.records.recipe import Recipe
 from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store.readers.catalogue import Catalogue
-from crawler_project.web.json_text import to_json
-from crawler_project.web.text import printable
+from crawler_project.web.text import printable, to_json
 
 
 def export_records(catalogue: Catalogue, dest: Path, progress: Meter = no_progress, *, recipe: Recipe) -> Exported:

@@ -30,8 +30,7 @@ from crawler_project.store.readers.indexable import Past, run_times
 from crawler_project.web import urls
 from crawler_project.web.dates import moment_of
 from crawler_project.web.roles import CANONICAL, REFRESH
-from crawler_project.web.text import printable
-from crawler_project.web.words import counted
+from crawler_project.web.text import counted, printable
 
 MOST_URLS, MOST_BYTES = 50_000, 50_000_000  # in one file; the protocol's 52,428,800 leaves room for its frame
 _LONGEST_URL = 2047

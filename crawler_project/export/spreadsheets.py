@@ -16,8 +16,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from crawler_project.records.reader import Row
 from crawler_project.records.recipe import Value
-from crawler_project.web.text import spreadsheet_text
-from crawler_project.web.words import counted
+from crawler_project.web.text import counted, spreadsheet_text
 
 MOST_ROWS = 1_048_576  # of one sheet
 _LONGEST_CELL = 32_767  # in UTF-16 units

@@ -5,8 +5,7 @@ from importlib import resources
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
 
-from crawler_project.web.text import size_in_words
-from crawler_project.web.words import counted, shown_url
+from crawler_project.web.text import counted, shown_url, size_in_words
 
 
 def read_static(package: str | None, name: str) -> str:

@@ -20,9 +20,9 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.warc_files import warc_date, whole_records
 from crawler_project.version import __version__
 from crawler_project.web import urls
-from crawler_project.web.json_text import to_json
 from crawler_project.web.media import declared_type
 from crawler_project.web.roles import SEED
+from crawler_project.web.text import to_json
 
 _WARC = "sitecrawl.warc.gz"
 _LINES_A_BLOCK = 1000  # of the index; a replay reads one block at a time

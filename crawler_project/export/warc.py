@@ -23,7 +23,7 @@ from crawler_project.store.readers.selection import Selection
 from crawler_project.store.records import State, header_pairs
 from crawler_project.store.warc_files import WarcRecord, warc_date, warc_digest
 from crawler_project.web import urls
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import shown_url
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from crawler_project.history.changes import ADDED, KEPT, REMOVED, Change
-from crawler_project.web.json_text import to_json
-from crawler_project.web.text import printable
-from crawler_project.web.words import counted, shown_url
+from crawler_project.web.text import counted, printable, shown_url, to_json
 
 _KINDS = {"new": "green", "changed": "yellow", "gone": "red", "moved": "cyan"}
 _SIGNS = {ADDED: "green", REMOVED: "red", KEPT: "dim"}

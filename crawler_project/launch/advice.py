@@ -13,8 +13,7 @@ from crawler_project.web import urls
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import SEED
 from crawler_project.web.scope import Prefix, Scope, site_of
-from crawler_project.web.text import printable
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import printable, shown_url
 
 _MUCH_OUTSIDE = 5  # URLs, and one for every ten pages saved
 _NAMED = 3  # folders

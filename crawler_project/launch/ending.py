@@ -14,8 +14,7 @@ from crawler_project.store.readers.summary import Summary, summarise
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.reasons import NOTES, OUTSIDE, Reason, Refusal
-from crawler_project.web.text import printable, size_in_words
-from crawler_project.web.words import counted
+from crawler_project.web.text import counted, printable, size_in_words
 
 FAILED, STILL_FAILING, INTERRUPTED = 1, 3, 130
 _UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP)

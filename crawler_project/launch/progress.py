@@ -12,9 +12,8 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from crawler_project.net.headers import declared_length
-from crawler_project.run.component import Component
-from crawler_project.web.text import printable, size_in_words
-from crawler_project.web.words import counted
+from crawler_project.run.crawl import Component
+from crawler_project.web.text import counted, printable, size_in_words
 
 if TYPE_CHECKING:
     from crawler_project.launch.bar import Bar

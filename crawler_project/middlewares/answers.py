@@ -13,7 +13,7 @@ from crawler_project.net.faults import is_passing
 from crawler_project.net.headers import as_headers, as_pairs, header_text, variant_of
 from crawler_project.net.responses import as_response
 from crawler_project.net.ticket import Purpose, Reply, Ticket, ticket_of
-from crawler_project.run.component import Component
+from crawler_project.run.crawl import Component
 from crawler_project.run.media_types import Wants, media_type_of
 from crawler_project.run.tickets import Visit
 from crawler_project.store.answers import Answer

@@ -9,7 +9,7 @@ from crawler_project.content.registry import extractor_for
 from crawler_project.net.errors import Refused
 from crawler_project.net.ticket import Reply
 from crawler_project.run._session import is_watched
-from crawler_project.run.component import Component
+from crawler_project.run.crawl import Component
 from crawler_project.run.media_types import Wants, is_sitemap, media_type_of, needs_sniffing
 from crawler_project.run.tickets import Visit, visit_of
 from crawler_project.web.media import HTML, SNIFF_BYTES

@@ -4,7 +4,7 @@ from scrapy import Request
 
 from crawler_project.net.errors import Refused
 from crawler_project.net.ticket import Purpose
-from crawler_project.run.component import Component
+from crawler_project.run.crawl import Component
 from crawler_project.run.tickets import visit_of
 
 

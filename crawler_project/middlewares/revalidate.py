@@ -4,12 +4,12 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler_project.net._threads import off_reactor
 from crawler_project.net.headers import as_headers, variant_of
 from crawler_project.net.responses import as_response, plug_ins_see_responses
 from crawler_project.net.ticket import Reply
-from crawler_project.run.component import Component
+from crawler_project.run.crawl import Component
 from crawler_project.run.tickets import visit_of
+from crawler_project.store.body import off_reactor
 from crawler_project.store.records import header, header_pairs
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}

@@ -15,8 +15,8 @@ from crawler_project.net.door import Door
 from crawler_project.net.errors import Aborted, Refused
 from crawler_project.net.stalls import Stalls
 from crawler_project.net.ticket import Purpose, Ticket, ticket_of
+from crawler_project.web.text import shown_url
 from crawler_project.web.urls import without_userinfo
-from crawler_project.web.words import shown_url
 
 logger = logging.getLogger(__name__)
 

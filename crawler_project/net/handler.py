@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 import ssl
 import time
 from contextlib import suppress
@@ -9,21 +10,21 @@ from functools import lru_cache
 from typing import Any, Self
 
 import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
 from scrapy import Request, exceptions
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from yarl import URL
 
 from crawler_project.net import authorities
+from crawler_project.net.addresses import AddressGuard
 from crawler_project.net.downloader import door_of
 from crawler_project.net.errors import CertificateError, Refused
 from crawler_project.net.headers import declared_length
 from crawler_project.net.lenient import header_value, request_url, start_tap
-from crawler_project.net.patience import Patience
 from crawler_project.net.pool import Connector
 from crawler_project.net.ranges import OVERLAP, Resumption
-from crawler_project.net.receiving import Receiver, is_packed
-from crawler_project.net.resolver import Resolver
+from crawler_project.net.receiving import Patience, Receiver, is_packed
 from crawler_project.net.responses import as_response, plug_ins_see_responses
 from crawler_project.net.ticket import Purpose, Reply, Ticket, ticket_of
 from crawler_project.store.body import Body
@@ -194,3 +195,29 @@ def _in_scrapys_terms(error: Exception, timeout: float) -> Exception:
     if isinstance(error, aiohttp.ClientConnectorError):
         return exceptions.DownloadConnectionRefusedError(cause_text if number else "no address answered")
     return exceptions.DownloadFailedError(cause_text)
+
+
+class Resolver(AbstractResolver):
+    """Has the guard look names up, so that aiohttp connects to the very addresses that were judged."""
+
+    def __init__(self, guard: AddressGuard) -> None:
+        self._guard = guard
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
+    ) -> list[ResolveResult]:
+        addresses = await self._guard.addresses(host)
+        if not addresses:
+            raise exceptions.CannotResolveHostError(host)
+        if host not in self._guard.trusted_names:
+            await self._guard.check(addresses)
+        return [
+            ResolveResult(
+                hostname=host, host=address, port=port, family=socket.AF_INET6 if ":" in address else socket.AF_INET,
+                proto=0, flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
+            )
+            for address in addresses
+        ]  # fmt: skip
+
+    async def close(self) -> None:
+        pass

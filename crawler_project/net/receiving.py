@@ -15,16 +15,16 @@ from twisted.python.failure import Failure
 
 from crawler_project.config.options import Options
 from crawler_project.errors import cannot_write
-from crawler_project.net._threads import off_reactor
 from crawler_project.net.headers import declared_length, header_text
-from crawler_project.net.patience import Patience
 from crawler_project.net.ticket import Reply, Ticket
-from crawler_project.store.body import Body
+from crawler_project.store.body import Body, off_reactor
 from crawler_project.web import media
 from crawler_project.web.compression import Corrupt, TooLarge, decompress
 from crawler_project.web.disposition import given_name
 
 _LARGEST = 8 << 30  # bytes that need be neither parsed nor unpacked, unless DOWNLOAD_MAXSIZE is set
+_LEAST_RATE, _HIGHEST_DEMAND = 500, 1_000_000  # bytes a second
+_STEEPER = 8
 
 
 def is_packed(url: str, reply_headers: Headers) -> bool:
@@ -35,6 +35,26 @@ def is_packed(url: str, reply_headers: Headers) -> bool:
     declared = media.declared_type(header_text(reply_headers, "Content-Type"))
     coding = b",".join(reply_headers.getlist(b"Content-Encoding")).lower()
     return coding != b"identity" and not (coding in (b"gzip", b"x-gzip") and media.is_published_gzip(declared, name))
+
+
+class Patience:
+    """How long a download may take when DOWNLOAD_TIMEOUT is not set: for as long as it makes real progress.
+
+    Each `window` must bring enough bytes. A body of unknown length may never end, so it must bring ever more.
+    """
+
+    def __init__(self, deadline: asyncio.Timeout, window: float, size: int, *, has_length: bool) -> None:
+        self._deadline, self._window, self._has_length = deadline, window, has_length
+        self._started, self._counted = asyncio.get_running_loop().time(), size
+
+    def received(self, size: int) -> None:
+        if size - self._counted < _LEAST_RATE * self._window:
+            return
+        now = asyncio.get_running_loop().time()
+        windows = 0 if self._has_length else min(int((now - self._started) / self._window), 10)
+        if size - self._counted >= min(_LEAST_RATE * _STEEPER**windows, _HIGHEST_DEMAND) * self._window:
+            self._counted = size
+            self._deadline.reschedule(now + self._window)
 
 
 class Receiver:

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from itertools import chain
 
 from crawler_project.config.options import Options
-from crawler_project.net._threads import off_reactor
 from crawler_project.net.credentials import Credentials
 from crawler_project.net.headers import as_pairs
 from crawler_project.net.lenient import Tap
 from crawler_project.net.ticket import Reply, Ticket
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.body import Body
+from crawler_project.store.body import Body, off_reactor
 from crawler_project.store.recent import Recent
 from crawler_project.store.warc_files import WarcFiles, WarcRecord, new_id, warc_date, warc_digest
 from crawler_project.web import urls

@@ -8,7 +8,7 @@ from crawler_project.run.tickets import Visit
 from crawler_project.web import media
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.selectors import MAX_SELECTED, extract
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import shown_url
 
 logger = logging.getLogger(__name__)
 

@@ -12,10 +12,10 @@ from scrapy.exceptions import DropItem
 
 from crawler_project.errors import cannot_write
 from crawler_project.items import SavedFile
-from crawler_project.net._threads import off_reactor
 from crawler_project.net.headers import variant_of
-from crawler_project.run.component import Component
+from crawler_project.run.crawl import Component
 from crawler_project.run.tickets import Unsaved, Visit
+from crawler_project.store.body import off_reactor
 from crawler_project.store.names import dom_name
 from crawler_project.store.records import Copy, State, Task
 from crawler_project.web.reasons import Reason, Refusal

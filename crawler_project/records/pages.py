@@ -12,7 +12,7 @@ from crawler_project.store._texts.jobs import seconds_for
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.web.media import HTML
 from crawler_project.web.selectors import MAX_SELECTED
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import shown_url
 
 T = TypeVar("T")
 

@@ -11,8 +11,7 @@ from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.selection import url_matches
-from crawler_project.web.text import printable
-from crawler_project.web.words import counted
+from crawler_project.web.text import counted, printable
 
 Row = dict[str, Value]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from crawler_project.report.kinds import AUDITED
 from crawler_project.report.report import Report
-from crawler_project.web.json_text import to_json
+from crawler_project.web.text import to_json
 
 
 def json_pieces(report: Report) -> Iterator[str]:

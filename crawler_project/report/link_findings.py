@@ -7,14 +7,13 @@ from functools import cached_property
 from crawler_project.report.anchors import Anchors
 from crawler_project.report.rows import Finding, cause, fault, linked_from
 from crawler_project.report.soft_404 import Soft404s
-from crawler_project.store.readers.audit import Audit
+from crawler_project.store.readers.audit import Audit, Structure
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.inbound import Inbound
-from crawler_project.store.readers.structure import Structure
 from crawler_project.store.records import State
-from crawler_project.web.json_text import iso_time
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import ASSET, CANONICAL, LISTED, NO_ALT, PAGE, REDIRECT
+from crawler_project.web.text import iso_time
 
 _MALFORMED = re.compile(r"invalid:|(?=(?:h+t*p+s*|t+ps?|h+t+s?)://)")  # the second is a mistyped `http`
 

@@ -13,8 +13,8 @@ from crawler_project.report.kinds import AUDITED
 from crawler_project.report.report import NOT_STATED, Report
 from crawler_project.report.tables import Table, tables
 from crawler_project.store.readers.findings import Total
-from crawler_project.web.json_text import to_json
 from crawler_project.web.reasons import Reason
+from crawler_project.web.text import to_json
 
 MAX_ROWS = 250_000  # of one table; a browser takes seconds to load more
 _ROWS_AT_ONCE = 500

@@ -15,14 +15,12 @@ from crawler_project.report.rows import Finding, cause, fault, linked_from
 from crawler_project.report.spelling import Spelling
 from crawler_project.search.analysis import link_analysis, similar_groups
 from crawler_project.store._meter import Meter
-from crawler_project.store.readers.audit import Audit
+from crawler_project.store.readers.audit import Audit, Structure
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Findings, Total
 from crawler_project.store.readers.inbound import Inbound
-from crawler_project.store.readers.structure import Structure
-from crawler_project.web.json_text import iso_time
 from crawler_project.web.reasons import Reason
-from crawler_project.web.words import counted
+from crawler_project.web.text import counted, iso_time
 
 CHANGES = ("new", "changed", "gone")
 NOT_STATED = "unknown"  # a page's language

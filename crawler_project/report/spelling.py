@@ -7,7 +7,7 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Findings
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode, html_encoding
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import shown_url
 
 _HIGH_BYTE = re.compile("%[89A-F][0-9A-F]", re.I)
 _WORD = re.compile(r"(?:%[89A-F][0-9A-F](?:%[4-7][0-9A-F]|[@-~])?)+", re.I)  # a second byte may be ASCII

@@ -12,8 +12,7 @@ from rich.text import Text
 from crawler_project.report.kinds import OF_LINKS, OF_PAGES
 from crawler_project.report.report import Finding, Report
 from crawler_project.web import urls
-from crawler_project.web.text import printable, size_in_words
-from crawler_project.web.words import counted, shown_url
+from crawler_project.web.text import counted, printable, shown_url, size_in_words
 
 _LABEL = 11  # columns
 _MOST_ROWS = 10  # of one section, however tall the screen

@@ -14,11 +14,11 @@ from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import Findings
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.json_text import iso_time
 from crawler_project.web.media import SOME_OFFICE
 from crawler_project.web.reasons import BY_RULE, OUTSIDE, Reason, Refusal
 from crawler_project.web.roles import PAGE
 from crawler_project.web.rules import Rules
+from crawler_project.web.text import iso_time
 
 Answer = dict[str, Any]
 

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from crawler_project.report.why import UNKNOWN, Answer
 from crawler_project.store.records import State
-from crawler_project.web.text import printable, size_in_words
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import printable, shown_url, size_in_words
 
 _OUTCOMES = {
     UNKNOWN: "never met: no page that the crawl read links to it",

@@ -23,8 +23,7 @@ from crawler_project.net.headers import header_text
 from crawler_project.report.replan import options_of
 from crawler_project.store.readers.copies import Origin, origin_of
 from crawler_project.web import media, roles, urls
-from crawler_project.web.codecs import codec_of
-from crawler_project.web.encoding import decode_html, html_encoding
+from crawler_project.web.encoding import codec_of, decode_html, html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.robots import Robots

@@ -5,7 +5,7 @@ from itertools import takewhile
 from urllib.parse import unquote
 
 from crawler_project.content import likeness
-from crawler_project.run.reader import Findings
+from crawler_project.run._findings import Findings
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Offer
 from crawler_project.web import media

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import replace
 
 from crawler_project.run._breeding import Suspects, may_breed
+from crawler_project.run._findings import Findings
 from crawler_project.run.crawl import Crawl
-from crawler_project.run.reader import Findings
 from crawler_project.store.frontier import _memory
 from crawler_project.store.records import Offer, Outcome, Task
 from crawler_project.web.reasons import Reason, Refusal

@@ -31,8 +31,7 @@ from crawler_project.web import urls
 from crawler_project.web.cookies import Cookie
 from crawler_project.web.encoding import decode_html, html_encoding
 from crawler_project.web.scope import site_of
-from crawler_project.web.text import printable
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import printable, shown_url
 
 logger = logging.getLogger(__name__)
 

@@ -20,9 +20,9 @@ from crawler_project.errors import CrawlError
 from crawler_project.net.errors import Aborted
 from crawler_project.net.headers import as_pairs
 from crawler_project.net.ticket import Purpose, Ticket
+from crawler_project.run._findings import Findings, location_of
 from crawler_project.run._login import Login, html_of, next_hop
 from crawler_project.run.crawl import Crawl
-from crawler_project.run.reader import Findings, location_of
 from crawler_project.run.tickets import Visit
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
@@ -33,7 +33,7 @@ from crawler_project.web.encoding import decode_html
 from crawler_project.web.media import HTML
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import SITEMAP
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import shown_url
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """One running crawl: the parts that its components share. They reach it as `crawler.spider.crawl`."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -90,3 +90,14 @@ class Crawl:
 
 def crawl_of(crawler: Crawler) -> Crawl:
     return crawler.spider.crawl  # type: ignore[union-attr]
+
+
+class Component:
+    """What our middlewares and pipelines share."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler, self.crawl = crawler, crawl_of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)

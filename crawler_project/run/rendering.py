@@ -7,7 +7,7 @@ from crawler_project.content.likeness import words_of
 from crawler_project.content.shells import looks_like_shell, scripts_of
 from crawler_project.render.families import Families, family_of
 from crawler_project.render.renderer import Renderer
-from crawler_project.run.reader import Findings, Reader
+from crawler_project.run._findings import Findings, Reader
 from crawler_project.store.records import Task
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.reasons import Reason, Refusal

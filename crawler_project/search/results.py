@@ -11,7 +11,7 @@ from crawler_project.search import tables, words
 from crawler_project.search.query import Query, Term, parse, with_words_replaced
 from crawler_project.search.ranking import Standing, _withheld, holders, ranked
 from crawler_project.search.snippets import Marked, marked, matching_line, snippet_at
-from crawler_project.web.words import counted
+from crawler_project.web.text import counted
 
 _SHORT_WORD = 5  # letters; a word of no more may have one mistake, and a longer one two
 _CANDIDATES = 50

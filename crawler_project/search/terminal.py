@@ -3,8 +3,7 @@
 import sys
 
 from crawler_project.search.results import Hit, Results
-from crawler_project.web.json_text import to_json
-from crawler_project.web.words import counted, shown_url
+from crawler_project.web.text import counted, shown_url, to_json
 
 _COPIES_NAMED = 3
 

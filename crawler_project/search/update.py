@@ -18,7 +18,7 @@ from crawler_project.store._prune import removal
 from crawler_project.store._texts.reader import Texts, document_recipe, reading_of
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import shown_url
 
 logger = logging.getLogger(__name__)
 

@@ -13,6 +13,7 @@ from twisted.python.failure import Failure
 from crawler_project.config.options import Options
 from crawler_project.items import SavedFile
 from crawler_project.run._dispatch import QuickSignals
+from crawler_project.run._findings import Findings, Reader, has_content, item_of, outcome_of
 from crawler_project.run._following import Following
 from crawler_project.run._session import Session
 from crawler_project.run._wiring import wire
@@ -20,8 +21,6 @@ from crawler_project.run.absent_page import AbsentPages
 from crawler_project.run.crawl import Crawl
 from crawler_project.run.failures import Failures
 from crawler_project.run.media_types import Wants
-from crawler_project.run.outcomes import item_of, outcome_of
-from crawler_project.run.reader import Findings, Reader, has_content
 from crawler_project.run.rendering import Rendering
 from crawler_project.run.requests import offering
 from crawler_project.run.tickets import Unsaved, Visit, visit_of

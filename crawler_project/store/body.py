@@ -1,10 +1,11 @@
 """A response's bytes, wherever they are."""
 
+import asyncio
 import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import BinaryIO, Self
+from typing import Any, BinaryIO, Self, TypeVar
 
 from crawler_project.web.media import SNIFF_BYTES
 
@@ -111,3 +112,13 @@ class Body:
             with suppress(OSError):
                 os.unlink(self.file)
         self._pieces, self.file = [], None
+
+
+T = TypeVar("T")
+
+_WORTH_A_THREAD = 200_000  # bytes; fewer are read and hashed sooner than a thread wakes
+
+
+async def off_reactor(size: int, work: Callable[..., T], *arguments: Any) -> T:
+    """For work on a body of this size."""
+    return work(*arguments) if size < _WORTH_A_THREAD else await asyncio.to_thread(work, *arguments)

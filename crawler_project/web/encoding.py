@@ -92,3 +92,8 @@ def _escaped(char: str, codec: str) -> str:
     except UnicodeEncodeError:
         return f"%26%23{ord(char)}%3B"
     return "".join(chr(b) if 0x20 < b < 0x7F and b not in b"\"#<>'" else f"%{b:02X}" for b in data)
+
+
+def codec_of(encoding: str) -> str:
+    """Browsers read GBK as GB18030, which has every character."""
+    return "gb18030" if encoding == "GBK" else whatwg.codec_name(encoding) or "utf-8"

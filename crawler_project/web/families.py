@@ -1,6 +1,7 @@
-"""Families of look-alike URLs: facets, calendars and session ids breed them without end."""
+"""Traps that no one URL gives away: families of look-alike URLs, and relative links that nest without end."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from crawler_project.web.reasons import Reason, Refusal
@@ -36,3 +37,33 @@ class Budgets:
 def rank_penalty(family: str, members: int) -> int:
     """How many levels later than its depth the family's next member is fetched."""
     return members // (_QUERIES_A_LEVEL if family.endswith("?") else _PATHS_A_LEVEL)
+
+
+_MOST_COMBINATIONS = 200
+# Dates, tiles and hashed folders use the same few names at every level, honestly.
+_HONEST_NAME = re.compile(r"[^/\d]*+\d[^/]*+/|\w{1,2}/")
+_HONEST_FAN = 10
+
+
+def nesting_links(page: str, links: Iterable[str]) -> list[str]:
+    """The links that lead further down, if the page's own path is a string of those very steps.
+
+    A server may give one page for every path. With ten such links, millions of paths can be built before any folder
+    name repeats, so the rule on repeats in `rules` is not enough.
+    """
+    folder = _folder(page)
+    steps = {link: step for link in links if link.startswith(folder) and (step := _folder(link)[len(folder) :])}
+    names = set(steps.values())
+    if len(names) >= _HONEST_FAN:
+        names = {name for name in names if not _HONEST_NAME.fullmatch(name)}
+    levels = 0
+    while len(names) > 1 and (step := next((name for name in names if folder.endswith("/" + name)), "")):
+        folder, levels = folder[: -len(step)], levels + 1
+        if levels > 1 and len(names) ** levels > _MOST_COMBINATIONS:
+            return [link for link, step in steps.items() if step in names]
+    return []
+
+
+def _folder(url: str) -> str:
+    path = url.partition("?")[0]
+    return path[: path.rfind("/") + 1]

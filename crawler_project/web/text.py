@@ -1,7 +1,12 @@
-"""Keeps crawled text harmless where we show it."""
+"""Crawled text, counts and URLs as we show them: readable, and harmless in a terminal, JSON or a spreadsheet."""
 
+import json
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from crawler_project.web.urls import readable
 
 # C0 and C1 controls start terminal escapes; the bidirectional overrides reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -41,3 +46,24 @@ def language_tag(stated: str) -> str | None:
     """The first of the languages that a page or a header states, such as `zh-CN`."""
     match = _LANGUAGE.match(stated)
     return match and match[1].lower() + match[2].replace("_", "-")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shown_url(url: str) -> str:
+    return printable(readable(url))
+
+
+# json leaves these as they are: C1 controls, line separators, bidirectional overrides and lone surrogates.
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def to_json(value: Any) -> str:
+    """One line, with Chinese left as Chinese."""
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def iso_time(seconds: float | None) -> str | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")

@@ -18,8 +18,8 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.records import RENDERED, SERVED, State, header
 from crawler_project.web.links import Links
 from crawler_project.web.roles import ASSET, PAGE, SEED, SITEMAP
+from crawler_project.web.text import shown_url
 from crawler_project.web.urls import Identity
-from crawler_project.web.words import shown_url
 
 T = TypeVar("T")
 

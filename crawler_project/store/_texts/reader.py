@@ -19,8 +19,7 @@ from crawler_project.store._texts.templates import Template, Templates
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.web.media import HTML
-from crawler_project.web.text import printable
-from crawler_project.web.words import shown_url
+from crawler_project.web.text import printable, shown_url
 
 logger = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.names import version_name
 from crawler_project.store.records import RENDERED, State, header
 from crawler_project.web.encoding import decode_html
+from crawler_project.web.text import shown_url
 from crawler_project.web.urls import Identity, route_of
-from crawler_project.web.words import shown_url
 
 T = TypeVar("T")
 
