@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import tempfile
@@ -16,6 +17,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 MEMORY_DISK, ROOM = "/dev/shm", 3_000_000_000
+# These have the longest tests. One that started last would keep the run going while the other workers are idle.
+FIRST = ("test_workers", "test_traps", "test_upgrade")
 
 
 def pytest_configure():
@@ -28,6 +31,22 @@ def pytest_configure():
         if disk.f_bavail * disk.f_frsize > ROOM and not disk.f_flag & os.ST_NOEXEC:
             tempfile.tempdir = os.environ["TMPDIR"] = MEMORY_DISK
     Process.forks = Forks(clean_environment())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the imports make lasts for the whole run, so the garbage collector need never look at it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.stem not in FIRST)
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.support.crawler import Process
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux" or "NO_FORK" in os.environ, reason="commands are not forked")
 
 PROBE = """
@@ -43,6 +45,13 @@ def test_a_forked_command_starts_and_ends_as_a_launched_one(probe, own_session):
     assert (first["forked"], second["forked"], launched["forked"]) == (True, True, False)
     assert first["state"] == second["state"] == launched["state"]
     assert first["hash"] != second["hash"] or "PYTHONHASHSEED" in os.environ
+
+
+def test_so_does_a_line_of_code_with_a_variable_of_its_own(crawl):
+    line, environment = [sys.executable, "-c", PROBE, "word"], crawl.environment | {"PGPASSWORD": "mine"}
+    forked, launched = (Process(line, fork=fork, cwd=crawl.work, env=environment).finish(7) for fork in (True, False))
+    assert forked.json()["forked"] and forked.json()["state"] == launched.json()["state"]
+    assert forked.log == launched.log
 
 
 def test_what_would_change_an_import_gets_a_true_launch(probe, crawl):

@@ -19,8 +19,10 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import ModuleType
 
 _PROGRAMS = ("scrapy", "crawler_project")
 _PACKAGES = ("crawler_project", "scrapy.commands")
@@ -28,6 +30,8 @@ _MODULES = (
     "scrapy.cmdline", "scrapy.statscollectors", "scrapy.downloadermiddlewares.httpcache", "scrapy.extensions.memusage",
     "uvloop", "psycopg", "playwright.async_api", "tldextract", "chardet", "rapidfuzz", "rich.console",
 )  # fmt: skip
+# No import reads these variables, so a forked command may have its own.
+_READ_LATER = ("PYTEST_CURRENT_TEST", "PGPASSWORD", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 _LONGEST_MESSAGE = 1 << 16
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -43,9 +47,10 @@ class Forks:
         line = list(map(os.fspath, line))
         if sys.platform != "linux" or os.environ.get("NO_FORK") or others or _lasting(env or {}) != self._environment:
             return None
-        if line[:3] not in [[sys.executable, "-m", program] for program in _PROGRAMS]:
+        is_ours = line[:3] in [[sys.executable, "-m", program] for program in _PROGRAMS]
+        if not is_ours and line[:2] != [sys.executable, "-c"]:
             return None
-        order = pickle.dumps((line[2:], os.path.abspath(cwd or "."), start_new_session))
+        order = pickle.dumps((line[1:], env, os.path.abspath(cwd or "."), start_new_session))
         if len(order) > _LONGEST_MESSAGE:
             return None
         with self._lock:
@@ -55,7 +60,7 @@ class Forks:
 
 
 def _lasting(environment):
-    return {name: value for name, value in environment.items() if name != "PYTEST_CURRENT_TEST"}
+    return {name: value for name, value in environment.items() if name.upper() not in _READ_LATER}
 
 
 class _Server:
@@ -128,11 +133,11 @@ def _serve(channel):
         order, streams, _, _ = socket.recv_fds(channel, _LONGEST_MESSAGE, 3)
         if not order:
             os._exit(0)
-        words, folder, new_session = pickle.loads(order)
+        words, environment, folder, new_session = pickle.loads(order)
         hides_a_module = any(_is_loaded(path) for path in Path(folder).iterdir())
         pid = 0 if hides_a_module else _fork_orphan(new_session)
         if pid is None:
-            return words, folder, streams
+            return words, environment, folder, streams
         for stream in streams:
             os.close(stream)
         channel.send(b"%d" % pid)
@@ -150,8 +155,11 @@ def _fork_orphan(new_session):
             theirs.close()
             os.waitpid(parent, 0)
             return int(ours.read())
+        parent = os.getpid()
         if os.fork():
             os._exit(0)
+        while os.getppid() == parent:
+            time.sleep(0.001)
         if new_session:
             os.setsid()
         theirs.write(b"%d" % os.getpid())
@@ -161,14 +169,19 @@ def _fork_orphan(new_session):
 def _main():
     _preload()
     with socket.socket(fileno=int(sys.argv[1])) as channel:
-        words, folder, streams = _serve(channel)
+        (flag, program, *arguments), environment, folder, streams = _serve(channel)
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
     os.chdir(folder)
-    sys.path.insert(0, os.getcwd())
-    sys.argv[:] = words
-    runpy.run_module(words[0], run_name="__main__", alter_sys=True)
+    os.environ.update(environment)
+    sys.path.insert(0, os.getcwd() if flag == "-m" else "")
+    sys.argv[:] = flag, *arguments
+    if flag == "-m":
+        runpy.run_module(program, run_name="__main__", alter_sys=True)
+    else:
+        main = sys.modules["__main__"] = ModuleType("__main__")
+        exec(program, vars(main))
 
 
 if __name__ == "__main__":
