@@ -11,7 +11,7 @@ from crawler_project.net.ticket import KEY
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Known, Met, Offer, State, Task
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import _BEFORE_ACTIONS, BY_SOURCE, Refusal
+from crawler_project.web.reasons import _BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
 from crawler_project.web.roles import LISTED, REDIRECT, ROLES, SEED, cost
 from crawler_project.web.rules import Rules
 
@@ -71,7 +71,11 @@ class BloomDupeFilter(BaseDupeFilter):
     def _refuse(self, offer: Offer, source: Task, links: Links) -> Refusal | None:
         refusal = self._rules.refuse(offer.url, offer.depth, offer.roles)
         if refusal and refusal.reason in _BEFORE_ACTIONS:
-            return refusal
+            # Wider settings judge it again by its URL and text. What only this page shows must be judged now.
+            is_shown = refusal.reason in BY_RULE and (links.application or offer.url in links.controls)
+            found = self._rules._refuse_link(offer.url, offer.roles, links, from_seed=True) if is_shown else None
+            if not (found and found.reason == Reason.ACTS):
+                return refusal
         if offer.url not in links.refusals and (
             found := self._rules._refuse_link(offer.url, offer.roles, links, from_seed=bool(source.roles & SEED))
         ):

@@ -33,6 +33,19 @@ href="/items/4" data-turbo-method=post>Four
 href="/items/4" data-confirm="Sure?">Four
 href="/items/4" onclick="return confirm('确定？')">Four
 href="/x?id=4" title="Vote up"><svg></svg>
+href="/basket/add/5">Buy
+href="/product/blue-teapot/add-to-cart">Add to cart
+href="/posts/my-first-post/delete">Delete
+href="/newsletter/unsubscribe?email=a@b.test">Stop these emails
+href="/flow.php?step=add_to_cart&id=3">购买
+href="/x.php?do=%C9%BE%B3%FD&id=3">好
+href="/x.php?action=deleteAddress&id=3">Three
+href="/invoice_delete.php?id=3">Three
+href="/x.php?delete_id=3">Three
+href="/x.php?9f8e7d6c5b4a39281706f5e4d3c2b1a0=1">Go
+href="/items/4" DATA-METHOD="delete">Four
+href="/items/4" onclick="return confirmDelete ()">Four
+href="/items/4" data-confirm-message="Sure?">Four
 """.strip().splitlines()
 WHEN_SIGNED_IN = """
 href="/account/LogOut">Leave
@@ -50,6 +63,24 @@ href="/page/3/lock">Mine
 href="/n/all">Mark all as read
 href="/do?token=abcdef123456">Go
 href="/item/3" aria-label="Remove from cart"><svg></svg>
+href="/u/q">Sign out of Acme
+href="/index.php?view=logout">Bye
+href="/help?action=logout">Log out
+href="/wiki/logout">Log out
+href="/wiki/Tea/delete">Delete
+href="/wiki/delete?title=Tea">Delete
+href="/api/delete/3">Delete
+href="/docs/plan/delete">Delete this document
+href="/files/delete/report.pdf">Delete
+href="/account/delete">I want to delete my account
+href="/x/3">Delete invoice
+href="/x?id=3">删除地址
+href="/tasks/3/complete">Done
+href="/search?id=3&do=delete">Forget
+href="/profile?id=3&token=abcdef123456">Do it
+href="/x/3"><img src="/icons/delete.png">
+href="/x/3"><i class="fas fa-sign-out-alt"></i>
+href="/x/3" title="Delete this post">Bin
 """.strip().splitlines()
 NEVER = """
 href="/docs/sql-delete.html">DELETE
@@ -71,6 +102,20 @@ href="/download?id=3&token=abcdef123456">Report
 href="/watch?v=123">A cat
 href="/archive/2020">2020
 href="/items/4" data-method="get">Four
+href="/docs/delete?lang=en">Delete
+href="/docs/reference/logout?hl=zh">logout()
+href="/doc.php?page=delete">DELETE
+href="/list?tag=delete&page=2">delete
+href="/cli/remove.html">remove
+href="/mysql/delete.html">删除数据
+href="/blog/delete-my-account">Delete my account
+href="/2020/05/12/delete/">Delete
+href="/article.php?id=5">Remove stains
+href="/article.php?id=5">退出机制研究
+href="/watch?v=abc">Watch
+href="/watch/123">Watch now
+href="/get?id=3&nonce=abcdef&signature=abcdef"><img src=a.png>
+href="/x" onclick="track('confirmation_page')">Order details
 href="/items/4" data-method="delete">Delete</a><a href="/items/4">Item four
 """.strip().splitlines()
 
@@ -110,7 +155,7 @@ def test_an_action_is_told_of_and_can_be_let_through(any_crawl, serve):
     assert (
         "3 skipped: a link that would change something on the site (FOLLOW_ACTIONS" in any_crawl(site, **SIGNED_IN).log
     )
-    assert site.asked() == ["/", "/go"]
+    assert set(site.asked()) == {"/", "/go"}
     why = any_crawl.command("why", "/q", "--json").json()
     assert why["reason"] == "action" and "退出" in why["rule"]
     assert any_crawl.command("report", "--json").json()["unfollowed"] == {"actions": 3, "views": 0}
@@ -148,6 +193,13 @@ def test_a_shorter_path_or_wider_settings_admit_no_action(crawl, serve):
     crawl(site, MAX_DEPTH=1, MAX_PAGES=2, EXCLUDE_PATTERNS="delete", CONCURRENT_REQUESTS=1)
     crawl(site)
     assert set(site.asked()) == {"/", "/a", "/b", "/c"}
+
+
+def test_an_exclusion_that_is_lifted_admits_no_link_with_a_method(crawl, serve):
+    site = serve({"/": page("/a", "/b", extra="<a href=/items/4 data-method=delete>Four</a>"), "*": "done"})
+    crawl(site, MAX_PAGES=2, EXCLUDE_PATTERNS="items", CONCURRENT_REQUESTS=1)
+    crawl(site)
+    assert set(site.asked()) == {"/", "/a", "/b"}
 
 
 def test_an_unchanged_page_still_has_its_actions_judged(crawl, serve):

@@ -10,25 +10,29 @@ from crawler_project.web.links import Links
 from crawler_project.web.roles import PAGE
 from crawler_project.web.text import printable
 
-_HINT = re.compile(rb"-(?:method|post|put|patch|delete|confirm)[\s=>]")
+_HINT = re.compile(rb"-(?:(?:method|post|put|patch|delete)[\s=>]|confirm[\s=>-])", re.I)
+_CONFIRMS = re.compile(rb"onfirm\w{0,20}+\s?\(")
 _METHOD = re.compile(r"data-(?:\w+-)?method")
 _SENDS = re.compile(r"(?:data-)?hx-(?:post|put|patch|delete)")
-_ASKS = re.compile(r"confirm", re.I)
+_ASKS = re.compile(r"confirm\w{0,20}+\s?\(", re.I)
 _LABELS = ("title", "aria-label", "alt", "data-title", "data-original-title")
+_ICON_SUFFIX = re.compile(r"(?:-(?:alt|o|can|fill|solid|icon)|\.\w{3,4})$")
 _END = re.compile(r"</?a[\s>]|\Z", re.I)
 _TAG = re.compile(r"<[^>]*+>?")
+_LONGEST_BASE = 8192  # each link is resolved against it
 _LONGEST_LINK = 2000  # characters within an <a> that are read
 
 
 def may_have_controls(body: bytes, links: Links) -> bool:
     """Reading them costs more than all the rest of a scan, and a static page has none."""
-    if b"onfirm(" in body or _HINT.search(body):
+    if _CONFIRMS.search(body) or _HINT.search(body):
         return True
     return any("?" in url and kind & PAGE and url not in links.texts for url, kind in links.kinds.items())
 
 
 def read_controls(html: str, base: str, encoding: str, links: Links) -> None:
     """Notes in `links` those that may act."""
+    base = base[:_LONGEST_BASE]
     by_url: dict[str, list[Control]] = {}
     for href, control in _controls(html):
         if (url := urls.resolve(href, base, encoding)) and (name := links.name_of(url)) in links.kinds:
@@ -54,21 +58,27 @@ def _values(html: str, tag: tags.Tag) -> dict[str, str]:
 
 
 def _label(inner: str, given: dict[str, str]) -> str:
-    """Its text, or for an icon whichever of its other names is most like a command."""
+    """Its text, or whichever of its other names is more like a command. Those of its icon count if it has no text."""
     text = " ".join(tags.unescape(_TAG.sub(" ", inner)).split())
     if sum(map(str.isalpha, text)) > 1 or verb_of(text):
-        return text
+        return max(text, given.get("title", ""), given.get("aria-label", ""), key=verb_of) if len(text) < 12 else text
     elements = [given, *(_values(inner, tag) for tag in tags.start_tags(inner))]
-    names = [element[name] for element in elements for name in _LABELS if name in element]
-    classes = [name for element in elements for name in f"{element.get('class', '')} {element.get('id', '')}".split()]
-    icons = [part for name in classes for part in (name, name.partition("-")[2]) if verb_of(part)]
+    names = [element[name] for element in elements for name in _LABELS if element.get(name)]
+    marks = [mark for element in elements for name in ("class", "id", "src") for mark in element.get(name, "").split()]
+    icons = [part for mark in marks for part in _icon_names(mark.rpartition("/")[2]) if verb_of(part)]
     return max(names or icons or [text], key=verb_of)
+
+
+def _icon_names(mark: str) -> tuple[str, str]:
+    """What `fa-trash-alt` or `delete.png` may stand for."""
+    name = _ICON_SUFFIX.sub("", mark)
+    return name, name.partition("-")[2]
 
 
 def _sign(given: dict[str, str]) -> str:
     for name, value in given.items():
         if (_METHOD.fullmatch(name) and value.lower() in ("post", "put", "patch", "delete")) or _SENDS.fullmatch(name):
             return f"the link has {name}" + (f"={value.lower()}" if "method" in name else "")
-        if name.endswith("confirm") or (name == "onclick" and _ASKS.search(value)):
+        if name.endswith("confirm") or "-confirm-" in name or (name == "onclick" and _ASKS.search(value)):
             return "the link asks for a confirmation"
     return ""
