@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from crawler_project.web._applications import applications
+from crawler_project.web._shapes import Shapes
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, image, page, redirect, text
 
@@ -96,6 +97,24 @@ def test_a_family_that_brings_something_is_crawled_whole(crawl, serve, name):
     assert "view" not in crawl.reasons().values()
 
 
+def test_short_pages_in_a_folder_with_a_views_name_are_no_views(crawl, serve):
+    quotes = {f"/quote/{n}": f"<title>Quote {n}</title><p>Tea is good." for n in range(STORIES)}
+    site = serve({"/": "".join(f"<a href={path}>Quote {path[7:]}</a><p>Tea is good." for path in quotes), **quotes})
+    crawl(site)
+    assert set(quotes) <= crawl.saved(site)
+
+
+def test_a_pager_is_known_by_its_words_too(crawl, serve):
+    site = serve(application("<a href=/s/{n}?ye=2>下一页</a>", lambda n, path: story(n, "", NOINDEX)))
+    crawl(site)
+    assert {f"/s/{n}?ye=2" for n in range(STORIES)} <= crawl.saved(site)
+
+
+def test_parameters_may_be_parted_by_semicolons():
+    shapes = Shapes("https://a.test/?p=tea;f=pot", None, is_barren=False)
+    assert shapes.of("https://a.test/?p=tea;f=pot;a=x", "") == "a.test/?p=*&f=*&a=x"
+
+
 def test_what_a_sitemap_lists_and_seeds_are_no_views(crawl, serve):
     site = serve(application(*VIEWS["a copy"]))
     site.pages["/sitemap.xml"] = lambda hit: text(site.url("/s/58?x=1"), delay=1)
@@ -178,6 +197,13 @@ Drupal action /user/logout /node/3/edit
 Confluence page /display/TEA/Green /pages/viewpage.action?pageId=3
 Confluence view /pages/viewpreviousversions.action?pageId=3 /display/TEA/Green?showComments=true
 Confluence action /pages/editpage.action?pageId=3 /pages/removepage.action?pageId=3
+Trac page /wiki/TracAdmin /wiki/admin /ticket/3 /report/1?asc=1&page=2 /timeline
+Trac view /wiki/Tea?version=1 /wiki/Tea?action=history /report/1?sort=id /ticket/3?replyto=2
+Trac action /logout /wiki/Tea?action=delete
+cgit page /tea.git/tree/diff/a.c /tea.git/commit/?id=3e81db /tea.git/log/?ofs=50 /tea.git/log/?h=dev
+cgit view /tea.git/tree/a.c?id=3e81db /tea.git/commit/a.c?id=3e81db /tea.git/blame/a.c
+gitweb page /?p=tea.git;a=blob;f=a.c;hb=HEAD /?p=tea.git;a=commitdiff;h=3e81db /?p=tea.git;a=shortlog;pg=1
+gitweb view /?p=tea.git;a=history;f=a.c /?p=tea.git;a=commitdiff;h=3e81db;ds=sidebyside
 """.strip().splitlines()  # noqa: E501
 
 

@@ -55,10 +55,11 @@ def _narrowness(pattern: str) -> tuple[bool, int]:
 def _patterns(url: str) -> Iterator[str]:
     """Each of its parameters, with its value and without, each folder on its path, and the path's end."""
     path, _, query = urls.split(urls.readable(url))[2].partition("?")
-    for key, equals, value in (pair.partition("=") for pair in query.split("&")[:20] if pair):
-        yield f"[?&]{_literal(key)}{equals}"
+    before, after = ("[?&;]", "([&;]|$)") if ";" in query else ("[?&]", "(&|$)")
+    for key, equals, value in (pair.partition("=") for pair in re.split("[&;]", query)[:20] if pair):
+        yield f"{before}{_literal(key)}{equals}"
         if value and not re.search(r"\d", value):
-            yield f"[?&]{_literal(key)}={_literal(value)}(&|$)"
+            yield f"{before}{_literal(key)}={_literal(value)}{after}"
     steps = [re.sub(r"\d+", r"\\d+", _literal(step)) for step in path.split("/")[1:12]]
     yield from (f"^https?://[^/]+/{'/'.join(steps[:count])}/" for count in range(1, len(steps)))
     if steps[-1]:

@@ -15,7 +15,7 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.captures import Capture
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Offer, Outcome, State, Task, _Parent, _Sample, header
-from crawler_project.web import _shapes, media
+from crawler_project.web import _shapes, media, urls
 from crawler_project.web._shapes import FILTERS, FRUITFUL, UNCOUNTED, Shapes, is_derived, word_of
 from crawler_project.web._views import ViewRule
 from crawler_project.web.encoding import decode_html
@@ -29,7 +29,7 @@ _SOME, _MUCH = 12, 60  # runs of three words that a sample must add if it gives 
 # A stopped family is still sampled, ever more seldom, in case only its first members were empty.
 _FIRST_GAP, _WIDER = 8, 1.5
 _RUNS_KEPT, _FAMILIES_KEPT, _DIGESTS_KEPT, _LARGEST = 3000, 500, 2000, 300_000
-_FORM = re.compile(r"""<textarea\b|\btype\s*=\s*["']?password""", re.I)
+_FIELDS = ("<textarea", 'type="password', "type='password", "type=password")
 _TWIN = re.compile(r"[/+](?:json|xml|plain)$")
 
 
@@ -95,11 +95,12 @@ class Sampling:
             return FRUITFUL
         body, before = capture.body.read(), [self._html_of(page) for page in pages]
         html, parent = decode_html(body, capture.header("Content-Type"), capture.url), pages[0]
+        fields, canonicals = _count_fields(html), [url for url, kind in links.kinds.items() if kind & CANONICAL]
         signs = sum((
             # On a site where every page says `noindex`, that is no sign. But a view's own views say it too.
             facts.noindex and bool(parent.score or not parent.noindex),
-            any(kind & CANONICAL and url != task.url for url, kind in links.kinds.items()),
-            len(_FORM.findall(html)) > len(_FORM.findall(before[-1])),
+            any(url != task.url and urls.host_of(url) == urls.host_of(task.url) for url in canonicals),
+            fields > 0 and fields > _count_fields(before[-1]),
             0 if not word else 1 if word == FILTERS else 2,
         ))  # fmt: skip
         if not (signs or is_derived(shape)):
@@ -146,6 +147,11 @@ class Sampling:
         family.samples[task.url] = _Sample(outcome.score, task.referrer)
         if _shapes.is_proven(family.scores()):
             family.runs = None
+
+
+def _count_fields(html: str) -> int:
+    """Those that mark a form for writing or signing in."""
+    return sum(map(html.lower().count, _FIELDS))
 
 
 def _has_own_text(runs: Counter[Run], known: set[Run], signs: int) -> bool:

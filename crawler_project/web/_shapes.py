@@ -14,16 +14,22 @@ from crawler_project.web import urls
 FILTERS = "filters"  # in place of a word, for a variation of a query that brought nothing
 _VIEW_WORD = re.compile(
     r"(?<![a-z])(edit|hist(?:ory)?|diffs?|compare|rev(?:isions?|s)?|blame|annotate|print(?:able|er|view)?|reply(?:to)?|quote"
-    r"|sort(?:by)?|order_?by|raw|source|export|share|permalink|backlinks?|login|signin|feed|rss|atom)(?![a-z])"
+    r"|sort(?:by)?|order_?by|raw|source|export|share|permalink|backlinks?|login|sign ?(?:in|up)|register|feed"
+    r"|rss|atom)(?![a-z])"
     r"|([编編][辑輯]|[历歷]史|差[异異]|打印|列印|回[复覆]|引用|排序|源代?码|导出|分享|登[录錄入])"
 )
 _PAGER = re.compile(r"(?:[?&/]pa?ge?d?_?(?:no|num|number|index)?|[?&](?:p|pn|start|offset|skip|cursor))[=/_-]?#", re.I)
+_PAGER_LABEL = re.compile(
+    r"\W*(?:(?:next|prev|previous|older|newer)(?: page| posts| entries)?|(?:page |第)?\d{1,4}页?"
+    r"|[上下]一[页頁]|[»›])\W*"
+)
 _PAGE_NUMBER = re.compile(r"[?&/](?:pa?ge?d?\w*|pn|start|offset)[=/_-]\d+", re.I)
 _NUMBER = re.compile(r"(?<![a-z])(?=[a-f]*\d)[0-9a-f]{6,}(?![a-z])|\d+(?:[-.:]\d+)*", re.I)
 _SUFFIX = re.compile(r"\.[a-z]{2,5}$")
 _SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|do|action)$")
 _HAS_DIGIT = re.compile(r"\d").search
-_LONGEST, _LONGEST_LABEL = 300, 24  # characters
+_PAIR = re.compile("[^&;]+")
+_LONGEST, _LONGEST_LABEL = 600, 24  # characters
 
 # A sample that brings nothing scores 1 to 3 points, by how much it also looks like a view. The others score so:
 FRUITFUL = 0  # it has text of its own
@@ -58,7 +64,7 @@ class Shapes:
         self._host, self._own, self._is_barren = urls.host_of(page), own, is_barren
         path, _, query = _PAGE_NUMBER.sub("", urls.split(page)[2]).partition("?")
         steps = [step for step in path.split("/") if step]
-        self._path, self._pairs = path, set(filter(None, query.split("&")))
+        self._path, self._pairs = path, set(_PAIR.findall(query))
         values = [unquote(pair.partition("=")[2]) for pair in self._pairs]
         # The first folder and a script tell one part of a site from another, and so they stay as they are.
         steps = [unquote(step) for step in steps[len(steps) > 1 :] if not _SCRIPT.search(step)]
@@ -68,25 +74,30 @@ class Shapes:
     def of(self, url: str, label: str) -> str | None:
         """None for a link that is not like a view, such as one to the next page of a list."""
         _, host, target = urls.split(url)
-        if host != self._host or not (_HAS_DIGIT(target) or "?" in target or any(n in target for n in self._names)):
+        if host != self._host or len(target) > _LONGEST:
             return None
-        if self._own and self._is_like_the_page(host + target):
+        if not (_HAS_DIGIT(target) or "?" in target or any(name in target for name in self._names)):
+            return None
+        if self._own and self._is_like_the_page(target):
             return self._own
         shape = self._masked(target)
-        named = _VIEW_WORD.search(f"{shape} {label if len(label) <= _LONGEST_LABEL else ''}".lower())
+        label = label.lower() if len(label) <= _LONGEST_LABEL else ""
+        # Where a URL takes nothing from the page, its folder and a numbered label name a thing: /quote/7, "Quote 7".
+        wording = shape if is_derived(shape) else shape.partition("?")[2]
+        named = _VIEW_WORD.search(f"{wording.lower()} {'' if _HAS_DIGIT(label) else label}")
         if self._is_barren and self._varies_the_query(target):
             # Tabs and filters combine in more ways than could each be sampled.
             return f"{host}{shape.partition('?')[0]}?* {FILTERS}"
-        if not named and _PAGER.search(shape):
+        if not named and (_PAGER.search(shape) or (_PAGER_LABEL.fullmatch(label) and not self._is_barren)):
             return None
-        word = named[0] if named else ""
+        word = named[0].replace(" ", "") if named else ""
         is_family = "*" in shape or "#" in shape
-        return f"{host}{shape} {word}".rstrip() if is_family and len(shape) <= _LONGEST else None
+        return f"{host}{shape} {word}".rstrip() if is_family else None
 
     def _masked(self, target: str) -> str:
         """Each part of the page's URL is taken once: a second 1 on page 1 is a number like any other."""
         path, mark, query = target.partition("?")
-        steps, pairs = list(map(unquote, path.split("/"))), re.split("[&;]", query) if mark else []
+        steps, pairs = list(map(unquote, path.split("/"))), _PAIR.findall(query)
         left = self._taken - {unquote(pair.partition("=")[2]) for pair in pairs if pair in self._pairs}
 
         def masked(text: str) -> str:
@@ -108,13 +119,21 @@ class Shapes:
 
     def _varies_the_query(self, target: str) -> bool:
         path, _, query = target.partition("?")
-        pairs = {pair for pair in query.split("&") if not _PAGE_NUMBER.match("?" + pair)}
+        pairs = {pair for pair in _PAIR.findall(query) if not _PAGE_NUMBER.match("?" + pair)}
         is_close = self._pairs < pairs or len(self._pairs & pairs) >= 2
         return path == self._path and is_close and not pairs <= self._pairs
 
-    def _is_like_the_page(self, address: str) -> bool:
+    def _is_like_the_page(self, target: str) -> bool:
         """As the next part of a history is."""
-        pattern = (
-            re.escape((self._own or "").partition(" ")[0]).replace(r"\*", "[^/?&]*").replace(r"\#", "[0-9a-f.:-]+")
+        path, _, query = target.partition("?")
+        pairs, masks = (
+            _PAIR.findall(unquote(query)),
+            _PAIR.findall((self._own or "").partition(" ")[0].partition("?")[2]),
         )
-        return address.partition("?")[0] == self._host + self._path and bool(re.fullmatch(pattern, unquote(address)))
+        return path == self._path and len(pairs) == len(masks) and all(map(_fits, pairs, masks))
+
+
+def _fits(pair: str, mask: str) -> bool:
+    key, _, value = pair.rpartition("=")
+    mask_key, _, mask_value = mask.rpartition("=")
+    return key == mask_key and (is_derived(mask_value) or mask_value in (value, _NUMBER.sub("#", value)))

@@ -19,7 +19,7 @@ from crawler_project.web.roles import ASSET, MISSING
 SHORT_LINK = "a short link to this page"
 _SIGN_IN = re.compile(r"[/=:](?:log[-_]?[io]n|sign[-_]?(?:in|on|up)|register|userlogin)(?:\.\w+)?/?[?&]", re.I)
 _WAY_BACK = re.compile(
-    r"[?&][\w.-]*(?:next|return|redir|continue|back|goto|dest|refer|forward|from|url)[\w.-]*=(?:/|http|[^&]*\.(?:php|html))",
+    r"(?:next|return|redir|continue|back|goto|dest|refer|forward|from|url)[\w.-]{0,20}=(?:/|http|[^&=]*\.(?:php|html))",
     re.I,
 )
 _EDIT = re.compile(r"[/=?&]edit(?:[/&?.=]|$)", re.I)
