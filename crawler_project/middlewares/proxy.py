@@ -1,5 +1,7 @@
 """Scrapy's proxy support, with `all_proxy` beside `http_proxy`, `https_proxy` and `no_proxy`."""
 
+from urllib.request import getproxies
+
 from scrapy import Request, Spider
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 
@@ -7,6 +9,8 @@ from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 class ProxyMiddleware(HttpProxyMiddleware):
     def __init__(self, auth_encoding: str | None = "latin-1") -> None:
         super().__init__(auth_encoding)
+        if (getproxies().keys() - self.proxies.keys()) & {"http", "https", "all"}:
+            super().__init__("utf-8")  # Scrapy drops a proxy whose password it cannot encode, and would go direct
         if "all" in self.proxies:
             self.proxies = dict.fromkeys(("http", "https"), self.proxies["all"]) | self.proxies
         self._in_use = "http" in self.proxies or "https" in self.proxies

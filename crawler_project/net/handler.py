@@ -49,22 +49,30 @@ class HttpHandler:
         self._options, self._guard, self._recorder = door.options, door.addresses, door.recorder
         self._receiver = Receiver(crawler, door.options)
         self._has_plug_ins = plug_ins_see_responses(crawler.settings)
-        connector = Connector(
-            self._options.concurrent_requests, limit=0, resolver=Resolver(self._guard), use_dns_cache=False,
-            keepalive_timeout=10, ssl=self._options.download_verify_certificates,
-        )  # fmt: skip
-        self._session = aiohttp.ClientSession(
-            connector=connector, cookie_jar=aiohttp.DummyCookieJar(), auto_decompress=False,
-            skip_auto_headers=("Accept", "Accept-Encoding", "User-Agent"), read_bufsize=1 << 18,
-            max_line_size=_MAX_HEADER, max_field_size=_MAX_HEADER, max_headers=1000,
-        )  # fmt: skip
+        self._connecting: dict[str, Any] = {
+            "at_once": self._options.concurrent_requests, "limit": 0, "resolver": Resolver(self._guard),
+            "use_dns_cache": False, "keepalive_timeout": 10, "ssl": self._options.download_verify_certificates,
+        }  # fmt: skip
+        self._session = _session_over(Connector(**self._connecting))
+        self._socks_sessions: dict[tuple[str, bytes], aiohttp.ClientSession] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     async def close(self) -> None:
-        await self._session.close()
+        for session in (self._session, *self._socks_sessions.values()):
+            await session.close()
+
+    def _session_for(self, request: Request) -> aiohttp.ClientSession:
+        if not _is_socks(proxy := request.meta.get("proxy") or ""):
+            return self._session
+        key = proxy, request.headers.get("Proxy-Authorization") or b""
+        if key not in self._socks_sessions:
+            from crawler_project.net._socks import SocksConnector  # few crawls need it
+
+            self._socks_sessions[key] = _session_over(SocksConnector(*key, **self._connecting))
+        return self._socks_sessions[key]
 
     async def download_request(self, request: Request) -> Response:
         ticket = ticket_of(request) or Ticket(Purpose.PLUGIN, request)
@@ -112,7 +120,7 @@ class HttpHandler:
         if resumption:
             await resumption.load()
         started, sent = time.monotonic(), resumption.ask(request.headers) if resumption else request.headers
-        async with asyncio.timeout(timeout or None) as deadline, self._session.request(
+        async with asyncio.timeout(timeout or None) as deadline, self._session_for(request).request(
             request.method, request_url(request.url), data=request.body or None, allow_redirects=False,
             timeout=_timeouts(ticket.silence), **self._headers_and_proxy(request, sent),
         ) as answer:  # fmt: skip
@@ -134,12 +142,26 @@ class HttpHandler:
         proxy = request.meta.get("proxy")
         if not proxy:
             return {"headers": headers}
+        if _is_socks(proxy):  # its password is in the handshake, and the site must not see it
+            return {"headers": [pair for pair in headers if pair[0] != "Proxy-Authorization"]}
         self._guard.trusted_names.add(URL(proxy).raw_host or "")
         if request.url.startswith("http:"):
             return {"headers": headers, "proxy": proxy}
         # Inside a tunnel, the site would see the proxy's password.
         for_proxy = [pair for pair in headers if pair[0] == "Proxy-Authorization"]
         return {"headers": [p for p in headers if p not in for_proxy], "proxy": proxy, "proxy_headers": for_proxy}
+
+
+def _session_over(connector: Connector) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=connector, cookie_jar=aiohttp.DummyCookieJar(), auto_decompress=False,
+        skip_auto_headers=("Accept", "Accept-Encoding", "User-Agent"), read_bufsize=1 << 18,
+        max_line_size=_MAX_HEADER, max_field_size=_MAX_HEADER, max_headers=1000,
+    )  # fmt: skip
+
+
+def _is_socks(proxy: str) -> bool:
+    return proxy.startswith("socks")
 
 
 async def _reply_of(url: str, answer: aiohttp.ClientResponse, resumption: Resumption | None) -> Reply:
