@@ -1,21 +1,17 @@
 """CONFIG: TOML files of settings, and profiles from settings/."""
 
 import os
-import re
-import tomllib
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
 from crawler_project.config import values
+from crawler_project.config._toml import check_paths, parse_toml
 from crawler_project.config.files import read_text
 
 # A file that a profile names lies beside it, wherever the command is run.
-_INPUT_FILES = ("SEEDS_FILE", "COOKIES_FILE")
-
-# Pasted from a web page or typed in Chinese: at either end of a line, or beside the first `=`.
-_ODD_SPACES = re.compile(r"(?m)^[ \xa0\u3000]+|[\xa0\u3000]+(?= *$| *=)|(?:(?<==)|(?<== ))[\xa0\u3000]+")
+_INPUT_FILES = ("SEEDS_FILE", "COOKIES_FILE", "RECORDS")
 
 
 def _profiles() -> dict[str, Traversable]:
@@ -71,13 +67,11 @@ def _read_profile(given: str, where: str) -> dict[str, Any]:
 
 
 def _parse(text: str, source: str) -> dict[str, Any]:
-    try:
-        given = tomllib.loads(_ODD_SPACES.sub(" ", text) + "\n")
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"{source} is not valid TOML: {error}") from None
+    given = parse_toml(text, source)
     if list(given) == ["settings"] and isinstance(given["settings"], dict):
         given = given["settings"]
     found = {name.upper(): content for name, content in given.items()}
     if len(found) < len(given):
         raise ValueError(f"{source} gives one setting twice, in upper and in lower case")
+    check_paths(found, source)
     return found

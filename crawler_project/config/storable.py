@@ -11,6 +11,7 @@ from dataclasses import fields
 from typing import Any
 
 from crawler_project.config import addresses, values
+from crawler_project.config._recipe_file import recipe_table
 from crawler_project.config.options import _PLAIN_HEADERS, Options
 from crawler_project.config.sources import asks_for_nothing, is_like
 from crawler_project.errors import BadSetting
@@ -75,7 +76,7 @@ _SPLITS: dict[str, Callable[[Any], Split]] = {
     "SEEDS_FILE": _file,
     "COOKIES_FILE": _file,
     "EXTRACT": _table,
-    "RECORDS": _table,
+    "RECORDS": lambda value: (recipe_table(value), None),
 }
 
 

@@ -4,6 +4,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from crawler_project.config import values
+from crawler_project.config._recipe_file import recipe_table
 from crawler_project.config.sources import KNOWN
 from crawler_project.errors import BadSetting
 from crawler_project.records.json_ld import PREFIX, parse_route
@@ -16,11 +17,13 @@ _MOST_FIELDS = 16_383  # a spreadsheet's columns, less `url`
 
 
 def parse_records(value: Any) -> Recipe:
-    """From a mapping or from JSON. Raises BadSetting."""
+    """From a mapping, from JSON or from a file. Raises BadSetting."""
     if value is None or value in ("", {}):
-        raise BadSetting(f"RECORDS is not set. Give it in CONFIG, or as in: -s RECORDS='{_EXAMPLE}'")
+        raise BadSetting(
+            f"RECORDS is not set. Give it in CONFIG, as the name of a file, or as in: -s RECORDS='{_EXAMPLE}'"
+        )
     try:
-        return _recipe(values.table(value))
+        return _recipe(recipe_table(value))
     except ValueError as error:
         raise BadSetting(f"RECORDS: {error}.") from None
 
