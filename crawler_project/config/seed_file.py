@@ -50,7 +50,7 @@ def _rows(path: Path) -> Iterator[_Row]:
         if not (plain := _COMMENT.sub("", text).strip()).strip(",;\t\"' "):
             continue
         try:
-            cells = _cells(text, delimiter or _delimiter_of(plain if _places(re.split("[\t,;]", plain)) else text))
+            cells = _cells(text, delimiter or _delimiter_of(text))
         except csv.Error as error:
             raise ValueError(f"{path}, line {line}: {error}") from None
         places = _places(cells)
@@ -64,8 +64,10 @@ def _rows(path: Path) -> Iterator[_Row]:
 
 def _delimiter_of(line: str) -> str:
     """With no heading to tell of columns, a comma is part of the URL unless the line shows otherwise."""
-    is_one_cell = "\t" in line or (not line.startswith('"') and _is_url(values.unquoted(line)))
-    return "\t" if is_one_cell else max("\t,;", key=re.sub(r'"[^"]*"', "", line).count)
+    plain = _COMMENT.sub("", line).strip()
+    if "\t" in plain or (not plain.startswith('"') and _is_url(values.unquoted(plain))):
+        return "\t"
+    return max("\t,;", key=re.sub(r'"[^"]*"', "", line).count)
 
 
 def _cells(text: str, delimiter: str) -> list[str]:
