@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 from crawler_project.content import likeness
 from crawler_project.content.extractor import Reading, Source
-from crawler_project.content.flat import without_end_tags
 from crawler_project.content.registry import extractor_for
 from crawler_project.content.scan import Order, Scanner
 from crawler_project.content.shells import looks_like_shell
@@ -23,6 +22,7 @@ from crawler_project.export.sprites import read_sprite, with_icons
 from crawler_project.records.json_ld import Graph, parse_script
 from crawler_project.search import query
 from crawler_project.web import media, urls
+from crawler_project.web._html import parse, without_end_tags
 from crawler_project.web.compression import Corrupt, decompress, zstd
 from crawler_project.web.cookies import parse_cookie
 from crawler_project.web.disposition import given_name
@@ -131,6 +131,10 @@ READERS = {
         looks_like_shell, ["«<script »", "<script src=a>«<title»", "<script src=a>«<div id=app »", "«<script>»"]
     ),
     "likeness": Reader(_likeness, ["«<»", "«<>»", "«a »", "«a-»", "«<a »", "«<script»", "«<!--»"]),
+    "tree": Reader(
+        lambda body: parse(body.decode("latin-1")),
+        ["<a «a№ »>", "<a «<a№ »>", "«</body>a»", "«</body> »a", "«<title/a=»", "«<!--»", "«<b>»«</i>»", "«<»"],
+    ),
     "flat": Reader(without_end_tags, ["«</a>»", "«</a»", "«<title»", "«<!--»", "«<xmp></xmp>»"]),
     "json-ld": Reader(
         _json_ld, ["«[»", "[«{},»1]", "«a»", '{"@type":"T","@id":"a","k":[«{"@id":"a"},»1]}', '{"@type":"«/»"}']

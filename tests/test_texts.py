@@ -1,6 +1,5 @@
 """One main text for search, the exports and the API: of pages and documents, read once and kept."""
 
-import multiprocessing
 import os
 import sqlite3
 import time
@@ -9,8 +8,9 @@ from contextlib import closing
 import pytest
 
 from crawler_project import open_crawl
-from crawler_project.content._pool import Job, Lane, Pool
+from crawler_project.content._pool import AsyncPool
 from crawler_project.store._texts import work
+from crawler_project.store._texts.jobs import FAILURE_SECONDS
 from tests.support import documents
 from tests.support.finished import finished_crawl
 from tests.support.server import Reply, page
@@ -52,8 +52,8 @@ def opened(crawled):
 @pytest.fixture
 def jobs(monkeypatch):
     """The functions that the pool's processes have run."""
-    done, run = [], Lane.run
-    monkeypatch.setattr(Lane, "run", lambda lane, work, *rest: done.append(work) or run(lane, work, *rest))
+    done, run = [], AsyncPool.run
+    monkeypatch.setattr(AsyncPool, "run", lambda pool, work, *rest: done.append(work) or run(pool, work, *rest))
     return done
 
 
@@ -163,11 +163,13 @@ def test_a_body_that_takes_too_long_stops_nothing(crawled, monkeypatch, caplog):
     assert "/fig was read plainly: it takes too much time or memory." in caplog.text
 
 
-def test_a_pool_keeps_the_order_and_does_not_wait_to_close():
-    pool = Pool()
-    jobs = [Job("late", (3600,), 0, 0.05), Job("passed", None, 0, 0), Job("fine", (0,), 0, 60)]
-    results = pool.run_all(time.sleep, [*jobs, Job("endless", (3600,), 0, 3600)], 100)
-    (late, _), (passed, _), fine = (next(results) for _ in jobs)
-    assert (late, passed, fine) == ("late", "passed", ("fine", None))
-    pool.close()
-    assert not multiprocessing.active_children()
+def test_a_template_that_took_too_long_is_learnt_later(crawled, monkeypatch):
+    crawl, _ = crawled
+    for path in crawl.folder.glob("search.texts*"):
+        path.unlink()
+    with monkeypatch.context() as stalled:
+        stalled.setattr("crawler_project.store._texts.templates.seconds_for", lambda source: 0.000001)
+        assert "emporium" in texts_of(crawl)["fig"]
+    later = time.time() + FAILURE_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert texts_of(crawl)["fig"] == "fig\nThe fig is ripe."

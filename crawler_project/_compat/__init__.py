@@ -44,12 +44,15 @@ MODULES = {
     "export.lastmod": "export.sitemap", "export.sitemap_pages": "export.sitemap",
     "export.sprite_file": "export.sprites", "export.zipped": "export.destination",
     "report.link_table": "report.tables", "report.remedies": "report.why",
+    "content.flat": "web._html", "content.scan_process": "_compat.pool",
     "search.han": "search.words", "search.spelling": "search.results", "search.stuffing": "search.document",
 }  # fmt: skip
 
 # By module, the names that it no longer has: `module` if only their place changed, else `module:name`.
 NAMES = {
     "config.checks": {"ignored_settings": "config.unread"},
+    "content._pool": dict.fromkeys(("Lane", "run_all"), "_compat.pool"),
+    "content.text.tree": dict.fromkeys(("MAX_ATTRIBUTES", "MAX_DEPTH", "TOO_DEEP"), "web._html"),
     "content.html_links": {
         "refresh_span": "content.attributes", "refresh_targets": "content.attributes", "read_css": "content.css",
     },

@@ -4,7 +4,8 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
-from crawler_project.content._pool import Failed, Job, run_all
+from crawler_project._compat.pool import run_all
+from crawler_project.content._pool import Failed, Job
 from crawler_project.content.extractor import Source
 from crawler_project.content.registry import extractor_for
 from crawler_project.content.text import choice, metadata, surroundings, tree
@@ -12,11 +13,12 @@ from crawler_project.content.text.model import MainText, Unreadable
 from crawler_project.content.text.page import MAX_PLAIN, plain_page, read_page
 from crawler_project.search.document import Document, document_of
 from crawler_project.store._texts.jobs import seconds_for
+from crawler_project.web._html import MAX_DEPTH, TOO_DEEP
 from crawler_project.web.media import HTML
 
 Key = TypeVar("Key")
 Element = tree.Element
-MAX_NESTING = tree.MAX_DEPTH
+MAX_NESTING = MAX_DEPTH
 MAX_BYTES = MAX_PLAIN
 
 
@@ -39,7 +41,7 @@ def too_deep(html: str) -> bool:
     try:
         tree.parse(html)
     except Unreadable as reason:
-        return str(reason) == tree.TOO_DEEP
+        return str(reason) == TOO_DEEP
     return False
 
 

@@ -1,154 +1,238 @@
-"""Work on all cores, in processes that a pathological input can kill without harm."""
+"""Work on all cores, in processes that a pathological input can kill without harm.
 
-import faulthandler
-import gc
-import multiprocessing
+`AsyncPool` serves an event loop, and `Pool` wraps one for callers that block. Threads would not do, since a parser
+that runs wild cannot be stopped in one. The standard process pool breaks whole when a process dies, and costs the
+loop more for each job than a small page's scan.
+"""
+
+import asyncio
 import os
-import signal
-import sys
+import pickle
+import socket
 import threading
-import time
+import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import closing, suppress
-from multiprocessing.context import SpawnContext, SpawnProcess
-from queue import LifoQueue
-from types import ModuleType
+from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
+
+from crawler_project.content import _worker
+from crawler_project.content._worker import LENGTH, Failed, framed
 
 Key = TypeVar("Key")
 T = TypeVar("T")
 
-_MOST_LANES = 8  # one process takes the results, and cannot keep up with more
-_JOBS_A_LANE = 20  # fewer are done sooner than a process starts
-_AHEAD, _BYTES_AHEAD = 32, 8_000_000  # waiting for each lane, so that one long job does not idle the others
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_TICK = 0.1  # seconds between looks at a process that has work
+_MOST_PROCESSES = 8  # one process takes the results, and cannot keep up with more
+_FEW_JOBS = 20  # fewer are done sooner than a process starts
+_AHEAD, _BYTES_AHEAD = 32, 8_000_000  # waiting for each process, so that one long job does not idle the others
 _HUGE = 3_000_000  # bytes; a page takes some thirty times its size in memory
-_MEMORY = 1_800_000_000  # bytes for one process
-_YOUNG_OBJECTS = 100_000  # between collections; a job makes very many, and hardly a cycle
-_starting = threading.Lock()
-
-
-class Failed(NamedTuple):
-    """In place of a result."""
-
-    cause: str
+_NOT_BEGUN = Failed("its process ended before its turn")
 
 
 class Job(NamedTuple, Generic[Key]):
     key: Key  # stays in this process
     arguments: tuple[Any, ...] | None  # None: nothing is to be done, but the key keeps its place
     size: int  # of its input, in bytes
+    seconds: float  # of CPU time, so that a busy machine does not use them up
+
+
+@dataclass(slots=True)
+class _Sent:
+    size: int
     seconds: float
+    answer: asyncio.Future[Any]
+    started: float | None = None  # its process's CPU time when it was first seen at work
+    has_overrun: bool = False
 
 
-class _Process(SpawnProcess):
-    def start(self) -> None:
-        # A spawned process imports the main module: all of Scrapy, or a user's script, which would run again.
-        with _starting:
-            main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-            try:
-                super().start()
-            finally:
-                sys.modules["__main__"] = main
+class _Process(asyncio.Protocol):
+    """Does its jobs in order. If it dies, the first of them is to blame."""
+
+    def __init__(self, shared: tuple[Any, ...]) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._jobs: deque[_Sent] = deque()
+        self._unsent, self._received = [framed(shared)], bytearray()
+        self._transport: asyncio.Transport | None = None
+        self.backlog = 0
+        self.is_ready = self.has_ended = False
+        ours, theirs = socket.socketpair()  # on Windows, Scrapy's event loop cannot wait for a pipe
+        with theirs:
+            self._child = _worker.start(theirs)
+        self._watching = asyncio.ensure_future(self._watch(ours))
+
+    def submit(self, message: bytes, size: int, seconds: float) -> asyncio.Future[Any]:
+        self._jobs.append(job := _Sent(size, seconds, self._loop.create_future()))
+        self.backlog += size
+        if not self._unsent:
+            self._loop.call_soon(self._send)  # with what else this turn of the loop brings
+        self._unsent.append(message)
+        return job.answer
+
+    def _send(self) -> None:
+        if self._transport and not self._transport.is_closing():
+            self._transport.writelines(self._unsent)
+            self._unsent = []
+
+    def connection_made(self, transport: Any) -> None:
+        self._transport = transport
+        self._send()
+
+    def data_received(self, data: bytes) -> None:
+        received = self._received
+        received += data
+        while len(received) >= LENGTH.size and len(received) >= (end := LENGTH.size + LENGTH.unpack_from(received)[0]):
+            answer = pickle.loads(received[LENGTH.size : end])
+            del received[:end]
+            if self.is_ready:
+                self._finish(answer)
+            self.is_ready = True
+
+    def _finish(self, answer: object) -> None:
+        job = self._jobs.popleft()
+        self.backlog -= job.size
+        if not job.answer.done():
+            job.answer.set_result(answer)
+
+    async def _watch(self, channel: socket.socket) -> None:
+        """Holds the job in hand to its limits."""
+        await self._loop.create_connection(lambda: self, sock=channel)
+        while not self.has_ended:
+            job = self._jobs[0] if self._jobs and self.is_ready else None
+            await asyncio.sleep(_TICK)
+            if job and self._jobs and job is self._jobs[0]:
+                self._judge(job)
+
+    def _judge(self, job: _Sent) -> None:
+        import psutil  # few jobs last until this look
+
+        if job.has_overrun:  # seen a tick ago, since its answer may have been waiting to be read
+            self.connection_lost(None)
+            return
+        with suppress(psutil.Error):
+            child = psutil.Process(self._child.pid)
+            now = sum(child.cpu_times()[:2])
+            job.started = now if job.started is None else job.started
+            job.has_overrun = now - job.started > job.seconds or child.memory_info().rss > _worker.MEMORY
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self.close()
+        if not self.is_ready:
+            self.abort(ChildProcessError("a process for reading could not be started"))
+        elif self._jobs:
+            self._finish(Failed("it takes too much time or memory"))
+        while self._jobs:
+            self._finish(_NOT_BEGUN)
+
+    def abort(self, error: Exception) -> None:
+        for job in self._jobs:
+            if not job.answer.done():
+                job.answer.set_exception(error)
+
+    def close(self) -> None:
+        self.has_ended = True
+        self._watching.cancel()
+        if self._transport:
+            self._transport.abort()
+        with self._child:
+            self._child.kill()
 
 
-class _Context(SpawnContext):
-    """Remembers the latest process, which an executor does not give."""
+class AsyncPool:
+    """A process starts when a job finds `patience` bytes waiting for each of the others, and lasts until `close`.
 
-    latest: _Process | None = None
+    Each process gets `shared` once, and passes it to every job before that job's own arguments.
+    """
 
-    def Process(self, **arguments: Any) -> _Process:  # type: ignore[override]
-        self.latest = _Process(**arguments)
-        return self.latest
+    def __init__(self, most: int, patience: int = 1, shared: tuple[Any, ...] = ()) -> None:
+        self.most, self._patience, self._shared = most, patience, shared
+        self._processes: list[_Process] = []
+
+    async def run(self, work: Callable[..., T], arguments: tuple[Any, ...], size: int, seconds: float) -> T | Failed:
+        """Raises OSError if no process can be started."""
+        message, answer = framed((work, arguments, seconds)), _NOT_BEGUN
+        while answer is _NOT_BEGUN:
+            answer = await self._free_process().submit(message, size, seconds)
+        return answer
+
+    def warm_up(self) -> None:
+        """Starts the first process ahead of its jobs, if it can."""
+        if all(process.is_ready and process.has_ended for process in self._processes):  # not after a failure to start
+            with suppress(OSError):
+                self._free_process()
+
+    def _free_process(self) -> _Process:
+        self._processes = [process for process in self._processes if not process.has_ended]
+        if len(self._processes) < self.most and all(process.backlog >= self._patience for process in self._processes):
+            self._processes.append(_Process(self._shared))
+        return min(self._processes, key=lambda p: (not (p.is_ready and p.backlog < self._patience), p.backlog))
+
+    @property
+    def has_room(self) -> bool:
+        """Whether a job would begin soon."""
+        return any(p.is_ready and not p.has_ended and p.backlog < self._patience for p in self._processes)
+
+    def abort(self, error: Exception) -> None:
+        """Raises the error in all who are waiting."""
+        for process in self._processes:
+            process.abort(error)
+
+    def close(self) -> None:
+        for process in self._processes:
+            process.close()
 
 
-def _prepare() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # or Ctrl-C would look like an input's fault
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    gc.set_threshold(_YOUNG_OBJECTS)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _timed(work: Callable[..., T], arguments: tuple[Any, ...], seconds: float) -> T | Failed:
-    # This watchdog is a C thread, so it also stops a parser that holds the interpreter's lock.
-    faulthandler.dump_traceback_later(seconds, exit=True, file=2)
-    try:
-        return work(*arguments)
-    except BaseException as error:  # a panic in Rust is no Exception
-        return Failed("it takes too much memory" if isinstance(error, MemoryError) else type(error).__name__)
-    finally:
-        faulthandler.cancel_dump_traceback_later()
-
-
-class Lane:
-    """A pool of one process. A larger one would break whole when a process dies, and not tell which job did it."""
+class _Background:
+    """An `AsyncPool` on a thread of its own."""
 
     def __init__(self) -> None:
-        self._pool: ProcessPoolExecutor | None = None
-        self._context, self._busy = _Context(), False
+        self.pool, self._one_huge_job, self._stop = AsyncPool(1), asyncio.Lock(), asyncio.Event()
+        self.loop = asyncio.SelectorEventLoop()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
 
-    def run(self, work: Callable[..., T], arguments: tuple[Any, ...], seconds: float) -> T | Failed:
-        self._pool = self._pool or ProcessPoolExecutor(1, self._context, _prepare)
-        self._busy = True
-        try:
-            return self._pool.submit(_timed, work, arguments, seconds).result()
-        except BrokenExecutor:
-            self.stop()
-            return Failed("it takes too much time or memory")
-        finally:
-            self._busy = False
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self.loop) as runner:  # at its end, it cancels the jobs that are left
+            runner.run(self._until_stopped())
 
-    def interrupt(self) -> None:
-        """Ends the job in hand, from another thread."""
-        if self._busy and (process := self._context.latest) and process.pid:
-            process.kill()
+    async def _until_stopped(self) -> None:
+        await self._stop.wait()
+        for task in asyncio.all_tasks() - {asyncio.current_task()}:
+            task.cancel()
+        self.pool.close()
 
-    def stop(self) -> None:
-        if pool := self._pool:
-            self._pool = None
-            pool.shutdown()
+    async def run(self, work: Callable[..., T], arguments: tuple[Any, ...], size: int, seconds: float) -> T | Failed:
+        if size < _HUGE:
+            return await self.pool.run(work, arguments, size, seconds)
+        async with self._one_huge_job:
+            with closing(AsyncPool(1)) as own:  # a process never gives its memory back
+                return await own.run(work, arguments, size, seconds)
+
+    def close(self) -> None:
+        self.loop.call_soon_threadsafe(self._stop.set)
+        if threading.current_thread() is not self._thread:  # where the collector may call this
+            self._thread.join()
 
 
 class Pool:
     """A process starts with its first job and lasts until `close`. One `run_all` may feed another."""
 
     def __init__(self) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._most = min(cores, _MOST_LANES)
-        self._lanes: list[Lane] = []
-        self._idle: LifoQueue[Lane] = LifoQueue()
-        self._threads = ThreadPoolExecutor(self._most)
-        self._one_huge_job, self._closed = threading.Lock(), False
+        self._most = 1
+        self._background: _Background | None = None
 
     def close(self) -> None:
         """Does not wait for the jobs in hand: after Ctrl-C, a document may have minutes left."""
-        self._closed = True
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        while self._idle.qsize() < len(self._lanes):  # again and again, since a job's process may be yet to start
-            for lane in self._lanes:
-                lane.interrupt()
-            time.sleep(0.01)
-        self._threads.shutdown()
-        for lane in self._lanes:
-            lane.stop()
+        if self._background:
+            self._background = None
+            self._close_background()
 
     def expect(self, count: int) -> None:
         """Allows as many processes as about `count` jobs are worth."""
-        while len(self._lanes) < min(self._most, count // _JOBS_A_LANE + 1):
-            self._lanes.append(Lane())
-            self._idle.put(self._lanes[-1])
+        self._most = max(self._most, min(CORES, _MOST_PROCESSES, count // _FEW_JOBS + 1))
 
     def run_all(
         self, work: Callable[..., T], jobs: Iterable[Job[Key]], count: int
@@ -170,34 +254,16 @@ class Pool:
                 future.cancel()
 
     def _is_enough(self, sizes: list[int]) -> bool:
-        lanes = len(self._lanes)
-        return len(sizes) > _AHEAD * lanes or (len(sizes) > 1 and sum(sizes) > _BYTES_AHEAD * lanes)
+        return len(sizes) > _AHEAD * self._most or (len(sizes) > 1 and sum(sizes) > _BYTES_AHEAD * self._most)
 
     def _submit(self, work: Callable[..., T], job: Job[Key]) -> Future[T | Failed]:
-        if job.arguments is not None:
-            return self._threads.submit(self._run, work, job.arguments, job.size, job.seconds)
-        passed: Future[T | Failed] = Future()
-        passed.set_result(Failed("there was nothing to do"))
-        return passed
-
-    def _run(self, work: Callable[..., T], arguments: tuple[Any, ...], size: int, seconds: float) -> T | Failed:
-        lane = self._idle.get()
-        try:
-            if self._closed:
-                return Failed("it was stopped")
-            if size < _HUGE:
-                return lane.run(work, arguments, seconds)
-            with self._one_huge_job:
-                result = lane.run(work, arguments, seconds)
-                lane.stop()  # a process never gives its memory back
-            return result
-        finally:
-            self._idle.put(lane)
-
-
-def run_all(
-    work: Callable[..., T], jobs: Iterable[Job[Key]], count: int
-) -> Generator[tuple[Key, T | Failed], None, None]:
-    """`Pool.run_all`, in a pool of its own."""
-    with closing(Pool()) as pool:
-        yield from pool.run_all(work, jobs, count)
+        if job.arguments is None:
+            passed: Future[T | Failed] = Future()
+            passed.set_result(Failed("there was nothing to do"))
+            return passed
+        if not self._background:
+            self._background = _Background()
+            self._close_background = weakref.finalize(self, self._background.close)
+        self._background.pool.most = self._most
+        running = self._background.run(work, job.arguments, job.size, job.seconds)
+        return asyncio.run_coroutine_threadsafe(running, self._background.loop)

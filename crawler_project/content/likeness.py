@@ -7,15 +7,15 @@ from html import escape
 from urllib.parse import quote, unquote
 
 from crawler_project.web import urls
+from crawler_project.web._html import whole
 
 UNTIL_LANDED = "to "  # marks the fingerprint of a redirect whose target has yet to tell what it is
 _READ = 2_000_000  # bytes of a page
-_UNSEEN = rb"<(script|style|noscript)\b.*?(?:</\1[^>]*>?|\Z)|<!--.*?(?:-->|\Z)"
+_UNSEEN = whole("script", "style", "noscript").encode()
 _MARKUP = re.compile(_UNSEEN + rb"|<[^>]*+>?", re.I | re.S)
 _MARKUP_AND_LINKS = re.compile(_UNSEEN + rb"|<a\s[^>]*+>?[^<]*+|<[^>]*+>?", re.I | re.S)
 _NO_TEXT = re.compile(
-    r"<(?:(script|style|textarea|select)\b.*?(?:</\1[^>]*>?|\Z)|!--.*?(?:-->|\Z)"
-    r"|a\s[^>]*+>?(?:<(?:span|bdi|b)\b[^>]*+>)*+[^<]*+|[^>]*+>?)",
+    whole("script", "style", "textarea", "select") + r"|<a\s[^>]*+>?(?:<(?:span|bdi|b)\b[^>]*+>)*+[^<]*+|<[^>]*+>?",
     re.I | re.S,
 )
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese has no spaces

@@ -1,20 +1,26 @@
 """Reads one body of a crawl for its links and facts. It needs nothing of the crawl, so any process can do it."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crawler_project.content.attributes import refresh_targets
 from crawler_project.content.extractor import PageFacts, Reading, Source
-from crawler_project.content.flat import without_end_tags
 from crawler_project.content.registry import extractor_for
 from crawler_project.content.shells import looks_like_shell
 from crawler_project.content.sitemap import SitemapExtractor
 from crawler_project.web import media, urls
+from crawler_project.web._html import without_end_tags
+from crawler_project.web.encoding import decode_html
 from crawler_project.web.families import nesting_links
 from crawler_project.web.links import Links
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET, ENDORSED, PAGE, REFRESH
 
+if TYPE_CHECKING:
+    from crawler_project.web.selectors import Query
+
+_MOST_MATCHED = 100_000_000  # characters, which the reactor has to store; nested matches repeat each other
 _MENU, _LARGEST_SHELL = 12, 1_000_000  # links and bytes; a page with more is not looked at
 
 
@@ -69,6 +75,26 @@ class Scanner(NamedTuple):
         if order.media_type in media.HTML and not (self.renders or facts.problem) and _is_shell(body, links):
             facts.problem = Refusal(Reason.SHELL)
         return facts
+
+    def scan_copy(self, order: Order, so_far: dict[str, Any]) -> tuple[dict[str, Any], PageFacts] | Exception:
+        """`scan` for another process, which takes and gives the contents of the links."""
+        links = self.new_links(is_limited=order.is_limited)
+        links.adopt(so_far)
+        try:
+            facts = self.scan(order, links)
+        except MemoryError:
+            raise
+        except Exception as error:
+            return ValueError(f"{type(error).__name__}: {error}")
+        return links.contents(), facts
+
+    def fields(self, source: Source, queries: Mapping[str, "Query"]) -> dict[str, list[str]]:
+        from crawler_project.web.selectors import extract  # slow to import, and most crawls have no EXTRACT
+
+        found = extract(queries, decode_html(source.body, source.content_type, source.url), source.url)
+        if sum(len(match) for matches in found.values() for match in matches) > _MOST_MATCHED:
+            raise MemoryError
+        return found
 
 
 def _is_shell(body: bytes, links: Links) -> bool:

@@ -1,7 +1,6 @@
 """HTML's start tags with their places in the source, so that a page can be edited and otherwise left as it is.
 
-Parsers give a tree, and write it back in their own way. These patterns follow HTML's tokenizer and
-never backtrack, so the time is linear whatever the page.
+Parsers give a tree, and write it back in their own way.
 """
 
 import html
@@ -10,12 +9,10 @@ from collections.abc import Iterable, Iterator
 from html.entities import html5
 from typing import NamedTuple
 
-_ATTRIBUTE = re.compile(r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"?|'[^']*+'?|[^\s>]*+))?""", re.A)
-_TOKEN = re.compile(
-    r"<!--(?:-?>|.*?(?:--!?>|\Z))|<[!?/][^>]*+>?"
-    r"""|<([a-zA-Z][^\s/>]*+)(?:[\s/]++|[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?)*+>?""",
-    re.A | re.S,
-)
+from crawler_project.web._html import ATTRIBUTE, ATTRIBUTE_NAME, COMMENT, EQUALS, NAME, TAG_END, VALUE
+
+_ATTRIBUTE = re.compile(rf"({ATTRIBUTE_NAME})(?:{EQUALS}({VALUE}))?")
+_TOKEN = re.compile(rf"{COMMENT}|</[^>]*+>?|<({NAME}){ATTRIBUTE}*+{TAG_END}", re.S)
 _END_OF_TEXT = {
     name: re.compile(rf"</{name}[\s/>]|\Z", re.A | re.I) for name in ("script", "style", "textarea", "title", "xmp")
 }

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from cssselect import SelectorError
-from lxml import etree
+from lxml.html import HTMLParser
 from parsel import Selector
 from parsel.csstranslator import HTMLTranslator
 
+from crawler_project.web._html import parse
 from crawler_project.web.text import printable
 
 MAX_SELECTED = 20_000_000  # bytes of a page; its tree takes some thirty times as much
@@ -24,9 +25,6 @@ _STRING_OR_BARE_VALUE = re.compile(
     r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(\[\s*[\w:-]+\s*[~|^$*!]?=)\s*([^\]"'\\]*?)(\s+[iI])?\s*\]"""
 )
 _PREFIX_MARK = "attribute-name-starts-with"
-_END_TAG = re.compile(r"(<(script|textarea)\b.*?(?:</\2|\Z))|</(?:body|html)\s*>", re.I | re.S)
-_LAST_END_TAGS = re.compile(r"(?:</(?:body|html)\s*>\s*)+", re.I)
-_FIRST_END_TAG = re.compile(r"</(?:body|html)\s*>", re.I)
 
 
 class _Translator(HTMLTranslator):
@@ -102,22 +100,13 @@ def compile_fields(selectors: Mapping[str, Any]) -> dict[str, Query]:
     return queries
 
 
-def _without_early_end(html: str) -> str:
-    """libxml2 drops what follows these end tags; browsers keep it."""
-    if (first := _FIRST_END_TAG.search(html)) and not _LAST_END_TAGS.fullmatch(html, first.start()):
-        return _END_TAG.sub(lambda match: match[1] or "", html)
-    return html
-
-
 def parse_page(html: str, url: str | None = None) -> Selector:
-    return Selector(text=_without_early_end(html), type="html", base_url=url)
+    return Selector(root=parse(html, url, parser=HTMLParser).root, type="html")
 
 
 def parse_tree(html: str) -> Any:
     """The tree of `parse_page` as plain lxml elements, which are much quicker to walk."""
-    body = _without_early_end(html).encode().replace(b"\0", b"")
-    root = etree.fromstring(body, etree.HTMLParser(encoding="utf-8", huge_tree=True))
-    return etree.Element("html") if root is None else root
+    return parse(html).root
 
 
 def extract(queries: Mapping[str, Query], html: str, url: str | None = None) -> dict[str, list[str]]:

@@ -14,12 +14,13 @@ from crawler_project.content.text.metadata import fact, stated
 from crawler_project.content.text.model import MainText, Unreadable
 from crawler_project.content.text.render import render
 from crawler_project.content.text.tree import BLOCKS, Element, parse
+from crawler_project.web._html import whole
 
 if TYPE_CHECKING:
     from crawler_project.web.selectors import Query
 
 MAX_PLAIN = 8_000_000  # characters of a page that are read plainly
-_NOT_TEXT = re.compile(r"<(script|style|title)\b.*?(?:</\1[^>]*>?|\Z)|<!--.*?(?:-->|\Z)", re.I | re.S)
+_NOT_TEXT = re.compile(whole("script", "style", "title"), re.S)
 _BLOCK_TAG = re.compile(rf"</?(?:{'|'.join(sorted(BLOCKS - {'td', 'th'}))}|br)(?![^\s/>])[^>]*>?", re.I)
 _TAG = re.compile(r"<[a-z/!?][^>]*>?", re.I)
 _TITLE = re.compile(r"<title[^<>]*>([^<]*)", re.I)

@@ -1,31 +1,22 @@
 """Parses a page within bounds, and answers the common questions about its elements."""
 
-import re
 from itertools import islice
 from typing import Any
 
 from lxml import etree
 
 from crawler_project.content.text.model import Unreadable
+from crawler_project.web import _html
 
 Element = Any  # one of lxml's
 
 MAX_CHARACTERS = 16_000_000
 MAX_TAGS = 600_000  # each stray end tag costs a search of all open elements
-MAX_ATTRIBUTES = 2000  # the parser's time grows with the square of their number on one tag
-MAX_DEPTH = 2048  # where libxml2 stops
-TOO_DEEP = "nested too deeply"
 _SAFE_DEPTH = 64
 _IS_DEEP = etree.XPath(f"boolean({'/*' * _SAFE_DEPTH})")
 _MAX_WORK = 100_000_000  # characters times depth
 _SPACE = b" \t\n\r\f"
 _LINK_SAMPLE = 100
-# libxml2 drops what follows these; browsers keep it.
-_LAST_END_TAGS = re.compile(rb"</(?:body|html|BODY|HTML|Body|Html)\s*>")
-_CROWDED_TAG = re.compile(
-    r"<[a-zA-Z][^\s/<>]*+"
-    rf"""(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+){{{MAX_ATTRIBUTES}}}"""
-)
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 BLOCKS = frozenset({
@@ -40,37 +31,16 @@ def parse(html: str) -> Element:
     """The `html` element, which may hold text outside `body`. Raises Unreadable past a limit."""
     if len(html) > MAX_CHARACTERS or (len(html) > MAX_TAGS and html.count("<") > MAX_TAGS):
         raise Unreadable("too large")
-    if _has_crowded_tag(html):
-        raise Unreadable("too many attributes")
-    # Not parsel's parser, whose element classes run Python code for every element that is touched.
-    parser = etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
-    )
-    root = etree.fromstring(_LAST_END_TAGS.sub(b"", html.encode(errors="replace").replace(b"\0", b"")), parser)
-    if root is None:
-        return etree.Element("html")
-    stopped = any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log)
-    if stopped or _is_too_deep_for(root, len(html)):
-        raise Unreadable(TOO_DEEP)
+    root, problem = _html.parse(html, remove_comments=True, remove_pis=True, collect_ids=False)
+    if problem or _is_too_deep_for(root, len(html)):
+        raise Unreadable(problem or _html.TOO_DEEP)
     return root
 
 
 def _is_too_deep_for(root: Element, length: int) -> bool:
     """Weighing an element reads all the text within it, so the larger a page, the less deep it may be."""
     deepest = max(_SAFE_DEPTH, _MAX_WORK // max(1, length))
-    return deepest < MAX_DEPTH and _IS_DEEP(root) and root.xpath(f"boolean({'/*' * (deepest + 1)})")
-
-
-def _has_crowded_tag(html: str) -> bool:
-    """Looks only at the tags that a long stretch with no `<` follows."""
-    position = 0
-    while 0 <= position < len(html):
-        following = html.find("<", position)
-        is_long = following < 0 or following - position >= MAX_ATTRIBUTES
-        if is_long and _CROWDED_TAG.match(html, max(0, html.rfind("<", 0, position))):
-            return True
-        position = following if is_long else position + MAX_ATTRIBUTES
-    return False
+    return deepest < _html.MAX_DEPTH and _IS_DEEP(root) and root.xpath(f"boolean({'/*' * (deepest + 1)})")
 
 
 def raw_text(element: Element) -> str:

@@ -5,7 +5,9 @@ from crawler_project.web.media import HTML, declared_type
 
 VERSION = 2  # raise it when a body would give another text: the cache and the index are then made again
 
-# Many times what they need, on a busy machine too.
+FAILURE_SECONDS = 86_400  # for which a failure is remembered; a stalled machine may have caused it
+
+# Of CPU time, and many times what they need.
 _PAGE_SECONDS, _DOCUMENT_SECONDS, _BYTES_A_SECOND = 10, 60, 200_000
 _MOST_SECONDS = 300
 

@@ -14,7 +14,7 @@ from crawler_project.content.registry import extractor_for
 from crawler_project.content.text.model import MainText
 from crawler_project.store._texts import work
 from crawler_project.store._texts.cache import Cache, Key
-from crawler_project.store._texts.jobs import VERSION, seconds_for
+from crawler_project.store._texts.jobs import FAILURE_SECONDS, VERSION, seconds_for
 from crawler_project.store._texts.templates import Template, Templates
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -22,8 +22,6 @@ from crawler_project.web.media import HTML
 from crawler_project.web.text import printable, shown_url
 
 logger = logging.getLogger(__name__)
-
-_FAILURE_SECONDS = 86_400  # for which a failure is remembered; a stalled machine may have caused it
 
 
 class _Wanted(NamedTuple):
@@ -104,7 +102,7 @@ class Texts:
     def _keep(self, record: Record, source: Source, result: bytes | Failed) -> MainText | None:
         if isinstance(result, Failed):
             text = extractor_for(record.as_seen.content_type).rough_text(source, result.cause)
-            self._cache.put(self._key(record), work.packed(text), _FAILURE_SECONDS)
+            self._cache.put(self._key(record), work.packed(text), FAILURE_SECONDS)
             return text
         self._cache.put(self._key(record), result)
         return work.unpacked(result)

@@ -1,5 +1,6 @@
 """Each host's template, learnt from a sample of its pages when it is first needed."""
 
+import math
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
@@ -10,7 +11,7 @@ from crawler_project.content._pool import Failed, Job, Pool
 from crawler_project.content.text.template import FEWEST_PAGES, learn_template
 from crawler_project.store._texts import work
 from crawler_project.store._texts.cache import Cache, Key
-from crawler_project.store._texts.jobs import VERSION, seconds_for
+from crawler_project.store._texts.jobs import FAILURE_SECONDS, VERSION, seconds_for
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record, Version
 
@@ -63,7 +64,7 @@ class Templates:
         with closing(self._pool.run_all(work.read_fingerprints, self._jobs(missing), len(missing))) as read:
             for digest, result in read:
                 found[digest] = value = b"" if isinstance(result, Failed) else result
-                self._cache.put(_key(digest), value)
+                self._cache.put(_key(digest), value, FAILURE_SECONDS if isinstance(result, Failed) else math.inf)
         return {digest: work.unpacked_numbers(value or b"") for digest, value in found.items()}
 
     def _jobs(self, records: list[Record]) -> Iterator[Job[str]]:
@@ -82,4 +83,4 @@ def _digest(record: Record) -> str:
 
 
 def _key(digest: str) -> Key:
-    return Key("fingerprints", digest, str(VERSION))
+    return Key("fingerprints", digest, f"{VERSION}.1")  # under the bare version, a failure may be stored for ever

@@ -1,0 +1,69 @@
+"""The one way in which a page becomes a tree, and the patterns by which markup is read without one.
+
+The patterns follow HTML's tokenizer and never backtrack, so their time is linear whatever the page.
+"""
+
+import re
+from typing import Any, NamedTuple
+
+MAX_ATTRIBUTES = 2000  # the parser's time grows with the square of their number on one tag
+MAX_DEPTH = 2048  # where libxml2 stops
+TOO_DEEP = "nested too deeply"
+
+_S = r"\t\n\f\r "
+NAME = rf"[a-zA-Z][^{_S}/>]*+"
+ATTRIBUTE_NAME, EQUALS, VALUE = rf"[^{_S}/>][^{_S}/>=]*+", rf"[{_S}]*+=[{_S}]*+", rf""""[^"]*+"?|'[^']*+'?|[^{_S}>]*+"""
+ATTRIBUTE = rf"(?:[{_S}/]*+{ATTRIBUTE_NAME}(?:{EQUALS}(?:{VALUE}))?+)"
+TAG_END = rf"[{_S}/]*+(?:>|\Z)"
+COMMENT = r"<!--(?:-?>|.*?(?:--!?>|\Z))|<[!?][^>]*+>?"
+
+
+def whole(*names: str, attributes: str = "") -> str:
+    """The pattern of a comment, or of one of these elements up to its first end tag."""
+    elements = (
+        rf"<(?i:{name})(?=[{_S}/>]){attributes}(?:[^<]++|<(?!/(?i:{name})[{_S}/>]))*+(?:</[^>]*+>?)?" for name in names
+    )
+    return "|".join([*elements, COMMENT])
+
+
+_FEW_ATTRIBUTES = rf"{ATTRIBUTE}{{0,{MAX_ATTRIBUTES}}}+"
+_RAW_TEXT = ("script", "style", "textarea", "title", "iframe", "noframes", "noembed", "xmp")
+_RAW_ELEMENT = whole(*_RAW_TEXT, attributes=rf"{_FEW_ATTRIBUTES}[{_S}]*+>")
+_LAST_END_TAG = r"</(?i:body|html)\s*+>"
+# Each match is a stretch that is fit for the parser, then early last end tags or the start of a crowded tag.
+_UNFIT = re.compile(
+    rf"((?:[^<]++|(?!{_LAST_END_TAG})</(?:{NAME}{ATTRIBUTE}*+{TAG_END}|[^>]*+>?)|{_RAW_ELEMENT}"
+    rf"|<{NAME}{_FEW_ATTRIBUTES}{TAG_END}|<(?![a-zA-Z/]))*+(?:(?:{_LAST_END_TAG}\s*+)++\Z)?+)"
+    rf"(?:({_LAST_END_TAG}(?:\s*+{_LAST_END_TAG})*+)|(<{NAME}{_FEW_ATTRIBUTES}){ATTRIBUTE}*+|\Z)".encode(),
+    re.S,
+)
+_END_TAG = re.compile(rf"({whole(*_RAW_TEXT)})|</[a-zA-Z][^<>]*+>?".encode(), re.S)
+
+
+class Parsed(NamedTuple):
+    root: Any  # the `html` element, which may hold text outside `body`
+    problem: str | None  # why a part of the page is not in the tree
+
+
+def parse(html: str, url: str | None = None, *, parser: Any = None, **options: bool) -> Parsed:
+    """`options` are those of lxml's `HTMLParser`. `parser` is a subclass of it, for other classes of elements."""
+    from lxml import etree  # a scan for links needs no tree
+
+    # libxml2 drops what follows an early </body> or </html>, and browsers keep it, so they become </>, which is
+    # ignored. With nothing in their place, what stands on both sides could join into a tag.
+    parts = _UNFIT.findall(html.encode(errors="replace").replace(b"\0", b""))
+    reader = (parser or etree.HTMLParser)(encoding="utf-8", huge_tree=True, **options)
+    markup = b"".join(fit + (ends and b"</>") + crowded for fit, ends, crowded in parts)
+    root = etree.fromstring(markup, reader, base_url=url)
+    problem = "too many attributes" if any(crowded for *_, crowded in parts) else None
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in reader.error_log):
+        problem = TOO_DEEP
+    return Parsed(reader.makeelement("html") if root is None else root, problem)
+
+
+def without_end_tags(markup: bytes) -> bytes:
+    """For markup that overruns the parser of links, which compares each stray end tag with every open element.
+
+    Those that end raw text stay, so every link is still found. A link's text may run on.
+    """
+    return _END_TAG.sub(rb"\1", markup)
