@@ -115,6 +115,20 @@ def test_parameters_may_be_parted_by_semicolons():
     assert shapes.of("https://a.test/?p=tea;f=pot;a=x", "") == "a.test/?p=*&f=*&a=x"
 
 
+def test_a_named_view_is_one_family_whatever_it_shows():
+    shapes = Shapes("https://a.test/tea/commit?id=3e81db", None, is_barren=False)
+    files = {shapes.of(f"https://a.test/tea/diff/{name}?id=3e81db", "") for name in ("a.c", "lib/b.c")}
+    titles = {shapes.of(f"https://a.test/w?title=Talk:{name}&action=history", "") for name in ("Tea", "Pot")}
+    assert files == {"a.test/tea/diff/*?id=* diff"} and titles == {"a.test/w?title=*&action=history history"}
+
+
+def test_of_families_that_repeat_each_other_one_is_kept(crawl, serve):
+    site = serve(application("<a href=/s/{n}?x=1>A</a><a href=/s/{n}?y=1>B</a>", lambda n, path: prose(n, "b")))
+    crawl(site)
+    saved = crawl.saved(site)
+    assert all({f"/s/{n}?x=1", f"/s/{n}?y=1"} & saved for n in range(STORIES))
+
+
 def test_what_a_sitemap_lists_and_seeds_are_no_views(crawl, serve):
     site = serve(application(*VIEWS["a copy"]))
     site.pages["/sitemap.xml"] = lambda hit: text(site.url("/s/58?x=1"), delay=1)

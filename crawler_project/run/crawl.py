@@ -39,7 +39,9 @@ class Crawl:
         self.rules, self.allowance = self.plan.rules, Allowance(options)
         self.bodies = Bodies(options.output_dir)
         self.worker = Worker(options, self.plan, self.bodies)
-        self._sampling = Sampling(self.rules.views, self.worker, self.bodies)
+        self._sampling = Sampling(
+            self.rules.views, self.worker, self.bodies, lambda: (visit.task for visit in self.visits.values())
+        )
         self.answers = Answers(self.bodies) if options.render != "off" else None
         self.door = Door(
             options, self.rules, download=self.download, wake=self.wake, settle=self.worker.settle,

@@ -15,8 +15,8 @@ FILTERS = "filters"  # in place of a word, for a variation of a query that broug
 _VIEW_WORD = re.compile(
     r"(?<![a-z])(edit|hist(?:ory)?|diffs?|compare|rev(?:isions?|s)?|blame|annotate|print(?:able|er|view)?|reply(?:to)?|quote"
     r"|sort(?:by)?|order_?by|raw|source|export|share|permalink|backlinks?|login|sign ?(?:in|up)|register|feed"
-    r"|rss|atom)(?![a-z])"
-    r"|([编編][辑輯]|[历歷]史|差[异異]|打印|列印|回[复覆]|引用|排序|源代?码|导出|分享|登[录錄入])"
+    r"|rss|atom|(?:recent|related) ?changes(?:linked)?|what ?links ?here)(?![a-z])"
+    r"|([编編][辑輯]|[历歷]史|差[异異]|打印|列印|回[复覆]|引用|排序|源代?码|导出|分享|登[录錄入]|最近更改)"
 )
 _PAGER = re.compile(r"(?:[?&/]pa?ge?d?_?(?:no|num|number|index)?|[?&](?:p|pn|start|offset|skip|cursor))[=/_-]?#", re.I)
 _PAGER_LABEL = re.compile(
@@ -28,6 +28,7 @@ _NUMBER = re.compile(r"(?<![a-z])(?=[a-f]*\d)[0-9a-f]{6,}(?![a-z])|\d+(?:[-.:]\d
 _SUFFIX = re.compile(r"\.[a-z]{2,5}$")
 _SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|do|action)$")
 _HAS_DIGIT = re.compile(r"\d").search
+_SUBJECT = re.compile(r"\b((?:title|id|name|page|file|path|f)=)[^&#][^&]*")
 _PAIR = re.compile("[^&;]+")
 _LONGEST, _LONGEST_LABEL = 600, 24  # characters
 
@@ -91,6 +92,8 @@ class Shapes:
         if not named and (_PAGER.search(shape) or (_PAGER_LABEL.fullmatch(label) and not self._is_barren)):
             return None
         word = named[0].replace(" ", "") if named else ""
+        if named and named.end() <= len(wording):
+            shape = _of_any_subject(shape)
         is_family = "*" in shape or "#" in shape
         return f"{host}{shape} {word}".rstrip() if is_family else None
 
@@ -131,6 +134,17 @@ class Shapes:
             _PAIR.findall((self._own or "").partition(" ")[0].partition("?")[2]),
         )
         return path == self._path and len(pairs) == len(masks) and all(map(_fits, pairs, masks))
+
+
+def _of_any_subject(shape: str) -> str:
+    """A URL that names a view is of one family whatever it shows, as /diff/a.c?id=* and /diff/lib/b.c?id=* are."""
+    path, mark, query = shape.partition("?")
+    if mark and (named := _VIEW_WORD.search(path.lower())) and (end := path.find("/", named.end(), -1)) > 0:
+        path = path[:end] + "/*"
+    # The word must be a value. As a key, in `?page=about&source=menu`, it may say nothing of what is shown.
+    if any(_VIEW_WORD.fullmatch(pair.partition("=")[2]) for pair in _PAIR.findall(_SUBJECT.sub("", query))):
+        query = _SUBJECT.sub(r"\1*", query)
+    return path + mark + query
 
 
 def _fits(pair: str, mask: str) -> bool:
