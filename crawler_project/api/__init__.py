@@ -1,7 +1,8 @@
 """What programs and the commands both use: `crawl` makes a crawl, and `open_crawl` reads one."""
 
+from crawler_project.api._login import login
 from crawler_project.api.crawling import Done, crawl
 from crawler_project.api.page import Page
 from crawler_project.api.site import Result, Site, open_crawl
 
-__all__ = ["Done", "Page", "Result", "Site", "crawl", "open_crawl"]
+__all__ = ["Done", "Page", "Result", "Site", "crawl", "login", "open_crawl"]

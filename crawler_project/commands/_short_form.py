@@ -21,6 +21,9 @@ Commands, on a crawl:
   select    Run a CSS or XPath selector over the saved pages
   prune     Remove unused assets, old versions and gone pages
 
+Before a crawl:
+  login     Sign in by hand in a browser, and keep the session
+
 Options of a crawl:
   --dir FOLDER     Where it is kept (default: named after the host)
   --depth N        Follow at most N links from the URL

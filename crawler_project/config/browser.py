@@ -34,16 +34,18 @@ def selector(value: Any) -> str:
     return str(value)
 
 
-def find(given: str | None) -> str | None:
+def find(given: str | None, *, _visible: bool = False) -> str | None:
     """The executable; None for Playwright's own. Raises BadSetting."""
+    feature, programs = ("sitecrawl login", _PROGRAMS[1:]) if _visible else ("RENDER", _PROGRAMS)
     if not find_spec("playwright"):
-        raise missing_extra("RENDER", "render")
-    found = next(filter(None, map(shutil.which, [os.path.expanduser(given)] if given else _PROGRAMS)), None)
+        raise missing_extra(feature, "render")
+    found = next(filter(None, map(shutil.which, [os.path.expanduser(given)] if given else programs)), None)
     if given and not found:
         raise BadSetting(f"RENDER_BROWSER: {values.shown(given)} is not a program.")
     folders = [named] if (named := os.environ.get("PLAYWRIGHT_BROWSERS_PATH")) else _PLAYWRIGHTS
     if not (found or named == "0" or any(any(Path(folder).expanduser().glob("chromium*")) for folder in folders)):
         raise BadSetting(
-            "RENDER needs Chromium: install your system's, run `playwright install chromium`, or set RENDER_BROWSER."
+            f"{feature} needs Chromium: install your system's, run `playwright install chromium`, "
+            "or set RENDER_BROWSER."
         )
     return found

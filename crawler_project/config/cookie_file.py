@@ -1,25 +1,59 @@
-"""COOKIES_FILE: the Netscape cookies.txt that browsers' add-ons, curl and wget write.
+"""COOKIES_FILE: the Netscape cookies.txt that browsers' add-ons, curl and wget write, or cookies as JSON.
 
 The standard library's reader refuses a file without its title line, and names no line in its errors.
 """
 
 import re
 from http.cookiejar import Cookie
+from pathlib import Path
 from typing import Any
 
-from crawler_project.config import values
+from crawler_project.config import _cookie_json, values
 from crawler_project.config.files import read_with_encoding
+from crawler_project.web.cookies import _Storage
 from crawler_project.web.urls import hostname_of
 
 _HTTP_ONLY = "#HttpOnly_"
 _LINE = re.compile(r"(\S+)\t(true|false)\t(/[^\t]*)\t(true|false)\t(-?\d*)(?:\.\d+)?\t([^\t]*)\t?([^\t]*)", re.I)
 
 
-def read_cookies(value: Any) -> tuple[Cookie, ...]:
+class _CookieFile(tuple[Cookie, ...]):
+    """Its cookies, and the storage that may come with them or in their place."""
+
+    storage: _Storage
+
+    def __bool__(self) -> bool:
+        return bool(len(self) or any(items for areas in self.storage.values() for items in areas.values()))
+
+
+def read_cookies(value: Any) -> _CookieFile:
     path = values.path(value)
+    text, encoding = read_with_encoding(path)
+    is_json = re.match(r'\s*(?:\{|\[\s*[]{["])', text)  # a line of cookies.txt may begin with `[::1]`
+    cookies, storage = _from_json(path, text) if is_json else (_from_lines(path, text, encoding), {})
+    found = _CookieFile(cookies)
+    found.storage = storage
+    if not found:
+        raise ValueError(f"{path} holds no cookie")
+    return found
+
+
+def _from_json(path: Path, text: str) -> tuple[list[Cookie], _Storage]:
+    try:
+        entries, storage = _cookie_json.read(text)
+    except ValueError as error:
+        raise ValueError(f"{path}, {error}") from None
+    cookies = [_cookie(*entry.columns) for entry in entries]
+    for cookie, entry in zip(cookies, entries, strict=True):
+        cookie.set_nonstandard_attr("SameSite", entry.same_site)
+        if entry.http_only:
+            cookie.set_nonstandard_attr("HttpOnly", "")
+    return cookies, storage
+
+
+def _from_lines(path: Path, text: str, encoding: str) -> list[Cookie]:
     cookies: list[Cookie] = []
     first = True
-    text, encoding = read_with_encoding(path)
     if not encoding.lower().startswith("utf"):
         # curl writes the bytes that a site sent, and those go back.
         text = text.encode(encoding).decode(errors="surrogateescape")
@@ -38,9 +72,7 @@ def read_cookies(value: Any) -> tuple[Cookie, ...]:
                 "domain, subdomains, path, secure, expiry, name and value"
             )
         first = False
-    if not cookies:
-        raise ValueError(f"{path} holds no cookie")
-    return tuple(cookies)
+    return cookies
 
 
 def _cells(line: str) -> list[str]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, fields, replace
-from http.cookiejar import Cookie
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,7 +15,7 @@ from crawler_project import settings as defaults
 from crawler_project.config import _login, addresses, browser
 from crawler_project.config import values as v
 from crawler_project.config.checks import check_scrapy_settings
-from crawler_project.config.cookie_file import read_cookies
+from crawler_project.config.cookie_file import _CookieFile, read_cookies
 from crawler_project.config.seed_file import read_seeds
 from crawler_project.config.sources import gather, is_given, parsed
 from crawler_project.config.units import remove_units
@@ -133,7 +132,7 @@ class Options:
     max_host_wait: float = _setting(v.seconds)
     redirect_max_times: int = _setting(v.count)
 
-    cookies_file: tuple[Cookie, ...] | None = _setting(v.optional(read_cookies))
+    cookies_file: _CookieFile | None = _setting(v.optional(read_cookies))
     default_request_headers: dict[str, str] = _setting(v.headers)
     httpauth_user: str | None = _setting(v.optional(v.text))
     httpauth_pass: str | None = _setting(lambda value: None if value is None else str(value))

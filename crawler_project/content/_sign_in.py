@@ -39,6 +39,12 @@ _FEW_LINKS = 4
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
 _PASSWORDS = ".//input[translate(@type, 'PASWORD', 'pasword') = 'password']"
 _NAME_FIELD = re.compile(r"user|login|name|mail|account|phone|^u$|^log$", re.I)
+COMPLAINT = re.compile(
+    r"wrong|incorrect|invalid|fail|error|not (?:recogni|match|regist|exist|found)|unknown|locked|captcha|try again"
+    r"|错误|錯誤|失败|失敗|不正确|有误|无效|不存在|验证码", re.I,
+)  # fmt: skip
+_SCRIPTED_BUTTONS = ".//button[@onclick] | .//input[@onclick][@type = 'submit' or @type = 'button' or @type = 'image']"
+_SUBMIT_HANDLER = re.compile(r"""\.(?:addEventListener|on)\(\s*["']submit|\.onsubmit\s*=|\.submit\(\s*function""")
 _NOT_FOR_SIGNING_IN = re.compile(r"regist|sign.?up|join|reset|注册", re.I)
 
 
@@ -128,7 +134,8 @@ def submission(html: str, url: str, encoding: str, user: str, password: str) -> 
     target = (urls.resolve(action, base, encoding) if action else url) or url
     method = "POST" if (button.get("formmethod") or form.method).upper() == "POST" else "GET"
     content_type, body = _encoded(form, values, encoding)
-    is_plain = method == "POST" and not form.get("onsubmit") and target.startswith(urls.WEB)
+    is_scripted = form.get("onsubmit") or form.xpath(_SCRIPTED_BUTTONS) or _SUBMIT_HANDLER.search(html)
+    is_plain = method == "POST" and not is_scripted and target.startswith(urls.WEB)
     if method == "GET":
         target, body = f"{re.split('[?#]', target)[0]}?{body.decode()}", b""
     return Submission(method, target, content_type, body, is_plain)

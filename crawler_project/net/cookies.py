@@ -32,6 +32,7 @@ def _from_file(line: cookiejar.Cookie) -> Cookie:
         line.secure,
         line.expires,
         line.has_nonstandard_attr("HttpOnly"),
+        line.get_nonstandard_attr("SameSite", ""),
     )
 
 
@@ -41,7 +42,7 @@ def load_jars(options: Options) -> defaultdict[object, Jar]:
     given = options.cookies_file or ()
     for line in given:
         jars[None].add(_from_file(line))
-    if given and all(line.is_expired() for line in given):
+    if len(given) and all(line.is_expired() for line in given):
         logger.warning("COOKIES_FILE: every cookie in it has expired.")
     return jars
 

@@ -49,7 +49,7 @@ class Door:
         self.credentials, self.addresses = Credentials(options), AddressGuard(options)
         self.recorder = recorder  # of what passes
         self.jars = load_jars(options)
-        self._storage: dict[str, dict[str, str]] = {}  # the local storage that rendered pages start with, by origin
+        self._storage = options.cookies_file.storage if options.cookies_file else {}  # rendered pages start with it
         self.prober = Prober(download, options)
         robots = RobotsReader(options, self.prober, rules.scope.scope)
         self.hosts = Hosts(options, settle, wake, robots.read, self.prober.open_session, answered)

@@ -15,8 +15,10 @@ from crawler_project.store.body import Body, off_reactor
 from crawler_project.store.recent import Recent
 from crawler_project.store.warc_files import WarcFiles, WarcRecord, new_id, warc_date, warc_digest
 from crawler_project.web import urls
+from crawler_project.web.cookies import _Storage
 
 _PROFILE = "http://netpreserve.org/warc/1.1/revisit/"
+_TOKEN = re.compile(r"[\w+.=-]{16,}", re.A)
 _HEADER = re.compile(rb"(?<=\n)([^:\r\n]+):([^\n]*)\n")
 
 
@@ -33,6 +35,13 @@ class Recorder:
             for name in (*given, *(c.name for c in options.cookies_file or ()))
         }
         self._aliases: Recent[bool] = Recent(50_000)
+        self._tokens = set[bytes]()
+        self._hide(options.cookies_file.storage if options.cookies_file else {})
+
+    def _hide(self, storage: _Storage) -> None:
+        """Scripts send what they keep in the browser's storage, in headers of any name."""
+        texts = (text for areas in storage.values() for items in areas.values() for text in items.values())
+        self._tokens.update(token.encode() for text in texts for token in _TOKEN.findall(text))
 
     def has(self, archived: str | None) -> bool:
         return bool(archived and self.files.has(archived.split()[0]))
@@ -94,6 +103,8 @@ class Recorder:
                 self.files.append([_message(fields, head.encode())])
 
     def _without_secrets(self, head: bytes) -> bytes:
+        is_request = not head.startswith(b"HTTP/")
+
         def kept(line: re.Match[bytes]) -> bytes:
             name = line[1].strip().lower()
             if name == b"cookie":
@@ -104,7 +115,8 @@ class Recorder:
                 ]
                 return b"%b:%b\r\n" % (line[1], b";".join(pairs)) if pairs else b""
             renews_ours = name == b"set-cookie" and line[2].partition(b"=")[0].strip() in self._cookies
-            return b"" if renews_ours or name in self._private else line[0]
+            has_token = is_request and name != b"host" and any(token in line[2] for token in self._tokens)
+            return b"" if renews_ours or has_token or name in self._private else line[0]
 
         return _HEADER.sub(kept, head)
 

@@ -6,12 +6,14 @@ Playwright talks to it through pipes, which close with the crawl however that en
 import asyncio
 import logging
 import os
+import re
 import signal
 from contextlib import suppress
 from pathlib import Path
 
 from playwright import async_api as playwright
 
+from crawler_project.config.browser import find
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
 from crawler_project.web.text import printable
@@ -19,6 +21,10 @@ from crawler_project.web.text import printable
 logger = logging.getLogger(__name__)
 
 _MOST_MEMORY = 1_000_000_000  # bytes for one page's process
+_NO_DISPLAY = (
+    "There is no display for the browser's window. Run `sitecrawl login` on a computer with a screen, "
+    "and copy its file here."
+)
 _ARGUMENTS = [
     # Routing alone lets preconnects, speculation and WebSockets through.
     "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--disable-quic",
@@ -33,7 +39,6 @@ class Browser:
         self._driver: playwright.Playwright | None = None
         self._chromium: playwright.Browser | None = None
         self._watch: asyncio.Task[None] | None = None
-        self._sandbox = not (hasattr(os, "geteuid") and os.geteuid() == 0)  # Chromium has none for root
 
     async def new_context(self) -> playwright.BrowserContext:
         """Raises CrawlError if the browser cannot start."""
@@ -49,18 +54,7 @@ class Browser:
 
     async def _start(self) -> playwright.Browser:
         self._driver = self._driver or await playwright.async_playwright().start()
-        try:
-            return await self._driver.chromium.launch(
-                executable_path=self._options.render_browser, args=_ARGUMENTS, chromium_sandbox=self._sandbox,
-                handle_sigint=False, handle_sigterm=False, handle_sighup=False, timeout=60_000,
-            )  # fmt: skip
-        except playwright.Error as error:
-            if self._sandbox and "sandbox" in error.message.lower():
-                logger.warning("This system does not allow Chromium's sandbox, so pages are rendered without it.")
-                self._sandbox = False
-                return await self._start()
-            cause = printable(error.message.partition("\n")[0].removeprefix("BrowserType.launch: "))
-            raise CrawlError(f"The browser could not start: {cause}. See RENDER_BROWSER.") from None
+        return await _launch(self._driver, find(self._options.render_browser), _ARGUMENTS)
 
     async def close(self) -> None:
         if self._watch:
@@ -69,6 +63,27 @@ class Browser:
             async with asyncio.timeout(10):
                 if self._driver:
                     await self._driver.stop()
+
+
+async def _launch(
+    driver: playwright.Playwright, program: str | None, arguments: list[str], *, headless: bool = True
+) -> playwright.Browser:
+    """Raises CrawlError."""
+    sandbox = not (hasattr(os, "geteuid") and os.geteuid() == 0)  # Chromium has none for root
+    while True:
+        try:
+            return await driver.chromium.launch(
+                executable_path=program, args=arguments, chromium_sandbox=sandbox, headless=headless,
+                handle_sigint=False, handle_sigterm=False, handle_sighup=False, timeout=60_000,
+            )  # fmt: skip
+        except playwright.Error as error:
+            if re.search(r"Missing X server|XServer", error.message):
+                raise CrawlError(_NO_DISPLAY) from None
+            if not (sandbox and "sandbox" in error.message.lower()):
+                cause = printable(error.message.partition("\n")[0].removeprefix("BrowserType.launch: "))
+                raise CrawlError(f"The browser could not start: {cause}. See RENDER_BROWSER.") from None
+            logger.warning("This system does not allow Chromium's sandbox, so pages are rendered without it.")
+            sandbox = False
 
 
 async def _watch_memory(chromium: playwright.Browser) -> None:

@@ -48,6 +48,9 @@ function forgetEarlierPages() {
     window.name = "";
     localStorage.clear();
     sessionStorage.clear();
+    for (const [area, items] of Object.entries(givenStorage[location.origin] ?? {})) {
+      for (const [name, value] of Object.entries(items)) window[area].setItem(name, value);
+    }
     const open = IDBFactory.prototype.open;
     const fresh = new Set();
     IDBFactory.prototype.open = function (name) {

@@ -1,6 +1,7 @@
 """One tab, used for page after page: it loads one, waits until it is quiet, and reads its DOM."""
 
 import asyncio
+import json
 import time
 from contextlib import suppress
 from importlib import resources
@@ -11,6 +12,7 @@ from playwright import async_api as playwright
 from crawler_project.config.options import Options
 from crawler_project.render.browser import Browser
 from crawler_project.render.traffic import Traffic
+from crawler_project.web.cookies import _Storage
 
 _SCRIPT = "\n".join(resources.files(__package__).joinpath(name).read_text() for name in ("settle.js", "snapshot.js"))
 _PAGES_A_CONTEXT = 100  # Playwright and Chromium keep a little of every page until their context closes
@@ -33,6 +35,7 @@ class Tab:
         self._browser, self._options = browser, options
         self._page: playwright.Page | None = None
         self._traffic: Traffic | None = None
+        self._storage = _Storage()  # that its pages start with
         self._pages, self._had_cookies, self._crashed = 0, False, False
 
     async def render(self, url: str, traffic: Traffic) -> tuple[bytes, str | None]:
@@ -55,9 +58,11 @@ class Tab:
         return str(snapshot["html"]).encode(errors="replace"), problem
 
     async def _ready(self, url: str, traffic: Traffic) -> playwright.Page:
-        """The page's own script clears its storage."""
-        if self._pages >= _PAGES_A_CONTEXT or (self._page and self._page.is_closed()):
+        """The page's own script puts its storage back to what the crawl was given."""
+        is_outdated = self._storage is not traffic._storage  # the crawl has signed in again
+        if self._pages >= _PAGES_A_CONTEXT or is_outdated or (self._page and self._page.is_closed()):
             await self.close()
+        self._storage = traffic._storage
         page = self._page = self._page or await self._open()
         self._pages += 1
         if self._had_cookies:
@@ -71,7 +76,7 @@ class Tab:
 
     async def _open(self) -> playwright.Page:
         context = await self._browser.new_context()
-        await context.add_init_script(f"(() => {{ {_SCRIPT} }})()")
+        await context.add_init_script(f"((givenStorage) => {{ {_SCRIPT} }})({json.dumps(self._storage)})")
         await context.route(lambda url: True, self._route)
         page = await context.new_page()
         page.on("crash", lambda page: setattr(self, "_crashed", True))

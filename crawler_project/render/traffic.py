@@ -57,6 +57,7 @@ _LONG_POLL = 5.0  # seconds for which a server may hold a call before the page s
 class Traffic:
     def __init__(self, page: Capture, door: Door, download: Download, in_scope: Callable[[str], bool]) -> None:
         self._capture, self._door, self._download, self._in_scope = page, door, download, in_scope
+        self._storage = door._storage
         self.links: dict[str, int] = {}
         self.asked = 0  # requests that the page waits for
         self.paced = 0.0  # seconds that these may have waited for their turns

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import re
 import secrets
 from base64 import urlsafe_b64encode
 from collections.abc import Iterable
@@ -17,7 +16,7 @@ from scrapy.http import Response
 
 from crawler_project.config import browser
 from crawler_project.config.options import Options
-from crawler_project.content._sign_in import Submission, phrases_of, submission, traits_of
+from crawler_project.content._sign_in import COMPLAINT, Submission, phrases_of, submission, traits_of
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.net.door import Door
 from crawler_project.net.errors import Aborted
@@ -28,7 +27,7 @@ from crawler_project.net.ticket import Purpose, Ticket
 from crawler_project.run.worker import Worker
 from crawler_project.store.frontier import _sign_ins
 from crawler_project.web import urls
-from crawler_project.web.cookies import Cookie
+from crawler_project.web.cookies import Cookie, _Storage
 from crawler_project.web.encoding import decode_html, html_encoding
 from crawler_project.web.scope import site_of
 from crawler_project.web.text import printable, shown_url
@@ -36,10 +35,6 @@ from crawler_project.web.text import printable, shown_url
 logger = logging.getLogger(__name__)
 
 _MOST_REDIRECTS = 10
-_COMPLAINT = re.compile(
-    r"wrong|incorrect|invalid|fail|error|not (?:recogni|match|regist|exist|found)|unknown|locked|captcha|try again"
-    r"|错误|錯誤|失败|失敗|不正确|有误|无效|不存在|验证码", re.I,
-)  # fmt: skip
 _NO_FORM = "the page has no form with a name and a password (`sitecrawl login URL` lets you sign in by hand)"
 _LOOK_EVERY = 0.2  # seconds, while another worker signs in
 
@@ -69,6 +64,7 @@ class Login:
         await (self._sign_in_for_all() if self._worker.db.shared else self._sign_in())
         if self._door.recorder:
             self._door.recorder._cookies.update(cookie.name for cookie in self._door.jars[None]._all())
+            self._door.recorder._hide(self._door._storage)
 
     def failure(self, cause: str) -> CrawlError:
         cause = printable(cause.replace(self._password, "***"))[:400].rstrip(".。")
@@ -123,23 +119,26 @@ class Login:
             self._keep(map(_from_text, outcome["cookies"]), outcome["storage"])
         return bool(outcome)
 
-    def _keep(self, cookies: Iterable[Cookie], storage: dict[str, dict[str, str]]) -> None:
+    def _keep(self, cookies: Iterable[Cookie], storage: _Storage) -> None:
         for cookie in cookies:
             self._door.jars[None].add(cookie)
-        self._door._storage.update(storage)
+        self._door._storage = self._door._storage | storage  # a new object, by which the tabs know
 
     async def _sign_in(self) -> None:
         page = await self._send(Request(self._url))
         html, encoding = html_of(page), html_encoding(page.body, header_text(page.headers, "Content-Type"), page.url)
         form = submission(html, page.url, encoding, self._user, self._password)
-        if not form and traits_of(html, self._options.signed_in).is_signed_in:
+        has_scripts, traits = "<script" in html.lower(), traits_of(html, self._options.signed_in)
+        if not form and traits.is_signed_in and not (has_scripts and traits.forms):
             return  # COOKIES_FILE's session still holds
-        if not form and page.status >= 400:
+        if not form and page.status >= 400 and not (has_scripts and page.status in (401, 403)):
             raise self.failure(f"the page answers {status_refusal(page.status).detail}")
-        if not (form and form.is_plain) and "<script" in html.lower() and self._has_browser(is_needed=not form):
-            from crawler_project.render._login import sign_in  # Playwright is an extra
+        needs_browser = not (form and form.is_plain) and (has_scripts or "<input" in html.lower())
+        if needs_browser and self._has_browser(is_needed=not form):
+            from crawler_project.render._login import BrowserLogin  # Playwright is an extra
 
-            self._keep(*await sign_in(self._options, self.failure))
+            login = BrowserLogin(self._options, self._fetch, self._may_get_password, self.failure)
+            self._keep(*await login.sign_in(self._door.jars[None]._all()))
         elif form:
             await self._submit(form, page)
         else:
@@ -167,7 +166,7 @@ class Login:
             [phrase for phrase in phrases_of(html) if phrase not in known],
         )
         was_led_on = answer.url not in (form.url, page.url)
-        complaints = [place for place, phrase in enumerate(news) if _COMPLAINT.search(phrase)]
+        complaints = [place for place, phrase in enumerate(news) if COMPLAINT.search(phrase)]
         if was_led_on and answer.url.partition("?")[0] != page.url.partition("?")[0]:
             has_failed = traits.is_refusal and traits.forms > 0
         else:  # a short answer is about signing in; a long one is a page of the site, which may say anything
@@ -186,13 +185,16 @@ class Login:
         is_same_site = site_of(urls.host_of(url)) == site_of(urls.host_of(self._url))
         return is_same_site and (url.startswith("https:") or self._url.startswith("http:"))
 
+    async def _fetch(self, request: Request) -> Response:
+        request.meta.update(verbatim_url=True, dont_redirect=True, dont_cache=True)
+        Ticket(Purpose.LOGIN, request)
+        return await self._download(request)
+
     async def _send(self, request: Request) -> Response:
         """Follows redirects, each without the form unless it asks for it again on the same site."""
         for _ in range(_MOST_REDIRECTS):
-            request.meta.update(verbatim_url=True, dont_redirect=True, dont_cache=True)
-            Ticket(Purpose.LOGIN, request)
             try:
-                response = await self._download(request)
+                response = await self._fetch(request)
             except (Aborted, CrawlError):
                 raise
             except Exception as error:

@@ -16,6 +16,8 @@ from crawler_project.web.dates import moment_of
 _MOST_FOR_A_DOMAIN, _LONGEST = 180, 4096  # as in Chromium
 _CONTROLS = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 
+_Storage = dict[str, dict[str, dict[str, str]]]  # by origin, then `localStorage` or `sessionStorage`, then name
+
 
 class Cookie(NamedTuple):
     name: bytes
@@ -26,6 +28,7 @@ class Cookie(NamedTuple):
     secure: bool = False
     expires: float | None = None
     http_only: bool = False
+    same_site: str = ""  # Strict, Lax or None, for a browser that is given the cookie
 
 
 @cache

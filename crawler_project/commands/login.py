@@ -1,0 +1,45 @@
+"""`scrapy login`: a browser in which to sign in by hand, and then a file for COOKIES_FILE."""
+
+import argparse
+import shlex
+
+from scrapy.commands import ScrapyCommand
+
+from crawler_project.commands._reading import ReadingCommand
+
+
+class Command(ReadingCommand):
+    def syntax(self) -> str:
+        return "URL [--save FILE]"
+
+    def short_desc(self) -> str:
+        return "Sign in by hand in a browser, and keep the session for a crawl"
+
+    def long_desc(self) -> str:
+        return (
+            "Opens URL in a browser. Sign in there, then close the window or press Enter here. The cookies and the "
+            "storage go to a file for COOKIES_FILE that only you can read. Ctrl-C saves nothing."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        ScrapyCommand.add_options(self, parser)  # it reads no crawl, so it has no --dir
+        parser.add_argument("--save", metavar="FILE", help="where to keep the session (default: HOST.cookies.json)")
+
+    def _locate(self) -> None:
+        from crawler_project.config.sources import gather
+
+        assert self.settings is not None
+        gather(self.settings)
+
+    def _warn_of_unread_settings(self, args: list[str]) -> None:
+        """A CONFIG file of the crawl may well be given here too."""
+
+    def read(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler_project.api._login import sign_in_by_hand
+
+        assert self.settings is not None
+        [url] = self.expect(args, 1, "login https://example.com/")
+        saved = sign_in_by_hand(url, opts.save, self.settings.get("RENDER_BROWSER"))
+        line = ["sitecrawl", saved.site, "-s", f"COOKIES_FILE={saved.path}", *["--render"] * saved.has_storage]
+        print(f"Saved the session in {saved.path}. Keep it as secret as a password. To copy the site, run:")
+        print(f"  {shlex.join(line)}")
