@@ -9,6 +9,7 @@ from crawler_project.errors import BadSetting
 HELP = """\
 Usage: sitecrawl URL... [options]    Copy a site; again, to resume or refresh
        sitecrawl --dir FOLDER        Run that crawl again with its last settings
+       sitecrawl login URL           Sign in by hand, for a members' area
        sitecrawl COMMAND [--dir FOLDER] ...
 
 Commands, on a crawl:
@@ -21,9 +22,6 @@ Commands, on a crawl:
   select    Run a CSS or XPath selector over the saved pages
   prune     Remove unused assets, old versions and gone pages
 
-Before a crawl:
-  login     Sign in by hand in a browser, and keep the session
-
 Options of a crawl:
   --dir FOLDER     Where it is kept (default: named after the host)
   --depth N        Follow at most N links from the URL
@@ -31,7 +29,6 @@ Options of a crawl:
   --render         Run the pages that need their scripts in a browser
   --documents      Keep PDF, Office and other documents too
   -s NAME=VALUE    Any setting, such as MAX_PAGES=100 or CONFIG=fast
-
 `sitecrawl COMMAND -h` tells more. Scrapy's commands work too: crawl, shell...
 """
 _COMMAND = re.compile(r"[A-Za-z_][\w-]*")

@@ -84,7 +84,7 @@ def _entry(cookie: Any, number: int) -> Entry:
     return Entry(
         (domain, str(not host_only), first("path") or "/", str(says("secure", "sendfor")), expiry, name, value),
         says("httponly"),
-        same_site.get(first("samesite").lower(), ""),
+        same_site.get(first("samesite").strip().lower(), ""),
     )
 
 

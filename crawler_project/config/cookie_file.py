@@ -29,7 +29,7 @@ class _CookieFile(tuple[Cookie, ...]):
 def read_cookies(value: Any) -> _CookieFile:
     path = values.path(value)
     text, encoding = read_with_encoding(path)
-    is_json = re.match(r'\s*(?:\{|\[\s*[]{["])', text)  # a line of cookies.txt may begin with `[::1]`
+    is_json = re.search(r'(?m)^ *(?:\{|\[\s*[]{["])', text)  # a line of cookies.txt may begin with `[::1]`
     cookies, storage = _from_json(path, text) if is_json else (_from_lines(path, text, encoding), {})
     found = _CookieFile(cookies)
     found.storage = storage
