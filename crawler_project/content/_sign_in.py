@@ -7,6 +7,7 @@ from html import unescape
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from crawler_project.content.attributes import refresh_targets
 from crawler_project.web import urls
 from crawler_project.web._actions import Verb, verb_of
 from crawler_project.web.encoding import charset_of, codec_of
@@ -33,6 +34,15 @@ _DENIAL = (
 _ASKS = re.compile(f"{_SIGN_IN}|{_DENIAL}|password|密[码碼]", re.I)
 _DENIES = re.compile(rf"\W*(?:40[13]\W*)?(?:{_DENIAL})\W*", re.I)
 _MAY_DENY = re.compile(r"enied|ENIED|orbidden|nauthori|embers only|xpired|equired|[权權]限|访问|先登")
+_NOTICE = re.compile(
+    r"(?:[您你]|尚|还|還|用户)[未没沒]有?登[录陆錄入]|^\W*未登[录陆錄入]|[请請](?:先|重新)登[录陆錄入]|登[录陆錄入]已?(?:超时|过期|失效)"
+    r"|[您你](?:[无無]|[没沒]有)[权權]|\byou (?:must|need to|have to) (?:be )?(?:log|sign)(?:ged|ed)?[- ]?in to (?:view|see|access|read|cont)"
+    r"|\byour session has (?:expired|timed out)|^\W*(?:you are )?not (?:logged|signed) in|^please (?:log|sign) ?in\W*(?:first|to cont|$)",
+    re.I,
+)
+_ALERT = re.compile(r"""\balert\(\s*(["'])(.{1,200}?)\1""")
+_SCRIPT_HOP = re.compile(r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*["']([^"']+)""")
+_SMALL = 8000  # characters of a page that may be only a notice, or only lead on
 _FURNITURE = re.compile(r"aside|nav|header|footer|side|menu|modal|popup|dialog|toolbar|topbar", re.I)
 _BARE, _SHORT = 30, 100  # words beside its links and forms, in a page that is only a form, and in a notice
 _FEW_LINKS = 4
@@ -54,10 +64,26 @@ class Traits(NamedTuple):
     forms: int  # that ask for a password
     is_refusal: bool  # its content is such a form, or a notice that it may not be read
     phrases: frozenset[str]  # its short pieces of text, less their numbers
+    leads_to: str | None = None  # where it sends its reader by a meta refresh or a script, if it does nothing else
 
 
 def phrases_of(html: str) -> Iterator[str]:
     return filter(None, (" ".join(unescape(block).split()) for block in _MARKUP.sub("\0", html).split("\0")))
+
+
+def alerts_of(html: str) -> list[str]:
+    """What a small page says in a dialog box."""
+    return [match[2] for match in _ALERT.finditer(html)] if len(html) < _SMALL else []
+
+
+def traits_of_data(text: str) -> Traits | None:
+    """Of a short answer in JSON or plain text. None unless it is a refusal."""
+    text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), text)
+    said = re.findall(r'"(?:msg|message|err\w*|detail|code|status)"\s*:\s*"?([^",}]*)', text) or [text]
+    is_refusal = any(
+        (word != text and word in ("401", "403")) or _DENIES.fullmatch(word) or _NOTICE.match(word) for word in said
+    )
+    return Traits(False, False, 0, True, frozenset()) if is_refusal else None
 
 
 def traits_of(html: str, marker: str | Query | None = None) -> Traits:
@@ -75,15 +101,38 @@ def traits_of(html: str, marker: str | Query | None = None) -> Traits:
     is_refusal = bool(forms or _MAY_DENY.search(html)) and _is_refusal(parse_page(html).root, is_signed_in)
     offers = not forms and any(map(_SIGN_IN_LABEL.fullmatch, short))
     kept = frozenset(re.sub(r"\d+", "", phrase) for phrase in short[:_MOST_PHRASES] if re.search(r"[^\W\d]{2}", phrase))
-    return Traits(is_signed_in, offers, forms, is_refusal, kept)
+    words = _WORD.findall(" ".join(phrases[:_SHORT])[:_SMALL])
+    if is_signed_in or is_refusal or len(words) >= _SHORT:
+        return Traits(is_signed_in, offers, forms, is_refusal, kept)
+    root, is_bare = parse_page(html).root, len(words) < _BARE
+    is_refusal = _is_notice(root, [] if words else alerts_of(html))
+    return Traits(False, offers, forms, is_refusal, kept, _hop_of(root) if is_bare else None)
+
+
+def _is_notice(root: Any, alerts: list[str]) -> bool:
+    """Whether a short page says little but that its reader must sign in, or hands them to single sign-on."""
+    texts = root.xpath("//body//text()[normalize-space()][not(ancestor::a or ancestor::script or ancestor::style)]")
+    own = [text for text in texts if not _is_furniture(text.getparent(), itself=True)]
+    said = sum(len(text) for text in own if _NOTICE.search(text.strip()))
+    is_handed_on = bool(root.xpath("//input[@name = 'SAMLRequest']"))
+    return is_handed_on or said * 2 > sum(map(len, own)) or any(map(_NOTICE.search, alerts))
+
+
+def _hop_of(root: Any) -> str | None:
+    refreshes = root.xpath("//meta[translate(@http-equiv, 'REFSH', 'refsh') = 'refresh'][not(ancestor::noscript)]")
+    scripts = [
+        script for script in root.xpath("//script/text()") if not re.search(r"function\s+\w|\bif\b|click", script)
+    ]
+    targets = refresh_targets(meta.get("content", "") for meta in refreshes) or _SCRIPT_HOP.findall(" ".join(scripts))
+    return next(iter(targets), None)
 
 
 def _says_signed_in(phrase: str) -> bool:
     return verb_of(phrase) == Verb.SIGN_OUT or bool(_GREETING.match(phrase))
 
 
-def _is_furniture(element: Any) -> bool:
-    above = (parent for parent in element.iterancestors() if parent.tag not in ("html", "body"))
+def _is_furniture(element: Any, *, itself: bool = False) -> bool:
+    above = (parent for parent in [element] * itself + [*element.iterancestors()] if parent.tag not in ("html", "body"))
     # The outermost of these are often named for the layout as a whole, as in `<div class=has-sidebar>`.
     return any(
         _FURNITURE.fullmatch(parent.tag)
@@ -101,7 +150,9 @@ def _is_refusal(root: Any, is_signed_in: bool) -> bool:
     # A page for those who are signed in may well ask for a password, to change it.
     if is_signed_in or not any(not _is_furniture(field) for field in root.xpath(_PASSWORDS)):
         return False
-    is_bare = words < _BARE and len(root.xpath("//a[@href]")) <= _FEW_LINKS and not root.xpath("//h1 | //title[text()]")
+    # A portal's form often has only the name of the site for a title.
+    has_content = root.xpath("//h1") or (root.xpath("//title[text()]") and root.xpath(f"//p//text()[not({apart})]"))
+    is_bare = words < _BARE and len(root.xpath("//a[@href]")) <= _FEW_LINKS and not has_content
     return is_bare or any(map(_ASKS.search, [*headings, *root.xpath("//title/text()")[:1]]))
 
 

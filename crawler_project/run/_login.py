@@ -16,7 +16,7 @@ from scrapy.http import Response
 
 from crawler_project.config import browser
 from crawler_project.config.options import Options
-from crawler_project.content._sign_in import COMPLAINT, Submission, phrases_of, submission, traits_of
+from crawler_project.content._sign_in import COMPLAINT, Submission, alerts_of, phrases_of, submission, traits_of
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.net.door import Door
 from crawler_project.net.errors import Aborted
@@ -163,7 +163,8 @@ class Login:
         html, known = html_of(answer), set(phrases_of(html_of(page)))
         traits, news = (
             traits_of(html, self._options.signed_in),
-            [phrase for phrase in phrases_of(html) if phrase not in known],
+            [phrase for phrase in phrases_of(html) if phrase not in known]
+            or ([] if "<form" in html else alerts_of(html)),
         )
         was_led_on = answer.url not in (form.url, page.url)
         complaints = [place for place, phrase in enumerate(news) if COMPLAINT.search(phrase)]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler_project.content._sign_in import Traits, traits_of
+from crawler_project.content._sign_in import Traits, traits_of, traits_of_data
 from crawler_project.errors import CrawlError
 from crawler_project.net.errors import Aborted
 from crawler_project.net.headers import as_pairs
@@ -40,9 +40,12 @@ logger = logging.getLogger(__name__)
 _WITNESSES = 3  # also the pages that must share a phrase before its loss means anything
 _MOST_TRIES = 6  # of one URL; more, and it is this URL that ends the session
 _MOST_HOPS = 5
+_DATA, _SHORT_DATA = ("application/json", "text/plain"), 300  # an answer of these types and bytes may be a refusal
+_FEW_PHRASES = 40  # on the page of an identity provider
 _SIGN_IN_URL = re.compile(
-    r"log[-_]?[io]n|sign[-_]?[io]n|\b(?:o?auth\w*|sso|cas|saml\w*|passport|sessions?/new)\b", re.I
+    r"log[-_]?[io]n|sign[-_]?[io]n|\b(?:o?auth\w*|sso|cas|saml\w*|passport|idp|adfs|oidc|sessions?/new)\b", re.I
 )
+_NAME_BOX = re.compile(r"""<input\b[^<>]{0,300}\b(?:name|autocomplete)=["']?(?:user|e?mail|login|identifier)""", re.I)
 
 
 class _Witness(NamedTuple):
@@ -122,7 +125,7 @@ class Session:
         task, seen, answered = visit.task, found._seen.capture, time.monotonic()
         if not is_watched(self._crawl, task):
             return True
-        site, traits = await self._site(task), self._traits(seen) if seen.media_type in HTML else None
+        site, traits = await self._site(task), await self._traits(seen)
         is_the_form = bool(traits and traits.is_refusal and self._is_for_signing_in(task.url) and not task.hops)
         is_suspect = (task.path or not is_the_form) and self._is_suspect(task, seen, traits, site)
         loss = self._crawl._signed_out.get(task.host)
@@ -140,7 +143,7 @@ class Session:
             visit.conclude(State.FAILED if is_doubtful else State.BROKEN, Refusal(Reason.REFUSAL))
         else:
             self._has_had_a_page |= seen.status < 300
-            if traits:
+            if traits and not traits.leads_to:
                 site.learn(_Witness(task.href or task.url, traits, bool(found.dom), True))
         return not visit.outcome
 
@@ -148,9 +151,19 @@ class Session:
         """Whether it was asked for with the session before this one."""
         return self._crawl._is_signing_in or visit.presented < self._signed_in_at
 
-    def _traits(self, capture: Capture) -> Traits:
-        html = decode_html(capture.body.read(), capture.header("Content-Type"), capture.url)
-        return traits_of(html, self._options.signed_in)
+    async def _traits(self, capture: Capture) -> Traits | None:
+        is_page = capture.media_type in HTML
+        if not (is_page or (capture.media_type in _DATA and capture.body.size < _SHORT_DATA)):
+            return None
+        text = decode_html(capture.body.read(), capture.header("Content-Type"), capture.url)
+        return await self._traits_of_page(text, capture.url) if is_page else traits_of_data(text)
+
+    async def _traits_of_page(self, html: str, url: str) -> Traits:
+        """A page that only leads on to a sign-in form is a refusal."""
+        traits = traits_of(html, self._options.signed_in)
+        target = urls.resolve(traits.leads_to, url) if traits.leads_to else None
+        is_gate = target and target.startswith(urls.WEB) and await self._ends_at_a_form(target, or_a_box=False)
+        return traits._replace(is_refusal=True) if is_gate else traits
 
     async def _site(self, task: Task) -> _Site:
         if task.host not in self._sites:
@@ -178,6 +191,8 @@ class Session:
             target = urls.resolve(location, capture.url) or ""
             may_be_a_gate = capture.status not in (301, 308) or task.path or self._is_for_signing_in(target)
             return bool(may_be_a_gate) and target != f"{task.url}/"
+        if capture.status == 404:  # some sites hide that a private page exists
+            return bool(site.witnesses)
         return capture.status in (401, 403) or bool(traits and site.doubts(traits))
 
     async def _loss(self, site: _Site, task: Task, capture: Capture, traits: Traits | None, since: float) -> str | None:
@@ -197,6 +212,7 @@ class Session:
         saved = [witness for witness in await self._saved_near(task, itself=False) if witness.url not in fresh]
         # Without a sign of being signed in, a page that still works may only be a public one.
         is_firm = bool(traits and traits.is_refusal) or capture.status in (401, 403) or not traits
+        is_firm &= capture.status != 404 or bool(task.path)
         witnesses = [*fresh.values()][: _WITNESSES + 1 if is_firm else 1] + (
             saved if not fresh or (task.path and is_firm) else []
         )
@@ -229,7 +245,7 @@ class Session:
         response = await self._fetch(witness.url)
         if response is None:
             return None
-        if response.status in (401, 403):
+        if response.status in (401, 403) or (response.status == 404 and witness.is_fresh):
             return f"answers {response.status}"
         if target := next_hop(response):
             # Single sign-on may renew a session in a round of redirects.
@@ -243,23 +259,25 @@ class Session:
             capture = Capture(response.url, 200, as_pairs(response.headers), HTML[0], Body.of(response.body))
             dom = (await renderer.render(witness.url, capture, self._crawl.rules.scope.scope.__contains__)).dom
             html = dom.decode() if dom else ""
-        return (
-            traits_of(html, self._options.signed_in)
-            if html and (self._crawl.renderer or not witness.is_rendered)
-            else None
+        if not html or (witness.is_rendered and not self._crawl.renderer):
+            return None
+        return (len(html) < _SHORT_DATA and html.startswith("{") and traits_of_data(html)) or (
+            await self._traits_of_page(html, response.url)
         )
 
-    async def _ends_at_a_form(self, url: str) -> bool:
+    async def _ends_at_a_form(self, url: str, *, or_a_box: bool = True) -> bool:
+        """`or_a_box` counts a page that has one beside its content."""
         for _ in range(_MOST_HOPS):
             response = None if self._crawl.rules.actions.refuse_load(url) else await self._fetch(url)
             if response is None:
                 break
             if not (target := next_hop(response)):
-                traits = traits_of(html_of(response), self._options.signed_in)
-                asks = (
-                    traits.forms or traits.is_refusal or response.status in (401, 403) or self._is_for_signing_in(url)
-                )
-                return bool(asks) and not traits.is_signed_in
+                traits = traits_of(html := html_of(response), self._options.signed_in)
+                asks = traits.is_refusal or response.status in (401, 403) or self._is_for_signing_in(url)
+                # An identity provider at another host may ask for the name first.
+                is_elsewhere = not self._crawl.rules.scope.scope.has_host(urls.host_of(url))
+                asks |= is_elsewhere and len(traits.phrases) < _FEW_PHRASES and bool(_NAME_BOX.search(html))
+                return (asks or (or_a_box and traits.forms > 0)) and not traits.is_signed_in
             url = target
         return self._is_for_signing_in(url)
 
