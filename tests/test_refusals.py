@@ -66,7 +66,7 @@ def test_a_wrong_password_is_told_from_a_dialog_box(crawl, serve):
     ("<form method=post><input type=hidden name=SAMLRequest></form>", True),
     ("<title>Club</title><p>You must be logged in to view this page.", True),
     ("<title>通知</title><div class=topbar>您尚未登录</div><p>明天放假", False),
-    ("<h1>Help</h1><p>If it says “Your session has expired”:<p>Close all windows of the browser, open it again, and wait.", False),
+    ("<h1>Help</h1><p>If it says “Your session has expired”:<p>Close all windows, open one again, and wait.", False),
     (page("/a", title="Tea", extra="<p>Green tea<div><form><input type=password></form></div>"), False),
     ("<p>News<script>function like() { alert('请先登录') }</script>", False),
 ])  # fmt: skip

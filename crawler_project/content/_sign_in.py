@@ -35,13 +35,17 @@ _ASKS = re.compile(f"{_SIGN_IN}|{_DENIAL}|password|密[码碼]", re.I)
 _DENIES = re.compile(rf"\W*(?:40[13]\W*)?(?:{_DENIAL})\W*", re.I)
 _MAY_DENY = re.compile(r"enied|ENIED|orbidden|nauthori|embers only|xpired|equired|[权權]限|访问|先登")
 _NOTICE = re.compile(
-    r"(?:[您你]|尚|还|還|用户)[未没沒]有?登[录陆錄入]|^\W*未登[录陆錄入]|[请請](?:先|重新)登[录陆錄入]|登[录陆錄入]已?(?:超时|过期|失效)"
-    r"|[您你](?:[无無]|[没沒]有)[权權]|\byou (?:must|need to|have to) (?:be )?(?:log|sign)(?:ged|ed)?[- ]?in to (?:view|see|access|read|cont)"
-    r"|\byour session has (?:expired|timed out)|^\W*(?:you are )?not (?:logged|signed) in|^please (?:log|sign) ?in\W*(?:first|to cont|$)",
+    r"(?:[您你]|尚|还|還|用户)[未没沒]有?登[录陆錄入]|^\W*未登[录陆錄入]"
+    r"|[请請](?:先|重新)登[录陆錄入]|登[录陆錄入]已?(?:超时|过期|失效)"
+    r"|[您你](?:[无無]|[没沒]有)[权權]"
+    r"|\byou (?:must|need to|have to) (?:be )?(?:log|sign)(?:ged|ed)?[- ]?in to (?:view|see|access|read|cont)"
+    r"|\byour session has (?:expired|timed out)|^\W*(?:you are )?not (?:logged|signed) in"
+    r"|^please (?:log|sign) ?in\W*(?:first|to cont|$)",
     re.I,
 )
 _ALERT = re.compile(r"""\balert\(\s*(["'])(.{1,200}?)\1""")
 _SCRIPT_HOP = re.compile(r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*["']([^"']+)""")
+DATA, SHORT_DATA = ("application/json", "text/plain"), 300  # an answer of these types and bytes may be a refusal
 _SMALL = 8000  # characters of a page that may be only a notice, or only lead on
 _FURNITURE = re.compile(r"aside|nav|header|footer|side|menu|modal|popup|dialog|toolbar|topbar", re.I)
 _BARE, _SHORT = 30, 100  # words beside its links and forms, in a page that is only a form, and in a notice

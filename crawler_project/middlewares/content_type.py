@@ -5,6 +5,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 
+from crawler_project.content._sign_in import DATA, SHORT_DATA, traits_of_data
 from crawler_project.content.registry import extractor_for
 from crawler_project.net.errors import Refused
 from crawler_project.net.ticket import Reply
@@ -12,6 +13,8 @@ from crawler_project.run._session import is_watched
 from crawler_project.run.crawl import Component
 from crawler_project.run.media_types import Wants, is_sitemap, media_type_of, needs_sniffing
 from crawler_project.run.tickets import Visit, visit_of
+from crawler_project.store.body import Body
+from crawler_project.web.encoding import decode_html
 from crawler_project.web.media import HTML, SNIFF_BYTES
 from crawler_project.web.reasons import Reason, Refusal
 
@@ -44,10 +47,14 @@ class ContentTypeMiddleware(Component):
         can_now_tell = body.size - len(data) < SNIFF_BYTES <= body.size and status < 300
         if can_now_tell and b"Content-Encoding" not in headers and needs_sniffing(visit.task, headers):
             self._judge(visit, visit.reply)
+        elif body.size - len(data) < SHORT_DATA <= body.size and status < 300 and is_watched(self.crawl, visit.task):
+            kind = media_type_of(visit.task, headers, body, whole=False)
+            if kind in DATA and not needs_sniffing(visit.task, headers):  # now too long to be a refusal
+                self._judge(visit, visit.reply)
 
     def _judge(self, visit: Visit, reply: Reply) -> None:
         kind = media_type_of(visit.task, reply.headers, reply.body, whole=False)
-        if self._refuse(visit, kind):
+        if self._refuse(visit, kind) and not self._may_be_a_refusal(visit, kind, reply.body):
             raise StopDownload(fail=False)
         visit.is_parsed = extractor_for(kind).has_links or is_sitemap(visit.task, kind)
 
@@ -55,12 +62,17 @@ class ContentTypeMiddleware(Component):
         # A page in place of an image may be a sign-in form, which the spider has to see.
         return None if kind in HTML and is_watched(self.crawl, visit.task) else self._wants.refuse(visit.task, kind)
 
+    def _may_be_a_refusal(self, visit: Visit, kind: str, body: Body) -> bool:
+        return kind in DATA and body.size < SHORT_DATA and is_watched(self.crawl, visit.task)
+
     def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
         if not visit or response.status >= 300 or response.status in (204, 205):
             return response
         whole = "download_stopped" not in response.flags
-        kind = media_type_of(visit.task, response.headers, visit.body_of(response), whole=whole)
+        kind = media_type_of(visit.task, response.headers, body := visit.body_of(response), whole=whole)
+        if whole and self._may_be_a_refusal(visit, kind, body) and traits_of_data(decode_html(body.read(), "", "")):
+            return response
         if refusal := self._refuse(visit, kind):
             raise Refused(refusal, media_type=kind)
         if not whole and visit.recorded:

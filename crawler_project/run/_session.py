@@ -15,7 +15,7 @@ from typing import NamedTuple
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler_project.content._sign_in import Traits, traits_of, traits_of_data
+from crawler_project.content._sign_in import DATA, SHORT_DATA, Traits, traits_of, traits_of_data
 from crawler_project.errors import CrawlError
 from crawler_project.net.errors import Aborted
 from crawler_project.net.headers import as_pairs
@@ -40,7 +40,6 @@ logger = logging.getLogger(__name__)
 _WITNESSES = 3  # also the pages that must share a phrase before its loss means anything
 _MOST_TRIES = 6  # of one URL; more, and it is this URL that ends the session
 _MOST_HOPS = 5
-_DATA, _SHORT_DATA = ("application/json", "text/plain"), 300  # an answer of these types and bytes may be a refusal
 _FEW_PHRASES = 40  # on the page of an identity provider
 _SIGN_IN_URL = re.compile(
     r"log[-_]?[io]n|sign[-_]?[io]n|\b(?:o?auth\w*|sso|cas|saml\w*|passport|idp|adfs|oidc|sessions?/new)\b", re.I
@@ -153,7 +152,7 @@ class Session:
 
     async def _traits(self, capture: Capture) -> Traits | None:
         is_page = capture.media_type in HTML
-        if not (is_page or (capture.media_type in _DATA and capture.body.size < _SHORT_DATA)):
+        if not (is_page or (capture.media_type in DATA and capture.body.size < SHORT_DATA)):
             return None
         text = decode_html(capture.body.read(), capture.header("Content-Type"), capture.url)
         return await self._traits_of_page(text, capture.url) if is_page else traits_of_data(text)
@@ -261,7 +260,7 @@ class Session:
             html = dom.decode() if dom else ""
         if not html or (witness.is_rendered and not self._crawl.renderer):
             return None
-        return (len(html) < _SHORT_DATA and html.startswith("{") and traits_of_data(html)) or (
+        return (len(html) < SHORT_DATA and html.startswith("{") and traits_of_data(html)) or (
             await self._traits_of_page(html, response.url)
         )
 
