@@ -80,6 +80,18 @@ def test_a_wrong_password_is_tried_once(crawl, serve):
     assert "the site says “That is not your word.”" in log and app.tries == 1 and not crawl.saved()
 
 
+def test_a_form_behind_a_tab_whose_button_encodes_the_password(crawl, serve):
+    need_chromium()
+    site = serve({
+        "/enter": "<li>扫码登录<li onclick='f.hidden = false'>密码登录</li><form id=f method=post action=/in hidden>"
+        "<input name=u><input type=password name=p><button onclick='p.value = btoa(p.value)'>登录</button></form>",
+        "/in": redirect("/", 303, **{"Set-Cookie": "sid=s"}),
+        "/": "<a href=/logout>Log out</a>",
+    })  # fmt: skip
+    crawl(site, LOGIN_URL=site.url("/enter"), LOGIN_USER="ann", LOGIN_PASS="secret")
+    assert [hit.body for hit in site.hits_on("/in")] == [b"u=ann&p=c2VjcmV0"]
+
+
 def test_the_name_and_the_password_on_pages_of_their_own(crawl, serve):
     need_chromium()
     site = serve({

@@ -43,10 +43,15 @@
   const saying = field ? near(field, after.filter((e) => GOES_ON.test(label(e)))) : [];
   const plain = field && !field.form ? near(field, after.filter((e) => e.matches("button, input"))) : [];
   const button = saying.find((e) => !e.matches("a")) ?? saying[0] ?? plain.findLast((e) => label(e) && plain.length === 1);
+  // The form may wait behind a link, or behind a tab beside those for a QR code and a text message.
+  const BY_PASSWORD = /^((账[号户]|帐[号户]|密码){1,2}登[录陆錄]|(log|sign) ?in with (a |your )?password)$/i;
+  const SIGN_IN = /^((log|sign)[-_ ]?[io]n|anmelden|登\s*[录陆錄入])$/i;
+  const says = (words) => within(document).findLast((e) => words.test(e.textContent.trim()) && e.matches("a, button, li, div, span") && isShown(e));
+  const opener = password ? null : (says(BY_PASSWORD) ?? (name ? null : says(SIGN_IN)));
   return {
-    name, password, button,
+    name, password, button, opener,
     facts: {
-      name: Boolean(name), password: Boolean(password),
+      name: Boolean(name), password: Boolean(password), opener: Boolean(opener),
       code: texts.some((e) => CODE.test(about(e))),
       lines: (document.body?.innerText ?? "").slice(0, 100000).split("\n").map((line) => line.trim()).filter(Boolean),
     },

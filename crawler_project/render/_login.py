@@ -112,6 +112,7 @@ class _View(NamedTuple):
 
     name: bool = False
     password: bool = False
+    opener: bool = False
     code: bool = False
     lines: list[str] = []  # noqa: RUF012
     frame: Any = None
@@ -159,9 +160,13 @@ class BrowserLogin:
 
     async def _go_through_the_form(self) -> None:
         await self._page.goto(self._url, wait_until="commit", timeout=0)
-        form = await self._settled(lambda view: view.password or view.name)
+        form = await self._settled(lambda view: view.password or view.name or view.opener)
         if not form.password and self._shows_signed_in(form):
             return  # COOKIES_FILE's session still holds
+        for _ in range(2):  # a link, and then a tab
+            if form.opener:
+                await (await form.frame.evaluate_handle(f"({_FORM})().opener")).click()
+                form = await self._settled(lambda view: view.password or view.name)
         if form.name and not form.password:
             await self._submit(first := form)
             form = await self._settled(lambda view: view.password or bool(self._complaint(first, view)))
