@@ -41,7 +41,7 @@ class SocksConnector(Connector):
         try:
             return await self._proxy.connect(*targets[0], timeout=timeout)
         except ProxyConnectionError as error:
-            cause = os.strerror(error.errno).lower() if (error.errno or 0) > 0 else "not found"
+            cause = os.strerror(error.errno).lower() if error.errno and error.errno > 0 else "not found"
             raise DownloadConnectionRefusedError(f"proxy: {cause}") from None
         except (ProxyError, ProxyTimeoutError) as error:
             if targets[1:]:
