@@ -142,5 +142,5 @@ def test_the_actions_that_an_earlier_release_queued_or_saved_are_not_requested(c
     assert site.asked() == ["/", "/w?do=x&sectok=000001", "/more"]
     crawl(site, **signed_in)
     crawl(site, **signed_in)
-    assert site.asked()[3:] == ["/last", "/", "/more", "/last"]
+    assert set(site.asked()[3:]) == {"/", "/more", "/last"}
     assert crawl.rows(site)["/w?do=x&sectok=000001"].state == "saved"

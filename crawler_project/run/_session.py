@@ -65,7 +65,7 @@ class _Site:
 
     witnesses: deque[_Witness] = field(default_factory=lambda: deque(maxlen=_WITNESSES))
     first: _Witness | None = None
-    pages: int = 0
+    pages: set[str] = field(default_factory=set)  # the first few, to tell whether there have been enough
     common: frozenset[str] = frozenset()  # the phrases that all of them have
     shows_sign_out: bool = False
     forms: int = 0  # the fewest that any has, as in a sidebar
@@ -76,7 +76,8 @@ class _Site:
         self.common = self.common & traits.phrases if self.pages else traits.phrases
         self.forms = min(self.forms, traits.forms) if self.pages else traits.forms
         self.shows_sign_out |= traits.is_signed_in
-        self.pages += 1
+        if len(self.pages) < _WITNESSES:
+            self.pages.add(witness.url)
         if witness.is_fresh and (traits.is_signed_in or not self.shows_sign_out):
             self.first = self.first or witness
             self.witnesses.append(witness)
@@ -84,10 +85,9 @@ class _Site:
     def doubts(self, traits: Traits) -> bool:
         if traits.is_signed_in:
             return False
-        lacks_phrases = self.pages >= _WITNESSES and not self.common <= traits.phrases
-        return (
-            traits.is_refusal or self.shows_sign_out or (self.pages > 0 and traits.forms > self.forms) or lacks_phrases
-        )
+        lacks_phrases = len(self.pages) == _WITNESSES and not self.common <= traits.phrases
+        has_more_forms = bool(self.pages) and traits.forms > self.forms
+        return traits.is_refusal or self.shows_sign_out or has_more_forms or lacks_phrases
 
 
 def is_watched(crawl: Crawl, task: Task) -> bool:
@@ -176,7 +176,9 @@ class Session:
         """Pages that earlier processes saved. Those next to a private page are likely to be private too."""
         worker, witnesses = self._crawl.worker, []
         for page in await worker.in_store(_memory.saved_near, worker.db, task, _WITNESSES, itself):
-            if (body := self._crawl.bodies.read(page.path)) is not None:
+            # An earlier release may have saved the answer to an action.
+            is_safe = not self._crawl.rules.actions.refuse(page.url)
+            if is_safe and (body := self._crawl.bodies.read(page.path)) is not None:
                 traits = traits_of(decode_html(body, page.content_type, page.url), self._options.signed_in)
                 witnesses += [] if traits.is_refusal else [_Witness(page.url, traits, page.is_rendered, False)]
         return witnesses
@@ -316,5 +318,5 @@ def _loss_in(witness: _Witness, now: Traits, site: _Site) -> str | None:
     # A new design also takes away what all pages had, but it leaves each its own text.
     own = before.phrases - site.common
     has_lost_its_text = len(own & now.phrases) * 2 <= len(own)
-    has_lost_the_rest = site.pages >= _WITNESSES and not site.common <= now.phrases
+    has_lost_the_rest = len(site.pages) == _WITNESSES and not site.common <= now.phrases
     return "lacks what every page had" if has_lost_the_rest and (witness.is_fresh or has_lost_its_text) else None
