@@ -122,11 +122,11 @@ def test_a_named_view_is_one_family_whatever_it_shows():
     assert files == {"a.test/tea/diff/*?id=* diff"} and titles == {"a.test/w?title=*&action=history history"}
 
 
-def test_of_families_that_repeat_each_other_one_is_kept(crawl, serve):
-    site = serve(application("<a href=/s/{n}?x=1>A</a><a href=/s/{n}?y=1>B</a>", lambda n, path: prose(n, "b")))
+def test_a_page_is_no_view_because_another_family_has_its_text(crawl, serve):
+    links = "<a href=/s/{n}?x=1>A</a><a href=/s/{n}?y=1>B</a>"
+    site = serve(application(links, lambda n, path: prose(n, "b") + (prose(n, "c") if "x" in path else "")))
     crawl(site)
-    saved = crawl.saved(site)
-    assert all({f"/s/{n}?x=1", f"/s/{n}?y=1"} & saved for n in range(STORIES))
+    assert "view" not in crawl.reasons().values()
 
 
 def test_what_a_sitemap_lists_and_seeds_are_no_views(crawl, serve):

@@ -1,6 +1,6 @@
 """Learns the views of any site: a family of URLs is stopped once its samples have brought nothing.
 
-A sample brings something if it has text that neither its page nor earlier samples have. It also does if one of
+A sample brings something if it has text that neither its page nor the earlier samples have. It also does if one of
 its links leads to such a page, which only the catalogue can see: store/frontier/_samples.py has that half.
 """
 
@@ -29,7 +29,7 @@ Run = tuple[str, ...]
 _SOME, _MUCH = 12, 60  # runs of three words that a sample must add if it gives signs of being a view, and if many
 # A stopped family is still sampled, ever more seldom, in case only its first members were empty.
 _FIRST_GAP, _WIDER = 8, 1.5
-_RUNS_KEPT, _READ_KEPT, _FAMILIES_KEPT, _DIGESTS_KEPT, _LARGEST = 3000, 50_000, 500, 2000, 300_000
+_RUNS_KEPT, _FAMILIES_KEPT, _DIGESTS_KEPT, _LARGEST = 3000, 500, 2000, 300_000
 _FIELDS = ("<textarea", 'type="password', "type='password", "type=password")
 _TWIN = re.compile(r"[/+](?:json|xml|plain)$")
 
@@ -48,7 +48,6 @@ class _Family:
 class Sampling:
     def __init__(self, rule: ViewRule, worker: Worker, bodies: Bodies, underway: Callable[[], Iterable[Task]]) -> None:
         self._rule, self._worker, self._bodies, self._underway = rule, worker, bodies, underway
-        self._read: set[int] = set()  # the hashes of the runs in recent samples of any family
         self._families: Recent[_Family] = Recent(_FAMILIES_KEPT)
         self._digests: Recent[int] = Recent(_DIGESTS_KEPT)
 
@@ -120,22 +119,12 @@ class Sampling:
         runs = Counter(runs_of(html, numbers=numbers))
         known = {run for page in before for run in runs_of(page, numbers=numbers)}
         is_first, family.runs = family.runs is None, family.runs or set()
-        if "?" in shape:  # parameters multiply the ways to one text, and so the families repeat each other
-            known |= self._read_before(runs)
         has_text = _has_own_text(runs, known | family.runs, signs if is_derived(shape) or word else 0)
         if len(family.runs) < _RUNS_KEPT:
             family.runs.update(runs.keys() - known)
         if not has_text:
             return self._points(task, min(signs + 1, 3))
         return UNCOUNTED if is_first else FRUITFUL  # the first cannot be told from what all of its family say
-
-    def _read_before(self, runs: Counter[Run]) -> set[Run]:
-        """Those that an earlier sample had. The others are noted."""
-        before = {run for run in runs if hash(run) in self._read}
-        if len(self._read) > _READ_KEPT:
-            self._read.clear()
-        self._read.update(map(hash, runs))
-        return before
 
     def _html_of(self, page: _Parent) -> str:
         body = (page.path and self._bodies.read(page.path)) or b""
