@@ -116,6 +116,8 @@ class Session:
         except Aborted:  # if the crawl goes on all the same, its next refusal brings another try
             self._has_had_a_page, self._crawl._is_signing_in = True, False
         else:
+            if self._crawl.answers:
+                self._crawl.answers._forget()  # or a page's calls would be refused as they were without a session
             self._signed_in_at, self._has_had_a_page, self._crawl._is_signing_in = time.monotonic(), False, False
             self._crawl.wake()
 
