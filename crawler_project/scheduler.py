@@ -49,6 +49,7 @@ class Scheduler(BaseScheduler):
         self._spider, self._engine = spider, self._crawler.engine
         assert isinstance(self._engine.downloader, Downloader)
         self._downloader = self._engine.downloader
+        _internals.take_output_in_turn(self._engine)
         self._downloader.on_done = self._visits.downloaded
         self._exchange = Exchange(self._crawl, self._demand, self._receive)
         self._watch = asyncio.create_task(watch_for_stop(self._crawler, self._crawl, self._abort))

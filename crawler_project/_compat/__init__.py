@@ -57,7 +57,7 @@ NAMES = {
         "refresh_span": "content.attributes", "refresh_targets": "content.attributes", "read_css": "content.css",
     },
     "launch.progress": {"Progress": "launch.progress:ProgressDisplay"},
-    "net._internals": dict.fromkeys(("download", "take_output_in_turn"), "_compat.crawling"),
+    "net._internals": {"download": "_compat.crawling"},
     "net.probes": {"Errands": "_compat.crawling"},
     "report.rows": {"redirects_from": "_compat.crawling"},
     "run.failures": {"Mishaps": "run.failures:Failures"},

@@ -5,7 +5,6 @@ from collections.abc import Awaitable
 
 from scrapy import Request
 from scrapy.core.downloader.handlers import DownloadHandlers
-from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
@@ -86,10 +85,6 @@ class Breeding:
         suspects, room = self._suspects.among(offers, found, ancestors), max(self._budget - self._spent[family], 0)
         self._spent[family] += len(suspects)
         return dict.fromkeys(suspects[room:], Refusal(Reason.BREEDING, family[-500:]))
-
-
-def take_output_in_turn(engine: ExecutionEngine) -> None:
-    """Scrapy's own loop does that, at CONCURRENT_ITEMS=1."""
 
 
 def download(handlers: DownloadHandlers, request: Request) -> Awaitable[Response]:

@@ -1,11 +1,13 @@
 """Every use of a private Scrapy API. tests/test_internals.py fails if one of them moves."""
 
-from collections.abc import Container
+from collections.abc import AsyncIterator, Container
+from typing import Any
 
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
 from scrapy.downloadermiddlewares import redirect
 from scrapy.http import Response
+from twisted.python.failure import Failure
 
 
 def wake(engine: ExecutionEngine) -> None:
@@ -22,6 +24,27 @@ def in_progress(engine: ExecutionEngine) -> Container[Request]:
 def is_closing(engine: ExecutionEngine) -> bool:
     """True while the engine waits for the requests in flight, which is before any closing signal."""
     return engine._slot is None or engine._slot.closing is not None
+
+
+def take_output_in_turn(engine: ExecutionEngine) -> None:
+    """For CONCURRENT_ITEMS=1, at which Scrapy still makes a queue and two tasks for each response.
+
+    Its queue also lets other pages run between one link and the next, and those then offer the same links again.
+    """
+    scraper = engine.scraper
+    in_parallel = scraper.handle_spider_output_async
+
+    async def in_turn(result: Any, request: Request, response: Response | Failure) -> None:
+        if not isinstance(result, AsyncIterator):
+            return await in_parallel(result, request, response)
+        try:
+            async for output in result:
+                await scraper._process_spidermw_output_async(output, response)
+        except Exception:
+            scraper.handle_spider_error(Failure(), request, response)
+
+    if scraper.concurrent_items == 1:
+        scraper.handle_spider_output_async = in_turn  # type: ignore[method-assign]
 
 
 def use_bundled_suffix_list() -> None:
