@@ -1,4 +1,5 @@
 # make crawl [SEEDS=URL] [SETTING=VALUE ...]    make test    make lint    make bench
+# `make wabac` gets the replay engine with npm. Without it, the tests that replay an archive skip.
 # `make test NO_FORK=1` launches every command anew, in place of forking it from a process that has done the imports.
 PYTHON ?= python3
 BIN := .venv/bin
@@ -7,7 +8,9 @@ BIN := .venv/bin
 GIVEN := $(foreach name,$(.VARIABLES),$(if $(findstring command line,$(origin $(name))),$(name)))
 SETTINGS := $(foreach name,$(filter-out PYTHON -%,$(GIVEN)),-s "$(name)=$$$(name)")
 
-.PHONY: crawl test lint bench
+WABAC := 2.27.3
+
+.PHONY: crawl test lint bench wabac
 
 crawl: .venv/runs $(if $(filter-out off,$(RENDER)),.venv/renders)
 	@$(if $(SEEDS)$(SEEDS_FILE),$(BIN)/scrapy crawl site,$(BIN)/python -m sample) $(if $(SEEDS),-s "SEEDS=$$SEEDS") $(SETTINGS)
@@ -25,6 +28,11 @@ lint: .venv/tests
 bench: .venv/tests
 	$(BIN)/python -m benchmarks.crawl
 	$(BIN)/python -m benchmarks.search
+
+wabac: | $(BIN)/python
+	mkdir -p .venv/wabac
+	cd .venv/wabac && npm pack --silent @webrecorder/wabac@$(WABAC) \
+		&& tar -xzf webrecorder-wabac-$(WABAC).tgz --strip-components=2 package/dist/sw.js
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -16,7 +16,8 @@ from tests.support.replay import need_wabac, replaying
 from tests.support.server import Reply, image, page, redirect, text
 
 APP = """<!doctype html><title>App</title><img src=/logo.png><a href=/next>next</a><p id=out></p><script>
-const post = (body, type, url = "/api") => fetch(url, {method: "POST", body, headers: type ? {"Content-Type": type} : {}});
+const post = (body, type, url = "/api") =>
+    fetch(url, {method: "POST", body, headers: type ? {"Content-Type": type} : {}});
 const json = value => post(JSON.stringify(value), "application/json");
 const form = name => { const data = new FormData(); data.set("name", name); return post(data); };
 fetch("/next", {method: "HEAD"});
