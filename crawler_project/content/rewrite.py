@@ -17,6 +17,8 @@ from crawler_project.content.attributes import (
 )
 from crawler_project.content.css_tokens import MAX_PARSED, plain_url_spans, url_tokens
 from crawler_project.content.extractor import Locate
+from crawler_project.content.script import _inline
+from crawler_project.content.script_syntax import Use
 from crawler_project.content.tags import Attribute, Edit, Tag, attributes, edited, start_tags, unescape
 from crawler_project.web import media, urls
 from crawler_project.web.encoding import charset_of, codec_of, css_encoding, decode, html_encoding, xml_encoding
@@ -32,6 +34,7 @@ _OPENING = re.compile(
 )
 _XML_ENCODING = re.compile(r"""\A(\s*<\?xml[^>]*?encoding\s*=\s*["'])[\w-]+""")
 _CSS_URL = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\])*+\1?|[^(]*\((?:\\.|[^\\)])*+\)?""", re.S)
+_SCRIPT_UNSAFE = re.compile(r"""[\x00-\x1f"'`$<\\\u2028\u2029]""")
 _CSS_UNSAFE = re.compile(r"""[\x00-\x20"'()<>\\]""")
 
 
@@ -114,6 +117,17 @@ def _css_escaped(url: str) -> str:
     return _CSS_UNSAFE.sub(lambda unsafe: f"\\{ord(unsafe[0]):06x}", url)
 
 
+def _relink_script(script: str, relink: Relink) -> str:
+    """The addresses that it goes to. Their places are counted in bytes."""
+    source = script.encode(errors="replace").decode("latin-1")
+    edits = []
+    for use, address, start, end in _inline(script):
+        if use in (Use.NAVIGATION, Use.CONFIRMED) and address.strip() and (target := relink(address)) != address:
+            target = _SCRIPT_UNSAFE.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", target)
+            edits.append((start, end, target.encode(errors="replace").decode("latin-1")))
+    return edited(source, edits).encode("latin-1").decode() if edits else script
+
+
 class _Page:
     """`source` has one character for each byte, so bytes that are not valid in the encoding survive too."""
 
@@ -127,7 +141,7 @@ class _Page:
         self._base = self._find_base(url)
         self._relink = _relinker(url, self._base, encoding, locate)
         names = (*ATTRIBUTES - {"data"}, *_OBSTACLES, *lazy, "url(", "image-set(", "<meta", "<object", "srcdoc")
-        self._of_interest = re.compile("|".join(map(re.escape, names)))
+        self._of_interest = re.compile("|".join(map(re.escape, (*names, "onclick"))))
 
     def _find_base(self, url: str) -> str:
         for tag in start_tags(self.source) if re.search(r"(?i)<base\s", self.source) else ():
@@ -196,6 +210,8 @@ class _Page:
     def _attribute(self, element: str, name: str, value: str) -> str:
         if is_srcset(name) and (name in ATTRIBUTES or name in self._lazy):
             return edited(value, [(a, b, self._relink(value[a:b])) for a, b in srcset_spans(value)])
+        if name == "onclick" or (name == "href" and value.lstrip().lower().startswith("javascript:")):
+            return _relink_script(value, self._relink)  # to a parser, `javascript:` is a label
         if holds_url(element, name):
             within_page = element not in ("a", "area") and value.strip()[:1] in ("", "#")
             return value if within_page else self._relink(value)

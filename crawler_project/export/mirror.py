@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 from urllib.parse import quote
 
+from crawler_project.content._scriptless import as_xhtml, with_click_links, without_noscript
 from crawler_project.content.extractor import Reading, Source
 from crawler_project.content.registry import extractor_for
 from crawler_project.content.rewrite import without_scripts
@@ -103,7 +104,11 @@ class _Mirror:
         body, kind = self._rewritten(record, file.read()), record.as_seen.content_type or ""
         if kind in (*HTML, _SVG):
             body = with_icons(body, self.names[record.path], self._sprite_at, is_xml=kind.endswith("+xml"))
-        return BytesIO(without_scripts(body) if record.dom_path else body)
+        if record.dom_path:
+            body = without_scripts(with_click_links(without_noscript(body)))
+            if self.names[record.path].endswith(".xhtml"):  # a browser takes a file's type from its name
+                body = as_xhtml(body)
+        return BytesIO(body)
 
     def _rewritten(self, record: Record, body: bytes) -> bytes:
         locate = partial(self._locate, posixpath.dirname(self.names[record.path]))

@@ -5,6 +5,7 @@ from typing import BinaryIO
 from flask import Response, request
 from werkzeug.wsgi import wrap_file
 
+from crawler_project.content._scriptless import with_click_links, without_noscript
 from crawler_project.content.extractor import Extractor, Reading, Source
 from crawler_project.content.registry import extractor_for
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -42,6 +43,8 @@ def saved_response(catalogue: Catalogue, record: Record, body: bytes, banner: st
     if not extractor.rewrites(record.full_type):
         return Response(body, content_type=_served_type(record), headers=_POLICY)
     body = extractor.rewrite(Source(body, record.full_type, record.url), lambda url: saved_href(catalogue, url))
+    if record.content_type in media.HTML:
+        body = with_click_links(without_noscript(body) if record.dom_path else body)
     if record.content_type == media.HTML[0]:  # at its end, where it upsets neither the doctype nor the encoding
         body += banner.encode("ascii", "xmlcharrefreplace")
     return Response(body, content_type=record.content_type, headers=_POLICY)
