@@ -3,12 +3,16 @@
 import asyncio
 import json
 import re
+from hashlib import sha256
+from typing import NamedTuple
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 
+from crawler_project.net._calls import Access, browser_request
+from crawler_project.net.cookies import _to_send
 from crawler_project.net.faults import is_passing
 from crawler_project.net.headers import as_headers, as_pairs, header_text, variant_of
 from crawler_project.net.responses import as_response
@@ -19,8 +23,9 @@ from crawler_project.run.tickets import Visit
 from crawler_project.store.answers import Answer
 from crawler_project.store.body import Body
 from crawler_project.store.names import file_name
+from crawler_project.web import urls
 from crawler_project.web.media import HTML, declared_type
-from crawler_project.web.roles import DATA, PAGE
+from crawler_project.web.roles import DATA
 
 _SHARED = (Purpose.PAGE, Purpose.ASSET, Purpose.BROWSER)
 _ANY = "*/*"
@@ -29,6 +34,19 @@ _AMBIENT = re.compile(
     rb"Accept(?:-Encoding|-Language)?|User-Agent|Referer|Origin|Cookie|Cache-Control|Pragma|Priority|(?:If|Sec|Proxy|Upgrade)-.*"
 )
 _LARGEST = 64_000_000  # bytes
+_DATA_TYPES = ("json", "xml", "javascript", "plain", "csv")  # by their endings; a reader may get a page in their place
+_PARTIAL = (206, 416)  # answers to a Range
+
+
+class _Variant(NamedTuple):
+    """What a request had that may have chosen its answer."""
+
+    wanted: str  # the media type that it wants most
+    headers: str  # a digest of those that were set for a purpose, or that the answer's Vary names
+    withheld: str  # what it was not given of the user's session
+    cookies: str
+    origin: str  # of the page, if that needs the server's consent
+    preferences: str | None  # a script's Accept and Accept-Language in full
 
 
 class AnswersMiddleware(Component):
@@ -42,14 +60,16 @@ class AnswersMiddleware(Component):
     async def process_request(self, request: Request) -> Response | None:
         if not (ticket := _shared(request)):
             return None
-        url = request.url
+        url = _key(request)
         while (other := self._under_way.get(url)) and not other.done():
             await asyncio.wait([other])
         if answer := self._answer_for(ticket):
             # The cookies that it set are in the jar already, and may have been replaced since.
             headers = as_headers(pair for pair in answer.headers if pair[0] != "Set-Cookie")
+            if terms := browser_request(request):
+                terms.set_earlier = [value.encode("latin-1") for name, value in answer.headers if name == "Set-Cookie"]
             ticket.reply, ticket.archived = Reply(answer.status, headers, Body.of(answer.body)), answer.archived
-            return as_response(url, ticket.reply, True, ["cached"])
+            return as_response(request.url, ticket.reply, True, ["cached"])
         task = self._under_way[url] = asyncio.current_task()  # type: ignore[assignment]
         assert task
         task.add_done_callback(lambda task: self._under_way.get(url) is task and self._under_way.pop(url))
@@ -60,44 +80,65 @@ class AnswersMiddleware(Component):
         if isinstance(ticket, Visit) and (ticket.task.attempts or ticket.resent):
             return None  # the frontier walks a loop of redirects again, in the hope of another answer
         # What the frontier is to save of a script's call is the answer that the script got.
-        takes_any = isinstance(ticket, Visit) and ticket.task.roles & (DATA | PAGE) == DATA
-        for variant, status, headers in self._answers._variants(request.url):
-            is_refusal = status in (401, 403) and ticket.purpose == Purpose.BROWSER  # it may have signed in since
-            if takes_any or (not is_refusal and self._fits(request, variant, status, dict(headers))):
-                return self._answers.get(request.url, variant)
+        task = ticket.task if isinstance(ticket, Visit) else None
+        takes_any = task and task.roles & DATA and not self.crawl.rules.is_page(task.url, task.roles)
+        for variant, status, pairs in self._answers._variants(_key(request)):
+            if (takes_any and status not in _PARTIAL) or self._fits(request, variant, status, as_headers(pairs)):
+                return self._answers.get(_key(request), variant)
         return None
 
-    def _fits(self, request: Request, variant: str, status: int, headers: dict[str, str]) -> bool:
-        (wanted, rest), vary = json.loads(variant), headers.get("Vary", "")
-        now_wanted, now_rest = self._variant(request, vary)
-        # Many servers choose by Accept without saying so.
-        got = declared_type(headers.get("Content-Type", ""))
-        is_usual = wanted in (_ANY, HTML[0]) and "accept" not in re.findall(r"[\w-]+", vary.lower())
-        is_open = now_wanted == _ANY or status >= 300 or (now_wanted == HTML[0] and not got.endswith(("json", "xml")))
-        return rest == now_rest and (now_wanted in (wanted, got) or (is_usual and is_open))
+    def _fits(self, request: Request, variant: str, status: int, headers: Headers) -> bool:
+        then, now, terms = _Variant(*json.loads(variant)), self._variant(request, headers), browser_request(request)
+        is_fresh = _is_fresh(headers)
+        if terms and (status in (401, 403) or (terms.is_repeat and not is_fresh)):
+            return False  # it may have signed in since, or waits for a change
+        by_script = bool(terms and terms.by_script)
+        minds_cookies = "Cookie" in _vary(headers) or (by_script and not is_fresh)
+        return (
+            (then.headers, then.withheld) == (now.headers, now.withheld)
+            and (then.cookies == now.cookies or not minds_cookies)
+            # Many servers send their CORS headers only when they are asked, and without a Vary.
+            and (now.origin in ("", then.origin) or header_text(headers, "Access-Control-Allow-Origin") == "*")
+            and (None in (then.preferences, now.preferences) or then.preferences == now.preferences)
+            and _is_acceptable(then.wanted, now.wanted, status, headers, by_script=by_script)
+        )
 
-    def _variant(self, request: Request, vary: str) -> tuple[str, str]:
-        """The media type that a request wants most, and a digest of its other headers that may choose the answer."""
-        names = [name.decode("latin-1") for name in request.headers if not _AMBIENT.fullmatch(name)]
-        if "cookie" in vary.lower():
-            names.append("Cookie")
-        headers = request.headers.copy()
-        if "Cookie" in names:  # the middleware that adds it comes later
-            headers["Cookie"] = self.crawl.door.jars[request.meta.get("cookiejar")].header_for(request.url)
-        wanted = re.split("[,;]", header_text(headers, "Accept"))[0].strip().lower()
-        return _ANY if wanted in ("", "text/css") or wanted.startswith("image/") else wanted, variant_of(
-            names, headers
-        ) or ""
+    def _variant(self, request: Request, answer: Headers) -> _Variant:
+        sent, terms = request.headers, browser_request(request)
+        names = [name.decode("latin-1") for name in sent if not _AMBIENT.fullmatch(name)]
+        names += _vary(answer) & {"Referer"}
+        accept, origin = header_text(sent, "Accept"), header_text(sent, "Origin")
+        wanted = re.split("[,;]", accept)[0].strip().lower()
+        # The middleware that adds the cookies comes later. Those that the answer sets differ each time.
+        renewed = {value.partition(b"=")[0].strip() for value in answer.getlist("Set-Cookie")}
+        jar = self.crawl.door.jars[request.meta.get("cookiejar")]
+        cookies = sorted(pair for pair in _to_send(request, jar) if pair[0] not in renewed)
+        return _Variant(
+            _ANY if wanted in ("", "text/css") or wanted.startswith("image/") else wanted,
+            variant_of(names, sent) or "",
+            self._withheld(request),
+            sha256(repr(cookies).encode()).hexdigest()[:16],
+            "" if origin == urls.origin_of(request.url) else origin,
+            f"{accept} {header_text(sent, 'Accept-Language')}" if terms and terms.by_script else None,
+        )
+
+    def _withheld(self, request: Request) -> str:
+        """A page that may not use the session must not get what the session has fetched, nor the reverse."""
+        terms, door = browser_request(request), self.crawl.door
+        if not terms or terms.access == Access.SAME_SITE:
+            return ""
+        has_session = door.jars[None].cookies_for(request.url) or "Cookie" in door.credentials.headers_for(request.url)
+        return terms.access.name if has_session else ""
 
     def process_response(self, request: Request, response: Response) -> Response:
         ticket = _shared(request)
         if not (ticket and ticket.reply) or {"cached", "download_stopped"} & set(response.flags):
             return response
         if not is_passing(response, self.crawl.options.retry_http_codes) and ticket.reply.body.size < _LARGEST:
-            body, variant = ticket.reply.body, json.dumps(self._variant(request, header_text(response.headers, "Vary")))
+            body, variant = ticket.reply.body, json.dumps(self._variant(request, response.headers))
             path = self._path(ticket, response, body)
             self._answers.put(
-                request.url, response.status, as_pairs(response.headers), body, path, ticket.archived, variant
+                _key(request), response.status, as_pairs(response.headers), body, path, ticket.archived, variant
             )
         return response
 
@@ -110,4 +151,31 @@ class AnswersMiddleware(Component):
 
 def _shared(request: Request) -> Ticket | None:
     ticket = ticket_of(request)
-    return ticket if ticket and ticket.purpose in _SHARED and request.method == "GET" else None
+    if not (ticket and ticket.purpose in _SHARED and request.method in ("GET", "OPTIONS")):
+        return None
+    is_conditional = ticket.purpose == Purpose.BROWSER and any(name.startswith(b"If-") for name in request.headers)
+    return None if is_conditional else ticket
+
+
+def _key(request: Request) -> str:
+    return request.url if request.method == "GET" else f"{request.method} {request.url}"
+
+
+def _vary(headers: Headers) -> set[str]:
+    return {name.strip().title() for value in headers.getlist("Vary") for name in value.decode("latin-1").split(",")}
+
+
+def _is_fresh(headers: Headers) -> bool:
+    """Whether a browser's cache would give this answer again."""
+    control = header_text(headers, "Cache-Control").lower()
+    return bool(re.search(r"max-age=0*[1-9]", control)) and not re.search("no-cache|no-store", control)
+
+
+def _is_acceptable(then: str, now: str, status: int, headers: Headers, *, by_script: bool) -> bool:
+    """Whether the answer to a request for one media type serves for another. Many servers choose without a Vary."""
+    got = declared_type(header_text(headers, "Content-Type"))
+    if now in (then, got):
+        return True
+    if then not in (_ANY, HTML[0]) or "Accept" in _vary(headers) or (by_script and got in HTML):
+        return False
+    return now == _ANY or status >= 300 or (now == HTML[0] and not got.endswith(_DATA_TYPES))

@@ -11,6 +11,7 @@ from crawler_project.run.crawl import Component
 from crawler_project.run.tickets import visit_of
 from crawler_project.store.body import off_reactor
 from crawler_project.store.records import header, header_pairs
+from crawler_project.web.roles import DATA, PAGE
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 # A 304 updates every other header. Servers fill these in for its own empty body.
@@ -43,6 +44,8 @@ class RevalidateMiddleware(Component):
             visit and (task := visit.task).path and task.sha256 and self.crawl.bodies.has(task.path, task.size or 0)
         ):
             return
+        if task.roles & DATA and task.roles & PAGE and "html" not in (header(task.headers, "Content-Type") or ""):
+            return  # the copy may be what a script got, and a server may give the page the same validators
         if (recorder := self.crawl.door.recorder) and not recorder.has(task.archived):
             return  # a revisit needs a record to refer to
         known = {ask: value for name, ask in _VALIDATORS.items() if (value := header(task.headers, name))}

@@ -9,8 +9,9 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler_project.config.options import Options
+from crawler_project.net._calls import Access, Pair, browser_request
 from crawler_project.net.credentials import Credentials
-from crawler_project.web.cookies import Cookie, Jar, parse_cookie
+from crawler_project.web.cookies import Cookie, Jar, _as_header, parse_cookie
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +61,11 @@ def _from_request(request: Request) -> Iterator[bytes]:
             yield b"; ".join(b"%b=%b" % (_as_bytes(name), _as_bytes(value)) for name, value in pairs)
 
 
+def _to_send(request: Request, jar: Jar) -> list[Pair]:
+    held, terms = jar.cookies_for(request.url), browser_request(request)
+    return terms.cookies(held) if terms else [cookie[:2] for cookie in held]
+
+
 class Cookies:
     """A downloader middleware that reads `cookiejar` and `dont_merge_cookies` as Scrapy's does."""
 
@@ -72,7 +78,9 @@ class Cookies:
         jar = self._keep(request, _from_request(request), request.url)
         # The user's own Cookie header stays; any other is left from the request that was redirected.
         own = {} if request.meta.get("cookiejar") == STRANGERS_JAR else self._credentials.headers_for(request.url)
-        parts = jar.header_for(request.url), own.get("Cookie", "").encode()
+        if terms := browser_request(request):
+            own = terms.headers(own, request)
+        parts = _as_header(_to_send(request, jar)), own.get("Cookie", "").encode()
         request.headers.pop("Cookie", None)
         if header := b"; ".join(filter(None, parts)):
             request.headers["Cookie"] = header
@@ -81,6 +89,8 @@ class Cookies:
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
+            if (terms := browser_request(request)) and terms.access != Access.SAME_SITE:
+                return response  # the browser judges these, and they must not replace the user's session
             values = response.headers.getlist(b"Set-Cookie")
             self._keep(request, iter(values), response.url)
             if self._debug:

@@ -10,6 +10,7 @@ from scrapy import Request
 
 from crawler_project.config.options import Options
 from crawler_project.net._admission import Signal, judge
+from crawler_project.net._calls import browser_request
 from crawler_project.net.addresses import AddressGuard
 from crawler_project.net.cookies import STRANGERS_JAR, load_jars
 from crawler_project.net.credentials import Credentials
@@ -63,7 +64,9 @@ class Door:
             _probe.set(asyncio.current_task())
         if anonymous := self.options.check_links and self._serves_a_check(ticket):
             request.meta["cookiejar"] = STRANGERS_JAR
-        if self.credentials.any:
+        if terms := browser_request(request):
+            request.headers.update(terms.headers(self.credentials.headers_for(request.url), request))
+        elif self.credentials.any:
             for name in self.credentials.private_names:
                 request.headers.pop(name, None)  # a redirected request is a copy of the one before
             request.headers.update({} if anonymous else self.credentials.headers_for(request.url))

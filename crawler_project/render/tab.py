@@ -10,6 +10,7 @@ from typing import Any
 from playwright import async_api as playwright
 
 from crawler_project.config.options import Options
+from crawler_project.render._interception import Route, intercept
 from crawler_project.render.browser import Browser
 from crawler_project.render.traffic import Traffic
 from crawler_project.web.cookies import _Storage
@@ -36,7 +37,7 @@ class Tab:
         self._page: playwright.Page | None = None
         self._traffic: Traffic | None = None
         self._storage = _Storage()  # that its pages start with
-        self._pages, self._had_cookies, self._crashed = 0, False, False
+        self._pages, self._crashed = 0, False
 
     async def render(self, url: str, traffic: Traffic) -> tuple[bytes, str | None]:
         """The DOM, and why it may be unfinished. Raises Lost."""
@@ -54,7 +55,6 @@ class Tab:
         if not isinstance(snapshot, dict) or len(str(snapshot.get("html"))) > _LARGEST_DOM:
             raise Lost("its DOM is too large, or cannot be read", own_fault=True)
         traffic.note_pages(map(str, snapshot["pages"]))
-        self._had_cookies |= bool(snapshot["cookies"])
         return str(snapshot["html"]).encode(errors="replace"), problem
 
     async def _ready(self, url: str, traffic: Traffic) -> playwright.Page:
@@ -65,11 +65,7 @@ class Tab:
         self._storage = traffic._storage
         page = self._page = self._page or await self._open()
         self._pages += 1
-        if self._had_cookies:
-            await page.context.clear_cookies()
-        if cookies := traffic.cookies_for_scripts():
-            await page.context.add_cookies(cookies)
-        self._had_cookies = bool(cookies)
+        await traffic._cookies.begin(page.context)
         if page.url.partition("#")[0] == url.partition("#")[0]:  # or the browser would only scroll
             await page.goto("about:blank")
         return page
@@ -77,13 +73,13 @@ class Tab:
     async def _open(self) -> playwright.Page:
         context = await self._browser.new_context()
         await context.add_init_script(f"((givenStorage) => {{ {_SCRIPT} }})({json.dumps(self._storage)})")
-        await context.route(lambda url: True, self._route)
         page = await context.new_page()
+        await intercept(page, self._route)
         page.on("crash", lambda page: setattr(self, "_crashed", True))
         context.on("page", _close_quietly)
         return page
 
-    async def _route(self, route: playwright.Route) -> None:
+    async def _route(self, route: Route) -> None:
         with suppress(playwright.Error):  # the page may have gone meanwhile
             if self._traffic and self._page:
                 await self._traffic.answer(route, self._page)

@@ -1,4 +1,7 @@
-"""One page's requests: each is answered through the door, or noted for the frontier, or refused."""
+"""One page's requests: each is answered through the door, or noted for the frontier, or refused.
+
+The browser applies the Fetch standard to the answers (see _interception.py) and to the cookies (see _cookies.py).
+"""
 
 import asyncio
 import re
@@ -12,10 +15,13 @@ from playwright import async_api as playwright
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler_project.net._calls import KEY, Access, BrowserRequest
 from crawler_project.net.door import Door
 from crawler_project.net.headers import as_pairs
 from crawler_project.net.probes import Download
 from crawler_project.net.ticket import Purpose, Ticket
+from crawler_project.render._cookies import PageCookies, as_copy
+from crawler_project.render._interception import Route
 from crawler_project.store.captures import Capture
 from crawler_project.web import urls
 from crawler_project.web.encoding import html_encoding
@@ -26,44 +32,35 @@ _PIXEL = bytes.fromhex("47494638396101000100800000000000ffffff21f90401000000002c
 _MARKER = "/.sitecrawl-marker"  # what settle.js asks for, to learn that we have caught up with the page
 _NOT_NEEDED = ("font", "media", "texttrack", "manifest")
 _CALLS = ("fetch", "xhr")
-_NOT_SENT = (
-    "host",
-    "cookie",
-    "content-length",
-    "connection",
-    "accept-encoding",
-    "user-agent",
-    "range",
-    "if-",
-    "sec-ch-",
-    ":",
-)
-_NOT_GIVEN = (
-    "Content-Length",
-    "Content-Encoding",
-    "Transfer-Encoding",
-    "Set-Cookie",
-    "Refresh",
-    "Link",
-    "Content-Disposition",
-    "Alt-Svc",
-)
+_NOT_SENT = ("host", "cookie", "content-length", "connection", "accept-encoding", "user-agent")
+_NOT_GIVEN = ("Content-Encoding", "Transfer-Encoding", "Set-Cookie", "Alt-Svc")
+# A script may read these. On any other answer they would make the browser leave, download, preload or cache.
+_ONLY_FOR_CALLS = ("Refresh", "Link", "Content-Disposition", "Cache-Control", "Content-Length")
+_NO_STORE = ("Cache-Control", "no-store")  # so that each page asks for all that it uses
 _MUTATION = re.compile(rb'"query"\s*:\s*"(?:\s|\\[nrt])*mutation\b|^\s*mutation\b')
-_MOST_REQUESTS, _MOST_REDIRECTS = 2000, 10
+_MOST_REQUESTS = 2000
+_MOST_REPEATS = 10  # of one call that go to the server; later ones get the last answer
+_NEXT_STEP = 0.5  # seconds in which the browser acts on a redirect or a preflight, unless it refuses to
 _POLL_AFTER = 25  # requests for one path, each after the last was answered
 _LONG_POLL = 5.0  # seconds for which a server may hold a call before the page stops waiting for it
 
 
 class Traffic:
-    def __init__(self, page: Capture, door: Door, download: Download, in_scope: Callable[[str], bool]) -> None:
+    """With `pictures`, the page gets its real images and fonts, as a screenshot needs."""
+
+    def __init__(
+        self, page: Capture, door: Door, download: Download, in_scope: Callable[[str], bool], *, pictures: bool = False
+    ) -> None:
         self._capture, self._door, self._download, self._in_scope = page, door, download, in_scope
-        self._storage = door._storage
+        self._storage, self._cookies, self._pictures = door._storage, PageCookies(page.url, door), pictures
         self.links: dict[str, int] = {}
         self.asked = 0  # requests that the page waits for
         self.paced = 0.0  # seconds that these may have waited for their turns
         self._served, self._requests, self._script_bytes = False, 0, 0
-        self._open: dict[playwright.Route, Ticket | None] = {}  # a call's ticket, to tell how long it has been held
+        self._open: dict[Route, Ticket | None] = {}  # a call's ticket, to tell how long it has been held
         self._answered: Counter[str] = Counter()
+        self._repeats: Counter[str] = Counter()  # answers to each URL that may be different the next time
+        self._expected: dict[str, asyncio.Event] = {}  # the requests that redirects and preflights lead to
         self._changed = asyncio.Event()
 
     async def quiet(self) -> None:
@@ -86,118 +83,130 @@ class Traffic:
             self.links[url] = self.links.get(url, 0) | kind
 
     def cookies_for_scripts(self) -> list[Any]:
-        url, jar = self._capture.url, self._door.jars.get(None)
-        readable = [
-            c for c in (jar.cookies_for(url) if jar else ()) if not c.http_only and (c.name + c.value).isascii()
-        ]
-        return [
-            {"name": c.name.decode(), "value": c.value.decode(), "url": urls.origin_of(url)} for c in readable if c.name
-        ]
+        return [as_copy(cookie) for cookie in self._cookies.readable()]
 
-    async def answer(self, route: playwright.Route, page: playwright.Page) -> None:
-        request = route.request
-        url, kind = request.url, request.resource_type
+    async def answer(self, route: Route, page: playwright.Page) -> None:
+        url, kind = route.url, route.kind
         if url.endswith(_MARKER):
-            return await route.fulfill(status=204)
+            return await route.fulfill(204, [_NO_STORE])
         self._requests += 1
+        if expected := self._expected.pop(url, None):
+            expected.set()
         if not self._served:
-            if request.is_navigation_request():
+            if kind == "document":
                 self._served = True
                 return await self._serve_page(route)
-        elif self._requests > _MOST_REQUESTS or not url.startswith(urls.WEB):
+        elif self._requests > _MOST_REQUESTS or not url.startswith(urls.WEB) or _is_tab_icon(route):
             pass
-        elif request.method != "GET":
-            if kind in _CALLS and _only_asks(request):
-                return await self._fetch(route)
+        elif route.method != "GET":
+            if _only_asks(route):
+                return await self._fetch(route, page)
         elif kind == "document":
-            is_frame = _frame_of(request) not in (None, page.main_frame)
-            self.note_pages([url], PAGE if is_frame else PAGE | REFRESH | ENDORSED)
-            if is_frame and self._in_scope(url):
-                return await self._fetch(route)
+            self.note_pages([url], PAGE if route.is_in_frame else PAGE | REFRESH | ENDORSED)
+            if route.is_in_frame and self._in_scope(url):
+                return await self._fetch(route, page)
         elif kind == "image" or kind in _NOT_NEEDED:
-            self.note_pages([url], ASSET)
+            # The frontier sends another site no cookie with a request for DATA.
+            self.note_pages([url], ASSET | DATA if kind == "image" and self._cookies.withholds(url) else ASSET)
+            if self._pictures and kind in ("image", "font"):
+                return await self._fetch(route, page)
             if kind == "image":
-                return await route.fulfill(body=_PIXEL, content_type="image/gif")
+                return await _serve_pixel(route)
         elif kind not in ("eventsource", "ping", "websocket"):
             self.note_pages([url], ASSET | DATA)
-            return await self._fetch(route)
+            return await self._fetch(route, page)
         return await route.abort("aborted")
 
-    async def _serve_page(self, route: playwright.Route) -> None:
+    async def _serve_page(self, route: Route) -> None:
         capture = self._capture
         body = capture.body.read()
         encoding = html_encoding(body, capture.header("Content-Type"), capture.url)
-        headers = _for_browser(capture.headers) | {"Content-Type": f"{capture.media_type}; charset={encoding}"}
-        await route.fulfill(headers=headers, body=body)
+        headers = [pair for pair in _for_browser(capture.headers, route) if pair[0] != "Content-Type"]
+        await route.fulfill(200, [*headers, ("Content-Type", f"{capture.media_type}; charset={encoding}")], body)
 
-    async def _fetch(self, route: playwright.Route) -> None:
-        path = route.request.url.partition("?")[0]
+    async def _fetch(self, route: Route, page: playwright.Page) -> None:
+        path = route.url.partition("?")[0]
         if self._answered[path] < _POLL_AFTER:
             self.asked += 1
             self._open[route] = None
         rounds = self._answered[path]
         try:
-            response = await self._through_redirects(route)
-        except Exception:  # a rule, robots.txt or the network; the frontier records which
-            response = None
-        try:
-            if response is None:
-                await route.abort("failed")
-            else:
-                self._script_bytes += len(response.body) * (route.request.resource_type == "script")
-                await route.fulfill(
-                    status=response.status, headers=_for_browser(as_pairs(response.headers)), body=response.body
-                )
+            terms = self._cookies.terms(
+                route.url, route.headers.get("cookie", ""), by_script=route.kind in _CALLS,
+                is_repeat=route.method == "GET" and 0 < self._repeats[route.url] <= _MOST_REPEATS,
+            )  # fmt: skip
+            try:
+                response = await self._send(route, terms)
+            except Exception:  # a rule, robots.txt or the network; the frontier records which
+                return await route.abort("failed")
+            await self._deliver(route, page, terms, response)
         finally:
-            self._answered[path] = max(self._answered[path], rounds + 1)
+            self._answered[path] = max(self._answered[path], rounds + (route.kind != "preflight"))
             self._open.pop(route, None)
             self._changed.set()
 
-    async def _through_redirects(self, route: playwright.Route) -> Response | None:
-        """The browser would follow a redirect without asking us again."""
-        asked = route.request
-        url, method, body = asked.url, asked.method, asked.post_data_buffer or b""
-        headers = {name: value for name, value in asked.headers.items() if not name.startswith(_NOT_SENT)}
-        for _ in range(_MOST_REDIRECTS):
-            meta = {"verbatim_url": True, "dont_redirect": True}
-            request = Request(
-                url, method=method, headers=headers, body=body, meta=meta, cookies=self._script_cookies(asked, url)
-            )
-            ticket = Ticket(Purpose.BROWSER, request)
-            if route in self._open and asked.resource_type in _CALLS:
-                self._open[route] = ticket
-            if url not in self._door.hosts.answered:
-                self.paced += self._door.hosts.get(urls.host_of(url)).pace.delay * self._door.options.render_tabs
-            response = await self._download(request)
-            if not (300 <= response.status < 400 and (location := response.headers.get("Location"))):
-                return response
-            earlier, url = url, urls.plain(urls.resolve(urls.from_header(location), url) or "")
-            if response.status not in (307, 308):
-                method, body = "GET", b""
-            if urls.origin_of(url) != urls.origin_of(earlier):
-                headers.pop("authorization", None)
-        return None
+    async def _send(self, route: Route, terms: BrowserRequest) -> Response:
+        url = urls.without_userinfo(route.url)
+        headers = {n: v for n, v in route.headers.items() if n not in _NOT_SENT and not n.startswith("sec-ch-")}
+        if "range" in headers:  # a part of a compressed body could not be unpacked
+            headers["accept-encoding"] = "identity"
+        meta = {"verbatim_url": True, "dont_redirect": True, KEY: terms}
+        request = Request(url, method=route.method, headers=headers, body=route.body, meta=meta)
+        ticket = Ticket(Purpose.BROWSER, request)
+        if route in self._open and route.kind in _CALLS:
+            self._open[route] = ticket
+        if terms.is_repeat or url not in self._door.hosts.answered:
+            self.paced += self._door.hosts.get(urls.host_of(url)).pace.delay * self._door.options.render_tabs
+        return await self._download(request)
 
-    def _script_cookies(self, asked: playwright.Request, url: str) -> dict[Any, Any]:
-        """Those that the page's scripts have set. The jar knows better of its own."""
-        if url != asked.url or not (header := asked.headers.get("cookie")):
-            return {}
-        known = {cookie.name.decode("latin-1") for cookie in self._door.jars[None].cookies_for(url)}
-        pairs = (pair.strip().partition("=") for pair in header.split(";"))
-        return {name: value for name, _, value in pairs if name not in known}
-
-
-def _only_asks(request: playwright.Request) -> bool:
-    return request.method == "HEAD" or (
-        request.method == "POST" and not _MUTATION.search(request.post_data_buffer or b"")
-    )
+    async def _deliver(self, route: Route, page: playwright.Page, terms: BrowserRequest, response: Response) -> None:
+        headers = _for_browser(as_pairs(response.headers), route)
+        if route.method != "HEAD":  # the body has been unpacked
+            headers = [(n, str(len(response.body)) if n == "Content-Length" else v) for n, v in headers]
+        set_cookies = terms.set_earlier or response.headers.getlist("Set-Cookie")
+        if terms.access == Access.SAME_SITE:
+            await self._cookies.follow(page.context, route.url, set_cookies)
+        else:  # the browser keeps those that the standard allows, until this page is done
+            headers += [("Set-Cookie", value.decode("latin-1")) for value in set_cookies]
+        self._script_bytes += len(response.body) * (route.kind == "script")
+        following = _next_url(route, response)
+        self._repeats[route.url] += route.method == "GET" and bool(terms.by_script or following)
+        expected = self._expected.setdefault(following, asyncio.Event()) if following else None
+        await route.fulfill(response.status, headers, response.body)
+        if expected:  # or the page would look quiet between the two requests
+            with suppress(TimeoutError):
+                await asyncio.wait_for(expected.wait(), _NEXT_STEP)
 
 
-def _frame_of(request: playwright.Request) -> playwright.Frame | None:
-    with suppress(playwright.Error):  # a pop-up's is not there yet
-        return request.frame
+def _next_url(route: Route, response: Response) -> str | None:
+    if route.kind == "preflight":
+        return route.url
+    if 300 <= response.status < 400 and (location := response.headers.get("Location")):
+        return urls.resolve(urls.from_header(location), route.url)
     return None
 
 
-def _for_browser(headers: Iterable[tuple[str, str]]) -> dict[str, str]:
-    return {name: value for name, value in headers if name not in _NOT_GIVEN and value.isascii()}
+def _only_asks(route: Route) -> bool:
+    if route.kind == "preflight":
+        return route.headers["access-control-request-method"] in ("GET", "HEAD", "POST")
+    is_query = route.method == "POST" and not _MUTATION.search(route.body)
+    return route.kind in _CALLS and (route.method == "HEAD" or is_query)
+
+
+def _is_tab_icon(route: Route) -> bool:
+    """A full Chromium asks for it of its own accord."""
+    return route.kind == "other" and route.headers.get("accept", "").startswith("image/")
+
+
+async def _serve_pixel(route: Route) -> None:
+    """It hides nothing, so any page may read it."""
+    consent = {
+        "Access-Control-Allow-Origin": route.headers.get("origin", "*"),
+        "Access-Control-Allow-Credentials": "true",
+    }
+    await route.fulfill(200, [("Content-Type", "image/gif"), _NO_STORE, *consent.items()], _PIXEL)
+
+
+def _for_browser(headers: Iterable[tuple[str, str]], route: Route) -> list[tuple[str, str]]:
+    given = [(name, value) for name, value in headers if name not in _NOT_GIVEN]
+    return given if route.kind in _CALLS else [*(pair for pair in given if pair[0] not in _ONLY_FOR_CALLS), _NO_STORE]

@@ -12,6 +12,7 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body
 
 _HOT = 8_000_000  # bytes of the latest bodies that stay in memory, which covers the time until they are saved
+_MOST_VARIANTS = 50  # that are looked through; a header such as a trace ID makes a new one each time
 _OVERHEAD = 200  # bytes, for a body's place there
 
 
@@ -48,8 +49,9 @@ class Answers:
 
     def _variants(self, url: str) -> list[tuple[str, int, list[tuple[str, str]]]]:
         """The variant, status and headers of each of a URL's answers. The latest that worked comes first."""
-        sql = "SELECT variant, status, headers FROM answers WHERE url = ? ORDER BY status >= 400, rowid DESC"
-        return [(variant, status, _pairs(headers)) for variant, status, headers in self._db.execute(sql, (url,))]
+        sql = "SELECT variant, status, headers FROM answers WHERE url = ? ORDER BY status >= 400, rowid DESC LIMIT ?"
+        rows = self._db.execute(sql, (url, _MOST_VARIANTS))
+        return [(variant, status, _pairs(headers)) for variant, status, headers in rows]
 
     def get(self, url: str, variant: str = "") -> Answer | None:
         sql = "SELECT status, headers, path, sha256, body, archived FROM answers WHERE url = ? AND variant = ?"

@@ -7,7 +7,8 @@ subdomains, renames hosts that have no dot, and drops a cookie for one bad attri
 import ipaddress
 import re
 import time
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from crawler_project.web import urls
@@ -28,7 +29,7 @@ class Cookie(NamedTuple):
     secure: bool = False
     expires: float | None = None
     http_only: bool = False
-    same_site: str = ""  # Strict, Lax or None, for a browser that is given the cookie
+    same_site: str = ""  # Strict, Lax or None; empty counts as Lax
 
 
 @cache
@@ -52,6 +53,23 @@ def _place(url: str) -> tuple[str, str]:
     return urls.hostname_of(host.rpartition("@")[2]).lower(), re.split("[?#]", target)[0] or "/"
 
 
+@lru_cache(maxsize=4096)
+def _domain_of(host: str) -> str:
+    """The registrable domain: `example.co.uk` for `api.example.co.uk`. An address stands for itself."""
+    domains = _domains_of(host)
+    if len(domains) == 1:
+        return host
+    return domains[max(-2 - _suffix_list()(host).suffix.count("."), -len(domains))]
+
+
+def _site_of_url(url: str) -> str:
+    return _domain_of(_place(url)[0])
+
+
+def _as_header(pairs: Iterable[tuple[bytes, bytes]]) -> bytes:
+    return b"; ".join(b"%b=%b" % (name, value) if name else value for name, value in pairs)
+
+
 def parse_cookie(header: bytes, url: str) -> Cookie | None:
     """The cookie that a Set-Cookie value gives, if `url` may set it."""
     pair, *rest = header.split(b";")
@@ -69,7 +87,11 @@ def parse_cookie(header: bytes, url: str) -> Cookie | None:
         cookie = cookie._replace(domain=domain, host_only=not shared)
     if given.get("path", "").startswith("/"):
         cookie = cookie._replace(path=given["path"])
-    return cookie._replace(secure="secure" in given, expires=_expiry(given), http_only="httponly" in given)
+    same_site = given.get("samesite", "").title()
+    return cookie._replace(
+        secure="secure" in given, expires=_expiry(given), http_only="httponly" in given,
+        same_site=same_site if same_site in ("Strict", "Lax", "None") else "",
+    )  # fmt: skip
 
 
 def _expiry(given: dict[str, str]) -> float | None:
@@ -91,6 +113,9 @@ class Jar:
         elif len(held) > _MOST_FOR_A_DOMAIN:
             del held[next(iter(held))]
 
+    def _namesake(self, cookie: Cookie) -> Cookie | None:
+        return self._by_domain.get(cookie.domain, {}).get((cookie.name, cookie.path, cookie.host_only))
+
     def _all(self) -> list[Cookie]:
         return [cookie for held in self._by_domain.values() for cookie in held.values()]
 
@@ -111,4 +136,4 @@ class Jar:
         return sorted(found, key=lambda cookie: -len(cookie.path))
 
     def header_for(self, url: str) -> bytes:
-        return b"; ".join(b"%b=%b" % c[:2] if c.name else c.value for c in self.cookies_for(url))
+        return _as_header(cookie[:2] for cookie in self.cookies_for(url))

@@ -17,11 +17,12 @@ def need_chromium():
 
 
 @contextmanager
-def chromium():
-    """Gives a Playwright browser."""
+def chromium(*addresses):
+    """Gives a Playwright browser, which can also reach these loopback `addresses`."""
     program = need_chromium()
+    rules = ", EXCLUDE ".join([_OFFLINE, *addresses])
     with (
         sync_playwright() as playwright,
-        closing(playwright.chromium.launch(executable_path=program, args=[_OFFLINE, "--no-proxy-server"])) as browser,
+        closing(playwright.chromium.launch(executable_path=program, args=[rules, "--no-proxy-server"])) as browser,
     ):
         yield browser

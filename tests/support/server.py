@@ -92,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(reply, hit.status)
 
-    do_POST = do_PUT = do_DELETE = do_CONNECT = do_GET
+    do_POST = do_PUT = do_DELETE = do_CONNECT = do_OPTIONS = do_GET
 
     def _send(self, reply, status):
         body = b"" if status in (204, 304) else reply.data

@@ -41,7 +41,9 @@ class Ledger:
                 self._meet_again(entry, offer)
 
     def _meet(self, entry: Entry, offer: Offer) -> None:
-        entry.depth, entry.roles, entry.parent = offer.depth, offer.roles, offer.parent
+        # A script's data must not replace the page that an earlier run found at the same URL.
+        was_page = entry.roles & roles.PAGE if entry.path and offer.roles & roles.DATA else 0
+        entry.depth, entry.roles, entry.parent = offer.depth, offer.roles | was_page, offer.parent
         entry.href, entry.hops = offer.href, offer.hops
         is_still_a_sample = entry.score is not None and not (offer.refusal or offer.listed or offer.roles & roles.SEED)
         if not is_still_a_sample:
@@ -81,18 +83,27 @@ class Ledger:
         if depth < entry.depth:
             entry.rank -= entry.depth - depth
             entry.depth, entry.parent = depth, parent
-        entry.roles |= wanted_as
+        earlier, entry.roles = entry.roles, entry.roles | wanted_as
         self.rows.changed.add(entry)
-        self.reconsider(entry)
+        self.reconsider(entry, earlier)
 
-    def reconsider(self, entry: Entry) -> None:
+    def reconsider(self, entry: Entry, earlier_roles: int = 0) -> None:
         """Acts on a lower depth or a new role."""
         if entry.due is not None:
             return  # it is looked at again when it is settled
         if entry.reason in BY_RULE or self._was_read_in_another_role(entry) or self.needs_more_than_a_check(entry):
             self.decide(entry)
+        elif self._was_only_data(entry, earlier_roles):
+            self.admit(entry, budgeted=False)
         else:
             self._improved.add(entry)
+
+    def _was_only_data(self, entry: Entry, earlier_roles: int) -> bool:
+        """A script has fetched it, and it now proves to be a page. A reader may get another answer there."""
+        rules = self.plan.rules
+        if not earlier_roles & roles.DATA or rules.is_page(entry.url, earlier_roles):
+            return False
+        return rules.is_page(entry.url, entry.roles) and not rules.refuse(entry.url, entry.depth, entry.roles)
 
     def needs_more_than_a_check(self, entry: Entry) -> bool:
         """It was only checked, and has since become an asset or come into the scope."""

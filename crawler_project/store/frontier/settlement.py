@@ -112,7 +112,7 @@ class Settlement:
         if state == State.REDIRECT:
             self._check_redirect(entry)
         if entry.depth < outcome.task.depth or entry.roles != outcome.task.roles:
-            ledger.reconsider(entry)
+            ledger.reconsider(entry, outcome.task.roles)
 
     def _note_copy(self, entry: Entry, copy: Copy) -> None:
         if entry.change not in ("new", "changed"):  # else this is a repair within the run
