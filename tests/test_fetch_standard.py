@@ -93,6 +93,8 @@ STEPS = {
     "omit sets none": "get('/set-more', {credentials: 'omit'}).then(jar)",
     "cookie by script": "(document.cookie = 'token=mine', document.cookie = 'name=陶', get('/echo'))",
     "deleted by script": "(document.cookie = 'token=; max-age=0', get('/echo'))",
+    "forged": "(document.cookie = 'hidden=2', get('/echo').finally(() => document.cookie = 'hidden=;max-age=0'))",
+    "set and deleted": "(document.cookie = 'x=1', await get('/echo'), document.cookie = 'x=; max-age=0', get('/echo'))",
     "deleted by call": "get('/unset').then(jar)",
     "sibling": "get(sibling + '/api')",
     "sibling with credentials": "get(sibling + '/api', include)",
@@ -111,6 +113,13 @@ STEPS = {
     "sandboxed frame": "new Promise((done) => { onmessage = (e) => done(e.data); document.body.append(Object.assign("
     "document.createElement('iframe'), {sandbox: 'allow-scripts', src: '/frame'})) })",
     "image": "Object.assign(new Image(), {crossOrigin: '', src: other + '/open.png'}).decode()",
+    "Chinese URL": "fetch('/旧').then((r) => [r.url, r.status])",
+    "form with a file": "{ const body = new FormData(); body.append('f', new Blob(['kiln'.repeat(50000)]));"
+    "return get('/kilns', {method: 'POST', body}) }",
+    "synchronous": "{ const x = new XMLHttpRequest(); x.open('GET', '/key', false); x.send(); return x.response }",
+    "keepalive": "get('/key', {keepalive: true})",
+    "odd status": "fetch('/odd').then((r) => r.status)",
+    "loop": "get('/loop')",
     "itself as data": "get('/')",
 }
 
@@ -132,6 +141,8 @@ def test_an_app_gets_what_plain_chromium_gives_it(crawl, serve):
         "/set": setting("token=1"), "/set-hidden": setting("hidden=1; HttpOnly"), "/set-more": setting("more=1"),
         "/unset": setting("name=; Max-Age=0"), "/key": echo("X-Key"), "/language": echo("Accept-Language"),
         "/me": lambda hit: data("in") if hit.headers["Authorization"] else data("out", status=401),
+        "/旧": redirect("/新?词=陶".encode().decode("latin-1")), "/新?词=陶": data(1), "/loop": redirect("/loop"),
+        "/kilns": lambda hit: data(hit.body.count(b"kiln")), "/odd": data(1, status=499),
         "/count": lambda hit: data(hit.number), "/digits": ranged,
         "/file": data(1, headers={"Link": "</2>; rel=next", "Content-Disposition": "inline; filename=é", "ETag": "v1"}),
         "/lib@1": redirect("/lib@1.2/index.js"), "/lib@1.2/index.js": script("export {word} from './word.js'"),
@@ -183,6 +194,21 @@ def test_the_users_session_goes_only_where_the_crawl_and_samesite_allow(crawl, s
     ]
     # The check of the session may render the page again.
     assert list(dict.fromkeys(sent)) == [("none=1", "Basic dTpw"), (None, None), ("lax=1", "Basic dTpw")]
+
+
+def test_an_api_on_a_sibling_host_gets_the_session(crawl, serve):
+    steps = {name: f"get('http://{name}.shop.test/', include)" for name in ("api", "api.x")}
+    steps |= {"stranger": "get('http://other.test/', include)"}
+    steps |= {"events": "new Promise((done) => new EventSource('/events').onerror = () => done(1))"}
+    proxy = serve({"http://www.shop.test/": app(steps), "*": consenting})
+    lines = [f".{domain}.test\tTRUE\t/\tFALSE\t0\tsession\t1\n" for domain in ("shop", "other")]
+    (crawl.work / "cookies.txt").write_text("".join(lines))
+    crawl.environment |= {"http_proxy": proxy.url(), "no_proxy": ""}
+    crawl("http://www.shop.test/", RENDER="auto", COOKIES_FILE="cookies.txt", ALLOW_PRIVATE_ADDRESSES=True, status=None)
+    sent = {hit.path: hit.headers["Cookie"] for hit in proxy.hits if not hit.path.endswith((".txt", ".xml"))}
+    assert sent == {f"http://{name}.shop.test/": "session=1" for name in ("www", "api", "api.x")} | {
+        "http://other.test/": None
+    }
 
 
 def test_pages_share_answers_and_data_does_not_hide_a_page(crawl, serve):

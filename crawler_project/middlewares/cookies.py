@@ -25,9 +25,10 @@ class CookiesMiddleware(Cookies):
         self._scope = crawl.rules.scope.scope
 
     def process_request(self, request: Request) -> None:
-        # The frontier may repeat a page's call, and then has no more right to the user's cookies than the page had.
+        # The frontier may repeat a page's call, and then has no more right to the user's session than the page had.
         if (visit := visit_of(request)) and visit.task.roles & DATA and self._is_foreign(request.url):
             request.meta["cookiejar"] = STRANGERS_JAR
+            request.headers.pop("Authorization", None)
         super().process_request(request)
 
     def _is_foreign(self, url: str) -> bool:

@@ -28,13 +28,21 @@ class BrowserRequest:
     removed: set[bytes]  # names of the jar's cookies that scripts have deleted or replaced
     set_earlier: list[bytes] = field(default_factory=list)  # the Set-Cookie values of an answer that is replayed
 
+    @property
+    def uses_jar(self) -> bool:
+        return self.access in (Access.SAME_SITE, Access.CROSS_SITE)
+
     def allows(self, cookie: Cookie) -> bool:
+        """Whether the request may send this cookie of the jar's, or put it there."""
         return self.access == Access.SAME_SITE or (self.access == Access.CROSS_SITE and cookie.same_site == "None")
 
     def cookies(self, held: list[Cookie]) -> list[Pair]:
         """Those to send, given what the jar holds for the URL."""
-        replaced = self.removed | {name for name, _ in self.own}
-        return [(c.name, c.value) for c in held if self.allows(c) and c.name not in replaced] + self.own
+        allowed = [cookie for cookie in held if self.allows(cookie)]
+        hidden = {cookie.name for cookie in allowed if cookie.http_only}  # no script can replace these
+        own = [pair for pair in self.own if pair[0] not in hidden]
+        replaced = (self.removed - hidden) | {name for name, _ in own}
+        return [(cookie.name, cookie.value) for cookie in allowed if cookie.name not in replaced] + own
 
     def headers(self, private: dict[str, str], request: Request) -> dict[str, str]:
         """Those of the user's private headers to send. A password gives way to the script's own token."""

@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler_project.config.options import Options
-from crawler_project.net._calls import Access, Pair, browser_request
+from crawler_project.net._calls import Pair, browser_request
 from crawler_project.net.credentials import Credentials
 from crawler_project.web.cookies import Cookie, Jar, _as_header, parse_cookie
 
@@ -89,8 +89,6 @@ class Cookies:
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
-            if (terms := browser_request(request)) and terms.access != Access.SAME_SITE:
-                return response  # the browser judges these, and they must not replace the user's session
             values = response.headers.getlist(b"Set-Cookie")
             self._keep(request, iter(values), response.url)
             if self._debug:
@@ -98,8 +96,8 @@ class Cookies:
         return response
 
     def _keep(self, request: Request, values: Iterator[bytes], url: str) -> Jar:
-        jar = self.jars[request.meta.get("cookiejar")]
+        jar, terms = self.jars[request.meta.get("cookiejar")], browser_request(request)
         for value in values:
-            if cookie := parse_cookie(value, url):
+            if (cookie := parse_cookie(value, url)) and (not terms or terms.allows(cookie)):
                 jar.add(cookie)
         return jar

@@ -28,6 +28,7 @@ class PageCookies:
     def __init__(self, url: str, door: Door) -> None:
         self._url, self._door, self._site = url, door, _site_of_url(url)
         self._jar, self._given = door.jars[None], Jar()  # the browser's copies, as we gave them
+        self._kept: set[bytes] = set()  # names of the cookies that this page's scripts have added to the jar
 
     def readable(self) -> list[Cookie]:
         return [cookie for cookie in self._jar._all() if self._is_readable(cookie)]
@@ -85,6 +86,7 @@ class PageCookies:
         if access == Access.SAME_SITE:
             self._keep(url, own)
         removed = {name for name, value in given if (name, value) not in sent}
+        removed |= self._kept - {name for name, _ in sent}
         return BrowserRequest(access, by_script, is_repeat, own, removed)
 
     def _keep(self, url: str, own: list[Pair]) -> None:
@@ -92,6 +94,7 @@ class PageCookies:
         known = {cookie.name for cookie in self._jar.cookies_for(url)}
         for name, value in own:
             if name not in known:
+                self._kept.add(name)
                 self._jar.add(Cookie(name, value, _place(url)[0]))
 
     async def follow(self, context: playwright.BrowserContext, url: str, set_cookies: list[bytes]) -> None:

@@ -15,7 +15,7 @@ from playwright import async_api as playwright
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler_project.net._calls import KEY, Access, BrowserRequest
+from crawler_project.net._calls import KEY, BrowserRequest
 from crawler_project.net.door import Door
 from crawler_project.net.headers import as_pairs
 from crawler_project.net.probes import Download
@@ -164,7 +164,7 @@ class Traffic:
         if route.method != "HEAD":  # the body has been unpacked
             headers = [(n, str(len(response.body)) if n == "Content-Length" else v) for n, v in headers]
         set_cookies = terms.set_earlier or response.headers.getlist("Set-Cookie")
-        if terms.access == Access.SAME_SITE:
+        if terms.uses_jar:
             await self._cookies.follow(page.context, route.url, set_cookies)
         else:  # the browser keeps those that the standard allows, until this page is done
             headers += [("Set-Cookie", value.decode("latin-1")) for value in set_cookies]
