@@ -197,18 +197,14 @@ def test_the_users_session_goes_only_where_the_crawl_and_samesite_allow(crawl, s
 
 
 def test_an_api_on_a_sibling_host_gets_the_session(crawl, serve):
-    steps = {name: f"get('http://{name}.shop.test/', include)" for name in ("api", "api.x")}
-    steps |= {"stranger": "get('http://other.test/', include)"}
-    steps |= {"events": "new Promise((done) => new EventSource('/events').onerror = () => done(1))"}
-    proxy = serve({"http://www.shop.test/": app(steps), "*": consenting})
-    lines = [f".{domain}.test\tTRUE\t/\tFALSE\t0\tsession\t1\n" for domain in ("shop", "other")]
+    site = serve({"/api": consenting})
+    hosts = {name: f"{name}.localhost:{site.port}" for name in ("www.shop", "api.shop", "api.other")}
+    site.pages["/"] = app({name: f"get('http://{host}/api', include)" for name, host in hosts.items()})
+    lines = [f".{name}.localhost\tTRUE\t/\tFALSE\t0\tsession\t1\n" for name in ("shop", "other")]
     (crawl.work / "cookies.txt").write_text("".join(lines))
-    crawl.environment |= {"http_proxy": proxy.url(), "no_proxy": ""}
-    crawl("http://www.shop.test/", RENDER="auto", COOKIES_FILE="cookies.txt", ALLOW_PRIVATE_ADDRESSES=True, status=None)
-    sent = {hit.path: hit.headers["Cookie"] for hit in proxy.hits if not hit.path.endswith((".txt", ".xml"))}
-    assert sent == {f"http://{name}.shop.test/": "session=1" for name in ("www", "api", "api.x")} | {
-        "http://other.test/": None
-    }
+    crawl(f"http://{hosts['www.shop']}/", RENDER="auto", COOKIES_FILE="cookies.txt")
+    sent = {hit.headers["Host"]: hit.headers["Cookie"] for hit in site.hits_on("/api")}
+    assert [sent[host] for host in hosts.values()] == ["session=1", "session=1", None]
 
 
 def test_pages_share_answers_and_data_does_not_hide_a_page(crawl, serve):

@@ -17,7 +17,7 @@ from crawler_project.net._calls import Access, BrowserRequest, Pair
 from crawler_project.net.door import Door
 from crawler_project.render._state import for_browser
 from crawler_project.web import urls
-from crawler_project.web.cookies import Cookie, Jar, _domain_of, _place, _site_of_url, parse_cookie
+from crawler_project.web.cookies import Cookie, Jar, _domain_of, _domains_of, _place, _site_of_url, parse_cookie
 
 _SECRET = secrets.token_hex(8).encode()
 _SAME_SITE, _CROSS_SITE = (b"sitecrawl-same-site", _SECRET), (b"sitecrawl-cross-site", _SECRET)
@@ -43,11 +43,11 @@ class PageCookies:
         await self._give(context, [*self._markers(), *self.readable()])
 
     def _markers(self) -> Iterator[Cookie]:
-        places = [(self._site, _SAME_SITE), *((site, _CROSS_SITE) for site in self._open_to_other_sites())]
-        for site, marker in places:
-            is_cross = marker == _CROSS_SITE
-            is_address = ":" in site or "." not in site or site.rpartition(".")[2].isdigit()
-            yield Cookie(*marker, site, "/", is_address, is_cross, None, True, "None" if is_cross else "Strict")
+        # Chromium's list of public suffixes may differ from ours, so the page's own host gets a marker of its own.
+        for domain in {self._site, _place(self._url)[0]}:
+            yield Cookie(*_SAME_SITE, domain, host_only=_is_one_host(domain), http_only=True, same_site="Strict")
+        for site in self._open_to_other_sites():
+            yield Cookie(*_CROSS_SITE, site, "/", _is_one_host(site), secure=True, http_only=True, same_site="None")
 
     def _open_to_other_sites(self) -> set[str]:
         """The crawl's sites that have something to get from a cross-site request."""
@@ -110,6 +110,11 @@ def as_copy(cookie: Cookie) -> Any:
     same_site = "" if cookie.same_site == "None" and not cookie.secure else cookie.same_site
     expires = cookie.expires and min(cookie.expires, 2**33)
     return for_browser(cookie._replace(domain=domain, same_site=same_site, expires=expires))
+
+
+def _is_one_host(domain: str) -> bool:
+    """An address, or a name such as `localhost`, has no subdomains to share cookies with."""
+    return len(_domains_of(domain)) == 1
 
 
 def _pairs(header: str) -> Iterator[Pair]:
