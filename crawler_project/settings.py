@@ -44,6 +44,7 @@ SESSION_PARAMETERS = None
 RENDER = "off"
 RENDER_BROWSER = None  # Chromium or Chrome on PATH, else Playwright's own
 RENDER_WAIT_FOR = None
+RENDER_CLICK = "off"  # "auto", or a CSS selector of what to press
 RENDER_TIMEOUT = 20
 RENDER_TABS = 4
 

@@ -34,6 +34,14 @@ def selector(value: Any) -> str:
     return str(value)
 
 
+def _click(value: Any) -> str | None:
+    """RENDER_CLICK: None for off, "auto", or a selector."""
+    word = str(value).strip().lower()
+    if word in ("off", "none", "false", "no", "0", ""):
+        return None
+    return "auto" if word in ("auto", "true", "yes", "on", "1") else selector(str(value).strip().removeprefix("css:"))
+
+
 def find(given: str | None, *, _visible: bool = False) -> str | None:
     """The executable; None for Playwright's own. Raises BadSetting."""
     feature, programs = ("sitecrawl login", _PROGRAMS[1:]) if _visible else ("RENDER", _PROGRAMS)

@@ -62,6 +62,7 @@ _RECORDED = (
     "allow_same_answer",
     "content_selector",
     "render",
+    "render_click",
 )
 
 
@@ -161,6 +162,7 @@ class Options:
     render_wait_for: str | None = _setting(v.optional(browser.selector), None)
     render_timeout: float = _setting(v.duration, defaults.RENDER_TIMEOUT)
     render_tabs: int = _setting(v.positive, defaults.RENDER_TABS)
+    render_click: str | None = _setting(browser._click, None)
     warc: bool = _setting(v.flag, defaults.WARC)
     keep_versions: int = _setting(v.count, defaults.KEEP_VERSIONS)
     allow_same_answer: bool = _setting(v.flag, defaults.ALLOW_SAME_ANSWER)

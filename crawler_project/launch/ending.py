@@ -1,6 +1,7 @@
 """The summary that a crawl ends with, and its exit status."""
 
 from contextlib import closing, suppress
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,15 +11,16 @@ from crawler_project.launch.advice import next_steps, wider_scope
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import HAS_TEXT
-from crawler_project.store.readers.summary import Summary, summarise
+from crawler_project.store.readers.summary import Summary, _noted, summarise
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.reasons import NOTES, OUTSIDE, Reason, Refusal
+from crawler_project.web.reasons import _UNFINISHED, NOTES, OUTSIDE, Reason, Refusal
 from crawler_project.web.text import counted, printable, size_in_words
 
 FAILED, STILL_FAILING, INTERRUPTED = 1, 3, 130
 _UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP)
 _MOST_COMPARED = 300  # changed pages; more would keep the user waiting
+_NAMED = 5  # pages with one note
 _FOLLOWED = (Reason.ACTS, Reason.VIEW)
 _UNSAVED = (State.FAILED, State.BROKEN, State.GONE, State.SKIPPED)  # in the summary's order
 
@@ -38,7 +40,7 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
     lines = [headline, f"  {_holdings(summary)}"]
     if crawl.worker.frontier.run > 1:
         lines.append(f"  This run: {_changes(crawl, summary.changes)}")
-    lines += _reasons(summary) + wider_scope(crawl, summary) + long_queue(crawl, summary)
+    lines += _reasons(summary) + _unfinished(crawl, summary) + wider_scope(crawl, summary) + long_queue(crawl, summary)
     if summary.documents_left:
         lines.append(
             f"  {counted(summary.documents_left, 'document')} left out; "
@@ -132,6 +134,17 @@ def _reasons(summary: Summary) -> list[str]:
         + (f" ({reason.setting}{'=True follows them' * (reason in _FOLLOWED)})" if reason.setting else "")
         for state, reason, count in rows
     ]
+
+
+def _unfinished(crawl: Crawl, summary: Summary) -> list[str]:
+    """Which pages the browser did not get whole."""
+    db, run, lines = crawl.worker.db, crawl.worker.frontier.run, []
+    for reason in _UNFINISHED:
+        if count := sum(count for _, code, count in summary.reasons if code == reason):
+            named = db.transact(partial(_noted, db, run, reason.value, _NAMED))
+            lines += [printable(f"    {urls.readable(url)}: {detail}") for url, detail in named]
+            lines += [f"    and {count - _NAMED:,} more with the note {reason}; see `report`"] * (count > _NAMED)
+    return ["  Pages that may not be whole:", *lines] if lines else []
 
 
 def _label(state: State, reason: Reason) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -16,7 +17,8 @@ _LONGEST_GAP = 32
 def family_of(url: str, scripts: frozenset[bytes]) -> str:
     """Pages in one top folder that have the same scripts."""
     parts = url.partition("?")[0].split("/")
-    return "/".join([parts[2], re.sub(r"\d+", "0", parts[3]) if parts[4:] else "", str(hash(scripts))])
+    digest = zlib.crc32(b" ".join(sorted(scripts)))  # the same in every process, for the catalogue holds the name
+    return "/".join([parts[2], re.sub(r"\d+", "0", parts[3][:200]) if parts[4:] else "", str(digest)])
 
 
 @dataclass

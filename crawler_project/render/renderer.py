@@ -1,23 +1,33 @@
 """Renders pages in a few tabs. Whatever a page does costs that page at most."""
 
 import asyncio
+import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crawler_project.config.options import Options
 from crawler_project.net.door import Door
 from crawler_project.net.errors import Aborted
 from crawler_project.net.probes import Download
+from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
 
 if TYPE_CHECKING:
     from crawler_project.render.tab import Tab
+    from crawler_project.render.traffic import Traffic
+
+_CLOSED_ROOT = re.compile(rb"""(<template\s[^<>]{0,200}?shadowrootmode\s*=\s*["']?)closed""", re.I)
 
 
 class Rendered(NamedTuple):
     dom: bytes | None
     links: dict[str, int]  # what the page loaded or tried to go to, with their kinds
-    problem: str | None = None
+    problem: str | None = None  # why the browser did not finish
+    cut_short: str | None = None  # the limits that it met
+    unpressed: str | None = None  # the label of a "load more", if RENDER_CLICK is off
+    pushed: tuple[str, ...] = ()  # the addresses that the page gave itself with pushState
+    address: str | None = None  # the one that it had in the end
+    is_parsed: bool = True  # false if the DOM ends before the markup does
 
 
 class Renderer:
@@ -50,6 +60,7 @@ class Renderer:
         from crawler_project.render.tab import Lost, Tab
         from crawler_project.render.traffic import Traffic
 
+        capture = _with_open_roots(capture)
         async with self._room:
             for _ in range(2):  # the browser may have died under a page that did nothing wrong
                 tab = self._idle.pop() if self._idle else Tab(self._browser, self._options)
@@ -63,7 +74,7 @@ class Renderer:
                         break
                 else:
                     self._idle.append(tab)
-                    return Rendered(dom, traffic.links, problem)
+                    return _result(dom, problem, tab._findings, traffic)
             return result
 
     def abort(self) -> None:
@@ -72,3 +83,21 @@ class Renderer:
 
     async def close(self) -> None:
         await self._browser.close()
+
+
+def _with_open_roots(capture: Capture) -> Capture:
+    """No script can read a closed shadow root that the markup declares. _hooks.js opens those that scripts make."""
+    body, count = _CLOSED_ROOT.subn(rb"\1open", capture.body.read())
+    return capture._replace(body=Body.of(body)) if count else capture
+
+
+def _result(dom: bytes, problem: str | None, findings: dict[str, Any], traffic: "Traffic") -> Rendered:
+    limits = [
+        findings["scrolls"] and f"it still grew after {findings['scrolls']} scrolls to its end",
+        findings["presses"] and f"it had more to press after {findings['presses']} presses",
+        traffic._shortfall(),
+    ]
+    return Rendered(
+        dom, traffic.links, problem, "; ".join(filter(None, limits)) or None, findings["unpressed"],
+        tuple(findings["pushed"]), findings["address"], findings["isParsed"],
+    )  # fmt: skip

@@ -18,8 +18,10 @@ function appendStyles(copy, root, wrap = String) {
 }
 
 // Copies a node into `inert`, with shadow roots in place of their hosts' children and slots filled.
-function flattened(node, inert, depth) {
+// It has what scrolling and pressing took away, unless `how.asShown`. `how.copies` learns the copy of each node.
+function flattened(node, inert, depth, how = {}) {
   const copy = inert.importNode(node, node.localName === "template");
+  how.copies?.set(node, copy);
   if (node.nodeType !== Node.ELEMENT_NODE || node.localName === "template") return copy;
   if (node.localName === "style") {
     // Libraries of styles add rules that never show in the element's text.
@@ -31,8 +33,12 @@ function flattened(node, inert, depth) {
   if (written?.body?.hasChildNodes()) copy.setAttribute("srcdoc", serialised(written, depth + 1));
   const assigned = node.localName === "slot" ? node.assignedNodes() : [];
   if (node.shadowRoot) appendStyles(copy, node.shadowRoot, scoped);
-  for (const child of assigned.length ? assigned : (node.shadowRoot ?? node).childNodes) {
-    copy.append(flattened(child, inert, depth));
+  if (!how.asShown) addReplaced(node, copy);
+  const rows = !how.asShown && gatheredRows(node);
+  if (rows) restyled(copy, "padding-block:0;transform:none");
+  for (const row of rows || []) copy.append(row);
+  for (const child of rows ? [] : assigned.length ? assigned : (node.shadowRoot ?? node).childNodes) {
+    copy.append(flattened(child, inert, depth, how));
   }
   return copy;
 }
@@ -51,7 +57,7 @@ function serialised(page, depth) {
     const href = link.getAttribute("href");
     // A query goes out in the page's encoding, which the copy no longer has.
     if (page.characterSet !== "UTF-8" && /\?.*[^\0-\x7f]/.test(href)) link.setAttribute("href", resolved(page, href));
-    else if (window.$docsify) link.setAttribute("href", withAnchor(href));
+    else if (isDocsify) link.setAttribute("href", withAnchor(href));
   }
   return (page.compatMode === "CSS1Compat" ? "<!DOCTYPE html>" : "") + root.outerHTML;
 }
@@ -59,12 +65,8 @@ function serialised(page, depth) {
 const firstAddress = location.href.split("#")[0];
 const resolved = (page, href) => Object.assign(page.createElement("a"), { href }).href;
 // docsify writes a heading's anchor as a query.
-const withAnchor = (href) => (window.$docsify ? href.replace(/^([^#]*#[^?#]*)\?id=/, "$1#") : href);
+const withAnchor = (href) => (isDocsify ? href.replace(/^([^#]*#[^?#]*)\?id=/, "$1#") : href);
 
 function snapshot() {
-  let cookies = false;
-  try {
-    cookies = document.cookie !== "";
-  } catch {}
-  return { html: serialised(document, 0), pages: [...pages].map(withAnchor), cookies };
+  return { html: serialised(document, 0) };
 }

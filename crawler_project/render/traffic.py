@@ -78,6 +78,16 @@ class Traffic:
         size, self._script_bytes = self._script_bytes, 0
         return {"scriptBytes": size, "held": len(self._open), "marker": _MARKER}
 
+    def _expect_more(self) -> None:
+        """After a scroll or a press, one more request for a path is the next part of a list, and not polling."""
+        self._answered.clear()
+
+    def _shortfall(self) -> str | None:
+        """What the page asked for and did not get, by our own limits."""
+        if self._requests > _MOST_REQUESTS:
+            return f"it made more than {_MOST_REQUESTS:,} requests"
+        return f"a request had no answer after {_LONG_POLL:g} s" if self._open else None
+
     def note_pages(self, found: Iterable[str], kind: int = PAGE) -> None:
         for url in filter(None, map(urls.resolve, found)):
             self.links[url] = self.links.get(url, 0) | kind

@@ -43,5 +43,9 @@ OF_PAGES = (
         {"url": "url", "problem": "text", "referrers": "urls"},
     ),
     Kind("orphans", "Orphans", "Pages that a sitemap lists, and no page links to.", _USED),
+    Kind(
+        "unfinished", "Not whole", "Pages of which the browser may have missed a part.",
+        {"url": "url", "problem": "text"},
+    ),
 )  # fmt: skip
 AUDITED = (*OF_LINKS, *OF_PAGES)

@@ -19,7 +19,7 @@ from crawler_project.store.readers.audit import Audit, Structure
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Findings, Total
 from crawler_project.store.readers.inbound import Inbound
-from crawler_project.web.reasons import Reason
+from crawler_project.web.reasons import _UNFINISHED, Reason
 from crawler_project.web.text import counted, iso_time
 
 CHANGES = ("new", "changed", "gone")
@@ -98,11 +98,16 @@ class Report:
             "canonicals": links.canonicals,
             "sitemap_broken": links.sitemap_broken,
             "orphans": links.orphans,
+            "unfinished": self._unfinished,
             "redirects": self.redirects,
             "duplicates": self.duplicates,
             "near_duplicates": lambda: self.near_duplicates or [],
         }
         yield from lists[key]()
+
+    def _unfinished(self) -> Iterator[Finding]:
+        records = self._catalogue.records("reason IN (?, ?, ?)", *map(str, _UNFINISHED))
+        return ({"url": record.url, "reason": record.reason, "problem": cause(record)} for record in records)
 
     @cached_property
     def _pages(self) -> PageFindings:

@@ -27,7 +27,7 @@ _FROM_THE_ROW = ("status", "content_type", "depth", "path", "size", "title", "ru
 
 _SWITCHES = {
     Reason.OFFSITE_ASSET: True, Reason.PRIVATE: True, Reason.ROBOTS: False, Reason.ROBOTS_DOWN: False,
-    Reason.CERTIFICATE: False, Reason.SAME_ANSWER: True, Reason.SHELL: "auto",
+    Reason.CERTIFICATE: False, Reason.SAME_ANSWER: True, Reason.SHELL: "auto", Reason.UNPRESSED: "auto",
 }  # fmt: skip
 _LIMITS = (
     Reason.URL_LENGTH, Reason.SIZE, Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.NESTING, Reason.CHAIN,

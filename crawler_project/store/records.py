@@ -168,6 +168,8 @@ class Batch:
     absent_pages: list[AbsentPage] = field(default_factory=list)
     imports: list[tuple[str, str, str]] = field(default_factory=list)  # host, name and URL, from its import maps
     query_repeats: Counter[str] = field(default_factory=Counter)  # suspect links, by path
+    passed_over: list[tuple[int, str]] = field(default_factory=list)  # by RENDER=auto: an entry and its family
+    gaining: set[str] = field(default_factory=set)  # families that have proved to need the browser
 
     def __bool__(self) -> bool:
         return any(vars(self).values())

@@ -36,12 +36,15 @@ class Reason(StrEnum):
     VARIANTS = "trap-variants", "one of too many queries on one path", "MAX_QUERY_VARIANTS"
     FAMILY = "trap-family", "one of too many URLs of one shape", "MAX_URL_FAMILY"
     BREEDING = "trap-breeding", "a query that only grows, or keeps giving what we have", "MAX_QUERY_REPEATS"
+    PUSHED = "trap-history", "one of too many addresses that a script gave its page"
     PLAINLY = "read-plainly", "too large to parse, so read plainly"
     ACTION = "script-action", "only a script leads there, and it may sign out or change something"
     ACTS = "action", "a link that would change something on the site", "FOLLOW_ACTIONS"
     VIEW = "view", "another view of what the crawl gets anyway", "FOLLOW_VIEWS"
     SHELL = "empty-shell", "looks like an empty shell that scripts fill; RENDER=auto runs them", "RENDER"
     UNRENDERED = "render-failed", "the browser could not finish it", "RENDER_TIMEOUT"
+    CUT_SHORT = "render-cut", "the browser stopped at a limit, so the page may have more"
+    UNPRESSED = "load-more", "has a “load more” button; RENDER_CLICK=auto presses it", "RENDER_CLICK"
     NO_SITEMAP = "no-sitemap", "no sitemap is there"
     NO_CONTENT = "no-content", "answered with no content"
     UNVERIFIED = "unverified", "the other side refused to say whether the link works"
@@ -79,14 +82,17 @@ _BEFORE_ACTIONS = frozenset({Reason.SCHEME, Reason.INVALID, Reason.EXCLUDED_PREF
 # These came with a response, or in place of one. When their setting changes, only asking again can undo them.
 BY_ANSWER = frozenset({
     Reason.TYPE, Reason.SIZE, Reason.ROBOTS, Reason.ROBOTS_DOWN, Reason.PRIVATE, Reason.CERTIFICATE,
-    Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.SAME_ANSWER, Reason.SHELL,
+    Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.SAME_ANSWER, Reason.SHELL, Reason.UNPRESSED,
 })  # fmt: skip
 
 # Decided from the page that holds the link, so a link from another page undoes them.
-BY_SOURCE = frozenset({Reason.UNFOLLOWED, Reason.RELATIVE, Reason.BREEDING, Reason.ACTION, Reason.ACTS, Reason.VIEW})
+BY_SOURCE = frozenset({
+    Reason.UNFOLLOWED, Reason.RELATIVE, Reason.BREEDING, Reason.ACTION, Reason.ACTS, Reason.VIEW, Reason.PUSHED,
+})  # fmt: skip
 
 # Remarks on a file that was saved all the same.
-NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, Reason.UNRENDERED})
+_UNFINISHED = (Reason.UNRENDERED, Reason.CUT_SHORT, Reason.UNPRESSED)  # the browser's
+NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, *_UNFINISHED})
 
 
 class Refusal(NamedTuple):

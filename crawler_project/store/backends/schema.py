@@ -115,6 +115,8 @@ CREATE INDEX left_out ON entries (shape) WHERE reason = 'view' AND shape IS NOT 
 
 CREATE TABLE import_maps (host TEXT NOT NULL, name TEXT NOT NULL, url TEXT NOT NULL, PRIMARY KEY (host, name));
 CREATE TABLE query_repeats (path TEXT PRIMARY KEY, links BIGINT NOT NULL);
+CREATE TABLE passed_over (entry BIGINT PRIMARY KEY, family TEXT NOT NULL, stage INTEGER NOT NULL);
+CREATE INDEX passed_families ON passed_over (family, stage);
 CREATE TABLE sign_ins (id BIGINT PRIMARY KEY, worker BIGINT NOT NULL, sealed TEXT);
 
 DROP VIEW IF EXISTS urls;

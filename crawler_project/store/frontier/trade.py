@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from crawler_project.content.extractor import PageFacts
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import _memory, _samples, leases, runs
+from crawler_project.store.frontier import _memory, _rendered, _samples, leases, runs
 from crawler_project.store.frontier.claims import WAITING, Claims
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.same_answers import SameAnswers
@@ -153,6 +153,7 @@ class Frontier:
             self.db.query("INSERT INTO sessions SELECT coalesce(max(id), 0) + 1, ? FROM sessions", seed)
         self.db.run_many("INSERT INTO absent_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", batch.absent_pages)
         _memory.record(self.db, batch)
+        _rendered.record(self.db, batch)
         ledger = Ledger(self.db, self._plan, self.run)
         ledger.take(batch.offers)
         settlement = Settlement(ledger, self.worker, self._ids, now)

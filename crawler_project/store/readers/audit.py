@@ -9,7 +9,7 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE, IS_PAGE, as_seen
 from crawler_project.store.records import RENDERED, AbsentPage, State
 from crawler_project.web import media
-from crawler_project.web.reasons import OUTSIDE, Reason
+from crawler_project.web.reasons import _UNFINISHED, OUTSIDE, Reason
 from crawler_project.web.roles import ASSET, CHECK, SEED
 from crawler_project.web.rules import HIDDEN_EMAIL
 
@@ -25,7 +25,7 @@ _NOT_TOLD = _reason_in(
 IS_UNVERIFIED = f"(roles & {CHECK} > 0 AND ({_NOT_TOLD} OR coalesce(status, 0) = 429))"
 HAS_FAILED = f"state IN ('{State.BROKEN}', '{State.GONE}', '{State.FAILED}')"
 IS_BROKEN = f"{HAS_FAILED} AND NOT {IS_UNVERIFIED} AND url NOT LIKE '%{HIDDEN_EMAIL}'"
-_IS_READ_WHOLE = f"NOT {_reason_in(Reason.SHELL, Reason.PLAINLY, Reason.UNRENDERED)}"
+_IS_READ_WHOLE = f"NOT {_reason_in(Reason.SHELL, Reason.PLAINLY, *_UNFINISHED)}"
 
 
 class Titled(NamedTuple):

@@ -66,6 +66,12 @@ def out_of_scope(db: Database, run: int) -> Iterator[str]:
     return (url for (url,) in db.query(sql, run))
 
 
+def _noted(db: Database, run: int, reason: str, count: int) -> list[tuple[str, str]]:
+    """The first URLs that have this note, with its detail."""
+    sql = "SELECT url, detail FROM entries WHERE run = ? AND due IS NULL AND reason = ? ORDER BY id LIMIT ?"
+    return [(url, detail or "") for url, detail in db.query(sql, run, reason, count)]
+
+
 def _queued(db: Database) -> list[str]:
     """Some from every part of the queue."""
     step = (db.value("SELECT max(queued) FROM runs WHERE finished_at IS NULL") or 0) // _QUEUE_SAMPLE + 1

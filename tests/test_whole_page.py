@@ -1,0 +1,175 @@
+"""The browser gets all of a page, or says what it did not get."""
+
+import re
+
+import pytest
+
+from crawler_project.render._clicks import acts
+from tests.support.browser import need_chromium
+from tests.support.finished import finished_crawl
+from tests.support.server import page
+from tests.test_render import LIB, app, data, seen
+
+
+@pytest.fixture(scope="module", autouse=True)
+def browser():
+    need_chromium()
+
+
+def words(crawl, site, path, pattern):
+    return re.findall(pattern, re.sub(r"(?s)<script.*?</script>", "", seen(crawl, site, path)))
+
+
+def numbers(count):
+    return [str(n) for n in range(count)]
+
+
+BOX = "<div id=box style='height:300px;overflow:auto'><div id=rows style='height:3000px;position:relative'></div></div>"
+ROW = "const row = (n, t) => `<div class=row style='position:absolute;top:${n * 50}px;height:50px'>${t}</div>`;"
+SHOWN = "const shown = () => [...Array(60).keys()].slice(Math.floor(box.scrollTop / 50)).slice(0, 8);"
+RECYCLED = {
+    "/redrawn": app(
+        f"{ROW} {SHOWN} (box.onscroll = () => rows.innerHTML = shown().map(n => row(n, 'Jar ' + n)).join(''))()", BOX),
+    "/reused": app(
+        f"{ROW} {SHOWN} rows.innerHTML = row(0, '-').repeat(8); (box.onscroll = () => shown().forEach(n => {{"
+        "const e = rows.children[n % 8]; e.style.top = n * 50 + 'px'; e.firstChild.data = 'Jar ' + n }))()", BOX),
+    "/fetched": app(
+        f"{ROW} {SHOWN} const has = {{}}, draw = () => rows.innerHTML = shown().map(n => row(n, has[n / 10 | 0] ? "
+        "'Jar ' + n : 'Jar 999')).join(''); (box.onscroll = () => { draw(); for (const n of shown()) has[n / 10 | 0] "
+        "??= (get('/part?' + (n / 10 | 0)).then(() => { has[n / 10 | 0] = 1; draw() }), 0) })()", BOX),
+    "/feed": app(
+        "let n = 0; const add = () => { for (let k = 0; k < 10; k++) app.insertAdjacentHTML('beforeend', "
+        "`<p style='height:200px'>Jar ${n++}`); while (app.children.length > 20) app.firstChild.remove() }; add();"
+        "onscroll = () => n < 60 && scrollY + innerHeight > document.body.scrollHeight - 99 && add()"),
+}  # fmt: skip
+HOSTILE = app(
+    "for (const type of [Array, Promise, Map, Set, String, Function, Node, Element, EventTarget, Document]) "
+    "for (const name of 'map filter sort push then finally get set add has replace call apply toString cloneNode "
+    "querySelectorAll importNode dispatchEvent'.split(' ')) type.prototype[name] = null;"
+    "Object.prototype.toJSON = Array.prototype[Symbol.iterator] = () => { throw 1 };"
+    "for (let n = 0; n < 999; n++) clearTimeout(n); setTimeout(() => app.innerHTML = 'quince', 5000);"
+    "Node = Map = Set = Promise = URL = JSON = Reflect = Object = CustomEvent = requestAnimationFrame = performance = 0"
+)
+MORE = "let n = 0; (more.onclick = () => get('/part?' + n).then(() => (say(' Jar ', n), ++n < %d || more.remove())))()"
+PAGES = LIB | RECYCLED | {
+    "/hostile": HOSTILE,
+    "/closed": app(
+        "app.attachShadow({mode: 'closed'}).innerHTML = app.shadowRoot ? 'noticed' : 'quince'",
+        "<p><template shadowrootmode=closed><b>medlar</b></template></p>"),
+    "/rewritten": app(
+        "onload = () => { document.write('<p>'); setTimeout(() => document.write('qui' + 'nce'), 4000) }"),
+    "/endless": app("(onscroll = () => app.insertAdjacentHTML('beforeend', '<p style=height:1100px>more'))()"),
+    "/more": app(MORE % 3, "<button id=more>加载更多</button>"),
+    "/ticker": app(
+        "let n = 0; (onscroll = () => app.innerHTML = [...'abcd'].map(c => `<p style=height:900px>${c}=${n}`).join('') "
+        "+ (n++, ''))()"),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def rendered(request):
+    pages = PAGES | {"/": page(*PAGES), "*": data(1)}
+    with finished_crawl(request, pages, RENDER="always", RENDER_TIMEOUT=120) as both:
+        yield both
+
+
+@pytest.mark.parametrize("path", ["/hostile", "/closed", "/rewritten"])
+def test_a_page_cannot_hide_from_our_scripts_or_break_them(rendered, path):
+    assert words(*rendered, path, "quince") == ["quince"]
+
+
+def test_a_closed_root_in_the_markup_is_read(rendered):
+    assert "<p><b>medlar</b></p>" in seen(*rendered, "/closed")
+
+
+@pytest.mark.parametrize("path", RECYCLED)
+def test_a_list_that_recycles_its_rows_gives_each_once_and_in_order(rendered, path):
+    assert words(*rendered, path, r"Jar (\d+)") == numbers(60)
+
+
+def test_rows_that_only_change_their_values_are_not_repeated(rendered):
+    assert words(*rendered, "/ticker", r">(\w)=") == list("abcd")
+
+
+def test_what_was_cut_short_is_in_the_report_and_in_why(rendered):
+    crawl, site = rendered
+    assert crawl.reasons(site) == {"/endless": "render-cut", "/more": "load-more"}
+    listed = crawl.command("report", "--json", "--quick").json()["unfinished"]
+    assert {found["url"] for found in listed} == {site.url("/endless"), site.url("/more")}
+    assert "RENDER_CLICK=auto" in crawl.command("why", "/more").out
+    assert "30 scrolls" in crawl.command("why", "/endless").out
+
+
+def test_a_time_out_leaves_the_dom_and_a_note(crawl, serve):
+    site = serve(LIB | {"/": app("say('qui', 'nce'); for (;;);", "<button>Load more</button>") + "<p>The end"})
+    log = crawl(site, RENDER="always", RENDER_TIMEOUT=3).log
+    assert words(crawl, site, "/", "quince|The end") == ["quince", "The end"]
+    assert re.search(f"{site.url()}: .* after 3 s.*“Load more” was not pressed", log)
+
+
+def test_endless_addresses_meet_a_guard(crawl, serve):
+    change = "history.%sState(0, '', '/%s/' + Math.random().toString(36).slice(2))"
+    pushing = app(f"for (let n = 0; n < 2000; n++) {change % ('push', 'p')}")
+    replacing = app(change % ("replace", "r"), "<a href=#top>Top</a>")
+    site = serve(LIB | {"/": page("/p", "/r"), "*": lambda hit: pushing if hit.path[1] == "p" else replacing})
+    crawl(site, RENDER="auto", RENDER_TIMEOUT=120)
+    assert [sum(path.startswith(start) for path in site.asked()) for start in ("/p/", "/r/")] == [30, 3]
+    assert set(crawl.reasons(site).values()) == {"trap-history"}
+
+
+TRAPS = (
+    "<form action=/act onsubmit=act()><button>Show more</button><input type=submit value='Load more'></form>"
+    "<button role=tab onclick=act()>Delete all</button><button role=tab onclick=act()>退出登录</button>"
+    "<button class=btn-remove aria-expanded=false onclick=act()>…</button>"
+    "<label><input type=checkbox onclick=act()><span>Show all</span></label>"
+    "<script>act = () => fetch('/act', {method: 'POST'})</script>"
+)
+
+
+def test_auto_presses_what_shows_more_and_nothing_that_acts(crawl, serve):
+    pages = {
+        "/more": app(MORE % 28, "<div id=more><span>点击加载更多</span></div>"),
+        "/tabs": app(
+            "show = n => get('/part?' + n).then(() => app.innerHTML = `<p>Jar ${n}`); show(0)",
+            "".join(f"<b role=tab aria-selected={str(not n).lower()} onclick=show({n})>Tab {n}</b>" for n in range(3)),
+        ),
+        "/folded": app("say('Jar 0…')", "<a href=# onclick=\"app.innerHTML = 'Jar 0 Jar ' + 1\">展开全文</a>" + TRAPS),
+    }
+    site = serve(LIB | pages | {"/": page(*pages), "*": data(1)})
+    crawl(site, RENDER="auto", RENDER_CLICK="auto", RENDER_TIMEOUT=120)
+    assert [words(crawl, site, path, r"Jar (\d+)") for path in pages] == [numbers(28), numbers(3), numbers(2)]
+    assert not site.hits_on("/act") and crawl.reasons(site) == {}
+
+
+def test_a_selector_is_pressed_up_to_the_limit_and_what_it_replaces_is_kept(crawl, serve):
+    site = serve(
+        LIB
+        | {
+            "/": app(
+                "let n = 0; (on.onclick = () => app.innerHTML = `<p>Jar ${n++}`)()", TRAPS + "<button id=on>»</button>"
+            )
+        }
+    )
+    log = crawl(site, RENDER="always", RENDER_CLICK="button, input", RENDER_TIMEOUT=120).log
+    assert words(crawl, site, "/", r"Jar (\d+)") == numbers(101)
+    assert not site.hits_on("/act") and "after 100 presses" in log
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [(label, True) for label in ("Delete invoice", "Show more and subscribe", "Buy now", "提交订单", "加入购物车")]
+    + [(label, False) for label in ("Load more", "How do I delete my account?", "Reviews (3)", "支付方式", "Posts")],
+)
+def test_a_control_is_judged_by_its_label(label, expected):
+    assert acts({"labels": [label], "names": [], "urls": [], "asks": False}) == expected
+
+
+def test_auto_goes_back_for_the_pages_that_it_passed_over(any_crawl, serve):
+    def article(n):
+        link = f"<a href=/a/{n + 1}>Next</a>" * (n < 7)
+        return app(f"if ({n} > 1) say(' Reviews:', 'excellent'.repeat(9))", "Served words. " * 40 + link)
+
+    site = serve(LIB | {"/": page("/a/0")} | {f"/a/{n}": article(n) for n in range(8)})
+    any_crawl(site, RENDER="auto")
+    assert {path for path, row in any_crawl.rows(site).items() if row.dom_path} == {f"/a/{n}" for n in range(2, 8)}
+    assert [hit.path for hit in site.hits if hit.number > 1] == []
