@@ -133,7 +133,7 @@ def test_auto_presses_what_shows_more_and_nothing_that_acts(crawl, serve):
             "show = n => get('/part?' + n).then(() => app.innerHTML = `<p>Jar ${n}`); show(0)",
             "".join(f"<b role=tab aria-selected={str(not n).lower()} onclick=show({n})>Tab {n}</b>" for n in range(3)),
         ),
-        "/folded": app("say('Jar 0…')", "<a href=# onclick=\"app.innerHTML = 'Jar 0 Jar ' + 1\">展开全文</a>" + TRAPS),
+        "/folded": app("say('Jar 0…')", "<a href=# onclick=\"app.innerHTML = 'Jar ' + 0 + ' Jar ' + 1\">展开全文</a>" + TRAPS),
     }
     site = serve(LIB | pages | {"/": page(*pages), "*": data(1)})
     crawl(site, RENDER="auto", RENDER_CLICK="auto", RENDER_TIMEOUT=120)

@@ -161,11 +161,15 @@ async function scroll() {
   return moved;
 }
 
+// The rows of a recycled list change while the page's shape stays the same.
+function extent(pageShape) {
+  const sizeOf = (list) => (walked.has(list.box) ? (list.gather(), list.rows.size) : "new");
+  return `${pageShape} ${[...lists.values()].map(sizeOf)}`;
+}
+
 // Gives whether the page may have more to show after this.
 async function scrollsOn() {
-  // The rows of a recycled list change while its shape stays the same.
-  const sizeOf = (list) => (walked.has(list.box) ? (list.gather(), list.rows.size) : "new");
-  const current = `${lastShape} ${[...lists.values()].map(sizeOf)}`;
+  const current = extent(lastShape);
   if (!isWalking && (current === shapeAtScroll || changes >= MOST_CHANGES)) return false;
   if (scrolls >= MOST_SCROLLS) {
     hasMoreToScroll = hasGrown;
@@ -175,7 +179,8 @@ async function scrollsOn() {
   const callsAtScroll = calls, stepsKnown = steps, waiting = timersWaiting(), moved = (await scroll()) || steps > stepsKnown;
   const isAtEnd = [...walked].every((box) => box.scrollTop >= box.scrollHeight - box.clientHeight - 1);
   if (!isWalking || isAtEnd) scrolls++;
-  hasGrown = moved || calls > callsAtScroll;
+  const hasChanged = extent(shape()) !== current;
+  hasGrown = moved || hasChanged || calls > callsAtScroll;
   if (moved) (changes = 0), steps++;
-  return moved || timersWaiting() > waiting || calls > lastCalls || shape() !== lastShape;
+  return moved || timersWaiting() > waiting || calls > lastCalls || hasChanged;
 }
