@@ -109,7 +109,9 @@ def test_a_time_out_leaves_the_dom_and_a_note(crawl, serve):
 
 def test_endless_addresses_meet_a_guard(crawl, serve):
     change = "history.%sState(0, '', '/%s/' + Math.random().toString(36).slice(2))"
-    pushing = app(f"for (let n = 0; n < 2000; n++) {change % ('push', 'p')}")
+    pushing = app(
+        f"const many = location.pathname == '/p' ? 2000 : 2; for (let n = 0; n < many; n++) {change % ('push', 'p')}"
+    )
     replacing = app(change % ("replace", "r"), "<a href=#top>Top</a>")
     site = serve(LIB | {"/": page("/p", "/r"), "*": lambda hit: pushing if hit.path[1] == "p" else replacing})
     crawl(site, RENDER="auto", RENDER_TIMEOUT=120)
@@ -133,7 +135,9 @@ def test_auto_presses_what_shows_more_and_nothing_that_acts(crawl, serve):
             "show = n => get('/part?' + n).then(() => app.innerHTML = `<p>Jar ${n}`); show(0)",
             "".join(f"<b role=tab aria-selected={str(not n).lower()} onclick=show({n})>Tab {n}</b>" for n in range(3)),
         ),
-        "/folded": app("say('Jar 0…')", "<a href=# onclick=\"app.innerHTML = 'Jar ' + 0 + ' Jar ' + 1\">展开全文</a>" + TRAPS),
+        "/folded": app(
+            "say('Jar 0…'); on.onclick = () => app.innerHTML = 'Jar 0 Jar 1'", "<a href=# id=on>展开全文</a>" + TRAPS
+        ),
     }
     site = serve(LIB | pages | {"/": page(*pages), "*": data(1)})
     crawl(site, RENDER="auto", RENDER_CLICK="auto", RENDER_TIMEOUT=120)

@@ -3,7 +3,7 @@
 // A page may replace any global or any method. So what runs later uses only syntax and the functions taken here.
 const LONGEST_TIMER = 10000; // ms; a later one is not content
 const TIMER_TURNS = 24; // that one function is hurried; a turn that asks the network counts for eight
-const MOST_ADDRESSES = 500; // changes of address; a flood of them would stall the whole browser
+const MOST_ADDRESSES = 200; // changes of address; a flood of them would stall the whole browser
 
 const { apply } = Reflect;
 const { clearTimeout, performance, CustomEvent } = window;
