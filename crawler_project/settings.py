@@ -47,6 +47,7 @@ RENDER_WAIT_FOR = None
 RENDER_CLICK = "off"  # "auto", or a CSS selector of what to press
 RENDER_TIMEOUT = 20
 RENDER_TABS = 4
+SCREENSHOTS = False
 
 # Manners
 USER_AGENT = f"sitecrawl/{__version__} (site crawler; Scrapy)"

@@ -163,6 +163,7 @@ class Options:
     render_timeout: float = _setting(v.duration, defaults.RENDER_TIMEOUT)
     render_tabs: int = _setting(v.positive, defaults.RENDER_TABS)
     render_click: str | None = _setting(browser._click, None)
+    screenshots: bool = _setting(v.flag, defaults.SCREENSHOTS)
     warc: bool = _setting(v.flag, defaults.WARC)
     keep_versions: int = _setting(v.count, defaults.KEEP_VERSIONS)
     allow_same_answer: bool = _setting(v.flag, defaults.ALLOW_SAME_ANSWER)
@@ -190,6 +191,8 @@ class Options:
         given["seeds"] += parsed(settings, "SEEDS_FILE", v.optional(read_seeds)) or ()
         if need_seeds and not given["seeds"]:
             raise BadSetting("SEEDS: give a URL to start from, as in -s SEEDS=https://example.com/, or SEEDS_FILE.")
+        if given["screenshots"]:
+            given["render"] = "always"
         if given["render"] != "off" and need_seeds:
             given["render_browser"] = browser.find(given["render_browser"])
         if given["sitemaps"] is None:

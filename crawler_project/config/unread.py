@@ -139,7 +139,7 @@ def idle_settings(settings: BaseSettings) -> list[str]:
 
 def _is_on(settings: BaseSettings, switch: str) -> bool:
     if switch == "RENDER":
-        return browser.mode(settings[switch]) != "off"
+        return browser.mode(settings[switch]) != "off" or values.flag(settings["SCREENSHOTS"])
     return values.flag(settings[switch]) if switch.endswith("_ENABLED") else bool(settings[switch])
 
 

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
+from hashlib import sha256
 from typing import Any
 
 from scrapy.exceptions import DropItem
@@ -15,9 +16,9 @@ from crawler_project.items import SavedFile
 from crawler_project.net.headers import variant_of
 from crawler_project.run.crawl import Component
 from crawler_project.run.tickets import Unsaved, Visit
-from crawler_project.store.body import off_reactor
-from crawler_project.store.names import dom_name
-from crawler_project.store.records import Copy, State, Task
+from crawler_project.store.body import Body, off_reactor
+from crawler_project.store.names import _screenshot_name, dom_name
+from crawler_project.store.records import _SCREENSHOT, Copy, State, Task
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.text import as_lines
 
@@ -65,6 +66,16 @@ class StoragePipeline(Component):
             )
         elif task.dom_sha256 and body.sha256 != task.sha256:
             bodies.keep_version(dom_name(task.url), task.dom_sha256)
+        if task.dom_sha256 or unsaved.screenshot:
+            self._write_screenshot(_screenshot_name(task.url), unsaved.screenshot)
+
+    def _write_screenshot(self, path: str, picture: Body | None) -> None:
+        """The earlier one is made safe in any case. The end of the run removes it, unless a version has it."""
+        bodies = self.crawl.bodies
+        if earlier := bodies.read(path):
+            bodies.keep_version(path, sha256(earlier).hexdigest())
+        if picture:
+            bodies.put(path, picture, durable=bool(earlier))
 
     @contextmanager
     def _storing(self, item: SavedFile, visit: Visit, unsaved: Unsaved) -> Iterator[None]:
@@ -87,12 +98,19 @@ class StoragePipeline(Component):
         is_recorded = self.crawl.door.recorder or copy.sha256 == visit.task.sha256
         copy = copy._replace(archived=visit.archived if is_recorded else None)
         dom = unsaved.dom and _copy(item, dom_name(visit.task.url), unsaved.dom, None)
-        visit.outcome, visit.unsaved = replace(visit.outcome, state=State.SAVED, copy=copy, dom=dom), None
+        screenshot = _screenshot(visit.task.url, unsaved.screenshot, copy.fetched_at) if unsaved.screenshot else None
+        visit.outcome = replace(visit.outcome, state=State.SAVED, copy=copy, dom=dom, screenshot=screenshot)
+        visit.unsaved = None
         self.crawler.stats.inc_value(f"saved/{self.kind}")
 
 
+def _screenshot(url: str, picture: Body, fetched_at: float) -> Copy:
+    path = _screenshot_name(url)
+    return Copy("image/png", "[]", path, picture.size, picture.sha256, fetched_at, None, 0, None, kind=_SCREENSHOT)
+
+
 def _copy(item: SavedFile, path: str, unsaved: Unsaved, variant: str | None) -> Copy:
-    capture, facts, _ = unsaved
+    capture, facts = unsaved.capture, unsaved.facts
     return Copy(
         capture.media_type, capture.stored_headers(), path, capture.body.size, capture.body.sha256,
         datetime.fromisoformat(item["fetched_at"]).timestamp(), item["title"], int(facts.noindex),

@@ -88,6 +88,15 @@ function openShadowRoots() {
   }
 }
 
+// Both would be gone by the time that _pictures.js reads them.
+function keepPictures() {
+  URL.revokeObjectURL = () => {};
+  wrap(HTMLCanvasElement.prototype, "getContext", (native, self, values) => {
+    if (values[0] !== "2d") values[1] = { ...values[1], preserveDrawingBuffer: true };
+    return apply(native, self, values);
+  });
+}
+
 function watchTimers() {
   const clear = (id) => {
     delete timers[id];
@@ -150,6 +159,7 @@ function hurryTimers() {
 restrain();
 forgetEarlierPages();
 openShadowRoots();
+keepPictures();
 watchTimers();
 watchCalls();
 hear("hurry", hurryTimers);

@@ -9,7 +9,7 @@ from typing import Any, Self
 from playwright import async_api as playwright
 
 _NAME = "sitecrawl"
-_FILES = ("settle.js", "snapshot.js", "_scroll.js", "_press.js")
+_FILES = ("settle.js", "snapshot.js", "_pictures.js", "_scroll.js", "_press.js")
 _PATIENCE = 1.0  # seconds after which a script that does not end is ended
 
 

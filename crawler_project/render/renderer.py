@@ -28,6 +28,7 @@ class Rendered(NamedTuple):
     pushed: tuple[str, ...] = ()  # the addresses that the page gave itself with pushState
     address: str | None = None  # the one that it had in the end
     is_parsed: bool = True  # false if the DOM ends before the markup does
+    screenshot: bytes | None = None
 
 
 class Renderer:
@@ -64,7 +65,7 @@ class Renderer:
         async with self._room:
             for _ in range(2):  # the browser may have died under a page that did nothing wrong
                 tab = self._idle.pop() if self._idle else Tab(self._browser, self._options)
-                traffic = Traffic(capture, self._door, self._download, in_scope)
+                traffic = Traffic(capture, self._door, self._download, in_scope, pictures=self._options.screenshots)
                 try:
                     dom, problem = await tab.render(url, traffic)
                 except Lost as loss:
@@ -96,8 +97,9 @@ def _result(dom: bytes, problem: str | None, findings: dict[str, Any], traffic: 
         findings["scrolls"] and f"it still grew after {findings['scrolls']} scrolls to its end",
         findings["presses"] and f"it had more to press after {findings['presses']} presses",
         traffic._shortfall(),
+        "screenshot" in findings and not findings["screenshot"] and "the browser could not take its screenshot",
     ]
     return Rendered(
         dom, traffic.links, problem, "; ".join(filter(None, limits)) or None, findings["unpressed"],
-        tuple(findings["pushed"]), findings["address"], findings["isParsed"],
+        tuple(findings["pushed"]), findings["address"], findings["isParsed"], findings.get("screenshot"),
     )  # fmt: skip

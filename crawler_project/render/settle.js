@@ -129,4 +129,4 @@ navigation.addEventListener("navigate", (event) => {
   if (!event.formData) notePage(event.destination.url);
   event.preventDefault();
 });
-globalThis.sitecrawl = { settle, findings, isParsed };
+globalThis.sitecrawl = { settle, findings, isParsed, prepareScreenshot };

@@ -23,6 +23,8 @@ function flattened(node, inert, depth, how = {}) {
   const copy = inert.importNode(node, node.localName === "template");
   how.copies?.set(node, copy);
   if (node.nodeType !== Node.ELEMENT_NODE || node.localName === "template") return copy;
+  if (node.localName === "noscript") return copy; // where scripts run, its markup is text that no reader sees
+  if (node.localName === "canvas") paint(copy, node);
   if (node.localName === "style") {
     // Libraries of styles add rules that never show in the element's text.
     const css = node.textContent.trim() ? node.textContent : rulesOf(node.sheet);
@@ -47,6 +49,7 @@ function serialised(page, depth) {
   const root = flattened(page.documentElement, document.implementation.createHTMLDocument(), depth);
   const head = root.querySelector("head") ?? root;
   appendStyles(head, page);
+  embedPictures(root);
   for (const meta of root.querySelectorAll('meta[charset], meta[http-equiv="content-type" i]')) meta.remove();
   if (!depth && page.baseURI.split("#")[0] !== firstAddress && !root.querySelector("base[href]")) {
     head.prepend(Object.assign(root.ownerDocument.createElement("base"), { href: page.baseURI.split("#")[0] }));

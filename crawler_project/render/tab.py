@@ -12,6 +12,7 @@ from playwright import async_api as playwright
 from crawler_project.config.options import Options
 from crawler_project.render._clicks import acts
 from crawler_project.render._interception import Route, intercept
+from crawler_project.render._screenshots import take_screenshot
 from crawler_project.render._world import ScriptError, World, source_of
 from crawler_project.render.browser import Browser
 from crawler_project.render.traffic import Traffic
@@ -34,7 +35,7 @@ class Lost(Exception):
 
 
 class Tab:
-    """Reads RENDER_TIMEOUT, RENDER_WAIT_FOR and RENDER_CLICK."""
+    """Reads RENDER_TIMEOUT, RENDER_WAIT_FOR, RENDER_CLICK and SCREENSHOTS."""
 
     _world: World  # of the open page
 
@@ -53,6 +54,8 @@ class Tab:
             page = await self._ready(url, traffic)
             self._traffic = traffic
             snapshot, problem = await self._load(page, url, traffic)
+            if self._options.screenshots:
+                snapshot["screenshot"] = await take_screenshot(page, self._world, traffic)
         except TimeoutError:
             raise Lost(f"it gave no DOM in {self._options.render_timeout:g} s", own_fault=True) from None
         except ScriptError as error:

@@ -42,6 +42,7 @@ class Findings(NamedTuple):
     answer: str | None = None  # a fingerprint, if it may be one of many URLs' one answer
     dom: "Findings | None" = None  # of the page as a browser built it; its links are among `links`
     read_as: str | None = None  # a digest of all that they came from, if the catalogue will hold the whole of them
+    screenshot: Body | None = None  # with `dom`
 
     @property
     def _seen(self) -> "Findings":

@@ -24,7 +24,7 @@ class Allowance:
         if outcome.copy:
             self._files += 1
             if outcome.copy.sha256 != outcome.task.sha256:  # what a refresh finds unchanged is not saved again
-                self._bytes += outcome.copy.size + (outcome.dom.size if outcome.dom else 0)
+                self._bytes += sum(copy.size for copy in (outcome.copy, outcome.dom, outcome.screenshot) if copy)
 
     def spent(self) -> str | None:
         """The setting that is used up. Every run settles something, so that going on always gets further."""

@@ -9,6 +9,7 @@ from crawler_project.content.shells import looks_like_shell, scripts_of
 from crawler_project.render.families import Families, family_of
 from crawler_project.render.renderer import Rendered, Renderer
 from crawler_project.run._findings import Findings, Reader
+from crawler_project.store.body import Body
 from crawler_project.store.frontier import _rendered
 from crawler_project.store.records import Task
 from crawler_project.web import urls
@@ -72,6 +73,7 @@ class Rendering:
         # Half of a page's markup is worth less than the whole of it, unless that is a shell.
         if result.dom is not None and (result.is_parsed or looks_like_shell(found.capture.body.read())):
             found = await self._reader.with_dom(task, found, result.dom)
+            found = found._replace(screenshot=Body.of(result.screenshot) if result.screenshot else None)
         if result.pushed or result.address not in (None, address):
             await self._add_own_addresses(task, found.links, result, served)
         return found._replace(facts=replace(found.facts, problem=_note(result, has_dom=bool(found.dom))))

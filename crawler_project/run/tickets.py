@@ -8,6 +8,7 @@ from scrapy import Request
 from crawler_project.content.extractor import PageFacts
 from crawler_project.net.host import Host
 from crawler_project.net.ticket import Ticket, ticket_of
+from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
 from crawler_project.store.records import Offer, Outcome, State, Task
 from crawler_project.web.reasons import Refusal
@@ -19,6 +20,7 @@ class Unsaved(NamedTuple):
     capture: Capture
     facts: PageFacts
     dom: "Unsaved | None" = None
+    screenshot: Body | None = None  # a PNG
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

@@ -32,7 +32,7 @@ from crawler_project.store.readers.catalogue import Catalogue, Record, Version
 from crawler_project.store.readers.findings import Findings
 from crawler_project.web import media, urls
 
-_OWN = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'"
+_OWN = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; form-action 'self'; base-uri 'none'"
 _REPORT = f"{_OWN}; script-src 'unsafe-inline'; frame-ancestors 'none'"
 # Our pages' one script. Back may bring a page out of memory, with the next query still in its box.
 _ON_SHOW = "if (event.persisted) document.forms[0].reset()"
@@ -67,6 +67,7 @@ def create_app(index: Index, open_catalogue: Callable[[], Catalogue]) -> Flask:
     app.add_url_rule("/copy", view_func=views.copy)
     app.add_url_rule("/changes", view_func=views.changes)
     app.add_url_rule(f"/saved/{_ROW}", view_func=views.saved)
+    app.add_url_rule(f"/screenshot/{_ROW}", view_func=views.screenshot)
     app.add_url_rule(f"/text/{_ROW}", view_func=views.text)
     app.add_url_rule(f"/history/{_ROW}", view_func=views.history)
     app.add_url_rule("/favicon.ico", "no icon", lambda: Response(status=204))
@@ -136,6 +137,13 @@ class _Views:
                     return response
             return self._unsaved(catalogue, record)
 
+    def screenshot(self, row_id: int) -> Response:
+        with self._open_catalogue() as catalogue:
+            record = catalogue.by_id(row_id)
+            picture = record and catalogue._screenshots(record).get(request.args.get("version", 0, type=int))
+            response = copy_response(catalogue, picture) if picture else None
+        return response or abort(404, "The crawl does not keep that screenshot.")
+
     def _banner_for(self, catalogue: Catalogue, record: Record, **values: Any) -> str:
         if record.content_type not in media.HTML:
             return ""
@@ -144,7 +152,8 @@ class _Views:
         if not target and request.headers.get("Sec-Fetch-Dest") == "iframe":
             return ""
         leads_to = target and (saved_href(catalogue, target), Spelling(catalogue).shown(target))
-        return self._banner.render(record=record, leads_to=leads_to, **values).strip()
+        screenshots = catalogue._screenshots(record)
+        return self._banner.render(record=record, leads_to=leads_to, screenshots=screenshots, **values).strip()
 
     def text(self, row_id: int) -> Response:
         """A browser shows few kinds of document, so a result leads to its text."""
@@ -159,7 +168,7 @@ class _Views:
         with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
             if not ((record := catalogue.by_id(row_id)) and record.path):
                 return self._unsaved(catalogue, record)
-            values = history_of(texts, record)
+            values = history_of(texts, record) | {"screenshots": catalogue._screenshots(record)}
             return self._page("history", heading="Versions", href=partial(saved_href, catalogue), **values)
 
     def changes(self) -> Response:

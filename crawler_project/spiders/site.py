@@ -104,7 +104,7 @@ class SiteSpider(Spider):
         if capture.media_type in HTML and sampling.is_on_trial(task):
             outcome.score = await sampling.score_page(task, found._seen.capture, found._seen.facts, found.links)
         dom = found.dom and Unsaved(found.dom.capture, found.dom.facts)
-        return outcome, Unsaved(capture, found.facts, dom) if kept else None
+        return outcome, Unsaved(capture, found.facts, dom, found.screenshot) if kept else None
 
     def _note(self, outcome: Outcome, found: Findings) -> None:
         """What this answer tells of the rest of the site."""

@@ -60,6 +60,11 @@ def dom_name(url: str) -> str:
     return "dom" + file_name(url, "text/html").removeprefix("files")
 
 
+def _screenshot_name(url: str) -> str:
+    """The DOM's name with `.png` added, since to replace its extension could give two pages one name."""
+    return "screenshots" + dom_name(url).removeprefix("dom") + ".png"
+
+
 def version_name(sha256: str) -> str:
     """The path of an earlier body."""
     return f"versions/{sha256[:2]}/{sha256}"

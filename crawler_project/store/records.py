@@ -11,6 +11,7 @@ from crawler_project.web.reasons import Refusal
 from crawler_project.web.rules import Rules
 
 SERVED, RENDERED = "served", "rendered"  # the kinds of capture
+_SCREENSHOT = "screenshot"  # a third kind, which only a rendered page has
 
 
 class State(StrEnum):
@@ -129,6 +130,7 @@ class Outcome:
     has_stored_links: bool = False  # `links` came from the catalogue, and stay as they are
     score: int | None = None  # as a sample of its shape
     is_repeat: bool = False  # another URL gave the same bytes, as a counter's image does under ever new names
+    screenshot: Copy | None = None  # with `dom`
 
 
 class _Sample(NamedTuple):

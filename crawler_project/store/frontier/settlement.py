@@ -23,6 +23,10 @@ def _outdates_dom(entry: Entry, outcome: Outcome) -> bool:
     return outcome.copy is not None and outcome.copy.sha256 != entry.sha256
 
 
+def _is_new_version(entry: Entry, outcome: Outcome) -> bool:
+    return outcome.copy is not None and (outcome.copy.sha256 != entry.sha256 or _outdates_dom(entry, outcome))
+
+
 class Settlement:
     def __init__(self, ledger: Ledger, worker: int, ids: Recent[int], now: float) -> None:
         self._ledger, self._rows, self._db = ledger, ledger.rows, ledger.db
@@ -45,7 +49,7 @@ class Settlement:
         for entry, outcome in held:
             self._rows.settled.add(entry)
             self._settle(entry, outcome)
-            copies += [(entry.id, copy) for copy in (outcome.copy, outcome.dom) if copy]
+            copies += [(entry.id, copy) for copy in (outcome.copy, outcome.dom, outcome.screenshot) if copy]
             if outcome.links is not None and not outcome.has_stored_links:
                 linked[entry.id] = outcome
                 entry.read_as = outcome.read_as if outcome.copy else None
@@ -63,6 +67,7 @@ class Settlement:
             self._db, self._ledger.run, changed + [(e.id, RENDERED, digest) for e, digest, _ in outdated]
         )
         self.replaced_files += [e.dom_path for e, _, outcome in outdated if e.dom_path and not outcome.dom]
+        self._keep_screenshots({e.id: o for e, _, o in earlier if e.dom_sha256 and _is_new_version(e, o)})
         if self._ledger.plan.allow_same_answer or self._ledger.run == 1:
             return
         were_there = [(e, e.dom_sha256 or d, o) for e, d, o in earlier if e.state not in (State.GONE, State.REDIRECT)]
@@ -73,6 +78,11 @@ class Settlement:
                 if entry.hops and not outcome.location:
                     way = redirects.chain(entry, self._redirect_before, entry.hops)[1:]
                     same_answers.note_landing(self._db, [hop.id for hop in way], outcome.answer)
+
+    def _keep_screenshots(self, changed: dict[int, Outcome]) -> None:
+        """A screenshot goes with its page's version. Of a page that has not changed, the latest is kept."""
+        paths = versions._set_screenshots_aside(self._db, self._ledger.run, list(changed)) if changed else {}
+        self.replaced_files += [path for entry, path in paths.items() if not changed[entry].screenshot]
 
     def _redirect_before(self, entry: Entry) -> Entry | None:
         self._rows.load_ids([entry.parent or 0])

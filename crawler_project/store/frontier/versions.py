@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.names import dom_name, file_name, version_name
-from crawler_project.store.records import RENDERED
+from crawler_project.store.names import _screenshot_name, dom_name, file_name, version_name
+from crawler_project.store.records import _SCREENSHOT, RENDERED, SERVED
 
 
 def set_aside(db: Database, run: int, changed: Sequence[tuple[int, str, str]]) -> None:
@@ -17,14 +17,23 @@ def set_aside(db: Database, run: int, changed: Sequence[tuple[int, str, str]]) -
     )
 
 
+def _set_screenshots_aside(db: Database, run: int, entries: Sequence[int]) -> dict[int, str]:
+    """For pages that are about to get a new version. Gives the path that each screenshot had."""
+    current = f"FROM captures WHERE kind = '{_SCREENSHOT}' AND replaced = 0 AND entry IN (?)"
+    rows = db.query_in(f"SELECT entry, path, sha256 {current}", entries)
+    set_aside(db, run, [(entry, _SCREENSHOT, sha256) for entry, _, sha256 in rows])
+    db.query_in(f"DELETE {current}", [entry for entry, _, _ in rows])  # if this run had set one aside already
+    return {entry: path for entry, path, _ in rows}
+
+
 def bring_back(db: Database, bodies: Bodies, run: int, entry: int, url: str) -> list[str]:
     """Undoes what this run did to an entry's captures. Gives the files to remove once that is committed."""
-    # A first DOM has no earlier one to give way to.
-    first = "DELETE FROM captures WHERE entry = ? AND kind = ? AND replaced = 0 AND run = ? RETURNING path"
-    unwanted = [path for (path,) in db.query(first, entry, RENDERED, run)]
+    # A first DOM or screenshot has no earlier one to give way to.
+    first = "DELETE FROM captures WHERE entry = ? AND kind <> ? AND replaced = 0 AND run = ? RETURNING path"
+    unwanted = [path for (path,) in db.query(first, entry, SERVED, run)]
     earlier = "SELECT kind, content_type, path FROM captures WHERE entry = ? AND replaced = ?"
     for kind, media_type, version in db.query(earlier, entry, run):
-        path = dom_name(url) if kind == RENDERED else file_name(url, media_type)
+        path = {RENDERED: dom_name(url), _SCREENSHOT: _screenshot_name(url)}.get(kind) or file_name(url, media_type)
         where = "entry = ? AND kind = ? AND replaced = ?"
         for current, sha256 in db.query(f"SELECT path, sha256 FROM captures WHERE {where}", entry, kind, 0):
             bodies.keep_version(current, sha256)  # until the commit, the catalogue still names it
@@ -47,7 +56,7 @@ def _undo_uncommitted(db: Database, bodies: Bodies, run: int) -> None:
     """
     sql = (
         "SELECT path, sha256, size FROM entries JOIN captures ON entry = id AND replaced = 0 WHERE entries.run = ?"
-        f" AND (kind = '{RENDERED}' OR coalesce(change, '') NOT IN ('new', 'changed', 'unchanged'))"
+        f" AND (kind <> '{SERVED}' OR coalesce(change, '') NOT IN ('new', 'changed', 'unchanged'))"
     )
     for path, sha256, size in db.stream(sql, run):
         if bodies.has(version_name(sha256), size) and not bodies.load(path, sha256):

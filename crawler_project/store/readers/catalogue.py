@@ -14,7 +14,7 @@ from crawler_project.store.backends.folder import open_for_reading
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.names import version_name
-from crawler_project.store.records import RENDERED, State, header
+from crawler_project.store.records import _SCREENSHOT, RENDERED, State, header
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.text import shown_url
 from crawler_project.web.urls import Identity, route_of
@@ -190,7 +190,8 @@ class Catalogue:
         columns = ("content_type", "headers", "path", "size", "sha256", "fetched_at", "title", "noindex")
         sql = f"SELECT replaced, kind, {', '.join(columns)} FROM {table(self.db, 'captures')} WHERE entry = ?"
         found = {0: record} if record.path else {}
-        for replaced, kind, *values in self.db.query(f"{sql} AND replaced > 0 ORDER BY replaced DESC, kind", record.id):
+        sql += f" AND replaced > 0 AND kind <> '{_SCREENSHOT}' ORDER BY replaced DESC, kind"
+        for replaced, kind, *values in self.db.query(sql, record.id):
             old = dict(zip(columns, values, strict=True))
             if kind == RENDERED:
                 old = {"dom_path": old["path"], "dom_sha256": old["sha256"]} | {
@@ -200,6 +201,13 @@ class Catalogue:
                 old |= {"dom_path": None, "dom_sha256": None}
             record = found[replaced] = replace(record, **old)
         return [Version(version, replaced) for replaced, version in found.items()]
+
+    def _screenshots(self, record: Record) -> dict[int, Record]:
+        """Each as a copy that `open` takes, by the `replaced` of its version."""
+        sql = f"SELECT replaced, path, sha256 FROM {table(self.db, 'captures')} WHERE entry = ? AND kind = ?"
+        picture = replace(record, content_type="image/png", headers=None, dom_path=None)
+        rows = self.db.query(sql, record.id, _SCREENSHOT)
+        return {replaced: replace(picture, path=path, sha256=sha256) for replaced, path, sha256 in rows}
 
     def _first_rendered(self, record: Record) -> int:
         """The run of its oldest DOM. What was replaced by then had none."""
