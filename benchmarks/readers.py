@@ -132,7 +132,7 @@ READERS = {
     ),
     "likeness": Reader(_likeness, ["«<»", "«<>»", "«a »", "«a-»", "«<a »", "«<script»", "«<!--»"]),
     "tree": Reader(
-        lambda body: parse(body.decode("latin-1")),
+        lambda body: len(parse(body.decode("latin-1")).root),
         ["<a «a№ »>", "<a «<a№ »>", "«</body>a»", "«</body> »a", "«<title/a=»", "«<!--»", "«<b>»«</i>»", "«<»"],
     ),
     "flat": Reader(without_end_tags, ["«</a>»", "«</a»", "«<title»", "«<!--»", "«<xmp></xmp>»"]),

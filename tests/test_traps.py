@@ -78,7 +78,7 @@ def escaping_pager(hit):
 ], ids=["escapes again", "nests itself", "only grows", "gives the same"])  # fmt: skip
 def test_a_query_that_breeds_ends_soon(crawl, serve, shop):
     site = serve(QUIET | {"*": shop})
-    assert "MAX_QUERY_REPEATS" in crawl(site.url("/shop?x=1")).log
+    assert "MAX_QUERY_REPEATS" in crawl(site.url("/shop?x=1"), FOLLOW_VIEWS=True).log
     assert len(site.asked()) < 300
 
 

@@ -68,15 +68,14 @@ class Sampling:
         family = self._family(task.shape)
         if task.url in family.samples:
             return None
-        refusal = Refusal(Reason.VIEW, f"samples of {task.shape.partition(' ')[0]} brought nothing new")
-        if not _shapes.is_stopped(scores := family.scores()):
-            return refusal if self._is_about_to_stop(task.shape, scores) else None
+        if not (_shapes.is_stopped(scores := family.scores()) or self._is_about_to_stop(task.shape, scores)):
+            return None
         family.skipped += 1
         if family.skipped >= family.next_sample and word_of(task.shape) in ("", FILTERS):
             family.next_sample *= _WIDER
             family.samples[task.url] = _Sample(UNCOUNTED, task.referrer)
             return None
-        return refusal
+        return Refusal(Reason.VIEW, f"samples of {task.shape.partition(' ')[0]} brought nothing new")
 
     def _is_about_to_stop(self, shape: str, scores: list[int]) -> bool:
         """If the samples underway are like those so far. If they are not, the end of the run reopens the family."""

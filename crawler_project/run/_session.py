@@ -195,7 +195,7 @@ class Session:
             may_be_a_gate = capture.status not in (301, 308) or task.path or self._is_for_signing_in(target)
             return bool(may_be_a_gate) and target != f"{task.url}/"
         if capture.status == 404:  # some sites hide that a private page exists
-            return bool(site.witnesses)
+            return bool(site.witnesses and (task.path or site.shows_sign_out or site.common))
         return capture.status in (401, 403) or bool(traits and site.doubts(traits))
 
     async def _loss(self, site: _Site, task: Task, capture: Capture, traits: Traits | None, since: float) -> str | None:

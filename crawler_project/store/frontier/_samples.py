@@ -13,7 +13,7 @@ from crawler_project.web.roles import LISTED
 
 _LEFT_OUT = f"reason = '{Reason.VIEW}' AND shape IS NOT NULL"  # as in the index `left_out`
 _MOST_BEFORE = 3
-_MOST_SAMPLES = 1000  # of one family; the surest first
+_MOST_SAMPLES = 200  # of one family; the surest first
 
 
 def samples_of(db: Database, shapes: Iterable[str]) -> dict[str, dict[str, _Sample]]:
