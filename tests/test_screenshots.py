@@ -58,6 +58,12 @@ def test_canvases_and_blobs_show_in_the_mirror_and_in_serve(crawl, serve):
             assert {colour_at(picture, x, 10) for x in range(50)} == {RED}
 
 
+def test_auto_keeps_a_dom_whose_only_gain_is_a_chart(crawl, serve):
+    chart = "<canvas id=c></canvas><script>c.getContext('2d').fillRect(0, 0, 99, 99)</script>"
+    crawl(serve({"/": page(extra="<p>Sales rose in every quarter of the year.</p>" * 40 + chart)}), RENDER="auto")
+    assert b"url(data:image/png" in next(crawl.folder.glob("dom/*/*")).read_bytes()
+
+
 def test_a_screenshot_has_the_whole_page_with_its_real_images(crawl, serve):
     tall = (
         '<body style="margin:0"><img src=/{} width=50 height=50 loading=lazy style="display:block;margin-bottom:{}px">'

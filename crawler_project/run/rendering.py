@@ -26,6 +26,8 @@ _MOST_PUSHED = (10, 1, 1)
 _MORE = [words.encode(encoding) for words in ("加载更多", "載入更多", "加載更多") for encoding in ("utf-8", "gbk")]
 # A page that says this is not passed over. _press.js knows many more labels.
 _LOAD_MORE = re.compile(rb"(?i:>\s{0,80}load more\b)|" + b"|".join(map(re.escape, _MORE)))
+# A canvas or a blob, as _pictures.js embeds it. A lazy loader's placeholder is shorter.
+_EMBEDDED = re.compile(rb"""<(?:canvas|img)\s[^<>]{0,2000}?data:[\w.+/-]{1,50};base64,[\w+/]{150}""")
 
 
 class Rendering:
@@ -60,7 +62,8 @@ class Rendering:
         """A DOM that adds nothing is not kept. The note stays, for what was cut short might have added something."""
         known = set(found.links.kinds)
         rendered = await self._rendered(task, found)
-        if rendered.dom and (self._has_new_pages(rendered, known) or _has_new_text(found, rendered.dom)):
+        dom = rendered.dom
+        if dom and (self._has_new_pages(rendered, known) or _has_new_text(found, dom) or _has_new_pictures(found, dom)):
             return rendered
         return found._replace(facts=rendered.facts)
 
@@ -114,6 +117,10 @@ def _has_new_text(served: Findings, dom: Findings) -> bool:
     before = _words(decode_html(capture.body.read(), capture.header("Content-Type"), capture.url).encode())
     new = sum(map(len, set(_words(dom.capture.body.read())).difference(before)))
     return new > min(_NEW_LETTERS, _NEW_SHARE * sum(map(len, before)))
+
+
+def _has_new_pictures(served: Findings, dom: Findings) -> bool:
+    return len(_EMBEDDED.findall(dom.capture.body.read())) > len(_EMBEDDED.findall(served.capture.body.read()))
 
 
 def _words(page: bytes) -> list[str]:
