@@ -97,7 +97,7 @@ def _result(dom: bytes, problem: str | None, findings: dict[str, Any], traffic: 
         findings["scrolls"] and f"it still grew after {findings['scrolls']} scrolls to its end",
         findings["presses"] and f"it had more to press after {findings['presses']} presses",
         traffic._shortfall(),
-        "screenshot" in findings and not findings["screenshot"] and "the browser could not take its screenshot",
+        None if findings.get("screenshot", True) else "the browser could not take its screenshot",
     ]
     return Rendered(
         dom, traffic.links, problem, "; ".join(filter(None, limits)) or None, findings["unpressed"],

@@ -168,7 +168,8 @@ class _Views:
         with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
             if not ((record := catalogue.by_id(row_id)) and record.path):
                 return self._unsaved(catalogue, record)
-            values = history_of(texts, record) | {"screenshots": catalogue._screenshots(record)}
+            values = history_of(texts, record)
+            values["screenshots"] = catalogue._screenshots(record)
             return self._page("history", heading="Versions", href=partial(saved_href, catalogue), **values)
 
     def changes(self) -> Response:
