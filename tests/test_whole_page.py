@@ -162,10 +162,13 @@ def test_a_selector_is_pressed_up_to_the_limit_and_what_it_replaces_is_kept(craw
 @pytest.mark.parametrize(
     ("label", "expected"),
     [(label, True) for label in ("Delete invoice", "Show more and subscribe", "Buy now", "提交订单", "加入购物车")]
-    + [(label, False) for label in ("Load more", "How do I delete my account?", "Reviews (3)", "支付方式", "Posts")],
+    + [
+        (label, False)
+        for label in ("Load more", "How do I delete my account?", "Reviews (3)", "支付方式", "POST /jars")
+    ],
 )
 def test_a_control_is_judged_by_its_label(label, expected):
-    assert acts({"labels": [label], "names": [], "urls": [], "asks": False}) == expected
+    assert acts({"labels": [label], "names": [], "urls": [], "asks": False, "folds": True}) == expected
 
 
 def test_auto_goes_back_for_the_pages_that_it_passed_over(any_crawl, serve):

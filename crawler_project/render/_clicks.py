@@ -14,6 +14,7 @@ _BUTTONS_VERB = re.compile(
     r"|[报報]名|[注註][册冊]|上[传傳]))",
     re.I,
 )
+_OPERATION = re.compile(r"(?:post|delete)\W{0,3}/", re.I)  # a heading in the manual of an API
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _JOINS = re.compile(r"\b(?:and|then)\b|[&+,，、并並]", re.I)
 _LONGEST_COMMAND = 20  # characters; a longer label is a heading, as the questions of an FAQ are
@@ -25,11 +26,13 @@ class Control(TypedDict):
     labels: list[str]
     names: list[str]  # the programmer's: its id, classes and handler
     urls: list[str]
+    folds: bool  # it says that it opens a section
     asks: bool  # for a confirmation, or by a method that changes something
 
 
 def acts(control: Control) -> bool:
-    phrases = [part.strip() for label in control["labels"] for part in (label, *_JOINS.split(label))]
+    labels = [label for label in control["labels"] if not (control["folds"] and _OPERATION.match(label))]
+    phrases = [part.strip() for label in labels for part in (label, *_JOINS.split(label))]
     words = [word for name in control["names"] for word in _WORDS.findall(name)]
     return (
         control["asks"]

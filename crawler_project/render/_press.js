@@ -100,6 +100,7 @@ function nextControl(click) {
       labels: [labelOf(element), labelOf(button), ...attributes("aria-label", "title")].map((label) => label.slice(0, 200)),
       names: attributes("id", "class", "name", "onclick", "data-action", "data-method").map((name) => name.slice(0, 200)),
       urls: attributes("href", "data-href", "data-url", "hx-get", "hx-post").map((href) => resolved(document, href)),
+      folds: button.matches("[aria-expanded=false], summary"),
       asks: button.matches("[data-confirm], [data-turbo-confirm], [hx-confirm], [hx-delete], [hx-put], [hx-patch]"),
     };
   }
