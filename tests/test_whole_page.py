@@ -58,6 +58,10 @@ PAGES = LIB | RECYCLED | {
         "<p><template shadowrootmode=closed><b>medlar</b></template></p>"),
     "/rewritten": app(
         "onload = () => { document.write('<p>'); setTimeout(() => document.write('qui' + 'nce'), 4000) }"),
+    "/animated": app(
+        "(function draw() { dots.append('.'); requestAnimationFrame(draw) })();"
+        "onscroll = () => app.innerHTML = 'quince'",
+        "<p id=dots style=height:3000px>"),
     "/endless": app("(onscroll = () => app.insertAdjacentHTML('beforeend', '<p style=height:1100px>more'))()"),
     "/more": app(MORE % 3, "<button id=more>加载更多</button>"),
     "/ticker": app(
@@ -73,7 +77,7 @@ def rendered(request):
         yield both
 
 
-@pytest.mark.parametrize("path", ["/hostile", "/closed", "/rewritten"])
+@pytest.mark.parametrize("path", ["/hostile", "/closed", "/rewritten", "/animated"])
 def test_a_page_cannot_hide_from_our_scripts_or_break_them(rendered, path):
     assert words(*rendered, path, "quince") == ["quince"]
 
@@ -107,16 +111,16 @@ def test_a_time_out_leaves_the_dom_and_a_note(crawl, serve):
     assert re.search(f"{site.url()}: .* after 3 s.*“Load more” was not pressed", log)
 
 
-def test_endless_addresses_meet_a_guard(crawl, serve):
+def test_endless_addresses_meet_a_guard(any_crawl, serve):
     change = "history.%sState(0, '', '/%s/' + Math.random().toString(36).slice(2))"
     pushing = app(
         f"const many = location.pathname == '/p' ? 2000 : 2; for (let n = 0; n < many; n++) {change % ('push', 'p')}"
     )
     replacing = app(change % ("replace", "r"), "<a href=#top>Top</a>")
     site = serve(LIB | {"/": page("/p", "/r"), "*": lambda hit: pushing if hit.path[1] == "p" else replacing})
-    crawl(site, RENDER="auto", RENDER_TIMEOUT=120)
+    any_crawl(site, RENDER="auto", RENDER_TIMEOUT=120)
     assert [sum(path.startswith(start) for path in site.asked()) for start in ("/p/", "/r/")] == [30, 3]
-    assert set(crawl.reasons(site).values()) == {"trap-history"}
+    assert set(any_crawl.reasons(site).values()) == {"trap-history"}
 
 
 TRAPS = (

@@ -31,6 +31,8 @@ def mode(value: Any) -> str:
 def selector(value: Any) -> str:
     if "::" in values.selector(f"css:{value}"):
         raise ValueError("expected a CSS selector of an element")
+    if ":contains(" in str(value):
+        raise ValueError("a browser does not know :contains()")
     return str(value)
 
 

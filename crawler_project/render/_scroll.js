@@ -6,7 +6,7 @@ const lists = new Map(); // from an element that has lost rows, or rewritten the
 const walked = new Set(); // the boxes that hold such a list, and are gone through row by row
 const touchedRows = new WeakMap(), takenFromTheTop = new WeakSet();
 const listWatch = new MutationObserver(noteLostRows);
-let shapeAtScroll, scrolls = 0, steps = 0;
+let shapeAtScroll, callsAtScroll = 0, scrolls = 0, steps = 0;
 let isWalking = false, awaitsRows = false, hasGrown = false, hasMoreToScroll = false;
 
 const pageBox = () => document.scrollingElement ?? document.documentElement;
@@ -170,13 +170,15 @@ function extent(pageShape) {
 // Gives whether the page may have more to show after this.
 async function scrollsOn() {
   const current = extent(lastShape);
-  if (!isWalking && (current === shapeAtScroll || changes >= MOST_CHANGES)) return false;
+  // A page that never stops changing is scrolled again only if that made it ask for more.
+  const isAnimation = changes >= MOST_CHANGES && scrolls > 0 && calls === callsAtScroll;
+  if (!isWalking && (current === shapeAtScroll || isAnimation)) return false;
   if (scrolls >= MOST_SCROLLS) {
     hasMoreToScroll = hasGrown;
     return false;
   }
-  shapeAtScroll = current;
-  const callsAtScroll = calls, stepsKnown = steps, waiting = timersWaiting(), moved = (await scroll()) || steps > stepsKnown;
+  [shapeAtScroll, callsAtScroll] = [current, calls];
+  const stepsKnown = steps, waiting = timersWaiting(), moved = (await scroll()) || steps > stepsKnown;
   const isAtEnd = [...walked].every((box) => box.scrollTop >= box.scrollHeight - box.clientHeight - 1);
   if (!isWalking || isAtEnd) scrolls++;
   const hasChanged = extent(shape()) !== current;

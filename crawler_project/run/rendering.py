@@ -46,7 +46,7 @@ class Rendering:
         if task.dom_sha256 or (found.capture.body.size < 1_000_000 and looks_like_shell(body)):
             return await self._rendered(task, found)
         worker, family = self._worker, family_of(task.url, scripts)
-        if _LOAD_MORE.search(body) or await worker.in_store(_rendered.is_owed, worker.db, task.id):
+        if _LOAD_MORE.search(body) or (task.path and await worker.in_store(_rendered.is_owed, worker.db, task.id)):
             return await self._if_it_gains(task, found)
         async with self._families.trial(family) as trial:
             if not trial.wanted:
