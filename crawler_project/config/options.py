@@ -162,8 +162,6 @@ class Options:
     render_wait_for: str | None = _setting(v.optional(browser.selector), None)
     render_timeout: float = _setting(v.duration, defaults.RENDER_TIMEOUT)
     render_tabs: int = _setting(v.positive, defaults.RENDER_TABS)
-    render_click: str | None = _setting(browser._click, None)
-    screenshots: bool = _setting(v.flag, defaults.SCREENSHOTS)
     warc: bool = _setting(v.flag, defaults.WARC)
     keep_versions: int = _setting(v.count, defaults.KEEP_VERSIONS)
     allow_same_answer: bool = _setting(v.flag, defaults.ALLOW_SAME_ANSWER)
@@ -180,6 +178,8 @@ class Options:
     login_user: str | None = _setting(_login.as_written, None)
     login_pass: str | None = _setting(_login.as_written, None)
     signed_in: str | Query | None = _setting(v.optional(_login.marker), None)
+    render_click: str | None = _setting(browser._click, None)
+    screenshots: bool = _setting(v.flag, defaults.SCREENSHOTS)
 
     @classmethod
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
