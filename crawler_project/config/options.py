@@ -178,8 +178,8 @@ class Options:
     login_user: str | None = _setting(_login.as_written, None)
     login_pass: str | None = _setting(_login.as_written, None)
     signed_in: str | Query | None = _setting(v.optional(_login.marker), None)
-    render_click: str | None = _setting(browser._click, None)
     screenshots: bool = _setting(v.flag, defaults.SCREENSHOTS)
+    render_click: str | None = _setting(browser._click, None)
 
     @classmethod
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:

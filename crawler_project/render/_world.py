@@ -32,11 +32,9 @@ class World:
     @classmethod
     async def of(cls, page: playwright.Page) -> Self:
         session = await page.context.new_cdp_session(page)
-        tree, *_ = await asyncio.gather(
-            session.send("Page.getFrameTree"),
-            session.send("Page.enable"),
-            session.send("Page.addScriptToEvaluateOnNewDocument", {"source": _SOURCE, "worldName": _NAME}),
-        )
+        await session.send("Page.enable")
+        await session.send("Page.addScriptToEvaluateOnNewDocument", {"source": _SOURCE, "worldName": _NAME})
+        tree = await session.send("Page.getFrameTree")
         return cls(session, tree["frameTree"]["frame"]["id"])
 
     def forget_document(self) -> None:

@@ -46,7 +46,8 @@ class Rendering:
         if task.dom_sha256 or (found.capture.body.size < 1_000_000 and looks_like_shell(body)):
             return await self._rendered(task, found)
         worker, family = self._worker, family_of(task.url, scripts)
-        if _LOAD_MORE.search(body) or (task.path and await worker.in_store(_rendered.is_owed, worker.db, task.id)):
+        is_owed = await worker.in_store(_rendered.is_owed, worker.db, task.id) if task.path else False
+        if is_owed or _LOAD_MORE.search(body):
             return await self._if_it_gains(task, found)
         async with self._families.trial(family) as trial:
             if not trial.wanted:
@@ -109,7 +110,7 @@ def _note(result: Rendered, *, has_dom: bool) -> Refusal | None:
         Reason.CUT_SHORT: result.cut_short,
     }
     reason = next(filter(notes.get, notes), None)
-    return reason and Refusal(reason, printable("; ".join(filter(None, notes.values()))))
+    return Refusal(reason, printable("; ".join(filter(None, notes.values())))) if reason else None
 
 
 def _has_new_text(served: Findings, dom: Findings) -> bool:
