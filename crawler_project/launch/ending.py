@@ -142,7 +142,7 @@ def _unfinished(crawl: Crawl, summary: Summary) -> list[str]:
     for reason in _UNFINISHED:
         if count := sum(count for _, code, count in summary.reasons if code == reason):
             named = db.transact(partial(_noted, db, run, reason.value, _NAMED))
-            lines += [printable(f"    {urls.readable(url)}: {detail}") for url, detail in named]
+            lines += ["    " + printable(f"{urls.readable(url)}: {detail}") for url, detail in named]
             lines += [f"    and {count - _NAMED:,} more with the note {reason}; see `report`"] * (count > _NAMED)
     return ["  Pages that may not be whole:", *lines] if lines else []
 

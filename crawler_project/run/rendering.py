@@ -103,7 +103,7 @@ class Rendering:
 
 def _note(result: Rendered, *, has_dom: bool) -> Refusal | None:
     """An entry has room for one reason, so the gravest carries the details of the others."""
-    kept = "its DOM was kept as it stood" if has_dom else "it was kept as served"
+    kept = "it was kept as it stood" if has_dom else "it was kept as served"
     notes = {
         Reason.UNRENDERED: result.problem and f"{result.problem}, so {kept}",
         Reason.UNPRESSED: result.unpressed and f"“{result.unpressed}” was not pressed",
