@@ -17,11 +17,13 @@ from crawler_project.content.text.model import MainText
 from crawler_project.errors import BadSetting
 from crawler_project.export import FORMS
 from crawler_project.export.outcome import Exported, still_queued
+from crawler_project.search._passages import LEAST_SIZE, SIZE, Passage, divided, passages_of
 from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store.last_settings import read_last
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
+from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT
 from crawler_project.store.readers.selection import Selection
 from crawler_project.web import urls
 from crawler_project.web.selectors import MAX_SELECTED, Query, compile_fields, compile_selector
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from crawler_project.records.reader import Records
     from crawler_project.records.recipe import Recipe
     from crawler_project.report.report import Report
+    from crawler_project.search._asking import Answers, Asker
     from crawler_project.search.results import Results
     from crawler_project.store._prune.removal import Pruned
     from crawler_project.store._texts.reader import Texts
@@ -72,6 +75,7 @@ class Site:
     def __init__(self, catalogue: Catalogue, progress: Meter = no_progress, database_url: str | None = None) -> None:
         self.catalogue, self._progress, self._database_url = catalogue, progress, database_url
         self._opened_texts: Texts | None = None
+        self._askers: dict[int, Asker] = {}  # by the size of their passages
         self._closed = False
 
     def __enter__(self) -> Self:
@@ -197,6 +201,44 @@ class Site:
         index = Index(self.catalogue.folder)
         return index.read_fresh(self.catalogue, lambda db: search(db, words, limit, noindex=noindex), self._progress)
 
+    def ask(
+        self, question: str, limit: int = 5, *, size: int = SIZE, noindex: bool = False,
+        only: Patterns = None, exclude: Patterns = None,
+    ) -> list[Passage]:  # fmt: skip
+        """The passages that answer best, the best first. Builds or updates their index if need be."""
+        answers = self._answers(question, limit, size=size, noindex=noindex, only=only, exclude=exclude)
+        if answers.withheld:
+            logger.warning("A page that is marked noindex has a better passage; noindex=True includes such pages.")
+        return answers.passages
+
+    def _answers(
+        self, question: str, limit: int, *, size: int, noindex: bool, only: Patterns, exclude: Patterns
+    ) -> "Answers":
+        from crawler_project.api._unique import copies_in
+        from crawler_project.search._asking import Asker
+
+        if type(limit) is not int or limit < 0:
+            raise BadSetting("The limit must be 0 or more.")
+        if _checked_size(size) not in self._askers:
+            self._askers[size] = Asker(self.catalogue.folder, size, copies_in)
+        part = self._part(only, exclude, unique=False)
+        pages = part.ids if isinstance(part, Selection) else None
+        return self._askers[size].ask(self.catalogue, question, limit, self._progress, noindex=noindex, pages=pages)
+
+    def chunks(self, size: int = SIZE, *, only: Patterns = None, exclude: Patterns = None) -> Iterator[Passage]:
+        """The passages of the pages and documents that are still on the site, in order. Copies count once."""
+        return self._chunks(_checked_size(size), self._part(only, exclude, unique=True))
+
+    def _chunks(self, size: int, part: Catalogue) -> Iterator[Passage]:
+        count = part.count(f"{HAS_TEXT} AND {IS_CURRENT}")
+        with (
+            self._progress(count, "Dividing") as advance,
+            closing(divided(self._texts, corpus.current_texts(part), count, passages_of, size)) as pages,
+        ):
+            for _, passages in pages:
+                yield from passages
+                advance()
+
     def diff(self, url: str | None = None) -> Iterator["Change"]:
         """What the latest run changed in the main text, of every page and document or of one."""
         from crawler_project.history.changes import changes, record_at
@@ -263,6 +305,12 @@ class Site:
         catalogue = corpus.open_catalogue(self.catalogue.folder, self._database_url, selector)
         self.close()
         self.catalogue, self._opened_texts, self._closed = catalogue, None, False
+
+
+def _checked_size(size: int) -> int:
+    if type(size) is not int or size < LEAST_SIZE:
+        raise BadSetting(f"The size of a passage must be a whole number of characters, {LEAST_SIZE} or more.")
+    return size
 
 
 def _patterns(option: str, given: str | Sequence[str]) -> Sequence[re.Pattern[str]]:

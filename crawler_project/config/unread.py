@@ -84,7 +84,8 @@ logger = logging.getLogger(__name__)
 
 _READ_BY_ALL = ("OUTPUT_DIR", "DATABASE_URL", "CONFIG", "LOG_ENABLED", "LOG_LEVEL")
 _READ_BY = {
-    "CONTENT_SELECTOR": ("search", "diff", "serve", "report", "export markdown", "export jsonl"),
+    "CHUNK_SIZE": ("ask", "serve", "mcp", "export chunks"),
+    "CONTENT_SELECTOR": ("search", "ask", "diff", "serve", "report", "export markdown", "export jsonl"),
     "EXTRACT": ("export jsonl",),
     "RECORDS": ("export records",),
 }

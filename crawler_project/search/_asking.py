@@ -37,7 +37,9 @@ class Asker:
         *, noindex: bool = False, pages: Collection[int] | None = None,
     ) -> Answers:  # fmt: skip
         """Builds or updates the index if need be. `pages` has the ids of those that may answer."""
-        return self._index.read_fresh(catalogue, lambda db: self._answers(db, question, limit, noindex, pages), progress)
+        return self._index.read_fresh(
+            catalogue, lambda db: self._answers(db, question, limit, noindex, pages), progress
+        )
 
     def _answers(
         self, db: sqlite3.Connection, question: str, limit: int, noindex: bool, pages: Collection[int] | None

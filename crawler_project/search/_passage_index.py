@@ -103,7 +103,11 @@ class PassageIndex(Index):
 
 def readable(passage: Passage) -> str:
     """Its text with no marks, and without the headings that begin it."""
-    blocks = [block for block in blocks_of(passage.text) if block.kind != "heading" or block.heading[1] not in passage.headings]
+    blocks = [
+        block
+        for block in blocks_of(passage.text)
+        if block.kind != "heading" or block.heading[1] not in passage.headings
+    ]
     return "\n".join(line for block in blocks for line in readable_lines(block))
 
 
@@ -173,7 +177,8 @@ class Listing:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.edition = tables.edition(db)
         columns = ("passages.id", "page", "length", "digest", "hidden", "leader")
-        sql = f"SELECT {', '.join(f'group_concat({name})' for name in columns)} FROM passages JOIN pages ON page = pages.id"
+        lists = ", ".join(f"group_concat({name})" for name in columns)
+        sql = f"SELECT {lists} FROM passages JOIN pages ON page = pages.id"
         table = np.array([_numbers(column) for column in db.execute(sql).fetchone()])
         self.rows, self.pages, self.lengths, self.digests, hidden, self.leaders = table[:, np.argsort(table[0])]
         self.noindex = hidden.astype(bool)

@@ -32,16 +32,19 @@ class Unusable(CrawlError):
 class Index:
     """Any number of threads and processes may read it. One at a time updates it."""
 
+    # Another index has its own of these two, and of `_create`, `_stamp_of` and `_update`.
+    _NAME, _VERSION = "search.db", tables.VERSION
+
     def __init__(self, folder: Path) -> None:
         if not os.access(folder, os.W_OK):
             self._scratch = tempfile.TemporaryDirectory(prefix="sitecrawl-")  # removed with this object
             folder = Path(self._scratch.name)
-        self._path = folder.resolve() / "search.db"
+        self._path = folder.resolve() / self._NAME
 
     def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Runs `work` on one state of the index, however stale. Raises Unusable."""
         with self._connection("rw") as db, tables.transaction(db):
-            if not tables.is_of_this_version(db):
+            if not tables.is_of_this_version(db, self._VERSION):
                 raise Unusable(f"{self._path} is of another version.")
             return work(db)
 
@@ -64,7 +67,16 @@ class Index:
 
     def is_current(self, catalogue: Catalogue) -> bool:
         """Raises Unusable."""
-        return self.read(tables.stamp) == stamp_of(catalogue)
+        return self.read(tables.stamp) == self._stamp_of(catalogue)
+
+    def _create(self, db: sqlite3.Connection) -> None:
+        tables.create(db)
+
+    def _stamp_of(self, catalogue: Catalogue) -> str:
+        return stamp_of(catalogue)
+
+    def _update(self, db: sqlite3.Connection, catalogue: Catalogue, progress: Meter) -> None:
+        update(db, catalogue, progress)
 
     def _refresh(self, catalogue: Catalogue, progress: Meter) -> None:
         if not self.is_current(catalogue):
@@ -75,14 +87,14 @@ class Index:
         if not self.is_current(catalogue):
             with self._connection("rw") as db:
                 db.execute("PRAGMA synchronous = NORMAL")
-                update(db, catalogue, progress)
+                self._update(db, catalogue, progress)
         return self.read(work)
 
     def _start_over(self) -> None:
         for suffix in ("", "-wal", "-shm"):
             Path(f"{self._path}{suffix}").unlink(missing_ok=True)
         with self._connection("rwc") as db:
-            tables.create(db)
+            self._create(db)
 
     @contextmanager
     def _lock(self, progress: Meter) -> Iterator[None]:

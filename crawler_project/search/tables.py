@@ -93,8 +93,8 @@ def _post(db: sqlite3.Connection, page_id: int, body: str, fields: list[str], co
         db.execute(f"INSERT INTO {table} ({table}, rowid, {columns}) VALUES ({', '.join('?' * len(row))})", row)
 
 
-def is_of_this_version(db: sqlite3.Connection) -> bool:
-    return bool(db.execute("PRAGMA user_version").fetchone()[0] == VERSION)
+def is_of_this_version(db: sqlite3.Connection, version: int = VERSION) -> bool:
+    return bool(db.execute("PRAGMA user_version").fetchone()[0] == version)
 
 
 def stamp(db: sqlite3.Connection) -> str:
