@@ -213,3 +213,60 @@ def test_an_applications_furniture_goes_in_any_language(html):
 
 def test_other_sites_keep_what_they_give_a_wikis_names():
     assert "line 3" in read_page("<h1>Error</h1><p>It failed.<div class=trace>line 3</div>", URL).text
+
+
+WAITING = "<!--$?--><template id=B:{}></template>{}<!--/$-->"
+
+
+@pytest.mark.parametrize("html", [
+    f"<main><p>a</p>{WAITING.format(0, 'Loading…')}<p>d</p></main><div hidden id=S:0><p>b<p>c</div>",
+    f"<main><p>a</p>{WAITING.format(0, '<!--$--><p>Loading</p><!--/$--><p>Wait</p>')}<p>d</p></main>"
+    f"<div hidden id=S:0><p>b</p>{WAITING.format('a', '<p>Loading</p>')}</div>"
+    '<div hidden id=S:a><template id="P:b"></template></div><div hidden id=S:b><p>c</div>',
+    '<p>a</p><template id="pl-0-1"></template>Loading<!--pl-0-1--><p>d</p><template id=0-1><p>b<p>c</template>',
+    "<p>a</p><x-y><template shadowrootmode=open><p>b</p></template><p>c</p></x-y><template>no</template><p>d",
+    f"<p>a</p>{WAITING.format(0, '<p>b</p>')}<div id=S:1><p>c</p>{WAITING.format(1, '<p>d</p>')}</div>",
+], ids=["react", "nested", "solid", "shadow", "never-sent"])  # fmt: skip
+def test_a_streamed_page_is_read_as_the_browser_puts_it_together(html):
+    assert lines(html) == ["a", "b", "c", "d"]
+
+
+def test_a_shop_loses_its_controls_and_keeps_every_price():
+    cards = "".join(
+        f"<li><h2><a href=/{n}>Pot {n}</a></h2><p>$9<p>In stock<p><a href=/cart/{n}>Add to cart</a><input name=n>"
+        for n in range(9)
+    )
+    html = f"""<p>Free delivery</p><h1>Pots</h1><div class=wide><p>{STORY[0]}</div><div class=narrow><p>{STORY[0]}</div>
+    <div><p><input type=checkbox>Red<p><input type=checkbox>Blue</div><div class=size-modal><p>Choose</div>
+    <ul>{cards}</ul><div><h2>Related work</h2><p>{STORY[1]}</div><div><h2>You may also like</h2>{links("cup")}</div>"""
+    entries = [line for n in range(9) for line in (f"Pot {n}", "$9", "In stock")]
+    assert lines(html) == ["Pots", STORY[0], *entries, "Related work", STORY[1]]
+
+
+@pytest.mark.parametrize(("title", "reviews"), [("Pot", 0), ("Reviews of the pot", 15)])
+def test_reviews_go_unless_the_page_is_about_them(title, reviews):
+    said = paragraphs(*(f"Good {n}" for n in range(15)))
+    found = lines(f"<title>{title}</title><h1>Pot</h1>{paragraphs(*STORY)}<div id=reviews>{said}</div>")
+    assert found == ["Pot", *STORY, *(f"Good {n}" for n in range(reviews))]
+
+
+def test_a_forum_keeps_each_post_with_its_name_and_date():
+    posts = [("ann", "Why?"), ("陈", STORY[0]), ("ann", "+1"), ("bob", STORY[1]), ("陈", "顶"), ("ann", "顶")]
+    html = "".join(
+        f"""<div class=post><div class=side><p><a href=/user/{who}>{who}</a><p>Member<p>Posts: {n}7</div>
+        <div class=when>2031-04-0{n + 1}</div><div class=text><p>{words}</div><div class=signature>Carpe diem</div>
+        <div class=tools><a href=/reply/{n}>Reply</a></div></div>"""
+        for n, (who, words) in enumerate(posts)
+    )
+    wanted = [line for n, (who, words) in enumerate(posts) for line in (who, f"2031-04-0{n + 1}", words)]
+    assert lines(f"<h1>Kilns</h1>{html}", "http://a.test/forum/1") == ["Kilns", *wanted]
+
+
+def test_text_that_follows_a_main_element_closed_too_soon_stays():
+    story = [prose(n) for n in range(9)]
+    assert lines(f"<main><h1>Kilns</h1></main><div>{paragraphs(*story)}</div>") == ["Kilns", *story]
+
+
+def test_a_short_piece_of_news_introduces_no_headlines():
+    html = f"<div><h1>窑</h1><div>2031年4月5日</div><div>{paragraphs(STORY[0], '完。')}</div></div>{links('news', 30)}"
+    assert STORY[0] in lines(html) and "news number 1" not in lines(html)

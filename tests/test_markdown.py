@@ -68,6 +68,9 @@ CASES = {
     "permalinks": ("<h2 id=a>A<a class=headerlink href=#a>Link</a></h2><h3><a href=#b>B</a> <a href=#b>#</a></h3>",
                    "## A\n\n### B"),
     "emphasis": ("<b>a </b>b <b>注意：</b>烫 <i>(c)</i>d <del>e</del>", "**a** b **注意**：烫 (c)d ~~e~~"),
+    "emphasis in Chinese": (
+        "他说<b>“小心”</b>就走<span><strong>《茶经》有云：</strong></span><span>烫</span>，<b>慢。</b>",
+        "他说“**小心**”就走《**茶经》有云**：烫，**慢。**"),
     "links": ("<a href='../a (1)#x'>[a]</a> <a href='javascript:go()'>b</a>!<a href=/>c</a>",
               "[\\[a\\]](http://a.test/a%20%281%29#x) b\\![c](http://a.test/)"),
     "a card": ("<a href=/x> <div><h2>A</h2><p>b</p></div></a>", "## [A](http://a.test/x)\n\nb"),

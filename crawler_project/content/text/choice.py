@@ -1,20 +1,24 @@
 """Chooses a page's main text: every page loses its surroundings, and an article also what trims it."""
 
-from crawler_project.content.text import article, genre, surroundings
+from crawler_project.content.text import _thread, article, genre, surroundings
+from crawler_project.content.text._clutter import drop_clutter, drop_copies
 from crawler_project.content.text._wikis import drop_furniture
 from crawler_project.content.text.metadata import Stated
 from crawler_project.content.text.names import Kind
-from crawler_project.content.text.paragraphs import Paragraph, holders, paragraphs, remaining
+from crawler_project.content.text.paragraphs import Paragraph, holders, paragraphs, remaining, totals
 from crawler_project.content.text.template import drop_template
-from crawler_project.content.text.tree import Element, erase, holds, lineage, size_of
+from crawler_project.content.text.tree import Element, erase, holds, lineage, link_share, size_of
 
 
 def main_parts(root: Element, url: str, page: Stated, template: frozenset[int]) -> list[Element]:
     """The elements to read, in order. Empties what is not wanted inside them."""
     drop_furniture(root, page.generator)
     choice = _Choice(surroundings.main_part(root), url, page, template)
-    may_be_article = not (genre.is_collection(page, url) or genre.is_manual(choice.main, page, url))
-    return (may_be_article and choice.as_article()) or choice.as_whole()
+    if genre._is_thread(page, url):
+        return choice.as_thread()
+    if genre.is_manual(choice.main, page, url):
+        return choice.as_whole()
+    return (not page.collection and choice.as_article()) or choice.as_listing()
 
 
 class _Choice:
@@ -34,11 +38,22 @@ class _Choice:
         drop_template(self.main, self._template)
         return [self.main]
 
+    def as_listing(self) -> list[Element]:
+        self.as_whole()
+        drop_clutter(self.main, self._headline, self._page)
+        return [self.main]
+
+    def as_thread(self) -> list[Element]:
+        self.as_listing()
+        _thread.drop_furniture(self.main)
+        return [self.main]
+
     def as_article(self) -> list[Element]:
         """Gives nothing, and erases nothing, if the page is no article."""
         found = paragraphs(self.main)
         boxes = holders(self.main, found)
         trimmings = list(article.trimmings(boxes))
+        trimmings = self._lesser(trimmings, found)
         doubted = {*self._suspects, *trimmings} - self._kept
         core = article.densest(self.main, found, doubted)
         if core is None or self._is_aside(core):
@@ -48,11 +63,18 @@ class _Choice:
             return []
         article.drop_around(self._suspects, trimmings, self._kept)
         body = article.extent(self.main, core, remaining(self.main, found))
+        whole = size_of(body)
         rest = article.trimmings(element for element in body.iterdescendants() if element not in boxes)
-        article.drop_around((), list(rest), self._kept)
+        article.drop_around((), [element for element in rest if size_of(element) * 2 < whole], self._kept)
         drop_template(body, self._template)
+        drop_copies(body, remaining(body, found))
         article.drop_pointers(body, remaining(body, found), self._url)
         return [body] if self._headline is None or body in lineage(self._headline) else [self._headline, body]
+
+    def _lesser(self, trimmings: list[Element], found: list[Paragraph]) -> list[Element]:
+        """A box that has most of the page's prose is no trimming, whatever its name: "paywall", "read-more"."""
+        prose = totals(self.main, found, lambda paragraph: paragraph.prose)
+        return [box for box in trimmings if prose[box] <= 0.6 * prose[self.main] or link_share(box) > 0.1]
 
     def _is_aside(self, core: Element) -> bool:
         """On a page with little text of its own, the most prose may be a comment or a cookie notice."""

@@ -34,7 +34,11 @@ def is_manual(main: Element, page: Stated, url: str) -> bool:
 
 
 def is_collection(page: Stated, url: str) -> bool:
-    return page.collection or bool(_FORUM_MAKERS.search(page.generator) or _FORUM_URL.search(url))
+    return page.collection or _is_thread(page, url)
+
+
+def _is_thread(page: Stated, url: str) -> bool:
+    return bool(_FORUM_MAKERS.search(page.generator) or _FORUM_URL.search(url))
 
 
 def is_article(page: Stated, core: Element, found: list[Paragraph]) -> bool:
@@ -43,6 +47,10 @@ def is_article(page: Stated, core: Element, found: list[Paragraph]) -> bool:
         return True
     if any(box.tag == "article" or _ARTICLE_BODY.search(box.get("class", "")) for box in lineage(core)):
         return True
+    return _has_dateline(core, found)
+
+
+def _has_dateline(core: Element, found: list[Paragraph]) -> bool:
     inside = set(core.iter())
     start = next((n for n, paragraph in enumerate(found) if paragraph.prose and paragraph.block in inside), 0)
     opening = found[max(0, start - _NEAR) : start + 1]
@@ -64,6 +72,8 @@ def is_introduction(core: Element, found: list[Paragraph], doubted: Collection[E
     inside = set(core.iter())
     last = max(number for number, paragraph in enumerate(found) if paragraph.block in inside)
     rest = [line for line in found[last + 1 :][:200] if not any(box in doubted for box in lineage(line.block))]
+    if _has_dateline(core, found) and sum(line.prose for line in rest) < amount:
+        return False  # a short piece of news, and the site's other headlines
     rows = Counter(box.getparent() for box in {box for line in rest for box in lineage(line.block)[:4]})
     is_labelled = bool(rest) and rest[0].block.tag in HEADINGS and not rest[0].linked
     return not is_labelled and max(rows.values(), default=0) >= _FEWEST_ENTRIES and sum(p.size for p in rest) > amount

@@ -19,6 +19,8 @@ MAX_MARKED = 5000  # headings or terms of one page
 _MAX_LINKED = 64_000_000  # characters of URLs, which a long base multiplies
 _SUBJECT = re.compile(r"[^(（:：]{0,60}")  # a definition or a signature names its subject first
 _ORDINAL = re.compile("st|nd|rd|th|er|re|e|[®™©ºª°*†‡]+|\\[.*\\]")
+_PLAIN = ("span", "font", "u")  # they write no mark of their own
+_WRAPPERS = 5
 _FIGURES = "0123456789+-−=()"
 _SCRIPTS = {
     "sub": ("_", str.maketrans(_FIGURES, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")),
@@ -55,7 +57,7 @@ class InlineRenderer:
         mark = "**" if tag in ("b", "strong") else "~~" if tag in ("del", "s", "strike") else "*"
         started = out.start_style(mark)
         yield
-        out.end_style(mark, started, element.tail or "")
+        out.end_style(mark, started, element.tail or _text_after(element))
 
     def _script(self, element: Element) -> Steps:
         """A subscript or a superscript. Plain text must not read 10⁶ as 106 either."""
@@ -151,6 +153,18 @@ class InlineRenderer:
     def _line_break(self, element: Element) -> Steps:
         self._out.line_break()
         return None
+
+
+def _text_after(element: Element) -> str:
+    """The start of what follows it on its line, however editors have wrapped each in a `span`."""
+    for _ in range(_WRAPPERS):
+        if element.tail:
+            return element.tail
+        if (following := element.getnext()) is not None:
+            return next(following.itertext(), "") if following.tag in _PLAIN else ""
+        if (element := element.getparent()) is None or element.tag not in _PLAIN:
+            break
+    return ""
 
 
 def _spans_lines(code: Element) -> bool:

@@ -39,10 +39,15 @@ _TRIMMING = frozenset({
     "subscription", "signup", "promo", "promotion", "sponsor", "sponsored", "advertising", "popular", "trending",
     "mostread", "mostviewed", "morestories", "morenews", "morefrom", "readmore", "readnext", "readalso", "teaser",
     "byline", "author", "bio", "meta", "metadata", "dateline", "date", "time", "timestamp", "tag", "categories",
-    "caption", "credit", "copyright", "disclaimer", "widget", "sidebar", "aside", "rail", "footer", "banner", "modal",
+    "caption", "credit", "copyright", "disclaimer", "sidebar", "aside", "rail", "footer", "banner", "modal",
     "popup", "overlay", "cookie", "consent", "login", "paywall", "cta", "print", "prev", "previous", "next", "gallery",
     "slideshow", "carousel", "breadcrumb", "toolbar", "tool", "follow", "nocontent", "noprint", "sronly",
     "screenreader", "visuallyhidden",
+})  # fmt: skip
+_FILTERS = frozenset({"filter", "facet", "refinement"})
+_ASIDES = _FILTERS | frozenset({
+    "review", "modal", "popup", "dropdown", "drawer", "flyout", "popover", "tooltip",
+    "related", "similar", "recommended", "recommendation", "upsell", "signature", "newsletter", "disclaimer",
 })  # fmt: skip
 _CONTENT = {"content", "main", "post"}  # beside these, a name tells of a neighbour: class="content sidebar"
 # Blogs give a post a class for each of its subjects, and layouts one for each thing that they make room for.
@@ -97,6 +102,13 @@ def _meaning_of_one(name: str) -> tuple[Kind, bool]:
     if not known or _INCIDENTAL.match(name):
         return _NO_MEANING
     return max(known)[0], any(trims for _, trims in known)
+
+
+@lru_cache(maxsize=16384)
+def _asides(names: str) -> frozenset[str]:
+    """Those of their words that name what stands beside the matter of a page of any kind but a manual."""
+    said = " ".join(name for name in names[:_LONGEST].split() if not _INCIDENTAL.match(name))
+    return _ASIDES.intersection(word.removesuffix("s") for word in _WORD.findall(_CAMEL.sub(" ", said).lower()))
 
 
 @lru_cache(maxsize=1024)

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from lxml import etree
 
 from crawler_project.content.text import escaping, surroundings, targets
+from crawler_project.content.text._streamed import assembled
 from crawler_project.content.text.choice import main_parts
 from crawler_project.content.text.metadata import fact, stated
 from crawler_project.content.text.model import MainText, Unreadable
 from crawler_project.content.text.render import render
-from crawler_project.content.text.tree import BLOCKS, Element, parse
+from crawler_project.content.text.tree import BLOCKS, Element
 from crawler_project.web._html import whole
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def read_page(
 ) -> MainText:
     """`selector` decides where it matches any text. `template` comes from `learn_template`."""
     try:
-        root = parse(html)
+        root = assembled(html)
         page, base = stated(root, html), _base(root, url)
         selected = _selected(root, selector) if selector else []
         surroundings.drop_unseen(root)
@@ -45,7 +46,7 @@ def read_page(
         if not text.markdown:
             text = render(main_parts(root, url, page, template), base, lazy)
         if not text.text:  # the surroundings are all that there is
-            root = parse(html)
+            root = assembled(html)
             surroundings.drop_unseen(root)
             text = text if text.markdown else render([root], base, lazy)
         return replace(text, **page.facts)

@@ -27,6 +27,10 @@ class Paragraph:
             self.linked += amount
 
     @property
+    def text(self) -> str:
+        return " ".join(" ".join(self.pieces).split())
+
+    @property
     def prose(self) -> int:
         """The size of its own words, if it is long enough to be a sentence and is not a link."""
         own = self.size - self.linked

@@ -15,6 +15,7 @@ from crawler_project.content.text.tree import (
     erase,
     erase_all,
     holds,
+    lineage,
     link_share,
     size_of,
     text_of,
@@ -41,6 +42,9 @@ LONGEST_NOTICE = 1500
 
 def drop_unseen(root: Element) -> None:
     keep_tex_scripts(root)
+    for template in root.iter("template"):
+        if template.get("shadowrootmode"):  # a browser shows it with no script
+            template.tag = "div"
     erase_all(root, *_NOT_TEXT)
     for element in root.iter("noframes"):  # the parser leaves its markup as text
         element.text = one_line(unescape(_TAG.sub(" ", element.text or "")))
@@ -67,8 +71,20 @@ def main_part(root: Element) -> Element:
     by_role = (attribute.getparent() for attribute in _MAIN(root))
     marked = list(filter(_has_text, dict.fromkeys([*root.iter("main"), *by_role])))
     if marked and all(marked[0] in other.iterancestors() for other in marked[1:]):
-        return marked[0]
+        return root if _is_misplaced(marked[0]) else marked[0]
     return root
+
+
+def _is_misplaced(main: Element) -> bool:
+    """Some templates close it too soon, and the page's own paragraphs follow."""
+    if (size := size_of(main)) > LONGEST_NOTICE:
+        return False
+    following = (box for outer in lineage(main) for box in outer.itersiblings("div", "section", "article"))
+    own = (box for box in following if not kind_of(names_of(box)))
+    prose = sum(
+        size_of(line) for box in own for line in box.iter("p") if not within(line, "footer", "aside", "nav", "p")
+    )
+    return prose > max(LONGEST_NOTICE, 4 * size)
 
 
 def _has_text(element: Element) -> bool:

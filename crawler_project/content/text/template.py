@@ -9,10 +9,11 @@ from itertools import takewhile
 from lxml import etree
 
 from crawler_project.content.text import surroundings
+from crawler_project.content.text._streamed import assembled
 from crawler_project.content.text.model import Unreadable
 from crawler_project.content.text.paragraphs import Paragraph, paragraphs, totals
 from crawler_project.content.text.tables import is_layout
-from crawler_project.content.text.tree import HEADINGS, Element, erase, holds, lineage, parse
+from crawler_project.content.text.tree import HEADINGS, Element, erase, holds, lineage
 
 FEWEST_PAGES = 5
 _SHARE = 0.6  # of the pages, that must have a paragraph
@@ -31,7 +32,7 @@ _MAY_VARY = re.compile(r"\d|Mon|Tue|Wed|Thu|Fri|Sat|Sun")  # each of those has o
 def fingerprints(html: str) -> set[int]:
     """One for each paragraph. They are the same in every process, and fit a signed 64-bit column."""
     try:
-        root = parse(html)
+        root = assembled(html)
     except Unreadable:
         return set()
     surroundings.drop_unseen(root)
@@ -54,7 +55,7 @@ def without_stamps(text: str) -> str:
 
 
 def _fingerprint(paragraph: Paragraph) -> int:
-    text = " ".join(" ".join(paragraph.pieces).split())
+    text = paragraph.text
     if len(text) < _SMALL:
         text = without_stamps(text)
     key = f"{paragraph.block.tag} {text}".encode()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from crawler_project.content.text import escaping
 
 _BREAK = "\0"  # a line break within a paragraph; crawled text has lost its controls
+_PUNCTUATION = "：，。．！？；、…—–·～“”‘’「」『』《》〈〉（）【】〔〕［］％«»\"':,.?%"  # none of it is markup
 _MAX_INDENTS = 16  # each is repeated on every line within it
 
 
@@ -108,12 +109,19 @@ class Writer:
         if pieces is not self.pieces or (self._link and self._link[0] > start):
             return
         before, inner, after = self._take(start)
-        if following[:1].isalnum() and inner.endswith(tuple("：，。！？；、")):
-            inner, after = inner[:-1], inner[-1] + after
+        # A mark between a letter and punctuation does nothing, and Chinese puts no space there. So it moves inward.
+        if (after or following)[:1].isalnum():
+            bare = inner.rstrip(_PUNCTUATION)
+            inner, after = bare, inner[len(bare) :] + after
+        if (before or (pieces[-1] if pieces else ""))[-1:].isalnum():
+            bare = inner.lstrip(_PUNCTUATION)
+            before, inner = before + inner[: len(inner) - len(bare)], bare
         previous = before or (pieces[-1] if pieces else "")
         opens = (inner[:1].isalnum() or not previous[-1:].isalnum()) and not previous.endswith("*")
         closes = inner[-1:].isalnum() or not (after or following)[:1].isalnum()
-        shown = inner and opens and closes and _BREAK not in inner
+        shown = (
+            inner and inner == inner.strip() and not inner.endswith("\\") and opens and closes and _BREAK not in inner
+        )
         self._put(f"{before}{mark}{inner}{mark}{after}" if shown else before + inner + after)
 
     def _take(self, start: int) -> tuple[str, str, str]:
