@@ -1,7 +1,9 @@
 """The text of documents, and the reason where there is none."""
 
 import io
+import re
 import sys
+import zipfile
 from datetime import datetime
 
 import pytest
@@ -99,6 +101,97 @@ def test_markdown_is_written_anew():
 
 def test_csv_is_a_table():
     assert read('名称;b\n"1;\n2";3\n'.encode(), "text/csv").markdown == "| 名称 | b |\n| --- | --- |\n| 1;<br>2 | 3 |"
+
+
+@pytest.mark.parametrize("start", ["", "Prices, in euros\r\n\r\n", "sep=;\r\n"])
+def test_csv_as_it_is_saved(start):
+    long = "word " * 40_000 + "end"
+    assert read(f'{start}a;b\r\n1,5;"{long}"\r\n2;3'.encode(), "text/csv").text.endswith(f"a\tb\n1,5\t{long}\n2\t3")
+
+
+@pytest.mark.parametrize("media_type", ["text/plain", "text/markdown", "text/csv"])
+@pytest.mark.parametrize(("encoding", "mentioned"), [("utf-8", "gbk"), ("gbk", "utf-8")])
+def test_a_text_that_mentions_a_charset_declares_none(media_type, encoding, mentioned):
+    sentence = "我们在这里介绍如何声明网页的编码"
+    assert sentence in read(f"`<meta charset={mentioned}>` {sentence}".encode(encoding), media_type).text
+
+
+def edited(body, edit):
+    """`edit` gives a member's new content, or None to leave it out."""
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        members = {name: edit(name, archive.read(name)) for name in archive.namelist()}
+    return zipped({name: content for name, content in members.items() if content is not None})
+
+
+def sheet_of(value, code):
+    book, packed = Workbook(), io.BytesIO()
+    book.active["A1"], book.active["A1"].number_format = value, code
+    book.create_sheet("second")["A1"] = "last"
+    book.save(packed)
+    return packed.getvalue()
+
+
+SHOWN = [
+    (0.125, "0.0%", "12.5%"), (2450.5, '"€"#,##0.00', "€2,450.50"), (420, "00000", "00420"), (2.675, "0.00", "2.68"),
+    (-1234.5, "[$¥-804]#,##0.00", "-¥1,234.50"), (-5, "#,##0_);[Red](#,##0)", "(5)"), (0, '0;-0;"nil"', "nil"),
+    (-0.001, "0.0", "0.0"), (12345678, '0.0,,"M"', "12.3M"), (99999, "0.00E+00", "1.00E+05"), (1.25, "# ?/?", "1 1/4"),
+    (5551234, "[<=9999999]###-####;(###) ###-####", "555-1234"), ("a", '@" kg"', "a kg"), (True, "General", "TRUE"),
+    (45000, 'yyyy"年"m"月"d"日" aaaa', "2023年3月15日 星期三"), (45000.6, "d-mmm-yy h:mm AM/PM", "15-Mar-23 2:24 PM"),
+    (1.5, "[h]:mm", "36:00"), (0.25, "hh:mm:ss.0", "06:00:00.0"), (45000, "mm-dd-yy", "2023-03-15"), (3, "0/0/", "3"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("value", "code", "shown"), SHOWN)
+def test_a_cell_is_read_as_it_is_shown(value, code, shown):
+    assert read(sheet_of(value, code), XLSX).text.split("\n")[1] == shown
+
+
+def test_a_chinese_date_format_that_has_only_a_number():
+    body = edited(sheet_of(45000, "0.00"), lambda name, part: part.replace(b'numFmtId="2"', b'numFmtId="31"'))
+    assert "2023年3月15日" in read(body, XLSX).text
+
+
+def test_strict_ooxml_is_read():
+    def strict(name, part):
+        return re.sub(
+            rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006", rb"purl.oclc.org/ooxml/\1", part
+        )
+
+    assert read(edited(sheet_of(0.5, "0%"), strict), XLSX).text == "Sheet\n50%\nsecond\nlast"
+
+
+def maths(name, **parts):
+    return f"<{name}>{''.join(f'<{part}><r><t>{text}</t></r></{part}>' for part, text in parts.items())}</{name}>"
+
+
+def test_equations_are_tex():
+    start = '<oMath xmlns="http://schemas.openxmlformats.org/officeDocument/2006/math">'
+    inline = start + maths("f", num="1%", den="&lt;k") + maths("rad", deg="", e="x") + "</oMath>"
+    alone = f"<oMathPara>{start}{maths('nary', sub='0', sup='', e='y')}{maths('d', e='z')}</oMath></oMathPara>"
+    paragraphs = f"<p><r><t>So </t></r>{inline}</p><p>{alone}</p>"
+    expected = "So $\\frac{1\\%}{< k}\\sqrt{x}$\n\n$$\\int_{0} y(z)$$"
+    assert read(docx(paragraphs), DOCX).markdown == expected
+    assert read(pptx(f"<sp>{paragraphs}</sp>", "", ""), PPTX).markdown == expected
+    formula = '<math xmlns="http://www.w3.org/1998/Math/MathML"><mfrac><mi>a</mi><mn>2</mn></mfrac></math>'
+    text = '<c><body><p>So <frame><object href="./Object 1"/></frame></p></body></c>'
+    assert read(zipped({"content.xml": text, "Object 1/content.xml": formula}), ODT).markdown == "So $\\frac{a}{2}$"
+
+
+@pytest.mark.parametrize("content", [None, "<cut"])
+def test_a_lost_chapter_slide_or_sheet_costs_only_itself(content):
+    slides = pptx(f"<sp>{words('first')}</sp>", f"<sp>{words('last')}</sp>", "")
+    cases = [(PPTX, slides, "ppt/slides/2.xml", "slides")]
+    if content is None:
+        cases += [(EPUB, epub("first", "last"), "book/c 0.xhtml", "chapters")]
+        cases += [(XLSX, sheet_of("first", "@"), "xl/worksheets/sheet1.xml", "sheets")]
+    for media_type, body, lost, noun in cases:
+        document = read(edited(body, lambda name, part, lost=lost: content if name == lost else part), media_type)
+        assert document.text.endswith("last") and document.problem == f"1 of its 2 {noun} is missing or damaged"
+
+
+def test_cdata_in_a_book_is_text():
+    chapter = "<style>/*<![CDATA[*/ a > b {} /*]]>*/</style><!-- <![CDATA[ --><pre><![CDATA[a<b/> && <body>]]></pre>"
+    assert read(epub(chapter), EPUB).text == "a<b/> && <body>"
 
 
 def test_a_long_document_is_cut_short_and_says_so(monkeypatch):

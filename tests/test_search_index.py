@@ -11,6 +11,7 @@ from crawler_project.content.extractor import Source
 from crawler_project.search.index import Index
 from crawler_project.search.results import search
 from tests.support.crawler import Crawler, wait_until
+from tests.support.documents import epub
 from tests.support.server import Reply, Site, page, tree
 
 PAGES = 60
@@ -115,3 +116,21 @@ def test_a_page_that_stalls_the_parser_is_read_without_it():
     assert [(document.text, document.headings) for document in documents] == [
         ("slow words", ""), ("quick words", "quick word"),
     ]  # fmt: skip
+
+
+def test_every_search_names_what_is_indexed_in_part(tmp_path):
+    book = epub("kiln", "glaze")
+    broken = Reply(book.replace(b"book/c 1.xhtml", b"book/c 9.xhtml"), "application/epub+zip")
+    long = Reply(b"." * 2_000_000 + b" end", "text/plain")
+    site = Site({"/": page("/a.epub", "/b.txt"), "/a.epub": broken, "/b.txt": long})
+    with closing(Crawler(tmp_path)) as crawler:
+        crawler(site, ACCEPT_TYPE="default,documents")
+        for word in ("kiln", "absent"):
+            assert "Only part of 2 documents is indexed" in crawler.command("search", word).log
+        site.pages["/a.epub"] = Reply(book, "application/epub+zip")
+        crawler(site, ACCEPT_TYPE="default,documents")
+        site.stop()
+        assert (
+            f"1 document is indexed, so matches may be missing: {site.url('/b.txt')}\n"
+            in crawler.command("search", "kiln").log
+        )

@@ -185,8 +185,8 @@ class Site:
         results = self.results(words, limit, noindex=noindex)
         if results.withheld and len(results.hits) < limit:
             logger.warning("%s; noindex=True includes such pages.", results.withheld_note)
-        if results.cut:
-            logger.warning("%s", results.cut)
+        for note in filter(None, (results.cut, results.partial)):
+            logger.warning("%s", note)
         return [
             Result(hit.url, hit.title.text, hit.snippet.text, hit.score, hit.link, hit.page) for hit in results.hits
         ]
@@ -266,19 +266,24 @@ class Site:
     def export(
         self, form: str, dest: str | os.PathLike[str], *, text: bool = False, only: Patterns = None,
         records: Table = None, extract: Table = None, exclude: Patterns = None, unique: bool = False,
+        images: bool = False,
     ) -> Exported:  # fmt: skip
-        """As `scrapy export FORM DEST`, with its `--text`, `--only`, `--exclude`, `--unique`, RECORDS and EXTRACT."""
+        """As `scrapy export FORM DEST`. The keywords are its flags, and the settings RECORDS and EXTRACT."""
         if form not in FORMS:
             raise BadSetting(f"Unknown form {form!r}. Choose from: {', '.join(FORMS)}.")
         if not dest or (dest == "-" and form in ("mirror", "markdown")):
             raise BadSetting(f"Name the place for the export. For example: scrapy export {form} DEST")
         if text and form != "jsonl":
             raise BadSetting("--text goes with jsonl. For example: scrapy export jsonl pages.jsonl --text")
+        if images and form != "markdown":
+            raise BadSetting("--images goes with markdown. For example: sitecrawl export markdown text/ --images")
         if (records and form != "records") or (extract and form != "jsonl"):
             raise BadSetting("RECORDS goes with the form records, and EXTRACT with jsonl.")
         options: dict[str, Any] = {}
         if form == "records":
             options = {"recipe": self._recipe(records)}
+        elif form == "markdown":
+            options = {"images": images}
         elif form == "jsonl":
             options = {"text": text, "extract": _queries(extract) if extract else None}
         export = getattr(import_module(f"crawler_project.export.{form}"), f"export_{form}")

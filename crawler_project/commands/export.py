@@ -9,7 +9,7 @@ from crawler_project.export import FORMS
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return f"{'|'.join(FORMS)} DEST {PART_SYNTAX} [--text] [--dir FOLDER]"
+        return f"{'|'.join(FORMS)} DEST {PART_SYNTAX} [--text] [--images] [--dir FOLDER]"
 
     def short_desc(self) -> str:
         return "Export a crawl as an offline copy, an archive, text, a spreadsheet or a sitemap"
@@ -29,6 +29,7 @@ class Command(ReadingCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--text", action="store_true", help="with jsonl: add each page's and document's Markdown")
+        parser.add_argument("--images", action="store_true", help="with markdown: keep the saved images beside it")
         add_part_options(parser)
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -38,5 +39,7 @@ class Command(ReadingCommand):
         records = self.settings.get("RECORDS") if form == "records" else None
         extract = self.settings.get("EXTRACT") if form == "jsonl" else None
         with self.site() as site:
-            exported = site.export(form, dest, text=opts.text, records=records, extract=extract, **part_of(opts))
+            exported = site.export(
+                form, dest, text=opts.text, images=opts.images, records=records, extract=extract, **part_of(opts)
+            )
         print(*exported.lines(), sep="\n", file=sys.stderr)

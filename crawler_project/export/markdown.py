@@ -1,9 +1,11 @@
 """A Markdown file for each page and document: what is known of it, then its main text."""
 
+from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
 from crawler_project.content.text.model import MainText
+from crawler_project.export._images import Images
 from crawler_project.export.destination import folder_or_zip
 from crawler_project.export.outcome import Exported
 from crawler_project.store._meter import Meter, no_progress
@@ -14,24 +16,41 @@ from crawler_project.web.media import HTML
 from crawler_project.web.text import iso_time, to_json
 
 
-def export_markdown(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) -> Exported:
+def export_markdown(catalogue: Catalogue, dest: Path, progress: Meter = no_progress, images: bool = False) -> Exported:
+    """`images` keeps the saved images beside the text, and links to them."""
     folder, names = folder_or_zip(dest, catalogue.folder, "markdown"), _names(catalogue)
-    kept, noun = set(names.values()), "page"
-    records = (record for record in corpus.saved_texts(catalogue) if record.id in names)
-    with (
-        folder.filling(kept),
-        progress(len(names), "Converting") as advance,
-        Texts(catalogue) as texts,
-        closing(texts.read_all(records, len(names))) as read,
-    ):
-        for record, text in read:
-            if text and (text.markdown or not text.problem):
-                folder.write(names[record.id], _file(record, text).encode())
-                noun = noun if record.content_type in HTML else "file"
-            else:
-                kept.remove(names[record.id])  # so that what an earlier export wrote of it goes too
+    pictures, noun = Images(catalogue, names.values()), "page"
+    with Texts(catalogue) as texts:
+        if images:  # every name is checked before any file is written
+            for _, text in _read(texts, names, progress, "Finding images"):
+                pictures.collect(text.markdown if text else "")
+        kept = {*names.values(), *pictures.rows}
+        with folder.filling(kept), closing(_read(texts, names, progress, "Converting")) as read:
+            for record, text in read:
+                name = names[record.id]
+                if text and (text.markdown or not text.problem):
+                    body = pictures.linked(text.markdown, name) if images else text.markdown
+                    folder.write(name, f"{_front_matter(record, text)}\n{body}\n".encode())
+                    noun = noun if record.content_type in HTML else "file"
+                else:
+                    kept.remove(name)  # so that what an earlier export wrote of it goes too
+            unchanged = folder.unchanged  # the images are counted apart
+            for name, row in pictures.rows.items():
+                if (image := catalogue.by_id(row)) and (file := catalogue.open(image)):
+                    with file:
+                        folder.copy(name, file)
+    number, notes = len(kept) - len(pictures.rows), pictures.notes() if images else ()
+    return Exported(number, noun, dest, len(catalogue.damaged), unchanged, folder.removed, notes=notes)
+
+
+def _read(
+    texts: Texts, names: dict[int, str], progress: Meter, task: str
+) -> Generator[tuple[Record, MainText | None], None, None]:
+    records = (record for record in corpus.saved_texts(texts.catalogue) if record.id in names)
+    with progress(len(names), task) as advance, closing(texts.read_all(records, len(names))) as read:
+        for found in read:
+            yield found
             advance()
-    return Exported(len(kept), noun, dest, len(catalogue.damaged), folder.unchanged, folder.removed)
 
 
 def _names(catalogue: Catalogue) -> dict[int, str]:
@@ -52,9 +71,9 @@ def _stem(record: Record) -> str:
     return name if stem.endswith((".html", ".htm", ".xhtml")) else stem
 
 
-def _file(record: Record, text: MainText) -> str:
+def _front_matter(record: Record, text: MainText) -> str:
     title = corpus.title_of(record, text) or ""
     facts = {"url": record.url, "title": title, "fetched_at": iso_time(record.fetched_at)}
     facts |= {name: value for name, value in text.facts.items() if value}
     front = "".join(f"{name}: {to_json(value)}\n" for name, value in facts.items()).replace("<", "\\u003c")
-    return f"---\n{front}---\n\n{text.markdown}\n"
+    return f"---\n{front}---\n"

@@ -44,6 +44,8 @@ class Document(NamedTuple):
     signature: bytes
     sections: tuple[tuple[int, str], ...] = ()  # the line of `text` where each starts, and its fragment
     spellings: str = ""  # its words as they are written
+    is_cut: bool = False  # its text goes on beyond what is indexed
+    has_problem: bool = False  # it has text, and a reason why that may not be all
 
 
 class _Line(NamedTuple):
@@ -74,6 +76,8 @@ def document_of(page: MainText, title: str, identity: bytes) -> Document:
         signature=signature(tokens),
         sections=tuple((bisect_left(paragraphs, start), fragment) for start, fragment in page.sections),
         spellings=" ".join(words.spellings(distinct)),
+        is_cut=len(page.text) > _MAX_TEXT,
+        has_problem=bool(page.text and page.problem),
     )
 
 

@@ -11,9 +11,10 @@ from crawler_project.search import tables, words
 from crawler_project.search.query import Query, Term, parse, with_words_replaced
 from crawler_project.search.ranking import Standing, _withheld, holders, ranked
 from crawler_project.search.snippets import Marked, marked, matching_line, snippet_at
-from crawler_project.web.text import counted
+from crawler_project.web.text import counted, shown_url
 
 _SHORT_WORD = 5  # letters; a word of no more may have one mistake, and a longer one two
+_PARTS_NAMED = 3
 _CANDIDATES = 50
 _MOST_UNKNOWN = 4  # a query with more unknown words is not just misspelt
 
@@ -44,6 +45,7 @@ class Results(NamedTuple):
     cut: str = ""  # tells of a query that was too long
     suggestion: str = ""  # a query that is spelt nearly alike, if this one found nothing
     withheld: int = 0  # matching pages that are no results, since they are marked `noindex`
+    partial: str = ""  # tells of the documents of which only a part is indexed
 
     @property
     def withheld_note(self) -> str:
@@ -62,7 +64,20 @@ def search(
     noindex: bool = False,
 ) -> Results:
     """Many queries may share one `standing` until the index changes. `noindex` includes the pages marked so."""
-    query, standing = parse(text), standing or Standing(db)
+    results = _results(db, text, slice(skip, skip + limit), standing or Standing(db), noindex)
+    return results._replace(partial=_partial_note(tables._partly_indexed(db)))
+
+
+def _partial_note(urls: list[str]) -> str:
+    named = ", ".join(map(shown_url, urls[:_PARTS_NAMED]))
+    more = f" and {len(urls) - _PARTS_NAMED:,} more" if len(urls) > _PARTS_NAMED else ""
+    return (
+        named and f"Only part of {counted(len(urls), 'document')} is indexed, so matches may be missing: {named}{more}"
+    )
+
+
+def _results(db: sqlite3.Connection, text: str, shown: slice, standing: Standing, noindex: bool) -> Results:
+    query = parse(text)
     ids, scores, loose = _ranked(db, standing, query, noindex)
     withheld = 0 if noindex else _withheld(db, standing, query, loose=False)
     if loose and not (noindex or withheld):
@@ -72,7 +87,7 @@ def search(
     if not len(ids):
         meant = suggestion(db, text, lambda other: len(_ranked(db, standing, parse(other), noindex)[0]) > 0)
         return Results(0, [], False, query.cut, meant)
-    terms, shown = query.terms(loose=loose), slice(skip, skip + limit)
+    terms = query.terms(loose=loose)
     found = zip(ids[shown], scores[shown], strict=True)
     hits = [_hit(db, int(page), float(score), terms, noindex) for page, score in found]
     return Results(len(ids), hits, loose, query.cut, withheld=withheld)

@@ -12,9 +12,10 @@ from crawler_project.search.document import BARRIER, Document, packed, unpacked,
 from crawler_project.search.duplicates import Sketch
 from crawler_project.search.query import KINDS
 from crawler_project.store.readers.catalogue import Record
+from crawler_project.web.media import HTML
 from crawler_project.web.urls import hostname_of, split
 
-VERSION = 3  # raise it when the tables or the tokens change: an index of another version is rebuilt
+VERSION = 4  # raise it when the tables or the tokens change: an index of another version is rebuilt
 
 # A table for each field, because FTS5 would otherwise judge a title by the length of its page.
 # `body` holds the title too, so it alone decides which pages match.
@@ -35,6 +36,7 @@ CREATE INDEX copies ON standing (leader);
 CREATE TABLE texts (
     id INTEGER PRIMARY KEY, fields BLOB NOT NULL, tokens BLOB NOT NULL, text BLOB NOT NULL, sections BLOB NOT NULL
 );
+CREATE TABLE partial (id INTEGER PRIMARY KEY);  -- of which only a part is indexed
 CREATE TABLE spellings (length INTEGER NOT NULL, word TEXT NOT NULL, PRIMARY KEY (length, word)) WITHOUT ROWID;
 CREATE TABLE stuffed (token TEXT NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (token, id)) WITHOUT ROWID;
 """
@@ -70,6 +72,8 @@ def add(db: sqlite3.Connection, record: Record, page: Document, recipe: str = ""
     )
     texts = map(packed, ("\n".join(fields), page.body, page.text, json.dumps(page.sections)))
     db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", (record.id, *texts))
+    if page.is_cut or (page.has_problem and record.content_type not in HTML):  # a page is then read whole, but plainly
+        db.execute("INSERT INTO partial VALUES (?)", (record.id,))
     _post(db, record.id, page.body, fields, command=None)
     db.executemany("INSERT INTO stuffed VALUES (?, ?)", [(token, record.id) for token in page.stuffed.split()])
 
@@ -79,7 +83,7 @@ def remove(db: sqlite3.Connection, page_id: int) -> None:
         fields = unpacked(stored).split("\n")
         _post(db, page_id, unpacked(tokens), fields, command="delete")
         db.executemany("DELETE FROM stuffed WHERE token = ? AND id = ?", [(t, page_id) for t in fields[-1].split()])
-    for table in ("pages", "standing", "texts"):
+    for table in ("pages", "standing", "texts", "partial"):
         db.execute(f"DELETE FROM {table} WHERE id = ?", (page_id,))
 
 
@@ -91,6 +95,10 @@ def _post(db: sqlite3.Connection, page_id: int, body: str, fields: list[str], co
     for table, columns in FIELDS.items():
         row = [command, page_id, *values[table]]
         db.execute(f"INSERT INTO {table} ({table}, rowid, {columns}) VALUES ({', '.join('?' * len(row))})", row)
+
+
+def _partly_indexed(db: sqlite3.Connection) -> list[str]:
+    return [url for (url,) in db.execute("SELECT url FROM partial CROSS JOIN pages USING (id) ORDER BY id")]
 
 
 def is_of_this_version(db: sqlite3.Connection, version: int = VERSION) -> bool:

@@ -53,6 +53,8 @@ def _print_hit(number: int, hit: Hit) -> None:
 
 
 def _suggest(results: Results) -> None:
+    if results.partial:
+        print(results.partial, file=sys.stderr)
     if results.withheld:
         print(f"{results.withheld_note}. Add --noindex to see such pages.", file=sys.stderr)
     if results.suggestion:

@@ -1,9 +1,10 @@
 """The zip files that Office, OpenDocument and EPUB documents are."""
 
 import posixpath
+from collections.abc import Callable
 from io import BytesIO
 from urllib.parse import unquote
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from lxml import etree
 
@@ -56,11 +57,20 @@ class Archive:
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         return etree.fromstring(self.read(name), parser)
 
+    def _edited(self, edit: Callable[[str, bytes], bytes]) -> bytes:
+        """A zip file for a library to read: `edit` has had each XML part by name, and the others are empty."""
+        packed = BytesIO()
+        with ZipFile(packed, "w") as copy:
+            for name in self._names:
+                copy.writestr(name, edit(name, self.read(name)) if name.endswith((".xml", ".rels")) else b"")
+        return packed.getvalue()
+
     def facts(self, name: str) -> dict[str, str | None]:
         """The Dublin Core metadata of that part, which all three families use."""
-        if name not in self:
+        try:
+            root = self.xml(name)
+        except (KeyError, BadZipFile, etree.XMLSyntaxError):  # the text is worth having without it
             return {}
-        root = self.xml(name)
         return {
             fact: next(filter(None, (root.findtext(f".//{{*}}{tag}") for tag in tags)), None)
             for fact, tags in _FACTS.items()

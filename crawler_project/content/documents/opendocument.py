@@ -1,17 +1,19 @@
 """OpenDocument texts, sheets and slides, which share one vocabulary that is close to HTML's."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from html import escape
 
 from lxml import etree
 
-from crawler_project.content.documents.archive import Archive, attribute
+from crawler_project.content.documents.archive import Archive, attribute, beside
 from crawler_project.content.documents.markup import from_pieces
 from crawler_project.content.documents.source import Source
 from crawler_project.content.text.model import MainText, Unreadable
 from crawler_project.content.text.tree import Element
 
 _MANIFEST = "META-INF/manifest.xml"
+_MATHML = "{http://www.w3.org/1998/Math/MathML}"
 _TAGS = {"p": "p", "list": "ul", "list-item": "li", "note-citation": "sup", "page": "div"}
 _EMPTY = {"s": " ", "tab": " ", "line-break": "<br>"}
 _SKIPPED = {"annotation", "tracked-changes", "binary-data", "forms", "title", "desc", "page-number"}
@@ -23,7 +25,17 @@ def read(source: Source) -> MainText:
     if _MANIFEST in archive and archive.xml(_MANIFEST).find(".//{*}encryption-data") is not None:
         raise Unreadable("encrypted")
     body = archive.xml("content.xml").find("{*}body")
+    _bring_in_formulas(archive, body)
     return from_pieces(_pieces(body), source.url, **archive.facts("meta.xml"))
+
+
+def _bring_in_formulas(archive: Archive, body: Element) -> None:
+    """Each is a document of its own within the file, in MathML."""
+    for embedded in body.findall(".//{*}object"):
+        part = beside("", attribute(embedded, "href") + "/content.xml")
+        with suppress(KeyError, etree.XMLSyntaxError):
+            if (root := archive.xml(part)).tag.endswith("}math"):
+                embedded.append(root)
 
 
 def _pieces(element: Element) -> Iterator[str]:
@@ -34,7 +46,7 @@ def _pieces(element: Element) -> Iterator[str]:
     if name == "table-row":
         yield from _row(element)
         return
-    start, end = _tags(element, name)
+    start, end = (f"<{name}>", f"</{name}>") if element.tag.startswith(_MATHML) else _tags(element, name)
     yield start + escape(element.text or "")
     for child in element:
         yield from _pieces(child)

@@ -2,10 +2,13 @@
 
 import posixpath
 from collections.abc import Iterator
+from functools import partial
 from html import escape
 
+from crawler_project.content.documents._equations import equation
+from crawler_project.content.documents._parts import from_parts
 from crawler_project.content.documents.archive import Archive, beside
-from crawler_project.content.documents.markup import from_pieces, table
+from crawler_project.content.documents.markup import table
 from crawler_project.content.documents.source import Source
 from crawler_project.content.text.model import MainText
 from crawler_project.content.text.tree import Element
@@ -16,16 +19,17 @@ _MARGINS = ("sldNum", "dt", "ftr", "hdr")  # placeholders that every slide repea
 
 def read(source: Source) -> MainText:
     archive = Archive(source.body)
-    return from_pieces(_slides(archive), source.url, **archive.facts("docProps/core.xml"))
-
-
-def _slides(archive: Archive) -> Iterator[str]:
     parts = _related(archive, _PRESENTATION, "/slide")
     listed = archive.xml(_PRESENTATION).iterfind("{*}sldIdLst/{*}sldId")
-    for slide in dict.fromkeys(parts[key] for entry in listed for name, key in entry.items() if name.endswith("}id")):
-        for part in (slide, *list(_related(archive, slide, "/notesSlide").values())[:1]):
-            for shape in archive.xml(part).iter("{*}sp", "{*}tbl"):
-                yield from _shape(shape)
+    keys = (key for entry in listed for name, key in entry.items() if name.endswith("}id"))
+    slides = list(dict.fromkeys(parts.get(key, key) for key in keys))
+    return from_parts(slides, partial(_slide, archive), "slides", source.url, **archive.facts("docProps/core.xml"))
+
+
+def _slide(archive: Archive, slide: str) -> Iterator[str]:
+    for part in (slide, *list(_related(archive, slide, "/notesSlide").values())[:1]):
+        for shape in archive.xml(part).iter("{*}sp", "{*}tbl"):
+            yield from _shape(shape)
 
 
 def _related(archive: Archive, part: str, kind: str) -> dict[str, str]:
@@ -45,9 +49,17 @@ def _shape(shape: Element) -> Iterator[str]:
     if kind in ("title", "ctrTitle"):
         yield f"<h2>{escape(' '.join(_paragraphs(shape)))}</h2>"
     elif kind not in _MARGINS:
-        yield from ("<p>" + escape(text).replace("\n", "<br>") + "</p>" for text in _paragraphs(shape))
+        yield from (f"<p>{''.join(_html(paragraph))}</p>" for paragraph in shape.iter("{*}p"))
 
 
 def _paragraphs(shape: Element) -> Iterator[str]:
     for paragraph in shape.iter("{*}p"):
         yield "".join("\n" if run.tag.endswith("}br") else run.text or "" for run in paragraph.iter("{*}t", "{*}br"))
+
+
+def _html(paragraph: Element) -> Iterator[str]:
+    for run in paragraph.iter("{*}t", "{*}br", "{*}oMath"):
+        if run.tag.endswith("}oMath"):
+            yield equation(run)
+        elif next(run.iterancestors("{*}oMath"), None) is None:
+            yield "<br>" if run.tag.endswith("}br") else escape(run.text or "")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from crawler_project.web.encoding import decode_html
+from crawler_project.web.encoding import decode, html_encoding
 
 
 class Source(NamedTuple):
@@ -11,4 +11,5 @@ class Source(NamedTuple):
     content_type: str
 
     def text(self) -> str:
-        return decode_html(self.body, self.content_type, self.url)
+        """Decoded as a page is, but a tag that it mentions declares nothing."""
+        return decode(self.body, html_encoding(self.body.replace(b"<", b" "), self.content_type, self.url))
