@@ -128,5 +128,9 @@ def _is_stuffed(tokens: list[str], places: list[int]) -> bool:
         return True
     if sum(after - before <= _BURST for before, after in pairwise(places)) > 0.75 * count:
         return True
-    contexts = {tuple(tokens[max(place - _CONTEXT, 0) : place + _CONTEXT + 1]) for place in places}
-    return len(contexts) <= count / 6
+    contexts = set()
+    for place in places:
+        contexts.add(tuple(tokens[max(place - _CONTEXT, 0) : place + _CONTEXT + 1]))
+        if len(contexts) > count / 6:
+            return False
+    return True

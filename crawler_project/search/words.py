@@ -29,6 +29,7 @@ _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _RUN = f"[{_UNSPACED}](?:[{_UNSPACED}]|(?<=[{_HAN}{_KANA}]) (?=[{_HAN}{_KANA}]))*"
 _LETTERS = f"[^\\W{_UNSPACED}]"
 WORD = re.compile(rf"\b[cCfF](?:\+\+|#)(?!{_LETTERS})|{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*|{_RUN}")
+_ASCII_WORD = re.compile(r"\b[cCfF](?:\+\+|#)(?!\w)|\w+", re.A)  # the same, and twice as fast
 _DROP_IGNORED = re.compile(f"[{_IGNORED}]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "+": "＋", "#": "＃"})
 _NOT_IN_TOKEN = re.compile(r"[^\w\x80-\U0010ffff]")
@@ -41,7 +42,7 @@ _local = threading.local()  # a stemmer serves one thread
 
 def words(text: str) -> list[str]:
     """As written. A run of an unspaced script counts as one."""
-    return WORD.findall(text)
+    return (_ASCII_WORD if text.isascii() else WORD).findall(text)
 
 
 def tokens(text: str) -> list[str]:
@@ -79,7 +80,7 @@ def identifier_parts(word: str) -> tuple[str, ...]:
 
 def spellings(written: Iterable[str]) -> set[str]:
     """Those of the words that may be misspelt, or be suggested for one that is."""
-    return {word.lower() for word in written if _SPELT.fullmatch(word) and not is_unspaced(word)}
+    return {word.lower() for word in written if _SPELT.fullmatch(word) and (word.isascii() or not is_unspaced(word))}
 
 
 def is_unspaced(word: str) -> bool:
@@ -87,6 +88,8 @@ def is_unspaced(word: str) -> bool:
 
 
 def _folded(word: str) -> str:
+    if word.isascii() and word.isalnum():
+        return word.lower()
     plain = _DROP_IGNORED.sub("", unicodedata.normalize("NFKD", word).casefold()).translate(_STROKED)
     return _NOT_IN_TOKEN.sub("", plain)
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from hashlib import blake2b
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from lxml import etree
 
@@ -13,7 +13,7 @@ from crawler_project.content.text._streamed import assembled
 from crawler_project.content.text.model import Unreadable
 from crawler_project.content.text.paragraphs import Paragraph, paragraphs, totals
 from crawler_project.content.text.tables import is_layout
-from crawler_project.content.text.tree import HEADINGS, Element, erase, holds, lineage
+from crawler_project.content.text.tree import BLOCKS, HEADINGS, Element, erase, holds, lineage, size_of
 
 FEWEST_PAGES = 5
 _SHARE = 0.6  # of the pages, that must have a paragraph
@@ -64,7 +64,7 @@ def _fingerprint(paragraph: Paragraph) -> int:
 
 def drop_template(root: Element, template: Set[int]) -> None:
     """Repetition alone removes nothing: the box must also stand apart from the page's own text."""
-    if not template:
+    if not template or _is_framed_by_its_own(root, template):
         return
     found = paragraphs(root)
     own = [paragraph for paragraph in found if _fingerprint(paragraph) not in template]
@@ -79,6 +79,19 @@ def drop_template(root: Element, template: Set[int]) -> None:
         is_minor = unlinked[box] <= max(_SMALL, own_size[root] // 2)
         if is_minor and not holds(box, "pre", "h1", "th") and not _belongs_to_text(box, home, edges):
             erase(box)
+
+
+def _is_framed_by_its_own(root: Element, template: Set[int]) -> bool:
+    """Whether it opens with its headline and its last part has text of its own, so that all between belongs to it.
+
+    Most pages that mark their main part are so, and this spares weighing each of their paragraphs.
+    """
+    parts = [child for child in root if size_of(child)]
+    if len(parts) < 2 or next(parts[0].iter("h1"), None) is None or size_of(parts[0]) > _SMALL:
+        return False
+    leaves = (block for block in parts[-1].iter(*BLOCKS) if not holds(block, *BLOCKS))
+    lines = (line for block in islice(leaves, 20) for line in paragraphs(block))
+    return any(_fingerprint(line) not in template for line in lines)
 
 
 def _home(root: Element, own: list[Paragraph], own_size: Counter[Element]) -> Element:
