@@ -1,5 +1,6 @@
 # make crawl [SEEDS=URL] [SETTING=VALUE ...]    make test    make lint    make bench
 # `make wabac` gets the replay engine with npm. Without it, the tests that replay an archive skip.
+# `make model` downloads a small embedding model. Without it, the tests that find by meaning skip.
 # `make test NO_FORK=1` launches every command anew, in place of forking it from a process that has done the imports.
 PYTHON ?= python3
 BIN := .venv/bin
@@ -10,7 +11,7 @@ SETTINGS := $(foreach name,$(filter-out PYTHON -%,$(GIVEN)),-s "$(name)=$$$(name
 
 WABAC := 2.27.3
 
-.PHONY: crawl test lint bench wabac
+.PHONY: crawl test lint bench wabac model
 
 crawl: .venv/runs $(if $(filter-out off,$(RENDER)),.venv/renders)
 	@$(if $(SEEDS)$(SEEDS_FILE),$(BIN)/scrapy crawl site,$(BIN)/python -m sample) $(if $(SEEDS),-s "SEEDS=$$SEEDS") $(SETTINGS)
@@ -33,6 +34,9 @@ wabac: | $(BIN)/python
 	mkdir -p .venv/wabac
 	cd .venv/wabac && npm pack --silent @webrecorder/wabac@$(WABAC) \
 		&& tar -xzf webrecorder-wabac-$(WABAC).tgz --strip-components=2 package/dist/sw.js
+
+model: .venv/tests
+	$(BIN)/python -c 'from crawler_project.search._model import load_model; load_model("Xenova/all-MiniLM-L6-v2")'
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

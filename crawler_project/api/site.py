@@ -61,18 +61,27 @@ def open_crawl(
     database_url: str | None = None,
     *,
     content_selector: str | None = None,
+    embedding_model: str | os.PathLike[str] | None = None,
 ) -> "Site":
     """Raises CrawlError if the folder holds no crawl, and ValueError for a bad selector. Close it, or use `with`."""
     if content_selector:
         compile_selector(content_selector)
     catalogue = corpus.open_catalogue(Path(output_dir).expanduser(), database_url, content_selector)
-    return Site(catalogue, database_url=database_url)
+    return Site(catalogue, database_url=database_url, embedding_model=os.fspath(embedding_model or ""))
 
 
 class Site:
     """Use one from one thread at a time. A file that is missing or damaged is logged and left out."""
 
-    def __init__(self, catalogue: Catalogue, progress: Meter = no_progress, database_url: str | None = None) -> None:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        progress: Meter = no_progress,
+        database_url: str | None = None,
+        *,
+        embedding_model: str | None = None,
+    ) -> None:
+        self._embedding_model = embedding_model
         self.catalogue, self._progress, self._database_url = catalogue, progress, database_url
         self._opened_texts: Texts | None = None
         self._askers: dict[int, Asker] = {}  # by the size of their passages
@@ -206,9 +215,13 @@ class Site:
         only: Patterns = None, exclude: Patterns = None,
     ) -> list[Passage]:  # fmt: skip
         """The passages that answer best, the best first. Builds or updates their index if need be."""
+        from crawler_project.search._asking import FOREIGN
+
         answers = self._answers(question, limit, size=size, noindex=noindex, only=only, exclude=exclude)
+        if answers.is_foreign:
+            logger.warning("%s", FOREIGN)
         if answers.withheld:
-            logger.warning("A page that is marked noindex has a better passage; noindex=True includes such pages.")
+            logger.warning("A page that is marked noindex matches best; noindex=True includes such pages.")
         return answers.passages
 
     def _answers(
@@ -220,7 +233,7 @@ class Site:
         if type(limit) is not int or limit < 0:
             raise BadSetting("The limit must be 0 or more.")
         if _checked_size(size) not in self._askers:
-            self._askers[size] = Asker(self.catalogue.folder, size, copies_in)
+            self._askers[size] = Asker(self.catalogue.folder, size, copies_in, self._embedding_model)
         part = self._part(only, exclude, unique=False)
         pages = part.ids if isinstance(part, Selection) else None
         return self._askers[size].ask(self.catalogue, question, limit, self._progress, noindex=noindex, pages=pages)

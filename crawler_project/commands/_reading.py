@@ -34,6 +34,7 @@ class ReadingCommand(ScrapyCommand):
     folder: Path
     database_url: str | None
     content_selector: str | None = None
+    embedding_model: str | None = None
 
     @abstractmethod
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -46,7 +47,7 @@ class ReadingCommand(ScrapyCommand):
     def site(self) -> "Site":
         from crawler_project.api import Site
 
-        return Site(self.catalogue(), progress, self.database_url)
+        return Site(self.catalogue(), progress, self.database_url, embedding_model=self.embedding_model)
 
     def catalogue(self) -> "Catalogue":
         from crawler_project.store.readers.corpus import open_catalogue
@@ -90,6 +91,15 @@ class ReadingCommand(ScrapyCommand):
         self.folder = parsed(self.settings, "OUTPUT_DIR", values.optional(values.path)) or crawl_here(DEFAULT_FOLDER)
         self.database_url = parsed(self.settings, "DATABASE_URL", values.optional(values.database))
         self.content_selector = parsed(self.settings, "CONTENT_SELECTOR", values.optional(values.selector))
+        self.embedding_model = parsed(self.settings, "EMBEDDING_MODEL", values.optional(values.text))
+
+    def _chunk_size(self) -> int:
+        from crawler_project.config import values
+        from crawler_project.config.sources import parsed
+        from crawler_project.search._passages import LEAST_SIZE
+
+        assert self.settings is not None
+        return parsed(self.settings, "CHUNK_SIZE", lambda value: values.count(value, LEAST_SIZE))
 
     def _warn_of_unread_settings(self, args: list[str]) -> None:
         from crawler_project.config import checks, values

@@ -32,14 +32,7 @@ class Command(ReadingCommand):
         parser.add_argument("--json", action="store_true", help="JSON lines of url, link, title, snippet and score")
         parser.add_argument("--limit", metavar="N", default="10", help="the most results to give (default: 10)")
         parser.add_argument("--noindex", action="store_true", help="include the pages that are marked noindex")
-        parse_options = parser.parse_known_args
-
-        # Left to itself, argparse reads `-sql` as a setting and `-html` as a call for help.
-        def parse(args: Sequence[str], namespace: Any = None) -> tuple[argparse.Namespace, list[str]]:
-            options, words = _options_and_words(args)
-            return parse_options(options, namespace)[0], words
-
-        parser.parse_known_args = parse  # type: ignore[method-assign, assignment]
+        _take_words(parser)
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.search.terminal import print_json, print_text
@@ -53,16 +46,27 @@ class Command(ReadingCommand):
         (print_json if opts.json else print_text)(results)
 
 
-def _options_and_words(args: Sequence[str]) -> tuple[list[str], list[str]]:
+def _take_words(parser: argparse.ArgumentParser, flags: Sequence[str] = (), valued: Sequence[str] = ()) -> None:
+    """Left to itself, argparse reads `-sql` as a setting and `-html` as a call for help."""
+    parse_options = parser.parse_known_args
+
+    def parse(args: Sequence[str], namespace: Any = None) -> tuple[argparse.Namespace, list[str]]:
+        options, words = _options_and_words(args, (*_FLAGS, *flags), (*_VALUED, *valued))
+        return parse_options(options, namespace)[0], words
+
+    parser.parse_known_args = parse  # type: ignore[method-assign, assignment]
+
+
+def _options_and_words(args: Sequence[str], flags: Sequence[str], valued: Sequence[str]) -> tuple[list[str], list[str]]:
     options: list[str] = []
     words: list[str] = []
     rest = iter(args)
     for arg in rest:
         if arg == "--":
             words += rest
-        elif arg in _VALUED:
+        elif arg in valued:
             options.append(f"{arg}={next(rest, '')}")
-        elif arg in _FLAGS or arg.partition("=")[0] in _VALUED or _JOINED_SETTING.match(arg):
+        elif arg in flags or arg.partition("=")[0] in valued or _JOINED_SETTING.match(arg):
             options.append(arg)
         else:
             words.append(arg)

@@ -30,4 +30,4 @@ class Command(ReadingCommand):
         self.expect(args, 0, "serve --port 8000")
         if not re.fullmatch("[0-9]{1,5}", opts.port) or int(opts.port) > 65535:
             raise BadSetting("--port takes a number from 0 to 65535.")
-        serve(self.catalogue, int(opts.port), progress)
+        serve(self.catalogue, int(opts.port), progress, size=self._chunk_size(), model=self.embedding_model)

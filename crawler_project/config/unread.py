@@ -85,6 +85,7 @@ logger = logging.getLogger(__name__)
 _READ_BY_ALL = ("OUTPUT_DIR", "DATABASE_URL", "CONFIG", "LOG_ENABLED", "LOG_LEVEL")
 _READ_BY = {
     "CHUNK_SIZE": ("ask", "serve", "mcp", "export chunks"),
+    "EMBEDDING_MODEL": ("ask", "serve", "mcp"),
     "CONTENT_SELECTOR": ("search", "ask", "diff", "serve", "report", "export markdown", "export jsonl"),
     "EXTRACT": ("export jsonl",),
     "RECORDS": ("export records",),
@@ -210,7 +211,7 @@ def unread_by(command: str, settings: BaseSettings, folder: Path) -> Iterator[st
 
 
 def _takes_only(command: str, names: Sequence[str]) -> bool:
-    return command.startswith(("select", "export")) and any(name in _CHOOSE_PAGES for name in names)
+    return command.startswith(("ask", "select", "export")) and any(name in _CHOOSE_PAGES for name in names)
 
 
 def _hint(name: str, command: str) -> str:

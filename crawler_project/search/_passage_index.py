@@ -14,7 +14,7 @@ import numpy as np
 from crawler_project.content.text.model import MainText
 from crawler_project.search import tables, words
 from crawler_project.search._blocks import blocks_of, readable_lines
-from crawler_project.search._passages import Passage, divided, passages_of
+from crawler_project.search._passages import Passage, body_of, divided, passages_of, trail_of
 from crawler_project.search.document import packed, unpacked
 from crawler_project.search.index import Index
 from crawler_project.search.update import stamp_of
@@ -101,20 +101,10 @@ class PassageIndex(Index):
                         advance()
 
 
-def readable(passage: Passage) -> str:
-    """Its text with no marks, and without the headings that begin it."""
-    blocks = [
-        block
-        for block in blocks_of(passage.text)
-        if block.kind != "heading" or block.heading[1] not in passage.headings
-    ]
-    return "\n".join(line for block in blocks for line in readable_lines(block))
-
-
 def wording(passage: Passage) -> tuple[str, str]:
-    """What it is found by: the title and headings above it, and its text."""
-    title = [] if passage.title in passage.headings else [passage.title]
-    return "\n".join([*title, *passage.headings]).strip(), readable(passage)
+    """What it is found by, as plain text: the title and the headings above it, and its body."""
+    lines = (line for block in blocks_of(body_of(passage)) for line in readable_lines(block))
+    return "\n".join(trail_of(passage)), "\n".join(lines)
 
 
 def _entries_of(text: MainText, url: str, title: str, size: int) -> list[_Entry]:

@@ -73,7 +73,7 @@ def divided(
 
 
 def passages_of(text: MainText, url: str, title: str, size: int) -> list[Passage]:
-    passages, repeats = [], Counter[str]()
+    passages, repeats, title = [], Counter[str](), " ".join(title.split())
     for draft in _drafts(_located(text), size):
         # An app's route has taken the place of the fragment.
         link = f"{url}#{draft.fragment}" if draft.fragment and "#" not in url else url
@@ -83,6 +83,18 @@ def passages_of(text: MainText, url: str, title: str, size: int) -> list[Passage
         digest = hashlib.blake2b(f"{repeats[content]} {content}".encode(errors="replace"), digest_size=16)
         passages.append(Passage(digest.hexdigest(), url, link, title, draft.headings, markdown, _page(draft.fragment)))
     return passages
+
+
+def trail_of(passage: Passage) -> list[str]:
+    """Its headings, after the page's title unless that is one of them."""
+    return ([passage.title] if passage.title and passage.title not in passage.headings else []) + passage.headings
+
+
+def body_of(passage: Passage) -> str:
+    """Its text, without the headings that `headings` has."""
+    blocks = blocks_of(passage.text)
+    kept = (block for block in blocks if block.kind != "heading" or block.heading[1] not in passage.headings)
+    return "".join(block.gap + block.text for block in kept).lstrip("\n")
 
 
 def _page(fragment: str) -> int | None:

@@ -27,7 +27,6 @@ def is_question(text: str) -> bool:
 
 def terms_of(question: str) -> list[Term]:
     """In the order in which they were written, each once."""
-    question = question[:LONGEST]
     written = words.words(question)
     telling = [piece for word in written if not _is_filler(word, question) for piece in _without_fillers(word)]
     terms = chain.from_iterable(map(_terms, telling or written))

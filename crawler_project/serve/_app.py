@@ -21,8 +21,11 @@ from crawler_project.report.rows import cause
 from crawler_project.report.spelling import Spelling
 from crawler_project.report.why import Why
 from crawler_project.report.why_text import outcome_facts
+from crawler_project.search._asking import Asker
+from crawler_project.search._question import is_question
 from crawler_project.search.index import Index
 from crawler_project.search.results import Hit
+from crawler_project.serve._answerer import Answerer
 from crawler_project.serve._saved import copy_response, saved_href
 from crawler_project.serve._searcher import PAGE_SIZE, Searcher, advice_on
 from crawler_project.store._prune import removal
@@ -54,11 +57,11 @@ _LAST_PAGE = 1_000_000
 _RATE_WINDOW = 20.0  # seconds over which the rate is taken
 
 
-def create_app(index: Index, open_catalogue: Callable[[], Catalogue]) -> Flask:
+def create_app(index: Index, open_catalogue: Callable[[], Catalogue], asker: Asker | None = None) -> Flask:
     app = Flask(__name__, static_folder=None)
     # Any other name may be a web page's own, pointed at this machine in order to read the crawl.
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
-    views = _Views(index, open_catalogue)
+    views = _Views(index, open_catalogue, asker)
     app.add_url_rule("/", view_func=views.search)
     app.add_url_rule("/search", view_func=views.search)
     app.add_url_rule("/report", view_func=views.report)
@@ -85,8 +88,9 @@ def _with_headers(response: Response) -> Response:
 
 
 class _Views:
-    def __init__(self, index: Index, open_catalogue: Callable[[], Catalogue]) -> None:
+    def __init__(self, index: Index, open_catalogue: Callable[[], Catalogue], asker: Asker | None) -> None:
         self._open_catalogue = open_catalogue
+        self._answerer = asker and Answerer(asker, open_catalogue)
         self._searcher = Searcher(index, open_catalogue)
         self._template, self._style = template(__package__, "page.html"), read_static(__package__, "page.css")
         self._banner = template(__package__, "banner.html")
@@ -203,11 +207,13 @@ class _Views:
         if page > last > 0:
             page, answer = last, self._searcher.answer(catalogue, text, last, noindex)
         milliseconds = (time.perf_counter() - start) * 1000
+        passages = self._answerer.passages(text, answer.results, noindex) if self._answerer and page == 1 else []
         response = self._page(
             "results", text=text, answer=answer, milliseconds=milliseconds, page=page, last=last,
             numbers=range(max(page - _PAGE_LINKS, 1), min(page + _PAGE_LINKS, last) + 1),
             advice=advice_on(text), kept={"noindex": 1} if noindex else {}, shown=Spelling(catalogue).shown,
             href=partial(saved_href, catalogue), found=[_found(catalogue, hit) for hit in answer.results.hits],
+            passages=passages, is_question=is_question(text), place=partial(_place_of, catalogue),
         )  # fmt: skip
         response.headers["X-Cache"] = "hit" if answer.cached else "miss"
         return response
@@ -230,8 +236,14 @@ class _Found(NamedTuple):
 def _found(catalogue: Catalogue, hit: Hit) -> _Found:
     if (record := catalogue.by_url(hit.url)) is None:
         return _Found(hit, saved_href(catalogue, hit.url), 0, 0)
-    address = saved_href(catalogue, hit.url) if record.content_type in media.HTML else f"/text/{record.id}"
-    return _Found(hit, address + f"#{hit.section}" * bool(hit.section), record.id, len(catalogue.versions(record)))
+    return _Found(hit, _place_of(catalogue, hit.url, hit.link), record.id, len(catalogue.versions(record)))
+
+
+def _place_of(catalogue: Catalogue, url: str, link: str) -> str:
+    """The address of a section on this server. `link` is `url` with the section's fragment."""
+    record = catalogue.by_url(url)
+    address = f"/text/{record.id}" if record and record.content_type not in media.HTML else saved_href(catalogue, url)
+    return address + link.removeprefix(url)
 
 
 def chosen(versions: list[Version], parameter: str) -> Version | None:

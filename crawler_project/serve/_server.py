@@ -7,7 +7,10 @@ from collections.abc import Callable
 
 import waitress
 
+from crawler_project.api._unique import copies_in
 from crawler_project.errors import CrawlError
+from crawler_project.search._asking import Asker
+from crawler_project.search._passages import SIZE
 from crawler_project.search.index import Index
 from crawler_project.search.tables import edition
 from crawler_project.serve._app import create_app
@@ -17,14 +20,17 @@ from crawler_project.store.readers.catalogue import Catalogue
 _THREADS = 8  # a browser opens six connections for a page's images
 
 
-def serve(open_catalogue: Callable[[], Catalogue], port: int, progress: Meter) -> None:
+def serve(
+    open_catalogue: Callable[[], Catalogue], port: int, progress: Meter, *, size: int = SIZE, model: str | None = None
+) -> None:
     """Returns on Ctrl-C. The port is taken first, so that a refusal does not come after a long wait."""
     with open_catalogue() as catalogue:
         listener = _listen(port)
+        asker = Asker(catalogue.folder, size, copies_in, model)
         index = Index(catalogue.folder)
         index.read_fresh(catalogue, edition, progress)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits
-    server = waitress.create_server(create_app(index, open_catalogue), sockets=[listener], threads=_THREADS)
+    server = waitress.create_server(create_app(index, open_catalogue, asker), sockets=[listener], threads=_THREADS)
     print(f"Serving at http://127.0.0.1:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
     server.run()
 
