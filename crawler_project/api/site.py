@@ -279,12 +279,12 @@ class Site:
     def export(
         self, form: str, dest: str | os.PathLike[str], *, text: bool = False, only: Patterns = None,
         records: Table = None, extract: Table = None, exclude: Patterns = None, unique: bool = False,
-        images: bool = False,
+        images: bool = False, size: int = SIZE,
     ) -> Exported:  # fmt: skip
-        """As `scrapy export FORM DEST`. The keywords are its flags, and the settings RECORDS and EXTRACT."""
+        """As `scrapy export FORM DEST`. The keywords are its flags, and RECORDS, EXTRACT and CHUNK_SIZE."""
         if form not in FORMS:
             raise BadSetting(f"Unknown form {form!r}. Choose from: {', '.join(FORMS)}.")
-        if not dest or (dest == "-" and form in ("mirror", "markdown")):
+        if not dest or (dest == "-" and form in ("mirror", "markdown", "llms")):
             raise BadSetting(f"Name the place for the export. For example: scrapy export {form} DEST")
         if text and form != "jsonl":
             raise BadSetting("--text goes with jsonl. For example: scrapy export jsonl pages.jsonl --text")
@@ -301,7 +301,9 @@ class Site:
             options = {"text": text, "extract": _queries(extract) if extract else None}
         export = getattr(import_module(f"crawler_project.export.{form}"), f"export_{form}")
         queued = still_queued(self.catalogue)  # first, since a running crawl may end before the export does
-        part = self._part(only, exclude, unique)
+        part = self._part(only, exclude, unique or form in ("llms", "chunks"))
+        if form == "chunks":
+            options = {"passages": self._chunks(_checked_size(size), part)}
         return export(part, Path(dest).expanduser(), self._progress, **options)._replace(queued=queued)
 
     def prune(self, *, versions: int | None = None, gone: bool = False, dry_run: bool = False) -> "Pruned":

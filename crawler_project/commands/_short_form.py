@@ -16,7 +16,7 @@ Commands, on a crawl:
   report    Broken links and other findings; --html FILE, --fail-on KEY,...
   serve     Search, read the report and browse the copy, in a browser
   search    Search the saved pages and documents
-  ask       Find the passages that answer a question
+  ask, mcp  Find the passages that answer a question; let an assistant do so
   why       Explain why a URL was saved, skipped or never met
   diff      Show what the latest run changed in the main text
   export    Write an offline copy, an archive, text, a spreadsheet or a sitemap

@@ -22,6 +22,8 @@ class Command(ReadingCommand):
             "jsonl FILE: a line for every known URL, with its state and reason. "
             "records FILE.csv, .xlsx or .jsonl: a row for each record that the setting RECORDS describes. "
             "sitemap FILE.xml: the pages that may be indexed. "
+            "llms DIR: llms.txt and llms-full.txt, for language models. "
+            "chunks FILE.jsonl: passages of at most CHUNK_SIZE characters, for a vector store. "
             "A FILE may be - for standard output. An export replaces only what an earlier one "
             "made, and never changes the crawl."
         )
@@ -38,8 +40,9 @@ class Command(ReadingCommand):
         # One CONFIG may serve the crawl and all of its exports, so each form takes only its own setting.
         records = self.settings.get("RECORDS") if form == "records" else None
         extract = self.settings.get("EXTRACT") if form == "jsonl" else None
+        size = {"size": self._chunk_size()} if form == "chunks" else {}
         with self.site() as site:
             exported = site.export(
-                form, dest, text=opts.text, images=opts.images, records=records, extract=extract, **part_of(opts)
+                form, dest, text=opts.text, images=opts.images, records=records, extract=extract, **part_of(opts) | size
             )
         print(*exported.lines(), sep="\n", file=sys.stderr)

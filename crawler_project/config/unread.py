@@ -86,10 +86,13 @@ _READ_BY_ALL = ("OUTPUT_DIR", "DATABASE_URL", "CONFIG", "LOG_ENABLED", "LOG_LEVE
 _READ_BY = {
     "CHUNK_SIZE": ("ask", "serve", "mcp", "export chunks"),
     "EMBEDDING_MODEL": ("ask", "serve", "mcp"),
-    "CONTENT_SELECTOR": ("search", "ask", "diff", "serve", "report", "export markdown", "export jsonl"),
+    "CONTENT_SELECTOR": (
+        "search", "ask", "mcp", "diff", "serve", "report", "export markdown", "export jsonl", "export llms",
+        "export chunks",
+    ),
     "EXTRACT": ("export jsonl",),
     "RECORDS": ("export records",),
-}
+}  # fmt: skip
 _CHOOSE_PAGES = ("SEEDS", "SEEDS_FILE", "INCLUDE_PREFIXES", "EXCLUDE_PREFIXES", "EXCLUDE_PATTERNS", "MAX_DEPTH")
 _ONLY = "--only PATTERN keeps to some of the pages"
 # The shell fetches with Scrapy's own components, so it reads most settings.

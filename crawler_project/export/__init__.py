@@ -1,4 +1,4 @@
 """Copies of a crawl in other forms. None of them changes the crawl."""
 
 # Each is a module here, with a function `export_<form>`.
-FORMS = ("mirror", "warc", "wacz", "markdown", "jsonl", "records", "sitemap")
+FORMS = ("mirror", "warc", "wacz", "markdown", "jsonl", "records", "sitemap", "llms", "chunks")
