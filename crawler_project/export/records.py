@@ -1,7 +1,8 @@
-"""A row for each record of RECORDS: CSV, XLSX or JSON Lines, by the file's ending."""
+"""A row for each record of RECORDS, or else for each page: CSV, XLSX or JSON Lines, by the file's ending."""
 
 from collections.abc import Iterable
 from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,6 +10,7 @@ from crawler_project.errors import BadSetting
 from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
 from crawler_project.export.spreadsheets import is_our_csv, is_our_xlsx, write_csv, write_xlsx
+from crawler_project.records._page_records import COLUMNS, PageRecords
 from crawler_project.records.reader import Records, Row
 from crawler_project.records.recipe import Recipe
 from crawler_project.store._meter import Meter, no_progress
@@ -16,7 +18,9 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.web.text import printable, to_json
 
 
-def export_records(catalogue: Catalogue, dest: Path, progress: Meter = no_progress, *, recipe: Recipe) -> Exported:
+def export_records(
+    catalogue: Catalogue, dest: Path, progress: Meter = no_progress, *, recipe: Recipe | None = None
+) -> Exported:
     path = dest / "records.csv" if dest.is_dir() else dest
     forms = {
         ".csv": (write_csv, is_our_csv),
@@ -27,9 +31,12 @@ def export_records(catalogue: Catalogue, dest: Path, progress: Meter = no_progre
     if ending not in forms:
         raise BadSetting(printable(f"{path}: end the name in .csv, .xlsx or .jsonl, or give - for standard output."))
     write, is_ours = forms[ending]
-    output, records = OutputFile(path, catalogue.folder, is_ours), Records(catalogue, recipe, progress)
+    output = OutputFile(path, catalogue.folder, is_ours)
+    records = Records(catalogue, recipe, progress) if recipe else PageRecords(catalogue, progress)
     with output.open() as file, closing(records.rows()) as rows:
-        notes = write(file, recipe.columns, rows)
+        first = list(islice(rows, 1))  # without a recipe, it tells the columns
+        columns = recipe.columns if recipe else list(first[0] if first else COLUMNS)
+        notes = write(file, columns, chain(first, rows))
     warnings = (f"WARNING: {warning}" for warning in records.warnings())
     return Exported(records.count, "record", path, len(catalogue.damaged), notes=(*records.tally(), *notes, *warnings))
 

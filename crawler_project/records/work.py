@@ -6,9 +6,10 @@ from typing import Any
 
 from lxml import etree
 
+from crawler_project.content._json_ld import Graph, Thing, scripts_in
 from crawler_project.content.extractor import Source
 from crawler_project.records.cells import Cells
-from crawler_project.records.json_ld import Graph, Route, Thing, parse_script
+from crawler_project.records.json_ld import Route
 from crawler_project.records.recipe import Field, Recipe, Value
 from crawler_project.web.encoding import decode, decode_html, html_encoding
 from crawler_project.web.selectors import NAMESPACES, Query, extract, parse_tree
@@ -54,6 +55,7 @@ class _Page:
         self._root = parse_tree(decode(source.body, encoding))
         if not recipe.names("template"):
             _empty_templates(self._root)
+        self._url = source.url
         self._cells = Cells(self._root, source.url, encoding, lazy)
         self._shared: dict[str, list[Thing]] = {}
         self.records = self._find(recipe.each.selector) if recipe.each else [self._root]
@@ -77,13 +79,11 @@ class _Page:
 
     @cached_property
     def _scripts(self) -> dict[Any, Any]:
-        """The JSON-LD in each element that has any."""
-        scripts = (script for script in self._root.iter("script") if "ld+json" in script.get("type", "").lower())
-        return {script: parse_script(script.text or "") for script in scripts}
+        return scripts_in(self._root)
 
     @cached_property
     def _graph(self) -> Graph:
-        return Graph(list(self._scripts.values()))
+        return Graph(list(self._scripts.values()), self._url)
 
     def _own(self, kind: str, record: Any) -> list[Thing]:
         within = [record] if isinstance(record, dict) else map(self._scripts.get, record.iter("script"))

@@ -1,0 +1,47 @@
+"""`scrapy suggest`: a recipe for the list on a saved page."""
+
+import argparse
+import sys
+from typing import Any
+
+from crawler_project.commands._reading import ReadingCommand
+
+_ROWS, _WIDTH = 3, 90
+
+
+class Command(ReadingCommand):
+    def syntax(self) -> str:
+        return "URL [--dir FOLDER]"
+
+    def short_desc(self) -> str:
+        return "Write a recipe that turns a saved page's list or table into a spreadsheet"
+
+    def long_desc(self) -> str:
+        return (
+            "Finds the repeated items of a saved page, and prints a [RECORDS] recipe for it and the pages like it, as "
+            "TOML. A few rows go to standard error. Save the recipe, and give its file to `export records` as "
+            "-s RECORDS=FILE. A path such as /shop/ stands for that path on the seed's host."
+        )
+
+    def read(self, args: list[str], opts: argparse.Namespace) -> None:
+        (url,) = self.expect(args, 1, "suggest https://example.com/shop/")
+        with self.site() as site:
+            suggestion = site.suggest(url)
+        print(suggestion.toml, end="", flush=True)
+        print(*_preview(suggestion.rows), sep="\n", file=sys.stderr)
+
+
+def _preview(rows: list[dict[str, Any]]) -> list[str]:
+    from rich.cells import cell_len, set_cell_size
+
+    from crawler_project.web.text import counted, printable
+
+    lines = ["", f"This page gives {counted(len(rows), 'row')}, such as:"]
+    for row in rows[:_ROWS]:
+        cells = {name: " | ".join(v) if isinstance(v, list) else v or "" for name, v in row.items() if name != "url"}
+        width = max(map(cell_len, cells))
+        for name, text in cells.items():
+            shown = text if cell_len(text) <= _WIDTH else set_cell_size(text, _WIDTH - 1) + "…"
+            lines.append(f"  {set_cell_size(name, width)}  {printable(shown)}".rstrip())
+        lines.append("")
+    return [*lines, "Save the recipe as recipe.toml, then: sitecrawl export records rows.xlsx -s RECORDS=recipe.toml"]
