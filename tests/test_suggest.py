@@ -129,7 +129,7 @@ def shop(request):
 
     pages = {
         "/": page("/商品/1", "/商品/2", "/商品/3", "/sale", "/about"), "/商品/1": listing(0, 1, 2, 3),
-        "/商品/2": listing(4, 5, 6, 7), "/商品/3": listing(8), "/sale": listing(0, 3, 6), "/about": f"{MENU}<p>We sell.",
+        "/商品/2": listing(4, 5, 6, 7), "/商品/3": listing(8), "/sale": listing(0, 3, 6), "/about": MENU + "<p>Pots",
         **{f"/item/{n}": item(n) for n in range(9)},
     }  # fmt: skip
     with finished_crawl(request, pages, ACCEPT_TYPE="text/html") as (crawl, site):
