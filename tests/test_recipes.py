@@ -27,14 +27,13 @@ def run(crawl, site, commands, status=0):
 def test_a_shop_as_a_spreadsheet(crawl, serve):
     cards = (
         "<div class=card><h2>普洱</h2><a href=/p#1><img src=/a.png></a><i class=tag>old</i></div>"
-        "<div class=card><h2>Cup</h2><p class=price>007</p></div>"
+        "<div class=card><h2>Cup</h2><a href=/p#2><img src=/b.png></a><p class=price>007</p></div>"
     )
     site = serve({"/": page("/list/1"), "/list/1": cards, "/p": "tea", "/a.png": image()})
-    (crawl.work / "shop.toml").write_text(*blocks("A shop as a spreadsheet", "toml"))
-    assert "普洱" in run(crawl, site, *blocks("A shop as a spreadsheet", "sh")).out
+    assert "普洱" in run(crawl, site, *blocks("A shop as a spreadsheet", "sh")).log
     assert list(openpyxl.load_workbook(crawl.work / "products.xlsx").active.values)[1:] == [
-        (site.url("/list/1"), "普洱", None, site.url("/p#1"), site.url("/a.png"), "old"),
-        (site.url("/list/1"), "Cup", "007", None, None, None),
+        (site.url("/list/1"), "普洱", "old", None, site.url("/p#1"), site.url("/a.png")),
+        (site.url("/list/1"), "Cup", None, "007", site.url("/p#2"), site.url("/b.png")),
     ]
 
 

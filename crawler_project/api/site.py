@@ -26,11 +26,14 @@ from crawler_project.store.readers.copies import Copies
 from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT
 from crawler_project.store.readers.selection import Selection
 from crawler_project.web import urls
+from crawler_project.web.media import HTML
 from crawler_project.web.selectors import MAX_SELECTED, Query, compile_fields, compile_selector
 from crawler_project.web.text import shown_url
 
 if TYPE_CHECKING:
     from crawler_project.history.changes import Change
+    from crawler_project.records._page_records import PageRecords
+    from crawler_project.records._suggest.suggestion import Suggestion
     from crawler_project.records.reader import Records
     from crawler_project.records.recipe import Recipe
     from crawler_project.report.report import Report
@@ -174,20 +177,31 @@ class Site:
         **keys: Any,
     ) -> Iterator[dict[str, Any]]:
         """The rows of `scrapy export records`. Give the value of RECORDS, or its `pages`, `each` and `fields`."""
+        from crawler_project.records._page_records import PageRecords
         from crawler_project.records.reader import Records
 
         if records and keys:
             raise BadSetting("Give RECORDS as one value or by its keys, not both.")
-        recipe = self._recipe(records or keys)
-        return _rows(Records(self._part(only, exclude, unique), recipe, self._progress))
+        recipe, part = self._recipe(records or keys), self._part(only, exclude, unique)
+        return _rows(Records(part, recipe, self._progress) if recipe else PageRecords(part, self._progress))
 
-    def _recipe(self, records: Table) -> "Recipe":
-        """If none is given, that of the folder's last crawl."""
+    def suggest(self, url: str) -> "Suggestion":
+        """As `scrapy suggest`: its `recipe` is a value for `records`. Raises CrawlError if the page has no list."""
+        from crawler_project.records._suggest.suggestion import suggest
+
+        named = self.why(url)["url"]
+        page = self.catalogue.copy_of(named)
+        if not page or page.content_type not in HTML:
+            raise BadSetting(f"{shown_url(named)} is not a saved page. `sitecrawl why URL` tells what became of it.")
+        return suggest(self.catalogue, page)
+
+    def _recipe(self, records: Table) -> "Recipe | None":
+        """If none is given, that of the folder's last crawl, if it had one."""
         from crawler_project.records.setting import parse_records
 
         if not records and (last := read_last(self.catalogue.folder)):
             records = last.settings.get("RECORDS")
-        return parse_records(records)
+        return parse_records(records) if records else None
 
     def search(self, words: str, limit: int = 10, *, noindex: bool = False) -> list[Result]:
         """The best first. Builds or updates the index if need be. `noindex` includes the pages that are marked so."""
@@ -342,7 +356,7 @@ def _patterns(option: str, given: str | Sequence[str]) -> Sequence[re.Pattern[st
         raise BadSetting(f"{option}: {error}.") from None
 
 
-def _rows(records: "Records") -> Iterator[dict[str, Any]]:
+def _rows(records: "Records | PageRecords") -> Iterator[dict[str, Any]]:
     with closing(records.rows()) as rows:
         yield from rows
     for warning in records.warnings():

@@ -20,6 +20,7 @@ Commands, on a crawl:
   why       Explain why a URL was saved, skipped or never met
   diff      Show what the latest run changed in the main text
   export    Write an offline copy, an archive, text, a spreadsheet or a sitemap
+  suggest   Write the recipe that turns a page's list into a spreadsheet
   select    Run a CSS or XPath selector over the saved pages
   prune     Remove unused assets, old versions and gone pages
 

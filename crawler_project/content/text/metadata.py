@@ -22,8 +22,8 @@ _OTHER_DATES = re.compile(
     r"(?:\w+[:._-])*(?:(?:pub|publish|published|publication|release|created?)[_-]?(?:date|time|at)|issued|published)"
     r"|citation_date|sailthru\.date|weibo: ?article:create_at"
 )
-_AUTHORS = ("author", "article:author", "dc.creator", "dcterms.creator", "citation_author", "parsely-author", "sailthru.author",
-            "og:article:author", "byl")  # fmt: skip
+_AUTHORS = ("author", "article:author", "dc.creator", "dcterms.creator", "citation_author", "parsely-author",
+            "sailthru.author", "og:article:author", "byl")  # fmt: skip
 _POST = re.compile(r"Article|Posting|\b(?:Report|Review|Question|Recipe|HowTo|Blog|CreativeWork|PodcastEpisode)\b")
 _REMARK = re.compile("Comment|Answer|Review")
 _ADDRESS_DAY = re.compile(r"/((?:19|20)\d\d)[/-](\d\d)[/-](\d\d)/")
