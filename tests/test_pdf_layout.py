@@ -47,6 +47,11 @@ def test_a_list_is_no_table():
     assert read(drawn(*items)).text.split("\n") == [f"{n}. {glaze}" for n, glaze in enumerate(GLAZES)]
 
 
+def test_stretched_spaces_are_no_table():
+    lines = [(72 + 36 * k, 600 - 12 * n, word) for n, word in enumerate(("dune", "node")) for k in range(4)]
+    assert read(drawn(*lines)).markdown.split() == ["dune"] * 4 + ["node"] * 4
+
+
 @pytest.mark.parametrize("count", [2, 3])
 @pytest.mark.parametrize("by_line", [False, True])
 def test_columns_are_read_one_after_the_other(count, by_line):

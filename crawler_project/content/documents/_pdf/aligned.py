@@ -3,6 +3,8 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator
+from itertools import pairwise
+from statistics import median_high
 
 from crawler_project.content.documents._pdf.spans import Row, Table, gap_between, joined, text_of
 from crawler_project.content.documents.lines import _LEADER
@@ -20,7 +22,7 @@ def with_aligned_tables(rows: list[Row]) -> Iterator[Row]:
     while start < len(rows):
         end, columns = _extent(rows, start)
         run = rows[start:end]
-        if _is_table(cells := _cells(run, columns)):
+        if _is_table(cells := _cells(run, columns)) and not _is_justified(run):
             first = run[0][0]
             yield [Table("", columns[0][0], first.top, columns[-1][1], run[-1][0].bottom, first.order, cells)]
         else:
@@ -76,6 +78,12 @@ def _cells(rows: list[Row], columns: _Columns) -> list[list[str]]:
         else:
             table.append(cells)
     return table
+
+
+def _is_justified(rows: list[Row]) -> bool:
+    """The stretched spaces of a few lines may meet by chance. Most of those in one line are equally wide."""
+    gaps = [[after.left - span.right for span, after in pairwise(row)] for row in rows]
+    return len(rows) <= 3 and all(row and median_high(row) < min(min(row) + 1, 2 * rows[0][0].height) for row in gaps)
 
 
 def _is_table(cells: list[list[str]]) -> bool:

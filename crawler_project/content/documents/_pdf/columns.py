@@ -8,7 +8,7 @@ from crawler_project.content.documents._pdf.spans import Row, Span, Table, gap_b
 
 _PROSE = 9  # the least width of a line of running text, in heights of a line
 _FEWEST_LINES = 2
-_TALL_CELL, _LONG_LIST = 5, 20  # lines
+_TALL_CELL, _LONG_LIST = 3, 20  # lines
 _MAX_EDGES = 12
 _MAX_DEPTH = 8
 
@@ -60,10 +60,13 @@ def _are_columns(left: list[Row], right: list[Row], x: float) -> bool:
     is_in_turn = max(row[-1].order for row in left) < min(row[0].order for row in right)
     if is_in_turn and len(right) >= _LONG_LIST and not _are_level(left, right):
         return True
-    prose = (
-        sum(len(row) == 1 and _is_long(row[0]) for row in left),
-        sum(row[0].left < x + 2 * row[0].height and _is_long(row[0]) for row in right),
-    )
+    if is_in_turn:  # a narrow column has wide spaces, which cut its lines into spans
+        prose = [sum(_is_dense(row) for row in side) for side in (left, right)]
+    else:
+        prose = [
+            sum(len(row) == 1 and _is_long(row[0]) for row in left),
+            sum(row[0].left < x + 2 * row[0].height and _is_long(row[0]) for row in right),
+        ]
     share = 0.25 if is_in_turn else 0.6
     return all(count >= max(_FEWEST_LINES, share * len(side)) for count, side in zip(prose, (left, right), strict=True))
 
@@ -75,6 +78,13 @@ def _are_level(left: list[Row], right: list[Row]) -> bool:
 
 def _is_long(span: Span) -> bool:
     return isinstance(span, Table) or span.right - span.left > _PROSE * span.height
+
+
+def _is_dense(row: Row) -> bool:
+    """Whether it starts with running text, or is mostly text over the width of a column."""
+    width = row[-1].right - row[0].left
+    is_filled = sum(span.right - span.left for span in row) > 0.8 * width
+    return _is_long(row[0]) or (is_filled and width > _PROSE * min(span.height for span in row))
 
 
 def _trimmed(rows: list[Row], start: int, end: int, x: float) -> tuple[int, int]:

@@ -46,7 +46,8 @@ def drawn_on(page: Any, characters: Any) -> Drawn:
     left, top, _, bottom = turn.on_rect(*page.get_bbox())
     turn = turn.translate(-left, -top)
     a, b, c, d, e, f = turn.get()
-    words, askew = [], [word for other in by_angle if other != angle for word in by_angle[other]]
+    words: list[Span] = []
+    askew = [word for other in by_angle if other != angle for word in by_angle[other]]
     for word in by_angle[angle]:
         x0, x1 = a * word.left + c * word.top + e, a * word.right + c * word.bottom + e
         y0, y1 = b * word.left + d * word.top + f, b * word.right + d * word.bottom + f
