@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from crawler_project.content.text._dates import stated_date
+from crawler_project.content.text._byline.date_forms import stated_date
 from crawler_project.content.text.page import read_page
 
 PROSE = "<p>" + "The kiln is fired for two days, and then it is left to cool. " * 12 + "</p>"

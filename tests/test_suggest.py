@@ -105,6 +105,11 @@ def test_json_ld_nodes_with_one_id_are_one():
     assert "name" not in read_facts(source(careless))
 
 
+def test_the_title_of_a_job_is_kept_beside_that_of_its_page():
+    row = read_facts(source("<title>Jobs</title>" + json_ld('{"@type": "JobPosting", "title": "Potter"}')))
+    assert row == {"type": "JobPosting", "title": "Jobs", "JobPosting.title": "Potter"}
+
+
 def test_microdata_is_structured_data_too():
     html = (
         "<div itemscope itemtype=https://schema.org/Product><h1 itemprop=name>壶</h1><img itemprop=image src=a.png>"

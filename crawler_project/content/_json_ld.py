@@ -79,18 +79,22 @@ class Graph:
     def __init__(self, documents: list[Any], url: str = "") -> None:
         self.documents = documents
         self._whole: dict[int, Thing] = {}  # by the `id()` of a node
-        self.things: list[Thing] = []  # at any depth, the outermost first
         named: defaultdict[str, list[Thing]] = defaultdict(list)
         waiting = deque(_things_in(documents))
         while waiting:
-            self.things.append(thing := waiting.popleft())
+            thing = waiting.popleft()
             if isinstance(name := thing.get("@id"), str) and name:
                 named[url + name if name.startswith("#") else name].append(thing)
             waiting.extend(_things_in(thing.values()))
         for nodes in named.values():
             if len(nodes) > 1:
                 self._join(nodes)
-        self.things = list({id(whole): whole for whole in map(self._meant, self.things)}.values())
+
+    @property
+    def outermost(self) -> list[Thing]:
+        """The objects that are no property of another."""
+        things = list(map(self._meant, _things_in(self.documents)))
+        return [*things, *_things_in(self.follow(things, ["@graph"]))]
 
     def _join(self, nodes: list[Thing]) -> None:
         # A careless template gives all its products one `@id`. Their names show that they are several.

@@ -47,7 +47,10 @@ def read_facts(source: Source) -> dict[str, Value]:
         if (name := _OPEN_GRAPH.get(tag.get("property", ""))) and tag.get("content"):
             row.setdefault(name, cells.of_json(tag.get("content"), name))
     row.pop("url", None)
-    return row | {name: value for name, value in stated(root, html).facts.items() if value}
+    facts = {name: value for name, value in stated(root, html).facts.items() if value}
+    # A job has a title of its own, beside that of its page.
+    own = {f"{row['type']}.{name}": row[name] for name in facts if name in row and row[name] != facts[name]}
+    return row | own | facts
 
 
 def _item(scope: Any, cells: Cells, depth: int = 0) -> Thing:
@@ -75,9 +78,7 @@ def _rank(thing: Thing) -> int:
 
 def _of_subject(graph: Graph, cells: Cells) -> dict[str, Value]:
     """Of several products side by side, none is what the page is about."""
-    things = graph.follow([{"top": graph.documents}], ["top"])
-    for key in ("@graph", "mainEntity"):
-        things += graph.follow(things, [key])
+    things = [*graph.outermost, *graph.follow(graph.outermost, ["mainEntity"])]
     typed = {id(t): t for t in things if isinstance(t, dict) and not all(map(_FRAME.fullmatch, types_of(t)))}
     for rank in sorted(set(map(_rank, typed.values()))):
         rivals = [thing for thing in typed.values() if _rank(thing) == rank]

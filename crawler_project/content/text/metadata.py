@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from crawler_project.content._json_ld import Graph, Thing, scripts_in
-from crawler_project.content.text._byline import Byline, name_in
-from crawler_project.content.text._dates import days_between, stated_date
+from crawler_project.content.text._byline.authors import name_in, shown_author
+from crawler_project.content.text._byline.date_forms import days_between, stated_date
+from crawler_project.content.text._byline.dates import date_by_the_headline, shown_date
+from crawler_project.content.text._byline.vicinity import Vicinity
 from crawler_project.content.text.escaping import one_line
 from crawler_project.content.text.tree import Element, raw_text, within
 
@@ -40,7 +42,7 @@ class Stated(NamedTuple):
 
 def stated(root: Element, html: str) -> Stated:
     meta, graph = _meta(root), Graph(list(scripts_in(root).values()))
-    things, types = _outermost(graph), _ITEM_TYPES(root) if "itemtype" in html else []
+    things, types = graph.outermost, _ITEM_TYPES(root) if "itemtype" in html else []
     work = next((thing for thing in things if _ARTICLE.search(str(thing.get("@type")))), {})
     item = _microdata(root) if "itemprop" in html else {}
     kinds = " ".join([*types, *(str(thing.get("@type")) for thing in things)])
@@ -48,7 +50,9 @@ def stated(root: Element, html: str) -> Stated:
     language = fact(root.get("lang"), root.get("xml:lang"), meta.get("content-language"), meta.get("dc.language"))
     # What a product's page shows are the names and dates of its reviews.
     is_product = not work and ("Product" in kinds or "product" in meta.get("og:type", ""))
-    claims = _Claims(meta, graph, things, item, None if is_product else Byline(root, html, title or "", language or ""))
+    claims = _Claims(
+        meta, graph, things, item, None if is_product else Vicinity(root, html, title or "", language or "")
+    )
     facts = {
         "title": title,
         "language": language,
@@ -67,7 +71,7 @@ class _Claims(NamedTuple):
     graph: Graph
     things: list[Thing]
     item: dict[str, str]
-    byline: Byline | None
+    shown: Vicinity | None
 
     def of(self, kind: re.Pattern[str], key: str) -> Iterator[list[Any]]:
         """The values of each object of that kind."""
@@ -81,9 +85,9 @@ def _date(claims: _Claims, language: str) -> str | None:
     declared = next(filter(None, (stated_date(value, language) for value in _declared_dates(claims))), None)
     if not declared:
         found = _ADDRESS_DAY.search(claims.meta.get("og:url", ""))
-        return (claims.byline and claims.byline.date()) or (stated_date("-".join(found.groups())) if found else None)
+        return (claims.shown and shown_date(claims.shown)) or (stated_date("-".join(found.groups())) if found else None)
     # A site that is moved or rebuilt declares that day, and still shows the true one. A day apart is a time zone.
-    shown = claims.byline and claims.byline.date_by_the_headline()
+    shown = claims.shown and date_by_the_headline(claims.shown)
     return shown if shown and days_between(shown, declared) > 1 else declared
 
 
@@ -104,7 +108,7 @@ def _author(claims: _Claims, title: str) -> str | None:
     publishers = map(_names, claims.of(_POST, "publisher"))
     site = " ".join([meta.get("og:site_name", ""), title, *publishers]).casefold()
     person = next((name for name in names if name.casefold() not in site), None)
-    return fact(person or (claims.byline and claims.byline.author()), *names)
+    return fact(person or (claims.shown and shown_author(claims.shown)), *names)
 
 
 def fact(*candidates: object) -> str | None:
@@ -122,11 +126,6 @@ def _meta(root: Element) -> dict[str, str]:
                 found[name] = f"{found[name][:_LONGEST]}, {content}"
             found.setdefault(name.lower(), content)
     return found
-
-
-def _outermost(graph: Graph) -> list[Thing]:
-    things = graph.follow([{"top": graph.documents}], ["top"])
-    return [thing for thing in (*things, *graph.follow(things, ["@graph"])) if isinstance(thing, dict)]
 
 
 def _names(authors: list[Any]) -> str:
