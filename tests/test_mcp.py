@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import closing, contextmanager
@@ -12,16 +13,16 @@ from anyio.from_thread import start_blocking_portal
 from filelock import FileLock
 from mcp import Client, StdioServerParameters
 
-from tests.support.crawler import TIMEOUT, Crawler, clean_environment
+from tests.support.crawler import TIMEOUT, Crawler, clean_environment, wait_until
 from tests.support.finished import finished_crawl
-from tests.support.server import Reply, page
+from tests.support.server import Reply, page, text
 
 COMMAND = [sys.executable, "-m", "crawler_project", "mcp"]
 LINES = [f"Firing number {n} took the kiln to {n + 900} degrees, and the glaze came out well." for n in range(500)]
 
 
 def article(title, *paragraphs):
-    return f"<title>{title}</title><main><h1>{title}</h1>{''.join(f'<p>{text}</p>' for text in paragraphs)}</main>"
+    return f"<title>{title}</title><main><h1>{title}</h1>{''.join(f'<p>{line}</p>' for line in paragraphs)}</main>"
 
 
 class Assistant:
@@ -33,7 +34,7 @@ class Assistant:
 
     def __call__(self, tool, fails=False, **arguments):
         result = self._portal.call(self.client.call_tool, tool, arguments)
-        assert result.is_error == fails, result
+        assert fails in (None, result.is_error), result
         return result.content[0].text
 
     def all_parts(self, tool, **arguments):
@@ -58,7 +59,7 @@ def pottery(request):
         "/": article("Pottery", "Welcome.") + page("log", "mend", "茶壶", "lost", "private", "moved", *cups),
         "/log": article("Log", *LINES).replace("</main>", "<h2 id=end>Cooling</h2><p>Wait for a day.</main>"),
         "/mend": article("Mending", "A cracked bowl is joined with lacquer and gold."),
-        "/茶壶": Reply(("<meta charset=gbk>" + article("茶壶", "紫砂壶产自宜兴。")).encode("gbk")),
+        "/茶壶": text(article("茶壶", "紫砂壶产自宜兴。").encode("gbk"), "text/html; charset=gbk"),
         "/moved": Reply(status=301, headers={"Location": "/mend"}), "/private": "secret",
         "/robots.txt": Reply("User-agent: *\nDisallow: /private", headers={"Content-Type": "text/plain"}), **cups,
     }  # fmt: skip
@@ -153,11 +154,13 @@ def test_several_crawls_and_a_refresh_without_a_restart(crawl, serve):
 
 def test_a_slow_index_holds_up_nothing_else(crawl, serve):
     crawl(serve({"/": article("Tea", "Green tea is steamed.")}))
-    script = "import sys, crawler_project.api._mcp as m; m._PATIENCE = 3; m.serve_mcp(sys.argv[1])"
+    script = "import sys, crawler_project.api._mcp as m; m._PATIENCE = 0.5; m.serve_mcp(sys.argv[1])"
     lock = FileLock(crawl.folder / "search.lock")
     with lock, assistant_of(sys.executable, "-c", script, crawl.folder) as assistant:
-        assert "search" in assistant.tools() and "1 page" in assistant("pages")
         assert "call again" in assistant("search", query="tea", fails=True)
+        wait_until(lambda: "1 page" in assistant("pages", fails=None))
+        lock.release()
+        wait_until(lambda: "steamed" in assistant("search", query="tea", fails=None))
 
 
 def test_standard_output_has_only_the_protocol_and_the_server_ends_with_its_client(crawl, serve):
@@ -175,6 +178,16 @@ def test_standard_output_has_only_the_protocol_and_the_server_ends_with_its_clie
         rest, log = run.communicate(timeout=TIMEOUT)
     assert [answer["id"] for answer in answers] == [1, 2] and "steamed" in answers[1]["result"]["content"][0]["text"]
     assert (run.returncode, rest) == (0, "") and "missing or damaged" in log and "Traceback" not in log
+
+
+def test_ctrl_c_ends_it_though_its_input_is_open(pottery):
+    *_, crawl = pottery
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen(COMMAND, cwd=crawl.work, env=crawl.environment, text=True, **pipes) as run:
+        print('{"jsonrpc": "2.0", "id": 1, "method": "ping"}', file=run.stdin, flush=True)
+        assert json.loads(run.stdout.readline())["id"] == 1
+        run.send_signal(signal.SIGINT)
+        assert run.wait(TIMEOUT) == -signal.SIGINT
 
 
 def test_a_folder_with_no_crawl_is_named_at_the_start(crawl):

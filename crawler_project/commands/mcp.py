@@ -1,6 +1,7 @@
 """`sitecrawl mcp`: crawls as tools for an assistant."""
 
 import argparse
+import signal
 import sys
 
 from crawler_project.commands._reading import ReadingCommand
@@ -30,7 +31,9 @@ class Command(ReadingCommand):
         if not all(folders):
             raise BadSetting("--dir is empty. Name the crawl's folder.")
         if sys.stdin.isatty():
-            print("This command is for an assistant to start; see sitecrawl mcp -h. Ctrl-D ends it.", file=sys.stderr)
+            print("This command is for an assistant to start; see sitecrawl mcp -h. Ctrl-C ends it.", file=sys.stderr)
+        # There is nothing to save, and the SDK would wait for one more line of input.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         serve_mcp(
             *folders or [self.folder],
             size=self._chunk_size(),
