@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FOREIGN = "The model does not seem to know this language, so the words alone were used."
 _K1, _B = 1.2, 0.75  # BM25's usual values
+_LINKS = 0.5  # the part of its score that a list of links keeps
 _MEANING = 0.5  # its share of a score
 # The least familiarity with which a model is trusted. A question is short, so one rare word counts for much in it.
 _KNOWN_TEXT, _KNOWN_QUESTION = 0.55, 0.3
@@ -69,6 +70,7 @@ class Asker:
                 )
                 likeness = None if is_foreign else self._embeddings.likeness(db, listing, shown, question, progress)
                 scores = scores if likeness is None else _fused(scores, likeness, shown)
+            scores = np.where(listing.is_links, _LINKS * scores, scores)
             return Answers([*islice(_best(db, listing, scores), min(limit, len(scores)))], withheld, is_foreign)
 
         return self._index.read_fresh(catalogue, answers, progress)

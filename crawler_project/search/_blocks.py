@@ -17,6 +17,7 @@ _IMAGE = r"!\[(?:\\.|[^\]\\]){0,2000}+\]\([^\s)]*+\)"
 _MARKUP = re.compile(rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|{_SPAN}|{_IMAGE}|\]\([^\s)]*+\)|\*+|~~|(?P<gap><br>)")
 _LINK_START = re.compile(r"(?<!\\)\[(?=(?:\\.|!\[[^\]]{0,500}+\]|[^\[\]\\]){0,2000}+\]\()")
 _UNBROKEN = re.compile(rf"{_SPAN}|!?\[(?:\\.|[^\[\]\\]){{0,500}}+\]\([^\s)]*+\)")
+_LINK = re.compile(r"(?<![!\\])\[(?:\\.|[^\[\]\\]){0,500}+\]\([^\s)]*+\)")
 # Where prose may be cut, the best first: after a line, a sentence, a clause, a word.
 _PROSE_ENDS = (
     re.compile(r"\n|<br>"),
@@ -61,6 +62,13 @@ def plain(markdown: str) -> str:
         return mark["escaped"] or mark["code"] or (" " if mark["gap"] else "")
 
     return _MARKUP.sub(shown, _LINK_START.sub("", markdown) if "](" in markdown else markdown)
+
+
+def is_list_of_links(markdown: str) -> bool:
+    """Whether it is like a table of contents or an index, which names a topic but does not explain it."""
+    rest, links = _LINK.subn("", markdown)
+    letters, own = (sum(map(str.isalpha, plain(text))) for text in (markdown, rest)) if links > 2 else (0, 0)
+    return own < 0.55 * letters
 
 
 def readable_lines(block: Block) -> Iterator[str]:

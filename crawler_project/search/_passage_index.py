@@ -13,7 +13,7 @@ import numpy as np
 
 from crawler_project.content.text.model import MainText
 from crawler_project.search import tables, words
-from crawler_project.search._blocks import blocks_of, readable_lines
+from crawler_project.search._blocks import blocks_of, is_list_of_links, readable_lines
 from crawler_project.search._passages import Passage, body_of, divided, passages_of, trail_of
 from crawler_project.search.document import packed, unpacked
 from crawler_project.search.index import Index
@@ -26,14 +26,15 @@ from crawler_project.store.readers.catalogue import Catalogue, Record
 # For the id of each page that is a copy, the id of the one that stands for it.
 FindCopies = Callable[[Catalogue, Texts, Meter], Mapping[int, int]]
 
-_VERSION = 1  # raise it when the tables or the passages change
+_VERSION = 2  # raise it when the tables or the passages change
 _PAGES_A_COMMIT = 500
 _TABLES = """
 CREATE TABLE state (stamp TEXT NOT NULL, edition TEXT NOT NULL);
 INSERT INTO state VALUES ('', '');
 CREATE TABLE pages (id INTEGER PRIMARY KEY, version TEXT NOT NULL, hidden INTEGER NOT NULL, leader INTEGER NOT NULL);
 CREATE TABLE passages (  -- narrow, as it is read whole
-    id INTEGER PRIMARY KEY, page INTEGER NOT NULL, length INTEGER NOT NULL, digest INTEGER NOT NULL
+    id INTEGER PRIMARY KEY, page INTEGER NOT NULL, length INTEGER NOT NULL, digest INTEGER NOT NULL,
+    is_links INTEGER NOT NULL
 );
 CREATE INDEX of_page ON passages (page);
 CREATE TABLE texts (id INTEGER PRIMARY KEY, passage BLOB NOT NULL, tokens BLOB NOT NULL);
@@ -47,6 +48,7 @@ class _Entry(NamedTuple):
     digest: int  # of its `wording`
     passage: bytes
     tokens: str
+    is_links: bool
 
 
 class PassageIndex(Index):
@@ -114,7 +116,8 @@ def _entries_of(text: MainText, url: str, title: str, size: int) -> list[_Entry]
         tokens = _tokens(above) * 2 + _tokens(body)  # a word of a heading counts twice
         digest = hashlib.blake2b(f"{above}\n{body}".encode(errors="replace"), digest_size=8).digest()
         stored = packed(json.dumps(passage, ensure_ascii=False))
-        entries.append(_Entry(len(tokens), int.from_bytes(digest, "big", signed=True), stored, " ".join(tokens)))
+        number, is_links = int.from_bytes(digest, "big", signed=True), is_list_of_links(passage.text)
+        entries.append(_Entry(len(tokens), number, stored, " ".join(tokens), is_links))
     return entries
 
 
@@ -126,8 +129,9 @@ def _tokens(text: str) -> list[str]:
 
 def _add(db: sqlite3.Connection, record: Record, version: str, entries: list[_Entry]) -> None:
     db.execute("INSERT INTO pages VALUES (?, ?, ?, ?)", (record.id, version, bool(record.noindex), record.id))
-    for length, digest, passage, tokens in entries:
-        row = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?)", (record.id, length, digest)).lastrowid
+    for length, digest, passage, tokens, is_links in entries:
+        facts = (record.id, length, digest, is_links)
+        row = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", facts).lastrowid
         db.execute("INSERT INTO texts VALUES (?, ?, ?)", (row, passage, packed(tokens)))
         db.execute("INSERT INTO words (rowid, tokens) VALUES (?, ?)", (row, tokens))
 
@@ -166,11 +170,12 @@ class Listing:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self.edition = tables.edition(db)
-        columns = ("passages.id", "page", "length", "digest", "hidden", "leader")
+        columns = ("passages.id", "page", "length", "digest", "hidden", "leader", "is_links")
         lists = ", ".join(f"group_concat({name})" for name in columns)
         sql = f"SELECT {lists} FROM passages JOIN pages ON page = pages.id"
         table = np.array([_numbers(column) for column in db.execute(sql).fetchone()])
-        self.rows, self.pages, self.lengths, self.digests, hidden, self.leaders = table[:, np.argsort(table[0])]
+        table = table[:, np.argsort(table[0])]
+        self.rows, self.pages, self.lengths, self.digests, hidden, self.leaders, self.is_links = table
         self.noindex = hidden.astype(bool)
 
 

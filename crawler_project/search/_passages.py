@@ -28,6 +28,7 @@ _SECONDS = 300  # to divide one text, whose length is bounded
 _LONGEST_HEADING = 300  # characters that each passage below it carries
 _PDF_PAGE = re.compile(r"page=([0-9]{1,6})")
 _NOT_WORD = re.compile(r"[\W_]+")
+_ASIDE = re.compile("note|tip|hint|warning|caution|important|注意|提示|警告|小心|重要", re.I)
 _SLACK = 3  # lines of plain text that may have no line of Markdown
 
 
@@ -109,7 +110,7 @@ def _drafts(blocks: Iterable[tuple[Block, str]], size: int) -> Iterator[_Draft]:
         if draft.text and _must_end(draft, block, size, fragment if fragment != previous else ""):
             yield draft
             draft = _Draft()
-        if block.kind == "heading":
+        if block.kind == "heading" and not _is_aside(block, fragment, previous):
             level, title = block.heading
             above = [outer for outer in above if outer[0] < level] + [(level, title[:_LONGEST_HEADING])]
         room, previous = draft.room(size, block), fragment
@@ -123,6 +124,11 @@ def _drafts(blocks: Iterable[tuple[Block, str]], size: int) -> Iterator[_Draft]:
             draft.has_body = block.kind != "heading"
     if draft.text:
         yield draft
+
+
+def _is_aside(heading: Block, fragment: str, previous: str) -> bool:
+    """Whether it only labels a box within a section. Such a label has no address, where the sections have one."""
+    return bool(fragment) and fragment == previous and bool(_ASIDE.fullmatch(heading.heading[1]))
 
 
 def _must_end(draft: _Draft, block: Block, size: int, new_fragment: str) -> bool:
