@@ -11,7 +11,6 @@ Usage: sitecrawl URL... [options]    Copy a site; again, to resume or refresh
        sitecrawl --dir FOLDER        Run that crawl again with its last settings
        sitecrawl login URL           Sign in by hand, for a members' area
        sitecrawl COMMAND [--dir FOLDER] ...
-
 Commands, on a crawl:
   report    Broken links and other findings; --html FILE, --fail-on KEY,...
   serve     Search, read the report and browse the copy, in a browser
@@ -23,7 +22,6 @@ Commands, on a crawl:
   suggest   Write the recipe that turns a page's list into a spreadsheet
   select    Run a CSS or XPath selector over the saved pages
   prune     Remove unused assets, old versions and gone pages
-
 Options of a crawl:
   --dir FOLDER     Where it is kept (default: named after the host)
   --depth N        Follow at most N links from the URL
