@@ -1,5 +1,6 @@
 """The crawls that one MCP server offers. Each is opened anew for every call, so a refresh needs no restart."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from crawler_project.web.text import counted, printable, shown_url
 T = TypeVar("T")
 
 _SEEDS_NAMED = 3
+_TIME_TO_STOP = 5.0  # seconds
 
 
 class Crawls:
@@ -26,6 +28,13 @@ class Crawls:
         self._size, self._options = _checked_size(size), options
         self._askers: dict[str, dict[int, Asker]] = {name: {} for name in self._folders}
         self._work: dict[object, str] = {}
+        self._is_closed = False
+
+    def close(self) -> None:
+        """Stops long work at its next step. A model that is still running when Python exits would crash the process."""
+        self._is_closed, deadline = True, time.monotonic() + _TIME_TO_STOP
+        while self._work and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     def described(self) -> str:
         """A line for each. It has no crawled text, since a model trusts the description of a tool."""
@@ -79,10 +88,13 @@ class Crawls:
 
         def advance(steps: int = 1) -> None:
             nonlocal done
+            if self._is_closed:
+                raise CrawlError("The server is stopping.")
             done += steps
             self._work[key] = f"{label}: {done:,} of {total:,}"
 
         try:
+            advance(0)
             yield advance
         finally:
             self._work.pop(key, None)

@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
+from contextlib import closing
 from functools import partial, wraps
 from importlib.util import find_spec
 from pathlib import Path
@@ -48,7 +49,8 @@ def serve_mcp(*folders: str | os.PathLike[str], size: int = SIZE, **options: Any
         description = f"{inspect.getdoc(tool)}\n\nSites:\n{sites}"
         server.add_tool(_offered(tool, crawls), description=description, annotations=hints, structured_output=False)
     _in_background(crawls.build_indexes)  # if this fails, the call that needs an index will tell why
-    server.run("stdio")
+    with closing(crawls):
+        server.run("stdio")
 
 
 def _offered(tool: Callable[..., str], crawls: "Crawls") -> Callable[..., Awaitable[str]]:
