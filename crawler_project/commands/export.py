@@ -41,9 +41,11 @@ class Command(ReadingCommand):
         # One CONFIG may serve the crawl and all of its exports, so each form takes only its own setting.
         records = self.settings.get("RECORDS") if form == "records" else None
         extract = self.settings.get("EXTRACT") if form == "jsonl" else None
-        size = {"size": self._chunk_size()} if form == "chunks" else {}
+        options = part_of(opts)
+        if form == "chunks":
+            options["size"] = self._chunk_size()
         with self.site() as site:
             exported = site.export(
-                form, dest, text=opts.text, images=opts.images, records=records, extract=extract, **part_of(opts) | size
+                form, dest, text=opts.text, images=opts.images, records=records, extract=extract, **options
             )
         print(*exported.lines(), sep="\n", file=sys.stderr)
