@@ -38,7 +38,7 @@ MODULES = {
     **_into("commands", "ui", "_folders _short_form"),
     "aliases": "_compat", "retired": "_compat.crawling", "retired_text": "_compat.text", "meter": "store._meter",
     "pool": "content._pool", "texts": "store._texts", "ui": "serve", "ui.advice": "serve._searcher",
-    "ui.command": "commands._reading", "ui.terminal": "commands._reading", "ui.history": "serve._app",
+    "ui.command": "commands._reading", "ui.terminal": "commands._reading", "ui.history": "serve._changes",
     "ui.live": "serve._app", "ui.unread": "config.unread", "launch.unread": "config.unread",
     "launch.wider_scope": "launch.advice", "history.lines": "history.changes",
     "export.lastmod": "export.sitemap", "export.sitemap_pages": "export.sitemap",

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
-from itertools import islice
 from typing import Any, NamedTuple
 
 from flask import Flask, Response, abort, request
@@ -15,7 +14,6 @@ from werkzeug.exceptions import HTTPException
 
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export.templates import read_static, template
-from crawler_project.history.changes import compare
 from crawler_project.report import html_report
 from crawler_project.report.rows import cause
 from crawler_project.report.spelling import Spelling
@@ -26,19 +24,20 @@ from crawler_project.search._question import is_question
 from crawler_project.search.index import Index
 from crawler_project.search.results import Hit
 from crawler_project.serve._answerer import Answerer
+from crawler_project.serve._changes import changes_of, chosen, history_of
 from crawler_project.serve._saved import copy_response, saved_href
 from crawler_project.serve._searcher import PAGE_SIZE, Searcher, advice_on
 from crawler_project.store._prune import removal
 from crawler_project.store._texts.reader import Texts
-from crawler_project.store.readers import changed, corpus, live
-from crawler_project.store.readers.catalogue import Catalogue, Record, Version
+from crawler_project.store.readers import corpus, live
+from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import Findings
 from crawler_project.web import media, urls
 
 _OWN = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; form-action 'self'; base-uri 'none'"
 _REPORT = f"{_OWN}; script-src 'unsafe-inline'; frame-ancestors 'none'"
 # Our pages' one script. Back may bring a page out of memory, with the next query still in its box.
-_ON_SHOW = "if (event.persisted) document.forms[0].reset()"
+_ON_SHOW = "if (event.persisted) for (const form of document.forms) form.reset()"
 _SCRIPTS = f"script-src 'unsafe-hashes' 'sha256-{b64encode(sha256(_ON_SHOW.encode()).digest()).decode()}'"
 _HEADERS = {
     "Content-Security-Policy": f"{_OWN}; {_SCRIPTS}; frame-src 'self'; frame-ancestors 'self'",
@@ -51,8 +50,6 @@ _HEADERS = {
 _ROW = "<int(max=999999999999):row_id>"
 _PAGE_LINKS = 4  # on each side of the current page
 
-_CHANGES_A_PAGE = 100
-_LAST_PAGE = 1_000_000
 
 _RATE_WINDOW = 20.0  # seconds over which the rate is taken
 
@@ -244,33 +241,6 @@ def _place_of(catalogue: Catalogue, url: str, link: str) -> str:
     record = catalogue.by_url(url)
     address = f"/text/{record.id}" if record and record.content_type not in media.HTML else saved_href(catalogue, url)
     return address + link.removeprefix(url)
-
-
-def chosen(versions: list[Version], parameter: str) -> Version | None:
-    """The one that the request names, by the run that replaced it."""
-    if (named := request.args.get(parameter)) is None:
-        return None
-    found = next((version for version in versions if str(version.replaced) == named), None)
-    return found or abort(404, "The crawl does not keep that version.")
-
-
-def history_of(texts: Texts, record: Record) -> dict[str, Any]:
-    """The latest two versions are compared, unless the request names others."""
-    versions = texts.catalogue.versions(record)
-    older, newer = chosen(versions, "from") or next(iter(versions[1:]), None), chosen(versions, "to") or versions[0]
-    hunks = compare(texts.read(older.record), texts.read(newer.record)) if older else None
-    return {"record": record, "versions": versions, "older": older, "newer": newer, "hunks": hunks}
-
-
-def changes_of(catalogue: Catalogue, page: int) -> dict[str, Any]:
-    start = (min(page, _LAST_PAGE) - 1) * _CHANGES_A_PAGE
-    records = list(islice(changed.records(catalogue), start, start + _CHANGES_A_PAGE + 1))
-    return {
-        "run": catalogue.run,
-        "records": records[:_CHANGES_A_PAGE],
-        "page": page,
-        "has_more": len(records) > _CHANGES_A_PAGE,
-    }
 
 
 class Watch:
