@@ -2,6 +2,8 @@
 
 pip install trafilatura resiliparse
 python -m benchmarks.text PATH     # a checkout of github.com/scrapinghub/article-extraction-benchmark
+    --wcxb PATH/dev PATH/test      # of github.com/Murrough-Foley/web-content-extraction-benchmark
+    --chinese PATH                 # of github.com/opendatalab/magic-html
 """
 
 import argparse
@@ -11,7 +13,7 @@ import re
 import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -67,6 +69,7 @@ def ours(page: Page, template: frozenset[int] = frozenset()) -> str:
 
 
 Extractor = Callable[[Page], str]
+Splitter = Callable[[str], list[str]]
 EXTRACTORS: dict[str, Extractor] = {
     "sitecrawl": ours,
     "trafilatura": lambda page: trafilatura.extract(page.html, include_comments=False) or "",
@@ -114,6 +117,50 @@ def articles(checkout: Path, extractors: dict[str, Extractor]) -> None:
         print(
             f"  {name:20} {quality}  tuning {tuned:.3f}  held out {held:.3f}  {len(pages) / seconds:4.0f} pages/CPU s"
         )
+
+
+class Labelled(NamedTuple):
+    page: Page
+    kind: str
+    text: str
+
+
+def wcxb(split: Path) -> Iterator[Labelled]:
+    for path in sorted(split.glob("ground-truth/*.json")):
+        entry = json.loads(path.read_text())
+        kind = (entry.get("_internal") or {}).get("page_type", {})
+        kind = kind if isinstance(kind, str) else kind.get("primary", "article")
+        html = gzip.decompress((split / f"html/{path.stem}.html.gz").read_bytes()).decode(errors="replace")
+        text = entry["ground_truth"].get("main_content") or ""
+        yield Labelled(Page(entry.get("url", ""), html), kind.replace("category", "collection"), text)
+
+
+def chinese(checkout: Path) -> Iterator[Labelled]:
+    """Those of magic-html's pages whose text has Chinese characters."""
+    for kind in ("article", "forum"):
+        folder = checkout / "benchmark/data" / kind
+        for name, entry in json.loads((folder / "base.json").read_text()).items():
+            if len(re.findall(r"[\u4e00-\u9fff]", entry["content"])) > 30:
+                html = (folder / f"htmls/{name}.html").read_text(errors="replace")
+                yield Labelled(Page(entry["url"], html), kind, entry["content"])
+
+
+def word_f1(wanted: list[str], given: list[str]) -> float:
+    return 2 * (Counter(wanted) & Counter(given)).total() / (len(wanted) + len(given)) if wanted or given else 1
+
+
+def by_kind(title: str, labelled: list[Labelled], split: Splitter, extractors: dict[str, Extractor]) -> None:
+    """F1 of words, averaged over pages as WCXB does."""
+    counts = Counter(entry.kind for entry in labelled)
+    print(f"{title}: {len(labelled)} pages, {dict(counts)}")
+    for name, texts, seconds in timed(extractors, [entry.page for entry in labelled]):
+        found: dict[str, list[float]] = {kind: [] for kind in ("all", *sorted(counts))}
+        for entry, text in zip(labelled, texts, strict=True):
+            score = word_f1(split(entry.text.lower()), split(text.lower()))
+            found["all"].append(score)
+            found[entry.kind].append(score)
+        quality = "  ".join(f"{kind} {mean(values):.3f}" for kind, values in found.items())
+        print(f"  {name:12} {quality}  {len(labelled) / seconds:.0f} pages/CPU s", flush=True)
 
 
 def words(text: str) -> list[str]:
@@ -182,13 +229,19 @@ def manuals(name: str, extractors: dict[str, Extractor]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("checkout", type=Path, nargs="?", help="without it, only the manuals are measured")
+    parser.add_argument("checkout", type=Path, nargs="?", help="of the article benchmark")
     parser.add_argument("--manuals", nargs="*", choices=list(MANUALS), default=list(MANUALS))
     parser.add_argument("--extractors", nargs="+", choices=list(EXTRACTORS), default=list(EXTRACTORS))
+    parser.add_argument("--wcxb", type=Path, nargs="+", default=[], metavar="SPLIT")
+    parser.add_argument("--chinese", type=Path, metavar="CHECKOUT")
     arguments = parser.parse_args()
     extractors = {name: EXTRACTORS[name] for name in arguments.extractors}
     if arguments.checkout:
         articles(arguments.checkout, extractors)
+    for split in arguments.wcxb:
+        by_kind(f"WCXB {split.name}", list(wcxb(split)), re.compile(r"\w+").findall, extractors)
+    if arguments.chinese:
+        by_kind("Chinese", list(chinese(arguments.chinese)), words, extractors)
     for name in arguments.manuals:
         manuals(name, extractors)
 

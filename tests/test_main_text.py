@@ -270,3 +270,21 @@ def test_text_that_follows_a_main_element_closed_too_soon_stays():
 def test_a_short_piece_of_news_introduces_no_headlines():
     html = f"<div><h1>窑</h1><div>2031年4月5日</div><div>{paragraphs(STORY[0], '完。')}</div></div>{links('news', 30)}"
     assert STORY[0] in lines(html) and "news number 1" not in lines(html)
+
+
+def test_a_forums_list_of_topics_keeps_every_title():
+    titles = [
+        f"How do I fire a {glaze} glaze without any cracks"
+        for glaze in ["red", "blue", "green", "white", "black", "ash"]
+    ]
+    html = "".join(
+        f"<div class=row><div class=title><a href=/{n}>{title}</a></div><div class=a>{prose(n)}</div><p>{n}</div>"
+        for n, title in enumerate(titles)
+    )
+    assert set(titles) < set(lines(html, "http://a.test/forum/"))
+
+
+def test_an_article_keeps_its_refrain_and_its_paid_part():
+    html = f"""{ARTICLE}<h1>Kilns</h1><div><p>{STORY[0]}</p><div class=paywall>{paragraphs(*STORY[1:], STORY[1])}</div>
+    <div><h3>About the author</h3><p>{prose("bio", 10)}</div></div>"""
+    assert lines(html) == ["Kilns", *STORY, STORY[1]]

@@ -1,13 +1,17 @@
 """Chooses a page's main text: every page loses its surroundings, and an article also what trims it."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from crawler_project.content.text import _thread, article, genre, surroundings
-from crawler_project.content.text._clutter import drop_clutter, drop_copies
+from crawler_project.content.text._clutter import drop_appendages, drop_clutter
+from crawler_project.content.text._repeats import drop_copies
 from crawler_project.content.text._wikis import drop_furniture
 from crawler_project.content.text.metadata import Stated
 from crawler_project.content.text.names import Kind
-from crawler_project.content.text.paragraphs import Paragraph, holders, paragraphs, remaining, totals
+from crawler_project.content.text.paragraphs import Paragraph, holders, paragraphs, remaining
 from crawler_project.content.text.template import drop_template
-from crawler_project.content.text.tree import Element, erase, holds, lineage, link_share, size_of
+from crawler_project.content.text.tree import Element, erase, holds, lineage, size_of
 
 
 def main_parts(root: Element, url: str, page: Stated, template: frozenset[int]) -> list[Element]:
@@ -39,12 +43,17 @@ class _Choice:
         return [self.main]
 
     def as_listing(self) -> list[Element]:
+        comments = {box for box, kind in self._suspects.items() if kind is Kind.COMMENTS}
+        outermost = (box for box in comments if comments.isdisjoint(box.iterancestors()))
+        if comments and sum(map(size_of, outermost)) * 2 > size_of(self.main):
+            return self.as_thread()
         self.as_whole()
         drop_clutter(self.main, self._headline, self._page)
         return [self.main]
 
     def as_thread(self) -> list[Element]:
-        self.as_listing()
+        self.as_whole()
+        drop_clutter(self.main, self._headline, self._page)
         _thread.drop_furniture(self.main)
         return [self.main]
 
@@ -52,8 +61,7 @@ class _Choice:
         """Gives nothing, and erases nothing, if the page is no article."""
         found = paragraphs(self.main)
         boxes = holders(self.main, found)
-        trimmings = list(article.trimmings(boxes))
-        trimmings = self._lesser(trimmings, found)
+        trimmings = _lesser(article.trimmings(boxes), found)
         doubted = {*self._suspects, *trimmings} - self._kept
         core = article.densest(self.main, found, doubted)
         if core is None or self._is_aside(core):
@@ -61,20 +69,18 @@ class _Choice:
         self._kept.update(lineage(core))
         if not self._is_article(core, found, doubted):
             return []
+        half = size_of(core) / 2
+        self._kept.update(box for box in trimmings if core in box.iterancestors() and size_of(box) > half)
         article.drop_around(self._suspects, trimmings, self._kept)
         body = article.extent(self.main, core, remaining(self.main, found))
         whole = size_of(body)
         rest = article.trimmings(element for element in body.iterdescendants() if element not in boxes)
         article.drop_around((), [element for element in rest if size_of(element) * 2 < whole], self._kept)
         drop_template(body, self._template)
+        drop_appendages(body, remaining(body, found), self._kept)
         drop_copies(body, remaining(body, found))
         article.drop_pointers(body, remaining(body, found), self._url)
         return [body] if self._headline is None or body in lineage(self._headline) else [self._headline, body]
-
-    def _lesser(self, trimmings: list[Element], found: list[Paragraph]) -> list[Element]:
-        """A box that has most of the page's prose is no trimming, whatever its name: "paywall", "read-more"."""
-        prose = totals(self.main, found, lambda paragraph: paragraph.prose)
-        return [box for box in trimmings if prose[box] <= 0.6 * prose[self.main] or link_share(box) > 0.1]
 
     def _is_aside(self, core: Element) -> bool:
         """On a page with little text of its own, the most prose may be a comment or a cookie notice."""
@@ -87,3 +93,13 @@ class _Choice:
             or genre.has_replies(self.main, self._page, self._suspects)
             or genre.is_introduction(core, found, doubted)
         )
+
+
+def _lesser(trimmings: Iterable[Element], found: list[Paragraph]) -> list[Element]:
+    """What holds most of the page's prose in one run is no trimming, whatever its name: "paywall", "read-more"."""
+    prose = Counter[Element]()
+    for paragraph in found:
+        prose[paragraph.block.getparent()] += paragraph.prose
+    half = prose.total() / 2
+    spared = {box for holder, amount in prose.items() if amount > half for box in lineage(holder)}
+    return [box for box in trimmings if box not in spared]

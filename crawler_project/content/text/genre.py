@@ -30,7 +30,10 @@ _NEAR = 8  # paragraphs between a dateline and the text
 def is_manual(main: Element, page: Stated, url: str) -> bool:
     if _MANUAL_MAKERS.search(page.generator) or _MANUAL_URL.search(url):
         return True
-    return not page.article and holds(main, "pre", "dt") and not holds(main, "article", "time")
+    if page.article or not holds(main, "pre", "dt") or holds(main, "article", "time"):
+        return False
+    # A shop sets its prices and filters as definitions too.
+    return holds(main, "pre", "code") or not holds(main, "input", "select")
 
 
 def is_collection(page: Stated, url: str) -> bool:

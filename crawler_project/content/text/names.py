@@ -44,11 +44,11 @@ _TRIMMING = frozenset({
     "slideshow", "carousel", "breadcrumb", "toolbar", "tool", "follow", "nocontent", "noprint", "sronly",
     "screenreader", "visuallyhidden",
 })  # fmt: skip
-_FILTERS = frozenset({"filter", "facet", "refinement"})
-_ASIDES = _FILTERS | frozenset({
-    "review", "modal", "popup", "dropdown", "drawer", "flyout", "popover", "tooltip",
-    "related", "similar", "recommended", "recommendation", "upsell", "signature", "newsletter", "disclaimer",
-})  # fmt: skip
+# On a page that is neither an article nor a manual, these name what stands beside its matter.
+_OVERLAYS = frozenset({"modal", "popup", "popover", "tooltip", "signature", "newsletter", "disclaimer"})
+_CONTROLS = frozenset({"filter", "facet", "refinement", "dropdown", "drawer", "flyout"})  # unless they hold prose
+_POINTERS = frozenset({"related", "similar", "recommended", "recommendation", "upsell"})  # if they hold links
+_ASIDES = _OVERLAYS | _CONTROLS | _POINTERS | {"review"}
 _CONTENT = {"content", "main", "post"}  # beside these, a name tells of a neighbour: class="content sidebar"
 # Blogs give a post a class for each of its subjects, and layouts one for each thing that they make room for.
 _INCIDENTAL = re.compile(r"(?:tag|category|has|with|no|is|format|type)[-_]|.*[:\[]")
