@@ -34,7 +34,7 @@ def assembled(html: str) -> Element:
 
 
 def _drop_stand_in(place: Element) -> None:
-    depth, stand_in = 0, []
+    depth, stand_in = 0, list[Element]()
     for sibling in place.itersiblings():
         depth += {"1": 1, "-1": -1}.get(sibling.get("data-depth"), 0) if sibling.tag == "template" else 0
         if depth < 0:

@@ -124,6 +124,8 @@ def _continues(other: Element, path: list[Element], worth: Counter[Element]) -> 
         return True
     if path[-1].tag == "section" and other.tag in ("p", "section") and worth[other] > 0:
         return True
+    if other.tag == "p" and worth[other] > _SHORTEST_ARTICLE and other.getnext() is path[0]:
+        return True  # the opening, which is free to all
     named = any(step.get("class") for step in path)
     return any(worth[twin] > (-20 if named else 0) and size_of(twin) for twin in counterparts(other, path))
 
