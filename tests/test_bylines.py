@@ -65,6 +65,8 @@ TEASER = f"<div class=card><h2><a href=/x>Glazes for the winter</a></h2><time>{D
     post() + f"<ol class=comments><li><b class=author>Bob</b><time datetime={DAY}></time>Nice.</ol>",
     post() + f"<footer>© 2031 <a rel=author href=/t>Theme Maker</a> <time>{DAY}</time></footer>",
     f"<h1>News</h1>{TEASER * 3}",
+    TEASER * 3,
+    f"<h1>Archive</h1><article><h2><a href=/x>Glazes</a></h2>{PROSE * 3}<time class=published>{DAY}</time></article>",
     json_ld({"@type": "Product", "review": {"@type": "Review", "author": "Bob", "datePublished": DAY}}) + post(),
 ])  # fmt: skip
 def test_nothing_is_made_up(html):

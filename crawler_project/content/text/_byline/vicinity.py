@@ -40,14 +40,14 @@ class Vicinity:
 
     @cached_property
     def _headline(self) -> Element | None:
-        """The longest heading that the title repeats, or else the first `h1`, or else any heading."""
+        """The longest heading that the title repeats, or else the first `h1`, or else any heading that is no link."""
         texts = {h: text for h in islice(self.root.iter("h1", "h2", "h3"), MOST) if (text := text_of(h).casefold())}
         if repeated := [h for h, text in texts.items() if text in self._title and size(text) * 3 > size(self._title)]:
             return max(repeated, key=lambda heading: (heading.tag == "h1", len(texts[heading])))
         found = [heading for heading in texts if heading.tag == "h1"]
         if not found and len(start := self._title[:8]) == 8 and not start.isascii():  # Chinese sites often use a `div`
             found = _STARTING_WITH(self.root, start=start)
-        return next(chain(found, texts), None)
+        return next(chain(found, (heading for heading in texts if not holds(heading, "a"))), None)
 
     @cached_property
     def around(self) -> set[Element]:
@@ -69,7 +69,7 @@ class Vicinity:
         marks = marks_of(box)
         if _ELSEWHERE.search(marks) or (_SIDE.search(box.tag + marks) and size_of(box) > _SMALL_BOX):
             return size_of(box) * 2 < self._size  # or else it wraps the page
-        return _is_teaser(box, self._title)
+        return _is_listed_post(box, self._title) or _is_teaser(box, self._title)
 
     @cached_property
     def _size(self) -> int:
@@ -109,6 +109,15 @@ def label_of(element: Element) -> str:
     return (text or "").strip()[-25:]
 
 
+def _is_listed_post(box: Element, title: str) -> bool:
+    """A blog's archive may show whole posts. The heading of each links to its own page."""
+    heading = next(box.iter("h1", "h2", "h3"), None) if box.tag == "article" else None
+    link = None if heading is None else heading.find("a")
+    if link is None or "#" in (address := link.get("href", "#")):
+        return False
+    return text_of(link).casefold() not in title and not (MEMBER.search(address) or AUTHOR_MARK.search(address))
+
+
 def _is_teaser(box: Element, title: str) -> bool:
     """A small box that leads to another page by that page's title: in a heading, or as one of a row of like boxes."""
     links = [link for link in islice(box.iter("a"), 12) if "#" not in link.get("href", "#")]
@@ -129,7 +138,7 @@ def _is_teaser(box: Element, title: str) -> bool:
 
 
 def _kind(box: Element | None) -> list[str]:
-    return [] if box is None else [box.tag, *box.get("class", "").split()[:1]]
+    return [] if box is None else [box.tag, *(name.rstrip("0123456789") for name in box.get("class", "").split()[:1])]
 
 
 def texts_in(element: Element) -> Iterator[tuple[str, Element]]:
