@@ -3,7 +3,7 @@
 from crawler_project.content.extractor import Source
 from crawler_project.web.media import HTML, declared_type
 
-VERSION = 7  # raise it when a body would give another text: the cache and the index are then made again
+VERSION = 8  # raise it when a body would give another text: the cache and the index are then made again
 
 FAILURE_SECONDS = 86_400  # for which a failure is remembered; a stalled machine may have caused it
 
