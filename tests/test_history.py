@@ -163,4 +163,4 @@ def test_a_stamp_is_no_change_but_a_time_may_be(old, new, differs):
 def test_the_lines_added_and_removed_account_for_the_difference(old, new):
     lines = [line for hunk in hunks("\n".join(old), "\n".join(new)) for line in hunk]
     added, removed = ([line.text for line in lines if line.sign == sign] for sign in "+-")
-    assert sorted(old + added) == sorted(new + removed) and bool(lines) == (old != new)
+    assert sorted(old + added) == sorted(new + removed) and bool(lines) == (sorted(old) != sorted(new))

@@ -266,11 +266,29 @@ class Site:
                 yield from passages
                 advance()
 
-    def diff(self, url: str | None = None) -> Iterator["Change"]:
-        """What the latest run changed in the main text, of every page and document or of one."""
+    def diff(
+        self, url: str | None = None, *, links: bool = False, ignore: Patterns = None, run: int | None = None
+    ) -> Iterator["Change"]:
+        """What the latest run, or `run`, changed in the main text, of every page and document or of one.
+
+        `links` compares link targets too. `ignore` takes the place of the crawl's DIFF_IGNORE.
+        """
         from crawler_project.history.changes import changes, record_at
 
-        return changes(self._texts, record_at(self.catalogue, url) if url else None, self._progress)
+        if run is not None and run not in range(1, self.catalogue.run + 1):
+            raise BadSetting(f"There is no run {run!r}. The latest is run {self.catalogue.run}.")
+        only = record_at(self.catalogue, url) if url else None
+        ignored = None if ignore is None else _patterns("ignore", ignore)
+        return changes(self._texts, only, self._progress, run=run, links=links, ignore=ignored)
+
+    def diff_feed(
+        self, dest: str | os.PathLike[str], url: str | None = None, *, links: bool = False, ignore: Patterns = None
+    ) -> int:
+        """Writes the latest runs' changes as an Atom feed. Gives the number of entries."""
+        from crawler_project.export._feed import write_feed
+
+        path = Path(dest).expanduser()
+        return write_feed(self.catalogue, path, lambda run: self.diff(url, links=links, ignore=ignore, run=run))
 
     def report(self, *, quick: bool = False) -> dict[str, Any]:
         """What `scrapy report --json` prints."""

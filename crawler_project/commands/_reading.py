@@ -35,6 +35,7 @@ class ReadingCommand(ScrapyCommand):
     database_url: str | None
     content_selector: str | None = None
     embedding_model: str | None = None
+    _diff_ignore: list[str] | None = None  # if it takes the place of the crawl's
 
     @abstractmethod
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -52,7 +53,10 @@ class ReadingCommand(ScrapyCommand):
     def catalogue(self) -> "Catalogue":
         from crawler_project.store.readers.corpus import open_catalogue
 
-        return open_catalogue(self.folder, self.database_url, self.content_selector)
+        catalogue = open_catalogue(self.folder, self.database_url, self.content_selector)
+        if self._diff_ignore is not None:
+            catalogue.plan["DIFF_IGNORE"] = self._diff_ignore
+        return catalogue
 
     def expect(self, args: list[str], count: int, example: str) -> list[str]:
         """Gives `args` if they are `count` plain arguments."""
@@ -84,7 +88,7 @@ class ReadingCommand(ScrapyCommand):
     def _locate(self) -> None:
         from crawler_project.config import values
         from crawler_project.config.options import DEFAULT_FOLDER
-        from crawler_project.config.sources import gather, parsed
+        from crawler_project.config.sources import gather, is_given, parsed
 
         assert self.settings is not None
         gather(self.settings)
@@ -92,6 +96,8 @@ class ReadingCommand(ScrapyCommand):
         self.database_url = parsed(self.settings, "DATABASE_URL", values.optional(values.database))
         self.content_selector = parsed(self.settings, "CONTENT_SELECTOR", values.optional(values.selector))
         self.embedding_model = parsed(self.settings, "EMBEDDING_MODEL", values.optional(values.text))
+        if is_given(self.settings, "DIFF_IGNORE"):
+            self._diff_ignore = [pattern.pattern for pattern in parsed(self.settings, "DIFF_IGNORE", values.patterns)]
 
     def _chunk_size(self) -> int:
         from crawler_project.config import values

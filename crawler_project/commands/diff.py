@@ -1,13 +1,15 @@
-"""`scrapy diff`: what the latest run changed in the main text."""
+"""`sitecrawl diff`: what the latest run changed in the main text."""
 
 import argparse
+import sys
 
 from crawler_project.commands._reading import ReadingCommand
+from crawler_project.errors import BadSetting
 
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return "[URL] [--json] [-s OUTPUT_DIR=DIR]"
+        return "[URL] [--links] [--run N] [--json | --feed FILE] [-s OUTPUT_DIR=DIR]"
 
     def short_desc(self) -> str:
         return "Show what the latest run changed in the main text"
@@ -15,20 +17,38 @@ class Command(ReadingCommand):
     def long_desc(self) -> str:
         return (
             "Lists the pages and documents that the latest run found new, changed, gone or moved, with the lines of "
-            "main text that were added and removed. Menus, footers and adverts do not count. A URL, or a path on "
-            "the seed's host, keeps to one page."
+            "main text that were added and removed. Menus, footers, adverts, the order of lines and what DIFF_IGNORE "
+            "matches do not count. A URL, or a path on the seed's host, keeps to one page."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--json", action="store_true", help="JSON lines of url, change, added and removed")
+        parser.add_argument("--links", action="store_true", help="also compare where the links lead")
+        parser.add_argument("--run", type=int, metavar="N", help="an earlier run; the first crawl is run 1")
+        parser.add_argument("--feed", metavar="FILE", help="write the latest runs' changes as an Atom feed")
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.history.terminal import print_json, print_text
+        from crawler_project.store.readers._runs import caveat, runs
+        from crawler_project.web.text import printable
 
         url = self.expect(args, 1, "diff https://example.com/page.html")[0] if args else None
+        if opts.feed is not None and (opts.json or opts.run is not None):
+            raise BadSetting("--feed writes several runs as Atom, so it takes neither --json nor --run.")
         with self.site() as site:
-            if opts.json:
-                print_json(site.diff(url))
+            run = opts.run or site.catalogue.run
+            missed = next((caveat(site.catalogue, one) for one in runs(site.catalogue) if one.id == run), None)
+            if opts.feed is not None:
+                count = site.diff_feed(opts.feed, url, links=opts.links)
+                print(
+                    f"Wrote {count:,} {'entry' if count == 1 else 'entries'} to {printable(opts.feed)}.",
+                    file=sys.stderr,
+                )
+            elif opts.json:
+                print_json(site.diff(url, links=opts.links, run=opts.run))
             else:
-                print_text(site.diff(url), whole=url is not None)
+                print_text(site.diff(url, links=opts.links, run=opts.run), whole=url is not None, caveat=missed)
+                return
+            if missed:
+                print(missed, file=sys.stderr)

@@ -180,6 +180,7 @@ class Options:
     signed_in: str | Query | None = _setting(v.optional(_login.marker), None)
     screenshots: bool = _setting(v.flag, defaults.SCREENSHOTS)
     render_click: str | None = _setting(browser._click, None)
+    diff_ignore: tuple[re.Pattern[str], ...] = _setting(v.patterns, ())
 
     @classmethod
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
@@ -264,6 +265,7 @@ class Options:
         for name, choice in (("FOLLOW_ACTIONS", self.follow_actions), ("FOLLOW_VIEWS", self.follow_views)):
             description[name] = choice if isinstance(choice, bool) else sorted(pattern.pattern for pattern in choice)
         recorded = {name.upper(): getattr(self, name) for name in _RECORDED} | {"signed in": self._is_signed_in}
+        recorded["DIFF_IGNORE"] = [pattern.pattern for pattern in self.diff_ignore]
         return Plan(
             rules.Rules(
                 rules.FormRule(self.urllength_limit),

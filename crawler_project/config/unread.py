@@ -90,6 +90,7 @@ _READ_BY = {
         "search", "ask", "mcp", "diff", "serve", "report", "export markdown", "export jsonl", "export llms",
         "export chunks",
     ),
+    "DIFF_IGNORE": ("diff", "serve"),
     "EXTRACT": ("export jsonl",),
     "RECORDS": ("export records",),
 }  # fmt: skip
@@ -100,7 +101,7 @@ _NOT_IN_THE_SHELL = (
     "MAX_PAGES", "MAX_BYTES", "MAX_TIME", "ACCEPT_TYPE", "SITEMAPS", "RECORDS", "CONTENT_SELECTOR", "WARC",
     "DELTAFETCH_ENABLED", "DELTAFETCH_RESET", "DELTAFETCH_DEPTH", "KEEP_VERSIONS", "ALLOW_SAME_ANSWER", "OUTAGE_WAIT",
     "MAX_HOST_WAIT", "MAX_SITEMAP_SIZE", "MAX_QUERY_VARIANTS", "MAX_QUERY_REPEATS", "MAX_URL_FAMILY", "BLOOM_CAPACITY",
-    "BLOOM_ERROR_RATE", "FOLLOW_ACTIONS", "FOLLOW_VIEWS",
+    "BLOOM_ERROR_RATE", "FOLLOW_ACTIONS", "FOLLOW_VIEWS", "DIFF_IGNORE",
     "ALLOW_PRIVATE_ADDRESSES", "JOBDIR", "HTTPCACHE_ENABLED", "FEEDS", "ITEM_PIPELINES",
 )  # fmt: skip
 

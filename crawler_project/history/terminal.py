@@ -1,5 +1,6 @@
 """Changes on standard output. What is said about them goes to standard error."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from crawler_project.web.text import counted, printable, shown_url, to_json
 
 _KINDS = {"new": "green", "changed": "yellow", "gone": "red", "moved": "cyan"}
 _SIGNS = {ADDED: "green", REMOVED: "red", KEPT: "dim"}
+_BRACKETS = {ADDED: "{+%s+}", REMOVED: "[-%s-]"}  # as git and wdiff mark words
 
 
 def print_json(changes: Iterable[Change]) -> None:
@@ -19,15 +21,19 @@ def print_json(changes: Iterable[Change]) -> None:
         print(to_json(change.to_dict()))
 
 
-def print_text(changes: Iterable[Change], *, whole: bool) -> None:
-    """Of a page that is new or gone, only `whole` prints the lines."""
+def print_text(changes: Iterable[Change], *, whole: bool, caveat: str | None = None) -> None:
+    """Of a page that is new or gone, only `whole` prints the lines. `caveat` tells what the run missed."""
     console, counts = Console(highlight=False, soft_wrap=True), Counter[str]()
+    in_colour = bool(console.color_system) and not console.no_color
     for change in changes:
         counts[change.change] += 1
-        lines = list(_lines(change)) if whole or change.change == "changed" else []
+        lines = list(_lines(change, in_colour)) if whole or change.change == "changed" else []
         console.print(Text("\n").join([_heading(change, bool(lines)), *lines]), end="\n\n" if lines else "\n")
     summary = ", ".join(f"{counts[kind]:,} {kind}" for kind in _KINDS if counts[kind])
-    print(f"{summary}." if summary else "The latest run changed nothing in the main text.", file=sys.stderr)
+    if summary or not caveat:
+        print(f"{summary}." if summary else "The run changed nothing in the main text.", file=sys.stderr)
+    if caveat:
+        print(caveat if summary else f"No change was found. {caveat}", file=sys.stderr)
 
 
 def _heading(change: Change, has_lines: bool) -> Text:
@@ -40,10 +46,22 @@ def _heading(change: Change, has_lines: bool) -> Text:
     return heading
 
 
-def _lines(change: Change) -> Iterator[Text]:
+def _lines(change: Change, in_colour: bool) -> Iterator[Text]:
+    place = None
     for number, hunk in enumerate(change.hunks):
-        if number:
+        if hunk.place != place:
+            yield Text(f"@ {hunk.place}", "cyan")
+        elif number and not hunk.of_links:
             yield Text("  ...", "dim")
-        for sign, text in hunk:
-            indent = " " * (len(text) - len(text.lstrip()))  # of code
-            yield Text(f"{sign} {indent}{printable(text)}", _SIGNS[sign])
+        place = hunk.place
+        yield from (_line(sign, pieces, in_colour) for sign, pieces in hunk.shown())
+
+
+def _line(sign: str, pieces: list[tuple[str, bool]], in_colour: bool) -> Text:
+    line = Text(f"{sign} ", _SIGNS[sign])
+    for piece, is_changed in pieces:
+        text = " ".join(map(printable, re.split(r"\s", piece)))  # code keeps its spaces
+        if is_changed and not in_colour:
+            text = _BRACKETS[sign] % text
+        line.append(text, "reverse" if is_changed and in_colour else None)
+    return line

@@ -10,6 +10,7 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import _rendered, _samples, leases, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.sweep import Sweep
+from crawler_project.store.readers.pages import HAS_TEXT
 from crawler_project.store.readers.summary import count_changes
 from crawler_project.store.records import Plan, Progress
 from crawler_project.web.media import TypeRule
@@ -45,6 +46,7 @@ def join(db: Database, plan: Plan, now: float) -> Joined:
     run, description, settings, finished_at = last[0] if last else (0, None, None, now)
     if finished_at is not None:
         db.query("INSERT INTO runs (id, plan, settings, started_at) VALUES (?, ?, ?, ?)", run + 1, *recorded, now)
+        _keep_changes(db, run)
         for table in _OF_ONE_RUN:
             db.query(f"DELETE FROM {table}")
         return Joined(run + 1, False, colleagues)
@@ -57,6 +59,16 @@ def join(db: Database, plan: Plan, now: float) -> Joined:
         if any((plan.settings | current).get(name) != earlier.get(name) for name in ("FOLLOW_ACTIONS", "signed in")):
             _withdraw_actions(Ledger(db, plan, run))
     return Joined(run, True, colleagues)
+
+
+def _keep_changes(db: Database, run: int) -> None:
+    """The next run overwrites `change`. What the first run found, and what changed, the captures still tell."""
+    if run > 1:
+        db.query(
+            "INSERT INTO past_changes SELECT run, url, change, location FROM urls"
+            f" WHERE run = ? AND change IN ('new', 'gone', 'moved') AND {HAS_TEXT}",
+            run,
+        )
 
 
 def _compared(description: str, settings: str | None) -> dict[str, Any]:

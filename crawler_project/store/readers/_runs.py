@@ -1,0 +1,80 @@
+"""The runs of a crawl, and the pages and documents that each found new, changed, gone or moved."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from crawler_project.store.backends.upgrade import table
+from crawler_project.store.readers import changed
+from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT
+from crawler_project.store.records import State
+from crawler_project.web.text import counted
+
+
+class Run(NamedTuple):
+    id: int
+    started_at: float
+    finished_at: float | None
+    failed: int  # URLs, with those that are broken
+    fetched_nothing: bool
+
+
+def runs(catalogue: Catalogue) -> list[Run]:
+    """The latest first."""
+    rows = catalogue.db.query("SELECT id, started_at, finished_at, failed, changes FROM runs ORDER BY id DESC")
+    return [
+        Run(number, started_at, finished_at, failed, bool(counts) and not any(json.loads(counts).values()))
+        for number, started_at, finished_at, failed, counts in rows
+    ]
+
+
+def caveat(catalogue: Catalogue, run: Run) -> str | None:
+    """Why a run may have missed changes."""
+    if run.fetched_nothing:
+        return f"Run {run.id} could fetch no page, so it cannot tell what changed."
+    if run.id != catalogue.run:
+        return f"In run {run.id}, {counted(run.failed, 'URL')} failed or had gone." if run.failed else None
+    unchecked = catalogue.count(f"{HAS_TEXT} AND {IS_CURRENT} AND (run <> ? OR change IS NULL)", run.id)
+    pages = counted(unchecked, "saved page")
+    if run.finished_at is None:
+        return f"Run {run.id} is not finished" + (f", and has not checked {pages}." if unchecked else ".")
+    return f"Run {run.id} did not check {pages}: the request failed, or was not made." if unchecked else None
+
+
+def gone(catalogue: Catalogue) -> Iterator[Record]:
+    """Whichever run found that."""
+    return catalogue.records(f"{HAS_TEXT} AND state = ?", State.GONE.value)
+
+
+def records(catalogue: Catalogue, run: int, only: Record | None = None) -> Iterator[Record]:
+    """Each with the `change` and `location` that it had in that run."""
+    if run == catalogue.run:
+        yield from changed.records(catalogue, only)
+        return
+    sql = "SELECT url, change, location FROM past_changes WHERE run = ?"
+    past = {url: rest for url, *rest in catalogue.db.query(sql, run)} if catalogue.db.format > 2 else {}
+    for record in catalogue.records(_condition(catalogue, run, only)):
+        change, location = past.get(record.url, ("new" if run == 1 else "changed", None))
+        yield replace(record, change=change, location=location)
+
+
+def count(catalogue: Catalogue, run: int, only: Record | None = None) -> int:
+    return changed.count(catalogue, only) if run == catalogue.run else catalogue.count(_condition(catalogue, run, only))
+
+
+def copies(catalogue: Catalogue, record: Record, run: int) -> list[Record]:
+    """The copy that a run left, and then the one that it replaced, if the page changed and that is kept."""
+    versions = catalogue.versions(record)
+    left = [version.record for version in versions if not 0 < version.replaced <= run][-1:]
+    return left + [version.record for version in versions if version.replaced == run and record.change == "changed"]
+
+
+def _condition(catalogue: Catalogue, run: int, only: Record | None) -> str:
+    """A changed page is known by the version that was replaced, so it is forgotten together with that."""
+    made = "run = 1" if run == 1 else f"replaced = {run:d}"
+    found = f"id IN (SELECT entry FROM {table(catalogue.db, 'captures')} WHERE {made})"
+    if catalogue.db.format > 2:
+        found += f" OR url IN (SELECT url FROM past_changes WHERE run = {run:d})"
+    return f"{HAS_TEXT} AND ({found})" + (f" AND id = {only.id:d}" if only else "")

@@ -1,0 +1,202 @@
+"""Changes that are worth reading: what is noise, which words are marked, earlier runs, links and the feed."""
+
+import re
+import textwrap
+
+import feedparser
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crawler_project import open_crawl
+from crawler_project.content.text.model import MainText
+from crawler_project.history.changes import compare, hunks
+from tests.support import documents
+from tests.support.browser import chromium
+from tests.support.finished import DATABASES, finished_crawl
+from tests.support.server import Reply, page, redirect
+from tests.support.serving import Served
+
+TITLE = "&lt;b&gt;Kettle&lt;/b&gt; " + "Donaudampfschifffahrt" * 6
+SETTINGS = {"ACCEPT_TYPE": "default,documents", "DIFF_IGNORE": r"Seen \d+ times", "RETRY_TIMES": 0, "OUTAGE_WAIT": 0}
+
+
+def marked(found):
+    """The lines that went and came, with their changed words in brackets."""
+    shown = (line for hunk in found for line in hunk.shown() if line[0] != " ")
+    return [sign + "".join(f"[{text}]" if changed else text for text, changed in pieces) for sign, pieces in shown]
+
+
+@pytest.mark.parametrize(("old", "new", "differs"), [
+    ("Posted 9 hours ago by Ann", "Posted 10 hours ago by Ann", False),
+    ("just now", "about an hour ago", False),
+    ("Ann · 59m ago", "Ann · 1 hour, 5 minutes ago", False),
+    ("Today at 10:30", "Yesterday at 10:30", False),
+    ("Ann, 23 hours ago", "Ann, yesterday at 10:30", False),
+    ("张三 发表于 3 分钟前", "张三 发表于2小时前", False),
+    ("刚刚", "半个月前", False),
+    ("更新：昨天 10:30", "更新：三天前", False),
+    ("It takes 9 hours", "It takes 10 hours", True),
+    ("需要 3 分钟", "需要 5 分钟", True),
+    ("Open today at 10:00", "Open today at 11:00", True),
+    ("Built 200 years ago", "Built 300 years ago", True),
+    ("2030 年前完成", "2035 年前完成", True),
+    ("请在 3 天前预约", "请在 5 天前预约", True),
+    ("Ships in 3 days", "Ships in 5 days", True),
+    ("3 replies, 2 days ago", "4 replies, 3 days ago", True),
+    ("a\nb\nc\nd", "d\nc\na\nb", False),
+    ("Kettle\n$10\nTeapot\n$12", "Teapot\n$12\nKettle\n$10", False),
+    ("Kettle\n$10\nTeapot\n$12", "Kettle\n$12\nTeapot\n$10", True),
+    ("a\nb", "b\na\nb", True),
+])  # fmt: skip
+def test_ages_and_order_are_no_change(old, new, differs):
+    assert bool(hunks(f"Tea\n{old}\nEnd", f"Tea\n{new}\nEnd")) == differs
+
+
+@pytest.mark.parametrize(("old", "new", "expected"), [
+    ("It costs 10.50 coins.", "It costs 10.75 coins.", ["-It costs [10.50] coins.", "+It costs [10.75] coins."]),
+    ("会议在北京举行。", "会议在上海举行。", ["-会议在[北京]举行。", "+会议在[上海]举行。"]),
+    ("卖红色的茶壶和杯子", "卖蓝色大茶壶和杯子", ["-卖[红色的]茶壶和杯子", "+卖[蓝色大]茶壶和杯子"]),
+    ("3 replies, 2 days ago", "4 replies, 3 days ago", ["-[3] replies, 2 days ago", "+[4] replies, 3 days ago"]),
+    ("Pay in May.\na\nb", "a\nb\nPay in June.", ["-Pay in [May].", "+Pay in [June]."]),
+    ("We sell tea.", "Closed for good", ["-We sell tea.", "+Closed for good"]),
+])  # fmt: skip
+def test_the_words_that_changed_are_marked(old, new, expected):
+    assert marked(hunks(old, new)) == expected
+
+
+def test_ignored_text_may_come_and_go():
+    old, new = MainText(text="Tea (7 left) is hot"), MainText(text="Advert: buy\nTea is hot")
+    assert compare(old, new, [re.compile(r"\(\d+ left\)"), re.compile("^Advert.*")]) == []
+
+
+def typeset(text, width):
+    lines = textwrap.wrap(text, width)
+    return MainText(text="\n".join(lines), sections=[(n, f"page={n // 5 + 1}") for n in range(0, len(lines), 5)])
+
+
+@given(st.integers(20, 70), st.integers(20, 70), st.integers(0, 199), st.sampled_from(["new", "", "w{} new"]))
+def test_a_reflow_is_no_change_and_hides_none(width, other_width, place, edit):
+    words = [f"w{n}" for n in range(200)]
+    old = typeset(" ".join(words), width)
+    assert compare(old, typeset(" ".join(words), other_width)) == []
+    words[place] = edit.format(place)
+    new = typeset(" ".join(filter(None, words)), other_width)
+    lines = marked(found := compare(old, new))
+    expected = {"new": [f"w{place}", "new"], "": [f"w{place}"], "w{} new": ["new"]}[edit]
+    assert len(lines) <= 2 and re.findall(r"\[(.*?)]", "".join(lines)) == expected
+    if edit:
+        assert found[-1].page == next(n for n, line in enumerate(new.text.split("\n")) if "new" in line) // 5 + 1
+
+
+def terms(fee, width):
+    text = " ".join(f"Clause {n} holds for the tenant and for all of the guests" for n in range(40))
+    lines = textwrap.wrap(text.replace("Clause 33 holds", f"A fee of {fee} holds"), width)
+    return Reply(documents.pdf(*(documents.pdf_text(*lines[n : n + 25]) for n in (0, 25))), "application/pdf")
+
+
+def shop(day, price):
+    return {
+        "/noise": f"<title>Noise</title><p>Seen {day} times<p>Posted {day} hours ago<p>Nothing is new.",
+        "/files": f"<p><a href='https://example.com/v{min(day, 2)}.zip?utm_id={day}'>it</a> is here.",
+        "/kettle": f"<title>{TITLE}</title><p>For {price} coins &lt;script&gt;]]&gt;&amp;amp;.<p>价格是{price}元。",
+    }
+
+
+@pytest.fixture(scope="module", params=DATABASES)
+def watched(request):
+    """Four runs, of which the last could fetch nothing."""
+    first = shop(1, 10) | {"/terms.pdf": terms(120, 70), "/whisk": "<title>Whisk</title>A whisk.", "/tray": "A tray."}
+    first["/"] = page(*first, "/cup", title="Home")
+    with finished_crawl(request, first, **SETTINGS) as (crawl, site):
+        site.pages |= shop(2, 12) | {"/terms.pdf": terms(130, 62), "/cup": "A cup.", "/tray": redirect("/cup")}
+        del site.pages["/whisk"]
+        assert "2 have other text" in crawl(site, **SETTINGS).log
+        crawl.command("diff", "--feed", crawl.folder.parent / "early.xml")
+        site.pages |= shop(3, 15) | {"/terms.pdf": terms(130, 66)}
+        assert "1 has other text" in crawl(site, **SETTINGS).log
+        site.pages |= dict.fromkeys(site.pages, Reply("Down", status=500))
+        crawl(site, status=1, **SETTINGS)
+        yield crawl, site
+
+
+on_sqlite = pytest.mark.parametrize("watched", ["sqlite"], indirect=True)
+
+
+def test_an_earlier_run_is_told_as_it_was(watched):
+    crawl, site = watched
+    with open_crawl(crawl.folder, crawl.database_url) as opened:
+        found = {change.url.removeprefix(site.url("")): change for change in opened.diff(run=2)}
+        assert {path: change.change for path, change in found.items()} == {
+            "/kettle": "changed", "/terms.pdf": "changed", "/whisk": "gone", "/tray": "moved", "/cup": "new",
+        }  # fmt: skip
+        assert found["/kettle"].added[1] == "价格是12元。" and found["/tray"].location == site.url("/cup")
+        assert found["/terms.pdf"].pages == [2]
+        assert [change.url for change in opened.diff(run=3, links=True)] == [site.url("/kettle")]
+        assert [change.added for change in opened.diff("/noise", run=3, ignore=[])] == [["Seen 3 times"]]
+        assert {change.change for change in opened.diff(run=1)} == {"new"}
+
+
+@on_sqlite
+def test_the_terminal_marks_words_without_colour(watched):
+    crawl, _ = watched
+    out = crawl.command("diff", "--run", 2, "--links", "-s", "DIFF_IGNORE=coins.*").out
+    assert "- 价格是[-10-]元。" in out and "+ 价格是{+12+}元。" in out and "+ Seen {+2+} times" in out
+    assert "@ links\n- it <https://example.com/[-v1-].zip>\n+ it <https://example.com/{+v2+}.zip>" in out
+    pdf = out.partition("@ page 2\n")[2].partition("\n\n")[0]
+    assert "{+130+}" in pdf and pdf.count("\n") == 1 and len(pdf) < 700
+    assert "Run 4 could fetch no page" in crawl.command("diff").log
+    assert "DIFF_IGNORE" in crawl.command("diff", "-s", "DIFF_IGNORE=(", status=2).log
+    assert "no run 9" in crawl.command("diff", "--run", 9, status=2).log
+
+
+@on_sqlite
+def test_the_feed_is_atom_and_keeps_its_ids(watched):
+    crawl, site = watched
+    path = crawl.folder.parent / "early.xml"
+    early = feedparser.parse(path.read_bytes())
+    with open_crawl(crawl.folder) as opened:
+        assert opened.diff_feed(path) == 7
+        (other := path.with_name("notes.txt")).write_text("Mine")
+        with pytest.raises(ValueError, match="notes"):
+            opened.diff_feed(other)
+    feed = feedparser.parse(path.read_bytes(), sanitize_html=False)
+    assert (feed.version, feed.bozo, feed.feed.id) == ("atom10", False, early.feed.id)
+    assert len({entry.id for entry in feed.entries}) == 7
+    assert [(e.id, e.updated) for e in feed.entries[2:]] == [(e.id, e.updated) for e in early.entries]
+    failed, kettle = feed.entries[:2]
+    assert "could not be checked" in failed.title and kettle.link == site.url("/kettle")
+    assert kettle.title.startswith("Changed: <b>Kettle</b>") and kettle.title_detail.type == "text/plain"
+    assert "<ins><b>15</b></ins> coins &lt;script&gt;]]&gt;&amp;amp;." in kettle.content[0].value
+
+
+@on_sqlite
+def test_serve_leads_from_a_failed_run_to_the_words_that_changed(watched):
+    served = Served(watched[0])
+    with chromium() as browser:
+        tab = browser.new_page(viewport={"width": 390, "height": 800})
+        tab.goto(f"{served.url}/changes")
+        assert "could fetch no page" in tab.inner_text("main") and "has changed" not in tab.inner_text("main")
+        tab.get_by_role("link", name="All gone pages").click()
+        tab.get_by_role("link", name="Whisk").first.wait_for()
+        tab.get_by_role("link", name="Run 2").click()
+        tab.get_by_text("Page 2").wait_for()
+        assert [text.split()[0] for text in tab.locator("h2").all_inner_texts()] == [
+            "Changed", "New", "Gone", "Moved", "Other",
+        ]  # fmt: skip
+        tab.get_by_role("link", name="Kettle").click()
+
+        def shown():
+            tab.wait_for_load_state()
+            checked = [button.get_attribute("value") for button in tab.locator(":checked").all()]
+            return sorted(checked), tab.locator("ins mark").first.inner_text()
+
+        tab.wait_for_url("**/history/*")
+        assert shown() == (["2", "3"], "12") and tab.evaluate("document.documentElement.scrollWidth") == 390
+        tab.locator("[name=to]").first.check()
+        tab.get_by_role("button", name="Compare").click()
+        tab.wait_for_url("**to=0*")
+        assert shown() == (["0", "2"], "15")
+        tab.go_back()
+        assert shown() == (["2", "3"], "12")
+    assert served.get("/changes?run=9").status == 404 and served.get("/changes?run=2&page=99").status == 200
