@@ -208,7 +208,7 @@ def test_a_running_crawl_shows_its_progress_and_then_what_it_left_out(any_crawl,
     wait_until(lambda: site.hits_on("/slow"))
     served = Served(any_crawl)
     tab.goto(served.url)
-    frame = tab.frame_locator("iframe")
+    frame = tab.get_by_role("region", name="Progress")
     frame.get_by_role("link", name="/lost").wait_for()
     frame.get_by_role("cell", name=f"127.0.0.1:{site.port}", exact=True).wait_for()
     release.set()

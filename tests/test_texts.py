@@ -105,8 +105,8 @@ def test_serve_shows_a_document_as_text(crawled):
     crawl, site = crawled
     served, rows = Served(crawl), crawl.rows(site)
     glazes = rows["/glazes.pdf"].id
-    assert f'href="/text/{glazes}#page=2"' in served.get("/?q=slowly").text
-    assert '<h2 id="page=2">Page 2</h2>\n<p>Fire the celadon' in served.get(f"/text/{glazes}").text
+    assert f'href="/text/{glazes}?q=slowly&' in served.get("/?q=slowly").text
+    assert "Page 2</a></h2>\n<p>Fire the celadon" in served.get(f"/text/{glazes}").text
     assert served.get(f"/saved/{glazes}").text == GLAZES.decode()
     assert "&lt;img src=x&gt;" in served.get(f"/text/{rows['/budget.docx'].id}").text
     assert 'Did you mean <a href="/?q=celadon">' in served.get("/?q=celdaon").text

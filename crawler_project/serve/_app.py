@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
@@ -20,13 +21,15 @@ from crawler_project.report.spelling import Spelling
 from crawler_project.report.why import Why
 from crawler_project.report.why_text import outcome_facts
 from crawler_project.search._asking import Asker
+from crawler_project.search._passages import Passage
 from crawler_project.search._question import is_question
 from crawler_project.search.index import Index
 from crawler_project.search.results import Hit
 from crawler_project.serve._answerer import Answerer
 from crawler_project.serve._changes import changes_of, chosen, history_of
-from crawler_project.serve._saved import copy_response, saved_href
-from crawler_project.serve._searcher import PAGE_SIZE, Searcher, advice_on
+from crawler_project.serve._match import Match
+from crawler_project.serve._saved import copy_response, file_href, saved_href
+from crawler_project.serve._searcher import PAGE_SIZE, Searcher, advice_on, is_url
 from crawler_project.store._prune import removal
 from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers import corpus, live
@@ -36,11 +39,14 @@ from crawler_project.web import media, urls
 
 _OWN = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; form-action 'self'; base-uri 'none'"
 _REPORT = f"{_OWN}; script-src 'unsafe-inline'; frame-ancestors 'none'"
-# Our pages' one script. Back may bring a page out of memory, with the next query still in its box.
+# Back may bring a page out of memory, with its forms as the reader left them.
 _ON_SHOW = "if (event.persisted) for (const form of document.forms) form.reset()"
-_SCRIPTS = f"script-src 'unsafe-hashes' 'sha256-{b64encode(sha256(_ON_SHOW.encode()).digest()).decode()}'"
+_WATCHING = read_static(__package__, "progress.js")
+_SCRIPTS = "script-src 'unsafe-hashes' " + " ".join(
+    f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in (_ON_SHOW, _WATCHING)
+)
 _HEADERS = {
-    "Content-Security-Policy": f"{_OWN}; {_SCRIPTS}; frame-src 'self'; frame-ancestors 'self'",
+    "Content-Security-Policy": f"{_OWN}; {_SCRIPTS}; connect-src 'self'; frame-ancestors 'self'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -67,6 +73,7 @@ def create_app(index: Index, open_catalogue: Callable[[], Catalogue], asker: Ask
     app.add_url_rule("/copy", view_func=views.copy)
     app.add_url_rule("/changes", view_func=views.changes)
     app.add_url_rule(f"/saved/{_ROW}", view_func=views.saved)
+    app.add_url_rule(f"/saved/{_ROW}/<name>", view_func=views.saved)
     app.add_url_rule(f"/screenshot/{_ROW}", view_func=views.screenshot)
     app.add_url_rule(f"/text/{_ROW}", view_func=views.text)
     app.add_url_rule(f"/history/{_ROW}", view_func=views.history)
@@ -91,12 +98,14 @@ class _Views:
         self._searcher = Searcher(index, open_catalogue)
         self._template, self._style = template(__package__, "page.html"), read_static(__package__, "page.css")
         self._banner = template(__package__, "banner.html")
-        self._progress, self._watch = template(__package__, "progress.html"), Watch()
+        self._watch = Watch()
         self._report = ("", "")  # the catalogue's stamp, and the report at that time
 
     def search(self) -> Response:
         text = " ".join(request.args.get("q", "").split())
         with self._open_catalogue() as catalogue:
+            if is_url(catalogue, text):
+                return _redirect(f"/why?{urlencode({'url': text})}")
             return self._results(catalogue, text) if text else self._home(catalogue)
 
     def report(self) -> Response:
@@ -106,35 +115,50 @@ class _Views:
         return Response(self._report[1], headers={"Content-Security-Policy": _REPORT})
 
     def progress(self) -> Response:
+        """The first page keeps asking for this, so a crawl at rest is not counted again."""
         with self._open_catalogue() as catalogue:
-            return Response(self._progress.render(style=self._style, **self._watch.look(catalogue)))
+            state = live._state(catalogue)
+            tag = sha256(f"{state} {removal.stamp(catalogue)}".encode()).hexdigest()
+            if state != "running" and tag in request.if_none_match:
+                return Response(status=304)
+            response = self._page("progress", heading="Progress of the crawl", **self._watch.look(catalogue))
+        response.set_etag(tag)
+        return response
 
     def why(self) -> Response:
+        if (typed := request.args.get("url")) is None:
+            return self._page("why", heading="Why", typed="", answer=None, problem=None)
         with self._open_catalogue() as catalogue:
             try:
-                answer = Why(catalogue).answer(request.args.get("url", ""))
+                answer = Why(catalogue).answer(typed)
             except BadSetting as error:
-                abort(400, str(error))
+                return self._page("why", 400, heading="Why", typed=typed, answer=None, problem=str(error))
             facts = [*outcome_facts(answer, catalogue.folder)]
             facts += outcome_facts(answer["destination"], catalogue.folder, "There") if answer["destination"] else ()
             href, shown = partial(saved_href, catalogue), Spelling(catalogue).shown
-            return self._page("why", heading="Why", answer=answer, facts=facts, href=href, shown=shown)
+            return self._page(
+                "why", heading="Why", typed=shown(answer["url"]), answer=answer, facts=facts, href=href, shown=shown
+            )
 
     def copy(self) -> Response:
         """The report names URLs, not rows."""
         with self._open_catalogue() as catalogue:
             place, mark, fragment = (urls.resolve(request.args.get("url", "")) or "").partition("#")
             address = saved_href(catalogue, place + mark + fragment) + mark + fragment
-        return Response(status=302, headers={"Location": address})
+        return _redirect(address)
 
-    def saved(self, row_id: int) -> Response:
+    def saved(self, row_id: int, name: str = "") -> Response:
+        """A browser takes a file's title from the end of its address, which is all that `name` is for."""
         with self._open_catalogue() as catalogue:
             record = catalogue.by_id(row_id)
             if record and record.path:
+                is_opened = request.headers.get("Sec-Fetch-Dest") == "document"
+                if is_opened and not name and record.content_type not in media.HTML:
+                    return _redirect(f"{file_href(record)}?{urlencode(request.args)}".removesuffix("?"))
                 versions = catalogue.versions(record)
                 shown = chosen(versions, "version") or versions[0]
                 banner = self._banner_for(catalogue, record, versions=versions, shown=shown)
-                if response := copy_response(catalogue, shown.record, banner):
+                if response := copy_response(catalogue, shown.record, banner, Match.named_by(request.args)):
                     return response
             return self._unsaved(catalogue, record)
 
@@ -163,7 +187,10 @@ class _Views:
             if not (record and (found := texts.read(record))):
                 return self._unsaved(catalogue, record)
         heading, sections = corpus.title_of(record, found), dict(found.sections)
-        return self._page("text", heading=heading, record=record, found=found, sections=sections)
+        return self._page(
+            "text", heading=heading, record=record, found=found, sections=sections, file=file_href(record, heading),
+            match=Match.named_by(request.args), page=request.args.get("page", type=int),
+        )  # fmt: skip
 
     def history(self, row_id: int) -> Response:
         with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
@@ -194,7 +221,7 @@ class _Views:
 
     def _home(self, catalogue: Catalogue) -> Response:
         seeds = [(seed, saved_href(catalogue, seed)) for seed in catalogue.plan["SEEDS"][:10]]
-        return self._page("home", seeds=seeds, pages=corpus.page_count(catalogue), live=live.is_unfinished(catalogue))
+        return self._page("home", seeds=seeds, script=_WATCHING, **self._watch.look(catalogue))
 
     def _results(self, catalogue: Catalogue, text: str) -> Response:
         page, start = max(request.args.get("page", 1, type=int), 1), time.perf_counter()
@@ -209,8 +236,9 @@ class _Views:
             "results", text=text, answer=answer, milliseconds=milliseconds, page=page, last=last,
             numbers=range(max(page - _PAGE_LINKS, 1), min(page + _PAGE_LINKS, last) + 1),
             advice=advice_on(text), kept={"noindex": 1} if noindex else {}, shown=Spelling(catalogue).shown,
-            href=partial(saved_href, catalogue), found=[_found(catalogue, hit) for hit in answer.results.hits],
-            passages=passages, is_question=is_question(text), place=partial(_place_of, catalogue),
+            href=partial(saved_href, catalogue),
+            found=[_found(catalogue, hit, text, answer.results.loose) for hit in answer.results.hits],
+            passages=passages, is_question=is_question(text), place=partial(_place_of_passage, catalogue, text),
         )  # fmt: skip
         response.headers["X-Cache"] = "hit" if answer.cached else "miss"
         return response
@@ -225,22 +253,28 @@ class _Views:
 
 class _Found(NamedTuple):
     hit: Hit
-    address: str  # of its section, on this server
+    address: str  # of its match, on this server
     row_id: int
     versions: int
 
 
-def _found(catalogue: Catalogue, hit: Hit) -> _Found:
-    if (record := catalogue.by_url(hit.url)) is None:
-        return _Found(hit, saved_href(catalogue, hit.url), 0, 0)
-    return _Found(hit, _place_of(catalogue, hit.url, hit.link), record.id, len(catalogue.versions(record)))
+def _found(catalogue: Catalogue, hit: Hit, query: str, loose: bool) -> _Found:
+    address = Match.of_snippet(query, hit.snippet, loose).link(_reading_href(catalogue, hit.url), hit.page)
+    record = catalogue.by_url(hit.url)
+    return _Found(hit, address, record.id, len(catalogue.versions(record))) if record else _Found(hit, address, 0, 0)
 
 
-def _place_of(catalogue: Catalogue, url: str, link: str) -> str:
-    """The address of a section on this server. `link` is `url` with the section's fragment."""
+def _place_of_passage(catalogue: Catalogue, query: str, passage: Passage, text: str) -> str:
+    return Match(query, text, loose=True).link(_reading_href(catalogue, passage.url), passage.page)
+
+
+def _reading_href(catalogue: Catalogue, url: str) -> str:
     record = catalogue.by_url(url)
-    address = f"/text/{record.id}" if record and record.content_type not in media.HTML else saved_href(catalogue, url)
-    return address + link.removeprefix(url)
+    return f"/text/{record.id}" if record and record.content_type not in media.HTML else saved_href(catalogue, url)
+
+
+def _redirect(address: str) -> Response:
+    return Response(status=302, headers={"Location": address})
 
 
 class Watch:
@@ -259,4 +293,8 @@ class Watch:
         else:
             rate = done / standing.age if standing.age else None
         failures = [(record.url, cause(record)) for record in standing.failures]
-        return {"standing": standing, "rate": rate, "failures": failures, "unfinished": live.is_unfinished(catalogue)}
+        state = live._state(catalogue)
+        return {
+            "standing": standing, "rate": rate, "failures": failures, "state": state,
+            "unfinished": state != "finished", "pages": corpus.page_count(catalogue),
+        }  # fmt: skip

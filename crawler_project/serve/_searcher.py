@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler_project.errors import CrawlError
+from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.report.why import UNKNOWN, Why
 from crawler_project.search.index import Index, Unusable
 from crawler_project.search.query import parse
 from crawler_project.search.ranking import Standing
@@ -16,6 +17,7 @@ from crawler_project.search.results import Results, search
 from crawler_project.search.tables import edition
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.recent import Recent
+from crawler_project.web import urls
 
 PAGE_SIZE = 10
 _CACHED = 500  # answers
@@ -78,6 +80,19 @@ class Searcher:
             print(f"The index was not updated: {error}", file=sys.stderr)
         finally:
             self._updating.release()
+
+
+def is_url(catalogue: Catalogue, text: str) -> bool:
+    """Whether a query names an address. `os.path` and `/etc/hosts` are words, unless the crawl has such a URL."""
+    if text.lower().startswith(urls.WEB) and " " not in text:
+        return True
+    hosts = {urls.host_of(seed).removeprefix("www.") for seed in catalogue.plan["SEEDS"]}
+    if " " not in text and "." in text and text.lower().partition("/")[0].removeprefix("www.") in hosts:
+        return True
+    try:
+        return "/" in text and Why(catalogue).answer(text)["state"] != UNKNOWN
+    except BadSetting:
+        return False
 
 
 def advice_on(text: str) -> str:

@@ -120,8 +120,8 @@ class Frontier:
             self._ids.clear()
         replaced = self._apply(batch, now)
         supply = Supply(Progress())
+        leases.renew(db, worker, now)  # it also tells `serve` that the crawl is alive
         if db.shared:
-            leases.renew(db, worker, now)
             alive = leases.live(db, now)
             if reconnected or worker not in alive:
                 leases.dismiss(db, [worker])

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+from crawler_project.store.frontier.leases import LEASE
 from crawler_project.store.readers.audit import IS_BROKEN
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.records import Progress
 
 _SHOWN = 5  # hosts, and failures
+_SILENCE = 4.0  # seconds; a worker renews its lease twice a second
 
 
 class Standing(NamedTuple):
@@ -19,6 +21,15 @@ class Standing(NamedTuple):
 
 def is_unfinished(catalogue: Catalogue) -> bool:
     return catalogue.db.value("SELECT finished_at FROM runs WHERE id = ?", catalogue.run) is None
+
+
+def _state(catalogue: Catalogue) -> str:
+    """One of `finished`, `stopped`, `running`, and `silent`, which is how a killed crawl looks."""
+    if not is_unfinished(catalogue):
+        return "finished"
+    if (expires := catalogue.db.value("SELECT max(expires) FROM workers")) is None:
+        return "stopped"
+    return "running" if catalogue.db.now() - (expires - LEASE) < _SILENCE else "silent"
 
 
 def standing(catalogue: Catalogue) -> Standing:
