@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from rapidfuzz.fuzz import partial_ratio_alignment
 
-from crawler_project.content.tags import Edit, edited
+from crawler_project.content.tags import Edit, Tag, attributes, edited
 from crawler_project.search._question import terms_of
 from crawler_project.search.query import parse
 from crawler_project.search.snippets import Marked, Span, marked
@@ -64,7 +64,7 @@ class Match(NamedTuple):
         """The HTML with the words marked, an anchor at the place, and the `<details>` around them open."""
         runs = list(_runs(source))
         text = re.sub(r"\s", " ", "".join(run.text for run in runs))
-        return edited(source, set(_edits(runs, *self._found_in(text))))
+        return edited(source, set(_edits(source, runs, *self._found_in(text))))
 
     def _found_in(self, text: str) -> tuple[list[Span], int | None]:
         """The marks, and the place."""
@@ -85,12 +85,12 @@ class _Run(NamedTuple):
     start: int  # in the source
     end: int
     text: str
-    details: tuple[int, ...]  # where each <details> around it can take an attribute
+    details: tuple[Tag, ...]  # those around it
 
 
 def _runs(source: str) -> Iterator[_Run]:
     """The text as it reads: one space stands for many, and for the edge of a block."""
-    details: tuple[int, ...] = ()
+    details: tuple[Tag, ...] = ()
     position, is_spaced = 0, True
     while position < len(source) and (tag := _TAG.search(source, position)):
         for piece in _PIECE.finditer(source, position, tag.start()):
@@ -103,13 +103,13 @@ def _runs(source: str) -> Iterator[_Run]:
             yield _Run(position, position, " ", details)
             is_spaced = True
         if name == "details":
-            details = details[:-1] if tag["end"] else (*details, tag.end("name"))
+            details = details[:-1] if tag["end"] else (*details, Tag(name, *tag.span(), position))
         elif name in _END_OF_UNMARKED and not (tag["end"] or tag[0].endswith("/>")):
             closing = _END_OF_UNMARKED[name].search(source, position)
             position = closing.start() if closing else position
 
 
-def _edits(runs: list[_Run], marks: list[Span], place: int | None) -> Iterator[Edit]:
+def _edits(source: str, runs: list[_Run], marks: list[Span], place: int | None) -> Iterator[Edit]:
     ends = [end for _, end in marks]
     for run, start in zip(runs, accumulate((len(run.text) for run in runs), initial=0), strict=False):
         end = start + len(run.text)
@@ -122,7 +122,8 @@ def _edits(runs: list[_Run], marks: list[Span], place: int | None) -> Iterator[E
             anchor, place = max(place - start, 0), None
         if own or anchor is not None:
             yield run.start, run.end, _markup(Marked(run.text, own), anchor)
-            yield from ((tag, tag, ' open=""') for tag in run.details)
+            closed = (tag.start + len("<details") for tag in run.details if "open" not in attributes(source, tag))
+            yield from ((after_name, after_name, ' open=""') for after_name in closed)
 
 
 def _markup(text: Marked, anchor: int | None) -> str:
