@@ -13,11 +13,11 @@ _HEADING = re.compile(r"(#{1,6}) (.+)")
 _RULE = re.compile(r"[ >]*+(?:\| --- )++\|")
 _BAR = re.compile(r"(?<!\\)\|")
 _SPAN = r"(?<!`)(?P<ticks>`{1,9}+)(?P<code>.{1,2000}?)(?P=ticks)"
-_IMAGE = r"!\[(?:\\.|[^\]\\]){0,2000}+\]\([^\s)]*+\)"
-_MARKUP = re.compile(rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|{_SPAN}|{_IMAGE}|\]\([^\s)]*+\)|\*+|~~|(?P<gap><br>)")
-_LINK_START = re.compile(r"(?<!\\)\[(?=(?:\\.|!\[[^\]]{0,500}+\]|[^\[\]\\]){0,2000}+\]\()")
-_UNBROKEN = re.compile(rf"{_SPAN}|!?\[(?:\\.|[^\[\]\\]){{0,500}}+\]\([^\s)]*+\)")
-_LINK = re.compile(r"(?<![!\\])\[(?:\\.|[^\[\]\\]){0,500}+\]\([^\s)]*+\)")
+_IMAGE = r"!\[(?:\\.|[^\[\]\\]){0,2000}+\]\([^\s()]*+\)"
+_MARKUP = re.compile(rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|{_SPAN}|{_IMAGE}|\]\([^\s()]*+\)|\*+|~~|(?P<gap><br>)")
+_LINK_START = re.compile(r"(?<!\\)\[(?=(?:\\.|!\[[^\[\]]{0,500}+\]|[^\[\]\\]){0,2000}+\]\()")
+_UNBROKEN = re.compile(rf"{_SPAN}|!?\[(?:\\.|[^\[\]\\]){{0,500}}+\]\([^\s()]*+\)")
+_LINK = re.compile(r"(?<![!\\])\[(?:\\.|[^\[\]\\]){0,500}+\]\([^\s()]*+\)")
 # Where prose may be cut, the best first: after a line, a sentence, a clause, a word.
 _PROSE_ENDS = (
     re.compile(r"\n|<br>"),

@@ -49,7 +49,7 @@ class Embeddings:
             if self._edition != listing.edition:
                 self._load(listing)
             places, firsts = np.unique(self._places[wanted], return_index=True)
-            lacking = ~self._vectors.any(axis=1)[places]
+            lacking = np.asarray(~self._vectors.any(axis=1))[places]  # zeros stand for no vector
             if lacking.any():
                 self._embed(db, places[lacking], listing.rows[wanted][firsts][lacking], progress)
             return (self._vectors @ self.model.of_question(question))[self._places]

@@ -28,6 +28,7 @@ FindCopies = Callable[[Catalogue, Texts, Meter], Mapping[int, int]]
 
 _VERSION = 2  # raise it when the tables or the passages change
 _PAGES_A_COMMIT = 500
+_COMMON = 15_000  # passages; to count the repeats of a word that more have takes long, and tells little
 _TABLES = """
 CREATE TABLE state (stamp TEXT NOT NULL, edition TEXT NOT NULL);
 INSERT INTO state VALUES ('', '');
@@ -160,7 +161,11 @@ def _stored(db: sqlite3.Connection, column: str, row: int) -> str:
 
 
 def occurrences(db: sqlite3.Connection, token: str, *, as_start: bool = False) -> np.ndarray:
-    """A passage's row for each time that it has the token, or one that starts so."""
+    """A passage's row for each time that it has the token, or one that starts so. A very common one counts once."""
+    match = f'"{token}"' + "*" * as_start  # no token holds a quotation mark
+    holders = _numbers(db.execute("SELECT group_concat(rowid) FROM words(?)", (match,)).fetchone()[0])
+    if len(holders) > _COMMON:
+        return holders
     sql = "SELECT group_concat(doc) FROM occurrences WHERE term >= ? AND term <= ?"
     return _numbers(db.execute(sql, (token, token + "\U0010ffff" * as_start)).fetchone()[0])
 
