@@ -6,9 +6,9 @@ from crawler_project import _compat
 from crawler_project.version import __version__
 
 if TYPE_CHECKING:
-    from crawler_project.api import crawl, login, open_crawl, serve_mcp
+    from crawler_project.api import audit, crawl, login, open_crawl, serve_mcp
 
-__all__ = ["__version__", "crawl", "login", "open_crawl", "serve_mcp"]
+__all__ = ["__version__", "audit", "crawl", "login", "open_crawl", "serve_mcp"]
 
 _compat.install()
 

@@ -32,9 +32,14 @@ def crawl(seeds: str | Iterable[str] | None = None, **settings: Any) -> Done:
     given = {name.upper(): value for name, value in settings.items()}
     if seeds is not None:
         given["SEEDS"] = seeds if isinstance(seeds, str) else list(seeds)
+    return _crawl(given)
+
+
+def _crawl(given: dict[str, Any], *, tell: bool = True, direct: str | None = None) -> Done:
+    """Without `tell`, the summary is neither printed nor logged. The host `direct` is reached without a proxy."""
     with tempfile.TemporaryDirectory(prefix="sitecrawl-") as scratch:
         answer = Path(scratch, "answer")
-        status = _run({name: _pickled(name, value) for name, value in given.items()}, answer)
+        status = _run({name: _pickled(name, value) for name, value in given.items()}, answer, tell, direct)
         folder, lines = json.loads(answer.read_text()) if answer.exists() else (None, ["The crawl was killed."])
     if status == BadSetting.status:
         raise BadSetting(lines[0])
@@ -48,9 +53,11 @@ def _pickled(name: str, value: Any) -> bytes:
         raise BadSetting(f"{name}: it cannot be passed to the crawl's process: {error}.") from None
 
 
-def _run(settings: dict[str, bytes], answer: Path) -> int:
-    line = [sys.executable, "-P", "-m", "crawler_project.launch.child", str(answer)]
+def _run(settings: dict[str, bytes], answer: Path, tell: bool, direct: str | None) -> int:
+    line = [sys.executable, "-P", "-m", "crawler_project.launch.child", str(answer), *["--untold"] * (not tell)]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    if direct and (others := os.environ.get("no_proxy", os.environ.get("NO_PROXY"))) != "*":
+        environment["no_proxy"] = ",".join(filter(None, [direct, others]))
     # Through a pipe, secrets stay out of the process list; and when it closes, the crawl knows that we are gone.
     with subprocess.Popen(line, stdin=subprocess.PIPE, env=environment, start_new_session=True) as child:
         assert child.stdin

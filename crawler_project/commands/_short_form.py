@@ -10,8 +10,8 @@ HELP = """\
 Usage: sitecrawl URL... [options]    Copy a site; again, to resume or refresh
        sitecrawl --dir FOLDER        Run that crawl again with its last settings
        sitecrawl login URL           Sign in by hand, for a members' area
-       sitecrawl COMMAND [--dir FOLDER] ...
-Commands, on a crawl:
+       sitecrawl audit URL|FOLDER    List broken links, with their source lines
+       sitecrawl COMMAND [--dir FOLDER] ...   on a crawl, with one of these:
   report    Broken links and other findings; --html FILE, --fail-on KEY,...
   serve     Search, read the report and browse the copy, in a browser
   search    Search the saved pages and documents

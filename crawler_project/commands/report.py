@@ -10,7 +10,7 @@ from crawler_project.errors import BadSetting
 
 class Command(ReadingCommand):
     def syntax(self) -> str:
-        return "[--json] [--html FILE] [--csv DIR] [--fail-on KEY,...] [--dir FOLDER]"
+        return "[--json] [--html FILE] [--csv DIR] [--sarif FILE] [--fail-on KEY,...] [--dir FOLDER]"
 
     def short_desc(self) -> str:
         return "Show broken links, other findings and totals"
@@ -28,6 +28,7 @@ class Command(ReadingCommand):
         parser.add_argument("--json", action="store_true", help="print the report as JSON")
         parser.add_argument("--html", metavar="FILE", type=Path, help="write one page with charts and tables")
         parser.add_argument("--csv", metavar="DIR", type=Path, help="write a CSV file for each table")
+        parser.add_argument("--sarif", metavar="FILE", type=Path, help="write each finding with its line, as SARIF")
         parser.add_argument("--quick", action="store_true", help="leave out similar pages, which need the search index")
         parser.add_argument(
             "--fail-on", metavar="KEY,...", action="append", default=[],
@@ -36,6 +37,8 @@ class Command(ReadingCommand):
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.export.destination import OutputFile
+        from crawler_project.report._faults import faults
+        from crawler_project.report._sarif import is_sarif, sarif_pieces
         from crawler_project.report.data import json_pieces
         from crawler_project.report.gate import FOUND, failures, parse_keys
         from crawler_project.report.page import html_pieces, is_report
@@ -46,8 +49,10 @@ class Command(ReadingCommand):
         keys = parse_keys(opts.fail_on, quick=opts.quick)
         with self.site() as site:
             page = opts.html and OutputFile(opts.html.expanduser(), self.folder, is_report)
-            if page and page.is_stdout and opts.json:
-                raise BadSetting("--json and --html cannot both have standard output.")
+            log = opts.sarif and OutputFile(opts.sarif.expanduser(), self.folder, is_sarif)
+            streams = {"--json": opts.json, "--html": page and page.is_stdout, "--sarif": log and log.is_stdout}
+            if (rivals := [name for name, is_stdout in streams.items() if is_stdout])[1:]:
+                raise BadSetting(f"{rivals[0]} and {rivals[1]} cannot both have standard output.")
             report = site.audit(quick=opts.quick)
             if opts.csv:
                 write_csv(report, opts.csv.expanduser(), self.folder)
@@ -56,9 +61,14 @@ class Command(ReadingCommand):
                 with page.open() as file:
                     file.writelines(piece.encode() for piece in html_pieces(report))
                 print(f"Wrote the report: {opts.html}", file=sys.stderr)
+            if log:
+                gap = None if report.run.finished_at else "The crawl is not finished."
+                with log.open() as file:
+                    file.writelines(piece.encode() for piece in sarif_pieces(faults(report), gap))
+                print(f"Wrote the findings: {opts.sarif}", file=sys.stderr)
             if opts.json:
                 sys.stdout.writelines(json_pieces(report))
-            elif not (page or opts.csv):
+            elif not (page or log or opts.csv):
                 print_report(report)
             if found := list(failures(report, keys)):
                 self._fail(f"Failed on {', '.join(found)}.", FOUND)

@@ -181,6 +181,7 @@ class Options:
     screenshots: bool = _setting(v.flag, defaults.SCREENSHOTS)
     render_click: str | None = _setting(browser._click, None)
     diff_ignore: tuple[re.Pattern[str], ...] = _setting(v.patterns, ())
+    check_previews: bool | None = _setting(v.optional(v.flag), None)
 
     @classmethod
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
@@ -240,7 +241,10 @@ class Options:
         return product_token(self.robotstxt_user_agent or self.user_agent)
 
     def reading(self) -> Reading:
-        return Reading(self.lazy_attributes, self.agent, self.max_sitemap_size, signed_in=self._is_signed_in)
+        previews = self.check_links if self.check_previews is None else self.check_previews
+        return Reading(
+            self.lazy_attributes, self.agent, self.max_sitemap_size, signed_in=self._is_signed_in, previews=previews
+        )
 
     @property
     def _is_signed_in(self) -> bool:

@@ -38,6 +38,7 @@ class Reading(NamedTuple):
     max_sitemap_size: int = 0
     selector: str | None = None  # where the main text is
     signed_in: bool = False
+    previews: bool = False  # whether `og:image` and its like are links
 
 
 class Extractor:

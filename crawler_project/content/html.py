@@ -20,7 +20,7 @@ class MarkupExtractor(Extractor):
 
     @cached_property
     def _reader(self) -> HtmlReader:
-        return HtmlReader(self.reading.lazy, self.reading.agent, self.reading.signed_in)
+        return HtmlReader(self.reading.lazy, self.reading.agent, self.reading.signed_in, self.reading.previews)
 
     def extract(self, source: Source, links: Links, *, nofollow: bool = False) -> PageFacts:
         return self._reader.read(source.body, source.url, source.content_type, links, nofollow=nofollow)

@@ -5,16 +5,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice, pairwise
 from urllib.parse import unquote
 
 import frostwork
 
 from crawler_project.content import attributes
 from crawler_project.content._controls import may_have_controls, read_controls
+from crawler_project.content._occurrences import APART, PREVIEW_KEYS, PREVIEWS, attribute_of, link_text
 from crawler_project.content.attributes import PLACES, is_srcset, looks_like_url, naming_a_file, srcset_spans
 from crawler_project.content.css_tokens import css_urls
 from crawler_project.content.extractor import PageFacts
 from crawler_project.content.script import read_inline
+from crawler_project.content.tags import Tag
 from crawler_project.web import media, urls
 from crawler_project.web._applications import application_of
 from crawler_project.web._views import SHORT_LINK
@@ -33,7 +36,8 @@ _IDLE_RELS = frozenset({"dns-prefetch", "preconnect", "pingback", "profile", "ed
 _FOR_PROGRAMS = re.compile(r"[/+](?:xml|json|oembed)$")
 _NOFOLLOW_RELS = ("nofollow", "ugc", "sponsored")
 _MAX_TITLE, _MAX_LINK_TEXT = 500, 100
-_TEXT_PIECES = 8  # text nodes of one link that are read
+_LINK_IN_PARTS = re.compile(rf"(<a\s[^<>]*+>)(?:[^<]*+<(?!/?(?:a|{APART}|style)\b)){{0,20}}+[^<]*+<(?!/?a\b)", re.I)
+_MOST_IN_PARTS = 2000  # such links of one page
 
 
 def _union(attribute: str, elements: Iterable[str]) -> str:
@@ -67,6 +71,7 @@ _FIELDS = {
     "titles": "title::text",
     "languages": r"html::attr(lang), html::attr(xml\:lang)",
 }
+_PREVIEWS = {"previews": _union("content", (f'meta[{key}="{name}" i]' for key in PREVIEW_KEYS for name in PREVIEWS))}
 # These take a third of the parser's time, so they are left out if the page's own title plainly comes first.
 _OTHER_TITLES = {"other_titles": "svg title::text, math title::text, template title::text"}
 _TITLE_OR_WHAT_MAY_HIDE_IT = re.compile(
@@ -88,8 +93,10 @@ def _panics_as_errors() -> Iterator[None]:
 class HtmlReader:
     """`lazy` names the lazy-loading attributes, and `agent` is the crawler's name in a robots `<meta>`."""
 
-    def __init__(self, lazy: Sequence[str] = (), agent: str = "", signed_in: bool = False) -> None:
-        self._lazy, self._agent, self._signed_in = lazy, agent, signed_in
+    def __init__(
+        self, lazy: Sequence[str] = (), agent: str = "", signed_in: bool = False, previews: bool = False
+    ) -> None:
+        self._lazy, self._agent, self._signed_in, self._previews = lazy, agent, signed_in, previews
         self._hints = _hints(lazy)
         self._schemas: dict[tuple[bool, bool], frostwork.Page] = {}
 
@@ -98,6 +105,7 @@ class HtmlReader:
             robots = _union("content", (f'meta[name="{name}" i]' for name in ("robots", self._agent) if name))
             fields = _FIELDS | {"robots": robots} | (_OTHER_TITLES if other_titles else {})
             fields |= {f"[{name}]": f"[{name}]::attr({name})" for name in self._lazy if rare}
+            fields |= _PREVIEWS if self._previews else {}
             page = frostwork.Page()
             for name, selector in fields.items():
                 page = page.field_all(name, selector)
@@ -143,7 +151,7 @@ class HtmlReader:
         base = navigation.base_url if attributes.is_usable_base(navigation.base_url or "") else url
         assert base
         nofollow = nofollow or bool(self._directives(found) & {"nofollow", "none"})
-        text_of = _link_texts(found)
+        text_of = _link_texts(found, markup, encoding)
         for hrefs, kind in self._references(found, nofollow):
             if hrefs:
                 links.add(hrefs, kind, base, encoding, text_of if kind & PAGE else None)
@@ -170,6 +178,7 @@ class HtmlReader:
             else:
                 assets += filter(looks_like_url, found.get_all(f"[{name}]"))
         assets += [srcset[a:b] for srcset in srcsets for a, b in srcset_spans(srcset)]
+        assets += found.get_all("previews") if self._previews else ()
         for css in dict.fromkeys(found.get_all("styles")):
             assets += css_urls(css)
         for link in found.value("links"):
@@ -224,21 +233,55 @@ def fragment_link_texts(html: str) -> dict[str, str]:
     page = frostwork.Page().field_all("labelled", _FIELDS["labelled"]).field_all("pages", _FIELDS["pages"])
     with _panics_as_errors():
         found = page.extract(html)
-    text_of = _link_texts(found)
+    text_of = _link_texts(found, html)
     return {href: text_of(href) for href in dict.fromkeys(found.get_all("pages")) if "#" in href}
 
 
-def _link_texts(found: frostwork.Item) -> Callable[[str], str]:
-    """Gives the text of the first link with an address."""
-    run, addresses = found.get_all("labelled"), set(found.get_all("pages"))
-    first = dict(zip(reversed(run), range(len(run), 0, -1), strict=True))
+def _link_texts(found: frostwork.Item, markup: bytes | str, encoding: str = "UTF-8") -> Callable[[str], str]:
+    """Gives the text of the first link with an address that has one."""
+    run = found.get_all("labelled")
+    starts = _link_starts(run, found.get_all("pages"))
+    spans = zip(reversed(starts), reversed([*starts[1:], len(run)]), strict=False)
+    first = {run[a]: run[a + 1 : b] for a, b in spans if b - a > 2 or (b - a == 2 and run[a + 1].strip())}
+    first |= _after_blank_links(run, starts, {href for href, pieces in first.items() if not "".join(pieces).strip()})
+    in_parts = cache(lambda: _texts_in_parts(markup, encoding))
 
     def text_of(href: str) -> str:
-        text, start = "", first.get(href, len(run))
-        for piece in run[start : start + _TEXT_PIECES]:
-            if piece in addresses and (text or piece != href):  # a link may show its own address
-                break
-            text += piece
-        return printable(text[: _MAX_LINK_TEXT * 4])[:_MAX_LINK_TEXT]
+        pieces = first.get(href, ())
+        if len(pieces) > 1 and any(a[-1:].strip() and b[:1].strip() for a, b in pairwise(filter(None, pieces))):
+            pieces = in_parts().get(href, pieces)  # only the tags between them tell whether they are one word
+        return printable("".join(pieces).lstrip()[: _MAX_LINK_TEXT * 4])[:_MAX_LINK_TEXT]
 
     return text_of
+
+
+def _link_starts(run: list[str], hrefs: list[str]) -> list[int]:
+    """Where in `run` the addresses are. A link's text may be an address too, most often its own."""
+    addresses = set(hrefs)
+    starts = [place for place, piece in enumerate(run) if piece in addresses]
+    if len(starts) == len(hrefs):
+        return starts
+    as_text, kept = Counter(run[place] for place in starts) - Counter(hrefs), list[int]()
+    for place in starts:
+        if as_text.get(run[place]) and kept[-1:] == [place - 1]:
+            as_text[run[place]] -= 1
+        else:
+            kept.append(place)
+    return kept
+
+
+def _after_blank_links(run: list[str], starts: list[int], blank: set[str]) -> dict[str, list[str]]:
+    """For addresses whose first link has only white space, as around a thumbnail, the pieces of the next."""
+    spans = [(a, b) for a, b in pairwise([*starts, len(run)]) if run[a] in blank] if blank else []
+    return {run[a]: run[a + 1 : b] for a, b in reversed(spans) if "".join(run[a + 1 : b]).strip()}
+
+
+def _texts_in_parts(markup: bytes | str, encoding: str) -> dict[str, list[str]]:
+    """By address, the texts of the links that hold blocks, line breaks or images."""
+    source = markup if isinstance(markup, str) else decode(markup, encoding)
+    texts: dict[str, list[str]] = {}
+    for match in islice(_LINK_IN_PARTS.finditer(source), _MOST_IN_PARTS):
+        tag = Tag("a", match.start(), match.end(1), match.end(1))
+        if (href := attribute_of(source, tag, "href")) not in texts and (text := link_text(source, tag)):
+            texts[href] = [text]
+    return texts

@@ -39,7 +39,7 @@ def main() -> None:
     try:
         settings = _read_settings()
         threading.Thread(target=_stop_with_caller, daemon=True).start()
-        ending, folder = launch(settings, {}), settings["OUTPUT_DIR"]
+        ending, folder = launch(settings, {}, tell="--untold" not in sys.argv), settings["OUTPUT_DIR"]
     except CrawlError as error:
         ending, folder = Ending(error.status, [str(error)]), None
     Path(sys.argv[1]).write_text(json.dumps([folder, ending.lines]))

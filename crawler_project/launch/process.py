@@ -36,7 +36,7 @@ def run(settings: Settings, arguments: dict[str, Any]) -> int:
     return launch(settings, arguments).status
 
 
-def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
+def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) -> Ending:
     """Raises BadSetting before anything is written."""
     options, recalled = read_options(settings, arguments)
     to_store, started = recalled.to_store(settings), time.monotonic()
@@ -71,7 +71,8 @@ def launch(settings: Settings, arguments: dict[str, Any]) -> Ending:
         ending = Ending(error.status, [str(error)])
     if recalled.left_out:  # by now the warning may have scrolled away
         ending.lines.insert(1, printable(f"  This run lacked the last one's: {', '.join(recalled.left_out.values())}"))
-    _tell(ending, settings)
+    if tell:
+        _tell(ending, settings)
     return ending
 
 

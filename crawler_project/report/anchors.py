@@ -6,7 +6,7 @@ from itertools import groupby, islice
 from operator import itemgetter
 from urllib.parse import unquote
 
-from crawler_project.content.html_links import fragment_link_texts
+from crawler_project.report._sources import SourceFile, anchor_name
 from crawler_project.report.rows import Finding, linked_from
 from crawler_project.store.readers.audit import Audit
 from crawler_project.store.readers.catalogue import Catalogue
@@ -34,9 +34,19 @@ def is_among(fragment: str, anchors: set[str]) -> bool:
 class Anchors:
     def __init__(self, catalogue: Catalogue, audit: Audit, inbound: Inbound) -> None:
         self._catalogue, self._audit, self._inbound = catalogue, audit, inbound
-        self._texts: dict[int, dict[str, str]] = {}
 
     def missing(self) -> Iterator[Finding]:
+        findings = list(self._without_texts())
+        by_page = defaultdict(list)
+        for link in (link for found in findings for link in found["links"]):
+            by_page[link["page"]].append(link)
+        for page, links in islice(by_page.items(), _PAGES_REREAD):
+            source = SourceFile(self._catalogue, page, as_seen=True)
+            for link in links:
+                link["text"] = next((spot.text for spot in source.spots(link["url"]) if spot.text), None)
+        yield from findings
+
+    def _without_texts(self) -> Iterator[Finding]:
         by_place: dict[tuple[int, str], list[FragmentLink]] = defaultdict(list)
         forwarding = self._inbound.leading_away(REFRESH)  # such a page's script may take the fragment along
         for end, fragment, link in self._misses():
@@ -46,7 +56,7 @@ class Anchors:
             named = self._inbound.urls_of({end, *(link.target for link in links)})
             sources = self._inbound.standing({link.source for link in links})
             found = [
-                Link(source, sources[source], f"{named[target]}#{fragment}", self._text(source, fragment))
+                Link(source, sources[source], f"{named[target]}#{fragment}", None)
                 for target, source, _ in sorted(links)
                 if source in sources and not self._is_replaced(named[target], named[end])
             ]
@@ -69,18 +79,7 @@ class Anchors:
         hops = self._catalogue.redirects_from(record) if record else []
         return self._inbound.any_has_fragment([hop.id for hop in hops if hop.state == State.REDIRECT])
 
-    def _text(self, source: int, fragment: str) -> str | None:
-        if source not in self._texts and len(self._texts) < _PAGES_REREAD:
-            record = self._catalogue.by_id(source)
-            written = fragment_link_texts((record and self._catalogue.html(record)) or "")
-            self._texts[source] = {_name(href.partition("#")[2]): text for href, text in reversed(written.items())}
-        return self._texts.get(source, {}).get(fragment) or None
-
-
-def _name(fragment: str) -> str:
-    return fragment.partition(":~:")[0].rstrip().replace("\t", "")
-
 
 def _absent(fragments: str, anchors: set[str]) -> set[str]:
-    names = map(_name, set(fragments.split("\n")) - anchors)
+    names = map(anchor_name, set(fragments.split("\n")) - anchors)
     return {name for name in names if names_an_anchor(name) and not is_among(name, anchors)}

@@ -13,6 +13,7 @@ def json_pieces(report: Report) -> Iterator[str]:
         "totals": {name: {str(t.value): t.urls for t in totals} for name, totals in report.totals.items()},
         "broken": report.broken(),
         "newly_broken": report.listed("newly_broken"),
+        "mended": report.listed("mended"),
         "broken_seeds": report.broken_seeds(),
         **{kind.key: report.listed(kind.key) for kind in AUDITED},
         "unchecked": report.unchecked,

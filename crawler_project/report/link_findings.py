@@ -1,7 +1,7 @@
 """What is wrong with a site's links. Each finding has the `url`, and the pages to mend."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from crawler_project.report.anchors import Anchors
@@ -12,7 +12,7 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason
-from crawler_project.web.roles import ASSET, CANONICAL, LISTED, NO_ALT, PAGE, REDIRECT
+from crawler_project.web.roles import ASSET, CANONICAL, LISTED, NO_ALT, PAGE, REDIRECT, SEED
 from crawler_project.web.text import iso_time
 
 _MALFORMED = re.compile(r"invalid:|(?=(?:h+t*p+s*|t+ps?|h+t+s?)://)")  # the second is a mistyped `http`
@@ -22,8 +22,12 @@ class LinkFindings:
     def __init__(self, catalogue: Catalogue, audit: Audit, inbound: Inbound) -> None:
         self._catalogue, self._audit, self._inbound = catalogue, audit, inbound
 
-    def broken(self, *, new_first: bool = False) -> Iterator[Finding]:
+    def broken(self, *, new_first: bool = False, last: Callable[[str], bool] | None = None) -> Iterator[Finding]:
+        """`last` tells the URLs that come after all others."""
         ids = sorted(self._broken_ids, key=lambda row_id: not self._is_new(row_id)) if new_first else self._broken_ids
+        if last:
+            named = self._inbound.urls_of(ids)
+            ids = sorted(ids, key=lambda row_id: last(named[row_id]))
         return (found | self.age_of(row_id) for row_id, found in self._faults_by_id(ids))
 
     @cached_property
@@ -46,6 +50,17 @@ class LinkFindings:
         if not (run := self._broken_since.get(row_id)):
             return {"new": None, "since": None}
         return {"new": self._is_new(row_id), "since": iso_time(self._run_starts.get(run))}
+
+    def _mended(self) -> Iterator[Finding]:
+        """What was broken when the run began, and now works or is no longer linked."""
+        earlier = self._audit._were_broken()
+        linked = {row_id for row_id, _ in self._inbound.links_to(earlier)}
+        for record in filter(None, map(self._catalogue.by_id, earlier)):
+            end = self._catalogue.redirects_from(record)[-1]
+            if end.state in (State.SAVED, State.READ, State.CHECKED) or end.reason == Reason.TYPE:
+                yield {"url": record.url, "how": "it works again" if end.id == record.id else "it now redirects"}
+            elif record.id not in linked and not record.roles & SEED:
+                yield {"url": record.url, "how": "no longer linked"}
 
     def sitemap_broken(self) -> Iterator[Finding]:
         return self._faults(self._broken_ids, LISTED)

@@ -51,10 +51,10 @@ function subject(url) {
   return element("span", {}, link(url), " ", why);
 }
 
-// A URL, or a link: its page, its text, and the URL that it names if that redirects.
+// A URL, or a link: its page, its text, the URL that it names if that redirects, and its lines.
 function member(value) {
-  const [page, text, linked] = [value].flat().map((index) => pool[index]);
-  const remarks = [text && `“${text}”`, linked && `linked as ${readable(linked)}`].filter(Boolean);
+  const [page, text, linked, place] = [value].flat().map((index) => pool[index]);
+  const remarks = [text && `“${text}”`, linked && `linked as ${readable(linked)}`, place].filter(Boolean);
   return element("div", {}, link(page), ...remarks.flatMap((remark) => [" ", element("small", {}, remark)]));
 }
 
@@ -120,8 +120,12 @@ function select() {
 
 function sortBy(column) {
   const largestFirst = ["number", "size", "seconds", "urls", "path", "links"].includes(view.kinds[column]);
-  view.direction = view.column === column ? -view.direction : largestFirst ? -1 : 1;
-  view.column = column;
+  sort(column, view.column === column ? -view.direction : largestFirst ? -1 : 1);
+  remember();
+}
+
+function sort(column, direction) {
+  Object.assign(view, { column, direction });
   [...byId("head").children].forEach((heading, index) =>
     heading.setAttribute("aria-sort", index !== column ? "none" : view.direction > 0 ? "ascending" : "descending"));
   select();
@@ -171,7 +175,9 @@ function show(table, filter = "", folder = "") {
 
 // The address holds the view, so that a reload, a shared link and Back come to the same rows.
 function remember() {
-  const state = { tab: view.table.about.name, in: view.folder, filter: byId("filter").value, from: view.first };
+  const { name, columns } = view.table.about;
+  const sorted = view.direction && `${view.direction < 0 ? "-" : ""}${Object.keys(columns)[view.column]}`;
+  const state = { tab: name, in: view.folder, filter: byId("filter").value, sort: sorted, from: view.first };
   history.replaceState(null, "", `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`);
 }
 
@@ -179,6 +185,9 @@ function recall() {
   const state = new URLSearchParams(location.hash.slice(1));
   const named = tables.find((table) => table.about.name === state.get("tab"));
   show(named ?? tables.find((table) => table.rows.length) ?? tables[0], state.get("filter") ?? "", state.get("in") ?? "");
+  const sorted = state.get("sort") ?? "";
+  const column = Object.keys(view.table.about.columns).indexOf(sorted.replace(/^-/, ""));
+  if (column >= 0) sort(column, sorted.startsWith("-") ? -1 : 1);
   const first = Number(state.get("from"));
   if (Number.isInteger(first) && first > 0 && first < view.rows.length) draw(first);
 }

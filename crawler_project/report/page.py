@@ -1,6 +1,7 @@
 """The report as one HTML page. Its tables are data, of which its script draws one screenful at a time."""
 
 from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Iterator
 from hashlib import sha256
 from itertools import islice
@@ -19,7 +20,9 @@ from crawler_project.web.text import to_json
 MAX_ROWS = 250_000  # of one table; a browser takes seconds to load more
 _ROWS_AT_ONCE = 500
 _BARS = 8
-_ONLY_IF_FOUND = {kind.key for kind in AUDITED}
+_PAGES_REREAD = 300  # for each table
+_LINES_SHOWN = 10
+_ONLY_IF_FOUND = {kind.key for kind in AUDITED} | {"mended"}
 _CHARTS = {
     "status": "Answers by status", "type": "Saved files by type", "depth": "Saved files by depth",
     "state": "URLs by state", "host": "Requests by host", "reason": "Skipped, by reason",
@@ -27,6 +30,7 @@ _CHARTS = {
 }  # fmt: skip
 _TONES = {"2": "good", "saved": "good", "3": "note", "redirect": "note", "4": "bad", "5": "bad"}
 _TONES |= {"checked": "good", "broken": "bad"} | dict.fromkeys(("skipped", "queued", "unlinked or unverified"), "quiet")
+
 _FAILED = ("broken", "gone", "failed")
 
 
@@ -44,17 +48,18 @@ def is_report(head: bytes) -> bool:
 def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
     """A page that is `served` links to the saved copies, and to the server's other pages."""
     script = read_static(__package__, "page.js")
-    shown = tables(report)
+    shown = [_with_lines(report, table) for table in tables(report)]
     if report.run.number == 1:  # it has nothing to be compared with
         shown = [_without_age(table) for table in shown if table.name != "changes"]
-    totals = report.totals | {"state": _states(report)}
+    totals = report._totals_now | {"state": _states(report)}
     if all(total.value == NOT_STATED for total in totals["language"]):
         del totals["language"]
-    return template(__package__, "page.html").generate(
+    pieces = template(__package__, "page.html").generate(
         summary=report.summary,
         served=served,
         tree=report.folders.drawn(),
         newly_broken=report.ages[True] if report.run.number > 1 else 0,
+        mended=len(report._mended),
         unchecked=report.unchecked,
         unfollowed=report._unfollowed_in_words,
         charts={title: _bars(name, totals[name]) for name, title in _CHARTS.items() if name in totals},
@@ -64,6 +69,30 @@ def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
         # With no `<` in it, the data cannot end its script element.
         data=(Markup(piece.replace("<", "\\u003c")) for piece in _data(shown, report.spellings)),
     )
+    return (report._shown(str(piece)) for piece in pieces)
+
+
+def _with_lines(report: Report, table: Table) -> Table:
+    """Adds to each link where its page names it. Pages are read again for that, so only the first are."""
+    if "links" not in table.columns:
+        return table
+    at, rows, named = list(table.columns).index("links"), list(table.rows), defaultdict(set)
+    for row in rows:
+        for page, _, linked in row[at]:
+            if page in named or len(named) < _PAGES_REREAD:
+                named[page].add(linked or row[0])
+    places = {(page, url): _place(report, page, url) for page, urls in named.items() for url in urls}
+    for row in rows:
+        row[at][:] = [(*link, places.get((link[0], link[2] or row[0]))) for link in row[at]]
+    return table._replace(rows=rows)
+
+
+def _place(report: Report, page: str, url: str) -> str | None:
+    spots = report._source(page).spots(url)
+    lines = list(dict.fromkeys(str(spot.line) for spot in spots))
+    where = f"line{'s' * (len(lines) > 1)} {', '.join(lines[:_LINES_SHOWN])}{'…' * (len(lines) > _LINES_SHOWN)}"
+    times = f" ({len(spots):,} times)" * (len(spots) > 1)
+    return ", ".join(filter(None, [report._file_of(page), where + times])) if spots else None
 
 
 def _without_age(table: Table) -> Table:
@@ -74,10 +103,8 @@ def _without_age(table: Table) -> Table:
 
 def _states(report: Report) -> list[Total]:
     """With `broken` as the table counts it. The rest of what failed is no longer linked, or only went unanswered."""
-    failed = sum(total.urls for total in report.totals["state"] if total.value in _FAILED)
-    broken = report.ages.total()
     states = [total for total in report.totals["state"] if total.value not in _FAILED]
-    states += [Total("broken", broken, 0), Total("unlinked or unverified", failed - broken, 0)]
+    states += [Total("broken", report.ages.total(), 0), Total("unlinked or unverified", report._failed_besides, 0)]
     return sorted((total for total in states if total.urls > 0), key=lambda total: -total.urls)
 
 

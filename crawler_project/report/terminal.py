@@ -1,5 +1,6 @@
 """The report on one screen."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -89,7 +90,7 @@ class _Screen:
         ]
 
     def _totals(self, name: str) -> str:
-        return self._joined([printable(f"{total.value}: {total.urls:,}") for total in self._report.totals[name]])
+        return self._joined([printable(f"{total.value}: {total.urls:,}") for total in self._report._totals_now[name]])
 
     def _joined(self, parts: list[str]) -> str:
         for kept in range(min(len(parts), self._width // 4), 0, -1):
@@ -100,13 +101,14 @@ class _Screen:
 
     def sections(self) -> list[_Section]:
         report = self._report
-        broken = self._listed(report.faults(), self._broken, "URL")
+        broken = self._broken_rows()
         ages = self._ages() if broken[1:] and report.run.number > 1 else []
         broken[1:1] = ages
         sections = [
             _Section(
                 "Broken", broken, "bold red" if broken[1:] else "bold", weight=4, least=_LEAST_EXAMPLES + len(ages)
             ),
+            *self._mended(),
             *self._audited(),
             _Section("Redirects", self._listed(report.redirects(), self._redirect, "chain"), weight=1.5),
             _Section("Identical", self._listed(report.duplicates(), self._group, "group"), weight=1.5),
@@ -122,6 +124,28 @@ class _Screen:
                 "Top pages", report.top_pages, lambda f: f"rank {f['rank']:.1f}, {counted(f['inlinks'], 'in-link')}"
             ),
         ]
+
+    def _broken_rows(self) -> list[str]:
+        """A dead host of another site takes one row, however many of its URLs are linked."""
+        firsts: dict[str, Finding] = {}
+        counts = Counter[str]()
+        for fault in self._report.faults():
+            key = self._report._dead_host(fault) or fault["url"]
+            if key in firsts or len(firsts) < _MOST_ROWS:
+                firsts.setdefault(key, fault)
+                counts[key] += 1
+        rows = [
+            printable(f"{fault['reason']}: {key}, {counts[key]:,} URLs") if counts[key] > 1 else self._broken(fault)
+            for key, fault in firsts.items()
+        ]
+        total, rest = self._report.ages.total(), self._report._failed_besides
+        besides = f"; {rest:,} more failed (no longer linked, or unverified)" * bool(rest)
+        return [(counted(total, "URL") if total else "none") + besides, *rows]
+
+    def _mended(self) -> Iterator[_Section]:
+        if mended := self._report._mended:
+            rows = self._listed(mended, lambda found: self._fitted(f"{{}}  {found['how']}", found["url"]), "URL")
+            yield _Section("Mended", rows, "bold green", weight=2, least=0)
 
     def _ages(self) -> list[str]:
         ages = self._report.ages

@@ -12,11 +12,12 @@ from crawler_project.report.replan import rules_of
 from crawler_project.report.rows import cause
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import Findings
+from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.media import SOME_OFFICE
 from crawler_project.web.reasons import BY_RULE, OUTSIDE, Reason, Refusal
-from crawler_project.web.roles import PAGE
+from crawler_project.web.roles import ASSET, PAGE, SITEMAP
 from crawler_project.web.rules import Rules
 from crawler_project.web.text import iso_time
 
@@ -49,11 +50,16 @@ class Why:
         chain = self._catalogue.redirects_from(record) if record else []
         return answer | {
             "chain": self._path_to(record),
-            "referrers": self._findings.referrers(record) if record else [],
+            "referrers": self._referrers(record) if record else [],
             "redirects": [hop.url for hop in chain[1:]],
             "destination": self._of_row(chain[-1]) if chain[1:] and answer["state"] == State.REDIRECT else None,
             "similar": [] if record else [url for url in _variants(answer["url"]) if self._catalogue.by_url(url)],
         }
+
+    def _referrers(self, record: Record) -> list[str]:
+        """As the report has them: through redirects, and without pages that have gone."""
+        found = Inbound(self._catalogue).links_to([record.id], PAGE | ASSET | SITEMAP)
+        return list(dict.fromkeys(link.page for _, links in found for link in links))
 
     def _spellings(self, typed: str) -> list[str]:
         if self._catalogue.by_url(typed):  # even a mailto: link has its row

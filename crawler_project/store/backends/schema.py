@@ -117,6 +117,7 @@ CREATE TABLE import_maps (host TEXT NOT NULL, name TEXT NOT NULL, url TEXT NOT N
 CREATE TABLE query_repeats (path TEXT PRIMARY KEY, links BIGINT NOT NULL);
 CREATE TABLE passed_over (entry BIGINT PRIMARY KEY, family TEXT NOT NULL, stage INTEGER NOT NULL);
 CREATE INDEX passed_families ON passed_over (family, stage);
+CREATE TABLE were_broken (entry BIGINT PRIMARY KEY);
 CREATE TABLE sign_ins (id BIGINT PRIMARY KEY, worker BIGINT NOT NULL, sealed TEXT);
 CREATE TABLE past_changes (run INTEGER NOT NULL, url TEXT NOT NULL, change TEXT NOT NULL, location TEXT);
 CREATE INDEX past_runs ON past_changes (run);

@@ -10,6 +10,7 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import _rendered, _samples, leases, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.sweep import Sweep
+from crawler_project.store.readers.audit import _note_broken
 from crawler_project.store.readers.pages import HAS_TEXT
 from crawler_project.store.readers.summary import count_changes
 from crawler_project.store.records import Plan, Progress
@@ -30,6 +31,7 @@ _OF_ONE_RUN = (
     "import_maps",
     "query_repeats",
     "passed_over",
+    "were_broken",
 )
 
 
@@ -49,6 +51,7 @@ def join(db: Database, plan: Plan, now: float) -> Joined:
         _keep_changes(db, run)
         for table in _OF_ONE_RUN:
             db.query(f"DELETE FROM {table}")
+        _note_broken(db, run)
         return Joined(run + 1, False, colleagues)
     earlier, current = _compared(description, settings), json.loads(recorded[0])
     if colleagues:

@@ -159,6 +159,7 @@ class Settlement:
             chain[0].attempts += 1
             self._ledger.queue(chain[0])
         elif loops or entry.hops >= self._ledger.plan.max_redirects:
+            self._ledger.progress.failed += 1
             for member in chain if loops else [entry]:
                 self._conclude(member, State.BROKEN, Refusal(Reason.REDIRECT_LOOP))
         elif entry.attempts < _LAPS and (gate := self._ledger.gate_before(entry)):

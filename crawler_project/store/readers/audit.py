@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from crawler_project.store.backends.database import Row
+from crawler_project.store.backends.database import Database, Row
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE, IS_PAGE, as_seen
 from crawler_project.store.records import RENDERED, AbsentPage, State
 from crawler_project.web import media
 from crawler_project.web.reasons import _UNFINISHED, OUTSIDE, Reason
-from crawler_project.web.roles import ASSET, CHECK, SEED
+from crawler_project.web.roles import ASSET, CHECK, REDIRECT, SEED, SITEMAP
 from crawler_project.web.rules import HIDDEN_EMAIL
 
 
@@ -25,7 +25,24 @@ _NOT_TOLD = _reason_in(
 IS_UNVERIFIED = f"(roles & {CHECK} > 0 AND ({_NOT_TOLD} OR coalesce(status, 0) = 429))"
 HAS_FAILED = f"state IN ('{State.BROKEN}', '{State.GONE}', '{State.FAILED}')"
 IS_BROKEN = f"{HAS_FAILED} AND NOT {IS_UNVERIFIED} AND url NOT LIKE '%{HIDDEN_EMAIL}'"
+# A loop of redirects is one fault, that of the URL by which it was entered.
+_IS_INSIDE_A_LOOP = (
+    f"(coalesce(reason, '') = '{Reason.REDIRECT_LOOP}' AND EXISTS (SELECT 1 FROM urls AS earlier"
+    f" WHERE earlier.id = urls.parent AND earlier.id < urls.id AND earlier.reason = '{Reason.REDIRECT_LOOP}'))"
+)
 _IS_READ_WHOLE = f"NOT {_reason_in(Reason.SHELL, Reason.PLAINLY, *_UNFINISHED)}"
+
+
+def _note_broken(db: Database, run: int) -> None:
+    """Keeps what the report of a finished `run` calls broken, so that the next can tell what was mended."""
+    is_linked = (
+        "EXISTS (SELECT 1 FROM links JOIN entries AS page ON page.id = source WHERE target = urls.id"
+        f" AND page.state <> '{State.GONE}' AND (kind & {REDIRECT} = 0 OR page.run = {run}))"
+    )
+    db.query(
+        f"INSERT INTO were_broken SELECT id FROM urls WHERE {IS_BROKEN} AND NOT {_IS_INSIDE_A_LOOP}"
+        f" AND roles <> {SITEMAP} AND ({is_linked} OR (roles & {SEED} > 0 AND run = {run}))"
+    )
 
 
 class Titled(NamedTuple):
@@ -46,6 +63,10 @@ class Audit:
 
     def broken(self) -> list[int]:
         return self._ids(IS_BROKEN)
+
+    def _were_broken(self) -> list[int]:
+        """When the latest run began."""
+        return self._ids("id IN (SELECT entry FROM were_broken)") if self._db.format > 2 else []
 
     def unverified(self) -> list[int]:
         return self._ids(IS_UNVERIFIED)

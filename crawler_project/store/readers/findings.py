@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.upgrade import table
-from crawler_project.store.readers.audit import HAS_FAILED, Audit
+from crawler_project.store.readers.audit import _IS_INSIDE_A_LOOP, HAS_FAILED, Audit
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.inbound import Inbound
-from crawler_project.store.readers.pages import IS_CURRENT_PAGE, Holdings, as_seen, holdings
+from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE, Holdings, as_seen, holdings
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import REFRESH, SEED, SITEMAP
@@ -56,11 +56,13 @@ class Findings:
     def holdings(self) -> Holdings:
         return holdings(self._db)
 
-    def totals(self, column: str) -> list[Total]:
+    def totals(self, column: str, *, current: bool = False) -> list[Total]:
+        """With `current`, without what has gone or moved."""
         order = "1" if column in ("depth", "status") else "2 DESC, 1"
         rows = self._db.query(
             f"SELECT {column}, count(*), coalesce(sum(size), 0) FROM urls"
-            f" WHERE {_TOTALLED[column]} AND {_NOT_A_PROBE} GROUP BY 1 ORDER BY {order}"
+            f" WHERE {_TOTALLED[column]} AND {_NOT_A_PROBE} AND {IS_CURRENT if current else 'TRUE'}"
+            f" GROUP BY 1 ORDER BY {order}"
         )
         return [Total(value, count, int(size)) for value, count, size in rows]
 
@@ -84,6 +86,9 @@ class Findings:
         """(the faulty row's id, a referrer's id, its URL), in that order. A link counts through redirects."""
         for row_id, links in Inbound(self._catalogue).links_to(Audit(self._catalogue).broken()):
             yield from dict.fromkeys((row_id, link.source, link.page) for link in links)
+
+    def _count_failed(self) -> int:
+        return self._catalogue.count(f"{HAS_FAILED} AND {_NOT_A_PROBE} AND NOT {_IS_INSIDE_A_LOOP}")
 
     def broken_seeds(self) -> Iterator[Record]:
         return self._catalogue.records(f"{HAS_FAILED} AND roles & {SEED} > 0 AND run = ?", self._catalogue.run)

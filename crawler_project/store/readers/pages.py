@@ -32,9 +32,16 @@ class Holdings(NamedTuple):
     size: int
 
 
+def _count_kept(db: Database) -> int:
+    """The copies of what has gone or moved."""
+    return int(db.value(f"SELECT count(*) FROM urls WHERE NOT {IS_CURRENT} AND path IS NOT NULL"))
+
+
 def holdings(db: Database) -> Holdings:
+    """Of the site as it is now, which is what the search, the exports and the report's tables have."""
     files, pages, images, size = db.query(
         f"SELECT count(*), count(*) FILTER (WHERE {IS_PAGE}), count(*) FILTER (WHERE content_type LIKE 'image/%'),"
         f" coalesce(sum(size), 0) FROM {table(db, 'captures')} WHERE kind = '{SERVED}' AND replaced = 0"
+        f" AND entry NOT IN (SELECT id FROM {table(db, 'entries')} WHERE NOT {IS_CURRENT})"
     )[0]
     return Holdings(pages, images, files - pages - images, int(size))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crawler_project.store.backends.database import Database
+from crawler_project.store.readers.audit import _IS_INSIDE_A_LOOP
 from crawler_project.store.readers.pages import holdings
 from crawler_project.store.records import State
 from crawler_project.web import media
@@ -42,7 +43,9 @@ def summarise(db: Database, run: int) -> Summary:
     fetched = f"state IN ('{State.SAVED}', '{State.READ}') AND coalesce(reason, '') <> '{Reason.ROBOTS}'"
     faults = db.query(f"SELECT url, reason, detail {seeds} AND state <> '{State.REDIRECT}' ORDER BY id LIMIT 1", run)
     reasons = db.query(
-        f"SELECT state, reason, count(*) {settled} AND reason IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC, 2", run
+        "SELECT state, reason, count(*) FROM entries AS urls WHERE run = ? AND due IS NULL AND reason IS NOT NULL"
+        f" AND NOT {_IS_INSIDE_A_LOOP} GROUP BY 1, 2 ORDER BY 3 DESC, 2",
+        run,
     )
     failed = f"state = '{State.FAILED}' AND roles & {CHECK} = 0"
     documents = (*media.DOCUMENTS, media.SOME_OFFICE)

@@ -1,0 +1,167 @@
+"""`audit`, on folders and on sites; the source lines and link texts that it gives."""
+
+import json
+
+import pytest
+
+from crawler_project import audit
+from crawler_project.content.html_links import HtmlReader
+from crawler_project.errors import BadSetting
+from crawler_project.web.links import Links
+from crawler_project.web.urls import Identity
+from tests.support.browser import chromium
+from tests.support.server import Reply, Site, page, redirect
+
+FILES = {
+    "index.html": '<title>Home</title><link rel=stylesheet href=s.css>\r\n'
+    '<a href="about">About</a> <a href=docs>Docs</a>\r\n'
+    '<a href="/lost.html">Lost</a> <a href="lost.html#x"><div>Still</div><div>lost</div></a>\r\n'
+    '<!-- <a href="/lost.html"> --><a href="about#us">Good</a> <a href="docs/index.html#us">Bad</a>\r\n'
+    '<meta property="og:image" content="https://site.test/card.png"><a href="About.html" aria-label="Case"></a>\r\n'
+    '<a href="新闻/绿茶">茶</a> <a href=a.pdf>PDF</a> <a href=b.pdf>PDF</a> <a href="logout.html">Log out</a>',
+    "about.html": "<title>About</title><p id=us>Us",
+    "docs/index.html": '<base href="/新闻/"><img alt="" srcset="../a.pdf 1x,\n two.png 2x">',
+    "alone page.html": '<a href="about.html?print=1#them">Them</a>',
+    "新闻/绿茶.html": '<meta charset=gbk>\n<p id=地><a href=#地>地</a>\n<a href="红茶.html">红茶</a>'.encode("gbk"),
+    "s.css": "p { color: red }\nb { background: url('b.png') }",
+    "a.pdf": "%PDF-1.4",
+    "robots.txt": "User-agent: *\nDisallow: /",
+}  # fmt: skip
+
+
+def build(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def errors_in(path):
+    [run] = json.loads(path.read_text("utf-8"))["runs"]
+    places = ((result, result["locations"][0]["physicalLocation"]) for result in run["results"])
+    return sorted(
+        (place["artifactLocation"]["uri"], *place["region"].values(), result["message"]["text"].rpartition(": ")[0])
+        for result, place in places
+        if result["level"] == "error"
+    )
+
+
+def test_every_occurrence_in_a_folder_has_its_file_and_line(crawl):
+    folder = build(crawl.work / "public", FILES)
+    before = sorted(crawl.work.rglob("*"))
+    crawl.environment["http_proxy"] = "http://127.0.0.1:9"
+    options = ("--sarif", "a.sarif", "--html", "a.html", "--base-url", "https://site.test/")
+    out = crawl.command("audit", "public", *options, status=4, OUTPUT_DIR=None).out
+    assert errors_in(crawl.work / "a.sarif") == [
+        ("public/%E6%96%B0%E9%97%BB/%E7%BB%BF%E8%8C%B6.html", 3, 10, "/新闻/红茶.html (“红茶”)"),
+        ("public/alone%20page.html", 1, 10, "/about.html#them (“Them”)"),
+        ("public/docs/index.html", 2, 2, "/新闻/two.png"),
+        ("public/index.html", 3, 10, "/lost.html (“Lost”)"),
+        ("public/index.html", 3, 40, "/lost.html (“Still lost”)"),
+        ("public/index.html", 4, 68, "/docs/#us (“Bad”)"),
+        ("public/index.html", 5, 36, "/card.png"),
+        ("public/index.html", 5, 73, "/About.html (“Case”)"),
+        ("public/index.html", 6, 53, "/b.pdf (“PDF”)"),
+        ("public/index.html", 6, 76, "/logout.html (“Log out”)"),
+        ("public/s.css", 2, 22, "/b.png"),
+    ]
+    assert "    public/index.html:3:40  “Still lost”" in out and "Read 5 pages: 8 broken URLs and 2 missing" in out
+    written = (crawl.work / "a.html").read_text("utf-8")
+    assert "public/index.html, line 3 (2 times)" in written and "127.0.0.1" not in written + out
+    assert sorted(folder.rglob("*")) == [path for path in before if folder in path.parents]
+    assert {path.name for path in crawl.work.iterdir()} == {"public", "a.sarif", "a.html"}
+
+
+def test_a_kept_audit_tells_what_was_mended(tmp_path):
+    folder = build(tmp_path / "public", {"index.html": "<a href=/repo/a>A</a><a href=b>B</a><a href='http://a b/'>"})
+    first = audit(folder, base_url="/repo/", output_dir=tmp_path / "kept")
+    assert first.status == 4 and [f.url for f in first.findings if f.level == "error"] == ["/repo/a", "/repo/b"]
+    build(folder, {"index.html": "<a href=/repo/a>A</a>\n<a href='http://a b/'>", "a.html": "<p>A"})
+    second = audit(folder, base_url="/repo/", output_dir=tmp_path / "kept")
+    assert second.status == 0 and "Mended since the last run: 2 URLs" in second.summary
+    assert [(f.kind, f.line) for f in second.findings if f.level != "note"] == [("malformed", 2)]
+
+
+def test_a_dead_host_is_one_line_after_the_sites_own_faults(crawl, serve):
+    dead = Site({}, "127.0.0.2")
+    dead.stop()
+    avatars = "".join(f'<img alt="" src="{dead.url(f"/avatar/{number}")}">' for number in range(12))
+    site = serve({"/": page("/post", extra=avatars), "/post": "<p>\n<a href=/old>Old</a>", "/old": redirect("/lost")})
+    lines = crawl.command("audit", site.url(), status=4, RETRY_TIMES=0, OUTAGE_WAIT=0, DOWNLOAD_DELAY=0).out.split("\n")
+    assert lines[1].startswith(f"  {site.url('/lost')}  ") and lines[2] == f"    {site.url('/post')}  line 2  “Old”"
+    assert [line.endswith("12 URLs on 1 page") for line in lines if "127.0.0.2" in line] == [True]
+    screen = crawl.command("report", "--quick").out
+    assert screen.index("/lost") < screen.index(f"127.0.0.2:{dead.port}, 12 URLs") and "avatar" not in screen
+    crawl.command("report", "--quick", "--sarif", "a.sarif")
+    assert (site.url("/post"), 2, 9, f"{site.url('/lost')} (“Old”)") in errors_in(crawl.work / "a.sarif")
+    assert crawl.command("why", site.url("/lost"), "--json").json()["referrers"] == [site.url("/post")]
+
+
+@pytest.mark.parametrize(("path", "settings", "status"), [("/absent", {}, 1), ("/", {"MAX_PAGES": 1}, 3)])
+def test_a_failed_or_stopped_crawl_is_no_clean_audit(crawl, serve, path, settings, status):
+    site = serve({"/": page("/a"), "/a": page("/b"), "/b": page()})
+    done = crawl.command("audit", site.url(path), "--sarif", "a.sarif", status=status, OUTPUT_DIR=None, **settings)
+    assert ("The audit failed" in done.log, "is incomplete" in done.out) == (status == 1, status == 3)
+    assert not json.loads((crawl.work / "a.sarif").read_text())["runs"][0]["invocations"][0]["executionSuccessful"]
+
+
+def test_bad_arguments_are_refused_before_the_crawl(tmp_path):
+    folder = build(tmp_path / "public", {"index.html": "<p>", "empty/a.txt": "mine"})
+    for target, options, words in [
+        (tmp_path / "absent", {}, "neither a folder nor a URL"),
+        (folder / "index.html", {}, "is a file"),
+        (folder / "empty", {}, "holds no HTML page"),
+        (folder, {"output_dir": folder / "crawl"}, "would lie inside"),
+        (folder, {"sarif": folder / "empty/a.txt"}, "exists"),
+    ]:
+        with pytest.raises(BadSetting, match=words):
+            audit(target, **options)
+
+
+def test_the_report_tells_what_was_mended_and_keeps_its_sort(any_crawl, serve):
+    crawl, links = any_crawl, ["/late", "/moved", "/still", "/gone", "/loop"]
+    site = serve({"/": page(*links, "/typo"), "/gone": page(), "/loop": redirect("/pool"), "/pool": redirect("/loop")})
+    crawl(site)
+    site.pages |= {"/": page(*links), "/late": page(), "/moved": redirect("/"), "/gone": Reply(status=404)}
+    log = crawl(site).log
+    report = crawl.command("report", "--quick", "--json", "--html", "r.html").json()
+    assert {found["url"]: found["how"] for found in report["mended"]} == {
+        site.url("/late"): "it works again", site.url("/moved"): "it now redirects",
+        site.url("/typo"): "no longer linked",
+    }  # fmt: skip
+    assert (report["pages"], report["folders"][0]["pages"], report["kept"]) == (2, 2, 1) and "Saved: 2 pages" in log
+    with crawl.catalogue() as catalogue:
+        assert catalogue.db.value("SELECT failed FROM runs WHERE id = 2") == len(report["broken"]) == 3
+    crawl(site)
+    assert crawl.command("report", "--quick", "--json").json()["mended"] == []
+    if crawl.database_url:
+        return
+    with chromium() as browser:
+        tab = browser.new_page()
+        tab.goto((crawl.work / "r.html").as_uri() + "#tab=mended")
+        for _ in range(2):
+            tab.locator("th button").first.click()
+        tab.reload()
+        shown = tab.locator("#rows td:first-child").all_inner_texts()
+        assert shown == [site.url(path) for path in ("/typo", "/moved", "/late")]
+        assert tab.locator("th").first.get_attribute("aria-sort") == "descending"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ('<a href=a><img src=t.png alt=""></a><h3><a href=a>Card title</a></h3>', "Card title"),
+        ("<a href=a>\n <img src=t.png>\n</a><a href=b>B</a><a href=a>Card title</a>", "Card title"),
+        ("<a href=a><div>Title</div><div>Subtitle</div></a>", "Title Subtitle"),
+        ("<a href=a><b>One</b><br>Two</a>", "One Two"),
+        ("<a href=a><img src=t.png alt=Logo>Home</a>", "Logo Home"),
+        ("<a href=a><style>b{}</style>绿<b>茶</b></a>", "绿茶"),
+        ("<a href=a><b>W</b>ord</a>", "Word"),
+        ("<a href=a>a</a><a href=b>B</a>", "a"),
+        ("<a href=b>a</a><a href=a>A</a>", "A"),
+    ],
+)
+def test_a_links_text_is_what_a_reader_sees(markup, text):
+    links = Links(Identity())
+    HtmlReader().read(markup.encode(), "http://site.test/", "text/html; charset=utf-8", links)
+    assert links.texts["http://site.test/a"] == text
