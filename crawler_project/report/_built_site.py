@@ -141,6 +141,7 @@ class BuiltReport(Report):
     def __init__(self, catalogue: Catalogue, site: BuiltSite) -> None:
         super().__init__(catalogue, similar=False)
         self._site = site
+        self.totals["host"] = [total for total in self.totals["host"] if f"http://{total.value}" != site.origin]
 
     @cached_property
     def summary(self) -> Finding:

@@ -78,6 +78,8 @@ class _Screen:
         seeds = shown_url(report.seeds[0]) + (f" and {len(report.seeds) - 1:,} more" if report.seeds[1:] else "")
         ended = (summary["finished_at"] or "")[:16].replace("T", " ")
         run = f"finished {ended} UTC" if ended else f"not finished, {counted(summary['queued'], 'URL')} queued"
+        if besides := report._failed_besides:  # the crawl counted them, and `Broken` does not
+            run += f"; also failed: {besides:,} unlinked or unverified"
         others = summary["files"] - summary["pages"] - summary["images"]
         saved = ", ".join(map(counted, (summary["pages"], summary["images"], others), ("page", "image", "other file")))
         # One language, or none that is stated, is not worth a line of the screen.
@@ -138,9 +140,7 @@ class _Screen:
             printable(f"{fault['reason']}: {key}, {counts[key]:,} URLs") if counts[key] > 1 else self._broken(fault)
             for key, fault in firsts.items()
         ]
-        total, rest = self._report.ages.total(), self._report._failed_besides
-        besides = f"; {rest:,} more failed (no longer linked, or unverified)" * bool(rest)
-        return [(counted(total, "URL") if total else "none") + besides, *rows]
+        return [counted(self._report.ages.total(), "URL") if rows else "none", *rows]
 
     def _mended(self) -> Iterator[_Section]:
         if mended := self._report._mended:
