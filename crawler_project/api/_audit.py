@@ -56,7 +56,7 @@ def audit(
         site = _built_site(os.fspath(target), folder, [output.path for output in (page, log) if output], base_url)
         own = _settings_for(stack.enter_context(site)) if site else {"SEEDS": os.fspath(target)}
         usual = {"CHECK_PREVIEWS": True, "LOG_LEVEL": "ERROR"}
-        done = _crawl(usual | own | given | {"SEEDS": own["SEEDS"]}, tell=False, direct=site and HOST)
+        done = _crawl(usual | own | given | {"SEEDS": own["SEEDS"]}, tell=False, direct=HOST if site else None)
         if done.status not in (0, _INCOMPLETE):
             _write(log, sarif_pieces([], _headline(done)))
             raise CrawlError(f"The audit failed. {_headline(done)}")

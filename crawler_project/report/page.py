@@ -76,7 +76,7 @@ def _with_lines(report: Report, table: Table) -> Table:
     """Adds to each link where its page names it. Pages are read again for that, so only the first are."""
     if "links" not in table.columns:
         return table
-    at, rows, named = list(table.columns).index("links"), list(table.rows), defaultdict(set)
+    at, rows, named = list(table.columns).index("links"), list(table.rows), defaultdict[str, set[str]](set)
     for row in rows:
         for page, _, linked in row[at]:
             if page in named or len(named) < _PAGES_REREAD:
