@@ -144,7 +144,7 @@ def test_the_terminal_marks_words_without_colour(watched):
     assert "- 价格是[-10-]元。" in out and "+ 价格是{+12+}元。" in out and "+ Seen {+2+} times" in out
     assert "@ links\n- it <https://example.com/[-v1-].zip>\n+ it <https://example.com/{+v2+}.zip>" in out
     pdf = out.partition("@ page 2\n")[2].partition("\n\n")[0]
-    assert "{+130+}" in pdf and pdf.count("\n") == 1 and len(pdf) < 700
+    assert "{+130+}" in pdf and pdf.count("\n") == 1 and len(pdf) < 400
     assert "Run 4 could fetch no page" in crawl.command("diff").log
     assert "DIFF_IGNORE" in crawl.command("diff", "-s", "DIFF_IGNORE=(", status=2).log
     assert "no run 9" in crawl.command("diff", "--run", 9, status=2).log

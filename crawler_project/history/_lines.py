@@ -45,15 +45,20 @@ class Hunk(list[Line]):
             cuts = [0, *(cut for span in spans for cut in span), len(text)]
             pieces = [(text[start:end], bool(n % 2)) for n, (start, end) in enumerate(pairwise(cuts))]
             if spans or sign == KEPT:
-                pieces[::2] = [(_shortened(piece), False) for piece, _ in pieces[::2]]
+                pieces[::2] = [
+                    (_shortened(piece, head=n > 0 or not spans, tail=n < len(spans) or not spans), False)
+                    for n, (piece, _) in enumerate(pieces[::2])
+                ]
             yield sign, [piece for piece in pieces if piece[0]]
 
 
-def _shortened(text: str) -> str:
-    if len(text) < 3 * _AROUND:
+def _shortened(text: str, *, head: bool, tail: bool) -> str:
+    """Keeps the ends that are asked for, in whole words."""
+    if len(text) < (head + tail + 1) * _AROUND:
         return text
-    head, tail = re.sub(r" \S{0,20}$", "", text[:_AROUND]), re.sub(r"^\S{0,20} ", "", text[-_AROUND:])
-    return f"{head} … {tail}"
+    start = re.sub(r" \S{0,20}$", "", text[:_AROUND]) + " " if head else ""
+    end = " " + re.sub(r"^\S{0,20} ", "", text[-_AROUND:]) if tail else ""
+    return f"{start}…{end}"
 
 
 class Side:
