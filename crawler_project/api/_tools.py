@@ -15,7 +15,7 @@ from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.history.changes import Change
 from crawler_project.search._passages import Passage, _located, trail_of
 from crawler_project.search.results import Results
-from crawler_project.store.readers import corpus
+from crawler_project.store.readers import _runs, corpus
 from crawler_project.store.records import State
 from crawler_project.web.text import counted, printable, shown_url
 
@@ -218,7 +218,8 @@ def _changes(crawl: Site, url: str, part: int) -> list[str]:
         lines += (some := list(_change_lines(change, whole=bool(url))))
         if (room := room - sum(map(len, some))) < 0:
             break
-    return lines or ["The latest refresh found no change in the main text."]
+    missed = _runs.caveat(crawl.catalogue, _runs.runs(crawl.catalogue)[0])
+    return [*filter(None, [missed]), *(lines or ["The latest refresh found no change in the main text."])]
 
 
 def _change_lines(change: Change, *, whole: bool) -> Iterator[str]:
@@ -226,6 +227,8 @@ def _change_lines(change: Change, *, whole: bool) -> Iterator[str]:
     problem = f" ({printable(change.problem)})" if change.problem else ""
     yield f"{change.change}: {shown_url(change.url)}{moved}{problem}"
     for hunk in change.hunks if whole or change.change == "changed" else []:
+        if hunk.place:
+            yield f"@ {hunk.place}"
         yield from (f"{line.sign} {line.text}" for line in hunk)
         yield ""
 
