@@ -13,6 +13,8 @@ from crawler_project.web.rules import Rules
 SERVED, RENDERED = "served", "rendered"  # the kinds of capture
 _SCREENSHOT = "screenshot"  # a third kind, which only a rendered page has
 
+LEASE = 15.0  # seconds; a killed worker's URLs return after this
+
 
 class State(StrEnum):
     """What last became of a URL. A URL is in the frontier while its `due` is set, whatever its state."""

@@ -10,9 +10,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from crawler_project.store.backends.database import Database
-from crawler_project.store.records import Demand, HostUse, Permit
+from crawler_project.store.records import LEASE, Demand, HostUse, Permit
 
-LEASE = 15.0  # seconds; a killed worker's URLs return after this
 _TURN = 2.0  # seconds for which a worker owns a paced host, when workers outnumber hosts
 
 

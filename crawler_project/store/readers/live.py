@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from crawler_project.store.frontier.leases import LEASE
 from crawler_project.store.readers.audit import IS_BROKEN
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.store.records import Progress
+from crawler_project.store.records import LEASE, Progress
 
 _SHOWN = 5  # hosts, and failures
 _SILENCE = 4.0  # seconds; a worker renews its lease twice a second
