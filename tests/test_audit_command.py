@@ -72,6 +72,14 @@ def test_every_occurrence_in_a_folder_has_its_file_and_line(crawl):
     assert {path.name for path in crawl.work.iterdir()} == {"public", "a.sarif", "a.html"}
 
 
+def test_only_real_links_are_occurrences_in_any_spelling(tmp_path):
+    markup = """<script src=茶.png>"<a href='茶.png'>"</script>\n<style>\nb{background:url(茶.png)}</style>茶.png
+    <textarea><a href=茶.png></textarea><!-- <a href=茶.png> --><a href=绿茶.png></a><img alt="" src=./%e8%8c%b6.png>
+    <img alt="a < b" src="/%E8%8C%B6.png">"""
+    found = audit(build(tmp_path, {"index.html": "<meta charset=utf-8>" + markup})).findings
+    assert [fault.line for fault in found if fault.url == "/%E8%8C%B6.png"] == [1, 3, 4, 5]
+
+
 def test_a_kept_audit_tells_what_was_mended(tmp_path):
     folder = build(tmp_path / "public", {"index.html": "<a href=/repo/a>A</a><a href=b>B</a><a href='http://a b/'>"})
     first = audit(folder, base_url="/repo/", output_dir=tmp_path / "kept")

@@ -27,6 +27,8 @@ APART = (
 )
 _APART = frozenset(APART.split("|"))
 _PIECE = re.compile(rf"{whole('script', 'style', 'template')}|<(/?)({NAME}){ATTRIBUTE}*+{TAG_END}|(<?[^<]*+)", re.S)
+_OPAQUE = re.compile(whole("script", "style", "textarea", "title", "xmp"), re.S)  # a `<` in these begins no tag
+_START_TAG = re.compile(rf"<({NAME}){ATTRIBUTE}*+{TAG_END}")
 _PIECES_READ = 200  # of one link
 _LONGEST_LINK = 50_000  # characters of markup; a drawing may come before its words
 _LABELS = frozenset({"alt", "role", "aria-hidden", "aria-label", "aria-labelledby"})
@@ -40,13 +42,36 @@ class Occurrence(NamedTuple):
     tag: Tag | None = None  # of a link, for `link_text`
 
 
-def in_html(source: str, lazy: Sequence[str] = ()) -> Iterator[Occurrence]:
+def in_html(source: str, lazy: Sequence[str] = (), words: Sequence[str] = ()) -> Iterator[Occurrence]:
+    """With `words`, it looks only at the tags that hold one of them, which is many times faster."""
     may_name = re.compile("|".join(map(re.escape, [*ATTRIBUTES, *lazy, "style", "content"])), re.I).search
-    for tag in start_tags(source):
+    for tag in _tags_with(source, words) if words else start_tags(source):
         if tag.name == "style":
             yield from in_css(source[tag.end : tag.text_end], tag.end)
         elif tag.name != "base" and may_name(source, tag.start, tag.end):
             yield from _in_tag(source, tag, lazy)
+
+
+def _tags_with(source: str, words: Sequence[str]) -> Iterator[Tag]:
+    done = 0  # all before it has been looked at
+    opaque, span = (match.span() for match in _OPAQUE.finditer(source)), (0, 0)
+    for word in re.finditer("|".join(map(re.escape, words)), source):
+        if word.start() < done:
+            continue
+        while span[1] <= word.start():
+            span = next(opaque, (len(source), len(source)))
+        is_inside = span[0] <= word.start()
+        start = span[0] if is_inside else _tag_before(source, done, word.start())
+        match = _START_TAG.match(source, start) if start >= 0 else None
+        done = span[1] if is_inside else max(word.end(), match.end() if match else 0)
+        if match and (is_inside or match.end() > word.start()):
+            yield Tag(match[1].lower(), start, match.end(), done)
+
+
+def _tag_before(source: str, start: int, end: int) -> int:
+    """Where the tag that may hold `end` begins. A value may have a `<` in it, but seldom a `>` as well."""
+    last = source.rfind("<", start, end)
+    return source.find("<", max(source.rfind(">", start, max(last, 0)), start), end)
 
 
 def _in_tag(source: str, tag: Tag, lazy: Sequence[str]) -> Iterator[Occurrence]:

@@ -241,13 +241,17 @@ def _link_texts(found: frostwork.Item, markup: bytes | str, encoding: str = "UTF
     """Gives the text of the first link with an address that has one."""
     run = found.get_all("labelled")
     starts = _link_starts(run, found.get_all("pages"))
-    spans = zip(reversed(starts), reversed([*starts[1:], len(run)]), strict=False)
-    first = {run[a]: run[a + 1 : b] for a, b in spans if b - a > 2 or (b - a == 2 and run[a + 1].strip())}
-    first |= _after_blank_links(run, starts, {href for href, pieces in first.items() if not "".join(pieces).strip()})
+    spans = list(pairwise([*starts, len(run)]))[::-1]
+    first = {run[span[0]]: span for span in spans}
+    # Few pages need these two.
+    first_with_text = cache(lambda: {run[a]: (a, b) for a, b in spans if "".join(run[a + 1 : b]).strip()})
     in_parts = cache(lambda: _texts_in_parts(markup, encoding))
 
     def text_of(href: str) -> str:
-        pieces = first.get(href, ())
+        start, end = first.get(href, (0, 0))
+        if not "".join(run[start + 1 : end]).strip():
+            start, end = first_with_text().get(href, (0, 0))
+        pieces = run[start + 1 : end]
         if len(pieces) > 1 and any(a[-1:].strip() and b[:1].strip() for a, b in pairwise(filter(None, pieces))):
             pieces = in_parts().get(href, pieces)  # only the tags between them tell whether they are one word
         return printable("".join(pieces).lstrip()[: _MAX_LINK_TEXT * 4])[:_MAX_LINK_TEXT]
@@ -268,12 +272,6 @@ def _link_starts(run: list[str], hrefs: list[str]) -> list[int]:
         else:
             kept.append(place)
     return kept
-
-
-def _after_blank_links(run: list[str], starts: list[int], blank: set[str]) -> dict[str, list[str]]:
-    """For addresses whose first link has only white space, as around a thumbnail, the pieces of the next."""
-    spans = [(a, b) for a, b in pairwise([*starts, len(run)]) if run[a] in blank] if blank else []
-    return {run[a]: run[a + 1 : b] for a, b in reversed(spans) if "".join(run[a + 1 : b]).strip()}
 
 
 def _texts_in_parts(markup: bytes | str, encoding: str) -> dict[str, list[str]]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from crawler_project.content import _occurrences
 from crawler_project.content._occurrences import Occurrence
@@ -16,6 +17,8 @@ from crawler_project.web import media, urls
 from crawler_project.web.encoding import css_encoding, decode, html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.roles import ASSET, PAGE
+
+_MOST_SEARCHES = 30  # in one file; for more URLs it is quicker to read all of its tags once
 
 
 class Spot(NamedTuple):
@@ -43,10 +46,12 @@ class SourceFile:
         base = urls.resolve(_occurrences.base_href(self._text) if self._is_markup else "", url, self._encoding)
         self._base = base if base and is_usable_base(base) else url
         self._lazy, self._identity = catalogue.plan.get("LAZY_ATTRIBUTES", ()), catalogue.identity
+        self._searches = 0
 
     def spots(self, url: str, kinds: int = PAGE | ASSET) -> list[Spot]:
         """Every place that names `url`, in order. If `url` has a fragment, only those with that fragment."""
-        found = [one for one in self._by_url.get(url, ()) if one.kind & kinds] or self._guessed.get(url, [])
+        found = self._by_words(url) or self._by_url.get(url) or self._guessed.get(url, [])
+        found = [one for one in found if one.kind & kinds] or found
         return [self._spot(one.start, _occurrences.link_text(self._text, one.tag) if one.tag else "") for one in found]
 
     def spot_of(self, name: str) -> Spot:
@@ -55,6 +60,18 @@ class SourceFile:
             if name == (_occurrences.attribute_of(self._text, tag, "name").lower() if tag.name == "meta" else tag.name):
                 return self._spot(tag.start)
         return Spot()
+
+    def _by_words(self, url: str) -> list[Occurrence] | None:
+        """The quick way, by a part of `url` that every link to it must spell out."""
+        address, _, fragment = url.partition("#")
+        name = address.partition("?")[0].rstrip("/").rpartition("/")[2]
+        self._searches += 1
+        if not self._is_markup or self._searches > _MOST_SEARCHES or not (fragment or name not in self._base):
+            return None
+        word = fragment or name
+        escaped = re.sub("%..", lambda match: match[0].lower(), word)
+        words = list(dict.fromkeys([word, escaped, unquote(word)]))
+        return self._indexed(_occurrences.in_html(self._text, self._lazy, words)).get(url)
 
     def _spot(self, start: int, text: str = "") -> Spot:
         line = bisect_right(self._line_starts, start)
