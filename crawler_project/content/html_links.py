@@ -37,6 +37,7 @@ _FOR_PROGRAMS = re.compile(r"[/+](?:xml|json|oembed)$")
 _NOFOLLOW_RELS = ("nofollow", "ugc", "sponsored")
 _MAX_TITLE, _MAX_LINK_TEXT = 500, 100
 _LINK_IN_PARTS = re.compile(rf"(<a\s[^<>]*+>)(?:[^<]*+<(?!/?(?:a|{APART}|style)\b)){{0,20}}+[^<]*+<(?!/?a\b)", re.I)
+_ONLY_INLINE = re.compile(rb"(?:[^<]*+</?(?:span|code|em|strong|b|i)\b){1,40}+[^<]*+</a>")
 _MOST_IN_PARTS = 2000  # such links of one page
 
 
@@ -241,20 +242,24 @@ def _link_texts(found: frostwork.Item, markup: bytes | str, encoding: str = "UTF
     """Gives the text of the first link with an address that has one."""
     run = found.get_all("labelled")
     starts = _link_starts(run, found.get_all("pages"))
-    spans = list(pairwise([*starts, len(run)]))[::-1]
-    first = {run[span[0]]: span for span in spans}
-    # Few pages need these two.
-    first_with_text = cache(lambda: {run[a]: (a, b) for a, b in spans if "".join(run[a + 1 : b]).strip()})
-    in_parts = cache(lambda: _texts_in_parts(markup, encoding))
+    ends = [*starts[1:], len(run)]
+    first = dict(zip(map(run.__getitem__, reversed(starts)), range(len(starts) - 1, -1, -1), strict=True))
+    in_parts = _LinksInParts(markup, encoding)
+
+    @cache
+    def with_text() -> dict[str, list[str]]:
+        links = ((run[a], run[a + 1 : b]) for a, b in zip(reversed(starts), reversed(ends), strict=False))
+        return {href: pieces for href, pieces in links if "".join(pieces).strip()}
 
     def text_of(href: str) -> str:
-        start, end = first.get(href, (0, 0))
-        if not "".join(run[start + 1 : end]).strip():
-            start, end = first_with_text().get(href, (0, 0))
-        pieces = run[start + 1 : end]
+        if (number := first.get(href)) is None:
+            return ""
+        pieces = run[starts[number] + 1 : ends[number]]
+        if not (text := "".join(pieces).strip()):
+            text = "".join(pieces := with_text().get(href, [])).strip()
         if len(pieces) > 1 and any(a[-1:].strip() and b[:1].strip() for a, b in pairwise(filter(None, pieces))):
-            pieces = in_parts().get(href, pieces)  # only the tags between them tell whether they are one word
-        return printable("".join(pieces).lstrip()[: _MAX_LINK_TEXT * 4])[:_MAX_LINK_TEXT]
+            text = in_parts.text_of(href) or text  # only the tags between them tell whether they are one word
+        return printable(text[: _MAX_LINK_TEXT * 4])[:_MAX_LINK_TEXT]
 
     return text_of
 
@@ -274,12 +279,30 @@ def _link_starts(run: list[str], hrefs: list[str]) -> list[int]:
     return kept
 
 
-def _texts_in_parts(markup: bytes | str, encoding: str) -> dict[str, list[str]]:
-    """By address, the texts of the links that hold blocks, line breaks or images."""
-    source = markup if isinstance(markup, str) else decode(markup, encoding)
-    texts: dict[str, list[str]] = {}
-    for match in islice(_LINK_IN_PARTS.finditer(source), _MOST_IN_PARTS):
-        tag = Tag("a", match.start(), match.end(1), match.end(1))
-        if (href := attribute_of(source, tag, "href")) not in texts and (text := link_text(source, tag)):
-            texts[href] = [text]
-    return texts
+class _LinksInParts:
+    """The texts of the links that hold blocks, line breaks or images. Ask in the page's order."""
+
+    def __init__(self, markup: bytes | str, encoding: str) -> None:
+        self._markup, self._encoding, self._position = markup, encoding, 0
+        self._texts: dict[str, str] | None = None
+
+    def text_of(self, href: str) -> str | None:
+        if self._texts is None and not self._is_plainly_whole(href):
+            self._texts = self._read()
+        return self._texts.get(href) if self._texts else None
+
+    def _is_plainly_whole(self, href: str) -> bool:
+        """As most are, which saves reading the page again."""
+        if isinstance(self._markup, str):
+            return False
+        self._position = self._markup.find(f'href="{href}"'.encode(errors="replace"), self._position)
+        return self._position >= 0 and bool(_ONLY_INLINE.match(self._markup, self._position))
+
+    def _read(self) -> dict[str, str]:
+        source = self._markup if isinstance(self._markup, str) else decode(self._markup, self._encoding)
+        texts: dict[str, str] = {}
+        for match in islice(_LINK_IN_PARTS.finditer(source), _MOST_IN_PARTS):
+            tag = Tag("a", match.start(), match.end(1), match.end(1))
+            if not texts.get(href := attribute_of(source, tag, "href")):
+                texts[href] = link_text(source, tag)
+        return texts
