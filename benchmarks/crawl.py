@@ -99,6 +99,19 @@ def hosts() -> None:
         _alone(seeds, 20_000, CONFIG="cluster")
 
 
+def _with_seeds(site: str, count: int, folder: Path) -> list[str]:
+    (seeds := folder.with_suffix(".txt")).write_text("".join(f"{site}p/{n}/\n" for n in range(count)))
+    return ours([], folder, SEEDS_FILE=seeds, MAX_PAGES=50)
+
+
+def many_seeds() -> None:
+    with generated(50_000) as (site,):
+        results = _take_turns({f"{count:,} seeds": partial(_with_seeds, site, count) for count in (500, 50_000)})
+    for name, (cost, files) in results.items():
+        check(_count(files) == 50, f"{_count(files)} of 50 pages")
+        print(f"  {name:16}{cost}   {cost.wall / results['500 seeds'][0].wall:.1f} times as long")
+
+
 def start_up() -> None:
     names = "sitecrawl", "tutorial Scrapy"
     turns = [[_first_request(name) for name in names] for _ in range(15)]
@@ -135,6 +148,7 @@ _ROWS: dict[str, Callable[[], None]] = {
     "latency: 4,000 pages, 50 ms a response": latency,
     "tls: the PostgreSQL manual over TLS, gzipped": tls,
     "hosts: 200 of 100 pages each, 50 ms a response, default manners": hosts,
+    "seeds: 50,000 beside 500, in folders of their own, MAX_PAGES=50": many_seeds,
     "refresh: the PostgreSQL manual, unchanged": refresh,
     "frontier and dupefilter alone, 5 million URLs": frontier.on_sqlite,
     "start-up to the first request": start_up,

@@ -16,7 +16,7 @@ from typing import cast
 from benchmarks.sites import free_port, running
 
 _VOCABULARY, _PASSAGES, _WORDS_EACH = 50_000, 50_000, 12
-_PATH = re.compile(rb"GET /(?:p/(\d+)\.html)? ")
+_PATH = re.compile(rb"GET /(?:p/(\d+)(?:\.html|/))? ")
 
 
 @cache

@@ -78,6 +78,8 @@ class Scheduler(BaseScheduler):
         ticket = request.meta.get(KEY)
         if isinstance(ticket, Visit) and ticket.successor is request:
             return True  # `Visits` sends it again
+        if isinstance(ticket, requests.Offering) and not ticket.source:  # a seed
+            self._downloader._hold()
         if self._over or requests.is_plug_ins_own(request, self._spider):
             task = requests.unrecorded_task(request)
             self._own[id(task)] = request

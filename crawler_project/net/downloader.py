@@ -20,6 +20,8 @@ from crawler_project.web.urls import without_userinfo
 
 logger = logging.getLogger(__name__)
 
+_MOST_HOLDS = 5000  # in one turn of the event loop, which must also renew the lease and hear Ctrl-C
+
 
 def door_of(crawler: Crawler) -> Door:
     return crawler.spider.crawl.door  # type: ignore[union-attr]
@@ -34,14 +36,31 @@ class Downloader(downloader.Downloader):
         super().__init__(crawler)
         self._door = door_of(crawler)
         self._running: set[asyncio.Task[Response | Request]] = set()
-        self._stalls = Stalls(self._door.options, self.active, lambda: _internals.wake(crawler.engine))
+        self._stalls = Stalls(self._door.options, self.active, self._wake)
+        self._holds = 0
+
+    def _wake(self) -> None:
+        _internals.wake(self.crawler.engine)
 
     @property
     def places_taken(self) -> int:
         return len(self.active) - len(self._stalls.requests)
 
     def needs_backout(self) -> bool:
-        return 0 < self.total_concurrency <= self.places_taken
+        return 0 < self._holds < _MOST_HOLDS or 0 < self.total_concurrency <= self.places_taken
+
+    def _hold(self) -> None:
+        """Looks full until the event loop's next turn, so that the engine takes the next seed at once.
+
+        Otherwise it lets the loop turn after every seed, and each would get a commit of its own.
+        """
+        if not self._holds:
+            asyncio.get_running_loop().call_soon(self._let_go)
+        self._holds += 1
+
+    def _let_go(self) -> None:
+        self._holds = 0
+        self._wake()
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)

@@ -27,32 +27,39 @@ class Prefix(NamedTuple):
 
 
 class Prefixes:
-    """A set of prefixes, grouped by site so that a long list of seeds costs no more than one."""
+    """A set of prefixes. A match costs one look-up for each length that a site's paths have, however many they are."""
 
     def __init__(self, prefixes: Iterable[Prefix] = ()) -> None:
-        self.by_site: dict[str, list[Prefix]] = {}
+        self.by_site: dict[str, dict[Prefix, int]] = {}  # with how often each was added
+        self._lengths: dict[str, set[int]] = {}
         for prefix in prefixes:
             self.add(prefix)
 
     def add(self, prefix: Prefix) -> None:
-        self.by_site.setdefault(prefix.site, []).append(prefix)
+        group = self.by_site.setdefault(prefix.site, {})
+        group[prefix] = group.get(prefix, 0) + 1
+        self._lengths.setdefault(prefix.site, set()).add(len(prefix.path))
 
     def remove(self, prefix: Prefix) -> None:
         """Once, if it was added twice."""
-        self.by_site[prefix.site].remove(prefix)
+        group = self.by_site[prefix.site]
+        group[prefix] -= 1
+        if not group[prefix]:
+            del group[prefix]
 
     def match(self, url: str) -> Prefix | None:
-        _, host, target = urls.split(url)
+        scheme, host, target = urls.split(url)
         for site in (site_of(host), ""):
-            for prefix in self.by_site.get(site, ()):
-                if target.startswith(prefix.path) and (not prefix.origin or url.startswith(prefix.origin + "/")):
-                    return prefix
+            for length in self._lengths.get(site, ()):
+                group, path = self.by_site[site], target[:length]
+                if (key := (site, path, "")) in group or (key := (site, path, f"{scheme}://{host}")) in group:
+                    return Prefix(*key)
         return None
 
 
 def _folder(url: str) -> Prefix:
-    whole = Prefix.of(url.partition("#")[0].partition("?")[0])
-    return whole._replace(path=whole.path[: whole.path.rfind("/") + 1])
+    _, host, path = urls.split(url.partition("#")[0].partition("?")[0])
+    return Prefix(site_of(host), path[: path.rfind("/") + 1])
 
 
 def _named_folder(reached: Prefix, *asked: str) -> str | None:

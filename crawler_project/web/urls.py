@@ -61,7 +61,7 @@ def hostname_of(host: str) -> str:
 
 
 def without_userinfo(text: str) -> str:
-    return _USERINFO.sub("", text)
+    return _USERINFO.sub("", text) if "@" in text else text
 
 
 def readable(url: str) -> str:
@@ -71,7 +71,7 @@ def readable(url: str) -> str:
         text = unquote(match[0])
         return text if text.isprintable() and "\ufffd" not in text else match[0]
 
-    return re.sub(r"(?:%[89A-Fa-f][0-9A-Fa-f])+", spell, url)
+    return re.sub(r"(?:%[89A-Fa-f][0-9A-Fa-f])+", spell, url) if "%" in url else url
 
 
 def is_chosen(url: str, choice: bool | Sequence[re.Pattern[str]]) -> bool:
