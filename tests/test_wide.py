@@ -3,6 +3,12 @@
 import resource
 import threading
 
+from scrapy import Request
+from scrapy.utils.project import get_project_settings
+
+from crawler_project.config.options import Options
+from crawler_project.net.hosts import Hosts
+from crawler_project.run.requests import unrecorded_task
 from tests.support.crawler import wait_until
 from tests.support.server import page, tree
 
@@ -39,3 +45,25 @@ def test_idle_connections_stay_within_the_limit_on_open_files(crawl, serve):
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))}
     crawl.start(" ".join(seeds), popen=limit, CONCURRENT_REQUESTS=8, SITEMAPS=False, RETRY_TIMES=0).finish()
     assert crawl.saved() == set(seeds)
+
+
+def test_a_hosts_first_tasks_go_ahead_of_those_of_a_host_that_is_known():
+    settings = {"seeds": "a.test", "download_delay": 0, "robotstxt_obey": False, "concurrent_requests_per_domain": 99}
+    hosts = Hosts(Options.read(get_project_settings(), settings), settle=print, wake=print)
+
+    def add_and_take(name, count):
+        hosts.add(name, [unrecorded_task(Request(f"http://{name}/{n}")) for n in range(20)])
+        return [hosts.take()[1].name for _ in range(count)]
+
+    add_and_take("known.test", 5)
+    assert add_and_take("new.test", 6) == [*["new.test"] * 4, "known.test", "new.test"]
+
+
+def test_the_wait_for_a_host_counts_from_when_it_fell_silent(crawl, serve):
+    over = threading.Event()
+    site = serve({"/": page("/a"), "/a": lambda hit: site.pages.update(silent) or over.wait(90) or ""})
+    silent = {"/robots.txt": lambda hit: over.wait(90) or ""}
+    # From the time-out, 16 s would leave room for a second probe.
+    result = crawl(site, DOWNLOAD_TIMEOUT=8, OUTAGE_WAIT=16, RETRY_TIMES=0, SITEMAPS=False, status=None)
+    over.set()
+    assert "Gave up" in result.log and [hit.path for hit in site.hits].count("/robots.txt") == 2

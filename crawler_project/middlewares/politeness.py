@@ -42,6 +42,7 @@ class PolitenessMiddleware(Component):
         host, status = visit.host, response.status
         if not faults.is_passing(response, self.crawl.options.retry_http_codes):
             host.pace.answered(request.meta.get("download_latency", 0.0), status)
+            host.answered_at = time.monotonic()
             if host.failures:
                 host.failures = 0
                 host.failing.clear()
@@ -88,7 +89,8 @@ class PolitenessMiddleware(Component):
         last_try = task.attempts >= retries or (visit.elapsed or 0) >= _SLOW_FAILURE
         outages.note_failure(host, visit.started or time.monotonic(), refusal)
         given_up = time.monotonic() < host.given_up_until
-        down = not given_up and await outages.is_down(host, task.url, last_try=last_try)
+        silence = 0.0 if "download_latency" in visit.request.meta else visit.elapsed or 0.0  # no header has come
+        down = not given_up and await outages.is_down(host, task.url, last_try=last_try, silence=silence)
         if down and task.attempts < retries + _OUTAGES_FORGIVEN:
             visit.put_back(attempts=task.attempts + 1)
         elif not (given_up or last_try):

@@ -35,6 +35,7 @@ class Host:
     permitted: int  # connections; under PostgreSQL, this worker's share
     tasks: deque[Task] = field(default_factory=deque)
     active: int = 0  # tasks handed out, until the downloader is done with them
+    handed_out: int = 0  # tasks, in all
     drained: bool = False  # the frontier has nothing more for it just now
     listed: bool = False  # it is in line for its turn, or a timer will put it there
     errand: asyncio.Task[None] | None = (
@@ -43,6 +44,7 @@ class Host:
     access: dict[str, Access] = field(default_factory=dict)  # by scheme
 
     last_good: str | None = None  # the last URL that it answered usefully
+    answered_at: float = 0.0  # when it last answered at all
     failing: set[str] = field(default_factory=set)  # the URLs that have failed since
     failures: int = 0  # since it last answered at all
     failing_since: float = 0.0

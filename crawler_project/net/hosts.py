@@ -16,6 +16,7 @@ from crawler_project.store.recent import Recent
 from crawler_project.store.records import Demand, Outcome, Permit, Supply, Task
 
 _IDLE_HOSTS_KEPT = 2000  # with their robots.txt
+_FIRST_TASKS = 4  # of each host go ahead of the others', so that the waits for dead hosts begin early and overlap
 
 Job = Callable[[Host, str], Coroutine[Any, Any, None]]  # work for one host, given a URL of it
 
@@ -37,6 +38,7 @@ class Hosts:
         self._busy: dict[str, Host] = {}
         self._idle: Recent[Host] = Recent(_IDLE_HOSTS_KEPT)
         self._line: deque[Host] = deque()
+        self._newcomers: deque[Host] = deque()  # the line that goes first
         self._unknown = self._new("").use(0.0)._replace(permitted=0)
         self.sessions: dict[str, str] = {}  # by host, a seed that gave another process a cookie
         self.wants_tasks = False  # some host could use tasks that the frontier may have
@@ -70,18 +72,19 @@ class Hosts:
     def line_up(self, host: Host) -> None:
         if host.tasks and not host.listed:
             host.listed = True
-            self._line.append(host)
+            (self._newcomers if host.handed_out < _FIRST_TASKS else self._line).append(host)
 
     def take(self, judge: Callable[[Task, Host], Decision] | None = None) -> tuple[Task, Host] | None:
         """The next task that may start, with one of its host's connections set aside for it."""
-        while self._line:
-            host = self._line.popleft()
+        while line := self._newcomers or self._line:
+            host = line.popleft()
             host.listed = False
             task = self._next_of(host, time.monotonic(), judge or self._judge_by_host)
             if host.running_low and not host.drained:
                 self.wants_tasks = True
             if task:
                 host.active += 1
+                host.handed_out += 1
                 self.line_up(host)
                 return task, host
         return None

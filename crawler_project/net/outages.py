@@ -40,8 +40,11 @@ class Outages:
         if hopeless and not host.last_good:
             self.give_up(host, refusal)
 
-    async def is_down(self, host: Host, url: str, *, last_try: bool) -> bool:
-        """Called when `url` has failed. If the host is down, the URL is tried again once it is back."""
+    async def is_down(self, host: Host, url: str, *, last_try: bool, silence: float = 0.0) -> bool:
+        """Called when `url` has failed. If the host is down, the URL is tried again once it is back.
+
+        `silence` is the seconds for which that request has waited in vain.
+        """
         if len(host.failing) < _SUSPICIOUS:
             host.failing.add(url)
         if not host.probe:
@@ -51,12 +54,18 @@ class Outages:
             # A proxy may serve robots.txt for a dead site, but a page is not asked for twice without need.
             target = host.last_good if len(host.failing) > 1 else None
             host.probe = asyncio.get_running_loop().create_future()
-            self._hosts.run_job(host, self._watch(host, target or urls.origin_of(url) + "/robots.txt", host.probe))
+            target, deadline = target or urls.origin_of(url) + "/robots.txt", self._deadline(host, silence)
+            self._hosts.run_job(host, self._watch(host, target, deadline, host.probe))
         return await asyncio.shield(host.probe)
 
-    async def _watch(self, host: Host, url: str, first_answer: asyncio.Future[bool]) -> None:
-        patience = self._options.outage_wait if host.last_good else min(_STRANGER_PATIENCE, self._options.outage_wait)
-        deadline = time.monotonic() + patience
+    def _deadline(self, host: Host, silence: float) -> float:
+        """An outage began when the host fell silent, not when the first request timed out."""
+        now, wait = time.monotonic(), self._options.outage_wait
+        soonest = now + min(_STRANGER_PATIENCE, wait)
+        began = max(now - silence, host.answered_at, host.healthy_at)
+        return max(soonest, began + wait) if host.last_good else soonest
+
+    async def _watch(self, host: Host, url: str, deadline: float, first_answer: asyncio.Future[bool]) -> None:
         try:
             fault = await self._probe(host, url)
             first_answer.set_result(fault is not None)
@@ -81,6 +90,7 @@ class Outages:
             await asyncio.sleep(min(pause, left))
             if not (again := await self._probe(host, url)):
                 logger.info("%s is back.", host.name)
+                host.answered_at = time.monotonic()
                 return
             fault = again
         self.give_up(host, Refusal(Reason.HOST_DOWN, fault.detail) if host.last_good else fault)

@@ -21,7 +21,7 @@ class Prober:
     def __init__(self, download: Download, options: Options) -> None:
         self._download, self._options = download, options
         # Probes of dead hosts must not take every connection.
-        self._room = asyncio.Semaphore(max(1, options.concurrent_requests // 2))
+        self._room = asyncio.Semaphore(max(1, options.concurrent_requests * 3 // 4))
 
     def is_failing(self, status: int) -> bool:
         return status in self._options.retry_http_codes
