@@ -1,6 +1,7 @@
 # make crawl [SEEDS=URL] [SETTING=VALUE ...]    make test    make lint    make bench
 # `make wabac` gets the replay engine with npm. Without it, the tests that replay an archive skip.
 # `make model` downloads a small embedding model. Without it, the tests that find by meaning skip.
+# The tests of STORAGE_URL need SeaweedFS: `weed` on PATH, or in .venv/seaweedfs/bin. Without it, they skip.
 # `make test NO_FORK=1` launches every command anew, in place of forking it from a process that has done the imports.
 PYTHON ?= python3
 BIN := .venv/bin

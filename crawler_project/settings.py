@@ -12,6 +12,7 @@ SEEDS = None
 SEEDS_FILE = None
 OUTPUT_DIR = None  # `download`; under scrapyd, `download/<first seed's host>`
 DATABASE_URL = None
+STORAGE_URL = None
 MAX_DEPTH = None
 MAX_PAGES = None
 MAX_BYTES = None

@@ -14,9 +14,10 @@ KILLED = """
 import os, sys
 from crawler_project import open_crawl
 from crawler_project.store._prune import removal
+owner = removal.Bodies if sys.argv[3] == "_delete" else removal
 
-step = getattr(removal, sys.argv[3])
-setattr(removal, sys.argv[3], lambda *arguments: (step(*arguments), os.kill(os.getpid(), 9)))
+step = getattr(owner, sys.argv[3])
+setattr(owner, sys.argv[3], lambda *arguments: (step(*arguments), os.kill(os.getpid(), 9)))
 open_crawl(sys.argv[1], sys.argv[2] or None).prune(versions=0)
 """
 
@@ -126,7 +127,7 @@ def test_search_forgets_a_document_that_was_only_an_asset(crawl, serve):
 
 def test_a_kill_at_any_step_loses_nothing_that_is_recorded(any_crawl, serve):
     crawl, site = any_crawl, nights(any_crawl, serve, 2)
-    for step in ("_remove_rows", "_remove_files", "_remove_listed"):
+    for step in ("_remove_rows", "_delete", "_remove_listed"):
         line = [sys.executable, "-c", KILLED, crawl.folder, crawl.database_url or "", step]
         Process(line, env=crawl.environment).finish(-9)
         assert recorded(crawl) <= set(on_disk(crawl))
@@ -138,7 +139,7 @@ def test_a_kill_at_any_step_loses_nothing_that_is_recorded(any_crawl, serve):
 
 def test_the_next_crawl_clears_what_a_kill_left(crawl, serve):
     site = nights(crawl, serve, 2)
-    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_remove_files"], env=crawl.environment).finish(-9)
+    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_delete"], env=crawl.environment).finish(-9)
     assert recorded(crawl) < set(on_disk(crawl))
     crawl(site, SITEMAPS=False)
     assert recorded(crawl) == set(on_disk(crawl))
@@ -146,7 +147,7 @@ def test_the_next_crawl_clears_what_a_kill_left(crawl, serve):
 
 def test_the_next_prune_clears_what_a_kill_left(crawl, serve):
     nights(crawl, serve, 2)
-    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_remove_files"], env=crawl.environment).finish(-9)
+    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_delete"], env=crawl.environment).finish(-9)
     assert recorded(crawl) < set(on_disk(crawl))
     assert crawl.command("prune").out.startswith("Removed leftover files: ")
     assert recorded(crawl) == set(on_disk(crawl))

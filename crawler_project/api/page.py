@@ -22,11 +22,15 @@ class Page:
         self._catalogue, self._record, self._read = catalogue, record, read
         self.url, self.depth, self.state = record.url, record.depth, record.state
         self.content_type = record.content_type or ""
-        self.path: Path = catalogue.folder / (record.path or "")
         self.fetched_at = datetime.fromtimestamp(record.fetched_at or 0, UTC)
 
     def __repr__(self) -> str:
         return f"<Page {self.url}>"
+
+    @cached_property
+    def path(self) -> Path:
+        """Its file. From a bucket, it is first copied into the cache folder."""
+        return self._catalogue.bodies._local_file(self._record.path or "", self._record.sha256)
 
     @cached_property
     def body(self) -> bytes:
@@ -72,7 +76,8 @@ class Page:
         return parse_page(html, self.url)
 
     def _changed(self) -> CrawlError:
-        return CrawlError(f"{self.path} has changed since the page was looked up.")
+        address = self._catalogue.bodies._address(self._record.path or "", self._record.sha256)
+        return CrawlError(f"{address} has changed since the page was looked up.")
 
     def css(self, selector: str) -> SelectorList[Selector]:
         """In the dialect of `scrapy select`. A bad one raises ValueError."""

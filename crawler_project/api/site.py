@@ -19,6 +19,7 @@ from crawler_project.export import FORMS
 from crawler_project.export.outcome import Exported, still_queued
 from crawler_project.search._passages import LEAST_SIZE, SIZE, Passage, divided, passages_of
 from crawler_project.store._meter import Meter, no_progress
+from crawler_project.store._objects.cache import attach, checked_url
 from crawler_project.store.last_settings import read_last
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -60,17 +61,26 @@ class Result(NamedTuple):
 
 
 def open_crawl(
-    output_dir: str | os.PathLike[str] = "download",
+    output_dir: str | os.PathLike[str] | None = None,
     database_url: str | None = None,
     *,
     content_selector: str | None = None,
     embedding_model: str | os.PathLike[str] | None = None,
+    storage_url: str | None = None,
 ) -> "Site":
-    """Raises CrawlError if the folder holds no crawl, and ValueError for a bad selector. Close it, or use `with`."""
+    """Raises CrawlError if the folder holds no crawl, and ValueError for a bad selector. Close it, or use `with`.
+
+    The folder is `download` unless another is named. With `storage_url`, it is only a cache.
+    """
     if content_selector:
         compile_selector(content_selector)
-    catalogue = corpus.open_catalogue(Path(output_dir).expanduser(), database_url, content_selector)
+    catalogue = corpus.open_catalogue(_folder_of(output_dir, database_url, storage_url), database_url, content_selector)
     return Site(catalogue, database_url=database_url, embedding_model=os.fspath(embedding_model or ""))
+
+
+def _folder_of(output_dir: str | os.PathLike[str] | None, database_url: str | None, storage_url: str | None) -> Path:
+    folder = None if output_dir is None else Path(output_dir).expanduser()
+    return attach(checked_url(storage_url), database_url, folder) if storage_url else folder or Path("download")
 
 
 class Site:

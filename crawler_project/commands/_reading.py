@@ -89,11 +89,15 @@ class ReadingCommand(ScrapyCommand):
         from crawler_project.config import values
         from crawler_project.config.options import DEFAULT_FOLDER
         from crawler_project.config.sources import gather, is_given, parsed
+        from crawler_project.store._objects.cache import attach, checked_url
 
         assert self.settings is not None
         gather(self.settings)
-        self.folder = parsed(self.settings, "OUTPUT_DIR", values.optional(values.path)) or crawl_here(DEFAULT_FOLDER)
+        folder = parsed(self.settings, "OUTPUT_DIR", values.optional(values.path))
         self.database_url = parsed(self.settings, "DATABASE_URL", values.optional(values.database))
+        if storage_url := parsed(self.settings, "STORAGE_URL", values.optional(checked_url)):
+            folder = attach(storage_url, self.database_url, folder)
+        self.folder = folder or crawl_here(DEFAULT_FOLDER)
         self.content_selector = parsed(self.settings, "CONTENT_SELECTOR", values.optional(values.selector))
         self.embedding_model = parsed(self.settings, "EMBEDDING_MODEL", values.optional(values.text))
         if is_given(self.settings, "DIFF_IGNORE"):

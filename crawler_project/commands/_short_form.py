@@ -33,7 +33,7 @@ Options of a crawl:
 """
 _COMMAND = re.compile(r"[A-Za-z_][\w-]*")
 _SWITCHES = {"check-links": "CHECK_LINKS=True", "render": "RENDER=auto", "documents": "ACCEPT_TYPE=default,documents"}
-_SAY_WHAT_TO_CRAWL = ("OUTPUT_DIR", "SEEDS", "SEEDS_FILE", "CONFIG")
+_SAY_WHAT_TO_CRAWL = ("OUTPUT_DIR", "STORAGE_URL", "SEEDS", "SEEDS_FILE", "CONFIG")
 # Scrapy's, which must be known here so that a value of theirs is not taken for a URL.
 _VALUED = (
     "-a",
@@ -97,4 +97,5 @@ def as_crawl(args: list[str]) -> tuple[list[str], str | None]:
         seeds = [addresses.seed(word) for word in given.words]
     except ValueError as error:
         raise BadSetting(f"{error}.") from None
-    return ["crawl", "site", f"--set=SEEDS={' '.join(seeds)}", *settings, *given.others], folder_of(seeds[0])
+    folder = None if any(setting.startswith("STORAGE_URL=s3:") for setting in given.set) else folder_of(seeds[0])
+    return ["crawl", "site", f"--set=SEEDS={' '.join(seeds)}", *settings, *given.others], folder

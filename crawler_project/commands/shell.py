@@ -42,9 +42,13 @@ class Command(shell.Command):
             if opts.spider == "site":
                 raise BadSetting("--spider: the site spider would open the crawl's folder. Leave the option out.")
             self._prepare()
-            if not opts.dir:
+            assert self.settings is not None
+            is_saved = opts.dir or (
+                self.settings.get("STORAGE_URL") and self.settings.getpriority("STORAGE_URL") == _TYPED
+            )
+            if not is_saved:
                 self._warn_of_unread_folder(args)
-            args[:1] = [self._saved_copy(args, opts.dir)] if opts.dir else map(_address, args[:1])
+            args[:1] = [self._saved_copy(args, opts.dir)] if is_saved else map(_address, args[:1])
         except CrawlError as error:
             print(error, file=sys.stderr)
             sys.exit(error.status)
@@ -75,18 +79,21 @@ class Command(shell.Command):
         if is_typed and holds_a_crawl(Path(folder)) and args and not os.path.isfile(args[0]):
             print("OUTPUT_DIR has no effect on `shell`: --dir FOLDER opens the saved copy.", file=sys.stderr)
 
-    def _saved_copy(self, args: list[str], folder: str) -> str:
+    def _saved_copy(self, args: list[str], folder: str | None) -> str:
         from crawler_project.api import open_crawl
         from crawler_project.config.values import shown
 
         assert self.settings is not None
-        with open_crawl(folder, self.settings.get("DATABASE_URL") or None) as site:
+        storage_url = self.settings.get("STORAGE_URL")
+        with open_crawl(folder, self.settings.get("DATABASE_URL") or None, storage_url=storage_url) as site:
             typed = args[0] if args else site.catalogue.plan["SEEDS"][0]
             url = _address(urljoin(site.catalogue.plan["SEEDS"][0], typed) if typed.startswith("/") else typed)
             record = site.catalogue.copy_of(url) if url.startswith("http") else None
             if not (record and record.path):
-                raise CrawlError(f"{folder} has no copy of {shown(typed)}; `why` tells the reason.")
-            return (site.catalogue.folder / record.path).resolve().as_uri()
+                raise CrawlError(f"{storage_url or folder} has no copy of {shown(typed)}; `why` tells the reason.")
+            if record.dom_path:  # which is looked for beside the page
+                site.catalogue.bodies._local_file(record.dom_path, record.dom_sha256)
+            return site.catalogue.bodies._local_file(record.path, record.sha256).resolve().as_uri()
 
     def _rendered(self, url: str) -> bytes | None:
         """The browser needs a crawl's door, so this is a crawl of the one page, into a folder that does not last."""
@@ -94,7 +101,14 @@ class Command(shell.Command):
 
         from crawler_project.api import crawl, open_crawl
 
-        alone = {"MAX_DEPTH": 0, "SITEMAPS": False, "SEEDS_FILE": "", "DATABASE_URL": "", "LOG_ENABLED": False}
+        alone = {
+            "MAX_DEPTH": 0,
+            "SITEMAPS": False,
+            "SEEDS_FILE": "",
+            "DATABASE_URL": "",
+            "STORAGE_URL": "",
+            "LOG_ENABLED": False,
+        }
         given = {name: dict(value) if isinstance(value, Mapping) else value for name, value in self._given.items()}
         with TemporaryDirectory(prefix="sitecrawl-") as folder:
             done = crawl(url, **given | _WRITES_NOTHING | alone | {"OUTPUT_DIR": folder, "CONFIG": "", "FEEDS": {}})

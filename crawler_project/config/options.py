@@ -21,6 +21,7 @@ from crawler_project.config.sources import gather, is_given, parsed
 from crawler_project.config.units import remove_units
 from crawler_project.content.extractor import Reading
 from crawler_project.errors import BadSetting
+from crawler_project.store._objects.cache import attach, checked_url, default_folder, url_of
 from crawler_project.store.exported import check_not_in_export
 from crawler_project.store.names import host_folder
 from crawler_project.store.records import Plan
@@ -181,6 +182,7 @@ class Options:
     screenshots: bool = _setting(v.flag, defaults.SCREENSHOTS)
     render_click: str | None = _setting(browser._click, None)
     diff_ignore: tuple[re.Pattern[str], ...] = _setting(v.patterns, ())
+    storage_url: str | None = _setting(v.optional(checked_url), None)
     check_previews: bool | None = _setting(v.optional(v.flag), None)
 
     @classmethod
@@ -199,7 +201,9 @@ class Options:
             given["render_browser"] = browser.find(given["render_browser"])
         if given["sitemaps"] is None:
             given["sitemaps"] = given["max_depth"] is None
-        if given["output_dir"] is None:
+        if given["output_dir"] is None and given["storage_url"]:
+            given["output_dir"] = default_folder(given["storage_url"])
+        elif given["output_dir"] is None:
             # scrapyd runs every job in one folder.
             by_host = "_job" in arguments and given["seeds"]
             given["output_dir"] = DEFAULT_FOLDER / (folder_of(given["seeds"][0]) if by_host else "")
@@ -213,9 +217,19 @@ class Options:
             )
         if need_seeds:
             check_not_in_export(options.output_dir)
+            options._attach()
         return options
 
+    def _attach(self) -> None:
+        """A folder may come from anyone, so it is the user who must name the bucket to write to."""
+        if self.storage_url:
+            attach(self.storage_url, self.database_url, self.output_dir, create=True)
+        elif url := url_of(self.output_dir):
+            raise BadSetting(f"STORAGE_URL: {self.output_dir} is the cache of {v.shown(url)}, so this must name it.")
+
     def _check(self) -> None:
+        if self.output_dir.parts[:1] == ("s3:",):
+            raise BadSetting("OUTPUT_DIR: it is a folder on this machine. Give a bucket as STORAGE_URL.")
         if not next(path for path in (self.output_dir, *self.output_dir.absolute().parents) if _exists(path)).is_dir():
             raise BadSetting(f"OUTPUT_DIR: {self.output_dir} is a file, or lies in one.")
         if not self.autothrottle_target_concurrency:

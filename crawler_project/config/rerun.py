@@ -17,6 +17,7 @@ from crawler_project.config.options import Options
 from crawler_project.config.sources import REMEMBERED, gather, given_settings, is_given, parsed
 from crawler_project.config.storable import storable
 from crawler_project.errors import BadSetting
+from crawler_project.store._objects.cache import attach, checked_url
 from crawler_project.store.last_settings import LastSettings, last_plan, read_last
 from crawler_project.web.text import printable
 
@@ -47,6 +48,8 @@ def read_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[
     gather(settings, arguments)
     folder = parsed(settings, "OUTPUT_DIR", values.optional(values.path))
     has_seeds = any(values.optional(bool)(settings.get(name)) for name in ("SEEDS", "SEEDS_FILE"))
+    if not has_seeds and (storage_url := parsed(settings, "STORAGE_URL", values.optional(checked_url))):
+        folder = attach(storage_url, parsed(settings, "DATABASE_URL", values.optional(values.database)), folder)
     recalled = _recall(settings, folder) if folder and not has_seeds else None
     try:
         read = Options.read(settings, arguments)

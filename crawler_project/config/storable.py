@@ -31,6 +31,7 @@ _OF_ONE_START = (
     "OUTPUT_DIR", "CONFIG", "DELTAFETCH_RESET", "ALLOW_SAME_ANSWER", "LOG_*", "LOGSTATS_INTERVAL", "STATS_DUMP",
     "*_DEBUG", "FEED_*", "BOT_NAME", "TELNETCONSOLE_*", "REMOTE_CONTROL_*",
     "LOGIN_PASS",  # which is asked for
+    "STORAGE_URL",  # which names the crawl, as OUTPUT_DIR does
 )  # fmt: skip
 _DATABASE = re.compile(r"(postgres(?:ql)?://)(?:([^:@/?]*)(?::[^@/?]*)?(@))?([^@?]*)(?:\?([^@]*))?")
 _PLAIN_PARAMETERS = ("host", "port", "user", "dbname", "sslmode", "connect_timeout", "application_name")

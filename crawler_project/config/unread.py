@@ -82,7 +82,7 @@ _DEPENDENT = {
 
 logger = logging.getLogger(__name__)
 
-_READ_BY_ALL = ("OUTPUT_DIR", "DATABASE_URL", "CONFIG", "LOG_ENABLED", "LOG_LEVEL")
+_READ_BY_ALL = ("OUTPUT_DIR", "DATABASE_URL", "STORAGE_URL", "CONFIG", "LOG_ENABLED", "LOG_LEVEL")
 _READ_BY = {
     "CHUNK_SIZE": ("ask", "serve", "mcp", "export chunks"),
     "EMBEDDING_MODEL": ("ask", "serve", "mcp"),

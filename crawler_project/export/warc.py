@@ -53,12 +53,13 @@ def write_warc(catalogue: Catalogue, file: BinaryIO, name: str, progress: Meter)
             name, {"description": _DESCRIPTION, "robots": "obey" if catalogue.plan["ROBOTSTXT_OBEY"] else "ignore"}
         )
     )
-    recorded, started_at = warc_files.files_in(catalogue.folder), Findings(catalogue).run().started_at
+    recorded, started_at = catalogue.bodies._archives(), Findings(catalogue).run().started_at
     with progress(len(recorded) + catalogue.count(), "Archiving") as advance:
-        for path in recorded:
-            archive.copy(path, catalogue.has if isinstance(catalogue, Selection) else None)
+        for recording in recorded:
+            with catalogue.bodies._archive(recording) as path:
+                archive.copy(path, catalogue.has if isinstance(catalogue, Selection) else None)
             advance()
-        names = {path.name for path in recorded}
+        names = set(recorded)
         for record in catalogue.records():
             # A route was never an answer of its own.
             if record.path and "#" not in record.url and (record.archived or "").partition(" ")[0] not in names:

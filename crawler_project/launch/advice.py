@@ -41,6 +41,8 @@ def next_steps(crawl: Crawl) -> list[str]:
 def _where(crawl: Crawl) -> str:
     folder, database = crawl.options.output_dir, crawl.options.database_url
     where = "" if folder == DEFAULT_FOLDER else f" --dir {shlex.quote(str(folder))}"
+    if storage := crawl.options.storage_url:
+        where = f" -s {shlex.quote(f'STORAGE_URL={storage}')}"
     if not database:
         return where
     has_password = (
@@ -59,9 +61,10 @@ def other_site(crawl: Crawl) -> str | None:
         return None
     if any(row.roles & SEED or row.path for row in frontier.look_up(list(crawl.options.seed_names())).values()):
         return None
+    place, setting = (url, "STORAGE_URL") if (url := crawl.options.storage_url) else (crawl.options.output_dir, "--dir")
     return printable(
-        f"{crawl.options.output_dir} holds a crawl of {shown_url(earlier)}, and this site will be added to it. "
-        "To keep them apart, stop with Ctrl-C and give another --dir."
+        f"{place} holds a crawl of {shown_url(earlier)}, and this site will be added to it. "
+        f"To keep them apart, stop with Ctrl-C and give another {setting}."
     )
 
 

@@ -54,7 +54,7 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
             printable(f"{counted(count, 'different page')} turned into one answer: {what or 'a page with no title'}.")
         )
         lines.append("The earlier copies were kept. If the site has really changed so, add -s ALLOW_SAME_ANSWER=True.")
-    lines.append(f"Files: {crawl.options.output_dir / 'files'}")
+    lines.append(f"Files: {crawl.options.storage_url or crawl.options.output_dir / 'files'}")
     return Ending(status, [*lines, *next_steps(crawl)])
 
 

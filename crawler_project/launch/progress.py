@@ -52,7 +52,8 @@ class ProgressDisplay(Component):
             self._say(f"Joining {counted(frontier.colleagues, 'other worker')}.")
         elif frontier.resumed or frontier.run > 1:
             self._say(
-                f"{'Resuming' if frontier.resumed else 'Refreshing'} the crawl in {self.crawl.options.output_dir}."
+                f"{'Resuming' if frontier.resumed else 'Refreshing'} the crawl in "
+                f"{self.crawl.options.storage_url or self.crawl.options.output_dir}."
             )
         self._show_scope()
         if frontier.resumed and self.crawler.settings.getdict("FEEDS"):

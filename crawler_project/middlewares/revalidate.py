@@ -9,7 +9,6 @@ from crawler_project.net.responses import as_response, plug_ins_see_responses
 from crawler_project.net.ticket import Reply
 from crawler_project.run.crawl import Component
 from crawler_project.run.tickets import visit_of
-from crawler_project.store.body import off_reactor
 from crawler_project.store.records import header, header_pairs
 from crawler_project.web.roles import DATA, PAGE
 
@@ -55,7 +54,8 @@ class RevalidateMiddleware(Component):
         visit = visit_of(request)
         if response.status != 304 or not (visit and (task := visit.task).path and task.sha256):
             return response
-        body = await off_reactor(task.size or 0, self.crawl.bodies.load, task.path, task.sha256)
+        bodies = self.crawl.bodies
+        body = await bodies._off_reactor(task.size or 0, bodies.load, task.path, task.sha256)
         if body is None:
             visit.task = task._replace(sha256=None)
             return request.replace(

@@ -13,7 +13,7 @@ from crawler_project.net.ticket import Reply, Ticket
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.store.recent import Recent
-from crawler_project.store.warc_files import WarcFiles, WarcRecord, new_id, warc_date, warc_digest
+from crawler_project.store.warc_files import WarcRecord, _open_warc_files, new_id, warc_date, warc_digest
 from crawler_project.web import urls
 from crawler_project.web.cookies import _Storage
 
@@ -26,7 +26,9 @@ class Recorder:
     """A ticket's `archived` is the file, date, payload digest and URL of the record that has its body."""
 
     def __init__(self, options: Options, bodies: Bodies) -> None:
-        self.files = WarcFiles(options.output_dir, bodies, {"robots": "obey" if options.robotstxt_obey else "ignore"})
+        self.files = _open_warc_files(
+            options.output_dir, bodies, {"robots": "obey" if options.robotstxt_obey else "ignore"}
+        )
         private = {"Authorization", "Proxy-Authorization", *Credentials(options).private_names} - {"Cookie"}
         self._private = {name.lower().encode() for name in private}
         given = [pair.partition("=")[0] for pair in options.default_request_headers.get("Cookie", "").split(";")]

@@ -11,12 +11,12 @@ from typing import Any
 
 from scrapy.exceptions import DropItem
 
-from crawler_project.errors import cannot_write
+from crawler_project.errors import CrawlError, cannot_write
 from crawler_project.items import SavedFile
 from crawler_project.net.headers import variant_of
 from crawler_project.run.crawl import Component
 from crawler_project.run.tickets import Unsaved, Visit
-from crawler_project.store.body import Body, off_reactor
+from crawler_project.store.body import Body
 from crawler_project.store.names import _screenshot_name, dom_name
 from crawler_project.store.records import _SCREENSHOT, Copy, State, Task
 from crawler_project.web.reasons import Reason, Refusal
@@ -41,7 +41,8 @@ class StoragePipeline(Component):
         visit = self.crawl.visits.get(item.get("url", "")) if isinstance(item, dict) else None
         if not (visit and (unsaved := visit.unsaved) and self.takes(unsaved.capture.media_type)):
             return item
-        if (completing := self.complete(item, visit)) or visit.task.path or unsaved.capture.body.file:
+        may_be_slow = visit.task.path or unsaved.capture.body.file or self.crawl.bodies._is_remote
+        if (completing := self.complete(item, visit)) or may_be_slow:
             return self._store_later(item, visit, unsaved, completing)
         with self._storing(item, visit, unsaved):
             self._write(item["path"], visit.task, unsaved)
@@ -54,7 +55,7 @@ class StoragePipeline(Component):
             await completing
         size = max(item["size"], visit.task.size or 0)
         with self._storing(item, visit, unsaved):
-            await off_reactor(size, self._write, item["path"], visit.task, unsaved)
+            await self.crawl.bodies._off_reactor(size, self._write, item["path"], visit.task, unsaved)
         return item
 
     def _write(self, path: str, task: Task, unsaved: Unsaved) -> None:
@@ -86,6 +87,10 @@ class StoragePipeline(Component):
         folder = self.crawl.options.output_dir
         try:
             yield
+        except CrawlError as error:
+            visit.put_back()
+            self.crawl.worker.fail(error)
+            raise DropItem(str(error)) from None
         except OSError as error:
             if error.errno in _FAULTS_OF_A_NAME and (folder / "files").is_dir():
                 visit.conclude(State.FAILED, Refusal(Reason.WRITE, error.strerror))

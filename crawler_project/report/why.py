@@ -24,7 +24,7 @@ from crawler_project.web.text import iso_time
 Answer = dict[str, Any]
 
 UNKNOWN = "unknown"
-_FROM_THE_ROW = ("status", "content_type", "depth", "path", "size", "title", "run")
+_FROM_THE_ROW = ("status", "content_type", "depth", "path", "sha256", "size", "title", "run")
 
 _SWITCHES = {
     Reason.OFFSITE_ASSET: True, Reason.PRIVATE: True, Reason.ROBOTS: False, Reason.ROBOTS_DOWN: False,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crawler_project.report.why import UNKNOWN, Answer
+from crawler_project.store._objects.cache import open_bodies
 from crawler_project.store.records import State
 from crawler_project.web.text import printable, shown_url, size_in_words
 
@@ -46,7 +47,8 @@ def outcome_facts(answer: Answer, folder: Path, label: str = "Outcome") -> Itera
     depth = "" if answer["depth"] is None else f", at depth {answer['depth']}"
     yield label, [f"{_OUTCOMES.get(answer['state'], answer['state'])}{status}{depth}"]
     if answer["path"]:
-        yield "File", [f"{folder / answer['path']} ({size_in_words(answer['size'])})"]
+        address = open_bodies(folder)._address(answer["path"], answer.get("sha256"))
+        yield "File", [f"{address} ({size_in_words(answer['size'])})"]
     for rule in [answer, *answer["other_rules"]] if answer["reason"] else []:
         yield "Reason", [f"{rule['rule']} [{rule['reason']}]"]
         if rule["setting"]:

@@ -102,7 +102,7 @@ class Sampling:
         pages = await self._worker.in_store(self._worker.frontier._pages_before, task.id)
         if not pages or facts.problem or capture.body.size > _LARGEST:
             return FRUITFUL
-        body, before = capture.body.read(), [self._html_of(page) for page in pages]
+        body, before = capture.body.read(), [await self._html_of(page) for page in pages]
         html, parent = decode_html(body, capture.header("Content-Type"), capture.url), pages[0]
         fields, canonicals = _count_fields(html), [url for url, kind in links.kinds.items() if kind & CANONICAL]
         signs = sum((
@@ -125,8 +125,8 @@ class Sampling:
             return self._points(task, min(signs + 1, 3))
         return UNCOUNTED if is_first else FRUITFUL  # the first cannot be told from what all of its family say
 
-    def _html_of(self, page: _Parent) -> str:
-        body = (page.path and self._bodies.read(page.path)) or b""
+    async def _html_of(self, page: _Parent) -> str:
+        body = (page.path and await self._bodies._off_reactor(0, self._bodies.read, page.path, page.sha256)) or b""
         return decode_html(body[: _LARGEST * 2], header(page.headers, "Content-Type"))
 
     def _points(self, task: Task, points: int) -> int:

@@ -176,11 +176,11 @@ class Session:
 
     async def _saved_near(self, task: Task, *, itself: bool) -> list[_Witness]:
         """Pages that earlier processes saved. Those next to a private page are likely to be private too."""
-        worker, witnesses = self._crawl.worker, []
+        worker, bodies, witnesses = self._crawl.worker, self._crawl.bodies, []
         for page in await worker.in_store(_memory.saved_near, worker.db, task, _WITNESSES, itself):
             # An earlier release may have saved the answer to an action.
             is_safe = not self._crawl.rules.actions.refuse(page.url)
-            if is_safe and (body := self._crawl.bodies.read(page.path)) is not None:
+            if is_safe and (body := await bodies._off_reactor(0, bodies.read, page.path, page.sha256)) is not None:
                 traits = traits_of(decode_html(body, page.content_type, page.url), self._options.signed_in)
                 witnesses += [] if traits.is_refusal else [_Witness(page.url, traits, page.is_rendered, False)]
         return witnesses

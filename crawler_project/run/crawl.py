@@ -19,8 +19,8 @@ from crawler_project.run.scanning import Scanning, scanner_for
 from crawler_project.run.seeds import Seeds
 from crawler_project.run.tickets import Visit
 from crawler_project.run.worker import Worker
+from crawler_project.store._objects.cache import open_bodies
 from crawler_project.store.answers import Answers
-from crawler_project.store.bodies import Bodies
 from crawler_project.store.records import Offer
 from crawler_project.web import urls
 
@@ -37,7 +37,7 @@ class Crawl:
     def __init__(self, options: Options, crawler: Crawler | None = None) -> None:
         self.options, self.plan, self._crawler = options, options.plan(), crawler
         self.rules, self.allowance = self.plan.rules, Allowance(options)
-        self.bodies = Bodies(options.output_dir)
+        self.bodies = open_bodies(options.output_dir)
         self.worker = Worker(options, self.plan, self.bodies)
         self._sampling = Sampling(
             self.rules.views, self.worker, self.bodies, lambda: (visit.task for visit in self.visits.values())
@@ -60,7 +60,9 @@ class Crawl:
             return None
         from crawler_project.net.recorder import Recorder
 
-        return Recorder(self.options, self.bodies)
+        recorder = Recorder(self.options, self.bodies)
+        self.worker._archives = recorder.files
+        return recorder
 
     def attach(self, crawler: Crawler) -> None:
         """For a crawl that was opened before its crawler was made."""

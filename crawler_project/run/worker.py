@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
@@ -15,6 +15,9 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier.leases import LEASE
 from crawler_project.store.frontier.trade import Frontier
 from crawler_project.store.records import Batch, Demand, Known, Met, Outcome, Plan, Progress, Supply
+
+if TYPE_CHECKING:
+    from crawler_project.store.warc_files import WarcFiles
 
 T = TypeVar("T")
 
@@ -28,16 +31,30 @@ class Worker:
         self.batch, self.progress, self.finished = Batch(), Progress(), False
         self.error: CrawlError | None = None
         self.close_reason: str | None = None
+        self._bodies = bodies
+        self._archives: WarcFiles | None = None
         with ExitStack() as cleanup:
             self.db = open_for_crawl(options.output_dir, options.database_url, cleanup)
             self.frontier = Frontier(self.db, bodies, plan)
             self.renewed_at = time.monotonic()
             self.moves = self.frontier.join()  # the seeds' redirects up to now
             if not self.frontier.colleagues:
-                clear_leftovers(self.db, options.output_dir)
-            self.db.patience = options.outage_wait
+                clear_leftovers(self.db, bodies)
+            self._wait_up_to(options.outage_wait)
             self._thread = ThreadPoolExecutor(1, "database") if self.db.shared else None
             self.close = cleanup.pop_all().close
+
+    def _wait_up_to(self, seconds: float) -> None:
+        """For a database or an object store that has gone away."""
+        self.db.patience = seconds
+        self._bodies._wait_up_to(seconds)
+
+    async def _take_batch(self) -> Batch:
+        """An outcome names its WARC record, which must be stored before the outcome is committed."""
+        batch, self.batch = self.batch, Batch()
+        if self._archives:
+            await self._archives._flush()
+        return batch
 
     async def in_store(self, work: Callable[..., T], *arguments: Any) -> T:
         """SQLite answers at once. A database server's round trips stay off the reactor."""
@@ -53,14 +70,13 @@ class Worker:
 
     async def trade(self, demand: Demand) -> Supply:
         """Commits the batch, which renews the lease, and takes new tasks."""
-        batch, self.batch, started = self.batch, Batch(), time.monotonic()
+        batch, started = await self._take_batch(), time.monotonic()
         supply = await self.in_store(self.frontier.exchange, batch, demand)
         self.renewed_at, self.progress, self.finished = started, supply.progress, supply.finished
         return supply
 
     async def leave(self, demand: Demand) -> None:
-        batch, self.batch = self.batch, Batch()
-        await self.in_store(self.frontier.leave, batch, demand)
+        await self.in_store(self.frontier.leave, await self._take_batch(), demand)
 
     def holds_lease(self) -> bool:
         """A worker that has stalled must neither request nor write: its tasks may be another's by now."""

@@ -42,6 +42,7 @@ class Answers:
         variant: str = "",
     ) -> None:  # fmt: skip
         """With the `path` at which the crawl will save it, the body is not stored twice."""
+        path = None if self._bodies._is_remote else path  # `get` runs on the reactor
         row = url, variant, status, json.dumps(headers), path, body.sha256, None if path else body.read(), archived
         self._db.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         if path and not body.file:

@@ -5,27 +5,57 @@ import itertools
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
-from crawler_project.store.body import Body
+from crawler_project.errors import cannot_write
+from crawler_project.store.body import Body, off_reactor
 from crawler_project.store.names import version_name
 from crawler_project.store.partials import Partial
+
+T = TypeVar("T")
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
 
+def _write_note(path: Path, content: bytes) -> None:
+    """A small file at the top of the folder: whole or not at all, even if several processes write at once."""
+    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 class Bodies:
-    """Paths are relative to `folder`, as the catalogue records them."""
+    """Paths are relative to `folder`, as the catalogue records them.
+
+    All that a crawl stores outside its catalogue goes through here, so that `_objects/` can put it in a bucket.
+    """
+
+    _is_remote = False  # if it is, no call that reads or stores a body may be made on the reactor
 
     def __init__(self, folder: Path) -> None:
-        self._root = f"{folder.resolve()}/"
+        self._folder, self._root = folder, f"{folder.resolve()}/"
         self._drafts = self._root + "tmp"
         self._prefix = f"{self._drafts}/{secrets.token_hex(4)}-"
         self._numbers = itertools.count()
         self.may_have_partials = True  # if not, no request need look for one
+
+    @property
+    def _is_away(self) -> bool:
+        """Whether calls are waiting for the store to come back."""
+        return False
+
+    def _wait_up_to(self, seconds: float) -> None:
+        """Sets how long they do."""
+
+    async def _off_reactor(self, size: int, work: Callable[..., T], *arguments: Any) -> T:
+        """For work that reads or stores a body of this size."""
+        return await off_reactor(size, work, *arguments)
 
     def _full(self, path: str) -> str:
         """Names are UTF-8 on disk, whatever the locale."""
@@ -160,6 +190,68 @@ class Bodies:
     def remove(self, path: str) -> None:
         with suppress(OSError):
             os.unlink(self._full(path))
+
+    def _is_intact(self, path: str, sha256: str | None) -> bool:
+        return self.load(path, sha256) is not None
+
+    def _has_survived(self, path: str, sha256: str | None) -> bool:
+        """Whether a kill or a power cut has left the file as the catalogue records it."""
+        return self._is_intact(path, sha256)
+
+    def _address(self, path: str, sha256: str | None) -> str:
+        """Where a user finds the body."""
+        return str(self._folder / path)
+
+    def _local_file(self, path: str, sha256: str | None) -> Path:
+        """For a program that must have the body as a file."""
+        return self._folder / path
+
+    def _by_digest(self) -> Iterator[list[str]]:
+        """The digests of all bodies that are stored under their digest, some at a time."""
+        return self.versions()
+
+    def _release(self, digests: Iterable[str]) -> None:
+        """No capture has these bodies any more. In a folder, `versions` shows what is left over."""
+
+    def _size_of(self, paths: Iterable[str]) -> int:
+        """The bytes that `_delete` would free."""
+        size = 0
+        for path in paths:
+            with suppress(OSError):
+                size += os.stat(self._full(path)).st_size
+        return size
+
+    def _delete(self, paths: Iterable[str]) -> None:
+        """With the folders that they leave empty, below the top ones. Raises CrawlError."""
+        for path in paths:
+            file = Path(self._full(path))
+            try:
+                file.unlink(missing_ok=True)
+            except OSError as error:
+                raise cannot_write(file.parent, error) from None
+            with suppress(OSError):
+                for parent in file.parents[: path.count("/") - 1]:
+                    parent.rmdir()
+
+    def _holds_any(self) -> bool:
+        return os.path.exists(self._root + "files")
+
+    def _fetch_note(self, name: str) -> None:
+        """Brings a small file at the top of the folder up to date with what other machines have shared."""
+
+    def _share_note(self, name: str) -> None:
+        """Lets other machines see a small file at the top of the folder."""
+
+    def _archives(self) -> list[str]:
+        """The names of the WARC files, the oldest first."""
+        return sorted(path.name for path in Path(self._root, "warc").glob("*.warc.gz"))
+
+    @contextmanager
+    def _archive(self, name: str) -> Iterator[Path]:
+        yield Path(self._root, "warc", name)
+
+    def _add_archive(self, name: str, draft: str) -> None:
+        self._place(draft, f"warc/{name}")
 
     def clear_partials(self, before: float) -> None:
         """Removes the cut downloads that nothing has added to since then."""

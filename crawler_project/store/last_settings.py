@@ -4,16 +4,18 @@ It is a file and not a table, because it must name the database before that can 
 """
 
 import json
-import secrets
 from collections.abc import Container
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from crawler_project.errors import BadSetting
+from crawler_project.store._objects.cache import open_bodies
 from crawler_project.store.backends.folder import CATALOGUE, CRAWL_ID, open_for_reading
+from crawler_project.store.bodies import _write_note
+from crawler_project.store.names import _LAST_SETTINGS
 
-LAST_SETTINGS = "crawl.settings"
+LAST_SETTINGS = _LAST_SETTINGS
 
 
 class LastSettings(NamedTuple):
@@ -41,12 +43,8 @@ def read_last(folder: Path) -> LastSettings | None:
 def write_last(folder: Path, last: LastSettings) -> None:
     """Whole or not at all, even if several workers write at once."""
     text = json.dumps(last._asdict(), indent=2, ensure_ascii=False) + "\n"
-    draft = folder / f"{LAST_SETTINGS}.{secrets.token_hex(4)}"
-    try:
-        draft.write_bytes(text.encode(errors="backslashreplace"))
-        draft.replace(folder / LAST_SETTINGS)
-    finally:
-        draft.unlink(missing_ok=True)
+    _write_note(folder / LAST_SETTINGS, text.encode(errors="backslashreplace"))
+    open_bodies(folder)._share_note(LAST_SETTINGS)
 
 
 def last_plan(folder: Path, database_url: str | None) -> dict[str, Any] | None:

@@ -15,6 +15,8 @@ from urllib.parse import quote, unquote_to_bytes
 from crawler_project.web import urls
 from crawler_project.web.media import BY_EXTENSION
 
+_CATALOGUE, _CRAWL_ID, _LAST_SETTINGS = "crawl.db", "crawl.id", "crawl.settings"
+
 # Part of the stored format: a change here renames users' files. The first of each is the one added.
 EXTENSIONS = {
     "text/html": ("html", "htm"), "application/xhtml+xml": ("xhtml",), "text/css": ("css",),

@@ -148,6 +148,7 @@ class _Parent(NamedTuple):
     path: str | None
     headers: str | None
     score: int | None
+    sha256: str | None
 
 
 class AbsentPage(NamedTuple):

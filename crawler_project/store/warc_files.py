@@ -106,7 +106,9 @@ class WarcFiles:
         """Gives the name of the file that has them."""
         if sum(record.size for record in records) > _OWN_FILE:
             return self._new_file(chain.from_iterable(map(packed, records)))
-        data = b"".join(chain.from_iterable(map(packed, records)))
+        return self._add(b"".join(chain.from_iterable(map(packed, records))))
+
+    def _add(self, data: bytes) -> str:
         with self._writing:
             if not self._file or self._file.tell() + len(data) > ROTATION:
                 self.close()
@@ -124,13 +126,19 @@ class WarcFiles:
             return self._name
 
     def _new_file(self, content: Iterable[bytes]) -> str:
+        name, draft = self._new_draft(content)
+        self._bodies._add_archive(name, draft)
+        return name
+
+    def _new_draft(self, content: Iterable[bytes]) -> tuple[str, str]:
         name = f"{time.strftime('%Y%m%d%H%M%S', time.gmtime())}-{self._worker}-{next(self._numbers):05}.warc.gz"
         info = info_record(name, self._about)
         with open(draft := self._bodies.draft(), "wb") as file:
             file.writelines(chain(packed(info), content))
-        self._folder.mkdir(exist_ok=True)
-        os.replace(draft, self._folder / name)
-        return name
+        return name, draft
+
+    async def _flush(self) -> None:
+        """Returns once all that was appended is stored. Here, it already is."""
 
     def close(self) -> None:
         if file := self._file:
@@ -139,3 +147,39 @@ class WarcFiles:
                 os.fsync(file.fileno())
             Path(self._mark.lock_file).unlink(missing_ok=True)
             self._mark.release()
+
+
+class _SentWarcFiles(WarcFiles):
+    """An object cannot be appended to. So records gather in a draft, which is stored before each commit."""
+
+    _draft: tuple[str, str] | None = None  # the name that it is to have, and its own
+
+    def has(self, name: str) -> bool:
+        """The catalogue names only what was stored."""
+        return True
+
+    def _add(self, data: bytes) -> str:
+        with self._writing:
+            name, draft = self._draft = self._draft or self._new_draft(())
+            end = os.path.getsize(draft)
+            try:
+                with open(draft, "ab") as file:
+                    file.write(data)
+            except OSError:
+                os.truncate(draft, end)
+                raise
+            return name
+
+    async def _flush(self) -> None:
+        if self._draft:
+            await self._bodies._off_reactor(0, self._send)
+
+    def _send(self) -> None:
+        with self._writing:
+            draft, self._draft = self._draft, None
+        if draft:
+            self._bodies._add_archive(*draft)
+
+
+def _open_warc_files(folder: Path, bodies: Bodies, about: Mapping[str, str]) -> WarcFiles:
+    return (_SentWarcFiles if bodies._is_remote else WarcFiles)(folder, bodies, about)

@@ -31,7 +31,7 @@ _MODULES = (
     "uvloop", "psycopg", "playwright.async_api", "tldextract", "chardet", "rapidfuzz", "rich.console",
 )  # fmt: skip
 # No import reads these variables, so a forked command may have its own.
-_READ_LATER = ("PYTEST_CURRENT_TEST", "PGPASSWORD", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+_READ_LATER = ("PYTEST_CURRENT_TEST", "PGPASSWORD", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "XDG_CACHE_HOME", "AWS_")
 _LONGEST_MESSAGE = 1 << 16
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -60,7 +60,7 @@ class Forks:
 
 
 def _lasting(environment):
-    return {name: value for name, value in environment.items() if name.upper() not in _READ_LATER}
+    return {name: value for name, value in environment.items() if not name.upper().startswith(_READ_LATER)}
 
 
 class _Server:

@@ -4,8 +4,7 @@ One transaction removes the rows, and lists their files in `meta`. Only then do 
 dies, the catalogue names no missing file, and the list tells the next process what is left to remove.
 """
 
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -15,9 +14,11 @@ from filelock import FileLock, Timeout
 
 from crawler_project.errors import CrawlError, cannot_write
 from crawler_project.store._meter import Meter
+from crawler_project.store._objects.cache import url_of
 from crawler_project.store._prune.choice import Choice, Chooser, batches
 from crawler_project.store.backends.database import Database
 from crawler_project.store.backends.folder import open_for_crawl
+from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import leases
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue
@@ -49,17 +50,17 @@ def prune(folder: Path, database_url: str | None, versions: int | None, gone: bo
         outcome = _outcome(catalogue, choice)
         alone(partial(_remove_rows, db, choice))
         for paths in batches(choice.version_files):
-            alone(partial(_remove_files, folder, paths))
+            alone(partial(catalogue.bodies._delete, paths))
         for listed in batches(_listed(db).items()):
-            alone(partial(_remove_listed, db, folder, dict(listed)))
+            alone(partial(_remove_listed, db, catalogue.bodies, dict(listed)))
     return outcome
 
 
-def clear_leftovers(db: Database, folder: Path) -> None:
+def clear_leftovers(db: Database, bodies: Bodies) -> None:
     """Removes the files that a killed prune left. Call it only when no other worker is writing."""
     with suppress(CrawlError):  # they stay listed
         for listed in batches(db.read(partial(_listed, db)).items()):
-            db.transact(partial(_remove_listed, db, folder, dict(listed)))
+            db.transact(partial(_remove_listed, db, bodies, dict(listed)))
 
 
 def stamp(catalogue: Catalogue) -> str:
@@ -87,7 +88,7 @@ def _open(folder: Path, database_url: str | None, cleanup: ExitStack) -> Databas
 
 
 def _in_use(folder: Path, more: str = "") -> CrawlError:
-    return CrawlError(f"A crawl is running in {folder}. Prune when it has ended{more}.")
+    return CrawlError(f"A crawl is running in {url_of(folder) or folder}. Prune when it has ended{more}.")
 
 
 def _last_worker(db: Database) -> str | None:
@@ -108,11 +109,7 @@ def _alone(db: Database, folder: Path, last_worker: str | None, work: Callable[[
 def _outcome(catalogue: Catalogue, choice: Choice) -> Pruned:
     paths = {*(capture.path for capture in choice.current), *choice.version_files}
     paths.update(_unused(catalogue.db, _listed(catalogue.db)))
-    size = 0
-    for path in paths:
-        with suppress(OSError):
-            size += _file(catalogue.folder, path).stat().st_size
-    return Pruned(*choice.counts(), size)
+    return Pruned(*choice.counts(), catalogue.bodies._size_of(paths))
 
 
 def _remove_rows(db: Database, choice: Choice) -> None:
@@ -145,24 +142,6 @@ def _unused(db: Database, listed: dict[str, str]) -> set[str]:
     return set(listed).difference(path for (path,) in db.query_in(sql, list(listed.values())))
 
 
-def _remove_listed(db: Database, folder: Path, listed: dict[str, str]) -> None:
-    _remove_files(folder, _unused(db, listed))
+def _remove_listed(db: Database, bodies: Bodies, listed: dict[str, str]) -> None:
+    bodies._delete(_unused(db, listed))
     db.query_in("DELETE FROM meta WHERE name IN (?)", [_LISTED + path for path in listed])
-
-
-def _remove_files(folder: Path, paths: Iterable[str]) -> None:
-    """With the folders that they leave empty, below the top ones."""
-    for path in paths:
-        file = _file(folder, path)
-        try:
-            file.unlink(missing_ok=True)
-        except OSError as error:
-            raise cannot_write(file.parent, error) from None
-        with suppress(OSError):
-            for parent in file.parents[: path.count("/") - 1]:
-                parent.rmdir()
-
-
-def _file(folder: Path, path: str) -> Path:
-    """Names are UTF-8 on disk, whatever the locale."""
-    return folder / os.fsdecode(path.encode())

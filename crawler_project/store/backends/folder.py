@@ -10,15 +10,18 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from crawler_project.errors import BadSetting, CrawlError, cannot_write, missing_extra
+from crawler_project.store._objects.cache import open_bodies, url_of
 from crawler_project.store.backends.database import REMEDY, Database
 from crawler_project.store.backends.sqlite import Sqlite
 from crawler_project.store.backends.upgrade import upgrade
+from crawler_project.store.bodies import Bodies
+from crawler_project.store.names import _CATALOGUE, _CRAWL_ID
 
 if TYPE_CHECKING:
     from crawler_project.store.backends.postgres import Postgres
 
-CATALOGUE = "crawl.db"
-CRAWL_ID = "crawl.id"
+CATALOGUE = _CATALOGUE
+CRAWL_ID = _CRAWL_ID
 
 
 def open_for_crawl(folder: Path, database_url: str | None, cleanup: ExitStack) -> Database:
@@ -64,13 +67,15 @@ def open_for_reading(folder: Path, database_url: str | None) -> Database:
 
 
 def _no_crawl(folder: Path) -> CrawlError:
+    if url := url_of(folder):
+        return CrawlError(f"{url} holds no crawl that is in this database. Give the DATABASE_URL that the workers had.")
     return CrawlError(f"{folder} holds no crawl. Name the crawl's folder with --dir FOLDER, or -s OUTPUT_DIR=FOLDER.")
 
 
 def _check_kind(folder: Path, database_url: str | None) -> None:
     if database_url and os.path.exists(folder / CATALOGUE):
         raise BadSetting(f"DATABASE_URL: {folder} holds a crawl on SQLite. Unset it, or set another OUTPUT_DIR.")
-    if not database_url and os.path.exists(folder / CRAWL_ID):
+    if not database_url and (os.path.exists(folder / CRAWL_ID) or url_of(folder)):
         raise BadSetting(f"DATABASE_URL: {folder} holds a crawl on PostgreSQL, so this must name its database.")
 
 
@@ -86,13 +91,32 @@ def _join_shared(folder: Path, url: str, cleanup: ExitStack) -> Database:
     db = _connect(url, write=True)
     cleanup.callback(db.close)
     folder.mkdir(parents=True, exist_ok=True)
+    bodies = open_bodies(folder)
+    db.transact(lambda: _agree_on_id(db, folder, bodies))
+    # Files without their tables mean the wrong database; starting afresh would split the crawl.
+    if not db.use_crawl(_read_id(folder), create=not bodies._holds_any()):
+        raise BadSetting(
+            f"DATABASE_URL: {db.name} does not hold the crawl that {url_of(folder) or folder}/{CRAWL_ID} names."
+        )
+    if bodies._is_remote:
+        db.transact(lambda: _index_digests(db))
+    return db
+
+
+def _agree_on_id(db: Database, folder: Path, bodies: Bodies) -> None:
+    """Not every object store can create an object only if it is absent, so workers take turns in the database."""
+    db.query("SELECT pg_advisory_xact_lock(hashtext(?))", url_of(folder) or str(folder))
+    bodies._fetch_note(CRAWL_ID)
     if not (folder / CRAWL_ID).exists():
         _write_id(folder)
-    # Files without their tables mean the wrong database; starting afresh would split the crawl.
-    has_files = (folder / "files").exists()
-    if not db.use_crawl(_read_id(folder), create=not has_files):
-        raise BadSetting(f"DATABASE_URL: {db.name} does not hold the crawl that {folder / CRAWL_ID} names.")
-    return db
+    bodies._share_note(CRAWL_ID)  # every time, so that a key that cannot write is refused before any request
+
+
+def _index_digests(db: Database) -> None:
+    """An object may go only when no capture has its digest. Creating an index would wait for running workers."""
+    db.query("SELECT pg_advisory_xact_lock(hashtext(current_schema()))")
+    if not db.value("SELECT to_regclass('all_bodies')"):
+        db.query("CREATE INDEX all_bodies ON captures USING hash (sha256)")
 
 
 def _write_id(folder: Path) -> None:

@@ -46,12 +46,14 @@ class SavedPage(NamedTuple):
     path: str  # of its DOM, if it was rendered
     content_type: str
     is_rendered: bool
+    sha256: str
 
 
 def saved_near(db: Database, task: Task, count: int, itself: bool) -> list[SavedPage]:
     """Of the task's host, the pages that were met just before and after it."""
     sql = (
-        f"SELECT id, coalesce(href, url), path, dom_path, headers FROM urls WHERE {IS_PAGE} AND host = ?"
+        f"SELECT id, coalesce(href, url), path, dom_path, headers, coalesce(dom_sha256, sha256) FROM urls"
+        f" WHERE {IS_PAGE} AND host = ?"
         f" AND state = '{State.SAVED}' AND reason IS NULL AND id {{}} ? AND id {{}} ? ORDER BY id {{}} LIMIT {count:d}"
     )
 
@@ -61,6 +63,8 @@ def saved_near(db: Database, task: Task, count: int, itself: bool) -> list[Saved
 
     nearest = sorted(db.read(read), key=lambda row: abs(row[0] - task.id))[:count]
     return [
-        SavedPage(url, dom or path, "text/html; charset=utf-8" if dom else header(headers, "Content-Type"), bool(dom))
-        for _, url, path, dom, headers in nearest
+        SavedPage(
+            url, dom or path, "text/html; charset=utf-8" if dom else header(headers, "Content-Type"), bool(dom), digest
+        )
+        for _, url, path, dom, headers, digest in nearest
     ]

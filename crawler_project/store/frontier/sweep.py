@@ -82,7 +82,9 @@ class Sweep:
 
     def _is_damaged(self, entry: Entry, path: str) -> bool:
         files = [(path, entry.sha256), *([(entry.dom_path, entry.dom_sha256)] if entry.dom_path else [])]
-        return (entry.fetched_at or 0) < self._resumed_at and not all(self._bodies.load(*file) for file in files)
+        return (entry.fetched_at or 0) < self._resumed_at and not all(
+            self._bodies._has_survived(*file) for file in files
+        )
 
     def _is_left_over(self, entry: Entry) -> bool:
         plan = self._ledger.plan

@@ -7,6 +7,8 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.names import _screenshot_name, dom_name, file_name, version_name
 from crawler_project.store.records import _SCREENSHOT, RENDERED, SERVED
 
+_AT_ONCE = 500  # digests
+
 
 def set_aside(db: Database, run: int, changed: Sequence[tuple[int, str, str]]) -> None:
     """Takes the entry, kind and digest of each current capture that is about to be replaced. One a run is kept."""
@@ -59,18 +61,29 @@ def _undo_uncommitted(db: Database, bodies: Bodies, run: int) -> None:
         f" AND (kind <> '{SERVED}' OR coalesce(change, '') NOT IN ('new', 'changed', 'unchanged'))"
     )
     for path, sha256, size in db.stream(sql, run):
-        if bodies.has(version_name(sha256), size) and not bodies.load(path, sha256):
+        if bodies.has(version_name(sha256), size) and not bodies._has_survived(path, sha256):
             bodies.copy(version_name(sha256), path)
 
 
 def thin_out(db: Database, bodies: Bodies, keep: int) -> None:
     """Leaves the latest `keep` versions of each URL, and the files that they use."""
-    db.query(
+    dropped = db.query(
         "DELETE FROM captures WHERE replaced > 0 AND ? <= (SELECT count(*) FROM captures AS later"
-        " WHERE later.entry = captures.entry AND later.kind = captures.kind AND later.replaced > captures.replaced)",
+        " WHERE later.entry = captures.entry AND later.kind = captures.kind AND later.replaced > captures.replaced)"
+        " RETURNING sha256",
         keep,
     )
+    if bodies._is_remote:
+        _release(db, bodies, list({digest for (digest,) in dropped}))
     for digests in bodies.versions():
         used = db.query_in("SELECT sha256 FROM captures WHERE replaced > 0 AND sha256 IN (?)", digests)
         for digest in set(digests).difference(digest for (digest,) in used):
             bodies.remove(version_name(digest))
+
+
+def _release(db: Database, bodies: Bodies, digests: list[str]) -> None:
+    """In a bucket, captures share their bodies. The frontier is empty, so no worker is about to record one of these."""
+    for start in range(0, len(digests), _AT_ONCE):
+        some = digests[start : start + _AT_ONCE]
+        used = db.query_in("SELECT DISTINCT sha256 FROM captures WHERE sha256 IN (?)", some)
+        bodies._release(set(some).difference(digest for (digest,) in used))

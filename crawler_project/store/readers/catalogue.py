@@ -10,9 +10,9 @@ from typing import Any, BinaryIO, NamedTuple, Self, TypeVar
 
 from crawler_project.content.extractor import Source
 from crawler_project.store import redirects
+from crawler_project.store._objects.cache import open_bodies
 from crawler_project.store.backends.folder import open_for_reading
 from crawler_project.store.backends.upgrade import table
-from crawler_project.store.bodies import Bodies
 from crawler_project.store.names import version_name
 from crawler_project.store.records import _SCREENSHOT, RENDERED, State, header
 from crawler_project.web.encoding import decode_html
@@ -94,7 +94,7 @@ class Catalogue:
         self.folder = folder
         self.db = open_for_reading(folder, database_url)
         self._select = f"SELECT {_COLUMNS if self.db.format > 1 else _COLUMNS.partition(', dom_')[0]} FROM urls"
-        self.bodies = Bodies(folder)
+        self.bodies = open_bodies(folder)
         self.damaged: set[int] = set()  # the rows whose files were found missing, or not to match their digests
         self.run, plan = self.db.query("SELECT id, plan FROM runs ORDER BY id DESC LIMIT 1")[0]
         self.plan: dict[str, Any] = json.loads(plan)  # the latest run's settings, by name
@@ -159,7 +159,7 @@ class Catalogue:
         return self._checked(self.bodies.open, record)
 
     def is_intact(self, record: Record) -> bool:
-        return self._checked(self.bodies.load, record) is not None
+        return bool(self._checked(lambda *file: self.bodies._is_intact(*file) or None, record))
 
     def _checked(self, read: Callable[[str, str | None], T | None], record: Record) -> T | None:
         """Every reader gets its files here, so none passes on a damaged one, or leaves it out in silence."""

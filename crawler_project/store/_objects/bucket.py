@@ -1,0 +1,170 @@
+"""The objects under one `s3://BUCKET/PREFIX`. Every call blocks, and any thread may make one."""
+
+import logging
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
+from functools import cache, partial
+from pathlib import Path
+from threading import get_ident
+from typing import IO, Any, TypeVar
+
+from crawler_project.errors import BadSetting, CrawlError, missing_extra
+from crawler_project.web.text import printable
+
+try:
+    from obstore.exceptions import BaseError
+    from obstore.store import S3Store
+except ImportError:
+    raise missing_extra("STORAGE_URL", "s3") from None
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+_PART, _PARTS_AT_ONCE, _MOST_PARTS = 5 << 20, 4, 9000  # S3 takes parts of 5 MiB or more, and 10,000 of them
+_LISTED_AT_ONCE = 1000
+_PAUSE = 0.5  # seconds between attempts
+_NOT_WORTH_TELLING = 2.0  # seconds of waiting, which is what a reader does
+_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+_STATUS, _CODE = re.compile(r"status code: (\d{3})"), re.compile(r"<Code>(\w{1,60})</Code>")
+_PASSING = ("RequestTimeout", "ConditionalRequestConflict", "OperationAborted")
+_HINTS = {
+    "NoSuchBucket": "there is no such bucket. Create it, or mend its name",
+    "InvalidAccessKeyId": "the store does not know AWS_ACCESS_KEY_ID",
+    "SignatureDoesNotMatch": "AWS_SECRET_ACCESS_KEY is wrong",
+    "ExpiredToken": "AWS_SESSION_TOKEN has expired",
+    "AccessDenied": "access is denied. A reader's key must list and read the bucket; a worker's also write and delete",
+    "PermanentRedirect": "the bucket is in another region. Set AWS_REGION",
+    "AuthorizationHeaderMalformed": "the bucket may be in another region. Set AWS_REGION",
+    "RequestTimeTooSkewed": "this machine's clock is wrong",
+}
+
+
+class Refused(CrawlError):
+    """The store has answered, and waiting would not change its answer."""
+
+
+class Bucket:
+    """A call waits for a store that is away, for `patience` seconds. Then it raises CrawlError."""
+
+    def __init__(self, url: str, endpoint: str | None) -> None:
+        self.url, self.patience = url, _NOT_WORTH_TELLING
+        self._store = _client(url, endpoint, tuple(os.environ.get(name, "").strip() for name in _KEYS))
+        self._where = f"the store at {endpoint.partition('://')[2]}" if endpoint else "Amazon S3"
+        self._waiting: set[int] = set()  # threads
+
+    @property
+    def is_away(self) -> bool:
+        return bool(self._waiting)
+
+    def put(self, key: str, content: bytes | Path) -> None:
+        """The object is there whole, or not at all."""
+        size = len(content) if isinstance(content, bytes) else content.stat().st_size
+        part = max(_PART, size // _MOST_PARTS)
+        self._patiently(partial(self._store.put, key, content, chunk_size=part, max_concurrency=_PARTS_AT_ONCE))
+
+    def get(self, key: str) -> bytes | None:
+        return self._if_there(lambda: bytes(self._store.get(key).bytes()))
+
+    def download(self, key: str, file: IO[bytes]) -> bool:
+        """Whether there is such an object."""
+
+        def attempt() -> bool:
+            file.seek(0)
+            file.truncate()
+            file.writelines(self._store.get(key).stream(1 << 20))
+            file.flush()
+            return True
+
+        return bool(self._if_there(attempt))
+
+    def size(self, key: str) -> int | None:
+        return self._if_there(lambda: self._store.head(key)["size"])
+
+    def names(self, folder: str) -> Iterator[list[str]]:
+        """Of the objects at any depth in a folder, some at a time. Each part is a listing that can be repeated."""
+
+        def listed(after: str | None) -> list[str]:
+            parts = self._store.list(folder, offset=after, chunk_size=_LISTED_AT_ONCE)
+            return [meta["path"] for meta in next(parts, ())]
+
+        keys: list[str] = []
+        while keys := self._patiently(partial(listed, keys[-1] if keys else None)):
+            yield [key.rpartition("/")[2] for key in keys]
+
+    def delete(self, keys: Sequence[str], *, wait: bool = True) -> None:
+        if keys:
+            self._patiently(partial(self._store.delete, list(keys)), wait=wait)
+
+    def _if_there(self, call: Callable[[], T]) -> T | None:
+        def attempt() -> T | None:
+            try:
+                return call()
+            except FileNotFoundError as error:
+                if "<Code>NoSuchBucket<" in str(error):
+                    raise
+                return None
+
+        return self._patiently(attempt)
+
+    def _patiently(self, call: Callable[[], T], *, wait: bool = True) -> T:
+        since = None
+        try:
+            while True:
+                try:
+                    return call()
+                except (BaseError, FileNotFoundError) as error:
+                    cause = self._passing_cause(str(error))
+                since = since or time.monotonic()
+                if not wait or (waited := time.monotonic() - since) >= self.patience:
+                    raise CrawlError(printable(f"Cannot use {self.url}: {self._where} {cause}."))
+                if waited >= _PAUSE:  # one failure is no outage
+                    self._note_outage()
+                time.sleep(_PAUSE)
+        finally:
+            self._waiting.discard(get_ident())
+
+    def _note_outage(self) -> None:
+        is_news = not self._waiting
+        self._waiting.add(get_ident())
+        if is_news and self.patience > _NOT_WORTH_TELLING:
+            logger.warning("Lost %s; waiting up to %g s for it.", self._where, self.patience)
+
+    def _passing_cause(self, message: str) -> str:
+        """Raises for a lasting one. The server's own words are never shown, since they may repeat the key."""
+        status, code = (found[1] if (found := pattern.search(message)) else "" for pattern in (_STATUS, _CODE))
+        if "without LOCATION" in message:
+            status, code = "301", "PermanentRedirect"
+        if not status:
+            return "has a certificate that is not trusted" if "InvalidCertificate" in message else "does not answer"
+        answer = f"answers {status} {code}".strip()
+        if status in ("408", "429") or status >= "500" or code in _PASSING:
+            return answer
+        cause = _HINTS.get(code) or f"{self._where} {answer}"
+        raise Refused(printable(f"STORAGE_URL: cannot use {self.url}: {cause}.")) from None
+
+
+@cache  # so that `serve`, which opens the crawl for every request, keeps its connections
+def _client(url: str, endpoint: str | None, keys: tuple[str, ...]) -> S3Store:
+    """The library reads AWS_REGION and AWS_SESSION_TOKEN itself. With no keys, it would ask the metadata service."""
+    given: dict[str, Any] = {"endpoint": endpoint} if endpoint else {}
+    if all(keys):
+        given |= {"access_key_id": keys[0], "secret_access_key": keys[1]}
+    elif any(keys) or os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false":
+        raise BadSetting(
+            f"STORAGE_URL: set the environment variables {' and '.join(_KEYS)}. "
+            "To use this machine's role in their place, set AWS_EC2_METADATA_DISABLED=false."
+        )
+    if not all(key.isascii() and key.isprintable() for key in (*keys, os.environ.get("AWS_SESSION_TOKEN", ""))):
+        raise BadSetting("STORAGE_URL: a key in the AWS_* variables has a character that no key has.")
+    bucket, _, prefix = url.removeprefix("s3://").partition("/")
+    return S3Store(
+        bucket, prefix=prefix or None, retry_config={"max_retries": 0}, **given,
+        # The library's limit for a whole request, 30 seconds, would cut a large download.
+        client_options={
+            "allow_http": bool(endpoint), "connect_timeout": "5s", "read_timeout": "60s", "timeout": timedelta(days=1),
+        },
+    )  # fmt: skip
