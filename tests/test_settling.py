@@ -46,7 +46,7 @@ class Killer:
 
         watch(Bodies, "_place")
         watch(Bodies, "remove")
-        watch(Frontier, "_apply", lambda batch, now: any(outcome.task.url.endswith("/a") for outcome in batch.outcomes))
+        watch(Frontier, "_apply", lambda batch: any(outcome.task.url.endswith("/a") for outcome in batch.outcomes))
         return cls()
 """
 

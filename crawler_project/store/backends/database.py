@@ -53,6 +53,19 @@ class Database(ABC):
         """`transact`, for a crawl's queries that change nothing."""
         return self.transact(work)
 
+    def _new_ids(self, count: int, after: int) -> Sequence[int]:
+        """Ids for new entries, in rising order. `after` is the last one given that is not yet in the table."""
+        first = max(after, self.value("SELECT max(id) FROM entries") or 0) + 1
+        return range(first, first + count)
+
+    def _insert_entries(self, columns: Sequence[str], rows: Sequence[Row]) -> set[int]:
+        """Each row begins with its id and URL. Gives the ids of those whose URL another worker has added first."""
+        self.insert("entries", columns, rows)
+        return set()
+
+    def _end_stalled(self) -> None:  # noqa: B027
+        """Undoes the transactions of workers that have stopped in the middle of one."""
+
     def locking(self, clause: str) -> str:
         """A row-locking clause, where there is anyone to lock out."""
         return f" {clause}" if self.shared else ""

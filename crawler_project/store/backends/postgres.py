@@ -1,10 +1,12 @@
 """The catalogue in a PostgreSQL schema of its own, shared by a crawl's workers."""
 
 import itertools
+import json
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import Any
 
 import psycopg
@@ -20,16 +22,27 @@ logger = logging.getLogger(__name__)
 _DIALECT = {
     "id": "BIGINT", "real": "DOUBLE PRECISION", "text": 'TEXT COLLATE "C"',
     "unique_url": "EXCLUDE USING hash (url WITH =)", "clustered": "",
+    "entry_ids": "CREATE SEQUENCE entry_ids; SELECT setval('entry_ids', max(id)) FROM entries",
 }  # fmt: skip
 _CONNECTION_DEFAULTS = {
     "connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "application_name": "sitecrawl",
 }  # fmt: skip
-# A stalled worker must not hold the crawl's lock. Tables grow faster than their statistics, which
-# would make the planner scan them whole.
+_STALL = "8s"  # for which a worker may be silent within a transaction
+# Tables grow faster than their statistics, which would make the planner scan them whole.
 _WRITER_SESSION = (
-    "SET idle_in_transaction_session_timeout = '8s'; SET enable_seqscan = off; SET enable_bitmapscan = off;"
-    " SET jit = off"
+    f"SET idle_in_transaction_session_timeout = '{_STALL}'; SET lock_timeout = '3s';"
+    " SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off"
 )
+# No time-out of the server's ends a session that waits for its client within a COPY, a pipeline or a long result.
+# So the other workers end it. Only a session of the same user and program that writes to this crawl can match.
+_END_STALLED = f"""
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '{_STALL}'
+AND usename = session_user AND application_name = current_setting('application_name') AND datname = current_database()
+AND pid IN (
+    SELECT pid FROM pg_locks JOIN pg_class ON pg_class.oid = relation
+    WHERE relnamespace = to_regnamespace(?) AND mode <> 'AccessShareLock'
+)"""
 _LOST = (psycopg.OperationalError, psycopg.InterfaceError, psycopg.errors.IdleInTransactionSessionTimeout)
 _OF_ANOTHER_SESSION = (
     psycopg.errors.UndefinedTable, psycopg.errors.DuplicatePreparedStatement, psycopg.errors.InvalidSqlStatementName,
@@ -113,8 +126,9 @@ class Postgres(Database):
             yield from cursor.execute(_placeholders(sql), parameters)
 
     def query_in(self, sql: str, values: Sequence[Any]) -> list[Row]:
-        kind = "text" if values and isinstance(values[0], str) else "bigint"
-        return self.query(sql.replace("IN (?)", f"= ANY(?::{kind}[])"), list(values)) if values else []
+        # The index of URLs can be searched for one at a time, in a join, but not for a list of them.
+        test = "IN (SELECT unnest(?::text[]))" if values and isinstance(values[0], str) else "= ANY(?::bigint[])"
+        return self.query(sql.replace("IN (?)", test), list(values)) if values else []
 
     def run_many(self, sql: str, rows: Iterable[Row]) -> None:
         if rows := list(rows):
@@ -126,12 +140,36 @@ class Postgres(Database):
                 for row in rows:
                     copy.write_row(row)
 
+    def _new_ids(self, count: int, after: int) -> Sequence[int]:
+        return self.value("SELECT array_agg(nextval('entry_ids')) FROM generate_series(1, ?::integer)", count)
+
+    def _insert_entries(self, columns: Sequence[str], rows: Sequence[Row]) -> set[int]:
+        """A worker waits at a URL that another is adding. All go in the order of the URLs, so none waits in a ring."""
+        names = ", ".join(columns)
+        records = [
+            {name: value for name, value in zip(columns, row, strict=True) if value is not None}
+            for row in sorted(rows, key=itemgetter(1))
+        ]
+        added = self.value(
+            f"WITH added AS (INSERT INTO entries ({names}) SELECT {names}"
+            " FROM json_populate_recordset(NULL::entries, ?::json) ON CONFLICT DO NOTHING RETURNING id)"
+            " SELECT array_agg(id) FROM added",
+            json.dumps(records, ensure_ascii=False),
+        )
+        return {row[0] for row in rows}.difference(added or ())
+
+    def _end_stalled(self) -> None:
+        if self.query(_END_STALLED, self._schema):
+            logger.warning("Another worker has stalled in the middle of a commit, which is now undone.")
+
     def transact(self, work: Callable[[], T]) -> T:
-        lost_at = None
+        lost_at, was_blocked = None, False
         while True:
             try:
-                return self._attempt(work)
+                return self._attempt(work, was_blocked)
             except CrawlError as error:
+                if was_blocked := isinstance(error.__cause__, psycopg.errors.LockNotAvailable):
+                    continue
                 if not (isinstance(error.__cause__, _LOST) and self._db.closed):
                     raise
                 if lost_at is None:
@@ -143,11 +181,13 @@ class Postgres(Database):
                 else:
                     time.sleep(0.5)
 
-    def _attempt(self, work: Callable[[], T]) -> T:
+    def _attempt(self, work: Callable[[], T], was_blocked: bool) -> T:
         with self._explained():
             if self._db.closed:
                 self._connect()
                 self.reconnections += 1
+            if was_blocked:
+                self._end_stalled()
             with self._db.transaction():
                 return work()
 

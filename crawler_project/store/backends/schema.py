@@ -121,6 +121,7 @@ CREATE TABLE were_broken (entry BIGINT PRIMARY KEY);
 CREATE TABLE sign_ins (id BIGINT PRIMARY KEY, worker BIGINT NOT NULL, sealed TEXT);
 CREATE TABLE past_changes (run INTEGER NOT NULL, url TEXT NOT NULL, change TEXT NOT NULL, location TEXT);
 CREATE INDEX past_runs ON past_changes (run);
+{entry_ids};
 
 DROP VIEW IF EXISTS urls;
 CREATE VIEW urls AS SELECT

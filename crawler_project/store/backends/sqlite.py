@@ -11,7 +11,10 @@ from typing import Any
 from crawler_project.errors import CrawlError, Mendable
 from crawler_project.store.backends.database import REMEDY, Database, Row, T
 
-_DIALECT = {"id": "INTEGER", "real": "REAL", "text": "TEXT", "unique_url": "UNIQUE (url)", "clustered": "WITHOUT ROWID"}
+_DIALECT = {
+    "id": "INTEGER", "real": "REAL", "text": "TEXT", "unique_url": "UNIQUE (url)", "clustered": "WITHOUT ROWID",
+    "entry_ids": "",
+}  # fmt: skip
 _LIST_SIZE = 500  # parameters in one IN (...)
 # Checking reads the whole file. In a larger one, damage is named when the crawl comes upon it.
 _CHECKED_UP_TO = 200_000_000

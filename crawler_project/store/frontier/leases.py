@@ -16,10 +16,15 @@ _TURN = 2.0  # seconds for which a worker owns a paced host, when workers outnum
 
 
 def lock(db: Database) -> float:
-    """Workers record their batches one at a time; gives the time."""
+    """The crawl's lock, held until the commit; gives the time. See `trade.py` for what needs it."""
     if db.shared:
         db.query("SELECT 1 FROM meta WHERE name = 'format' FOR UPDATE")
     return db.now()
+
+
+def _hold(db: Database, worker: int) -> bool:
+    """Keeps the worker from being dismissed until its transaction ends. False if that has happened already."""
+    return not db.shared or bool(db.value("SELECT 1 FROM workers WHERE id = ? FOR UPDATE", worker))
 
 
 def enlist(db: Database, now: float) -> int:
@@ -43,9 +48,13 @@ def dismiss(db: Database, workers: Sequence[int]) -> None:
 def live(db: Database, now: float) -> list[int]:
     """Dismisses the dead. A catalogue that is not shared is locked, so there they all are."""
     rows = db.query("SELECT id, expires FROM workers ORDER BY id")
-    alive = [worker for worker, expires in rows if db.shared and expires > now]
-    dismiss(db, [worker for worker, _ in rows if worker not in alive])
-    return alive
+    expired = [worker for worker, expires in rows if not db.shared or expires <= now]
+    free = db.query_in(f"SELECT id FROM workers WHERE id IN (?){db.locking('FOR UPDATE SKIP LOCKED')}", expired)
+    dead = [worker for (worker,) in free]
+    if len(dead) < len(expired):  # the others are within a transaction, and count as alive until it ends
+        db._end_stalled()
+    dismiss(db, dead)
+    return [worker for worker, _ in rows if worker not in dead]
 
 
 def renew(db: Database, worker: int, now: float) -> None:

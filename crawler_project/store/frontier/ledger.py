@@ -5,6 +5,7 @@ refusal, and spreads along the links already stored, so the result is that of th
 whatever the order in which pages arrived.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from crawler_project.store.backends.database import Database
@@ -18,6 +19,11 @@ from crawler_project.web.reasons import _BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Rea
 _AFTER_ALL_PAGES = 1_000_000  # the rank of a check
 
 
+def _lifts_refusal(offer: Offer, entry: Entry) -> bool:
+    """The offer passed rules that may have widened since the refusal."""
+    return entry.due is None and not offer.refusal and (entry.reason in BY_RULE or entry.reason in BY_SOURCE)
+
+
 class Ledger:
     def __init__(self, db: Database, plan: Plan, run: int) -> None:
         self.db, self.plan, self.run = db, plan, run
@@ -25,6 +31,30 @@ class Ledger:
         self.progress = Progress()  # what this transaction adds
         self._improved: set[Entry] = set()
         self._admitted: list[tuple[Entry, bool]] = []
+        self._joining: list[tuple[Entry, str, bool]] = []  # admitted and ranked, but not yet counted in their families
+        self._ranked: Counter[str] = Counter()
+
+    def _add_new(self, offers: Sequence[Offer]) -> list[Offer]:
+        """Inserts the URLs that no worker has met, which needs no lock. Gives the offers that are left for `take`."""
+        rows = self.rows
+        rows.load_urls(offer.url for offer in offers)
+        news = {o.url for o in offers if (entry := rows.by_url.get(o.url)) and self._is_news(o, entry)}
+        first = [offer for offer in offers if offer.url not in rows.by_url]
+        rows._add_all(dict.fromkeys(offer.url for offer in first))
+        self.take(first)
+        self._rank_in_families()
+        if late := rows._insert():
+            self.progress.queued -= sum(entry.due is not None for entry in late)
+            self._improved -= late
+            self._joining = [member for member in self._joining if member[0] not in late]
+            news.update(entry.url for entry in late)
+        return [offer for offer in offers if offer.url in news]
+
+    def _is_news(self, offer: Offer, entry: Entry) -> bool:
+        """Whether `take` could change the entry."""
+        if entry.run != self.run or offer.lastmod not in (None, entry.lastmod) or _lifts_refusal(offer, entry):
+            return True
+        return offer.depth < entry.depth or offer.hops < entry.hops or bool(offer.roles & ~entry.roles)
 
     def take(self, offers: Sequence[Offer]) -> None:
         self.rows.load_urls(offer.url for offer in offers)
@@ -59,8 +89,7 @@ class Ledger:
         if offer.hops < entry.hops:
             entry.hops = offer.hops
             self.rows.changed.add(entry)
-        # The offer passed rules that may have widened since the refusal.
-        if entry.due is None and not offer.refusal and (entry.reason in BY_RULE or entry.reason in BY_SOURCE):
+        if _lifts_refusal(offer, entry):
             entry.shape = None if offer.listed or offer.roles & roles.SEED else entry.shape or offer.shape
             self.admit(entry, budgeted=not offer.listed)
 
@@ -184,16 +213,26 @@ class Ledger:
                 wanted_as = (source.roles if kind & roles.REDIRECT else kind) & roles.ROLES
                 self._improve(target, source.depth + roles.cost(kind), wanted_as, source_id)
 
-    def _count_families(self) -> None:
+    def _rank_in_families(self) -> None:
+        """Needs no lock: a family that is full stays full, and a rank only decides the order."""
         named = [(entry, name, budgeted) for entry, budgeted in self._admitted if (name := family_of(entry.url))]
-        members = self._members({name for _, name, _ in named})
+        members, self._admitted = self._members({name for _, name, _ in named}), []
         for entry, name, budgeted in named:
+            gives_way = not entry.roles & (roles.ASSET | roles.SEED)
             if budgeted and (refusal := self.plan.budgets.refuse(name, members[name])):
                 self.skip(entry, refusal)
-            elif not entry.roles & (roles.ASSET | roles.SEED):
-                entry.rank += rank_penalty(name, members[name])
-                members[name] += 1
-            elif budgeted:
+            elif budgeted or gives_way:
+                entry.rank += rank_penalty(name, members[name] + self._ranked[name]) if gives_way else 0
+                self._ranked[name] += 1
+                self._joining.append((entry, name, budgeted))
+
+    def _count_families(self) -> None:
+        self._rank_in_families()
+        members = self._members({name for _, name, _ in self._joining})
+        for entry, name, budgeted in self._joining:
+            if budgeted and (refusal := self.plan.budgets.refuse(name, members[name])):
+                self.skip(entry, refusal)
+            else:
                 members[name] += 1
         self.db.run_many(
             "INSERT INTO families VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET members = excluded.members",

@@ -1,6 +1,6 @@
 """The entries that one transaction works on: read once, changed in memory, written once."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from operator import attrgetter
 
@@ -53,6 +53,7 @@ _COMMON = [*_COLUMNS[2 : _COLUMNS.index("worker")], "broken_since", "shape", "sc
 # The rest is written only for a URL that this worker holds.
 _SETTLED = [*_COMMON, "worker", "status", "elapsed", "content_type", "read_as"]
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM urls"
+_SELECT_COMMON = f"SELECT id, {', '.join(_COMMON)} FROM entries WHERE id IN (?)"
 _common, _settled = attrgetter(*_COMMON), attrgetter(*_SETTLED)
 
 
@@ -65,7 +66,7 @@ _UPDATE_SETTLED = _update(_SETTLED)
 
 
 class Rows:
-    """Use it under the crawl's lock: new ids count on from the highest."""
+    """A row that other workers can see may be changed only under the crawl's lock, as it was read under that lock."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -74,7 +75,8 @@ class Rows:
         self.changed: set[Entry] = set()
         self.settled: set[Entry] = set()
         self._new: list[Entry] = []
-        self._last_id: int | None = None
+        self._inserted: set[Entry] = set()
+        self._last_id = 0
 
     def load_urls(self, urls: Iterable[str]) -> None:
         self._keep(self._db.query_in(f"{_SELECT} WHERE url IN (?)", list(set(urls).difference(self.by_url))))
@@ -87,17 +89,44 @@ class Rows:
             self.by_id[row[0]] = self.by_url[row[1]] = Entry(*row)
 
     def add(self, url: str) -> Entry:
-        if self._last_id is None:
-            self._last_id = self._db.value("SELECT max(id) FROM entries") or 0
-        self._last_id += 1
-        entry = self.by_url[url] = self.by_id[self._last_id] = Entry(self._last_id, url)
-        self._new.append(entry)
-        return entry
+        self._add_all([url])
+        return self.by_url[url]
+
+    def _add_all(self, urls: Collection[str]) -> None:
+        for row_id, url in zip(self._db._new_ids(len(urls), self._last_id) if urls else (), urls, strict=True):
+            entry = self.by_url[url] = self.by_id[row_id] = Entry(row_id, url)
+            self._new.append(entry)
+            self._last_id = row_id
+
+    def _insert(self) -> set[Entry]:
+        """Writes the new entries. Gives, and forgets, those that another worker has added meanwhile."""
+        new, self._new = self._new, []
+        rows = [(e.id, e.url, host_of(e.url), *_common(e)) for e in new]
+        late = self._db._insert_entries(["id", "url", "host", *_COMMON], rows) if rows else ()
+        self.changed.difference_update(new)
+        self._inserted.update(new)
+        return {self._forget(row_id) for row_id in late}
+
+    def _forget(self, row_id: int) -> Entry:
+        return self.by_url.pop(self.by_id.pop(row_id).url)
+
+    def _catch_up(self, held: Collection[int]) -> None:
+        """Call it on taking the crawl's lock: other workers may have changed what was read before.
+
+        The entries that this worker holds keep their captures as they were before this transaction.
+        """
+        if not self._db.shared:
+            return
+        for entry in set(self.by_id.values()) - self._inserted:
+            if entry.id not in held:
+                self._forget(entry.id)
+        for row_id, *values in self._db.query_in(_SELECT_COMMON, list(held)):
+            entry = self.by_id[row_id]
+            for column, value in zip(_COMMON, values, strict=True):
+                setattr(entry, column, value)
 
     def save(self) -> None:
         db, settled = self._db, self.settled
-        new = [(e.id, e.url, host_of(e.url), *_common(e)) for e in self._new]
-        db.insert("entries", ["id", "url", "host", *_COMMON], new)
-        changed = self.changed.difference(self._new, settled)
-        db.run_many(_UPDATE_COMMON, [(*_common(e), e.id) for e in changed])
+        self._insert()
+        db.run_many(_UPDATE_COMMON, [(*_common(e), e.id) for e in self.changed - settled])
         db.run_many(_UPDATE_SETTLED, [(*_settled(e), e.id) for e in settled])

@@ -27,12 +27,28 @@ def _is_new_version(entry: Entry, outcome: Outcome) -> bool:
     return outcome.copy is not None and (outcome.copy.sha256 != entry.sha256 or _outdates_dom(entry, outcome))
 
 
+def _has_new_links(outcome: Outcome) -> bool:
+    return outcome.links is not None and not outcome.has_stored_links
+
+
 class Settlement:
     def __init__(self, ledger: Ledger, worker: int, ids: Recent[int], now: float) -> None:
         self._ledger, self._rows, self._db = ledger, ledger.rows, ledger.db
         self._worker, self._ids, self._now = worker, ids, now
+        self._compares_answers = ledger.run > 1 and not ledger.plan.allow_same_answer
         self.replaced_files: list[str] = []  # to remove once this is committed
         self.answers: set[str] = set()  # that have replaced a saved copy
+        self._stored: set[int] = set()  # the entries whose captures and links are written
+
+    def _own(self, outcomes: Sequence[Outcome]) -> list[tuple[Entry, Outcome]]:
+        """The outcomes whose captures and links no other worker can touch, so that `_store` needs no lock for them."""
+        first = {outcome.task.id: outcome for outcome in reversed(outcomes)}
+        if self._ledger.run > 1:  # any worker may undo a replacement
+            for row_id in same_answers._noted(self._db, list(first)):
+                del first[row_id]
+        self._rows.load_ids(first)
+        pairs = [(self._rows.by_id[row_id], outcome) for row_id, outcome in reversed(first.items())]
+        return [(entry, outcome) for entry, outcome in pairs if entry.worker == self._worker]
 
     def record(self, outcomes: Sequence[Outcome]) -> None:
         self._rows.load_ids(outcome.task.id for outcome in outcomes)
@@ -44,18 +60,23 @@ class Settlement:
                 held.append((entry, outcome))
             else:
                 self._disown(entry, outcome)
-        self._keep_what_is_replaced(held)
-        linked, copies = {}, []
+        self._store([(entry, outcome) for entry, outcome in held if entry.id not in self._stored])
+        self._note_answers(held)
         for entry, outcome in held:
             self._rows.settled.add(entry)
             self._settle(entry, outcome)
-            copies += [(entry.id, copy) for copy in (outcome.copy, outcome.dom, outcome.screenshot) if copy]
-            if outcome.links is not None and not outcome.has_stored_links:
-                linked[entry.id] = outcome
+            if _has_new_links(outcome):
                 entry.read_as = outcome.read_as if outcome.copy else None
         _samples.credit(self._rows, [entry for entry, o in held if o.copy and not (o.score or o.is_repeat)])
+
+    def _store(self, held: list[tuple[Entry, Outcome]]) -> None:
+        if not held:
+            return
+        self._stored.update(entry.id for entry, _ in held)
+        self._keep_what_is_replaced(held)
+        copies = [(entry.id, copy) for entry, o in held for copy in (o.copy, o.dom, o.screenshot) if copy]
         save_copies(self._db, self._ledger.run, copies)
-        self._store_links(linked)
+        self._store_links({entry.id: outcome for entry, outcome in held if _has_new_links(outcome)})
         for url, entry in self._rows.by_url.items():
             self._ids.put(url, entry.id)
 
@@ -68,12 +89,14 @@ class Settlement:
         )
         self.replaced_files += [e.dom_path for e, _, outcome in outdated if e.dom_path and not outcome.dom]
         self._keep_screenshots({e.id: o for e, _, o in earlier if e.dom_sha256 and _is_new_version(e, o)})
-        if self._ledger.plan.allow_same_answer or self._ledger.run == 1:
+        if not self._compares_answers:
             return
         were_there = [(e, e.dom_sha256 or d, o) for e, d, o in earlier if e.state not in (State.GONE, State.REDIRECT)]
         same_answers.note(self._db, [same_answers.Replacement(e.id, o.answer, d) for e, d, o in were_there if o.answer])
+
+    def _note_answers(self, held: list[tuple[Entry, Outcome]]) -> None:
         for entry, outcome in held:
-            if outcome.answer:
+            if outcome.answer and self._compares_answers:
                 self.answers.add(outcome.answer)
                 if entry.hops and not outcome.location:
                     way = redirects.chain(entry, self._redirect_before, entry.hops)[1:]

@@ -3,12 +3,24 @@
 The invariant: a URL leaves the frontier only in the transaction that records its outcome and its
 links, and an outcome names a file only once that file is in place. A process may therefore die at
 any moment; what it held is handed out again.
+
+A batch is one transaction in two parts, and its result is as if all of it had run in the second.
+
+1. Side by side, a worker writes only rows that are its own: the entries of new URLs, which no one
+   else can see yet, and the captures and links of the entries that it holds. It has locked its row in
+   `workers`, so its lease cannot pass on. It drops offers that are no news, since depths only fall.
+2. Under the crawl's lock, it reads again and changes all that workers share: older entries, the
+   families' budgets, the counts and the permits.
+
+There is no deadlock. In part 1 a worker waits only at a new URL that another has added, and all add
+them in one order, before anything else. The holder of the lock adds no URL and touches no row of
+another's part 1. It may wait for a claim, but a claim that has locked an entry waits for nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from crawler_project.content.extractor import PageFacts
-from crawler_project.store.backends.database import Database
+from crawler_project.store.backends.database import Database, T
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import _memory, _rendered, _samples, leases, runs
 from crawler_project.store.frontier.claims import WAITING, Claims
@@ -28,6 +40,10 @@ _FACTS = (
     "SELECT title, noindex, anchors, description, language FROM captures"
     " WHERE entry = ? AND kind = 'served' AND replaced = 0"
 )
+
+
+class _RunEnded(Exception):
+    """Another worker ended the run while this one was writing a batch."""
 
 
 class Frontier:
@@ -93,14 +109,16 @@ class Frontier:
     def exchange(self, batch: Batch, demand: Demand) -> Supply:
         """Commits `batch`, and leases what `demand` has room for."""
         db = self.db
-        supply, hosts, now, replaced, self.worker = db.transact(lambda: self._record(batch, demand))
+        supply, hosts, now, replaced, self.worker = self._commit(lambda: self._record(batch, demand))
         if supply.lease_lost:
             self._reconnections = db.reconnections
         for path in replaced:
             self._bodies.remove(path)
 
         def claim() -> None:
-            self._claims.fill(supply, demand, hosts, self.worker, now)
+            supply.tasks = {}
+            if leases._hold(db, self.worker):  # else nothing would ever give these URLs back
+                self._claims.fill(supply, demand, hosts, self.worker, now)
             shapes = {task.shape for tasks in supply.tasks.values() for task in tasks if task.shape}
             supply.samples = _samples.samples_of(db, shapes)
             if db.shared:  # read last: a URL just claimed may be in scope only through another worker's move
@@ -111,14 +129,26 @@ class Frontier:
         self._sessions_seen += len(supply.sessions)
         return supply
 
+    def _commit(self, work: Callable[[], T]) -> T:
+        def attempt() -> T:
+            if self.db.reconnections != self._reconnections:  # the last commit may have been lost
+                self._ids.clear()
+            try:
+                return work()
+            except Exception:
+                self._ids.clear()  # some are of entries that are now undone
+                raise
+
+        try:
+            return self.db.transact(attempt)
+        except _RunEnded:
+            return self.db.transact(attempt)
+
     def _record(self, batch: Batch, demand: Demand) -> tuple[Supply, list[str], float, list[str], int]:
         db, worker = self.db, self.worker
-        now = leases.lock(self.db)
+        replaced, now = self._apply(batch)
         # After a lost connection we cannot tell which claims were committed, so we give all of them up.
         reconnected = db.reconnections != self._reconnections
-        if reconnected:
-            self._ids.clear()
-        replaced = self._apply(batch, now)
         supply = Supply(Progress())
         leases.renew(db, worker, now)  # it also tells `serve` that the crawl is alive
         if db.shared:
@@ -143,10 +173,28 @@ class Frontier:
             hosts = []  # they belong to a later run
         return supply, hosts, now, replaced, worker
 
-    def _apply(self, batch: Batch, now: float) -> list[str]:
-        # A worker that wakes when its run is over has nothing to add.
-        if not batch or self.db.value("SELECT finished_at FROM runs WHERE id = ?", self.run):
-            return []
+    def _apply(self, batch: Batch) -> tuple[list[str], float]:
+        """Writes the batch and takes the crawl's lock. Gives the files to remove after the commit, and the time."""
+        db, now = self.db, self.db.now()
+        leases._hold(db, self.worker)
+        if not batch or self._has_ended():  # a worker that wakes when its run is over has nothing to add
+            return [], leases.lock(db)
+        ledger = Ledger(db, self._plan, self.run)
+        settlement = Settlement(ledger, self.worker, self._ids, now)
+        own = settlement._own(batch.outcomes)
+        offers = ledger._add_new(batch.offers)
+        settlement._store(own)
+        now = leases.lock(db)
+        if self._has_ended():
+            raise _RunEnded
+        ledger.rows._catch_up({entry.id for entry, _ in own})
+        ledger.take(offers)
+        return self._settle(batch, ledger, settlement), now
+
+    def _has_ended(self) -> bool:
+        return bool(self.db.value("SELECT finished_at FROM runs WHERE id = ?", self.run))
+
+    def _settle(self, batch: Batch, ledger: Ledger, settlement: Settlement) -> list[str]:
         for source, target in batch.moves:
             self.db.query("INSERT INTO moves SELECT coalesce(max(id), 0) + 1, ?, ? FROM moves", source, target)
         for seed in batch.sessions:
@@ -154,9 +202,6 @@ class Frontier:
         self.db.run_many("INSERT INTO absent_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", batch.absent_pages)
         _memory.record(self.db, batch)
         _rendered.record(self.db, batch)
-        ledger = Ledger(self.db, self._plan, self.run)
-        ledger.take(batch.offers)
-        settlement = Settlement(ledger, self.worker, self._ids, now)
         settlement.record(batch.outcomes)
         ledger.close()
         for host, (state, refusal) in batch.dead_hosts.items():
@@ -188,17 +233,14 @@ class Frontier:
         """Commits the last batch and gives back everything else."""
 
         def work() -> tuple[list[str], bool]:
-            now = leases.lock(self.db)
-            if self.db.reconnections != self._reconnections:
-                self._ids.clear()
-            replaced = self._apply(batch, now)
+            replaced, now = self._apply(batch)
             leases.dismiss(self.db, [self.worker])
             if self.db.shared:
                 leases.note_pauses(self.db, demand.hosts, now)
             over = self.db.value("SELECT finished_at FROM runs ORDER BY id DESC LIMIT 1")
             return replaced, bool(over or not leases.live(self.db, now))
 
-        replaced, alone = self.db.transact(work)
+        replaced, alone = self._commit(work)
         for path in replaced:
             self._bodies.remove(path)
         if alone:
