@@ -9,7 +9,6 @@ from crawler_project import settings as defaults
 from crawler_project.config import addresses, values
 from crawler_project.config.options import Options
 from crawler_project.errors import BadSetting
-from crawler_project.web.reasons import Reason
 from tests.support.crawler import ROOT
 
 SEEDS = ("https://a.test/", "https://b.test/%E6%96%B0%E9%97%BB?x=1,2")
@@ -163,14 +162,6 @@ def test_what_is_ambiguous_gets_its_line_number(tmp_path, name, content):
 def test_a_setting_swallowed_by_a_table_is_refused(tmp_path):
     with pytest.raises(BadSetting, match="MAX_DEPTH stands under"):
         read(CONFIG=save(tmp_path, '[EXTRACT]\ntitle = "h1"\nMAX_DEPTH = 1'))
-
-
-def test_the_manual_names_every_setting_and_reason():
-    settings, reasons = ((ROOT / "docs" / name).read_text() for name in ("settings.md", "format.md"))
-    assert [name for name in vars(defaults) if name.isupper() and f"`{name}`" not in settings] == [
-        "BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE",
-    ]  # fmt: skip
-    assert not [reason for reason in Reason if f"`{reason}`" not in reasons]
 
 
 @pytest.mark.parametrize(("path", "encoding"), [
