@@ -198,6 +198,8 @@ class Scheduler(BaseScheduler):
             self._abort()
         crawl.seeds.learn(supply.moves, supply.sessions)
         crawl._sampling.learn(supply.samples)
+        if supply.spent:
+            crawl.allowance._learn(supply.spent)
         self._hosts.receive(supply)
         if self._spent:
             self._give_back_pages()

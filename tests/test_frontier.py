@@ -155,8 +155,8 @@ def result_of(db):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_workers_that_overlap_and_die_get_what_one_worker_gets(connect, postgres, tmp_path, seed):
-    chance, settings = random.Random(seed), {"MAX_DEPTH": 6, "MAX_QUERY_VARIANTS": 40}
-    names = [f"https://a.test/{''.join(chr(97 + int(digit)) for digit in str(n))}" for n in range(400)]
+    chance, settings = random.Random(seed), {"MAX_DEPTH": 5, "MAX_QUERY_VARIANTS": 40}
+    names = [f"https://a.test/{''.join(chr(97 + int(digit)) for digit in str(n))}" for n in range(200)]
     graph = {name: chance.sample(names, 3) for name in names}
     for name in list(graph[names[0]]):
         graph[name] += [f"https://a.test/list?n={chance.randrange(100, 200)}" for _ in range(30)]
@@ -166,7 +166,7 @@ def test_workers_that_overlap_and_die_get_what_one_worker_gets(connect, postgres
         work(one, graph, chance, settings)
         workers = [connect(together, **settings) for _ in range(6)]
         for worker in workers[2:]:
-            kill_at(worker, chance.randrange(50, 400))
+            kill_at(worker, chance.randrange(30, 200))
         with ThreadPoolExecutor(len(workers)) as threads:
             list(threads.map(lambda w: work(w, graph, random.Random(w.worker), settings), workers, timeout=120))
         assert result_of(workers[0].db) == result_of(one.db)

@@ -4,6 +4,8 @@ import signal
 import time
 from itertools import pairwise
 
+import pytest
+
 from tests.support.crawler import Crawler, wait_until
 from tests.support.postgres import PASSWORD, free_port
 from tests.support.server import Reply, page, text, tree
@@ -76,3 +78,27 @@ def test_an_unreachable_database_is_one_line_without_its_password(crawl, serve):
     log = crawl(site, DATABASE_URL=f"postgresql://ann:{PASSWORD}@127.0.0.1:{free_port()}/db", status=1).log
     assert log.count("\n") == 1 and "Cannot use the database" in log and PASSWORD not in log
     assert not site.hits and not crawl.folder.exists()
+
+
+def test_shared_limits_bound_the_whole_crawl(shared_crawl, serve):
+    site, limits = serve(tree(400), delay=0.1), {"SHARED_LIMITS": True, "MAX_PAGES": 70}
+    for worker in [shared_crawl.start(site, **limits) for _ in range(3)]:
+        assert "Stopped at MAX_PAGES" in worker.finish().log
+    assert len(shared_crawl.saved()) == len(site.asked()) == 70
+
+
+@pytest.mark.parametrize(("name", "limit", "higher"), [("MAX_PAGES", 5, 8), ("MAX_BYTES", 900, 1800)])
+def test_a_shared_limit_holds_until_it_is_raised(crawl, serve, name, limit, higher):
+    site = serve(tree(100))
+    crawl(site, SHARED_LIMITS=True, **{name: limit})
+    first = len(site.asked())
+    assert "raise it to go on" in crawl(site, SHARED_LIMITS=True, **{name: limit}).log and len(site.asked()) == first
+    crawl(site, SHARED_LIMITS=True, **{name: higher})
+    assert first < len(site.asked()) < 3 * first
+
+
+def test_a_worker_that_joins_late_has_no_time_of_its_own(shared_crawl, serve):
+    site, limits = serve(tree(400), delay=0.2), {"SHARED_LIMITS": True, "MAX_TIME": 1}
+    shared_crawl(site, **limits)
+    asked = len(site.asked())
+    assert "Stopped at MAX_TIME" in shared_crawl(site, **limits).log and len(site.asked()) == asked

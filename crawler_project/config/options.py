@@ -24,7 +24,7 @@ from crawler_project.errors import BadSetting
 from crawler_project.store._objects.cache import attach, checked_url, default_folder, url_of
 from crawler_project.store.exported import check_not_in_export
 from crawler_project.store.names import host_folder
-from crawler_project.store.records import Plan
+from crawler_project.store.records import Plan, _Limits
 from crawler_project.web import rules, urls
 from crawler_project.web._actions import ActionRule
 from crawler_project.web._views import ViewRule
@@ -184,6 +184,7 @@ class Options:
     diff_ignore: tuple[re.Pattern[str], ...] = _setting(v.patterns, ())
     storage_url: str | None = _setting(v.optional(checked_url), None)
     check_previews: bool | None = _setting(v.optional(v.flag), None)
+    shared_limits: bool = _setting(v.flag, defaults.SHARED_LIMITS)
 
     @classmethod
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
@@ -303,6 +304,7 @@ class Options:
             versions=self.keep_versions,
             allow_same_answer=self.allow_same_answer,
             assets_first=bool(self.max_bytes or self.max_time),
+            shared_limits=_Limits(self.max_pages, self.max_bytes) if self.shared_limits else None,
         )
 
 

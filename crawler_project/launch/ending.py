@@ -69,6 +69,8 @@ def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
         if crawl.worker.close_reason in (None, "shutdown"):
             return INTERRUPTED, f"Interrupted after {took}, {rest}"
         cause = printable(crawl.worker.close_reason or "")
+        if crawl.options.shared_limits and cause in ("MAX_PAGES", "MAX_BYTES", "MAX_TIME"):
+            rest = f"with {counted(summary.queued, 'URL')} queued. The limit is the whole crawl's: raise it to go on."
         return FAILED if cause == "memusage_exceeded" else 0, f"Stopped at {cause} after {took}, {rest}"
     if failing := sum(count for host, count in summary.failing_hosts.items() if crawl.rules.scope.scope.has_host(host)):
         return STILL_FAILING, f"Finished in {took}, but {counted(failing, 'URL')} failed. The next run tries again."

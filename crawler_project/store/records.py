@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from crawler_project.web import media
 from crawler_project.web.families import Budgets
 from crawler_project.web.reasons import Refusal
 from crawler_project.web.rules import Rules
@@ -30,6 +31,11 @@ class State(StrEnum):
     SKIPPED = "skipped"
 
 
+class _Limits(NamedTuple):
+    pages: int | None
+    bytes: int | None
+
+
 @dataclass(frozen=True)
 class Plan:
     """What a run is to do. Workers of one run must agree on `description`."""
@@ -43,6 +49,7 @@ class Plan:
     versions: int = 0  # earlier bodies kept of each URL
     allow_same_answer: bool = False
     assets_first: bool = False  # so that little is owed to the pages already read when a limit stops the run
+    shared_limits: _Limits | None = None  # for all of the run's workers together
 
 
 @dataclass(slots=True)
@@ -133,6 +140,25 @@ class Outcome:
     score: int | None = None  # as a sample of its shape
     is_repeat: bool = False  # another URL gave the same bytes, as a counter's image does under ever new names
     screenshot: Copy | None = None  # with `dom`
+
+
+@dataclass
+class _Spent:
+    """What counts towards MAX_PAGES, MAX_BYTES and MAX_TIME."""
+
+    settled: int = 0
+    pages: int = 0
+    files: int = 0
+    bytes: int = 0
+    seconds: float = 0.0
+
+    def add(self, outcome: Outcome) -> None:
+        self.settled += 1
+        self.pages += outcome.links is not None and outcome.content_type in media.HTML
+        if outcome.copy:
+            self.files += 1
+            if outcome.copy.sha256 != outcome.task.sha256:  # what a refresh finds unchanged is not saved again
+                self.bytes += sum(copy.size for copy in (outcome.copy, outcome.dom, outcome.screenshot) if copy)
 
 
 class _Sample(NamedTuple):
@@ -230,6 +256,7 @@ class Supply:
     finished: bool = False
     sessions: list[str] = field(default_factory=list)
     samples: dict[str, dict[str, _Sample]] = field(default_factory=dict)  # of the tasks' shapes, by URL
+    spent: _Spent | None = None  # by the whole run, if its limits are shared
 
 
 class Met(NamedTuple):

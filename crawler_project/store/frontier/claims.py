@@ -1,5 +1,6 @@
 """Taking URLs from the frontier, host by host, so that no host's backlog hides another's work."""
 
+import math
 from collections.abc import Sequence
 from operator import attrgetter
 
@@ -34,7 +35,10 @@ class Claims:
         self._after = names[-1] if len(names) == _HOSTS_AT_ONCE else ""
         return names, whole
 
-    def fill(self, supply: Supply, demand: Demand, hosts: list[str], worker: int, now: float) -> None:
+    def fill(
+        self, supply: Supply, demand: Demand, hosts: list[str], worker: int, now: float, pages: float = math.inf
+    ) -> None:
+        """Takes no more than `pages` URLs, rounded up, other than assets and checks."""
         room = _MOST_HELD - sum(use.waiting for use in demand.hosts.values())
         supply.tasks = {}
         for host in hosts:
@@ -43,8 +47,10 @@ class Claims:
             stock = self._stock(use, connections, len(hosts))
             if room <= 0 or host in demand.closed or not stock or use.waiting > stock // 2:
                 continue
-            tasks = self._select(host, stock - use.waiting, now, assets_only=demand.assets_only)
-            if len(tasks) < stock - use.waiting:
+            count = stock - use.waiting if pages <= 0 else math.ceil(min(stock - use.waiting, pages))
+            tasks = self._select(host, count, now, assets_only=demand.assets_only or pages <= 0)
+            pages -= sum(not task.roles & (ASSET | CHECK) for task in tasks)
+            if len(tasks) < count or pages <= 0:
                 supply.drained.add(host)
             if tasks:
                 supply.tasks[host] = tasks

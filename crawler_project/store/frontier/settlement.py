@@ -8,7 +8,7 @@ from crawler_project.store.frontier import _samples, same_answers, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import RENDERED, Copy, Outcome, State
+from crawler_project.store.records import RENDERED, Copy, Outcome, State, _Spent
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import CHECK
 
@@ -38,6 +38,7 @@ class Settlement:
         self._compares_answers = ledger.run > 1 and not ledger.plan.allow_same_answer
         self.replaced_files: list[str] = []  # to remove once this is committed
         self.answers: set[str] = set()  # that have replaced a saved copy
+        self._spent = _Spent()
         self._stored: set[int] = set()  # the entries whose captures and links are written
 
     def _own(self, outcomes: Sequence[Outcome]) -> list[tuple[Entry, Outcome]]:
@@ -142,6 +143,7 @@ class Settlement:
             entry.location, entry.href = outcome.location, outcome.href or entry.href
         ledger.progress.failed += state in (State.FAILED, State.BROKEN)
         ledger.progress.done += 1
+        self._spent.add(outcome)
         if state == State.REDIRECT:
             self._check_redirect(entry)
         if entry.depth < outcome.task.depth or entry.roles != outcome.task.roles:

@@ -17,12 +17,13 @@ them in one order, before anything else. The holder of the lock adds no URL and 
 another's part 1. It may wait for a claim, but a claim that has locked an entry waits for nothing.
 """
 
+import math
 from collections.abc import Callable, Sequence
 
 from crawler_project.content.extractor import PageFacts
 from crawler_project.store.backends.database import Database, T
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import _memory, _rendered, _samples, leases, runs
+from crawler_project.store.frontier import _limits, _memory, _rendered, _samples, leases, runs
 from crawler_project.store.frontier.claims import WAITING, Claims
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.same_answers import SameAnswers
@@ -118,7 +119,10 @@ class Frontier:
         def claim() -> None:
             supply.tasks = {}
             if leases._hold(db, self.worker):  # else nothing would ever give these URLs back
-                self._claims.fill(supply, demand, hosts, self.worker, now)
+                pages = math.inf
+                if limits := self._plan.shared_limits:
+                    pages, supply.spent = _limits.room(db, self.run, limits, now)
+                self._claims.fill(supply, demand, hosts, self.worker, now, pages)
             shapes = {task.shape for tasks in supply.tasks.values() for task in tasks if task.shape}
             supply.samples = _samples.samples_of(db, shapes)
             if db.shared:  # read last: a URL just claimed may be in scope only through another worker's move
@@ -208,6 +212,7 @@ class Frontier:
             self._give_up(host, state, refusal, ledger.progress)
         unwanted = self._same_answers.undo(settlement.answers, ledger.progress, self.run)
         runs.count(self.db, self.run, ledger.progress)
+        _limits.record(self.db, self.run, settlement._spent)
         return self._unused(settlement.replaced_files + unwanted, batch) if unwanted else settlement.replaced_files
 
     def _unused(self, paths: list[str], batch: Batch) -> list[str]:
