@@ -22,7 +22,7 @@ from crawler_project.store.records import Batch, Copy, Demand, HostUse, Offer, O
 from crawler_project.web.roles import PAGE
 from tests.support.postgres import Postgres
 
-_HOSTS, _PAGES, _NEW_LINKS, _KNOWN_LINKS = 50, 4000, 20, 10
+_HOSTS, _PAGES, _NEW_LINKS, _KNOWN_LINKS = 50, 2000, 20, 10
 _HEADERS = '[["Content-Type","text/html"],["Date","Mon, 05 Jan 2026 10:00:00 GMT"],["Etag","\\"5f3c-61a2b\\""]]'
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from benchmarks import frontier, sites
+from benchmarks import ceiling, frontier, sites
 from benchmarks.generated import generated
 from benchmarks.measure import check, ours, scratch, start
 from crawler_project.store.readers.catalogue import Catalogue
@@ -34,6 +34,8 @@ def main() -> None:
                 _crawl(workers, seeds, server.url)
         print("the frontier alone, 500,000 URLs")
         frontier.run(500_000, server.url)
+        print("the part of a batch that runs alone")
+        ceiling.run(server.url)
     finally:
         server.remove()
 
