@@ -4,12 +4,14 @@ import gc
 import os
 import sys
 
+from crawler_project._system import console
 from crawler_project.commands import _short_form
 from crawler_project.errors import BadSetting
 from crawler_project.version import __version__
 
 
 def main() -> None:
+    console.prepare()
     os.environ["SCRAPY_SETTINGS_MODULE"] = "crawler_project.settings"
     sys.path.append(os.getcwd())  # for a plug-in that lies in this folder, as in a checkout
     sys.argv[0], args = "sitecrawl", sys.argv[1:]  # the commands that we suggest begin with it

@@ -1,4 +1,5 @@
 import gc
+import io
 import os
 import signal
 import tempfile
@@ -12,6 +13,7 @@ from tests.support.needs import need
 from tests.support.postgres import Postgres, find_programs
 from tests.support.released import unpack_release
 from tests.support.server import Site
+from tests.support.system import WINDOWS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -25,8 +27,10 @@ def pytest_configure():
     # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+    if WINDOWS:  # The tests' files are UTF-8. The commands that they start keep the system's encoding.
+        io.text_encoding = lambda encoding, stacklevel=2: encoding or "utf-8"
     # A crawl waits until its files are on the disk, and no test can tell a disk from memory.
-    if "TMPDIR" not in os.environ and os.access(MEMORY_DISK, os.W_OK):
+    if not WINDOWS and "TMPDIR" not in os.environ and os.access(MEMORY_DISK, os.W_OK):
         disk = os.statvfs(MEMORY_DISK)
         if disk.f_bavail * disk.f_frsize > ROOM and not disk.f_flag & os.ST_NOEXEC:
             tempfile.tempdir = os.environ["TMPDIR"] = MEMORY_DISK

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import logging
 import re
-import resource
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ import pytest
 
 import crawler_project
 from crawler_project import open_crawl
+from crawler_project._system.processes import most_files
 from crawler_project.errors import CrawlError
 from tests.support.crawler import ROOT, Process, wait_until
 from tests.support.server import Reply, page, redirect, tree
@@ -28,7 +28,7 @@ PAGES = {
 
 def surroundings():
     handlers = signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM), logging.root.handlers[:]
-    return handlers, gc.isenabled(), gc.get_threshold(), resource.getrlimit(resource.RLIMIT_NOFILE)
+    return handlers, gc.isenabled(), gc.get_threshold(), most_files()
 
 
 def test_it_crawls_again_and_again_from_anywhere_and_leaves_the_caller_alone(tmp_path, serve):

@@ -1,7 +1,6 @@
 """One bad input, one full disk or one busy database is told of, and harms nothing else."""
 
 import csv
-import resource
 import secrets
 import signal
 import sqlite3
@@ -12,8 +11,9 @@ import pytest
 
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, image, page, redirect, text, tree
+from tests.support.system import limited, not_on_windows
 
-CAPPED = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))}
+CAPPED = limited("RLIMIT_DATA", 2 << 30)
 
 
 def test_absurd_urls_cost_only_themselves(any_crawl, serve):
@@ -42,12 +42,14 @@ def test_huge_files_are_read_plainly_by_name(crawl, serve):
     assert len(list(crawl.work.glob("md/*/*.md"))) == 2
 
 
+@not_on_windows("there is no /dev/full")
 @pytest.mark.parametrize("pages", [1, 200])
 def test_a_feed_that_cannot_be_written_fails_the_crawl_in_one_line(crawl, serve, pages):
     log = crawl(serve(tree(pages)), "-o", "/dev/full:jsonlines", status=1).log
     assert "Cannot write the feed: No space left" in log and "Finished" not in log
 
 
+@not_on_windows("there is no SIGHUP")
 def test_a_hang_up_stops_the_crawl_as_sigterm_does(crawl, serve):
     site = serve(tree(2000), delay=0.05)
     process = crawl.start(site, popen={"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)})

@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -15,6 +14,7 @@ from tests.support.browser import _OFFLINE, need_chromium
 from tests.support.crawler import Process, wait_until
 from tests.support.needs import need
 from tests.support.server import Reply, page, redirect, text
+from tests.support.system import words_of
 
 PASSWORD = "a word&更多"
 SEND = """async function send() {
@@ -166,7 +166,7 @@ def test_a_person_signs_in_and_closes_the_window(crawl, serve, screen):
     screen("type", "ann\ttyped\n")
     wait_until(lambda: app.site.hits_on("/api/"))
     screen("sleep", "2", "key", "ctrl+w")
-    line = shlex.split(login.finish().out.splitlines()[-1])
+    line = words_of(login.finish().out.splitlines()[-1])
     assert line == ["sitecrawl", app.site.url(), "-s", "COOKIES_FILE=my.json", "--render"]
     assert (crawl.work / "my.json").stat().st_mode & 0o777 == 0o600
     again = [sys.executable, "-m", "crawler_project", *line[1:], "--dir", "out"]

@@ -1,6 +1,5 @@
 """Disks fill up and servers go away."""
 
-import resource
 import time
 
 import pytest
@@ -8,15 +7,17 @@ import pytest
 from tests.support.crawler import wait_until
 from tests.support.postgres import free_port
 from tests.support.server import Reply, page, tree
+from tests.support.system import limited, not_on_windows
 
 
 @pytest.mark.parametrize(
     ("what", "room"),
     [("a file", 20_000_000), ("the catalogue", 400_000), ("its first run", 200_000), ("its schema", 50_000)],
 )
+@not_on_windows("a process cannot be given a limit on the size of its files")
 def test_a_full_disk_stops_the_crawl_and_it_resumes(crawl, serve, what, room):
     site = serve(tree(600) | ({"/p9.html": "x" * 30_000_000} if what == "a file" else {}))
-    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))}
+    limit = limited("RLIMIT_FSIZE", room)
     last_line = crawl(site, popen=limit, status=1).log.splitlines()[-1]
     assert "Cannot" in last_line and "resumes" in last_line
     assert not list(crawl.folder.rglob("*.part"))

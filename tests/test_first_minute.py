@@ -1,6 +1,5 @@
 """`sitecrawl URL`, and the commands that follow it, with no manual at hand."""
 
-import shlex
 import sys
 
 import pytest
@@ -9,6 +8,7 @@ from crawler_project.commands._short_form import as_crawl, names_a_command
 from crawler_project.errors import BadSetting
 from tests.support.crawler import Process
 from tests.support.server import page
+from tests.support.system import words_of
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def sitecrawl(crawl):
 def test_from_nothing_to_the_links_to_mend(sitecrawl, crawl, serve):
     site, other = serve({"/": page("/lost", title="Kettles")}), serve({"/": "other"}, "127.0.0.2")
     folder, log = f"127.0.0.1@{site.port}", sitecrawl(site.url(), "--check-links").log
-    suggested = shlex.split(log.partition("Next:")[2].splitlines()[0])
+    suggested = words_of(log.partition("Next:")[2].splitlines()[0])
     assert suggested == ["sitecrawl", "report", "--dir", folder] and "holds a crawl" not in log
     assert f"404  {site.url('/lost')}  on /" in sitecrawl("report", "--quick").out
     (crawl.work / "second").mkdir()

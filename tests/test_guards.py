@@ -17,6 +17,7 @@ import trustme
 from crawler_project.net.addresses import is_private
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, image, page, redirect, text
+from tests.support.system import not_on_windows
 
 
 @pytest.fixture
@@ -115,6 +116,7 @@ def test_each_limit_refuses_one_url_and_the_crawl_goes_on(crawl, serve):
     assert crawl.saved(site) == {"/", "/many"}
 
 
+@not_on_windows("os.wait4, which measures the memory, is missing")
 def test_a_gigabyte_of_gzipped_spaces_is_refused_in_little_memory(crawl, serve):
     packer = zlib.compressobj(9, wbits=31)
     block = packer.compress(b" " * 2**20) + packer.flush(zlib.Z_FULL_FLUSH)

@@ -8,6 +8,7 @@ from crawler_project import open_crawl
 from crawler_project.web._html import MAX_ATTRIBUTES, TOO_DEEP, parse
 from crawler_project.web.selectors import parse_page, parse_tree
 from tests.support.server import page
+from tests.support.system import KILLED_STATUS
 
 
 def crowd(form="a{}=1 "):
@@ -57,5 +58,5 @@ def test_the_crawl_goes_on_while_a_selector_runs_wild(crawl, serve):
 
     site = serve({"/": page("/next", extra=f"<b>{'a' * 100}</b>"), "/next": page("/last"), "/last": stop})
     process = crawl.start(site, EXTRACT={"never": "//b[re:test(., '(a*)*b')]"})
-    process.finish(-9)
+    process.finish(KILLED_STATUS)
     assert "/last" in site.asked()

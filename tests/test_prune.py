@@ -9,6 +9,7 @@ from crawler_project import open_crawl
 from tests.support.crawler import Process, wait_until
 from tests.support.released import COMMITS, unpack_release
 from tests.support.server import Reply, image, page, redirect, text
+from tests.support.system import KILLED_STATUS
 
 KILLED = """
 import os, sys
@@ -129,7 +130,7 @@ def test_a_kill_at_any_step_loses_nothing_that_is_recorded(any_crawl, serve):
     crawl, site = any_crawl, nights(any_crawl, serve, 2)
     for step in ("_remove_rows", "_delete", "_remove_listed"):
         line = [sys.executable, "-c", KILLED, crawl.folder, crawl.database_url or "", step]
-        Process(line, env=crawl.environment).finish(-9)
+        Process(line, env=crawl.environment).finish(KILLED_STATUS)
         assert recorded(crawl) <= set(on_disk(crawl))
     site.pages |= night(1)  # saves again what is listed for removal
     crawl(site, SITEMAPS=False)
@@ -139,7 +140,7 @@ def test_a_kill_at_any_step_loses_nothing_that_is_recorded(any_crawl, serve):
 
 def test_the_next_crawl_clears_what_a_kill_left(crawl, serve):
     site = nights(crawl, serve, 2)
-    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_delete"], env=crawl.environment).finish(-9)
+    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_delete"], env=crawl.environment).finish(KILLED_STATUS)
     assert recorded(crawl) < set(on_disk(crawl))
     crawl(site, SITEMAPS=False)
     assert recorded(crawl) == set(on_disk(crawl))
@@ -147,7 +148,7 @@ def test_the_next_crawl_clears_what_a_kill_left(crawl, serve):
 
 def test_the_next_prune_clears_what_a_kill_left(crawl, serve):
     nights(crawl, serve, 2)
-    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_delete"], env=crawl.environment).finish(-9)
+    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_delete"], env=crawl.environment).finish(KILLED_STATUS)
     assert recorded(crawl) < set(on_disk(crawl))
     assert crawl.command("prune").out.startswith("Removed leftover files: ")
     assert recorded(crawl) == set(on_disk(crawl))

@@ -1,12 +1,12 @@
 """Bodies that are read in other processes, and those that need not be read again."""
 
 import json
-import os
-import signal
-from pathlib import Path
+
+import psutil
 
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, page
+from tests.support.system import KILLED_STATUS
 
 FILLER = "<p>" + "words " * 20_000
 
@@ -17,9 +17,7 @@ def links_of(crawl):
 
 
 def scanners(process):
-    return [
-        int(pid) for path in Path(f"/proc/{process.pid}/task").glob("*/children") for pid in path.read_text().split()
-    ]
+    return [child for child in psutil.Process(process.pid).children() if "python" in child.name().lower()]
 
 
 def test_stray_end_tags_cost_no_link(crawl, serve):
@@ -31,8 +29,8 @@ def test_stray_end_tags_cost_no_link(crawl, serve):
 
 def test_a_killed_scanner_is_replaced_and_none_outlives_the_crawl(crawl, serve):
     def kill_the_scanner(hit):
-        for pid in wait_until(lambda: scanners(process)):
-            os.kill(pid, signal.SIGKILL)
+        for scanner in wait_until(lambda: scanners(process)):
+            scanner.kill()
         return page("/last", extra=FILLER)
 
     def kill_the_crawl(hit):
@@ -42,12 +40,12 @@ def test_a_killed_scanner_is_replaced_and_none_outlives_the_crawl(crawl, serve):
 
     left, site = [], serve({"/": page("/next", extra=FILLER), "/next": kill_the_scanner, "/last": kill_the_crawl})
     process = crawl.start(site)
-    process.finish(-signal.SIGKILL)
+    process.finish(KILLED_STATUS)
 
-    def is_gone(pid):
+    def is_gone(scanner):
         try:
-            return ") Z " in Path(f"/proc/{pid}/stat").read_text()
-        except OSError:
+            return scanner.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
             return True
 
     assert left and wait_until(lambda: all(map(is_gone, left)))

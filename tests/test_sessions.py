@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import pty
 import re
 import select
 import subprocess
@@ -16,6 +15,7 @@ from crawler_project.content._sign_in import submission
 from tests.support.browser import need_chromium
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, image, page, redirect, text
+from tests.support.system import not_on_windows
 
 PASSWORD, PAGES = "a word&more", 12
 FORM = (
@@ -187,10 +187,11 @@ def test_the_password_goes_to_no_other_site(crawl, serve, way):
     assert not any(hit.body or "word" in hit.path for hit in other.hits)
 
 
+@not_on_windows("there are no pseudo-terminals")
 def test_the_password_is_asked_for_on_a_terminal_and_named_elsewhere(crawl, serve):
     club = Club(serve)
     assert crawl(club.site, status=2, **club.form | {"LOGIN_PASS": None}).log.startswith("LOGIN_PASS: give")
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     given = {"SEEDS": club.site.url(), "OUTPUT_DIR": crawl.folder, "DOWNLOAD_DELAY": 0} | club.form | {"LOGIN_PASS": ""}
     line = [sys.executable, "-m", "scrapy", "crawl", "site", *(f"-s{name}={value}" for name, value in given.items())]
     streams = {"stdin": theirs, "stderr": subprocess.PIPE, "start_new_session": True}

@@ -1,11 +1,11 @@
 """A site's folders and languages in the report, and the folders that a crawl's scope leaves out."""
 
 import re
-import shlex
 
 from crawler_project.report.folders import FolderTree
 from tests.support.browser import chromium
 from tests.support.server import Reply, page
+from tests.support.system import words_of
 
 
 def test_the_tree_of_folders_and_the_languages(crawl, serve):
@@ -50,5 +50,5 @@ def test_the_summary_names_the_folders_outside_the_scope_and_its_setting_admits_
     site = serve({"/docs/v2/": page(*outside, *(f"http://other.test/{n}" for n in range(9))), "*": "page"})
     log, host = crawl(site.url("/docs/v2/"), SITEMAPS=False).log, f"{site.host}:{site.port}"
     assert f"Most often outside the scope: {host}/docs/v1/ (4), {host}/博客/ (2)\n" in log
-    assert "Most often" not in crawl(None, *shlex.split(re.search("add: (.*)", log)[1])).log
+    assert "Most often" not in crawl(None, *words_of(re.search("add: (.*)", log)[1])).log
     assert crawl.saved(site) == {"/docs/v2/", *outside}

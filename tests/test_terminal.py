@@ -2,16 +2,17 @@
 
 import contextlib
 import os
-import pty
 import subprocess
 import sys
 
 from tests.support.server import Reply, page, tree
+from tests.support.system import not_on_windows
 
 
+@not_on_windows("there are no pseudo-terminals")
 def test_a_terminal_gets_the_scope_a_live_bar_and_a_summary(crawl, serve):
     site = serve(tree(30) | {"/p29.html": page("/\x1b]0;title\x07")}, delay=0.1)
-    screen, device = pty.openpty()
+    screen, device = os.openpty()
     line = [sys.executable, "-m", "scrapy", "crawl", "site", "-s", f"SEEDS={site.url()}", "-s", "DOWNLOAD_DELAY=0"]
     environment = crawl.environment | {"TERM": "xterm", "COLUMNS": "100"}
     shown = b""

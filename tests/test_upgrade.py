@@ -11,6 +11,7 @@ from crawler_project import open_crawl
 from tests.support.crawler import Process, wait_until
 from tests.support.released import COMMITS, unpack_release
 from tests.support.server import Reply, image, page, redirect, tree
+from tests.support.system import KILLED_STATUS
 
 KILLED_IN_THE_UPGRADE = """
 import os, sys
@@ -81,7 +82,7 @@ def test_a_finished_crawl_reads_the_same_before_and_after_and_a_kill_harms_nothi
     assert bool(before["report"]["missing_descriptions"]) == (number > 1)  # format 1 has no descriptions on record
     assert before["report"]["broken"][0]["referrers"] == [site.url()]
 
-    assert upgrade_alone(any_crawl, KILLED_IN_THE_UPGRADE) == -9
+    assert upgrade_alone(any_crawl, KILLED_IN_THE_UPGRADE) == KILLED_STATUS
     assert format_of(any_crawl) == number and readings(any_crawl, site) == before
     assert upgrade_alone(any_crawl, KILLED_IN_THE_UPGRADE.replace("upgrade._rewrite =", "_ =")) == 0
     assert format_of(any_crawl) == 3 and readings(any_crawl, site) == before

@@ -1,7 +1,6 @@
 """Other views of a page are left out, and no real page with them."""
 
 import re
-import shlex
 
 import pytest
 
@@ -9,6 +8,7 @@ from crawler_project.web._applications import applications
 from crawler_project.web._shapes import Shapes
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, image, page, redirect, text
+from tests.support.system import words_of
 
 NOINDEX = "<meta name=robots content=noindex>"
 STORIES = 60
@@ -238,7 +238,7 @@ def test_a_folder_listing_is_not_sorted_in_every_way(crawl, serve):
 def test_a_long_queue_is_named_with_an_exclusion_that_works(crawl, serve):
     site = serve({"/": page(*(f"/t/{n}?colour=red" for n in range(200)), *(f"/p{n}x" for n in range(9))), "*": "text"})
     log = crawl(site, MAX_PAGES=2, EXCLUDE_PATTERNS="never").log
-    (setting,) = shlex.split(re.search("If you do not need these, add: -s (.*)", log)[1])
+    (setting,) = words_of(re.search("If you do not need these, add: -s (.*)", log)[1])
     assert "colour=red" in log and "never" in setting
     crawl(site, "-s", setting)
     assert {f"/p{n}x" for n in range(9)} <= crawl.saved(site) and len(site.asked()) <= 11

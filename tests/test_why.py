@@ -1,12 +1,11 @@
 """`scrapy why`: the rule, the setting that would admit a URL, and the path from a seed."""
 
-import shlex
-
 import pytest
 
 from crawler_project.report.why import Why
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, page, redirect, text
+from tests.support.system import words_of
 
 SETTINGS = {"MAX_DEPTH": 2, "EXCLUDE_PREFIXES": "/d/no/ /d/never/", "EXCLUDE_PATTERNS": "sort="}
 PAGES = {
@@ -42,7 +41,7 @@ def test_the_remedies_admit_the_urls(crawl, serve):
     site = serve(PAGES)
     crawl(site.url("/d/"), **SETTINGS)
     with crawl.catalogue() as catalogue:
-        remedies = [word for path in REFUSED for word in shlex.split(Why(catalogue).answer(path)["remedy"])]
+        remedies = [word for path in REFUSED for word in words_of(Why(catalogue).answer(path)["remedy"])]
     crawl(site.url("/d/"), *remedies)
     assert crawl.saved(site) >= set(REFUSED)
 

@@ -1,6 +1,5 @@
 """Many hosts, of which some hang."""
 
-import resource
 import threading
 
 from scrapy import Request
@@ -11,6 +10,7 @@ from crawler_project.net.hosts import Hosts
 from crawler_project.run.requests import unrecorded_task
 from tests.support.crawler import wait_until
 from tests.support.server import page, tree
+from tests.support.system import limited
 
 
 def test_hosts_that_hang_give_up_their_places(crawl, serve):
@@ -42,7 +42,7 @@ def test_a_slow_host_never_has_more_than_the_limit_of_the_whole_crawl(crawl, ser
 def test_idle_connections_stay_within_the_limit_on_open_files(crawl, serve):
     sites = [serve({"/": "a page"}) for _ in range(150)]
     seeds = [site.url() for site in sites]
-    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))}
+    limit = limited("RLIMIT_NOFILE", 128)
     crawl.start(" ".join(seeds), popen=limit, CONCURRENT_REQUESTS=8, SITEMAPS=False, RETRY_TIMES=0).finish()
     assert crawl.saved() == set(seeds)
 

@@ -2,12 +2,12 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from crawler_project._system.files import temporary_folder
 from crawler_project.api.crawling import Done, _crawl
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.store.last_settings import read_last
@@ -47,7 +47,7 @@ def audit(
     given = _with_config({name.upper(): value for name, value in settings.items()})
     given |= {"CHECK_LINKS": True} if check_links else {}
     with ExitStack() as stack:
-        kept = given.get("OUTPUT_DIR") or stack.enter_context(tempfile.TemporaryDirectory(prefix="sitecrawl-"))
+        kept = given.get("OUTPUT_DIR") or stack.enter_context(temporary_folder())
         folder = given["OUTPUT_DIR"] = Path(kept).expanduser()
         page = OutputFile(Path(html).expanduser(), folder, is_report) if html else None
         log = OutputFile(Path(sarif).expanduser(), folder, is_sarif) if sarif else None

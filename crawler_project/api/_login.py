@@ -3,15 +3,14 @@
 import asyncio
 import json
 import os
-import select
 import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from crawler_project._system import console, files, loop, processes
 from crawler_project.errors import BadSetting, CrawlError, cannot_write
 from crawler_project.web import urls
 
@@ -43,15 +42,16 @@ def sign_in_by_hand(url: str, save: str | os.PathLike[str] | None, program: str 
     if path.exists() and not path.is_file():
         raise BadSetting(f"{path} is not a file. Name a file to save the session in.")
     try:
-        # It is made first, so that nobody signs in in vain. Only its owner can read a temporary file.
+        # It is made first, so that nobody signs in in vain.
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".sitecrawl-") as scratch:
             left = _wait_for_the_person(url, program)
             origins = _origins(left)
             if not (left.cookies or origins):
                 raise CrawlError("Nothing was saved: the site left no cookie and no storage. Sign in before you close.")
-            with tempfile.NamedTemporaryFile("w", dir=scratch, delete=False) as file:
+            with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=scratch, delete=False) as file:
+                files.make_private(file.name)
                 json.dump({"cookies": left.cookies, "origins": origins}, file, indent=2)
-            os.replace(file.name, path)
+            files.replace(file.name, path)
     except OSError as error:
         raise cannot_write(path, error) from None
     origin = urls.origin_of(urls.without_userinfo(left.url))
@@ -75,21 +75,19 @@ def _wait_for_the_person(url: str, program: str | None) -> "Left":
         print("Sign in in the browser. Then close its window, or press Enter here.", file=sys.stderr, flush=True)
 
     async def until_interrupted() -> "Left":
-        watching = asyncio.create_task(watch(url, program, invite, _has_pressed_enter))
+        watching = asyncio.create_task(watch(url, program, invite, console.has_pressed_enter))
         while not (watching.done() or interrupted.is_set()):
             await asyncio.wait([watching], timeout=0.1)
         watching.cancel()
         return await watching
 
+    def run() -> "Left":
+        with asyncio.Runner(loop_factory=loop.new_loop) as runner:
+            return runner.run(until_interrupted())
+
     interrupted = threading.Event()
     with ThreadPoolExecutor(1) as thread:
         try:
-            return thread.submit(asyncio.run, until_interrupted()).result()
+            return processes.result_of(thread.submit(run))
         finally:
             interrupted.set()
-
-
-def _has_pressed_enter() -> bool:
-    with suppress(OSError, ValueError, TypeError):  # there is no input, or none that can be watched
-        return bool(select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline())
-    return False

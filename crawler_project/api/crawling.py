@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crawler_project._system import processes
 from crawler_project.errors import BadSetting
 
 
@@ -40,7 +41,7 @@ def _crawl(given: dict[str, Any], *, tell: bool = True, direct: str | None = Non
     with tempfile.TemporaryDirectory(prefix="sitecrawl-") as scratch:
         answer = Path(scratch, "answer")
         status = _run({name: _pickled(name, value) for name, value in given.items()}, answer, tell, direct)
-        folder, lines = json.loads(answer.read_text()) if answer.exists() else (None, ["The crawl was killed."])
+        folder, lines = json.loads(answer.read_bytes()) if answer.exists() else (None, ["The crawl was killed."])
     if status == BadSetting.status:
         raise BadSetting(lines[0])
     return Done(status, folder and Path(folder), "\n".join(lines))
@@ -59,14 +60,14 @@ def _run(settings: dict[str, bytes], answer: Path, tell: bool, direct: str | Non
     if direct and (others := os.environ.get("no_proxy", os.environ.get("NO_PROXY"))) != "*":
         environment["no_proxy"] = ",".join(filter(None, [direct, others]))
     # Through a pipe, secrets stay out of the process list; and when it closes, the crawl knows that we are gone.
-    with subprocess.Popen(line, stdin=subprocess.PIPE, env=environment, start_new_session=True) as child:
+    with subprocess.Popen(line, stdin=subprocess.PIPE, env=environment, **processes.APART) as child:
         assert child.stdin
         try:
-            with suppress(BrokenPipeError):
+            with suppress(OSError):  # it has ended already
                 pickle.dump(settings, child.stdin)
                 child.stdin.flush()
-            return child.wait()
+            return processes.status_of(child)
         except BaseException:
-            child.terminate()
-            child.wait()
+            processes.ask_to_stop(child)
+            processes.status_of(child)
             raise

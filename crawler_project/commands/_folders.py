@@ -2,10 +2,10 @@
 
 import argparse
 import os
-import shlex
 import sys
 from pathlib import Path
 
+from crawler_project._system import console
 from crawler_project.errors import BadSetting
 from crawler_project.web.text import printable
 
@@ -43,4 +43,4 @@ def holds_a_crawl(folder: Path) -> bool:
 
 def _choices(folders: list[Path]) -> str:
     more = f", and {len(folders) - _NAMED:,} more" if folders[_NAMED:] else ""
-    return printable(", ".join(f"--dir {shlex.quote(str(folder))}" for folder in folders[:_NAMED])) + more
+    return printable(", ".join(f"--dir {console.quote(str(folder))}" for folder in folders[:_NAMED])) + more

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.commands import ScrapyCommand
 
+from crawler_project._system.console import is_closed_pipe, prepare
 from crawler_project.commands._folders import add_dir_option, crawl_here
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export import FORMS
@@ -69,6 +70,7 @@ class ReadingCommand(ScrapyCommand):
         return args
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        prepare()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
         try:
@@ -80,10 +82,11 @@ class ReadingCommand(ScrapyCommand):
             self._fail(str(error), error.status)
         except KeyboardInterrupt:
             self._fail("Interrupted.", 130)
-        except BrokenPipeError:
-            discard_output()
         except OSError as error:
-            self._fail(f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.", 1)
+            if is_closed_pipe(error):
+                discard_output()
+            else:
+                self._fail(f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.", 1)
 
     def _locate(self) -> None:
         from crawler_project.config import values

@@ -8,6 +8,7 @@ from contextlib import suppress
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
+from crawler_project._system import console
 from crawler_project.commands._folders import add_dir_option
 from crawler_project.errors import BadSetting, CrawlError
 
@@ -36,6 +37,7 @@ class Command(crawl.Command):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
+        console.prepare()
         try:
             if args == ["site"]:
                 gc.disable()  # imports make no garbage; `run` turns it on again

@@ -1,10 +1,10 @@
 """`scrapy login`: a browser in which to sign in by hand, and then a file for COOKIES_FILE."""
 
 import argparse
-import shlex
 
 from scrapy.commands import ScrapyCommand
 
+from crawler_project._system import console
 from crawler_project.commands._reading import ReadingCommand
 
 
@@ -42,4 +42,4 @@ class Command(ReadingCommand):
         saved = sign_in_by_hand(url, opts.save, self.settings.get("RENDER_BROWSER"))
         line = ["sitecrawl", saved.site, "-s", f"COOKIES_FILE={saved.path}", *["--render"] * saved.has_storage]
         print(f"Saved the session in {saved.path}. Keep it as secret as a password. To copy the site, run:")
-        print(f"  {shlex.join(line)}")
+        print(f"  {' '.join(map(console.quote, line))}")

@@ -4,6 +4,7 @@ import argparse
 import signal
 import sys
 
+from crawler_project._system import console
 from crawler_project.commands._reading import ReadingCommand
 from crawler_project.errors import BadSetting
 
@@ -30,7 +31,7 @@ class Command(ReadingCommand):
         folders = [given.partition("=")[2] for given in opts.set if given.startswith("OUTPUT_DIR=")]
         if not all(folders):
             raise BadSetting("--dir is empty. Name the crawl's folder.")
-        if sys.stdin.isatty():
+        if console.is_terminal(sys.stdin):
             print("This command is for an assistant to start; see sitecrawl mcp -h. Ctrl-C ends it.", file=sys.stderr)
         # There is nothing to save, and the SDK would wait for one more line of input.
         signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -11,6 +11,8 @@ from urllib.parse import urljoin
 from scrapy.commands import shell
 from scrapy.settings import SETTINGS_PRIORITIES
 
+from crawler_project._system.console import is_closed_pipe, prepare
+from crawler_project._system.files import temporary_folder
 from crawler_project.commands._folders import holds_a_crawl
 from crawler_project.commands._reading import discard_output
 from crawler_project.errors import BadSetting, CrawlError
@@ -97,7 +99,6 @@ class Command(shell.Command):
 
     def _rendered(self, url: str) -> bytes | None:
         """The browser needs a crawl's door, so this is a crawl of the one page, into a folder that does not last."""
-        from tempfile import TemporaryDirectory
 
         from crawler_project.api import crawl, open_crawl
 
@@ -110,7 +111,7 @@ class Command(shell.Command):
             "LOG_ENABLED": False,
         }
         given = {name: dict(value) if isinstance(value, Mapping) else value for name, value in self._given.items()}
-        with TemporaryDirectory(prefix="sitecrawl-") as folder:
+        with temporary_folder() as folder:
             done = crawl(url, **given | _WRITES_NOTHING | alone | {"OUTPUT_DIR": folder, "CONFIG": "", "FEEDS": {}})
             if done.status == 1:
                 raise CrawlError(done.summary)
@@ -126,11 +127,12 @@ class Command(shell.Command):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.web.text import printable
 
+        prepare()
         try:
             super().run(args, opts)
-        except BrokenPipeError:
-            discard_output()
         except Exception as error:  # of the first fetch, or of the code after -c
+            if isinstance(error, OSError) and is_closed_pipe(error):
+                return discard_output()
             kind = "" if isinstance(error, CrawlError) else f"{type(error).__name__}: "
             print(printable(f"{kind}{error}"), file=sys.stderr)
             self.exitcode = 1

@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+from crawler_project._system import console
 from crawler_project.config import addresses, values
 from crawler_project.errors import BadSetting
 from crawler_project.web import urls
@@ -35,7 +36,7 @@ def password(url: str | None, user: str | None, given: str | None) -> str | None
         return None
     if not user:
         raise BadSetting("LOGIN_USER: give the name to sign in with. To sign in by hand, use `sitecrawl login URL`.")
-    if not (found := given or os.environ.get("LOGIN_PASS")) and sys.stdin and sys.stdin.isatty():
+    if not (found := given or os.environ.get("LOGIN_PASS")) and sys.stdin and console.is_terminal(sys.stdin):
         with suppress(EOFError):
             found = getpass.getpass(printable(f"Password for {user} at {urls.host_of(url)}:") + " ")
     if not found:

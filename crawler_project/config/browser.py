@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from crawler_project._system import browsers
 from crawler_project.config import values
 from crawler_project.errors import BadSetting, missing_extra
 
@@ -18,7 +19,6 @@ _PROGRAMS = (
     "google-chrome-stable",
     "chrome",
 )
-_PLAYWRIGHTS = ("~/.cache/ms-playwright", "~/Library/Caches/ms-playwright", "~/AppData/Local/ms-playwright")
 
 
 def mode(value: Any) -> str:
@@ -52,8 +52,10 @@ def find(given: str | None, *, _visible: bool = False) -> str | None:
     found = next(filter(None, map(shutil.which, [os.path.expanduser(given)] if given else programs)), None)
     if given and not found:
         raise BadSetting(f"RENDER_BROWSER: {values.shown(given)} is not a program.")
-    folders = [named] if (named := os.environ.get("PLAYWRIGHT_BROWSERS_PATH")) else _PLAYWRIGHTS
-    if not (found or named == "0" or any(any(Path(folder).expanduser().glob("chromium*")) for folder in folders)):
+    folders = [named] if (named := os.environ.get("PLAYWRIGHT_BROWSERS_PATH")) else browsers.PLAYWRIGHTS
+    if found or named == "0" or any(any(Path(folder).expanduser().glob("chromium*")) for folder in folders):
+        return found
+    if not (found := browsers.installed()):
         raise BadSetting(
             f"{feature} needs Chromium: install your system's, run `playwright install chromium`, "
             "or set RENDER_BROWSER."

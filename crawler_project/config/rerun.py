@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from typing import Any
 from scrapy.settings import BaseSettings
 
 from crawler_project import settings as defaults
+from crawler_project._system import console
 from crawler_project.config import options, values
 from crawler_project.config.options import Options
 from crawler_project.config.sources import REMEMBERED, gather, given_settings, is_given, parsed
@@ -125,4 +125,4 @@ def _argument(name: str, value: Any) -> str:
     if name == "SEEDS":
         value = " ".join(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return printable(f"{name}={shlex.quote(text[:_LONGEST_SHOWN] + '…' * (len(text) > _LONGEST_SHOWN))}")
+    return printable(f"{name}={console.quote(text[:_LONGEST_SHOWN] + '…' * (len(text) > _LONGEST_SHOWN))}")

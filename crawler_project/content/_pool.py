@@ -6,7 +6,6 @@ loop more for each job than a small page's scan.
 """
 
 import asyncio
-import os
 import pickle
 import socket
 import threading
@@ -18,13 +17,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from crawler_project._system.processes import CORES, result_of
 from crawler_project.content import _worker
 from crawler_project.content._worker import LENGTH, Failed, framed
 
 Key = TypeVar("Key")
 T = TypeVar("T")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _TICK = 0.1  # seconds between looks at a process that has work
 _MOST_PROCESSES = 8  # one process takes the results, and cannot keep up with more
 _FEW_JOBS = 20  # fewer are done sooner than a process starts
@@ -245,10 +244,10 @@ class Pool:
                 waiting.append((job, self._submit(work, job)))
                 while waiting and (waiting[0][1].done() or self._is_enough([job.size for job, _ in waiting])):
                     first, future = waiting.popleft()
-                    yield first.key, future.result()
+                    yield first.key, result_of(future)
             while waiting:
                 first, future = waiting.popleft()
-                yield first.key, future.result()
+                yield first.key, result_of(future)
         finally:
             for _, future in waiting:
                 future.cancel()

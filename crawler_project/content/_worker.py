@@ -1,4 +1,4 @@
-"""A process of the pool, and all about it that differs by system. It imports little, so that it starts soon.
+"""A process of the pool. It imports little, so that it starts soon.
 
 Each message on its socket is a pickle after its length. First come the arguments that all jobs share, and the
 process answers when it is ready. Then each job gets an answer.
@@ -12,10 +12,10 @@ import socket
 import struct
 import subprocess
 import sys
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, NamedTuple
+
+from crawler_project._system import processes
 
 LENGTH = struct.Struct("<Q")
 MEMORY = 1_800_000_000  # bytes for one process
@@ -39,30 +39,7 @@ def start(channel: socket.socket) -> subprocess.Popen[bytes]:
     home, paths = os.path.abspath(f"{__file__}/../../.."), list(map(os.path.abspath, sys.path))
     paths = paths if home in paths else [home, *paths]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths), "OPENBLAS_NUM_THREADS": "1"}
-    line = [sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(channel.fileno())]
-    streams: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    if sys.platform != "win32":
-        return subprocess.Popen(line, env=environment, pass_fds=[channel.fileno()], start_new_session=True, **streams)
-    # A virtual environment's python.exe only launches the real one, whose process id is needed here.
-    line[0], environment["__PYVENV_LAUNCHER__"] = sys._base_executable, sys.executable
-    process = subprocess.Popen(line, 0, env=environment, creationflags=subprocess.CREATE_NO_WINDOW, **streams)
-    process.stdin.write(framed(channel.share(process.pid)))
-    return process
-
-
-def _take_over() -> socket.socket:
-    if sys.platform == "win32":
-        return socket.fromshare(_receive(sys.stdin.buffer))
-    import resource
-
-    with suppress(ValueError, OSError):  # Linux then refuses more at once; elsewhere the parent soon notices
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-    return socket.socket(fileno=int(sys.argv[1]))
-
-
-def _end_with_parent(pipe: int) -> None:
-    os.read(pipe, 1)
-    os._exit(1)
+    return processes.start_with_socket(["-P", "-c", f"from {__name__} import main; main()"], environment, channel)
 
 
 def _receive(stream: Any) -> Any:
@@ -77,9 +54,9 @@ def _attempt(work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
 
 
 def main() -> None:
-    channel, pipe = _take_over(), os.dup(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Windows cannot load a library while standard input is being read
-    threading.Thread(target=_end_with_parent, args=[pipe], daemon=True).start()
+    channel = processes.given_socket()
+    processes.limit_memory(MEMORY)
+    processes.when_input_closes(lambda: os._exit(1))
     gc.set_threshold(_YOUNG_OBJECTS)
     stream = channel.makefile("rb", 1 << 18)
     shared = _receive(stream)

@@ -16,11 +16,9 @@ from mimetypes import guess_type
 from pathlib import Path
 from typing import BinaryIO
 
+from crawler_project._system.files import hold, reachable, remove_unless_held, replace
 from crawler_project.errors import BadSetting
 from crawler_project.store.exported import MANIFEST
-
-if sys.platform != "win32":
-    import fcntl
 
 _CRAWLS_OWN = re.compile(
     r"files|dom|versions|warc|tmp|(?:crawl\.(?:db|id|lock|settings)|search\.(?:db|lock|texts)).*", re.I
@@ -73,21 +71,16 @@ def _holds(path: Path, source: BinaryIO) -> bool:
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
-    """Those of exports that were killed. One that still runs has its draft locked, or on Windows just open."""
+    """Those of exports that were killed. One that still runs holds its draft."""
     for draft in folder.glob(f"{MANIFEST}.*.part"):
-        with suppress(OSError), ExitStack() as held:
-            if sys.platform != "win32":
-                fcntl.flock(held.enter_context(draft.open("r+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-            draft.unlink()
+        remove_unless_held(draft)
 
 
 def _new_draft(draft: Path, held: ExitStack) -> BinaryIO:
     """The lock outlasts the file that is given, so that the draft is safe until it has its final name."""
     while True:
         file = draft.open("xb")
-        if sys.platform != "win32":
-            with suppress(OSError):  # some file systems have no locks
-                fcntl.flock(held.enter_context(open(os.dup(file.fileno()), "wb")), fcntl.LOCK_EX)  # noqa: SIM115
+        hold(file, held)
         if draft.exists():  # or another export took it for abandoned before it was locked
             return file
         file.close()
@@ -96,13 +89,13 @@ def _new_draft(draft: Path, held: ExitStack) -> BinaryIO:
 @contextmanager
 def _replacing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
     """The file appears whole or not at all. Its draft lies in `drafts`, or else beside it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = (drafts or path.parent) / f"{MANIFEST}.{secrets.token_hex(4)}.part"
+    reachable(path).parent.mkdir(parents=True, exist_ok=True)
+    draft = reachable((drafts or path.parent) / f"{MANIFEST}.{secrets.token_hex(4)}.part")
     try:
         with ExitStack() as held:
             with _new_draft(draft, held) as file:
                 yield file
-            draft.replace(path)
+            replace(draft, reachable(path))
     except OSError as error:
         error.filename = path
         raise
@@ -157,7 +150,7 @@ class OutputFolder:
         kind, *names = manifest.read_text("utf-8", "replace").split("\n")
         if kind != self._kind:
             raise BadSetting(f"{self.path} holds another kind of export. Name another folder.")
-        return {name for name in names if name and not Path(name).is_absolute() and ".." not in Path(name).parts}
+        return {name for name in names if name and not Path(name).anchor and ".." not in Path(name).parts}
 
     @contextmanager
     def filling(self, names: set[str]) -> Iterator[None]:
@@ -165,7 +158,7 @@ class OutputFolder:
         check = cache(lambda folder: check_outside(folder / "file", self._crawl))
         for name in names | self._earlier:
             check((self.path / name).parent)
-            if name not in self._earlier and os.path.lexists(self.path / name):
+            if name not in self._earlier and os.path.lexists(reachable(self.path / name)):
                 raise _not_ours(self.path / name)
         _remove_abandoned_drafts(self.path)
         self._write_manifest(names | self._earlier)
@@ -183,7 +176,7 @@ class OutputFolder:
 
     def _update(self, name: str, source: BinaryIO) -> bool:
         """Gives whether it had to be written."""
-        if _holds(self.path / name, source):
+        if _holds(reachable(self.path / name), source):
             return False
         with _replacing(self.path / name, self.path) as file:
             shutil.copyfileobj(source, file)
@@ -194,10 +187,10 @@ class OutputFolder:
 
     def _remove(self, name: str) -> None:
         with suppress(OSError):
-            (self.path / name).unlink()
+            reachable(self.path / name).unlink()
             self.removed += 1
             for folder in Path(name).parents[:-1]:
-                (self.path / folder).rmdir()  # fails once one is not empty
+                reachable(self.path / folder).rmdir()  # fails once one is not empty
 
 
 class OutputZip:

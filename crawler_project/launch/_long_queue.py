@@ -2,10 +2,10 @@
 
 import json
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 
+from crawler_project._system import console
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.summary import Summary, _queued
 from crawler_project.web import urls
@@ -29,7 +29,7 @@ def long_queue(crawl: Crawl, summary: Summary) -> list[str]:
     return [
         "  Most of the queue:",
         *(f"  {len(some) / len(queued):5.0%} like {printable(urls.readable(some[0]))[:200]}" for _, some in found),
-        f"  If you do not need these, add: -s {printable(shlex.quote(setting))}",
+        f"  If you do not need these, add: -s {printable(console.quote(setting))}",
     ]
 
 

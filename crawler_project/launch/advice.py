@@ -1,11 +1,11 @@
 """What a crawl tells its user to do next, or to look out for."""
 
 import os
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterable
 
+from crawler_project._system import console
 from crawler_project.config.options import DEFAULT_FOLDER
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.summary import Summary, first_seed, out_of_scope
@@ -34,22 +34,21 @@ def next_steps(crawl: Crawl) -> list[str]:
     if crawl.worker.frontier.run > 1:
         steps["diff"] = "what changed"
     lines = {f"{program} {words}{where}": meaning for words, meaning in steps.items()}
-    width = max(map(len, lines))
-    return [f"Next:  {program} report{where}", *(f"       {line:<{width}}  # {why}" for line, why in lines.items())]
+    return [f"Next:  {program} report{where}", *(f"       {line}" for line in console.explained(lines))]
 
 
 def _where(crawl: Crawl) -> str:
     folder, database = crawl.options.output_dir, crawl.options.database_url
-    where = "" if folder == DEFAULT_FOLDER else f" --dir {shlex.quote(str(folder))}"
+    where = "" if folder == DEFAULT_FOLDER else f" --dir {console.quote(str(folder))}"
     if storage := crawl.options.storage_url:
-        where = f" -s {shlex.quote(f'STORAGE_URL={storage}')}"
+        where = f" -s {console.quote(f'STORAGE_URL={storage}')}"
     if not database:
         return where
     has_password = (
         "password" in database or ":" in urls.split(database)[1].rpartition("@")[0] or "@" in urls.split(database)[2]
     )
     return f"{where} -s " + (
-        'DATABASE_URL="$DATABASE_URL"' if has_password else shlex.quote(f"DATABASE_URL={database}")
+        console.variable("DATABASE_URL") if has_password else console.quote(f"DATABASE_URL={database}")
     )
 
 
@@ -111,4 +110,4 @@ def _admitting(scope: Scope, folders: Iterable[str]) -> str:
     needed = [
         prefix for prefix in prefixes if not any(prefix != wider and prefix.startswith(wider) for wider in prefixes)
     ]
-    return f"  To crawl them too, add: -s {shlex.quote('INCLUDE_PREFIXES=' + ' '.join(needed))}"
+    return f"  To crawl them too, add: -s {console.quote('INCLUDE_PREFIXES=' + ' '.join(needed))}"

@@ -2,15 +2,13 @@
 
 import gc
 import json
-import os
 import pickle
-import signal
 import sys
-import threading
 from pathlib import Path
 
 from scrapy.settings import Settings
 
+from crawler_project._system import console, processes
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.launch.ending import Ending
 from crawler_project.launch.process import launch
@@ -29,20 +27,16 @@ def _read_settings() -> Settings:
     return settings
 
 
-def _stop_with_caller() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGTERM)
-
-
 def main() -> None:
+    console.prepare()
     gc.disable()  # imports make no garbage; the crawl turns it on again
     try:
         settings = _read_settings()
-        threading.Thread(target=_stop_with_caller, daemon=True).start()
+        processes.when_input_closes(processes.stop_self)  # the caller has gone, or wants it to stop
         ending, folder = launch(settings, {}, tell="--untold" not in sys.argv), settings["OUTPUT_DIR"]
     except CrawlError as error:
         ending, folder = Ending(error.status, [str(error)]), None
-    Path(sys.argv[1]).write_text(json.dumps([folder, ending.lines]))
+    Path(sys.argv[1]).write_text(json.dumps([folder, ending.lines]), "utf-8")
     sys.exit(ending.status)
 
 

@@ -2,12 +2,10 @@
 
 import gc
 import logging
-import signal
 import sys
 import time
 from contextlib import closing, suppress
 from importlib.machinery import PathFinder
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +13,7 @@ from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
+from crawler_project._system import loop, processes
 from crawler_project.config.options import Options
 from crawler_project.config.rerun import read_options
 from crawler_project.config.unread import UnreadWarnings, idle_settings, unread_settings
@@ -42,7 +41,7 @@ def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) 
     to_store, started = recalled.to_store(settings), time.monotonic()
     quieten(settings)
     _tune(settings)
-    _stop_on_hang_up()
+    processes.stop_on_hang_up()
     process = AsyncCrawlerProcess(settings)
     if recalled.note:
         logger.info("%s", recalled.note)
@@ -97,25 +96,9 @@ def _store(options: Options, last: LastSettings) -> None:
 
 def _tune(settings: Settings) -> None:
     authorities.read_in_background()
-    if find_spec("uvloop"):
-        settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "project")
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        # Each host keeps its connections open for a while.
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65_536) if hard > 0 else 10_240), hard))
-
-
-def _stop_on_hang_up() -> None:
-    """As on SIGTERM, unless `nohup` has said otherwise. A closing terminal sends two, which would force the stop."""
-
-    def hung_up(number: int, frame: object) -> None:
-        signal.signal(number, signal.SIG_IGN)
-        signal.raise_signal(signal.SIGTERM)
-
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        signal.signal(signal.SIGHUP, hung_up)
+    if name := loop.crawl_loop():
+        settings.set("ASYNCIO_EVENT_LOOP", name, "project")
+    processes.allow_more_files()  # each host keeps its connections open for a while
 
 
 def _collect_seldom() -> None:

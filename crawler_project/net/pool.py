@@ -4,12 +4,12 @@ aiohttp bounds only those in use. This leans on its private `_conns`, `_acquired
 tests/test_wide.py covers them.
 """
 
-from contextlib import suppress
 from heapq import nsmallest
 from typing import Any
 
 from aiohttp.client_proto import ResponseHandler
 
+from crawler_project._system.processes import most_files
 from crawler_project.net import lenient
 
 _COUNT_EVERY = 16  # new connections
@@ -17,20 +17,12 @@ _MOST_OPEN = 2000  # each takes memory, too
 _OTHER_FILES = 64  # the catalogue, logs, processes
 
 
-def _most_files() -> int:
-    with suppress(ImportError):
-        import resource
-
-        if (soft := resource.getrlimit(resource.RLIMIT_NOFILE)[0]) > 0:
-            return soft
-    return _MOST_OPEN
-
-
 class Connector(lenient.Connector):
     def __init__(self, at_once: int, **options: Any) -> None:
         """Each of the `at_once` downloads may also have a file open."""
         super().__init__(**options)
-        self._most, self._made = min(_MOST_OPEN, _most_files() - _OTHER_FILES - _COUNT_EVERY - at_once), 0
+        room = (most_files() or _MOST_OPEN) - _OTHER_FILES - _COUNT_EVERY - at_once
+        self._most, self._made = min(_MOST_OPEN, room), 0
 
     async def _create_connection(self, *arguments: Any) -> ResponseHandler:
         self._made += 1

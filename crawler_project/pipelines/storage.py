@@ -23,7 +23,9 @@ from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.text import as_lines
 
 # These concern one name. Any other fault, such as a full disk, would meet every later file too.
-_FAULTS_OF_A_NAME = (errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL)
+_FAULTS_OF_A_NAME = (
+    errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL, errno.EBUSY,
+)  # fmt: skip
 
 
 class StoragePipeline(Component):

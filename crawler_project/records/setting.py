@@ -3,6 +3,7 @@
 from difflib import get_close_matches
 from typing import Any
 
+from crawler_project._system.console import quote
 from crawler_project.config import values
 from crawler_project.config._recipe_file import recipe_table
 from crawler_project.config.sources import KNOWN
@@ -20,7 +21,7 @@ def parse_records(value: Any) -> Recipe:
     """From a mapping, from JSON or from a file. Raises BadSetting."""
     if value is None or value in ("", {}):
         raise BadSetting(
-            f"RECORDS is not set. Give it in CONFIG, as the name of a file, or as in: -s RECORDS='{_EXAMPLE}'"
+            f"RECORDS is not set. Give it in CONFIG, as the name of a file, or as in: -s RECORDS={quote(_EXAMPLE)}"
         )
     try:
         return _recipe(recipe_table(value))

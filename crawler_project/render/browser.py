@@ -5,14 +5,13 @@ Playwright talks to it through pipes, which close with the crawl however that en
 
 import asyncio
 import logging
-import os
 import re
-import signal
 from contextlib import suppress
-from pathlib import Path
 
+import psutil
 from playwright import async_api as playwright
 
+from crawler_project._system.processes import IS_ROOT
 from crawler_project.config.browser import find
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
@@ -69,7 +68,7 @@ async def _launch(
     driver: playwright.Playwright, program: str | None, arguments: list[str], *, headless: bool = True
 ) -> playwright.Browser:
     """Raises CrawlError."""
-    sandbox = not (hasattr(os, "geteuid") and os.geteuid() == 0)  # Chromium has none for root
+    sandbox = not IS_ROOT  # Chromium has none for root
     while True:
         try:
             return await driver.chromium.launch(
@@ -93,9 +92,7 @@ async def _watch_memory(chromium: playwright.Browser) -> None:
         while True:
             await asyncio.sleep(0.5)
             for process in (await session.send("SystemInfo.getProcessInfo"))["processInfo"]:
-                with suppress(OSError):  # it has ended, or the system has no /proc
-                    resident = int(Path(f"/proc/{process['id']}/statm").read_text().split()[1]) * os.sysconf(
-                        "SC_PAGE_SIZE"
-                    )
-                    if process["type"] == "renderer" and resident > _MOST_MEMORY:
-                        os.kill(process["id"], signal.SIGKILL)
+                with suppress(psutil.Error):  # it has ended
+                    running = psutil.Process(process["id"])
+                    if process["type"] == "renderer" and running.memory_info().rss > _MOST_MEMORY:
+                        running.kill()

@@ -15,6 +15,7 @@ from socketserver import TCPServer
 from typing import Any
 from urllib.parse import quote, unquote_to_bytes
 
+from crawler_project._system.loop import MAY_REUSE_ADDRESS
 from crawler_project.config import addresses
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.report.report import Report
@@ -58,7 +59,7 @@ class BuiltSite(ThreadingHTTPServer):
     A page's other addresses redirect to one, so that it is read once. Use it with `with`.
     """
 
-    request_queue_size = 64
+    request_queue_size, allow_reuse_address = 64, MAY_REUSE_ADDRESS
 
     def __init__(self, folder: Path, port: int = 0, without: Iterable[Path] = (), base_url: str | None = None) -> None:
         self._public, prefix = _parts_of(base_url) if base_url else (None, b"/")

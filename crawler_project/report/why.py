@@ -2,10 +2,10 @@
 
 import json
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from crawler_project._system import console
 from crawler_project.config import addresses
 from crawler_project.errors import BadSetting
 from crawler_project.report.replan import rules_of
@@ -179,4 +179,4 @@ def remedy(refusal: Refusal, url: str, depth: int, plan: Mapping[str, Any], rule
     elif reason == Reason.SCOPE and len(prefixes := rules.scope.scope.prefixes()) < _TOO_MANY_TO_SHOW:
         folder = url.partition("?")[0].rpartition("/")[0] + "/"
         value = " ".join([*prefixes, urls.readable(folder)])
-    return None if value is None else f"-s {shlex.quote(f'{reason.setting}={value}')}"
+    return None if value is None else f"-s {console.quote(f'{reason.setting}={value}')}"

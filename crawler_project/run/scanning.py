@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from crawler_project._system.processes import CORES
 from crawler_project.config.options import Options
-from crawler_project.content._pool import CORES, AsyncPool, Failed
+from crawler_project.content._pool import AsyncPool, Failed
 from crawler_project.content.extractor import PageFacts, Source
 from crawler_project.content.scan import Order, Scanner
 from crawler_project.net.errors import Aborted

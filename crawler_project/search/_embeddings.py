@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from crawler_project._system.files import sqlite_uri
 from crawler_project.search._passage_index import Listing, passage_at, wording
 from crawler_project.store._meter import Meter
 
@@ -98,7 +99,7 @@ class _File:
             return
         # Only an immutable file can be read in a folder that cannot be written.
         mode = "mode=rw" if os.access(self._path.parent, os.W_OK) else "immutable=1"
-        with self._faults(), closing(sqlite3.connect(f"{self._path.as_uri()}?{mode}", uri=True)) as db:
+        with self._faults(), closing(sqlite3.connect(f"{sqlite_uri(self._path)}?{mode}", uri=True)) as db:
             yield from db.execute("SELECT digest, vector FROM vectors WHERE model = ?", (self._model,))
 
     def add(self, vectors: Iterable[tuple[int, bytes]]) -> None:

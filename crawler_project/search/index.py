@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
+from crawler_project._system.files import sqlite_uri
 from crawler_project.errors import CrawlError
 from crawler_project.search import tables
 from crawler_project.search.document import Damaged
@@ -115,7 +116,7 @@ class Index:
         if mode == "rw" and not self._path.exists():
             raise Unusable(f"{self._path} is missing.")
         try:
-            address = f"{self._path.as_uri()}?mode={mode}"
+            address = f"{sqlite_uri(self._path)}?mode={mode}"
             with closing(sqlite3.connect(address, uri=True, isolation_level=None, timeout=30)) as db:
                 yield db
         except (sqlite3.DatabaseError, Damaged, UnicodeDecodeError) as error:

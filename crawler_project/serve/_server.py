@@ -1,7 +1,6 @@
 """Runs the app on loopback."""
 
 import logging
-import os
 import socket
 from collections.abc import Callable
 
@@ -39,5 +38,5 @@ def _listen(port: int) -> socket.socket:
     try:
         return socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        cause = os.strerror(error.errno or 0)
+        cause = str(error.strerror).partition(" (while")[0]
         raise CrawlError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None

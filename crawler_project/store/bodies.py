@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
+from crawler_project._system.files import open_shared, reachable, replace
 from crawler_project.errors import cannot_write
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.store.names import version_name
@@ -25,7 +26,7 @@ def _write_note(path: Path, content: bytes) -> None:
     draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}")
     try:
         draft.write_bytes(content)
-        draft.replace(path)
+        replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -59,7 +60,7 @@ class Bodies:
 
     def _full(self, path: str) -> str:
         """Names are UTF-8 on disk, whatever the locale."""
-        return self._root + (path if path.isascii() else os.fsdecode(path.encode()))
+        return reachable(self._root + (path if path.isascii() else os.fsdecode(path.encode())))
 
     def draft(self) -> str:
         """A new name under tmp/."""
@@ -134,10 +135,10 @@ class Bodies:
     def _place(self, draft: str, path: str) -> None:
         final = self._full(path)
         try:
-            os.replace(draft, final)
+            replace(draft, final)
         except FileNotFoundError:
             os.makedirs(os.path.dirname(final), exist_ok=True)
-            os.replace(draft, final)
+            replace(draft, final)
 
     def _fill(self, name: str, body: bytes, durable: bool) -> None:
         try:
@@ -157,7 +158,7 @@ class Bodies:
     def read(self, path: str, sha256: str | None = None) -> bytes | None:
         """None if the file is missing, or does not match `sha256`."""
         try:
-            with open(self._full(path), "rb") as file:
+            with open_shared(self._full(path)) as file:
                 body = file.read()
         except OSError:
             return None
@@ -166,7 +167,7 @@ class Bodies:
     def open(self, path: str, sha256: str | None) -> BinaryIO | None:
         """`read`, for a file of any size. The caller closes it."""
         with suppress(OSError):
-            file = open(self._full(path), "rb")  # noqa: SIM115
+            file = open_shared(self._full(path))
             if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
                 file.seek(0)
                 return file
@@ -204,7 +205,7 @@ class Bodies:
 
     def _local_file(self, path: str, sha256: str | None) -> Path:
         """For a program that must have the body as a file."""
-        return self._folder / path
+        return reachable(self._folder / path)
 
     def _by_digest(self) -> Iterator[list[str]]:
         """The digests of all bodies that are stored under their digest, some at a time."""

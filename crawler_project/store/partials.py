@@ -9,6 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from crawler_project._system.files import replace
 from crawler_project.store.body import Body
 
 
@@ -32,7 +33,7 @@ class Partial:
         """Reads the whole file, for its digest."""
         with suppress(OSError, ValueError):
             if self._hold():
-                return json.loads(Path(f"{self._name}.json").read_text()), Body.begun_in(self._name)
+                return json.loads(Path(f"{self._name}.json").read_bytes()), Body.begun_in(self._name)
         return None
 
     def begin(self, note: dict[str, Any]) -> str | None:
@@ -41,7 +42,7 @@ class Partial:
             return None
         with suppress(FileNotFoundError):
             os.unlink(self._name)  # before the note changes, so that no note stands beside another answer's bytes
-        Path(f"{self._name}.json").write_text(json.dumps(note))
+        Path(f"{self._name}.json").write_text(json.dumps(note), "utf-8")
         Path(self._name).touch()
         return self._name
 
@@ -54,7 +55,7 @@ class Partial:
         if self._lock:
             if body and body.file == self._name:
                 body.close()
-                os.replace(self._name, draft)
+                replace(self._name, draft)
                 body.file = draft
             for suffix in (".json", "", ".lock"):
                 with suppress(OSError):

@@ -6,12 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 from crawler_project.store.readers.catalogue import Catalogue
 from tests.support.server import Site
+from tests.support.system import OWN_CONSOLE, WINDOWS, press, printed_to
 
 ROOT = Path(__file__).parents[2]
 TIMEOUT = 90
@@ -54,7 +56,7 @@ class Process(subprocess.Popen):
         with open(os.devnull, "rb") as nothing:
             streams = nothing, self._out, self._log
             self._forked = fork and self.forks and self.forks.start(arguments, streams, **options)
-            super().__init__(arguments, stdin=nothing, stdout=self._out, stderr=self._log, **options)
+            super().__init__(arguments, stdin=nothing, stdout=self._out, stderr=self._log, **OWN_CONSOLE | options)
 
     def _execute_child(self, *arguments):
         """Popen's step that makes the process."""
@@ -63,13 +65,21 @@ class Process(subprocess.Popen):
         else:
             super()._execute_child(*arguments)
 
+    def kill(self):
+        with suppress(OSError):  # it has just ended
+            if self.poll() is None:
+                os.kill(self.pid, 9)
+
+    def send_signal(self, number):
+        press(self, number) if WINDOWS else super().send_signal(number)
+
     @property
     def out(self):
-        return os.pread(self._out.fileno(), 1 << 26, 0).decode()
+        return printed_to(self._out)
 
     @property
     def log(self):
-        return os.pread(self._log.fileno(), 1 << 26, 0).decode()
+        return printed_to(self._log)
 
     def finish(self, status=0):
         """Waits, and checks the exit status (unless None) and that nothing untidy was printed."""

@@ -1,11 +1,12 @@
 """A throwaway PostgreSQL server on loopback. The benchmarks use it too."""
 
-import os
 import shutil
 import socket
 import subprocess
 import tempfile
 from pathlib import Path
+
+from crawler_project._system.processes import IS_ROOT
 
 PASSWORD = "s3cret-word"
 
@@ -28,7 +29,7 @@ def find_programs() -> Path | None:
 class Postgres:
     def __init__(self, *, durable: bool = False) -> None:
         self._programs, self._folder = find_programs(), Path(tempfile.mkdtemp(prefix="crawl-pg-"))
-        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        self._user = "postgres" if IS_ROOT else None  # it refuses to run as root
         self._durable, self.port = durable, free_port()
         self.url = f"postgresql://crawler:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         (self._folder / "password").write_text(PASSWORD)

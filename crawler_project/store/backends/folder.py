@@ -123,14 +123,14 @@ def _write_id(folder: Path) -> None:
     """Of workers that start together, one wins: linking fails if the name exists."""
     crawl_id = secrets.token_hex(8)
     draft = folder / f"{CRAWL_ID}.{crawl_id}"
-    draft.write_text(crawl_id + "\n")
+    draft.write_text(crawl_id + "\n", "utf-8")
     with suppress(FileExistsError):
         os.link(draft, folder / CRAWL_ID)
     draft.unlink()
 
 
 def _read_id(folder: Path) -> str:
-    crawl_id = (folder / CRAWL_ID).read_text(errors="replace").strip()
+    crawl_id = (folder / CRAWL_ID).read_text("utf-8", "replace").strip()
     if not re.fullmatch("[0-9a-f]{16}", crawl_id):
         raise CrawlError(f"{folder / CRAWL_ID} is damaged: it holds no crawl id. {REMEDY}")
     return crawl_id

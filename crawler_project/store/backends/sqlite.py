@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from crawler_project._system.files import sqlite_uri
 from crawler_project.errors import CrawlError, Mendable
 from crawler_project.store.backends.database import REMEDY, Database, Row, T
 
@@ -34,7 +35,7 @@ class Sqlite(Database):
         with self._explained():
             mode = "rwc" if write else "ro&immutable=1" if _is_frozen(path) else "ro"
             self._db = sqlite3.connect(
-                f"{path.resolve().as_uri()}?mode={mode}", uri=True, isolation_level=None, timeout=30,
+                f"{sqlite_uri(path.resolve())}?mode={mode}", uri=True, isolation_level=None, timeout=30,
                 check_same_thread=False,
             )  # fmt: skip
             self.empty = not self.value("SELECT count(*) FROM sqlite_master")

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crawler_project._system.files import sqlite_uri
 from crawler_project.errors import CrawlError
 from crawler_project.store.backends.folder import CATALOGUE, CRAWL_ID
 from crawler_project.store.bodies import Bodies
@@ -60,5 +61,5 @@ def _look_up(folder: Path, path: str, database_url: str | None) -> list[Any]:
         with Catalogue(folder, database_url) as catalogue:
             return catalogue.db.query(_ORIGIN, path)
     # Even a read-only connection makes files beside the database; an immutable one does not.
-    with closing(sqlite3.connect(f"{(folder / CATALOGUE).as_uri()}?mode=ro&immutable=1", uri=True)) as db:
+    with closing(sqlite3.connect(f"{sqlite_uri(folder / CATALOGUE)}?mode=ro&immutable=1", uri=True)) as db:
         return db.execute(_ORIGIN, (path,)).fetchall()
