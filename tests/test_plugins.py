@@ -69,7 +69,7 @@ def plugins(crawl):
 
 
 def as_printed(name):
-    return shlex.split(re.search(rf"SEEDS=\S+ (.*plugins\.{name}.*)", MANUAL)[1])
+    return shlex.split(re.search(rf"sitecrawl https\S+ (.*plugins\.{name}.*)", MANUAL)[1])
 
 
 def items(crawl):
