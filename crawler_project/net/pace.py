@@ -5,7 +5,7 @@ import random
 from crawler_project.config.options import Options
 from crawler_project.web.urls import hostname_of
 
-_FIRST_PENALTY = 0.1
+_FIRST_PENALTY = 0.1  # seconds between requests after a 429 or 503, at least; each further one doubles it
 _RECOVERY = 0.85  # of the penalty, left after each good response
 
 

@@ -9,9 +9,10 @@ from scrapy import Request
 from crawler_project.config.options import Options
 from crawler_project.net.ticket import ticket_of
 
+# A request that waits for longer than both the least wait and so many usual waits gives its place to another host.
 _LOOK_EVERY, _LEAST_WAIT = 0.2, 1.0  # seconds
 _USUAL_WAITS = 4  # so that a slow line, where every answer is late, is not loaded further
-_SPARE_FOR_EACH, _MOST_SPARE = 6, 384  # places
+_SPARE_FOR_EACH, _MOST_SPARE = 6, 384  # such requests: for each of CONCURRENT_REQUESTS, and in all
 
 
 class Stalls:

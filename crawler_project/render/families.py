@@ -11,7 +11,7 @@ from crawler_project.store.recent import Recent
 
 _FIRST = 2  # pages of a family that are tried before any is passed over
 _FORGOTTEN = 20  # pages in a row with no gain, after which a family that had one is sampled again
-_LONGEST_GAP = 32
+_LONGEST_GAP = 32  # pages passed over between samples; the gap starts at 4, and doubles with each that gains nothing
 
 
 def family_of(url: str, scripts: frozenset[bytes]) -> str:

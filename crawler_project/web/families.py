@@ -39,7 +39,7 @@ def rank_penalty(family: str, members: int) -> int:
     return members // (_QUERIES_A_LEVEL if family.endswith("?") else _PATHS_A_LEVEL)
 
 
-_MOST_COMBINATIONS = 200
+_MOST_COMBINATIONS = 200  # of a page's relative links, over the levels of its path that those same links made
 # Dates, tiles and hashed folders use the same few names at every level, honestly.
 _HONEST_NAME = re.compile(r"[^/\d]*+\d[^/]*+/|\w{1,2}/")
 _HONEST_FAN = 10

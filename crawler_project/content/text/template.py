@@ -15,7 +15,7 @@ from crawler_project.content.text.paragraphs import Paragraph, paragraphs, total
 from crawler_project.content.text.tables import is_layout
 from crawler_project.content.text.tree import BLOCKS, HEADINGS, Element, erase, holds, lineage, size_of
 
-FEWEST_PAGES = 5
+FEWEST_PAGES = 5  # that must have a paragraph, however small the site
 _SHARE = 0.6  # of the pages, that must have a paragraph
 _SMALL = 300  # a box of this size may go even from a page that has less text of its own
 _BOXES = ("div", "section", "header", "footer", "aside", "form", "center", "address", "table", "tr", "td", "ul", "p")

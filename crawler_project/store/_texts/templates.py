@@ -15,8 +15,8 @@ from crawler_project.store._texts.jobs import FAILURE_SECONDS, VERSION, seconds_
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record, Version
 
-_SAMPLE = 24  # pages of a host
-_EARLIER_RUNS = 5
+_SAMPLE = 24  # pages of a host, drawn by URL, so that the sample hardly changes as the site grows
+_EARLIER_RUNS = 5  # the sample is also read as it was before each of the latest runs that changed it
 
 
 class Template(NamedTuple):

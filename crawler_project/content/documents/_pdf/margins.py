@@ -12,7 +12,7 @@ _MARGIN = 0.2  # of the page's height
 _MOST_ROWS = 3
 _APART = 0.6  # heights of a line
 _LARGE = 1.25  # times the height of the body's lines: a heading
-_FEWEST_PAGES = 3
+_FEWEST_PAGES = 3  # on which a line must repeat or count up; two will do in a file of up to four pages
 _NUMBER = re.compile(r"\d{1,6}|\b(?=[ivxl])l?x{0,3}(?:ix|iv|v?i{0,3})\b")
 _FOLIO = re.compile(rf"\W*(?:page|第)?\s*({_NUMBER.pattern})\s*[页頁]?(?:\W*(?:of|共|/)\s*\d+\s*[页頁]?)?\W*")
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
