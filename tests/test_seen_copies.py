@@ -2,6 +2,7 @@
 
 import pytest
 from lxml import etree
+from playwright.sync_api import expect
 
 from crawler_project.content._scriptless import with_click_links, without_noscript
 from crawler_project.content.rewrite import rewrite_html
@@ -46,9 +47,8 @@ def test_a_click_leads_to_the_saved_page(crawl, serve, render):
         for start in (next(crawl.work.glob("mirror/*/index.html")).as_uri(), f"{served.url}/saved/1"):
             for name in TITLES:
                 tab.goto(start)
-                with tab.expect_navigation():
-                    tab.click(f"#{name}")
-                assert tab.title() == name, start
+                tab.click(f"#{name}")  # a link in a row starts two navigations, and the first is aborted
+                expect(tab).to_have_title(name, timeout=30_000)
             tab.goto(start)
             assert not tab.locator("#plain a").count()
             assert render == "off" or not {"<", "Turn"} & {*(words := tab.inner_text("body")), *words.split()}
