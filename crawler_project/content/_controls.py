@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from crawler_project.content import tags
 from crawler_project.web import urls
 from crawler_project.web._actions import Control, verb_of
+from crawler_project.web._patterns import lazy
 from crawler_project.web.links import Links
 from crawler_project.web.roles import PAGE
 from crawler_project.web.text import printable
 
-_HINT = re.compile(rb"-(?:(?:method|post|put|patch|delete)[\s=>]|confirm[\s=>-])", re.I)
-_CONFIRMS = re.compile(rb"onfirm\w{0,20}+\s?\(")
-_METHOD = re.compile(r"data-(?:\w+-)?method")
-_SENDS = re.compile(r"(?:data-)?hx-(?:post|put|patch|delete)")
-_ASKS = re.compile(r"confirm\w{0,20}+\s?\(", re.I)
+_HINT = lazy(rb"-(?:(?:method|post|put|patch|delete)[\s=>]|confirm[\s=>-])", re.I)
+_CONFIRMS = lazy(rb"onfirm\w{0,20}+\s?\(")
+_METHOD = lazy(r"data-(?:\w+-)?method")
+_SENDS = lazy(r"(?:data-)?hx-(?:post|put|patch|delete)")
+_ASKS = lazy(r"confirm\w{0,20}+\s?\(", re.I)
 _LABELS = ("title", "aria-label", "alt", "data-title", "data-original-title")
-_ICON_SUFFIX = re.compile(r"(?:-(?:alt|o|can|fill|solid|icon)|\.\w{3,4})$")
-_END = re.compile(r"</?a[\s>]|\Z", re.I)
-_TAG = re.compile(r"<[^>]*+>?")
+_ICON_SUFFIX = lazy(r"(?:-(?:alt|o|can|fill|solid|icon)|\.\w{3,4})$")
+_END = lazy(r"</?a[\s>]|\Z", re.I)
+_TAG = lazy(r"<[^>]*+>?")
 _LONGEST_BASE = 8192  # each link is resolved against it
 _LONGEST_LINK = 2000  # characters within an <a> that are read
 

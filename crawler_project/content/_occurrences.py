@@ -10,6 +10,7 @@ from crawler_project.content.attributes import ATTRIBUTES, holds_url, is_srcset,
 from crawler_project.content.css_tokens import plain_url_spans
 from crawler_project.content.tags import Tag, attributes, start_tags, unescape
 from crawler_project.web._html import ATTRIBUTE, NAME, TAG_END, whole
+from crawler_project.web._patterns import lazy as lazy_pattern
 from crawler_project.web.roles import ASSET, CANONICAL, NO_ALT, PAGE
 from crawler_project.web.text import printable
 
@@ -26,13 +27,13 @@ APART = (
     "|li|ol|p|pre|section|svg|table|td|th|tr|ul"
 )
 _APART = frozenset(APART.split("|"))
-_PIECE = re.compile(rf"{whole('script', 'style', 'template')}|<(/?)({NAME}){ATTRIBUTE}*+{TAG_END}|(<?[^<]*+)", re.S)
-_OPAQUE = re.compile(whole("script", "style", "textarea", "title", "xmp"), re.S)  # a `<` in these begins no tag
-_START_TAG = re.compile(rf"<({NAME}){ATTRIBUTE}*+{TAG_END}")
+_PIECE = lazy_pattern(rf"{whole('script', 'style', 'template')}|<(/?)({NAME}){ATTRIBUTE}*+{TAG_END}|(<?[^<]*+)", re.S)
+_OPAQUE = lazy_pattern(whole("script", "style", "textarea", "title", "xmp"), re.S)  # a `<` in these begins no tag
+_START_TAG = lazy_pattern(rf"<({NAME}){ATTRIBUTE}*+{TAG_END}")
 _PIECES_READ = 200  # of one link
 _LONGEST_LINK = 50_000  # characters of markup; a drawing may come before its words
 _LABELS = frozenset({"alt", "role", "aria-hidden", "aria-label", "aria-labelledby"})
-_QUOTED = re.compile(r"""(?<=["'`>(])\s*+([^"'`<>()\s]++)""")
+_QUOTED = lazy_pattern(r"""(?<=["'`>(])\s*+([^"'`<>()\s]++)""")
 
 
 class Occurrence(NamedTuple):

@@ -10,31 +10,28 @@ from urllib.parse import urlencode
 from crawler_project.content.attributes import refresh_targets
 from crawler_project.web import urls
 from crawler_project.web._actions import Verb, verb_of
+from crawler_project.web._patterns import lazy
 from crawler_project.web.encoding import charset_of, codec_of
 from crawler_project.web.selectors import Query, parse_page
 
 _HEAD, _TAIL = 300_000, 50_000  # characters of a long page that are read
-_MARKUP = re.compile(
-    r"<(?:(script|style|textarea|select)\b.*?(?:</\1[^>]*>?|\Z)|!--.*?(?:-->|\Z)|[^>]*+>?)", re.I | re.S
-)
+_MARKUP = lazy(r"<(?:(script|style|textarea|select)\b.*?(?:</\1[^>]*>?|\Z)|!--.*?(?:-->|\Z)|[^>]*+>?)", re.I | re.S)
 _LONGEST_PHRASE, _MOST_PHRASES = 80, 2000
-_PASSWORD = re.compile(r"""\btype\s*=\s*["']?password""", re.I)
-_SIGN_OUT_LINK = re.compile(
+_PASSWORD = lazy(r"""\btype\s*=\s*["']?password""", re.I)
+_SIGN_OUT_LINK = lazy(
     r"""\b(?:href|action)\s*=\s*["']?[^"'\s>]{0,200}?[/=:](?:user)?(?:log|sign)[-_]?(?:out|off)\b""", re.I
 )
-_GREETING = re.compile(r"(?:signed|logged) in as\b|已登[录錄入]|欢迎[您你]?回来", re.I)
+_GREETING = lazy(r"(?:signed|logged) in as\b|已登[录錄入]|欢迎[您你]?回来", re.I)
 _SIGN_IN = r"(?:log|sign)[-_ ]?[io]n\b|登[录陆錄入]|anmelden|connexion|iniciar sesión|войти|ログイン"
-_SIGN_IN_LABEL = re.compile(
-    rf"\W*(?:请|用户|立即|会员)?(?:{_SIGN_IN})(?:\W*(?:or )?(?:register|sign up|注册))?\W*", re.I
-)
+_SIGN_IN_LABEL = lazy(rf"\W*(?:请|用户|立即|会员)?(?:{_SIGN_IN})(?:\W*(?:or )?(?:register|sign up|注册))?\W*", re.I)
 _DENIAL = (
     r"(?:permission|access)s? (?:denied|error)|forbidden|unauthori[sz]ed|members only|session (?:has )?expired"
     r"|(?:login|sign.in|authentication) required|[无無没]有?[权權]限?|[权權]限不足|禁止访问|拒绝访问|请先?登[录陆]"
 )
-_ASKS = re.compile(f"{_SIGN_IN}|{_DENIAL}|password|密[码碼]", re.I)
-_DENIES = re.compile(rf"\W*(?:40[13]\W*)?(?:{_DENIAL})\W*", re.I)
-_MAY_DENY = re.compile(r"enied|ENIED|orbidden|nauthori|embers only|xpired|equired|[权權]限|访问|先登")
-_NOTICE = re.compile(
+_ASKS = lazy(f"{_SIGN_IN}|{_DENIAL}|password|密[码碼]", re.I)
+_DENIES = lazy(rf"\W*(?:40[13]\W*)?(?:{_DENIAL})\W*", re.I)
+_MAY_DENY = lazy(r"enied|ENIED|orbidden|nauthori|embers only|xpired|equired|[权權]限|访问|先登")
+_NOTICE = lazy(
     r"(?:[您你]|尚|还|還|用户)[未没沒]有?登[录陆錄入]|^\W*未登[录陆錄入]"
     r"|[请請](?:先|重新)登[录陆錄入]|登[录陆錄入]已?(?:超时|过期|失效)"
     r"|[您你](?:[无無]|[没沒]有)[权權]"
@@ -43,23 +40,23 @@ _NOTICE = re.compile(
     r"|^please (?:log|sign) ?in\W*(?:first|to cont|$)",
     re.I,
 )
-_ALERT = re.compile(r"""\balert\(\s*(["'])(.{1,200}?)\1""")
-_SCRIPT_HOP = re.compile(r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*["']([^"']+)""")
+_ALERT = lazy(r"""\balert\(\s*(["'])(.{1,200}?)\1""")
+_SCRIPT_HOP = lazy(r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*["']([^"']+)""")
 DATA, SHORT_DATA = ("application/json", "text/plain"), 300  # an answer of these types and bytes may be a refusal
 _SMALL = 8000  # characters of a page that may be only a notice, or only lead on
-_FURNITURE = re.compile(r"aside|nav|header|footer|side|menu|modal|popup|dialog|toolbar|topbar", re.I)
+_FURNITURE = lazy(r"aside|nav|header|footer|side|menu|modal|popup|dialog|toolbar|topbar", re.I)
 _BARE, _SHORT = 30, 100  # words beside its links and forms, in a page that is only a form, and in a notice
 _FEW_LINKS = 4
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
+_WORD = lazy(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
 _PASSWORDS = ".//input[translate(@type, 'PASWORD', 'pasword') = 'password']"
-_NAME_FIELD = re.compile(r"user|login|name|mail|account|phone|^u$|^log$", re.I)
-COMPLAINT = re.compile(
+_NAME_FIELD = lazy(r"user|login|name|mail|account|phone|^u$|^log$", re.I)
+COMPLAINT = lazy(
     r"wrong|incorrect|invalid|fail|error|not (?:recogni|match|regist|exist|found)|unknown|locked|captcha|try again"
     r"|错误|錯誤|失败|失敗|不正确|有误|无效|不存在|验证码", re.I,
 )  # fmt: skip
 _SCRIPTED_BUTTONS = ".//button[@onclick] | .//input[@onclick][@type = 'submit' or @type = 'button' or @type = 'image']"
-_SUBMIT_HANDLER = re.compile(r"""\.(?:addEventListener|on)\(\s*["']submit|\.onsubmit\s*=|\.submit\(\s*function""")
-_NOT_FOR_SIGNING_IN = re.compile(r"regist|sign.?up|join|reset|注册", re.I)
+_SUBMIT_HANDLER = lazy(r"""\.(?:addEventListener|on)\(\s*["']submit|\.onsubmit\s*=|\.submit\(\s*function""")
+_NOT_FOR_SIGNING_IN = lazy(r"regist|sign.?up|join|reset|注册", re.I)
 
 
 class Traits(NamedTuple):

@@ -8,21 +8,22 @@ from urllib.parse import quote, unquote
 
 from crawler_project.web import urls
 from crawler_project.web._html import whole
+from crawler_project.web._patterns import lazy
 
 UNTIL_LANDED = "to "  # marks the fingerprint of a redirect whose target has yet to tell what it is
 _READ = 2_000_000  # bytes of a page
 _UNSEEN = whole("script", "style", "noscript").encode()
-_MARKUP = re.compile(_UNSEEN + rb"|<[^>]*+>?", re.I | re.S)
-_MARKUP_AND_LINKS = re.compile(_UNSEEN + rb"|<a\s[^>]*+>?[^<]*+|<[^>]*+>?", re.I | re.S)
-_NO_TEXT = re.compile(
+_MARKUP = lazy(_UNSEEN + rb"|<[^>]*+>?", re.I | re.S)
+_MARKUP_AND_LINKS = lazy(_UNSEEN + rb"|<a\s[^>]*+>?[^<]*+|<[^>]*+>?", re.I | re.S)
+_NO_TEXT = lazy(
     whole("script", "style", "textarea", "select") + r"|<a\s[^>]*+>?(?:<(?:span|bdi|b)\b[^>]*+>)*+[^<]*+|<[^>]*+>?",
     re.I | re.S,
 )
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese has no spaces
-_STAMP = re.compile(r"\b(?:\d\d?:\d\d:\d\d|\d\.\d{3,}|[0-9a-f]{16,})\b")  # of the moment at which a page was made
-_NUMBERED_WORD = re.compile(rb"(?<![\w-])(?=[\w-]*\d)[\w-]++")  # a time, a count or a request's id
-_SIGN_IN = re.compile(r"log-?[io]n|sign-?[io]n|\b(?:o?auth\w*|sso|cas|captcha|passport)\b", re.I)
-_WAY_BACK = re.compile(r"next|return|redir|continue|service|back|goto|from|dest|refer|target|state|url|uri", re.I)
+_WORD = lazy(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese has no spaces
+_STAMP = lazy(r"\b(?:\d\d?:\d\d:\d\d|\d\.\d{3,}|[0-9a-f]{16,})\b")  # of the moment at which a page was made
+_NUMBERED_WORD = lazy(rb"(?<![\w-])(?=[\w-]*\d)[\w-]++")  # a time, a count or a request's id
+_SIGN_IN = lazy(r"log-?[io]n|sign-?[io]n|\b(?:o?auth\w*|sso|cas|captcha|passport)\b", re.I)
+_WAY_BACK = lazy(r"next|return|redir|continue|service|back|goto|from|dest|refer|target|state|url|uri", re.I)
 
 
 def words_of(body: bytes) -> list[bytes]:

@@ -7,6 +7,8 @@ from enum import Enum, auto
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from crawler_project.web._patterns import lazy
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
@@ -25,10 +27,10 @@ _HINTS = [re.compile(pattern) for pattern in (
     rb"""pushState\s*\([^()]{0,200}["'`]\s*\)""",
 )]  # fmt: skip
 _WINDOW = r"(?:(?:window|self|top|parent|globalThis|document)\.)"
-_GOES = re.compile(rf"{_WINDOW}*location\.(?:replace|assign)|{_WINDOW}+open|{_WINDOW}*history\.pushState")
-_SETS_LOCATION = re.compile(rf"{_WINDOW}*location(\.href)?")
-_OWN_LOCATION = re.compile(rb"(?:var|let|const)\s+location\b")
-_ESCAPE = re.compile(r"\\(?:u\{([0-9a-f]{1,5})\}|u([0-9a-f]{4})|x([0-9a-f]{2})|(.))", re.I | re.S)
+_GOES = lazy(rf"{_WINDOW}*location\.(?:replace|assign)|{_WINDOW}+open|{_WINDOW}*history\.pushState")
+_SETS_LOCATION = lazy(rf"{_WINDOW}*location(\.href)?")
+_OWN_LOCATION = lazy(rb"(?:var|let|const)\s+location\b")
+_ESCAPE = lazy(r"\\(?:u\{([0-9a-f]{1,5})\}|u([0-9a-f]{4})|x([0-9a-f]{2})|(.))", re.I | re.S)
 
 
 class Use(Enum):

@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -17,7 +17,7 @@ logger = logging.getLogger("scrapy.utils.signal")
 
 _FREQUENT = frozenset({
     signals.request_reached_downloader, signals.headers_received, signals.bytes_received, signals.response_downloaded,
-    signals.request_left_downloader, signals.response_received, signals.scheduler_empty,
+    signals.request_left_downloader, signals.response_received, signals.scheduler_empty, signals.request_scheduled,
 })  # fmt: skip
 
 
@@ -39,7 +39,8 @@ class QuickSignals(SignalManager):
         ours = dispatcher.connections.get(id(self.sender), {})
         if id(dispatcher.Any) in dispatcher.connections or dispatcher.Any in ours:
             return None
-        references: Iterable[Any] = ours.get(signal, ())
+        if not (references := ours.get(signal)):
+            return []
         methods = [reference() if isinstance(reference, dispatcher.WEAKREF_TYPES) else None for reference in references]
         return methods if all(map(inspect.ismethod, methods)) else None
 
@@ -50,13 +51,13 @@ class QuickSignals(SignalManager):
     def send_catch_log(self, signal: Any, **arguments: Any) -> list[tuple[Any, Any]]:
         if signal not in _FREQUENT or (methods := self._methods(signal)) is None:
             return super().send_catch_log(signal, **arguments)
-        results = []
+        results, unlogged = [], arguments.pop("dont_log", ())
         for method in methods:
             try:
                 results.append((method, self._call(method, signal, arguments)))
             except Exception as error:
                 results.append((method, Failure()))
-                if not isinstance(error, StopDownload):
+                if not isinstance(error, (StopDownload, unlogged)):
                     _log(method)
         return results
 

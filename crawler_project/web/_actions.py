@@ -13,6 +13,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from crawler_project.web import urls
+from crawler_project.web._patterns import lazy
 from crawler_project.web.reasons import Reason, Refusal
 
 
@@ -54,50 +55,46 @@ _VERBS = {
     Verb.EDIT: "edit|modify|bearbeiten|modifier|[编編][辑輯]|修改",
     Verb.FAINT: "watch|complete|done|finish|rate|checkout|checkin|duplicate|dismiss",
 }  # fmt: skip
-_PHRASE = re.compile(
+_PHRASE = lazy(
     f"(?:do|{_OBJECT}|{_FILLER})??(?:{'|'.join(f'(?P<{verb.name}>{words})' for verb, words in _VERBS.items())})"
     f"(?:{_OBJECT}|{_FILLER}){{0,4}}"
 )
 _LONGEST_PHRASE = 60
-_NOT_LETTERS = re.compile(r"[\W\d_]+")
-_ASIDE = re.compile(r"[(\[（【][^)\]）】]+[)\]）】]\W*$")  # as in "Log out (ann)" and "Edit [e]"
+_NOT_LETTERS = lazy(r"[\W\d_]+")
+_ASIDE = lazy(r"[(\[（【][^)\]）】]+[)\]）】]\W*$")  # as in "Log out (ann)" and "Edit [e]"
 
-_DELETES = re.compile(
+_DELETES = lazy(
     r"(?:delete|remove|erase|purge|revert|restore|unsubscribe)(?: \S+){1,2}|(?:[删刪移]除|清空)\w{1,4}", re.I
 )
-_SIGNS_OUT = re.compile(r"(?:log|sign)[ -]?(?:out|off)\b\S*(?: \S+){1,3}", re.I)
-_PERSONAL = re.compile(f"(?<![a-z])(?:{_POINTS}|{_BASKET})(?![a-z])", re.I)
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SIGNS_OUT = lazy(r"(?:log|sign)[ -]?(?:out|off)\b\S*(?: \S+){1,3}", re.I)
+_PERSONAL = lazy(f"(?<![a-z])(?:{_POINTS}|{_BASKET})(?![a-z])", re.I)
+_WORDS = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
-_TOKEN = re.compile(
+_TOKEN = lazy(
     r"[cx]srf|nonce|forgery|verificationtoken|authenticity"
     r"|^(?:sectok|sesskey|formhash|_*form_?(?:key|token)|my_post_key|_token|(?:atl_|_xf|security|logout_?)(?:token|hash)|logoutkey)$"
 )
-_JOOMLAS_TOKEN = re.compile(r"(?:^|&)[0-9a-f]{32}=1(?:&|$)")
-_SIGNED = re.compile(r"(?:^|[&_-])(?:sig|sign|signature|expires?|w|width|size)=")
-_FETCHES = re.compile(
+_JOOMLAS_TOKEN = lazy(r"(?:^|&)[0-9a-f]{32}=1(?:&|$)")
+_SIGNED = lazy(r"(?:^|[&_-])(?:sig|sign|signature|expires?|w|width|size)=")
+_FETCHES = lazy(
     r"(?<![a-z])(?:download|attach|file|media|image|img|thumb|photo|pic|avatar|preview|next|more|cursor)|下载|下一|页"
 )
-_COMMAND = re.compile(
-    r"_?(?:do|a|ac|act|action|op|operation|cmd|command|mode?|task|method|func|m|dopost|fuseaction|go)"
-)
+_COMMAND = lazy(r"_?(?:do|a|ac|act|action|op|operation|cmd|command|mode?|task|method|func|m|dopost|fuseaction|go)")
 # These parameters name nothing to act on. They choose how a page is shown, which part, and what it is about.
-_SHOWN = re.compile(r"lang(?:uage)?|hl|locale|v|ver(?:sion)?|view|tabs?|highlight|ref|sort\w*|order_?by|filter")
-_PART = re.compile(r"pa?ge?d?|start|offset|limit|year")
-_SUBJECT = re.compile(r"q|query|search|keywords?|kw|wd|term|tags?|topic|title|cat(?:egory)?|sort\w*|order|filter")
-_SCRIPT_SUFFIX = re.compile(r"\.(?:php\d?|aspx?|ashx|jspx?|do|action|cgi|pl|cfm|s?html?)$", re.I)
-_FILE = re.compile(r"\.(?!php|as[ph]|jsp|do$|action|cgi|pl$|cfm|s?htm|json)[a-z][a-z0-9]{1,4}$")
-_ID = re.compile(r"\d+|[0-9a-f-]{12,}")
-_DATE = re.compile(r"/(?:19|20)\d\d/\d\d?(?:/\d\d?)?(?=/)")
-_MANUAL = re.compile(
-    r"/(?:docs?|documentation|manuals?|man\d?|ref(?:erence)?|guides?|help|faq|kb|tutorials?|commands)/"
-)
+_SHOWN = lazy(r"lang(?:uage)?|hl|locale|v|ver(?:sion)?|view|tabs?|highlight|ref|sort\w*|order_?by|filter")
+_PART = lazy(r"pa?ge?d?|start|offset|limit|year")
+_SUBJECT = lazy(r"q|query|search|keywords?|kw|wd|term|tags?|topic|title|cat(?:egory)?|sort\w*|order|filter")
+_SCRIPT_SUFFIX = lazy(r"\.(?:php\d?|aspx?|ashx|jspx?|do|action|cgi|pl|cfm|s?html?)$", re.I)
+_FILE = lazy(r"\.(?!php|as[ph]|jsp|do$|action|cgi|pl$|cfm|s?htm|json)[a-z][a-z0-9]{1,4}$")
+_ID = lazy(r"\d+|[0-9a-f-]{12,}")
+_DATE = lazy(r"/(?:19|20)\d\d/\d\d?(?:/\d\d?)?(?=/)")
+_MANUAL = lazy(r"/(?:docs?|documentation|manuals?|man\d?|ref(?:erence)?|guides?|help|faq|kb|tutorials?|commands)/")
 # Applications have these folders too, so only what lies directly in one is taken for an article.
-_ARTICLE = re.compile(r"/(?:wiki|api|library|tags?|blog|news|articles?|stor(?:y|ies)|questions/\d+)/[^/]+/?$")
-_READS = re.compile(r"(?<![a-z])(?:article|news|blog|story|view|show|read|thread|topic|post|question|t/)")
-_NAMED_OBJECT = re.compile(rf"(?:{_BASKET})|/(?:{_OBJECT})/[^/]+/[^/]|/unsubscribe/.")  # as in /posts/tea/delete
-_HELP = re.compile(r"/(?:help|man|manual)(?:\.\w+)?/?$")
-_CODE = re.compile(r"[A-Z_ ]+$|.*(?:\(\)|\w\.\w|::|\w_\w)")
+_ARTICLE = lazy(r"/(?:wiki|api|library|tags?|blog|news|articles?|stor(?:y|ies)|questions/\d+)/[^/]+/?$")
+_READS = lazy(r"(?<![a-z])(?:article|news|blog|story|view|show|read|thread|topic|post|question|t/)")
+_NAMED_OBJECT = lazy(rf"(?:{_BASKET})|/(?:{_OBJECT})/[^/]+/[^/]|/unsubscribe/.")  # as in /posts/tea/delete
+_HELP = lazy(r"/(?:help|man|manual)(?:\.\w+)?/?$")
+_CODE = lazy(r"[A-Z_ ]+$|.*(?:\(\)|\w\.\w|::|\w_\w)")
 _LONGEST_LABEL = 3  # words; more are a title
 _LAST_STEPS = 4  # of a path, where a command may stand
 

@@ -6,6 +6,8 @@ The patterns follow HTML's tokenizer and never backtrack, so their time is linea
 import re
 from typing import Any, NamedTuple
 
+from crawler_project.web._patterns import lazy
+
 MAX_ATTRIBUTES = 2000  # the parser's time grows with the square of their number on one tag
 MAX_DEPTH = 2048  # where libxml2 stops
 TOO_DEEP = "nested too deeply"
@@ -31,13 +33,13 @@ _RAW_TEXT = ("script", "style", "textarea", "title", "iframe", "noframes", "noem
 _RAW_ELEMENT = whole(*_RAW_TEXT, attributes=rf"{_FEW_ATTRIBUTES}[{_S}]*+>")
 _LAST_END_TAG = r"</(?i:body|html)\s*+>"
 # Each match is a stretch that is fit for the parser, then early last end tags or the start of a crowded tag.
-_UNFIT = re.compile(
+_UNFIT = lazy(
     rf"((?:[^<]++|(?!{_LAST_END_TAG})</(?:{NAME}{ATTRIBUTE}*+{TAG_END}|[^>]*+>?)|{_RAW_ELEMENT}"
     rf"|<{NAME}{_FEW_ATTRIBUTES}{TAG_END}|<(?![a-zA-Z/]))*+(?:(?:{_LAST_END_TAG}\s*+)++\Z)?+)"
     rf"(?:({_LAST_END_TAG}(?:\s*+{_LAST_END_TAG})*+)|(<{NAME}{_FEW_ATTRIBUTES}){ATTRIBUTE}*+|\Z)".encode(),
     re.S,
 )
-_END_TAG = re.compile(rf"({whole(*_RAW_TEXT)})|</[a-zA-Z][^<>]*+>?".encode(), re.S)
+_END_TAG = lazy(rf"({whole(*_RAW_TEXT)})|</[a-zA-Z][^<>]*+>?".encode(), re.S)
 
 
 class Parsed(NamedTuple):

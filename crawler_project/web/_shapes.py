@@ -10,26 +10,27 @@ from collections.abc import Collection
 from urllib.parse import unquote
 
 from crawler_project.web import urls
+from crawler_project.web._patterns import lazy
 
 FILTERS = "filters"  # in place of a word, for a variation of a query that brought nothing
-_VIEW_WORD = re.compile(
+_VIEW_WORD = lazy(
     r"(?<![a-z])(edit|hist(?:ory)?|diffs?|compare|rev(?:isions?|s)?|blame|annotate|print(?:able|er|view)?|reply(?:to)?|quote"
     r"|sort(?:by)?|order_?by|raw|source|export|share|permalink|backlinks?|login|sign ?(?:in|up)|register|feed"
     r"|rss|atom|(?:recent|related) ?changes(?:linked)?|what ?links ?here)(?![a-z])"
     r"|([编編][辑輯]|[历歷]史|差[异異]|打印|列印|回[复覆]|引用|排序|源代?码|导出|分享|登[录錄入]|最近更改)"
 )
-_PAGER = re.compile(r"(?:[?&/]pa?ge?d?_?(?:no|num|number|index)?|[?&](?:p|pn|start|offset|skip|cursor))[=/_-]?#", re.I)
-_PAGER_LABEL = re.compile(
+_PAGER = lazy(r"(?:[?&/]pa?ge?d?_?(?:no|num|number|index)?|[?&](?:p|pn|start|offset|skip|cursor))[=/_-]?#", re.I)
+_PAGER_LABEL = lazy(
     r"\W*(?:(?:next|prev|previous|older|newer)(?: page| posts| entries)?|(?:page |第)?\d{1,4}页?"
     r"|[上下]一[页頁]|[»›])\W*"
 )
-_PAGE_NUMBER = re.compile(r"[?&/](?:pa?ge?d?\w*|pn|start|offset)[=/_-]\d+", re.I)
-_NUMBER = re.compile(r"(?<![a-z])(?=[a-f]*\d)[0-9a-f]{6,}(?![a-z])|\d+(?:[-.:]\d+)*", re.I)
-_SUFFIX = re.compile(r"\.[a-z]{2,5}$")
-_SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|do|action)$")
+_PAGE_NUMBER = lazy(r"[?&/](?:pa?ge?d?\w*|pn|start|offset)[=/_-]\d+", re.I)
+_NUMBER = lazy(r"(?<![a-z])(?=[a-f]*\d)[0-9a-f]{6,}(?![a-z])|\d+(?:[-.:]\d+)*", re.I)
+_SUFFIX = lazy(r"\.[a-z]{2,5}$")
+_SCRIPT = lazy(r"\.(?:php|aspx?|jsp|cgi|pl|do|action)$")
 _HAS_DIGIT = re.compile(r"\d").search
-_SUBJECT = re.compile(r"\b((?:title|id|name|page|file|path|f)=)[^&#][^&]*")
-_PAIR = re.compile("[^&;]+")
+_SUBJECT = lazy(r"\b((?:title|id|name|page|file|path|f)=)[^&#][^&]*")
+_PAIR = lazy("[^&;]+")
 _LONGEST, _LONGEST_LABEL = 600, 24  # characters
 
 # A sample that brings nothing scores 1 to 3 points, by how much it also looks like a view. The others score so:

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from lxml import etree
-
 from crawler_project.web.compression import gunzip
 from crawler_project.web.dates import moment_of
 from crawler_project.web.encoding import decode, xml_encoding
@@ -61,6 +59,8 @@ def latest_meant(lastmod: float) -> float:
 
 def _xml_entries(text: str) -> Iterator[Entry]:
     reader = _Reader()
+    from lxml import etree  # a process that reads only pages is smaller without it
+
     parser = etree.XMLParser(target=reader, recover=True, resolve_entities=False, no_network=True, huge_tree=True)
     text = _LONG_NAMESPACE.sub(r"\1\2\3", text)
     # The parser drops a prefix that was never declared, and an extension's <image:loc> would pass for a page.
