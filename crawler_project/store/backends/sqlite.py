@@ -19,6 +19,8 @@ _DIALECT = {
 _LIST_SIZE = 500  # parameters in one IN (...)
 # Checking reads the whole file. In a larger one, damage is named when the crawl comes upon it.
 _CHECKED_UP_TO = 200_000_000
+# Pages of 4 kB in a writer's cache. Most of the file is written once and never read, so a quarter of it is enough.
+_LEAST_CACHE, _MOST_CACHE = 3000, 12_000
 _SALVAGE = "The saved files are unharmed, and `sqlite3 crawl.db .recover` may salvage the catalogue."
 
 
@@ -31,7 +33,7 @@ class Sqlite(Database):
     shared, dialect = False, _DIALECT
 
     def __init__(self, path: Path, *, write: bool) -> None:
-        self.name, self._write = str(path), write
+        self.name, self._write, self._cache = str(path), write, 0
         with self._explained():
             mode = "rwc" if write else "ro&immutable=1" if _is_frozen(path) else "ro"
             self._db = sqlite3.connect(
@@ -56,7 +58,6 @@ class Sqlite(Database):
         for pragma in (
             "journal_mode = WAL",
             "synchronous = NORMAL",
-            "cache_size = -48000",
             "wal_autocheckpoint = 8000",
             "journal_size_limit = 48000000",  # a log that grew under a long reader shrinks again
         ):
@@ -108,7 +109,14 @@ class Sqlite(Database):
         with self._explained(), self._db:
             # A transaction that has begun by reading cannot wait for another writer.
             self._db.execute("BEGIN IMMEDIATE" if self._write else "BEGIN")
+            if self._write and self._cache < _MOST_CACHE:
+                self._fit_cache()
             return work()
+
+    def _fit_cache(self) -> None:
+        if (pages := min(max(self.value("PRAGMA page_count") // 4, _LEAST_CACHE), _MOST_CACHE)) > self._cache:
+            self.query(f"PRAGMA cache_size = {pages}")
+            self._cache = pages
 
     def read(self, work: Callable[[], T]) -> T:
         return work()  # a crawl is its only writer
