@@ -9,7 +9,7 @@ from crawler_project.net.responses import as_response, plug_ins_see_responses
 from crawler_project.net.ticket import Reply
 from crawler_project.run.crawl import Component
 from crawler_project.run.tickets import visit_of
-from crawler_project.store.records import header, header_pairs
+from crawler_project.store.records import header_pairs
 from crawler_project.web.roles import DATA, PAGE
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
@@ -43,11 +43,12 @@ class RevalidateMiddleware(Component):
             visit and (task := visit.task).path and task.sha256 and self.crawl.bodies.has(task.path, task.size or 0)
         ):
             return
-        if task.roles & DATA and task.roles & PAGE and "html" not in (header(task.headers, "Content-Type") or ""):
+        stored = {name.lower(): value for name, value in header_pairs(task.headers)}
+        if task.roles & DATA and task.roles & PAGE and "html" not in stored.get("content-type", ""):
             return  # the copy may be what a script got, and a server may give the page the same validators
         if (recorder := self.crawl.door.recorder) and not recorder.has(task.archived):
             return  # a revisit needs a record to refer to
-        known = {ask: value for name, ask in _VALIDATORS.items() if (value := header(task.headers, name))}
+        known = {ask: value for name, ask in _VALIDATORS.items() if (value := stored.get(name.lower()))}
         request.headers.update({name: value.encode("latin-1") for name, value in known.items()})
 
     async def process_response(self, request: Request, response: Response) -> Response | Request:
