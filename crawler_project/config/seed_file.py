@@ -15,6 +15,7 @@ _HAS_SCHEME = re.compile(r"https?://", re.I)
 _BARE = re.compile(
     r"(?:localhost|[\d.]{7,15}|\[[0-9a-f:]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+|[\w-]+:\d+)(?::\d+)?(?:[/?]|$)"
 )
+_PLAIN_URL = re.compile(r"https?://[\w./:?=&%~+-]++", re.A)  # nothing in it could part cells or begin a comment
 _MAX_HEADING_ROWS = 3
 _QUOTED_CELL = r'(?<![^\n,;\t]) *+"(?:[^"]|"")*+"(?= *(?:[\n,;\t#]|\Z))'
 # A row ends at a line break that is not in a quoted cell.
@@ -47,6 +48,10 @@ def _rows(path: Path) -> Iterator[_Row]:
     delimiter, headings_left, next_line = None, _MAX_HEADING_ROWS, 1
     for match in _ROW.finditer(read_text(path).replace("\u200b", "")):
         line, next_line, text = next_line, next_line + match[0].count("\n"), match[0].strip(" \n")
+        if _PLAIN_URL.fullmatch(text):  # as nearly every line of a long list is
+            headings_left = 0
+            yield _Row(line, [text], [0])
+            continue
         if not (plain := _COMMENT.sub("", text).strip()).strip(",;\t\"' "):
             continue
         try:
@@ -105,6 +110,8 @@ def _seeds_in(row: _Row) -> list[str]:
     if not row.places:
         raise ValueError(f"{values.shown(', '.join(filter(None, row.cells)))} is not an http or https URL")
     cell = row.cells[row.places[0]]
+    if _PLAIN_URL.fullmatch(cell):
+        return [seed(cell)]
     parts = values.addresses(cell.rstrip(";"))
     if not all(map(_is_url, parts)):
         raise ValueError(f"{values.shown(cell)} is not one URL; write a space as %20, and # before a comment")

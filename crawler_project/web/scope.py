@@ -81,6 +81,7 @@ class Scope:
         self.moves: dict[str, str] = {}
         self._seed_of = {seed: seed for seed in self._folders}  # for each URL that a seed has led to
         self._landed: dict[str, Prefix] = {}  # what each seed's latest hop added
+        self._listed: list[str] = []  # the prefixes as text, until the next move
 
     def __contains__(self, url: str) -> bool:
         return self._prefixes.match(url) is not None
@@ -89,14 +90,15 @@ class Scope:
         return site_of(host) in self.sites
 
     def prefixes(self) -> list[str]:
-        return sorted({str(prefix) for group in self._prefixes.by_site.values() for prefix in group})
+        self._listed = self._listed or sorted({str(p) for group in self._prefixes.by_site.values() for p in group})
+        return self._listed.copy()
 
     def move(self, source: str, target: str) -> None:
         """Notes that a seed, or the URL that it led to, redirects."""
         seed = self._seed_of.get(source)
         if source in self.moves or not seed or not target.startswith(urls.WEB):
             return
-        self.moves[source] = target
+        self.moves[source], self._listed = target, []
         self._seed_of.setdefault(target, seed)
         self.sites.add(Prefix.of(target).site)
         if self._given:
