@@ -216,6 +216,8 @@ def test_doms_and_screenshots_are_objects(place, serve, s3, url, opened):
         ({"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, {}, 2, "set the environment variables"),
         ({"AWS_ENDPOINT_URL": f"http://{KEY}:{SECRET}@127.0.0.1:1"}, {}, 2, "with no keys in it"),
         ({"AWS_ENDPOINT_URL": "http://127.0.0.1:{port}"}, {}, 1, "does not answer"),
+        ({"AWS_REGION": "us-east-1\r"}, {}, 2, "AWS_REGION: it has a character"),
+        ({"AWS_CA_BUNDLE": "absent.pem"}, {}, 2, "AWS_CA_BUNDLE: cannot read it"),
         ({}, {"STORAGE_URL": "s3://absent/news"}, 2, "no such bucket"),
         ({}, {"STORAGE_URL": f"s3://{KEY}:{SECRET}@{BUCKET}/news"}, 2, "expected s3://BUCKET/PREFIX"),
         ({}, {"DATABASE_URL": None}, 2, "needs DATABASE_URL"),

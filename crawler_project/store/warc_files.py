@@ -1,5 +1,6 @@
 """OUTPUT_DIR/warc: files of gzipped WARC records. Each process appends to its own, whole records at a time."""
 
+import asyncio
 import os
 import secrets
 import threading
@@ -172,7 +173,7 @@ class _SentWarcFiles(WarcFiles):
 
     async def _flush(self) -> None:
         if self._draft:
-            await self._bodies._off_reactor(0, self._send)
+            await asyncio.to_thread(self._send)  # not behind large uploads, since the lease waits for this
 
     def _send(self) -> None:
         with self._writing:

@@ -142,11 +142,11 @@ class ObjectBodies(Bodies):
         return (list(filter(_DIGEST.fullmatch, names)) for names in self._bucket.names("bodies"))
 
     def _release(self, digests: Iterable[str]) -> None:
-        """The caller holds the workers' lock, so this does not wait for the store. `prune` removes what is left."""
+        """The caller holds the workers' lock, so one failure ends the attempts. `prune` removes what is left."""
         if self._may_release:
             self._may_release = False
             with suppress(CrawlError):
-                self._bucket.delete(list(map(_key, digests)), wait=False)
+                self._bucket.delete(list(map(_key, digests)))
                 self._may_release = True
 
     def _size_of(self, paths: Iterable[str]) -> int:

@@ -5,7 +5,6 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from datetime import timedelta
 from functools import cache, partial
 from pathlib import Path
 from threading import get_ident
@@ -27,7 +26,7 @@ logger = logging.getLogger(__name__)
 _PART, _PARTS_AT_ONCE, _MOST_PARTS = 5 << 20, 4, 9000  # S3 takes parts of 5 MiB or more, and 10,000 of them
 _LISTED_AT_ONCE = 1000
 _PAUSE = 0.5  # seconds between attempts
-_NOT_WORTH_TELLING = 2.0  # seconds of waiting, which is what a reader does
+_AT_FIRST = 2.0  # seconds to wait for a store that has never answered, since its address may be wrong
 _KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 _STATUS, _CODE = re.compile(r"status code: (\d{3})"), re.compile(r"<Code>(\w{1,60})</Code>")
 _PASSING = ("RequestTimeout", "ConditionalRequestConflict", "OperationAborted")
@@ -50,8 +49,8 @@ class Refused(CrawlError):
 class Bucket:
     """A call waits for a store that is away, for `patience` seconds. Then it raises CrawlError."""
 
-    def __init__(self, url: str, endpoint: str | None) -> None:
-        self.url, self.patience = url, _NOT_WORTH_TELLING
+    def __init__(self, url: str, endpoint: str | None, patience: float = _AT_FIRST) -> None:
+        self.url, self.patience = url, patience
         self._store = _client(url, endpoint, tuple(os.environ.get(name, "").strip() for name in _KEYS))
         self._where = f"the store at {endpoint.partition('://')[2]}" if endpoint else "Amazon S3"
         self._waiting: set[int] = set()  # threads
@@ -95,9 +94,10 @@ class Bucket:
         while keys := self._patiently(partial(listed, keys[-1] if keys else None)):
             yield [key.rpartition("/")[2] for key in keys]
 
-    def delete(self, keys: Sequence[str], *, wait: bool = True) -> None:
+    def delete(self, keys: Sequence[str]) -> None:
+        """It is tried once. By the time that a store came back, a worker might have stored the same body again."""
         if keys:
-            self._patiently(partial(self._store.delete, list(keys)), wait=wait)
+            self._patiently(partial(self._store.delete, list(keys)), wait=False)
 
     def _if_there(self, call: Callable[[], T]) -> T | None:
         def attempt() -> T | None:
@@ -130,7 +130,7 @@ class Bucket:
     def _note_outage(self) -> None:
         is_news = not self._waiting
         self._waiting.add(get_ident())
-        if is_news and self.patience > _NOT_WORTH_TELLING:
+        if is_news and self.patience > _AT_FIRST:
             logger.warning("Lost %s; waiting up to %g s for it.", self._where, self.patience)
 
     def _passing_cause(self, message: str) -> str:
@@ -149,22 +149,32 @@ class Bucket:
 
 @cache  # so that `serve`, which opens the crawl for every request, keeps its connections
 def _client(url: str, endpoint: str | None, keys: tuple[str, ...]) -> S3Store:
-    """The library reads AWS_REGION and AWS_SESSION_TOKEN itself. With no keys, it would ask the metadata service."""
+    """The library reads AWS_REGION and AWS_SESSION_TOKEN itself."""
+    _check_environment(keys)
     given: dict[str, Any] = {"endpoint": endpoint} if endpoint else {}
     if all(keys):
         given |= {"access_key_id": keys[0], "secret_access_key": keys[1]}
-    elif any(keys) or os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false":
+    # The library's limit for a whole request, 30 seconds, would cut a large download.
+    options: Any = {"allow_http": bool(endpoint), "connect_timeout": "5s", "read_timeout": "60s", "timeout": "24h"}
+    bucket, _, prefix = url.removeprefix("s3://").partition("/")
+    try:
+        if authorities := os.environ.get("AWS_CA_BUNDLE"):
+            options["root_certificate"] = Path(authorities).read_bytes()
+        return S3Store(bucket, prefix=prefix or None, retry_config={"max_retries": 0}, client_options=options, **given)
+    except OSError as error:
+        raise BadSetting(f"AWS_CA_BUNDLE: cannot read it: {error.strerror}.") from None
+    except (BaseError, ValueError):
+        raise BadSetting("STORAGE_URL: one of the AWS_* variables has a value that cannot be used.") from None
+
+
+def _check_environment(keys: tuple[str, ...]) -> None:
+    """With no keys, the library would ask the cloud's metadata service for some."""
+    if not all(keys) and (any(keys) or os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false"):
         raise BadSetting(
             f"STORAGE_URL: set the environment variables {' and '.join(_KEYS)}. "
             "To use this machine's role in their place, set AWS_EC2_METADATA_DISABLED=false."
         )
-    if not all(key.isascii() and key.isprintable() for key in (*keys, os.environ.get("AWS_SESSION_TOKEN", ""))):
-        raise BadSetting("STORAGE_URL: a key in the AWS_* variables has a character that no key has.")
-    bucket, _, prefix = url.removeprefix("s3://").partition("/")
-    return S3Store(
-        bucket, prefix=prefix or None, retry_config={"max_retries": 0}, **given,
-        # The library's limit for a whole request, 30 seconds, would cut a large download.
-        client_options={
-            "allow_http": bool(endpoint), "connect_timeout": "5s", "read_timeout": "60s", "timeout": timedelta(days=1),
-        },
-    )  # fmt: skip
+    others = {name: os.environ.get(name, "") for name in ("AWS_SESSION_TOKEN", "AWS_REGION", "AWS_DEFAULT_REGION")}
+    for name, value in (dict(zip(_KEYS, keys, strict=True)) | others).items():
+        if not re.fullmatch(r"[\w-]*" if "REGION" in name else "[ -~]*", value, re.A):
+            raise BadSetting(f"{name}: it has a character that does not belong there.")

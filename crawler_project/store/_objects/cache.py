@@ -12,6 +12,7 @@ from crawler_project.web.text import printable
 
 STORAGE = "crawl.storage"  # holds the URL
 
+_PATIENCE = 20.0  # seconds for which a reader waits for the store; a worker sets its own
 _URL = re.compile(r"s3://[A-Za-z0-9][\w.-]*(/(?!\.\.?(/|$))[^/\\?#%\x00-\x1f\x7f\ud800-\udfff]+)*", re.A)
 _ENDPOINT = re.compile(r"https?://([\w.-]+|\[[\dA-Fa-f:]+\])(:([0-5]?\d{1,4}|6[0-5]\d{3}))?(/[\w./-]*)?", re.A)
 
@@ -73,7 +74,7 @@ def open_bodies(folder: Path) -> Bodies:
     from crawler_project.store._objects.bodies import ObjectBodies
     from crawler_project.store._objects.bucket import Bucket
 
-    return ObjectBodies(folder, Bucket(url, _endpoint()))
+    return ObjectBodies(folder, Bucket(url, _endpoint(), _PATIENCE))
 
 
 def _endpoint() -> str | None:

@@ -101,6 +101,7 @@ def _alone(db: Database, folder: Path, last_worker: str | None, work: Callable[[
     def guarded() -> None:
         if leases.live(db, leases.lock(db)) or _last_worker(db) != last_worker:
             raise _in_use(folder, f"; a killed worker counts for {leases.LEASE:g} s")
+        db._allow_long_pause()
         work()
 
     db.transact(guarded)

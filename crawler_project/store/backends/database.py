@@ -66,6 +66,11 @@ class Database(ABC):
     def _end_stalled(self) -> None:  # noqa: B027
         """Undoes the transactions of workers that have stopped in the middle of one."""
 
+    def _allow_long_pause(self) -> None:
+        """Keeps this transaction's locks for as long as a request to an object store may take."""
+        if self.shared:
+            self.query("SET LOCAL idle_in_transaction_session_timeout = '90s'")
+
     def locking(self, clause: str) -> str:
         """A row-locking clause, where there is anyone to lock out."""
         return f" {clause}" if self.shared else ""

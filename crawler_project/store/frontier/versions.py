@@ -83,6 +83,7 @@ def thin_out(db: Database, bodies: Bodies, keep: int) -> None:
 
 def _release(db: Database, bodies: Bodies, digests: list[str]) -> None:
     """In a bucket, captures share their bodies. The frontier is empty, so no worker is about to record one of these."""
+    db._allow_long_pause()
     for start in range(0, len(digests), _AT_ONCE):
         some = digests[start : start + _AT_ONCE]
         used = db.query_in("SELECT DISTINCT sha256 FROM captures WHERE sha256 IN (?)", some)
