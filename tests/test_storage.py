@@ -233,6 +233,12 @@ def test_a_mistake_is_one_line_before_any_request(place, serve, environment, set
     assert not site.hits and not here.written()
 
 
+def test_an_audit_keeps_its_crawl_in_the_bucket(place, serve, s3, url):
+    site = serve({"/": page("/lost")})
+    assert "/lost" in place().command("audit", site.url(), status=4).out
+    assert s3.keys(url, "bodies") == {digest(site.pages["/"])}
+
+
 def test_two_crawls_never_mix(place, serve, s3, url):
     site, here = serve(tree(2)), place()
     assert f"{url} holds no crawl" in here.command("report", status=1).log
