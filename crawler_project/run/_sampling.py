@@ -126,8 +126,8 @@ class Sampling:
         return UNCOUNTED if is_first else FRUITFUL  # the first cannot be told from what all of its family say
 
     async def _html_of(self, page: _Parent) -> str:
-        body = (page.path and await self._bodies._off_reactor(0, self._bodies.read, page.path, page.sha256)) or b""
-        return decode_html(body[: _LARGEST * 2], header(page.headers, "Content-Type"))
+        body = await self._bodies._off_reactor(0, self._bodies.read, page.path, page.sha256) if page.path else None
+        return decode_html((body or b"")[: _LARGEST * 2], header(page.headers, "Content-Type"))
 
     def _points(self, task: Task, points: int) -> int:
         """Many pages must each have such a link. Else it is a list or a chain, whose rest may hold anything."""
