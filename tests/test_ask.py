@@ -49,7 +49,7 @@ def folder(crawled, tmp_path):
 
 @pytest.fixture(scope="module")
 def model():
-    return Path(need(try_to_load_from_cache(MODEL, "tokenizer.json"), f"{MODEL} (make model)")).parent
+    return Path(need(try_to_load_from_cache(MODEL, "tokenizer.json"), f"{MODEL} (`python run.py model`)")).parent
 
 
 def places(passages):
@@ -175,4 +175,4 @@ def test_the_absence_of_the_extra_gets_one_line(folder):
     line = [sys.executable, "-c", program, "ask", "bowl", "--dir", folder, f"-sEMBEDDING_MODEL={MODEL}"]
     done = subprocess.run(line, capture_output=True, text=True, timeout=120)
     assert done.returncode == 2
-    assert done.stderr == "EMBEDDING_MODEL needs the meaning extra: pip install 'crawler-project[meaning]'\n"
+    assert done.stderr.startswith("EMBEDDING_MODEL needs the meaning extra. ") and done.stderr.count("\n") == 1

@@ -233,4 +233,4 @@ def test_a_document_cannot_include_a_local_file(tmp_path):
 def test_a_missing_library_names_the_extra(monkeypatch):
     monkeypatch.delitem(sys.modules, "crawler_project.content.documents.pdf", raising=False)
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
-    assert "crawler-project[documents]" in read(pdf(""), PDF).problem
+    assert "needs the documents extra" in read(pdf(""), PDF).problem

@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from crawler_project._system.console import quote
 from tests.support.crawler import ROOT, Process, clean_environment, wait_until
 from tests.support.postgres import free_port
 from tests.support.server import page, tree
@@ -67,7 +68,34 @@ def test_the_wheel_works_in_any_folder(checkout, tmp_path, serve):
     (installed / "psycopg.py").write_text("raise ImportError")
     shared = "-s", "DATABASE_URL=postgresql://127.0.0.1/db", "-s", "OUTPUT_DIR=shared"
     log = sitecrawl("crawl", "site", "-s", f"SEEDS={site.url()}", *shared, status=2).log
-    assert "pip install 'crawler-project[postgres]'" in log
+    assert "needs the postgres extra" in log and "crawler-project[" not in log
+
+
+def hint(folder, origin):
+    """The hint of a copy whose metadata has this origin. `-S` hides the copy that is really installed."""
+    (info := folder / "crawler_project-1.0.dist-info").mkdir(exist_ok=True)
+    (info / "METADATA").write_text("Name: crawler-project")
+    (info / "direct_url.json").write_text(json.dumps(origin) if origin else "")
+    program = "from crawler_project.errors import missing_extra; print(missing_extra('It', 'mcp'))"
+    printed = run(sys.executable, "-S", "-c", program, cwd=folder, PYTHONPATH=str(ROOT), PYTHONUTF8="1").out
+    assert sys.executable in printed
+    return printed.partition(" install ")[2].strip()
+
+
+def test_a_missing_extra_is_installed_from_where_this_copy_came(tmp_path):
+    (source := tmp_path / "it's 我的 $copy").mkdir()
+    (wheel := tmp_path / "crawler_project-1.0+x-py3-none-any.whl").touch()
+    git = {"url": "https://git.example/c.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}}
+    for origin, arguments in [
+        ({"url": source.as_uri(), "dir_info": {}}, [f"{source}[mcp]"]),
+        ({"url": source.as_uri(), "dir_info": {"editable": True}}, ["-e", f"{source}[mcp]"]),
+        ({"url": wheel.as_uri(), "archive_info": {}}, [f"{wheel}[mcp]"]),
+        ({"url": "https://h.example/c.zip", "archive_info": {}}, ["crawler-project[mcp] @ https://h.example/c.zip"]),
+        (git | {"subdirectory": "s"}, ["crawler-project[mcp] @ git+https://git.example/c.git@abc#subdirectory=s"]),
+        ({"url": (tmp_path / "deleted.whl").as_uri(), "archive_info": {}}, [".[mcp]"]),
+        (None, [".[mcp]"]),
+    ]:
+        assert hint(tmp_path, origin) == " ".join(map(quote, arguments))
 
 
 class Scrapyd:
