@@ -1,4 +1,4 @@
-"""Serves the sample site on loopback and crawls it. Arguments go to `scrapy crawl site`."""
+"""Serves the sample site on loopback and crawls it. Arguments go to `sitecrawl crawl site`."""
 
 import subprocess
 import sys
@@ -23,7 +23,7 @@ def main() -> int:
         server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     seed = f"SEEDS=http://127.0.0.1:{server.server_port}/"
-    line = [sys.executable, "-m", "scrapy", "crawl", "site", "-s", seed, "-s", "HTTPPROXY_ENABLED=False"]
+    line = [sys.executable, "-m", "crawler_project", "crawl", "site", "-s", seed, "-s", "HTTPPROXY_ENABLED=False"]
     with subprocess.Popen([*line, *sys.argv[1:]]) as crawl:
         try:
             return crawl.wait()

@@ -1,4 +1,4 @@
-"""wabac.js, the engine of ReplayWeb.page, in Chromium. `make wabac` puts it in .venv."""
+"""wabac.js, the engine of ReplayWeb.page, in Chromium. `python run.py wabac` puts it in .venv."""
 
 import re
 from contextlib import closing, contextmanager
@@ -29,7 +29,7 @@ _SHOW = "url => document.body.append(Object.assign(document.createElement('ifram
 
 def need_wabac():
     script = Path(__file__).parents[2] / ".venv" / "wabac" / "sw.js"
-    return need(script.is_file() and script, "wabac.js (`make wabac`)")
+    return need(script.is_file() and script, "wabac.js (`python run.py wabac`)")
 
 
 class Replay:
