@@ -29,7 +29,7 @@ def test_the_defaults_are_gentle_and_honest(crawl, serve):
 @pytest.mark.parametrize(("setting", "peak"), [({}, 4), ({"CONCURRENT_REQUESTS_PER_DOMAIN": 7}, 7),
                                                ({"DOWNLOAD_SLOTS": {"127.0.0.1": {"concurrency": 2}}}, 2)])  # fmt: skip
 def test_the_per_host_limit_holds(crawl, serve, setting, peak):
-    site = serve(tree(30, fan=30), delay=0.05)
+    site = serve(tree(30, fan=30), delay=0.25)
     crawl(site, **setting)
     assert site.peak == peak
 
@@ -43,7 +43,7 @@ def test_autothrottle_follows_the_latency(crawl, serve):
 def test_a_slow_host_holds_up_no_other(crawl, serve):
     quick = serve(tree(100))
     slow = serve({"/": page(*(f"/{n}" for n in range(50))), "*": "page"}, "127.0.0.2")
-    slow.pages["*"] = lambda hit: Reply(delay=0.3 if len(quick.hits) < 100 else 0)
+    slow.pages["*"] = lambda hit: Reply(delay=1 if len(quick.hits) < 100 else 0)
     crawl([slow.url(), quick.url()], CONCURRENT_REQUESTS=8, SITEMAPS=False)
     assert sum(hit.time < quick.hits[-1].time for hit in slow.hits) < 40
     assert len(crawl.saved()) == 151

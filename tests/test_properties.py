@@ -105,5 +105,6 @@ def test_long_links_have_a_budget():
 
 
 def test_objects_that_refer_to_each_other_do_not_multiply_without_end():
-    graph = Graph([{"@type": "T", "@id": "a", "k": [{"@id": "a"}] * 100}])
+    others = [{"@id": str(n)} for n in range(100)]
+    graph = Graph([{"@type": "T", "k": others, **other} for other in others])
     assert len(graph.follow(graph.of_type("T", graph.documents), "kkkkk")) == 100_000

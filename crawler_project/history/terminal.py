@@ -59,9 +59,11 @@ def _lines(change: Change, in_colour: bool) -> Iterator[Text]:
 
 def _line(sign: str, pieces: list[tuple[str, bool]], in_colour: bool) -> Text:
     line = Text(f"{sign} ", _SIGNS[sign])
+    # Brackets around most of a line would only make it harder to read.
+    is_rewritten = 2 * sum(len(piece) for piece, is_changed in pieces if is_changed) > sum(len(p) for p, _ in pieces)
     for piece, is_changed in pieces:
         text = " ".join(map(printable, re.split(r"\s", piece)))  # code keeps its spaces
-        if is_changed and not in_colour:
+        if is_changed and not (in_colour or is_rewritten):
             text = _BRACKETS[sign] % text
         line.append(text, "reverse" if is_changed and in_colour else None)
     return line
