@@ -5,20 +5,23 @@ It is measured in CPU time, of the worker and of its PostgreSQL process together
 
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 from scrapy.utils.project import get_project_settings
 
 from benchmarks.measure import check, scratch
 from crawler_project.config.options import Options
+from crawler_project.store.backends.database import Database
 from crawler_project.store.backends.folder import open_for_crawl
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import leases
 from crawler_project.store.frontier.trade import Frontier
-from crawler_project.store.records import Batch, Copy, Demand, HostUse, Offer, Outcome, State
+from crawler_project.store.records import Batch, Copy, Demand, HostUse, Offer, Outcome, State, Supply, Task
 from crawler_project.web.roles import PAGE
 from tests.support.postgres import Postgres
 
@@ -42,17 +45,17 @@ class _Clock:
     def _now(self) -> float:
         return time.process_time() + int(self._server.read_text().split()[0]) / 1e9
 
-    def _locking(self, db):
+    def _locking(self, db: Database) -> float:
         self._locked_at = self._locked_at or self._now()
         return self._lock(db)
 
-    def _committing(self, work):
+    def _committing(self, work: Callable[[], Any]) -> Any:
         result = self._transact(work)
         self.alone += self._now() - self._locked_at if self._locked_at else 0
         self._locked_at = None
         return result
 
-    def exchange(self, batch: Batch, demand: Demand):
+    def exchange(self, batch: Batch, demand: Demand) -> Supply:
         with patch.object(leases, "lock", self._locking), patch.object(self._frontier.db, "transact", self._committing):
             started = self._now()
             supply = self._frontier.exchange(batch, demand)
@@ -62,7 +65,7 @@ class _Clock:
 
 def _crawl(frontier: Frontier, batch_size: int, new_links: int) -> _Clock:
     """Each page is saved, and has `new_links` links that are new to this run. The others are offered again."""
-    clock, numbers, held = _Clock(frontier), count(2000), deque()
+    clock, numbers, held = _Clock(frontier), count(2000), deque[Task]()
     unknown = HostUse(waiting=0, active=0, permitted=0, concurrency=4, delay=0.0, pause=0.0)
     supply = frontier.exchange(Batch([Offer(_url(n), 0, PAGE) for n in range(2000)]), Demand({}, unknown))
     for _ in range(_PAGES // batch_size):

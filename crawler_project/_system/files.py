@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 from urllib.parse import quote
@@ -25,7 +26,7 @@ if sys.platform != "win32":
     def sqlite_uri(path: Path) -> str:
         return path.as_uri()
 
-    def open_shared(path: str) -> BinaryIO:
+    def open_shared(path: str) -> BufferedReader:
         """For reading, in such a way that the file can be replaced meanwhile."""
         return open(path, "rb")
 
@@ -66,7 +67,7 @@ else:
         """SQLite refuses the usual URI of a file on a network drive, which names a host."""
         return "file:" + quote(str(reachable(path)))
 
-    def open_shared(path: str) -> BinaryIO:
+    def open_shared(path: str) -> BufferedReader:
         create = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW  # _winapi's cannot take a Chinese name
         create.restype = ctypes.c_ssize_t
         handle = create(path, ctypes.c_uint(_winapi.GENERIC_READ), _SHARE_ALL, None, _winapi.OPEN_EXISTING, 0, None)
