@@ -15,7 +15,7 @@ import pytest
 from crawler_project import open_crawl
 from crawler_project._system import browsers, console, files
 from crawler_project._system.loop import SelectorLoop
-from tests.support.crawler import Process, wait_until
+from tests.support.crawler import TIMEOUT, Process, wait_until
 from tests.support.server import Reply, page, tree
 from tests.support.system import WINDOWS, WINE, windows_only
 
@@ -93,7 +93,7 @@ def test_ctrl_c_stops_a_crawl_that_python_started(crawl, serve):
     caller = python(crawl, f"import crawler_project; crawler_project.crawl('{site.url()}')")
     wait_until(site.asked)
     caller.send_signal(signal.SIGINT)
-    assert caller.wait(60) and "same command to resume" in caller.log and "KeyboardInterrupt" in caller.log
+    assert caller.wait(TIMEOUT) and "same command to resume" in caller.log and "KeyboardInterrupt" in caller.log
 
 
 def test_ctrl_c_does_not_wait_for_a_long_job(crawl):
@@ -104,7 +104,7 @@ def test_ctrl_c_does_not_wait_for_a_long_job(crawl):
     process = python(crawl, code)
     wait_until(lambda: process.out)
     process.send_signal(signal.SIGINT)
-    assert process.wait(60) and "KeyboardInterrupt" in process.log
+    assert process.wait(TIMEOUT) and "KeyboardInterrupt" in process.log
 
 
 def test_chinese_in_a_pipe_is_utf_8_and_no_file_is_opened_in_the_systems_encoding(crawl, serve):

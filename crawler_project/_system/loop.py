@@ -19,7 +19,6 @@ from typing import Any
 
 from crawler_project._system.processes import APART
 
-MAY_REUSE_ADDRESS = sys.platform != "win32"  # there, SO_REUSEADDR would share a port that is in use
 _AT_ONCE = 500  # sockets in one call of select
 _PAUSE = 0.002  # seconds between rounds over more than that
 

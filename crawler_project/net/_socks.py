@@ -5,7 +5,6 @@ as always. This leans on its private `_wrap_create_connection` and `_wrap_existi
 covers them.
 """
 
-import os
 import socket
 from base64 import b64decode
 from typing import Any
@@ -16,6 +15,7 @@ from python_socks.async_.asyncio import Proxy
 from scrapy.exceptions import DownloadConnectionRefusedError, DownloadFailedError, DownloadTimeoutError
 from yarl import URL
 
+from crawler_project._system.sockets import cause_of
 from crawler_project.net.pool import Connector
 
 _PORT = 1080
@@ -41,7 +41,7 @@ class SocksConnector(Connector):
         try:
             return await self._proxy.connect(*targets[0], timeout=timeout)
         except ProxyConnectionError as error:
-            cause = os.strerror(error.errno).lower() if error.errno and error.errno > 0 else "not found"
+            cause = cause_of(error.errno).lower() if error.errno and error.errno > 0 else "not found"
             raise DownloadConnectionRefusedError(f"proxy: {cause}") from None
         except (ProxyError, ProxyTimeoutError) as error:
             if targets[1:]:

@@ -1,7 +1,6 @@
 """HTTP and HTTPS over aiohttp, within limits of size and time, to addresses that the guard has judged."""
 
 import asyncio
-import os
 import socket
 import ssl
 import time
@@ -16,6 +15,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from yarl import URL
 
+from crawler_project._system.sockets import cause_of
 from crawler_project.net import authorities
 from crawler_project.net.addresses import AddressGuard
 from crawler_project.net.downloader import door_of
@@ -211,7 +211,7 @@ def _in_scrapys_terms(error: Exception, timeout: float) -> Exception:
     if isinstance(error, aiohttp.ClientSSLError):
         return exceptions.DownloadFailedError("the TLS handshake failed; does the site use plain http?")
     number = getattr(error, "errno", None)
-    cause_text = os.strerror(number).lower() if number and number > 0 else "the server closed the connection"
+    cause_text = cause_of(number).lower() if number and number > 0 else "the server closed the connection"
     if isinstance(error, aiohttp.ClientProxyConnectionError):
         return exceptions.DownloadConnectionRefusedError(f"proxy: {cause_text}")
     if isinstance(error, aiohttp.ClientConnectorError):

@@ -15,7 +15,7 @@ from socketserver import TCPServer
 from typing import Any
 from urllib.parse import quote, unquote_to_bytes
 
-from crawler_project._system.loop import MAY_REUSE_ADDRESS
+from crawler_project._system.sockets import MAY_REUSE_ADDRESS
 from crawler_project.config import addresses
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.report.report import Report

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import waitress
 
+from crawler_project._system.sockets import cause_of
 from crawler_project.api._unique import copies_in
 from crawler_project.errors import CrawlError
 from crawler_project.search._asking import Asker
@@ -38,5 +39,5 @@ def _listen(port: int) -> socket.socket:
     try:
         return socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        cause = str(error.strerror).partition(" (while")[0]
+        cause = cause_of(error.errno or 0)
         raise CrawlError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None

@@ -13,10 +13,10 @@ from urllib.parse import unquote
 
 from crawler_project.store.readers.catalogue import Catalogue
 from tests.support.server import Site
-from tests.support.system import OWN_CONSOLE, WINDOWS, press, printed_to
+from tests.support.system import OWN_CONSOLE, WINDOWS, WINE, press, printed_to
 
 ROOT = Path(__file__).parents[2]
-TIMEOUT = 90
+TIMEOUT = 300 if WINE else 90  # under Wine, a command takes many times as long to start
 
 
 def clean_environment(**extra):
