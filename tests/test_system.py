@@ -129,10 +129,14 @@ def test_a_hint_can_be_pasted(tmp_path, monkeypatch, shell):
     # Windows PowerShell itself drops an empty argument, and the double quotes within one.
     words = [word for word in WORDS if shell != "powershell" or (word and '"' not in word and word[-1] != "\\")]
     (tmp_path / "echo.py").write_text("import json, sys; print(json.dumps(sys.argv[1:]))")
-    line = " ".join([*map(console.quote, [sys.executable, "echo.py", *words]), console.variable("SECRET")])
-    line = ["powershell", "-NoProfile", "-Command", f"& {line}"] if shell == "powershell" else line
-    out = subprocess.check_output(line, shell=shell != "powershell", cwd=tmp_path, timeout=60)
-    assert json.loads(out) == [*words, "SECRET=a&b c"]
+
+    def echoed(arguments):
+        line = " ".join([console.quote(sys.executable), "echo.py", *arguments])
+        line = ["powershell", "-NoProfile", "-Command", f"& {line}"] if shell == "powershell" else line
+        return json.loads(subprocess.check_output(line, shell=shell != "powershell", cwd=tmp_path, timeout=TIMEOUT))
+
+    assert echoed(map(console.quote, words)) == words
+    assert echoed([console.variable("SECRET")]) == ["SECRET=a&b c"]
 
 
 def test_enter_is_noticed_without_waiting_for_it(crawl):
@@ -153,11 +157,15 @@ def test_the_null_device_is_no_terminal():
         assert not console.is_terminal(nothing)
 
 
+@pytest.mark.skipif(
+    WINE and "PLAYWRIGHT_NODEJS_PATH" not in os.environ,
+    reason="Playwright's own Node.js cannot start under Wine 8; name an older one in PLAYWRIGHT_NODEJS_PATH",
+)
 def test_the_loop_for_windows_starts_playwright():
     async def start():
         from playwright.async_api import async_playwright
 
-        async with asyncio.timeout(60), async_playwright() as driver:
+        async with asyncio.timeout(TIMEOUT), async_playwright() as driver:
             return driver.chromium.name
 
     with asyncio.Runner(loop_factory=SelectorLoop) as runner:

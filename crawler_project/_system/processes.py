@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
+    import psutil
+
 T = TypeVar("T")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -36,6 +38,9 @@ if sys.platform != "win32":
         """Linux then refuses more at once. Elsewhere, the parent must watch."""
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (size, size))
+
+    def cpu_seconds(process: "psutil.Process") -> float:
+        return sum(process.cpu_times()[:2])
 
     def allow_more_files() -> None:
         with suppress(ValueError, OSError):
@@ -88,6 +93,13 @@ else:
 
     def limit_memory(size: int) -> None:
         """The parent watches."""
+
+    def cpu_seconds(process: "psutil.Process") -> float:
+        import ctypes
+
+        if hasattr(ctypes.windll.ntdll, "wine_get_version"):  # asked about any process, Wine gives the asker's time
+            return sum(thread.user_time + thread.system_time for thread in process.threads())
+        return sum(process.cpu_times()[:2])
 
     def allow_more_files() -> None:
         """Sockets do not count as files."""

@@ -17,7 +17,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from crawler_project._system.processes import CORES, result_of
+from crawler_project._system.processes import CORES, cpu_seconds, result_of
 from crawler_project.content import _worker
 from crawler_project.content._worker import LENGTH, Failed, framed
 
@@ -113,7 +113,7 @@ class _Process(asyncio.Protocol):
             return
         with suppress(psutil.Error):
             child = psutil.Process(self._child.pid)
-            now = sum(child.cpu_times()[:2])
+            now = cpu_seconds(child)
             job.started = now if job.started is None else job.started
             job.has_overrun = now - job.started > job.seconds or child.memory_info().rss > _worker.MEMORY
 
