@@ -54,7 +54,7 @@ class SelectorLoop(asyncio.SelectorEventLoop):
     def __init__(self) -> None:
         super().__init__(_Selector())
 
-    async def subprocess_exec(self, protocol_factory: Callable[[], Any], *line: Any, **options: Any) -> Any:  # type: ignore[override]
+    async def subprocess_exec(self, protocol_factory: Callable[[], Any], *line: Any, **options: Any) -> Any:
         protocol = protocol_factory()
         transport = _Child(subprocess.Popen(line, **APART | options), protocol)
         protocol.connection_made(transport)
