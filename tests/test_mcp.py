@@ -16,6 +16,7 @@ from mcp import Client, StdioServerParameters
 from tests.support.crawler import TIMEOUT, Crawler, clean_environment, wait_until
 from tests.support.finished import finished_crawl
 from tests.support.server import Reply, page, text
+from tests.support.system import OWN_CONSOLE, WINDOWS, press
 
 COMMAND = [sys.executable, "-m", "crawler_project", "mcp"]
 LINES = [f"Firing number {n} took the kiln to {n + 900} degrees, and the glaze came out well." for n in range(500)]
@@ -183,11 +184,11 @@ def test_standard_output_has_only_the_protocol_and_the_server_ends_with_its_clie
 def test_ctrl_c_ends_it_though_its_input_is_open(pottery):
     *_, crawl = pottery
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-    with subprocess.Popen(COMMAND, cwd=crawl.work, env=crawl.environment, text=True, **pipes) as run:
+    with subprocess.Popen(COMMAND, cwd=crawl.work, env=crawl.environment, text=True, **pipes, **OWN_CONSOLE) as run:
         print('{"jsonrpc": "2.0", "id": 1, "method": "ping"}', file=run.stdin, flush=True)
         assert json.loads(run.stdout.readline())["id"] == 1
-        run.send_signal(signal.SIGINT)
-        assert run.wait(TIMEOUT) == -signal.SIGINT
+        press(run, signal.SIGINT) if WINDOWS else run.send_signal(signal.SIGINT)
+        assert run.wait(TIMEOUT) != 0 if WINDOWS else run.wait(TIMEOUT) == -signal.SIGINT
 
 
 def test_a_folder_with_no_crawl_is_named_at_the_start(crawl):

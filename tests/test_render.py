@@ -13,6 +13,7 @@ from tests.support.browser import chromium, need_chromium
 from tests.support.crawler import wait_until
 from tests.support.finished import finished_crawl
 from tests.support.server import Reply, image, page, redirect, text
+from tests.support.system import not_on_windows
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -186,6 +187,7 @@ def browsers_of(mark):
     return sorted(found)
 
 
+@not_on_windows("it finds the processes in /proc")
 def test_a_killed_browser_is_replaced_and_none_outlives_a_killed_crawl(crawl, serve, tmp_path_factory):
     pages = {f"/{n}": app(f"get('/word?{n}').then(say)") for n in range(16)}
     site = serve(LIB | pages | {"/": page(*pages), "*": data("quince", delay=0.3)})

@@ -82,7 +82,8 @@ def test_a_file_that_stays_open_costs_only_itself_and_only_this_run(crawl, serve
     crawl(site)
     site.pages |= {"/held": "new", "/free": "new"}
     with (crawl.folder / crawl.rows(site)["/held"].path).open("rb"):
-        assert "Another program has it open" in crawl(site, status=3).log
+        assert "1 failed: its file could not be written" in crawl(site, status=3).log
+    assert crawl.rows(site)["/held"].detail == "Another program has it open"
     assert (crawl.body(site, "/held"), crawl.body(site, "/free")) == (b"old", b"new")
     crawl(site)
     assert crawl.body(site, "/held") == b"new"

@@ -9,6 +9,7 @@ import pytest
 from tests.support.crawler import Crawler, wait_until
 from tests.support.postgres import PASSWORD, free_port
 from tests.support.server import Reply, page, text, tree
+from tests.support.system import not_on_windows
 
 
 def test_three_workers_share_a_site_and_survive_a_kill(shared_crawl, serve):
@@ -31,6 +32,7 @@ def test_workers_keep_a_hosts_delay_together(shared_crawl, serve):
     assert len(times) == 26 and min(later - earlier for earlier, later in pairwise(times)) >= 0.19
 
 
+@not_on_windows("there is no SIGSTOP")
 def test_a_stalled_worker_cannot_undo_newer_work(shared_crawl, serve):
     site = serve({"/": page("/a"), "/a": lambda hit: Reply("old", delay=1) if hit.number == 1 else "new"})
     stalled = shared_crawl.start(site)

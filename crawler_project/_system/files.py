@@ -23,6 +23,9 @@ if sys.platform != "win32":
         """The path in a form that the system takes, however long it is, or the paths below it."""
         return path
 
+    def real_path(path: Path) -> Path:
+        return Path(os.path.realpath(path))
+
     def sqlite_uri(path: Path) -> str:
         return path.as_uri()
 
@@ -62,6 +65,11 @@ else:
         if not full.startswith(_EXTENDED):
             full = _EXTENDED + ("UNC" + full[1:] if full.startswith("\\\\") else full)
         return type(path)(full)
+
+    def real_path(path: Path) -> Path:
+        """Links are followed as far as the path is short. The result has the usual form, so that it can be compared."""
+        short = next((part for part in (path, *path.parents) if reachable(part) is part), path)
+        return Path(os.path.realpath(short), path.relative_to(short))
 
     def sqlite_uri(path: Path) -> str:
         """SQLite refuses the usual URI of a file on a network drive, which names a host."""

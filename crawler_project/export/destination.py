@@ -16,7 +16,7 @@ from mimetypes import guess_type
 from pathlib import Path
 from typing import BinaryIO
 
-from crawler_project._system.files import hold, reachable, remove_unless_held, replace
+from crawler_project._system.files import hold, reachable, real_path, remove_unless_held, replace
 from crawler_project.errors import BadSetting
 from crawler_project.store.exported import MANIFEST
 
@@ -30,7 +30,7 @@ _PACKED_ALREADY = ("image/jpeg", "image/png", "image/gif", "image/webp", "font/w
 
 
 def check_outside(path: Path, crawl: Path) -> None:
-    place, folder = Path(os.path.realpath(path)), crawl.resolve()
+    place, folder = real_path(path), crawl.resolve()
     if folder in place.parents and _CRAWLS_OWN.fullmatch(place.relative_to(folder).parts[0]):
         raise BadSetting(f"{path} belongs to the crawl itself. Name a place outside {crawl}.")
 
