@@ -65,7 +65,8 @@ class Postgres(Database):
             raise BadSetting("DATABASE_URL: not a valid postgresql:// URL.") from None
         self._parameters: dict[str, Any] = _CONNECTION_DEFAULTS | given | {"client_encoding": "utf8"}
         self._session = _WRITER_SESSION if write else "SET default_transaction_read_only = on"
-        self._cursors, self._schema = itertools.count(), ""
+        self._cursors = itertools.count()
+        self._schema: str | None = None  # until `use_crawl`
         self.name = f"the database {given.get('dbname') or ''} at {given.get('host') or 'localhost'}"
         self.name += f":{given['port']}" if given.get("port") else ""
         if "@" in self.name:  # the tail of a password with a bare @ in it
