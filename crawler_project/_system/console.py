@@ -101,3 +101,8 @@ def has_pressed_enter() -> bool:
             return "\r" in [msvcrt.getwch() for _ in iter(msvcrt.kbhit, 0)]
         return _has_input() and bool(sys.stdin.readline())
     return False
+
+
+def program() -> str:
+    """The name by which the user runs us, for the commands that we suggest."""
+    return "sitecrawl" if os.path.basename(sys.argv[0]).startswith("sitecrawl") else "scrapy"

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.commands import ScrapyCommand
 
-from crawler_project._system.console import is_closed_pipe, prepare
+from crawler_project._system.console import is_closed_pipe, prepare, program
 from crawler_project.commands._folders import add_dir_option, crawl_here
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export import FORMS
@@ -44,6 +44,7 @@ class ReadingCommand(ScrapyCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        parser.usage = parser.usage and parser.usage.replace("scrapy", program(), 1)
         add_dir_option(parser)
 
     def site(self) -> "Site":
@@ -64,9 +65,9 @@ class ReadingCommand(ScrapyCommand):
         from crawler_project.config.values import shown
 
         if unknown := [arg for arg in args if arg.startswith("-") and arg != "-"] or args[count:]:
-            raise BadSetting(f"Unexpected argument {shown(unknown[0])}. For example: scrapy {example}")
+            raise BadSetting(f"Unexpected argument {shown(unknown[0])}. For example: {program()} {example}")
         if len(args) < count:
-            raise BadSetting(f"An argument is missing. For example: scrapy {example}")
+            raise BadSetting(f"An argument is missing. For example: {program()} {example}")
         return args
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:

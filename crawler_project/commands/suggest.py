@@ -4,6 +4,7 @@ import argparse
 import sys
 from typing import Any
 
+from crawler_project._system.console import quote
 from crawler_project.commands._reading import ReadingCommand
 
 _ROWS, _WIDTH = 3, 90
@@ -29,6 +30,9 @@ class Command(ReadingCommand):
             suggestion = site.suggest(url)
         print(suggestion.toml, end="", flush=True)
         print(*_preview(suggestion.rows), sep="\n", file=sys.stderr)
+        where = f" --dir {quote(str(self.folder))}" if any(s.startswith("OUTPUT_DIR=") for s in opts.set) else ""
+        export = f"sitecrawl export records rows.xlsx -s RECORDS=recipe.toml{where}"
+        print(f"Save the recipe as recipe.toml, then: {export}", file=sys.stderr)
 
 
 def _preview(rows: list[dict[str, Any]]) -> list[str]:
@@ -44,4 +48,4 @@ def _preview(rows: list[dict[str, Any]]) -> list[str]:
             shown = text if cell_len(text) <= _WIDTH else set_cell_size(text, _WIDTH - 1) + "…"
             lines.append(f"  {set_cell_size(name, width)}  {printable(shown)}".rstrip())
         lines.append("")
-    return [*lines, "Save the recipe as recipe.toml, then: sitecrawl export records rows.xlsx -s RECORDS=recipe.toml"]
+    return lines

@@ -1,7 +1,5 @@
 """What a crawl tells its user to do next, or to look out for."""
 
-import os
-import sys
 from collections import Counter
 from collections.abc import Iterable
 
@@ -20,13 +18,9 @@ _NAMED = 3  # folders
 _MOST_PREFIXES = 10  # in a line that is to be pasted
 
 
-def _program() -> str:
-    return "sitecrawl" if os.path.basename(sys.argv[0]).startswith("sitecrawl") else "scrapy"
-
-
 def next_steps(crawl: Crawl) -> list[str]:
     """Each line may be pasted as it is."""
-    program, where = _program(), _where(crawl)
+    program, where = console.program(), _where(crawl)
     steps = {
         "report --html report.html": "every finding, and where to mend it",
         "serve": "search and browse the copy",

@@ -35,7 +35,6 @@ class Host:
     permitted: int  # connections; under PostgreSQL, this worker's share
     tasks: deque[Task] = field(default_factory=deque)
     active: int = 0  # tasks handed out, until the downloader is done with them
-    handed_out: int = 0  # tasks, in all
     drained: bool = False  # the frontier has nothing more for it just now
     listed: bool = False  # it is in line for its turn, or a timer will put it there
     errand: asyncio.Task[None] | None = (
@@ -59,6 +58,7 @@ class Host:
     transfers: int = 0
     queue: asyncio.Lock = field(default_factory=asyncio.Lock)
     freed: asyncio.Event = field(default_factory=asyncio.Event)
+    handed_out: int = 0  # tasks, in all
 
     @property
     def connections(self) -> int:

@@ -19,7 +19,7 @@ _LABEL = 11  # columns
 _MOST_ROWS = 10  # of one section, however tall the screen
 _LEAST_EXAMPLES = 3  # of broken links
 _TOTALS = {"status": "Status", "type": "Types", "depth": "Depths", "host": "Hosts", "reason": "Skipped"}
-_FOOTER = "In full: scrapy report --html FILE, --csv DIR or --json"
+_FOOTER = "In full: sitecrawl report --html FILE, --csv DIR or --json"
 
 
 @dataclass
