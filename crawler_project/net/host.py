@@ -43,7 +43,6 @@ class Host:
     access: dict[str, Access] = field(default_factory=dict)  # by scheme
 
     last_good: str | None = None  # the last URL that it answered usefully
-    answered_at: float = 0.0  # when it last answered at all
     failing: set[str] = field(default_factory=set)  # the URLs that have failed since
     failures: int = 0  # since it last answered at all
     failing_since: float = 0.0
@@ -58,6 +57,8 @@ class Host:
     transfers: int = 0
     queue: asyncio.Lock = field(default_factory=asyncio.Lock)
     freed: asyncio.Event = field(default_factory=asyncio.Event)
+
+    answered_at: float = 0.0  # when it last answered at all
     handed_out: int = 0  # tasks, in all
 
     @property
