@@ -125,7 +125,7 @@ def test_the_http_cache_has_a_place_outside_a_scrapy_project(tmp_path, monkeypat
 
 
 def test_scrapyd_gives_each_site_a_folder():
-    assert str(read({"_job": "1"}, SEEDS="www.a.test/docs/").output_dir) == "download/www.a.test"
+    assert read({"_job": "1"}, SEEDS="www.a.test/docs/").output_dir.as_posix() == "download/www.a.test"
 
 
 @pytest.mark.parametrize("encoding", SAVED_AS)

@@ -160,4 +160,4 @@ class BuiltReport(Report):
 
     def _file_of(self, url: str) -> str | None:
         name = url.startswith(f"{self._site.origin}/") and self._site.name_at(url.removeprefix(self._site.origin))
-        return str(self._site.files[name]) if name else None
+        return self._site.files[name].as_posix() if name else None
