@@ -138,7 +138,7 @@ def test_a_damaged_index_and_a_folder_that_cannot_be_written(folder, monkeypatch
 def test_the_search_page_shows_passages_for_a_question_or_when_no_page_matches(crawled):
     served = Served(crawled)
     answer = served.get(f"/?q={quote(QUESTION)}").text
-    assert "<mark>cracked</mark>" in answer and '#mend">Guide › Mending' in answer
+    assert "<mark>cracked</mark>" in answer and '#sitecrawl-match">Guide › Mending' in answer
     assert "No page matches" not in answer and "<script>" not in answer
     assert "come closest" in served.get("/?q=lacquer+zebra").text
     assert not any("<blockquote" in served.get(f"/?q={query}").text for query in ("lacquer", "lacquer+type:pdf"))

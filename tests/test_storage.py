@@ -89,10 +89,14 @@ def responses_in(path):
 
 
 def test_workers_with_no_common_folder_survive_a_kill_and_a_restart_of_the_store(place, serve, s3, url):
-    site = serve(tree(400), delay=0.1)
+    site = serve(tree(400), delay=1)  # so that the first cannot finish before the second has joined
     one, two, third = place(), place(), place()
-    doomed, survivor = one.start(site), two.start(site)
-    wait_until(lambda: len(site.hits) > 150 and "Joining" in doomed.log + survivor.log)
+    doomed = one.start(site)
+    wait_until(site.asked)
+    survivor = two.start(site)
+    wait_until(lambda: "Joining" in survivor.log)
+    site.delay = 0.1
+    wait_until(lambda: len(site.hits) > 150)
     doomed.kill()
     s3.stop()
     wait_until(lambda: "Lost the store" in survivor.log)

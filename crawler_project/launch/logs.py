@@ -9,6 +9,7 @@ from scrapy.logformatter import LogFormatterResult
 from scrapy.settings import BaseSettings
 
 from crawler_project.config.sources import is_given
+from crawler_project.net.errors import Aborted
 from crawler_project.run.tickets import visit_of
 
 _CHATTY = (
@@ -61,5 +62,5 @@ class LogFormatter(logformatter.LogFormatter):
     def spider_error(self, failure: Any, request: Any, response: Any, spider: Any) -> LogFormatterResult:
         ours = (visit := visit_of(request)) and visit.recorded
         return super().spider_error(failure, request, response, spider) | {
-            "level": logging.DEBUG if ours else logging.ERROR
+            "level": logging.DEBUG if ours or failure.check(Aborted) else logging.ERROR
         }

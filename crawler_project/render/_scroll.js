@@ -138,6 +138,7 @@ async function walk(box) {
     awaitsRows = calls > callsKnown;
     if (awaitsRows || timersWaiting() > waiting) return true;
     if (!gather()) await frame(), gather(); // many frameworks draw a frame late
+    if ((awaitsRows = calls > callsKnown)) return true; // on a busy machine, the request may be late too
     if (box.scrollTop <= from) break; // it has dropped rows at its top, or does not move
   }
   return false;
