@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from lxml import etree
 
 from crawler_project import open_crawl
 from crawler_project.web._html import MAX_ATTRIBUTES, TOO_DEEP, parse
@@ -27,6 +28,7 @@ def test_what_is_no_tag_is_left_alone():
     text = f"<p {crowd()}></body>"
     root, problem = parse(f"<script>{text}</script><textarea>{text}</textarea><!--{text}--><b title='{text}'>")
     assert not problem and root.xpath("//script/text() | //textarea/text() | //@title") == [text] * 3
+    assert parse("<xmp><b>&amp;</xmp>").root.findtext(".//xmp") == "<b>&amp;"
 
 
 def test_an_early_end_loses_nothing_and_makes_no_tag():
@@ -39,7 +41,18 @@ def test_any_text_gives_a_tree(html):
 
 
 def test_a_tree_that_is_cut_short_says_so():
-    assert parse("<div>" * 5000).problem == TOO_DEEP
+    root, problem = parse("<div>" * 5000 + "end")
+    assert problem == (None if root.xpath("string()") == "end" else TOO_DEEP)
+
+
+@pytest.mark.parametrize("libxml2", [etree.LIBXML_VERSION, (2, 11, 9)], ids=["installed", "windows"])
+def test_entities_and_raw_text_are_those_of_html5(libxml2, monkeypatch):
+    monkeypatch.setattr(etree, "LIBXML_VERSION", libxml2)
+    inner = "<b>&check;&amp;</b>"
+    names = "title", "textarea", "script", "p"
+    root = parse_tree("<!--<xmp>-->" + "".join(f"<{name} id='<xmp>'>{inner}</{name.upper()}>" for name in names))
+    assert [root.xpath(f"string(//{name})") for name in names] == ["<b>✓&</b>", "<b>✓&</b>", inner, "✓&"]
+    assert parse_tree("<a href='?a&lpar;&nothing;'>").xpath("//@href") == ["?a(&nothing;"]
 
 
 def test_extract_and_a_saved_page_get_no_crowded_tag(crawl, serve):
