@@ -98,7 +98,7 @@ class Scheduler(BaseScheduler):
 
     def next_request(self) -> Request | None:
         self._visits.reap(_internals.in_progress(self._engine))
-        request = self._next() if self._worker.may_act and not self._worker._bodies._is_away else None
+        request = self._next() if self._worker._may_request else None
         if self._hosts.wants_tasks:
             self._exchange.hurry()
         return request

@@ -34,6 +34,7 @@ class ReadingCommand(ScrapyCommand):
     requires_crawler_process = False
     folder: Path
     database_url: str | None
+    _storage_url: str | None
     content_selector: str | None = None
     embedding_model: str | None = None
     _diff_ignore: list[str] | None = None  # if it takes the place of the crawl's
@@ -99,8 +100,9 @@ class ReadingCommand(ScrapyCommand):
         gather(self.settings)
         folder = parsed(self.settings, "OUTPUT_DIR", values.optional(values.path))
         self.database_url = parsed(self.settings, "DATABASE_URL", values.optional(values.database))
-        if storage_url := parsed(self.settings, "STORAGE_URL", values.optional(checked_url)):
-            folder = attach(storage_url, self.database_url, folder)
+        self._storage_url = parsed(self.settings, "STORAGE_URL", values.optional(checked_url))
+        if self._storage_url:
+            folder = attach(self._storage_url, self.database_url, folder)
         self.folder = folder or crawl_here(DEFAULT_FOLDER)
         self.content_selector = parsed(self.settings, "CONTENT_SELECTOR", values.optional(values.selector))
         self.embedding_model = parsed(self.settings, "EMBEDDING_MODEL", values.optional(values.text))

@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import Any
 
-from crawler_project._system.console import quote
+from crawler_project._system.console import program
 from crawler_project.commands._reading import ReadingCommand
 
 _ROWS, _WIDTH = 3, 90
@@ -25,13 +25,15 @@ class Command(ReadingCommand):
         )
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler_project.config._naming import arguments_naming
+
         (url,) = self.expect(args, 1, "suggest https://example.com/shop/")
         with self.site() as site:
             suggestion = site.suggest(url)
         print(suggestion.toml, end="", flush=True)
         print(*_preview(suggestion.rows), sep="\n", file=sys.stderr)
-        where = f" --dir {quote(str(self.folder))}" if any(s.startswith("OUTPUT_DIR=") for s in opts.set) else ""
-        export = f"sitecrawl export records rows.xlsx -s RECORDS=recipe.toml{where}"
+        where = arguments_naming(self.folder, self.database_url, self._storage_url)
+        export = f"{program()} export records rows.xlsx -s RECORDS=recipe.toml{where}"
         print(f"Save the recipe as recipe.toml, then: {export}", file=sys.stderr)
 
 

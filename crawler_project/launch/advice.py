@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from crawler_project._system import console
-from crawler_project.config.options import DEFAULT_FOLDER
+from crawler_project.config._naming import arguments_naming
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.summary import Summary, first_seed, out_of_scope
 from crawler_project.web import urls
@@ -20,7 +20,8 @@ _MOST_PREFIXES = 10  # in a line that is to be pasted
 
 def next_steps(crawl: Crawl) -> list[str]:
     """Each line may be pasted as it is."""
-    program, where = console.program(), _where(crawl)
+    program, options = console.program(), crawl.options
+    where = arguments_naming(options.output_dir, options.database_url, options.storage_url)
     steps = {
         "report --html report.html": "every finding, and where to mend it",
         "serve": "search and browse the copy",
@@ -29,21 +30,6 @@ def next_steps(crawl: Crawl) -> list[str]:
         steps["diff"] = "what changed"
     lines = {f"{program} {words}{where}": meaning for words, meaning in steps.items()}
     return [f"Next:  {program} report{where}", *(f"       {line}" for line in console.explained(lines))]
-
-
-def _where(crawl: Crawl) -> str:
-    folder, database = crawl.options.output_dir, crawl.options.database_url
-    where = "" if folder == DEFAULT_FOLDER else f" --dir {console.quote(str(folder))}"
-    if storage := crawl.options.storage_url:
-        where = f" -s {console.quote(f'STORAGE_URL={storage}')}"
-    if not database:
-        return where
-    has_password = (
-        "password" in database or ":" in urls.split(database)[1].rpartition("@")[0] or "@" in urls.split(database)[2]
-    )
-    return f"{where} -s " + (
-        console.variable("DATABASE_URL") if has_password else console.quote(f"DATABASE_URL={database}")
-    )
 
 
 def other_site(crawl: Crawl) -> str | None:

@@ -86,6 +86,11 @@ class Worker:
     def may_act(self) -> bool:
         return not self.error and self.holds_lease()
 
+    @property
+    def _may_request(self) -> bool:
+        """While the object store is away, more answers would only pile up."""
+        return self.may_act and not self._bodies._is_away
+
     def settle(self, outcome: Outcome) -> None:
         if outcome.task.id:
             self.batch.outcomes.append(outcome)

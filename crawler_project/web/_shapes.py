@@ -39,7 +39,7 @@ UNCOUNTED = -1  # it brought nothing, but is no new evidence
 LED_ON = -2  # it only led to something new
 _ENOUGH, _EARNED = 10, {FRUITFUL: 25, LED_ON: 6}  # points that stop a family, and more for each such sample
 _PROVEN, _SURELY_PROVEN = 8, 25  # samples that brought something; the first number, if they are half of all
-_MOST_SAMPLES = 100  # a family that these have not stopped gets the benefit of the doubt
+MOST_SAMPLES = 100  # a family that these have not stopped gets the benefit of the doubt
 
 
 def is_stopped(scores: Collection[int]) -> bool:
@@ -48,7 +48,7 @@ def is_stopped(scores: Collection[int]) -> bool:
 
 def is_proven(scores: Collection[int]) -> bool:
     """Such a family is not looked at any more."""
-    is_undecided = len(scores) >= _MOST_SAMPLES and _points(scores) < _ENOUGH
+    is_undecided = len(scores) >= MOST_SAMPLES and _points(scores) < _ENOUGH
     return is_undecided or sum(score in _EARNED for score in scores) >= min(
         max(_PROVEN, len(scores) / 2), _SURELY_PROVEN
     )

@@ -13,13 +13,13 @@ from crawler_project.web.roles import LISTED
 
 _LEFT_OUT = f"reason = '{Reason.VIEW}' AND shape IS NOT NULL"  # as in the index `left_out`
 _MOST_BEFORE = 3
-_MOST_SAMPLES = 200  # of one family; the surest first
+_MOST_READ = 2 * _shapes.MOST_SAMPLES  # samples of one family, the surest first: enough to judge it
 
 
 def samples_of(db: Database, shapes: Iterable[str]) -> dict[str, dict[str, _Sample]]:
     sql = (
         "SELECT url, score, (SELECT url FROM entries AS p WHERE p.id = entries.parent) FROM entries"
-        f" WHERE shape = ? AND score IS NOT NULL ORDER BY score = {UNCOUNTED}, score LIMIT {_MOST_SAMPLES}"
+        f" WHERE shape = ? AND score IS NOT NULL ORDER BY score = {UNCOUNTED}, score LIMIT {_MOST_READ}"
     )
     return {shape: {url: _Sample(score, parent) for url, score, parent in db.query(sql, shape)} for shape in shapes}
 
