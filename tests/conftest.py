@@ -2,6 +2,7 @@ import gc
 import io
 import os
 import signal
+import sys
 import tempfile
 
 import pytest
@@ -13,7 +14,7 @@ from tests.support.needs import need
 from tests.support.postgres import Postgres, find_programs
 from tests.support.released import unpack_release
 from tests.support.server import Site
-from tests.support.system import WINDOWS
+from tests.support.system import WINDOWS, WINE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -29,6 +30,8 @@ def pytest_configure():
         signal.signal(signal.SIGINT, signal.default_int_handler)
     if WINDOWS:  # The tests' files are UTF-8. The commands that they start keep the system's encoding.
         io.text_encoding = lambda encoding, stacklevel=2: encoding or "utf-8"
+    if WINE:  # Wine 8 lacks this call, and `shutil` can do without it.
+        vars(sys.modules["_winapi"]).pop("CopyFile2", None)
     # A crawl waits until its files are on the disk, and no test can tell a disk from memory.
     if not WINDOWS and "TMPDIR" not in os.environ and os.access(MEMORY_DISK, os.W_OK):
         disk = os.statvfs(MEMORY_DISK)

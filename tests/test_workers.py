@@ -56,7 +56,7 @@ def test_a_database_restart_is_ridden_out(shared_crawl, serve, postgres):
 
 
 def test_a_worker_with_another_scope_is_refused_and_one_that_leaves_gives_its_work_back(shared_crawl, serve):
-    site = serve(tree(200), delay=0.1)
+    site = serve(tree(400), delay=1)  # the first worker must still be there, however late the second starts
     first = shared_crawl.start(site)
     wait_until(site.asked)
     assert "MAX_DEPTH differs" in shared_crawl(site, MAX_DEPTH=1, status=2).log
