@@ -37,6 +37,8 @@ def pytest_configure():
         disk = os.statvfs(MEMORY_DISK)
         if disk.f_bavail * disk.f_frsize > ROOM and not disk.f_flag & os.ST_NOEXEC:
             tempfile.tempdir = os.environ["TMPDIR"] = MEMORY_DISK
+    # The first test to load a model would set this, and no command could be forked in the changed environment.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     Process.forks = Forks(clean_environment())
 
 

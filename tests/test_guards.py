@@ -63,7 +63,7 @@ def test_ipv6_works(crawl, serve):
     assert crawl.saved(site) == {"/", "/a"}
 
 
-@pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="needs Linux's /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /proc")
 def test_the_crawl_opens_no_listener(crawl, serve):
     site = serve({"/": Reply("home", delay=1)})
     process = crawl.start(site)

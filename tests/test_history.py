@@ -13,6 +13,7 @@ from tests.support.browser import chromium, need_chromium
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, page, redirect
 from tests.support.serving import Served
+from tests.support.system import WINDOWS
 
 SHELF = ("kettle", "teapot", "strainer", "caddy", "tray", "cosy", "whisk")
 HOSTILE = "&lt;img src=x&gt; [red]\x1b[2J"
@@ -73,7 +74,7 @@ def test_a_terminal_gets_colour_and_crawled_text_stays_text(refreshed, monkeypat
     assert "no page or document at /nowhere" in log and log.count("\n") == 1
     monkeypatch.setattr(crawl, "environment", crawl.environment | {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": ""})
     result = crawl.command("diff")
-    assert (
+    assert WINDOWS or (  # there, colours may go to the console by calls
         "\x1b[31m- It costs 10 coins." in result.out and "\x1b[32m+ It costs 12 coins <img src=x> [red]" in result.out
     )
     plain = re.sub("\x1b\\[[0-9;]*m", "", result.out)

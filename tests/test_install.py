@@ -8,7 +8,6 @@ import sys
 import urllib.request
 import zipfile
 from contextlib import suppress
-from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -18,7 +17,6 @@ from tests.support.crawler import ROOT, Process, clean_environment, wait_until
 from tests.support.postgres import free_port
 from tests.support.server import page, tree
 
-BIN = Path(sys.executable).parent
 BARE = {name: value for name, value in clean_environment().items() if not name.startswith(("PYTHONPATH", "SCRAPY"))}
 
 PLUG_IN = """
@@ -105,7 +103,7 @@ class Scrapyd:
         home.mkdir()
         (home / "scrapyd.conf").write_text(f"[scrapyd]\nhttp_port = {port}\npoll_interval = 0.1\njobs_dir = jobs\n")
         # The project is on the path before any egg, as an installed copy is.
-        self.process = Process([BIN / "scrapyd"], cwd=home, env=BARE | {"PYTHONPATH": str(ROOT)})
+        self.process = Process([sys.executable, "-m", "scrapyd"], cwd=home, env=BARE | {"PYTHONPATH": str(ROOT)})
 
     def call(self, name, *pairs, post=True):
         query = urlencode([("project", "crawler_project"), *pairs])
@@ -147,7 +145,8 @@ def test_scrapyd_runs_the_deployed_egg_on_two_sites_cancels_and_resumes(checkout
     (checkout / "crawler_project" / "new.py").write_text(PLUG_IN)
     with (checkout / "crawler_project" / "settings.py").open("a") as settings:
         settings.write('USER_AGENT = "edited"\n')
-    deployed = subprocess.run([BIN / "scrapyd-deploy"], cwd=checkout, env=BARE, capture_output=True, text=True)
+    deploy = [sys.executable, "-m", "scrapyd_client.deploy"]
+    deployed = subprocess.run(deploy, cwd=checkout, env=BARE, capture_output=True, text=True)
     assert '"status": "ok"' in deployed.stdout, deployed
     long, short = serve(tree(300), delay=0.4), serve(tree(10), "127.0.0.2")
     first = scrapyd.schedule(("setting", f"SEEDS={long.url()}"))

@@ -1,5 +1,6 @@
 """A long list of seeds costs little more than a short one."""
 
+import os
 import sys
 
 from crawler_project.web.scope import Prefix, Prefixes, Scope
@@ -18,7 +19,7 @@ def test_seeds_are_committed_in_batches(crawl, serve):
     site = serve({"*": "a page"})
     (crawl.work / "counter.py").write_text(COUNTER)
     (crawl.work / "seeds.txt").write_text("".join(site.url(f"/{n}/") + "\n" for n in range(6000)))
-    crawl.environment["PYTHONPATH"] += f":{crawl.work}"
+    crawl.environment["PYTHONPATH"] += f"{os.pathsep}{crawl.work}"
     result = crawl(None, SEEDS_FILE="seeds.txt", MAX_PAGES=5, EXTENSIONS={"counter.Counter": 0})
     assert 0 < result.out.count("commit") < 60
     assert len(crawl.saved()) == 5 and sum(row.depth == 0 for row in crawl.rows().values()) >= 6000

@@ -45,7 +45,7 @@ _UP_TO_RAW = lazy(
     rf"((?:[^<]++|(?!{_RAW_ELEMENT})<(?:/?{NAME}{ATTRIBUTE}*+{TAG_END})?+)*+)((?:{_RAW_ELEMENT})?+)".encode(), re.S
 )
 _RAW_START = lazy(rf"<(?!(?i:script|style))({NAME}){ATTRIBUTE}*+{TAG_END}".encode())
-_ENTITY = lazy(rb"&(\w{1,32}+;)")
+_ENTITY, _CONTROL = lazy(rb"&(\w{1,32}+;)"), lazy(rb"[\x01-\x08\x0b\x0e-\x1f]")
 _END_TAG = lazy(rf"({whole(*_RAW_TEXT)})|</[a-zA-Z][^<>]*+>?".encode(), re.S)
 
 
@@ -73,6 +73,7 @@ def parse(html: str, url: str | None = None, *, parser: Any = None, **options: b
 
 def _as_html4(markup: bytes) -> bytes:
     """For the libxml2 in lxml's Windows wheels, which lacks HTML5's entities and most of its elements of raw text."""
+    markup = _CONTROL.sub("\ufffd".encode(), markup.replace(b"\f", b" "))  # it would drop these, and join the words
     return b"".join(_with_numbers(plain) + _escaped(raw) for plain, raw in _UP_TO_RAW.findall(markup))
 
 

@@ -79,7 +79,9 @@ class Cache:
 
     def _connection(self) -> sqlite3.Connection:
         if self._db is None:
-            self._db = sqlite3.connect(self._path or "", _PATIENCE, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                self._path or "", timeout=_PATIENCE, isolation_level=None, check_same_thread=False
+            )
             self._db.executescript(_TABLES)
         return self._db
 
