@@ -11,7 +11,7 @@ from crawler_project.web.links import Links
 from crawler_project.web.roles import PAGE
 from crawler_project.web.text import printable
 
-_HINT = lazy(rb"-(?:(?:method|post|put|patch|delete)[\s=>]|confirm[\s=>-])", re.I)
+_HINT = lazy(rb"-(?:method\s*+=|(?<=hx-)(?:post|put|patch|delete)[\s=>]|confirm[\s=>-])", re.I)
 _CONFIRMS = lazy(rb"onfirm\w{0,20}+\s?\(")
 _METHOD = lazy(r"data-(?:\w+-)?method")
 _SENDS = lazy(r"(?:data-)?hx-(?:post|put|patch|delete)")

@@ -4,11 +4,11 @@ import os
 import re
 import shlex
 import sys
-from pathlib import Path
+import sysconfig
 
 from tests.support.crawler import ROOT, Process
 
-_PROGRAMS = Path(sys.executable).parent
+_PROGRAMS = sysconfig.get_path("scripts")
 _PLAIN = re.compile(r'sitecrawl( [\w:/.,=-]+| "[\w ?]+")+')  # every shell reads such a line in the same way
 _PATIENCE = 600  # seconds; pip is slow on a busy machine
 
