@@ -23,7 +23,12 @@ from pathlib import Path
 _ROOT = Path(__file__).resolve().parent
 _WABAC = "2.27.3"
 _MODEL = "Xenova/all-MiniLM-L6-v2"
-_INSTALLS = {"runs": ["-e", "."], "renders": ["-e", ".[render]"], "tests": ["-r", "requirements.txt"]}
+_INSTALLS = {
+    "runs": ["-e", "."],
+    "renders": ["-e", ".[render]"],
+    "tests": ["-r", "requirements.txt"],
+    "measures": ["-e", ".[postgres,render]", "trustme"],
+}
 _DECLARATIONS = ("pyproject.toml", "setup.py", "requirements.txt")
 
 
@@ -109,9 +114,11 @@ def _lint(venv: _Environment, arguments: list[str]) -> None:
 
 
 def _bench(venv: _Environment, arguments: list[str]) -> None:
-    venv.install("tests")
-    venv.run("benchmarks.crawl")
-    venv.run("benchmarks.search")
+    """In an environment of its own: where the tests' libraries are installed, Scrapy imports one at every start."""
+    plain = _Environment(venv.folder / "bench")
+    plain.install("measures")
+    plain.run("benchmarks.crawl")
+    plain.run("benchmarks.search")
 
 
 def _wabac(venv: _Environment, arguments: list[str]) -> None:

@@ -127,7 +127,7 @@ def _first_request(name: str) -> float:
 
 def refresh() -> None:
     with scratch() as work:
-        log, firsts, agains = work / "access.log", [], []
+        log, firsts, agains, starts = work / "access.log", [], [], []
         with sites.served("postgresql-doc-15", log=log) as seed:
             for turn in range(_RUNS):
                 line = _LINES["sitecrawl"](seed, work / str(turn))
@@ -135,8 +135,10 @@ def refresh() -> None:
                 log.write_text("")
                 agains.append(measure(line))
                 check('HTTP/1.1" 200 ' not in log.read_text(), "the refresh transferred a body")
-    first, again = statistics.median_low(firsts), statistics.median_low(agains)
+                starts.append(measure(ours([f"{seed}stylesheet.css"], work / f"start-{turn}")))
+    first, again, start = map(statistics.median_low, (firsts, agains, starts))
     print(f"  {'first crawl':16}{first}\n  {'refresh':16}{again}   {again.wall / first.wall:.2f} times as long")
+    print(f"  {'one file':16}{start}   less that: {(again.wall - start.wall) / (first.wall - start.wall):.2f} times")
 
 
 _ROWS: dict[str, Callable[[], None]] = {
@@ -150,7 +152,7 @@ _ROWS: dict[str, Callable[[], None]] = {
     "hosts: 200 of 100 pages each, 50 ms a response, default manners": hosts,
     "seeds: 50,000 beside 500, in folders of their own, MAX_PAGES=50": many_seeds,
     "refresh: the PostgreSQL manual, unchanged": refresh,
-    "frontier and dupefilter alone, 5 million URLs": frontier.on_sqlite,
+    "frontier and dupefilter alone, a million URLs": frontier.on_sqlite,
     "start-up to the first request": start_up,
 }
 

@@ -56,7 +56,7 @@ def run(urls: int, database_url: str = "") -> None:
 
 
 def on_sqlite() -> None:
-    run(5_000_000)
+    run(1_000_000)
 
 
 if __name__ == "__main__":

@@ -19,8 +19,8 @@ def _spoilt(seed: str, host: int) -> str:
     return seed.replace(address_of(host), hanging(host, _ANSWERS[kind]))
 
 
-def _crawl(name: str, seeds: list[str], healthy: int) -> float:
-    """The seconds until the last page of a healthy host."""
+def _crawl(name: str, seeds: list[str], healthy: int) -> tuple[float, float]:
+    """The seconds until the last page of a healthy host, and until the end."""
     with scratch() as folder:
         started = time.time()
         cost = measure(["prlimit", "--nofile=1024", *ours(seeds, folder, CONFIG="")])
@@ -30,7 +30,7 @@ def _crawl(name: str, seeds: list[str], healthy: int) -> float:
             )
     check(pages == healthy * _PAGES, f"{pages:,} of {healthy * _PAGES:,} pages")
     print(f"  {name:16}{cost}   the healthy hosts took {last - started:.1f} s", flush=True)
-    return float(last - started)
+    return float(last - started), cost.wall
 
 
 def run(hosts: int = 2000) -> None:
@@ -38,7 +38,10 @@ def run(hosts: int = 2000) -> None:
         healthy = [seed for host, seed in enumerate(seeds) if host % 10]
         alone = _crawl("alone", healthy, len(healthy))
         mixed = [seed if host % 10 else _spoilt(seed, host) for host, seed in enumerate(seeds)]
-        print(f"  {_crawl('with the others', mixed, len(healthy)) / alone:.2f} times as long")
+        beside = _crawl("with the others", mixed, len(healthy))
+        print(
+            f"  the healthy hosts take {beside[0] / alone[0]:.2f} times as long, the crawl {beside[1] / alone[1]:.2f}"
+        )
 
 
 if __name__ == "__main__":

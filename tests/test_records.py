@@ -5,6 +5,7 @@ import json
 
 import openpyxl
 import pytest
+from lxml.etree import LIBXML_VERSION
 
 from crawler_project import open_crawl
 from crawler_project.content.extractor import Source
@@ -118,7 +119,8 @@ def test_the_command_and_the_api_give_the_same_rows(shop, caplog):
     done = crawl.command("export", "records", "-", RECORDS=RECORDS)
     url = site.url("/%E5%95%86%E5%93%81/2")
     assert done.json_lines()[-1] == {"url": url, "名称": "镕", "tags": [], "link": f"{url}?q=%D6%D0", "typo": None}
-    assert [row["名称"] for row in done.json_lines()] == [*NAMES, "镕"]
+    names = NAMES if LIBXML_VERSION >= (2, 14) else [name.replace("\x1b", "\ufffd") for name in NAMES]
+    assert [row["名称"] for row in done.json_lines()] == [*names, "镕"]
     assert "7 of 8  tags" in done.log and done.log.count("WARNING") == 1 and "'typo' ('u') never matched" in done.log
     with open_crawl(crawl.folder) as opened:
         assert list(opened.records(RECORDS)) == done.json_lines() and "'typo'" in caplog.text

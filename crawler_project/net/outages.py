@@ -20,7 +20,7 @@ _TRUSTED_FOR = 2.0  # seconds after a good probe
 _STRANGER_PATIENCE = 7.0  # seconds, for a host that has never answered usefully
 _USELESS_FOR = 12.0  # seconds of nothing but failures, for such a host
 _LONGEST_PAUSE = 8.0
-_PROBE_TIMEOUT = 10.0
+_PROBE_TIMEOUT, _LAST_PROBE = 10.0, 2.0  # seconds; the second, so that a wait ends soon after OUTAGE_WAIT
 _GIVEN_UP_FOR = 600.0
 
 
@@ -88,15 +88,16 @@ class Outages:
                 break
             pause = min(pause * 2, _LONGEST_PAUSE)
             await asyncio.sleep(min(pause, left))
-            if not (again := await self._probe(host, url)):
+            patience = max(deadline - time.monotonic(), _LAST_PROBE) if host.last_good else _PROBE_TIMEOUT
+            if not (again := await self._probe(host, url, patience)):
                 logger.info("%s is back.", host.name)
                 host.answered_at = time.monotonic()
                 return
             fault = again
         self.give_up(host, Refusal(Reason.HOST_DOWN, fault.detail) if host.last_good else fault)
 
-    async def _probe(self, host: Host, url: str) -> Refusal | None:
-        timeout = min(_PROBE_TIMEOUT, self._options.download_timeout or _PROBE_TIMEOUT)
+    async def _probe(self, host: Host, url: str, patience: float = _PROBE_TIMEOUT) -> Refusal | None:
+        timeout = min(patience, _PROBE_TIMEOUT, self._options.download_timeout or _PROBE_TIMEOUT)
         result = await self._prober.fetch(host, url, 1 << 16, timeout)
         if isinstance(result, Verdict) and result.state == State.FAILED and result.refusal.reason != Reason.ERROR:
             return result.refusal
