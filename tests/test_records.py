@@ -5,7 +5,6 @@ import json
 
 import openpyxl
 import pytest
-from lxml.etree import LIBXML_VERSION
 
 from crawler_project import open_crawl
 from crawler_project.content.extractor import Source
@@ -15,6 +14,7 @@ from crawler_project.records.setting import parse_records
 from crawler_project.records.work import read_rows
 from tests.support.finished import finished_crawl
 from tests.support.server import Reply, image, page
+from tests.support.system import ESCAPE_IN_A_TREE
 
 URL = "http://shop.test/list/1"
 
@@ -119,7 +119,7 @@ def test_the_command_and_the_api_give_the_same_rows(shop, caplog):
     done = crawl.command("export", "records", "-", RECORDS=RECORDS)
     url = site.url("/%E5%95%86%E5%93%81/2")
     assert done.json_lines()[-1] == {"url": url, "名称": "镕", "tags": [], "link": f"{url}?q=%D6%D0", "typo": None}
-    names = NAMES if LIBXML_VERSION >= (2, 14) else [name.replace("\x1b", "\ufffd") for name in NAMES]
+    names = [name.replace("\x1b", ESCAPE_IN_A_TREE) for name in NAMES]
     assert [row["名称"] for row in done.json_lines()] == [*names, "镕"]
     assert "7 of 8  tags" in done.log and done.log.count("WARNING") == 1 and "'typo' ('u') never matched" in done.log
     with open_crawl(crawl.folder) as opened:

@@ -17,7 +17,7 @@ def links_of(crawl):
 
 
 def scanners(process):
-    return [child for child in psutil.Process(process.pid).children() if "python" in child.name().lower()]
+    return [child for child in psutil.Process(process.pid).children() if "_worker" in "".join(child.cmdline())]
 
 
 def test_stray_end_tags_cost_no_link(crawl, serve):

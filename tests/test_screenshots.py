@@ -2,9 +2,10 @@
 
 import io
 
+import pytest
 from PIL import Image
 
-from tests.support.browser import chromium
+from tests.support.browser import chromium, need_chromium
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, page
 from tests.support.serving import Served
@@ -21,6 +22,11 @@ fetch("/green").then(answer => answer.blob()).then(blob => {
 const svg = '<svg xmlns="http://www.w3.org/2000/svg"><rect width="99" height="99" fill="blue"/></svg>';
 b.style.backgroundImage = `url(${URL.createObjectURL(new Blob([svg], {type: "image/svg+xml"}))})`;
 </script>"""
+
+
+@pytest.fixture(autouse=True)
+def browser_is_there():
+    need_chromium()
 
 
 def png(colour):

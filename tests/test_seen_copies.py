@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from crawler_project.content._scriptless import with_click_links, without_noscript
 from crawler_project.content.rewrite import rewrite_html
-from tests.support.browser import chromium
+from tests.support.browser import chromium, need_chromium
 from tests.support.server import Reply, page
 from tests.support.serving import Served
 
@@ -36,6 +36,7 @@ document.querySelector("svg").setAttributeNS("http://www.w3.org/1999/xlink", "xl
 
 @pytest.mark.parametrize("render", ["off", "always"])
 def test_a_click_leads_to_the_saved_page(crawl, serve, render):
+    need_chromium()
     pages = {path: "<meta charset=utf-8>" + page(title=name) for name, path in TITLES.items()}
     site = serve(pages | {"/": Reply(CLICKS.encode("gbk"), "text/html; charset=gbk")})
     crawl(site, RENDER=render)
@@ -55,6 +56,7 @@ def test_a_click_leads_to_the_saved_page(crawl, serve, render):
 
 
 def test_rendered_xhtml_is_well_formed(crawl, serve):
+    need_chromium()
     crawl(serve({"/": Reply(XHTML, "application/xhtml+xml")}), RENDER="always")
     crawl.command("export", "mirror", "mirror")
     root = etree.parse(next(crawl.work.glob("mirror/*/*.xhtml")))

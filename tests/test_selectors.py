@@ -4,6 +4,7 @@ import pytest
 
 from crawler_project.web.selectors import compile_fields, compile_selector, extract
 from tests.support.server import Reply, image, page
+from tests.support.system import ESCAPE_IN_A_TREE
 
 LIST = """<ul id=menu>
 <li class="a first" data-id=1><a href="/one.pdf" title="x y">one</a></li>
@@ -79,7 +80,7 @@ def test_select_reads_the_saved_pages(any_crawl, serve):
     site.stop()
     result = any_crawl.command("select", "h1::text", "--json")
     assert result.json_lines() == [
-        {"url": site.url(), "matches": ["a\n\x1b[2J\x9b", "b"]},
+        {"url": site.url(), "matches": [f"a\n{ESCAPE_IN_A_TREE}[2J\x9b", "b"]},
         {"url": site.url("/%E6%96%B0%E9%97%BB"), "matches": ["标题"]},
     ]
     assert "\x9b" not in result.out

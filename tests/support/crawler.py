@@ -29,7 +29,7 @@ def wait_until(condition, seconds=TIMEOUT):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
+        time.sleep(0.1 if WINE else 0.01)
     return result
 
 

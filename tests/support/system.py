@@ -8,12 +8,14 @@ import subprocess
 import sys
 
 import pytest
+from lxml.etree import LIBXML_VERSION
 
 from crawler_project._system.files import open_shared
 
 WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 KILLED_STATUS = 9 if WINDOWS else -9  # after os.kill(pid, 9)
+ESCAPE_IN_A_TREE = "\x1b" if LIBXML_VERSION >= (2, 14) else "\ufffd"  # lxml's Windows wheels have an older libxml2
 OWN_CONSOLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
 
 _PRESS = """
@@ -45,6 +47,8 @@ def limited(name, most):
 
 def press(process, number):
     """Ctrl-C for SIGINT, or else Ctrl-Break, in the console of a process that was started with OWN_CONSOLE."""
+    if WINE and number != signal.SIGINT:
+        pytest.skip("Wine 8 cannot send Ctrl-Break")
     event = signal.CTRL_C_EVENT if number == signal.SIGINT else signal.CTRL_BREAK_EVENT
     subprocess.run([sys.executable, "-I", "-c", _PRESS, str(process.pid), str(int(event))], check=True, timeout=60)
 
