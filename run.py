@@ -56,7 +56,8 @@ class _Environment:
             return False
         self._create()
         print(f"Installing into {self.folder}. The first time, this takes a minute or two.", file=sys.stderr)
-        self.run("pip", "install", "--quiet", "--disable-pip-version-check", *_INSTALLS[part])
+        # A recent pip would pass on the remarks that setuptools makes about every editable install.
+        _call(self.python, "-Wignore", "-m", "pip", "install", "-q", "--disable-pip-version-check", *_INSTALLS[part])
         for stamp in (part, "runs"):
             (self.folder / stamp).touch()
         return True
