@@ -16,6 +16,7 @@ from crawler_project._system.console import quote
 from tests.support.crawler import ROOT, Process, clean_environment, wait_until
 from tests.support.postgres import free_port
 from tests.support.server import page, tree
+from tests.support.system import not_on_windows
 
 BARE = {name: value for name, value in clean_environment().items() if not name.startswith(("PYTHONPATH", "SCRAPY"))}
 
@@ -138,6 +139,7 @@ def scrapyd(tmp_path):
         daemon.process.wait()
 
 
+@not_on_windows("scrapyd fails there with Twisted 26.10 before Python 3.13, and Wine cannot cancel its jobs")
 def test_scrapyd_runs_the_deployed_egg_on_two_sites_cancels_and_resumes(checkout, scrapyd, serve):
     config = checkout / "scrapy.cfg"
     config.write_text(config.read_text().replace("http://localhost:6800/", scrapyd.url))
