@@ -51,7 +51,7 @@ def test_the_banner_lists_the_helpers_and_fetch_ignores_the_scope(crawl, serve):
     typed = f"select('h1::text')\nlinks()\nfetch('{site.url('/d/')}')\nselect('h1::text')\n"
     environment = crawl.environment | {"SCRAPY_PYTHON_SHELL": "python"}
     done = subprocess.run(
-        line, input=typed, cwd=crawl.work, env=environment, capture_output=True, text=True, timeout=60
+        line, input=typed, cwd=crawl.work, env=environment, capture_output=True, encoding="utf-8", timeout=60
     )
     assert all(usage in done.stderr for usage in ("select(selector)", "extract()", "links()"))
     assert "['local']" in done.stdout and "/b.html" in done.stdout and "['镕']" in done.stdout

@@ -1,5 +1,6 @@
 """What the tests do differently on Windows, and what they cannot do there."""
 
+import ast
 import ctypes
 import os
 import shlex
@@ -65,6 +66,5 @@ def words_of(command):
     """The arguments that a program gets from this command."""
     if not WINDOWS:
         return shlex.split(command)
-    split, count = ctypes.windll.shell32.CommandLineToArgvW, ctypes.c_int()
-    split.restype = ctypes.POINTER(ctypes.c_wchar_p)
-    return split(f"program {command}", ctypes.byref(count))[1 : count.value]
+    printing = subprocess.list2cmdline([sys.executable, "-Ic", "import sys; print(ascii(sys.argv[1:]))"])
+    return ast.literal_eval(subprocess.check_output(f"{printing} {command}", text=True, timeout=60))

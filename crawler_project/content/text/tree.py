@@ -32,15 +32,15 @@ def parse(html: str) -> Element:
     if len(html) > MAX_CHARACTERS or (len(html) > MAX_TAGS and html.count("<") > MAX_TAGS):
         raise Unreadable("too large")
     root, problem = _html.parse(html, remove_comments=True, remove_pis=True, collect_ids=False)
-    if problem or _is_too_deep_for(root, len(html)):
+    if problem or _is_too_deep_for(root, html):
         raise Unreadable(problem or _html.TOO_DEEP)
     return root
 
 
-def _is_too_deep_for(root: Element, length: int) -> bool:
+def _is_too_deep_for(root: Element, html: str) -> bool:
     """Weighing an element reads all the text within it, so the larger a page, the less deep it may be."""
-    deepest = max(_SAFE_DEPTH, _MAX_WORK // max(1, length))
-    return deepest < _html.MAX_DEPTH and _IS_DEEP(root) and root.xpath(f"boolean({'/*' * (deepest + 1)})")
+    deepest = min(max(_SAFE_DEPTH, _MAX_WORK // max(1, len(html))), _html.MAX_DEPTH)
+    return html.count("<") > deepest and _IS_DEEP(root) and root.xpath(f"boolean({'/*' * (deepest + 1)})")
 
 
 def raw_text(element: Element) -> str:
