@@ -9,8 +9,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TYPE_CHECKING, BinaryIO, TypeVar
 from urllib.parse import quote
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 Name = TypeVar("Name", str, Path)
 
@@ -129,6 +132,15 @@ else:
         if security.ConvertStringSecurityDescriptorToSecurityDescriptorW(_PRIVATE, 1, ctypes.byref(rules), None):
             security.SetFileSecurityW(path, _DACL, rules)
             ctypes.windll.kernel32.LocalFree(rules)
+
+
+def remove_lock(lock: "BaseFileLock") -> None:
+    """Releases it. Its file goes first, so that no one takes it in between, but on Windows an open file must stay."""
+    if sys.platform == "win32":
+        lock.release()
+    with suppress(OSError):
+        os.unlink(lock.lock_file)
+    lock.release()
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from typing import BinaryIO, NamedTuple
 from filelock import FileLock, Timeout
 from isal import isal_zlib
 
+from crawler_project._system.files import remove_lock
 from crawler_project.store.bodies import Bodies
 from crawler_project.version import __version__
 from crawler_project.web.text import printable
@@ -95,10 +96,10 @@ class WarcFiles:
     def _mend(self) -> None:
         """A kill may stop even one write half way. A file that is being written has a lock beside it."""
         for mark in self._folder.glob(".*.open"):
-            with suppress(Timeout, FileNotFoundError), FileLock(mark, timeout=0):
+            with suppress(Timeout, FileNotFoundError), FileLock(mark, timeout=0) as lock:
                 with open(self._folder / mark.stem[1:], "r+b") as file:
                     file.truncate(sum(length for _, length, _ in whole_records(file)))
-                mark.unlink()
+                remove_lock(lock)
 
     def has(self, name: str) -> bool:
         return (self._folder / name).is_file()
@@ -146,8 +147,7 @@ class WarcFiles:
             self._file = None
             with file:
                 os.fsync(file.fileno())
-            Path(self._mark.lock_file).unlink(missing_ok=True)
-            self._mark.release()
+            remove_lock(self._mark)
 
 
 class _SentWarcFiles(WarcFiles):
