@@ -10,7 +10,7 @@ from crawler_project.net.hosts import Hosts
 from crawler_project.run.requests import unrecorded_task
 from tests.support.crawler import wait_until
 from tests.support.server import page, tree
-from tests.support.system import limited
+from tests.support.system import limited, not_on_windows
 
 
 def test_hosts_that_hang_give_up_their_places(crawl, serve):
@@ -39,6 +39,7 @@ def test_a_slow_host_never_has_more_than_the_limit_of_the_whole_crawl(crawl, ser
     assert site.peak == 2
 
 
+@not_on_windows("sockets do not count as open files")
 def test_idle_connections_stay_within_the_limit_on_open_files(crawl, serve):
     sites = [serve({"/": "a page"}) for _ in range(150)]
     seeds = [site.url() for site in sites]
