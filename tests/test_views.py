@@ -237,6 +237,7 @@ def test_a_folder_listing_is_not_sorted_in_every_way(crawl, serve):
 
 def test_a_long_queue_is_named_with_an_exclusion_that_works(crawl, serve):
     site = serve({"/": page(*(f"/t/{n}?colour=red" for n in range(200)), *(f"/p{n}x" for n in range(9))), "*": "text"})
+    crawl.environment["PROMPT"] = "$P$G"  # on Windows, the hint is then quoted for cmd and not for PowerShell
     log = crawl(site, MAX_PAGES=2, EXCLUDE_PATTERNS="never").log
     (setting,) = words_of(re.search("If you do not need these, add: -s (.*)", log)[1])
     assert "colour=red" in log and "never" in setting
