@@ -1,6 +1,7 @@
 """Parses a page within bounds, and answers the common questions about its elements."""
 
-from itertools import islice
+from collections.abc import Iterator
+from itertools import accumulate, islice
 from typing import Any
 
 from lxml import etree
@@ -40,7 +41,12 @@ def parse(html: str) -> Element:
 def _is_too_deep_for(root: Element, html: str) -> bool:
     """Weighing an element reads all the text within it, so the larger a page, the less deep it may be."""
     deepest = min(max(_SAFE_DEPTH, _MAX_WORK // max(1, len(html))), _html.MAX_DEPTH)
-    return html.count("<") > deepest and _IS_DEEP(root) and root.xpath(f"boolean({'/*' * (deepest + 1)})")
+    return html.count("<") > deepest and _IS_DEEP(root) and any(depth > deepest for depth in _depths(root))
+
+
+def _depths(root: Element) -> Iterator[int]:
+    """By a walk, since the libxml2 in lxml's Windows wheels refuses an XPath of a thousand steps."""
+    return accumulate(1 if event == "start" else -1 for event, _ in etree.iterwalk(root, ("start", "end")))
 
 
 def raw_text(element: Element) -> str:
