@@ -37,7 +37,8 @@ def test_each_refusal_names_its_rule_and_setting(crawled):
     assert why("mailto:a@b.test")["reason"] == "scheme"
 
 
-def test_the_remedies_admit_the_urls(crawl, serve):
+def test_the_remedies_admit_the_urls(crawl, serve, monkeypatch):
+    monkeypatch.setenv("PROMPT", "$P$G")  # on Windows, a remedy is then quoted for cmd and not for PowerShell
     site = serve(PAGES)
     crawl(site.url("/d/"), **SETTINGS)
     with crawl.catalogue() as catalogue:
