@@ -19,11 +19,9 @@ def free_port() -> int:
 
 def find_programs() -> Path | None:
     """The folder of initdb, or None."""
-    found = [
-        *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")),
-        *map(Path, filter(None, [shutil.which("initdb")])),
-    ]
-    return found[-1].resolve().parent if found else None
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
+    found = shutil.which("initdb") or (debian and shutil.which("initdb", path=debian[-1]))
+    return Path(found).resolve().parent if found else None
 
 
 class Postgres:

@@ -1,6 +1,7 @@
 """The source of a release, from the project's history."""
 
 import io
+import shutil
 import subprocess
 import tarfile
 
@@ -11,7 +12,8 @@ COMMITS = ("a3aa271", "4aba0f7")  # formats 1 and 2
 
 
 def unpack_release(folder, commit=COMMITS[0]):
-    archive = subprocess.run(["git", "archive", commit, "crawler_project", "settings"], cwd=ROOT, capture_output=True)
+    git = need(shutil.which("git"), "Git")
+    archive = subprocess.run([git, "archive", commit, "crawler_project", "settings"], cwd=ROOT, capture_output=True)
     need(archive.returncode == 0, f"The history back to commit {commit}")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
