@@ -33,9 +33,14 @@ def words_of(body: bytes) -> list[bytes]:
 
 def runs_of(html: str, *, numbers: bool) -> Iterator[tuple[str, ...]]:
     """Every three words in a row, outside links and the fields of forms."""
-    for block in _NO_TEXT.sub("\0", html).split("\0"):
-        words = [word for word in _WORD.findall(_STAMP.sub(" ", block)) if numbers or not word.isdigit()]
-        yield from (tuple(words[start : start + 3]) for start in range(max(len(words) - 2, bool(words))))
+    # Most blocks are the white space between two tags.
+    for block in filter(str.strip, _STAMP.sub(" ", _NO_TEXT.sub("\0", html)).split("\0")):
+        words = _WORD.findall(block)
+        words = words if numbers else [word for word in words if not word.isdigit()]
+        if len(words) > 2:
+            yield from zip(words, words[1:], words[2:], strict=False)
+        elif words:
+            yield tuple(words)
 
 
 def _digest(*parts: bytes) -> str:
