@@ -1,9 +1,11 @@
 """Tables, columns and running heads in PDFs."""
 
+import pypdfium2
 import pytest
 
 from crawler_project.content.documents.reader import read_document
 from tests.support.documents import pdf, pdf_text
+from tests.support.needs import need
 
 GLAZES = ["red", "blue", "green", "white", "black"]
 ROWS = [("Glaze", "Cone", "说明"), ("red", "4", "a|b"), ("blue", "", "<thin>"), ("green", "6", "厚")]
@@ -23,15 +25,21 @@ def read(*pages):
     return read_document(pdf(*pages), "application/pdf", "http://a.test/a.pdf")
 
 
+@pytest.fixture
+def chinese_font():
+    """PDFium drops a lone or turned character if neither the file nor the machine has its shape."""
+    need(pypdfium2.PdfDocument(pdf(pdf_text("厚")))[0].get_textpage().count_chars(), "a Chinese font")
+
+
 @pytest.mark.parametrize("by_column", [False, True])
-def test_aligned_cells_are_a_table(by_column):
+def test_aligned_cells_are_a_table(by_column, chinese_font):
     cells = sorted(grid(ROWS), key=lambda cell: cell[0] * by_column)
     document = read(drawn((72, 630, "Before."), *cells, (72, 520, "After.")))
     assert document.markdown == f"Before.\n\n{TABLE}\n\nAfter."
     assert document.text.split("\n")[2] == "red\t4\ta|b"
 
 
-def test_a_turned_table_is_read_upright():
+def test_a_turned_table_is_read_upright(chinese_font):
     assert read(f"0 1 -1 0 700 0 cm {drawn(*grid(ROWS))}").markdown == TABLE
 
 
@@ -84,14 +92,14 @@ def test_a_head_that_changes_goes_with_its_page_number():
     assert read(*pages).text.split() == ["Body."] * 5
 
 
-def test_what_only_looks_like_a_running_head_stays():
+def test_what_only_looks_like_a_running_head_stays(chinese_font):
     invoices = [drawn((72, 765, f"Invoice {7 * n}"), (72, 500, "Body.")) for n in range(5)]
     assert read(*invoices).text.count("Invoice") == 5
     assert read(*[drawn((72, 765, "The only line"))] * 5).text.count("only") == 5
     assert read(*[drawn(*grid(ROWS, top=760, step=22))] * 5).markdown == "\n\n".join([TABLE] * 5)
 
 
-def test_the_later_pages_of_a_very_long_file_are_read_without_their_layout(monkeypatch):
+def test_the_later_pages_of_a_very_long_file_are_read_without_their_layout(monkeypatch, chinese_font):
     monkeypatch.setattr("crawler_project.content.documents.pdf._LAID_OUT_PAGES", 1)
     document = read(*[drawn(*grid(ROWS))] * 2)
     assert document.markdown.startswith(f"{TABLE}\n\nGlaze Cone") and document.sections[1] == (4, "page=2")
