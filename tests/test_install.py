@@ -16,7 +16,7 @@ from crawler_project._system.console import quote
 from tests.support.crawler import ROOT, Process, clean_environment, wait_until
 from tests.support.postgres import free_port
 from tests.support.server import page, tree
-from tests.support.system import not_on_windows
+from tests.support.system import BEFORE_A_BUILD, not_on_windows
 
 BARE = {name: value for name, value in clean_environment().items() if not name.startswith(("PYTHONPATH", "SCRAPY"))}
 
@@ -46,7 +46,8 @@ def test_the_sample_site_is_crawled_and_links_nowhere_outside(crawl):
 
 
 def test_the_wheel_works_in_any_folder(checkout, tmp_path, serve):
-    subprocess.run([sys.executable, "-m", "build", "-wnx"], cwd=checkout, check=True, capture_output=True)
+    build = BEFORE_A_BUILD + "from setuptools import build_meta; build_meta.build_wheel('dist')"
+    subprocess.run([sys.executable, "-c", build], cwd=checkout, check=True, capture_output=True)
     installed, elsewhere = tmp_path / "installed", tmp_path / "elsewhere"
     with zipfile.ZipFile(next(checkout.glob("dist/*.whl"))) as wheel:
         wheel.extractall(installed)

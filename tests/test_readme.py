@@ -18,7 +18,7 @@ from tests.support.browser import need_chromium
 from tests.support.crawler import ROOT, Process, clean_environment, wait_until
 from tests.support.needs import need
 from tests.support.server import Reply, page, redirect
-from tests.support.system import WINE
+from tests.support.system import BEFORE_A_BUILD
 
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # pip reads this 0 as "no isolation"
 MORE = """<title>Teas</title><ul><li>Oolong</ul><button>Load more</button><script>
@@ -46,8 +46,7 @@ class Clone:
         paths = sysconfig.get_paths("venv", {"base": folder / ".venv", "platbase": folder / ".venv"})
         with open(os.path.join(paths["purelib"], "borrowed.pth"), "w", encoding="utf-8") as file:
             file.writelines(f"import site; site.addsitedir({path!a})\n" for path in site_module.getsitepackages())
-            if WINE:  # setuptools would make this call, which Wine 8 lacks
-                file.write("import _winapi; vars(_winapi).pop('CopyFile2', None)\n")
+            file.write(BEFORE_A_BUILD)
         (folder / ".venv" / installed).touch()  # one real install in each test is enough
         bare = {k: v for k, v in clean_environment().items() if not k.startswith(("PYTHONPATH", "SCRAPY", "MAKE"))}
         self.programs, self.environment = paths["scripts"], bare | OFFLINE

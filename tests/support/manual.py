@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 import sysconfig
 
@@ -33,6 +34,8 @@ def _run(line, cwd, env, programs, status):
     if programs == _PROGRAMS and _PLAIN.fullmatch(line):  # it can be forked, which saves the time of the imports
         process = Process([sys.executable, "-m", "crawler_project", *shlex.split(line)[1:]], cwd=cwd, env=env)
     else:
+        if programs == _PROGRAMS and not shutil.which("sitecrawl", path=programs):  # only the libraries are installed
+            line = re.sub("^sitecrawl", lambda _: f'"{sys.executable}" -m crawler_project', line)
         path = os.pathsep.join([str(programs), env["PATH"]])
         process = Process(line, shell=True, fork=False, cwd=cwd, env=env | {"PATH": path})
     process.wait(_PATIENCE)
