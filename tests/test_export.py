@@ -15,7 +15,7 @@ from crawler_project.export.warc import export_warc
 from tests.support.crawler import Process, wait_until
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, image, page, redirect
-from tests.support.system import ESCAPE_IN_A_TREE
+from tests.support.system import ESCAPE_IN_MARKDOWN
 
 MANUAL = """<title>手册: "一"</title><nav><a href=/>Home</a></nav><main><h1>安装</h1>
 <p>See <a href="../a.html#x">this</a>, <a href="javascript:go()">that</a> and <code>a&lt;b&gt;</code>.
@@ -76,8 +76,7 @@ def test_markdown_has_the_main_content(crawled):
     assert manual.startswith(f'---\nurl: "{site.url("/docs/")}"\ntitle: "手册: \\"一\\""\n')
     assert manual.split("---\n\n", 1)[1].strip().split("\n\n") == [
         "# 安装",
-        f"See [this]({site.url('/a.html#x')}), that and `a<b>`. \\<script> \\\\\\<b> [x]\\(y)"
-        + ESCAPE_IN_A_TREE.strip("\x1b"),
+        f"See [this]({site.url('/a.html#x')}), that and `a<b>`. \\<script> \\\\\\<b> [x]\\(y)" + ESCAPE_IN_MARKDOWN,
         "## Steps",
         f"![图]({site.url('/i.png')})",
         "```python\nif a:\n    run()\n```",

@@ -46,8 +46,9 @@ def test_the_sample_site_is_crawled_and_links_nowhere_outside(crawl):
 
 
 def test_the_wheel_works_in_any_folder(checkout, tmp_path, serve):
-    build = BEFORE_A_BUILD + "from setuptools import build_meta; build_meta.build_wheel('dist')"
-    subprocess.run([sys.executable, "-c", build], cwd=checkout, check=True, capture_output=True)
+    (tmp_path / "usercustomize.py").write_text(BEFORE_A_BUILD)  # `build` runs setuptools in a child process
+    build, environment = [sys.executable, "-m", "build", "-wnx"], os.environ | {"PYTHONPATH": str(tmp_path)}
+    subprocess.run(build, cwd=checkout, env=environment, check=True, capture_output=True)
     installed, elsewhere = tmp_path / "installed", tmp_path / "elsewhere"
     with zipfile.ZipFile(next(checkout.glob("dist/*.whl"))) as wheel:
         wheel.extractall(installed)

@@ -9,7 +9,7 @@ from lxml.html import fromstring
 from markdown_it import MarkdownIt
 
 from crawler_project.content.text.page import plain_page, read_page
-from tests.support.system import ESCAPE_IN_A_TREE
+from tests.support.system import ESCAPE_IN_MARKDOWN
 
 URL = "http://a.test/docs/page.html"
 READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -23,7 +23,6 @@ def shown(markdown):
     return fromstring(f"<div>{READER.render(markdown)}</div>")
 
 
-ESCAPE = ESCAPE_IN_A_TREE.strip("\x1b")  # Markdown drops a control character, but not the mark that stands for one
 CODE = "```python\nif x:\n    y = 5\n```"
 CASES = {
     "numbered spans": (
@@ -80,7 +79,7 @@ CASES = {
                     "![图](http://a.test/i.png) ![](http://a.test/docs/j.png) x"),
     "base": ("<base href=/b/><a href=c>c</a>", "[c](http://a.test/b/c)"),
     "text that looks active": ("<code>a&lt;b&gt;</code>.\n&lt;script&gt; \\&lt;b> [x](y)\x1b snake_case 2 * 3",
-                               f"`a<b>`. \\<script> \\\\\\<b> [x]\\(y){ESCAPE} snake_case 2 * 3"),
+                               f"`a<b>`. \\<script> \\\\\\<b> [x]\\(y){ESCAPE_IN_MARKDOWN} snake_case 2 * 3"),
 }  # fmt: skip
 
 
@@ -130,7 +129,7 @@ def test_text_is_shown_as_it_was_written(pieces):
     for page in (read(html), plain_page(html)):
         result = shown(page.markdown)
         assert {element.tag for element in result.iterdescendants()} <= {"p"}
-        assert result.text_content().replace(ESCAPE, "").split() == page.text.replace("\ufffd", "").split()
+        assert result.text_content().replace(ESCAPE_IN_MARKDOWN, "").split() == page.text.replace("\ufffd", "").split()
 
 
 WRAPPERS = ["{}", "<code>{}</code>", "<b>{}</b>", "<a href=/>{}</a>", "<pre>{}</pre>", "<math>{}</math>", "<li>{}</li>",

@@ -17,6 +17,7 @@ WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 KILLED_STATUS = 9 if WINDOWS else -9  # after os.kill(pid, 9)
 ESCAPE_IN_A_TREE = "\x1b" if LIBXML_VERSION >= (2, 14) else "\ufffd"  # lxml's Windows wheels have an older libxml2
+ESCAPE_IN_MARKDOWN = ESCAPE_IN_A_TREE.strip("\x1b")  # it drops a control character, but not the mark for one
 # A line to run before setuptools, which would make a call that Wine 8 lacks.
 BEFORE_A_BUILD = "import _winapi; vars(_winapi).pop('CopyFile2', None)\n" if WINE else ""
 OWN_CONSOLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
