@@ -2,15 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from crawler_project import _compat
 from crawler_project.version import __version__
 
 if TYPE_CHECKING:
     from crawler_project.api import audit, crawl, login, open_crawl, serve_mcp
 
 __all__ = ["__version__", "audit", "crawl", "login", "open_crawl", "serve_mcp"]
-
-_compat.install()
 
 if not TYPE_CHECKING:
 

@@ -110,7 +110,7 @@ def _preload():
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a process that forks must have no threads
     walks = [pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}.") for name in _PACKAGES]
     for name in [*_MODULES, *(module.name for module in itertools.chain(*walks))]:
-        if not name.endswith(".__main__") and "._compat." not in name:
+        if not name.endswith(".__main__"):
             with suppress(ImportError):  # the command that needs it will fail in the same way
                 importlib.import_module(name)
     os.environ.clear()
