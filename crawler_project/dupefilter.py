@@ -8,12 +8,12 @@ from scrapy.dupefilters import BaseDupeFilter
 
 from crawler_project.config.options import Options
 from crawler_project.net.ticket import KEY
+from crawler_project.policy.rules import Rules
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Known, Met, Offer, State, Task
 from crawler_project.web.links import Links
 from crawler_project.web.reasons import _BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
 from crawler_project.web.roles import LISTED, REDIRECT, ROLES, SEED, cost
-from crawler_project.web.rules import Rules
 
 _RECENT = 50_000  # URLs; enough for every menu and sidebar of a large site
 _DEPTH_SHIFT = ROLES.bit_length()  # a mark holds the least depth above the roles

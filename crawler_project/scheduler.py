@@ -137,7 +137,10 @@ class Scheduler(BaseScheduler):
         if not task.id:  # a plug-in's own request is refused at the door, so that its errback is called
             obeys = crawl.door._obeys_robots(self._own[id(task)])
             return Signal.WAIT if judge(task.url, host, rules, obeys_robots=obeys) is Signal.WAIT else Signal.GO
-        if refusal := rules.refuse(task.url, task.depth, task.roles) or crawl._sampling.refuse(task):
+        if task.link_kind and crawl.backstop.must_wait(task):
+            return Signal.HOLD
+        refusal = rules.refuse(task.url, task.depth, task.roles) or crawl._sampling.refuse(task)
+        if refusal := refusal or (crawl.backstop.refuse(task) if task.link_kind else None):
             return Verdict(State.SKIPPED, refusal)
         if task.roles & SEED and crawl.options.sitemaps and not (host.knows_robots(task.url) or host.given_up):
             return Signal.WAIT  # robots.txt also names the sitemaps
@@ -198,6 +201,7 @@ class Scheduler(BaseScheduler):
             self._abort()
         crawl.seeds.learn(supply.moves, supply.sessions)
         crawl._sampling.learn(supply.samples)
+        crawl.backstop.acting |= supply.acting_kinds
         if supply.spent:
             crawl.allowance._learn(supply.spent)
         self._hosts.receive(supply)

@@ -5,8 +5,10 @@ import re
 import pytest
 
 from crawler_project.content.html_links import HtmlReader
-from crawler_project.web._actions import ActionRule, Control
-from crawler_project.web.links import Links
+from crawler_project.policy.account import Account
+from crawler_project.policy.actions import ActionRule
+from crawler_project.web.links import Control, Links
+from crawler_project.web.scope import Scope
 from crawler_project.web.urls import Identity
 from tests.support.browser import need_chromium
 from tests.support.server import image, page, redirect
@@ -126,7 +128,8 @@ def acts(markup, signed_in):
         f"<a {markup}</a>".encode(), "https://a.test/", "text/html; charset=utf-8", links
     )
     url = next(url for url, kind in links.kinds.items() if kind & 1)
-    return bool(ActionRule(False, signed_in).refuse(url, links.controls.get(url) or Control(links.label(url))))
+    rule = ActionRule(False, Account([], Scope([])) if signed_in else None)
+    return bool(rule.refuse(url, links.controls.get(url) or Control(links.label(url)), in_app=links.offers_sign_out))
 
 
 @pytest.mark.parametrize("markup", ALWAYS)
@@ -152,9 +155,7 @@ def test_an_action_is_told_of_and_can_be_let_through(any_crawl, serve):
             "*": "done",
         }
     )
-    assert (
-        "3 skipped: a link that would change something on the site (FOLLOW_ACTIONS" in any_crawl(site, **SIGNED_IN).log
-    )
+    assert "3 skipped: a link that may change something on the site (FOLLOW_ACTIONS" in any_crawl(site, **SIGNED_IN).log
     assert set(site.asked()) == {"/", "/go"}
     why = any_crawl.command("why", "/q", "--json").json()
     assert why["reason"] == "action" and "退出" in why["rule"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler_project.content._sign_in import traits_of, traits_of_data
+from crawler_project.classify.login_wall import traits_of, traits_of_data
 from tests.support.server import Reply, page, redirect
 from tests.test_sessions import PAGES, Club, holding, is_whole
 

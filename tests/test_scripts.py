@@ -60,7 +60,7 @@ def test_a_crawl_follows_modules_maps_manifests_and_navigations(crawl, serve):
     })  # fmt: skip
     crawl(site)
     assert sorted(site.asked()) == sorted(site.pages) and cdn.asked() == ["/go.js"]
-    assert crawl.reasons(site) == {"/logout": "script-action", "/clear": "script-action", "/app.json": "type"}
+    assert crawl.reasons(site) == {"/logout": "action", "/clear": "action", "/app.json": "type"}
     crawl.command("export", "mirror", "copy")
     main = next(crawl.work.glob("copy/*/js/Main*"))
     assert (main.parent / main.read_text().split("'")[-2]).is_file()

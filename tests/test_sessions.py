@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, quote
 
 import pytest
 
-from crawler_project.content._sign_in import submission
+from crawler_project.auth.form import submission
 from tests.support.browser import need_chromium
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, image, page, redirect, text
@@ -220,7 +220,7 @@ def test_workers_share_one_session(shared_crawl, serve):
      "<form method=post><input name=user><input name=realm value=x><input type=PASSWORD name=p>"
      "<input type=checkbox name=stay checked><input type=checkbox name=news><select name=l><option>zh</select>"
      "<button name=b value=no>Cancel</button><button name=b value=yes>Log in</button></form>",
-     b"realm=x&stay=on&l=zh&user=%B0%B2&p=w&b=yes"),
+     b"user=%B0%B2&realm=x&p=w&stay=on&l=zh&b=yes"),
 ])  # fmt: skip
 def test_the_form_is_found_and_sent_as_a_browser_would(form, body):
     assert submission(form, "https://a.test/in", "GBK", "安", "w")[:2] == ("POST", "https://a.test/in")

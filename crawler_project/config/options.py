@@ -21,13 +21,16 @@ from crawler_project.config.sources import gather, is_given, parsed
 from crawler_project.config.units import remove_units
 from crawler_project.content.extractor import Reading
 from crawler_project.errors import BadSetting
+from crawler_project.policy import rules
+from crawler_project.policy.account import Account
+from crawler_project.policy.actions import ActionRule
+from crawler_project.policy.views import ViewRule
 from crawler_project.store._objects.cache import attach, checked_url, default_folder, url_of
 from crawler_project.store.exported import check_not_in_export
 from crawler_project.store.names import host_folder
 from crawler_project.store.records import Plan, _Limits
-from crawler_project.web import rules, urls
-from crawler_project.web._actions import ActionRule
-from crawler_project.web._views import ViewRule
+from crawler_project.version import __version__
+from crawler_project.web import urls
 from crawler_project.web.families import Budgets
 from crawler_project.web.media import TypeRule
 from crawler_project.web.robots import product_token
@@ -267,6 +270,13 @@ class Options:
         has_password = self.httpauth_user or self.httpauth_pass or any("@" in urls.host_of(seed) for seed in self.seeds)
         return bool(self.cookies_file or self.login_url or self.signed_in or has_password or has_secret_header)
 
+    @property
+    def session_may_end(self) -> bool:
+        """Whether the site may come to take us for a visitor. A password that it no longer takes gets a plain 401."""
+        headers = self.default_request_headers
+        has_token = "Cookie" in headers or not headers.get("Authorization", "Basic ").startswith("Basic ")
+        return bool(self.cookies_file or self.login_url or has_token)
+
     def identity(self) -> urls.Identity:
         return urls.Identity(self.tracking_parameters, self.session_parameters)
 
@@ -284,16 +294,18 @@ class Options:
         for name, choice in (("FOLLOW_ACTIONS", self.follow_actions), ("FOLLOW_VIEWS", self.follow_views)):
             description[name] = choice if isinstance(choice, bool) else sorted(pattern.pattern for pattern in choice)
         recorded = {name.upper(): getattr(self, name) for name in _RECORDED} | {"signed in": self._is_signed_in}
+        recorded["release"] = __version__
         recorded["DIFF_IGNORE"] = [pattern.pattern for pattern in self.diff_ignore]
+        scope = Scope(seeds, self.include_prefixes)
         return Plan(
             rules.Rules(
                 rules.FormRule(self.urllength_limit),
                 rules.ExcludeRule(Prefixes(self.exclude_prefixes), self.exclude_patterns),
-                rules.ScopeRule(Scope(seeds, self.include_prefixes), self.offsite_assets),
+                rules.ScopeRule(scope, self.offsite_assets),
                 rules.DepthRule(self.max_depth),
                 rules.TrapRule(self.max_path_repeats, self.max_link_chain),
                 self.check_links,
-                ActionRule(self.follow_actions, self._is_signed_in),
+                ActionRule(self.follow_actions, Account(seeds, scope) if self._is_signed_in else None),
                 ViewRule(self.follow_views, TypeRule(self.accept_type)),
             ),
             Budgets(self.max_query_variants, self.max_url_family),

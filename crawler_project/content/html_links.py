@@ -18,9 +18,9 @@ from crawler_project.content.css_tokens import css_urls
 from crawler_project.content.extractor import PageFacts
 from crawler_project.content.script import read_inline
 from crawler_project.content.tags import Tag
+from crawler_project.policy.applications import application_of
+from crawler_project.policy.views import SHORT_LINK
 from crawler_project.web import media, urls
-from crawler_project.web._applications import application_of
-from crawler_project.web._views import SHORT_LINK
 from crawler_project.web.encoding import decode, html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.robots import robots_words
@@ -136,7 +136,7 @@ class HtmlReader:
                 _addresses(body, encoding, known.missing) if known.missing else (), PAGE | MISSING, base, encoding
             )
         if self._signed_in or may_have_controls(body, links):
-            read_controls(decode(body, encoding), base, encoding, links)
+            read_controls(decode(body, encoding), base, encoding, links, signed_in=self._signed_in)
         return PageFacts(title, noindex, found.get_all("anchors"), description=description, language=language)
 
     def _directives(self, found: frostwork.Item) -> set[str]:

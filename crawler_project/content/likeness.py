@@ -6,6 +6,7 @@ from hashlib import blake2b
 from html import escape
 from urllib.parse import quote, unquote
 
+from crawler_project.policy.account import is_sign_in_url
 from crawler_project.web import urls
 from crawler_project.web._html import whole
 from crawler_project.web._patterns import lazy
@@ -22,7 +23,6 @@ _NO_TEXT = lazy(
 _WORD = lazy(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese has no spaces
 _STAMP = lazy(r"\b(?:\d\d?:\d\d:\d\d|\d\.\d{3,}|[0-9a-f]{16,})\b")  # of the moment at which a page was made
 _NUMBERED_WORD = lazy(rb"(?<![\w-])(?=[\w-]*\d)[\w-]++")  # a time, a count or a request's id
-_SIGN_IN = lazy(r"log-?[io]n|sign-?[io]n|\b(?:o?auth\w*|sso|cas|captcha|passport)\b", re.I)
 _WAY_BACK = lazy(r"next|return|redir|continue|service|back|goto|from|dest|refer|target|state|url|uri", re.I)
 
 
@@ -64,7 +64,7 @@ def of_redirect(source: str, target: str) -> str:
     path = unquote(source.partition("?")[0].split("/", 3)[3])
     pairs = (pair.partition("=") for pair in query.split("&"))
     way_back = any(_WAY_BACK.search(name) and f"/{path}" in unquote(unquote(value)) for name, _, value in pairs)
-    if not query or way_back or _SIGN_IN.search(urls.split(place)[2]):
+    if not query or way_back or is_sign_in_url(place):
         return _digest(place.encode())
     return UNTIL_LANDED + _digest(target.encode())
 

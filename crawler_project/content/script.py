@@ -12,14 +12,11 @@ from crawler_project.content.extractor import Extractor, Locate, PageFacts, Sour
 from crawler_project.content.script_syntax import Reference, TooHard, Use, references
 from crawler_project.web import urls
 from crawler_project.web.encoding import css_encoding, decode
-from crawler_project.web.links import Links
+from crawler_project.web.links import Control, Links, Look
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET, PAGE
 
 _RELATIVE = ("./", "../", "/")
-_ACTS = re.compile(
-    r"(?:log|sign)[-_]?(?:out|off)|(?<![a-z])(?:del|delete|remove|destroy|unsubscribe|quit|exit)(?![a-z])", re.I
-)
 _REMEMBERED = 20_000  # characters of an inline script; a site repeats its own on every page
 # A site's import map goes with each of its pages to the scanner, so it must stay small.
 _MOST_MAPPED, _LONGEST_MAPPED, _DEEPEST_PREFIX = 5000, 1000, 20  # names, characters and folders
@@ -129,12 +126,9 @@ def _add(found: Iterable[Reference], script: str, page: str, links: Links) -> No
         elif _is_whole(value, page) and (url := urls.resolve(value, page)) and url.startswith(urls.WEB):
             known = len(links.kinds)
             name = links.put(url, ASSET if use == Use.WORKER else PAGE)
-            if (
-                name
-                and len(links.kinds) > known
-                and (use == Use.CONFIRMED or (use != Use.WORKER and _ACTS.search(value)))
-            ):
-                links.refusals[name] = Refusal(Reason.ACTION)
+            if name and len(links.kinds) > known and use != Use.WORKER:
+                sign = "a script asks for a confirmation" if use == Use.CONFIRMED else ""
+                links.controls[name] = Control(sign=sign, look=Look.SCRIPT)
 
 
 def _is_whole(value: str, page: str) -> bool:

@@ -1,26 +1,25 @@
 """The summary that a crawl ends with, and its exit status."""
 
 from contextlib import closing, suppress
-from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from crawler_project.errors import RESUMES, CrawlError
 from crawler_project.launch._long_queue import long_queue
 from crawler_project.launch.advice import next_steps, wider_scope
+from crawler_project.launch.gaps import held_back, left_alone, not_whole, unfinished_pages
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import HAS_TEXT
-from crawler_project.store.readers.summary import Summary, _noted, summarise
+from crawler_project.store.readers.summary import Summary, summarise
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.reasons import _UNFINISHED, NOTES, OUTSIDE, Reason, Refusal
-from crawler_project.web.text import counted, printable, size_in_words
+from crawler_project.web.reasons import NOTES, OUTSIDE, PASS_BY_HAND, Reason, Refusal
+from crawler_project.web.text import counted, printable, shown_url, size_in_words
 
 FAILED, STILL_FAILING, INTERRUPTED = 1, 3, 130
 _UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP)
 _MOST_COMPARED = 300  # changed pages; more would keep the user waiting
-_NAMED = 5  # pages with one note
 _FOLLOWED = (Reason.ACTS, Reason.VIEW)
 _UNSAVED = (State.FAILED, State.BROKEN, State.GONE, State.SKIPPED)  # in the summary's order
 
@@ -34,13 +33,13 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
     if crawl.worker.error:
         return Ending(crawl.worker.error.status, [f"{crawl.worker.error} {RESUMES}"])
     summary = crawl.worker.db.transact(lambda: summarise(crawl.worker.db, crawl.worker.frontier.run))
-    if crawl.worker.finished and not (summary.seed_fetched or summary.same_answer[1]):
+    if crawl.worker.finished and not (summary.seed_fetched or summary.seed_is_held_back or summary.same_answer[1]):
         return Ending(FAILED, [_no_seed(summary)])
     status, headline = _result(crawl, summary, _duration(seconds))
     lines = [headline, f"  {_holdings(summary)}"]
     if crawl.worker.frontier.run > 1:
         lines.append(f"  This run: {_changes(crawl, summary.changes)}")
-    lines += _reasons(summary) + _unfinished(crawl, summary) + wider_scope(crawl, summary) + long_queue(crawl, summary)
+    lines += _reasons(summary) + not_whole(crawl, summary) + wider_scope(crawl, summary) + long_queue(crawl, summary)
     if summary.documents_left:
         lines.append(
             f"  {counted(summary.documents_left, 'document')} left out; "
@@ -48,12 +47,7 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
         )
     if unchecked := sum(count for _, reason, count in summary.reasons if reason in OUTSIDE):
         lines.append(f"  {counted(unchecked, 'outside link')} not checked; -s CHECK_LINKS=True checks such links.")
-    what, count = summary.same_answer
-    if count:
-        lines.append(
-            printable(f"{counted(count, 'different page')} turned into one answer: {what or 'a page with no title'}.")
-        )
-        lines.append("The earlier copies were kept. If the site has really changed so, add -s ALLOW_SAME_ANSWER=True.")
+    lines += held_back(crawl, summary) + left_alone(crawl)
     lines.append(f"Files: {crawl.options.storage_url or crawl.options.output_dir / 'files'}")
     return Ending(status, [*lines, *next_steps(crawl)])
 
@@ -63,6 +57,12 @@ def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
         left = f"No refusal was saved, and {counted(summary.queued, 'URL')} stayed in the queue."
         return STILL_FAILING, printable(
             f"Stopped after {took}: not signed in at {host}: {loss}. {left} {_how_to_sign_in(crawl)}"
+        )
+    for host, page in crawl.never_signed_in.items():
+        sign = f"{shown_url(page)} offers to sign in, and a visitor gets the same page"
+        remedy = "If the site needs no sign-in, leave that setting empty."
+        return STILL_FAILING, printable(
+            f"Ended after {took}, but never signed in at {host}: {sign}. {_how_to_sign_in(crawl)} {remedy}"
         )
     if not crawl.worker.finished:
         rest = f"with {counted(summary.queued, 'URL')} queued. Run the same command to resume."
@@ -74,10 +74,14 @@ def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
         return FAILED if cause == "memusage_exceeded" else 0, f"Stopped at {cause} after {took}, {rest}"
     if failing := sum(count for host, count in summary.failing_hosts.items() if crawl.rules.scope.scope.has_host(host)):
         return STILL_FAILING, f"Finished in {took}, but {counted(failing, 'URL')} failed. The next run tries again."
+    if pages := unfinished_pages(crawl, summary):
+        return STILL_FAILING, f"Finished in {took}, but {counted(pages, 'page')} may not be whole."
     return 0, f"Finished in {took}."
 
 
 def _how_to_sign_in(crawl: Crawl) -> str:
+    if crawl.options.login_url:
+        return "Sign in by hand with `sitecrawl login URL`, or set SIGNED_IN to what a signed-in page shows."
     if not crawl.options.cookies_file:
         return "Renew the password or the headers, and run the same command to go on."
     return "Save fresh cookies in COOKIES_FILE (`sitecrawl login URL` does that), and run the same command to go on."
@@ -91,6 +95,8 @@ def _no_seed(summary: Summary) -> str:
     hint = {
         Reason.CERTIFICATE: " -s DOWNLOAD_VERIFY_CERTIFICATES=False accepts it anyway.",
         Reason.ROBOTS: " If the site is yours, -s ROBOTSTXT_OBEY=False crawls it anyway.",
+        Reason.BOT_CHECK: f" {PASS_BY_HAND}",
+        Reason.HELD_BACK: " If that is the page, -s ALLOW_SAME_ANSWER=True accepts it.",
     }.get(reason, f" See {reason.setting}." if reason in (Reason.TYPE, Reason.SIZE, Reason.PRIVATE) else "")
     return printable(f"No seed could be fetched: {urls.readable(url)}: {Refusal(reason, detail)}.{hint}")
 
@@ -136,17 +142,6 @@ def _reasons(summary: Summary) -> list[str]:
         + (f" ({reason.setting}{'=True follows them' * (reason in _FOLLOWED)})" if reason.setting else "")
         for state, reason, count in rows
     ]
-
-
-def _unfinished(crawl: Crawl, summary: Summary) -> list[str]:
-    """Which pages the browser did not get whole."""
-    db, run, lines = crawl.worker.db, crawl.worker.frontier.run, []
-    for reason in _UNFINISHED:
-        if count := sum(count for _, code, count in summary.reasons if code == reason):
-            named = db.transact(partial(_noted, db, run, reason.value, _NAMED))
-            lines += ["    " + printable(f"{urls.readable(url)}: {detail}") for url, detail in named]
-            lines += [f"    and {count - _NAMED:,} more with the note {reason}; see `report`"] * (count > _NAMED)
-    return ["  Pages that may not be whole:", *lines] if lines else []
 
 
 def _label(state: State, reason: Reason) -> str:

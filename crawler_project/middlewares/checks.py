@@ -26,7 +26,7 @@ def _check_of(request: Request) -> Visit | None:
 
 
 def _is_refusal(response: Response) -> bool:
-    return response.status in _REFUSALS or b"Cf-Mitigated" in response.headers
+    return response.status in _REFUSALS or faults.is_bot_check(response)
 
 
 class CheckMiddleware(Component):

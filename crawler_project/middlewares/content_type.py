@@ -5,11 +5,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 
-from crawler_project.content._sign_in import DATA, SHORT_DATA, traits_of_data
+from crawler_project.auth.session import watched_host
+from crawler_project.classify.login_wall import DATA, SHORT_DATA, traits_of_data
 from crawler_project.content.registry import extractor_for
 from crawler_project.net.errors import Refused
 from crawler_project.net.ticket import Reply
-from crawler_project.run._session import is_watched
 from crawler_project.run.crawl import Component
 from crawler_project.run.media_types import Wants, is_sitemap, media_type_of, needs_sniffing
 from crawler_project.run.tickets import Visit, visit_of
@@ -47,7 +47,7 @@ class ContentTypeMiddleware(Component):
         can_now_tell = body.size - len(data) < SNIFF_BYTES <= body.size and status < 300
         if can_now_tell and b"Content-Encoding" not in headers and needs_sniffing(visit.task, headers):
             self._judge(visit, visit.reply)
-        elif body.size - len(data) < SHORT_DATA <= body.size and status < 300 and is_watched(self.crawl, visit.task):
+        elif body.size - len(data) < SHORT_DATA <= body.size and status < 300 and watched_host(self.crawl, visit.task):
             kind = media_type_of(visit.task, headers, body, whole=False)
             if kind in DATA and not needs_sniffing(visit.task, headers):  # now too long to be a refusal
                 self._judge(visit, visit.reply)
@@ -60,10 +60,10 @@ class ContentTypeMiddleware(Component):
 
     def _refuse(self, visit: Visit, kind: str) -> Refusal | None:
         # A page in place of an image may be a sign-in form, which the spider has to see.
-        return None if kind in HTML and is_watched(self.crawl, visit.task) else self._wants.refuse(visit.task, kind)
+        return None if kind in HTML and watched_host(self.crawl, visit.task) else self._wants.refuse(visit.task, kind)
 
     def _may_be_a_refusal(self, visit: Visit, kind: str, body: Body) -> bool:
-        return kind in DATA and body.size < SHORT_DATA and is_watched(self.crawl, visit.task)
+        return kind in DATA and body.size < SHORT_DATA and bool(watched_host(self.crawl, visit.task))
 
     def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)

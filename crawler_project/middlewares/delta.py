@@ -64,7 +64,12 @@ class DeltaMiddleware(DeltaFetch):
         return row.state in (State.READ, State.REDIRECT, State.GONE) or row.status == 200
 
     def _must_be_read(self, offer: Offer, row: Known) -> bool:
-        unread = (Reason.SHELL, Reason.UNRENDERED, *[Reason.UNPRESSED] * bool(self._crawl.options.render_click))
+        unread = (
+            Reason.SHELL,
+            Reason.UNRENDERED,
+            Reason.UNSENT,
+            *[Reason.UNPRESSED] * bool(self._crawl.options.render_click),
+        )
         if offer.roles & (SEED | SITEMAP) or (self._crawl.renderer and row.reason in unread):
             return True
         if offer.depth < row.depth and offer.roles & PAGE and self._crawl.options.max_depth is not None:

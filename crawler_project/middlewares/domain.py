@@ -9,7 +9,7 @@ from crawler_project.run.tickets import visit_of
 from crawler_project.web import urls
 from crawler_project.web.roles import ASSET, PAGE
 
-_ANYWHERE = (Purpose.ROBOTS, Purpose.PROBE, Purpose.CHECK, Purpose.LOGIN, Purpose.SESSION)
+_ANYWHERE = (Purpose.ROBOTS, Purpose.PROBE, Purpose.CHECK, Purpose.LOGIN, Purpose.SESSION, Purpose.VISITOR)
 
 
 class DomainMiddleware(Component):

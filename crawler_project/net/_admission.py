@@ -4,9 +4,9 @@ import time
 from enum import Enum, auto
 
 from crawler_project.net.host import Host, Verdict
+from crawler_project.policy.rules import Rules
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason, Refusal
-from crawler_project.web.rules import Rules
 
 _DISALLOWED = Verdict(State.SKIPPED, Refusal(Reason.ROBOTS))
 
@@ -14,6 +14,7 @@ _DISALLOWED = Verdict(State.SKIPPED, Refusal(Reason.ROBOTS))
 class Signal(Enum):
     GO = auto()  # as soon as the host's pace allows
     WAIT = auto()  # until robots.txt has been read
+    HOLD = auto()  # until another request of the host is settled, which puts the host in line again
 
 
 Decision = Signal | Verdict  # a verdict refuses

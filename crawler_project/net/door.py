@@ -21,10 +21,10 @@ from crawler_project.net.outages import Outages
 from crawler_project.net.probes import Download, Prober
 from crawler_project.net.robots import RobotsReader
 from crawler_project.net.ticket import Purpose, Ticket, ticket_of
+from crawler_project.policy.rules import Rules
 from crawler_project.store.records import Outcome
 from crawler_project.web import urls
 from crawler_project.web.roles import CHECK
-from crawler_project.web.rules import Rules
 
 if TYPE_CHECKING:
     from crawler_project.net.recorder import Recorder
@@ -62,7 +62,8 @@ class Door:
         ticket.presented = time.monotonic()
         if ticket.purpose in _FOR_THE_DOOR:
             _probe.set(asyncio.current_task())
-        if anonymous := self.options.check_links and self._serves_a_check(ticket):
+        anonymous = ticket.purpose == Purpose.VISITOR or (self.options.check_links and self._serves_a_check(ticket))
+        if anonymous:
             request.meta["cookiejar"] = STRANGERS_JAR
         if terms := browser_request(request):
             request.headers.update(terms.headers(self.credentials.headers_for(request.url), request))

@@ -7,8 +7,9 @@ from traceback import walk_tb
 from scrapy import exceptions
 from scrapy.http import Response
 
+from crawler_project.classify import bot_check
 from crawler_project.net.errors import CertificateError, Refused
-from crawler_project.net.headers import header_text
+from crawler_project.net.headers import as_pairs, header_text
 from crawler_project.net.host import Verdict
 from crawler_project.store.records import State
 from crawler_project.web import urls
@@ -68,7 +69,13 @@ def too_long(wait: float) -> Refusal:
 
 def is_passing(response: Response, retried: Container[int]) -> bool:
     """Whether to ask again later. Rate limiters also answer 403, and then say when."""
-    return response.status in retried or (response.status in (403, 413) and b"Retry-After" in response.headers)
+    is_told_to = response.status in retried or (response.status in (403, 413) and b"Retry-After" in response.headers)
+    return is_told_to and not is_bot_check(response)
+
+
+def is_bot_check(response: Response) -> bool:
+    body = response.body if len(response.body) <= bot_check.LARGEST else b""
+    return bool(bot_check.bot_check_in(response.status, as_pairs(response.headers), body))
 
 
 def wait_asked(response: Response) -> float:

@@ -31,7 +31,8 @@ from crawler_project.store.body import Body
 from crawler_project.web.reasons import Reason, Refusal
 
 _CONNECT_TIMEOUT = 10.0
-_UNRECORDED = (Purpose.CHECK, Purpose.LOGIN, Purpose.SESSION)  # they give no copy, and one has the password
+# They give no copy, and one has the password.
+_UNRECORDED = (Purpose.CHECK, Purpose.LOGIN, Purpose.SESSION, Purpose.VISITOR)
 _MAX_HEADER = 256 * 1024  # bytes in one header, as in Chromium
 
 

@@ -99,6 +99,8 @@ class Hosts:
             task = host.tasks[0]
             if isinstance(decision := judge(task, host), Verdict):
                 self._settle(Outcome(host.tasks.popleft(), *decision))
+            elif decision is Signal.HOLD:
+                break
             elif (task.href or task.url) in self.answered:
                 return host.tasks.popleft()
             elif now < host.pace.not_before:

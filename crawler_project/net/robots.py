@@ -8,7 +8,7 @@ import time
 from scrapy.http import Response
 
 from crawler_project.config.options import Options
-from crawler_project.net.faults import may_pass, status_refusal
+from crawler_project.net.faults import is_bot_check, may_pass, status_refusal
 from crawler_project.net.host import Access, Host, Verdict
 from crawler_project.net.probes import Prober
 from crawler_project.net.ticket import Purpose
@@ -21,6 +21,7 @@ from crawler_project.web.scope import Scope
 logger = logging.getLogger(__name__)
 
 _MAX_REDIRECTS = 5
+_LASTING = (Reason.LONG_WAIT, Reason.BOT_CHECK)  # faults that a retry does not mend
 _KEPT, _FAILURE_KEPT = 24 * 3600.0, 600.0  # seconds
 _PATIENCE = 17.0  # seconds, so that a host which never answers is given up within 20
 
@@ -59,7 +60,7 @@ class RobotsReader:
         while True:
             timeout = min(deadline - time.monotonic(), self._options.download_timeout or _PATIENCE)
             result = await self._follow(host, url, timeout)
-            if isinstance(result, Robots) or result.state != State.FAILED or result.refusal.reason == Reason.LONG_WAIT:
+            if isinstance(result, Robots) or result.state != State.FAILED or result.refusal.reason in _LASTING:
                 return result
             wait = max(2.0 ** min(attempt, 3), host.pace.not_before - time.monotonic())
             if attempt >= retries or time.monotonic() + wait + 1 > deadline:
@@ -83,6 +84,8 @@ class RobotsReader:
             result = await self._prober.fetch(host, url, size, timeout, Purpose.ROBOTS)
             if isinstance(result, Verdict):
                 return self._unanswered(result, hop)
+            if result.status >= 500 and is_bot_check(result):
+                return Verdict(State.FAILED, Refusal(Reason.BOT_CHECK, "for robots.txt"))
             if result.status >= 500:
                 return self._unanswered(Verdict(State.FAILED, status_refusal(result.status)), hop)
             if result.status < 300:

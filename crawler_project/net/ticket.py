@@ -24,6 +24,7 @@ class Purpose(StrEnum):
     CHECK = "check"  # whether a link that leaves the scope works
     LOGIN = "login"  # the user has named the form, so no rule stands in the way, and nothing records it
     SESSION = "session"  # whether the crawl is still signed in
+    VISITOR = "visitor"  # what a page is like without the session
     BROWSER = "browser"
     PLUGIN = "plug-in"
 

@@ -13,8 +13,8 @@ from urllib.parse import unquote, unquote_plus
 from playwright import async_api as playwright
 from scrapy import Request
 
+from crawler_project.classify.login_wall import COMPLAINT, traits_of
 from crawler_project.config.options import Options
-from crawler_project.content._sign_in import COMPLAINT, traits_of
 from crawler_project.errors import CrawlError
 from crawler_project.net.errors import Aborted
 from crawler_project.net.faults import status_refusal, verdict_on

@@ -10,7 +10,7 @@ from typing import Any
 from playwright import async_api as playwright
 
 from crawler_project.config.options import Options
-from crawler_project.render._clicks import acts
+from crawler_project.policy.presses import acts
 from crawler_project.render._interception import Route, intercept
 from crawler_project.render._screenshots import take_screenshot
 from crawler_project.render._world import ScriptError, World, source_of

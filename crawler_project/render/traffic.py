@@ -17,12 +17,15 @@ from scrapy.http import Response
 
 from crawler_project.net._calls import KEY, BrowserRequest
 from crawler_project.net.door import Door
+from crawler_project.net.faults import is_passing, status_refusal, verdict_on
 from crawler_project.net.headers import as_pairs
 from crawler_project.net.probes import Download
 from crawler_project.net.ticket import Purpose, Ticket
+from crawler_project.policy.calls import Post
 from crawler_project.render._cookies import PageCookies, as_copy
 from crawler_project.render._interception import Route
 from crawler_project.store.captures import Capture
+from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.encoding import html_encoding
 from crawler_project.web.roles import ASSET, DATA, ENDORSED, PAGE, REFRESH
@@ -37,7 +40,7 @@ _NOT_GIVEN = ("Content-Encoding", "Transfer-Encoding", "Set-Cookie", "Alt-Svc")
 # A script may read these. On any other answer they would make the browser leave, download, preload or cache.
 _ONLY_FOR_CALLS = ("Refresh", "Link", "Content-Disposition", "Cache-Control", "Content-Length")
 _NO_STORE = ("Cache-Control", "no-store")  # so that each page asks for all that it uses
-_MUTATION = re.compile(rb'"query"\s*:\s*"(?:\s|\\[nrt])*mutation\b|^\s*mutation\b')
+_TOKEN_HEADER = re.compile("auth|token|session|jwt")
 _MOST_REQUESTS = 2000
 _MOST_REPEATS = 10  # of one call that go to the server; later ones get the last answer
 _NEXT_STEP = 0.5  # seconds in which the browser acts on a redirect or a preflight, unless it refuses to
@@ -54,6 +57,9 @@ class Traffic:
         self._capture, self._door, self._download, self._in_scope = page, door, download, in_scope
         self._storage, self._cookies, self._pictures = door._storage, PageCookies(page.url, door), pictures
         self.links: dict[str, int] = {}
+        self.unsent: str | None = None  # the first POST that was kept back because it may act
+        self.failures: dict[str, str] = {}  # by URL, how the last try of a call to the page's own site failed
+        self.has_called = self.was_refused = False  # by its own site
         self.asked = 0  # requests that the page waits for
         self.paced = 0.0  # seconds that these may have waited for their turns
         self._served, self._requests, self._script_bytes = False, 0, 0
@@ -109,7 +115,7 @@ class Traffic:
         elif self._requests > _MOST_REQUESTS or not url.startswith(urls.WEB) or _is_tab_icon(route):
             pass
         elif route.method != "GET":
-            if _only_asks(route):
+            if self._may_send(route):
                 return await self._fetch(route, page)
         elif kind == "document":
             self.note_pages([url], PAGE if route.is_in_frame else PAGE | REFRESH | ENDORSED)
@@ -126,6 +132,39 @@ class Traffic:
             self.note_pages([url], ASSET | DATA)
             return await self._fetch(route, page)
         return await route.abort("aborted")
+
+    def _may_send(self, route: Route) -> bool:
+        """For any method but GET."""
+        if route.kind not in (*_CALLS, "preflight"):
+            return False
+        method = route.headers["access-control-request-method"] if route.kind == "preflight" else route.method
+        if method != "POST" or route.kind == "preflight":
+            return method in ("GET", "HEAD", "POST")
+        rules, with_session = self._door._rules, self._carries_session(route)
+        if rules.actions.allows_post(Post(route.url, route.headers, route.body), with_session=with_session):
+            return True
+        if with_session and not rules.exclude.refuse(route.url, 0, 0):  # else the user has said that it is not needed
+            self.unsent = self.unsent or route.url.partition("?")[0]
+        return False
+
+    def _carries_session(self, route: Route) -> bool:
+        """Another site gets no cookie, but a script may hand it a token of the user's."""
+        if not self._door._rules.actions.signed_in:
+            return False
+        has_token = self._storage or any(_TOKEN_HEADER.search(name) for name in route.headers)
+        return bool(has_token) or not self._cookies.is_foreign(route.url)
+
+    def _note_answer(self, route: Route, response: Response) -> None:
+        self.has_called |= route.kind in _CALLS and not self._cookies.is_foreign(route.url)
+        self.failures.pop(route.url, None)
+        if response.status >= 500 or is_passing(response, self._door.options.retry_http_codes):
+            self._note_failure(route, f"it answered {status_refusal(response.status).detail}")
+        self.was_refused |= response.status in (401, 403, 404) and not self._cookies.is_foreign(route.url)
+
+    def _note_failure(self, route: Route, how: str) -> None:
+        """Of a request that builds the page. Another site's is most often an advert or a counter."""
+        if route.kind in (*_CALLS, "script") and not self._cookies.is_foreign(route.url):
+            self.failures[route.url] = how
 
     async def _serve_page(self, route: Route) -> None:
         capture = self._capture
@@ -147,8 +186,11 @@ class Traffic:
             )  # fmt: skip
             try:
                 response = await self._send(route, terms)
-            except Exception:  # a rule, robots.txt or the network; the frontier records which
+            except Exception as error:  # a rule, robots.txt or the network; the frontier records which
+                if (verdict := verdict_on(error)).state == State.FAILED:
+                    self._note_failure(route, verdict.refusal.reason.meaning)
                 return await route.abort("failed")
+            self._note_answer(route, response)
             await self._deliver(route, page, terms, response)
         finally:
             self._answered[path] = max(self._answered[path], rounds + (route.kind != "preflight"))
@@ -194,13 +236,6 @@ def _next_url(route: Route, response: Response) -> str | None:
     if 300 <= response.status < 400 and (location := response.headers.get("Location")):
         return urls.resolve(urls.from_header(location), route.url)
     return None
-
-
-def _only_asks(route: Route) -> bool:
-    if route.kind == "preflight":
-        return route.headers["access-control-request-method"] in ("GET", "HEAD", "POST")
-    is_query = route.method == "POST" and not _MUTATION.search(route.body)
-    return route.kind in _CALLS and (route.method == "HEAD" or is_query)
 
 
 def _is_tab_icon(route: Route) -> bool:

@@ -7,7 +7,7 @@ from scrapy.settings import BaseSettings, Settings
 
 from crawler_project import settings as defaults
 from crawler_project.config.options import Options
-from crawler_project.web.rules import Rules
+from crawler_project.policy.rules import Rules
 
 
 def options_of(plan: Mapping[str, Any], given: BaseSettings | None = None) -> Options:

@@ -124,7 +124,7 @@ class Report:
         yield from lists[key]()
 
     def _unfinished(self) -> Iterator[Finding]:
-        records = self._catalogue.records("reason IN (?, ?, ?)", *map(str, _UNFINISHED))
+        records = self._catalogue.records(f"reason IN {tuple(map(str, _UNFINISHED))}")
         return ({"url": record.url, "reason": record.reason, "problem": cause(record)} for record in records)
 
     @cached_property

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from crawler_project.classify.error_page import says_not_found
+from crawler_project.classify.login_wall import SIGN_IN_LABEL
 from crawler_project.content import likeness
+from crawler_project.policy.account import is_sign_in_url
 from crawler_project.store.readers.audit import Audit, Titled
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.inbound import Inbound
@@ -11,27 +14,9 @@ from crawler_project.store.records import AbsentPage
 from crawler_project.web.roles import MISSING, SEED
 from crawler_project.web.urls import host_of
 
-# A whole part of a title, so that "How to mend a 404" is no match.
-_NOT_FOUND = re.compile(
-    r"(?:oops\W+|sorry\W+)?(?:(?:error |http )?404(?: error)?\W*)?"
-    r"(?:(?:page|file|article|product) not found|(?<=404\W)not found|page does(?: not|n.t) exist|"
-    r"seite nicht gefunden|page (?:introuvable|non trouvée)|página no encontrada|"
-    r"(?:页面|网页|頁面|文章)(?:不存在|未找到|找不到)|找不到(?:该|此)?(?:页面|网页|頁面)|ページが見つかりません)\W*"
-    r"|(?:error |http )404|404 error",
-    re.I,
-)
-_HINT = re.compile("404|found|exist|gefunden|trouv|encontrada")  # spares most titles the slower look
-_TITLE_PARTS = re.compile(r"\s*[|·–—:_]\s*|\s+-\s+")
 _ABOUT_404 = re.compile(r"404|not.?found", re.I)
-_SIGN_IN = re.compile(r"log-?[io]n|sign-?[io]n|\b(?:o?auth\w*|sso|cas)\b", re.I)
 _START_PAGE = re.compile(r"/(?:(?:index|default|home)(?:\.\w+)?/?)?$", re.I)
 _SIZE_SLACK = 2000  # bytes; a notice may repeat its own address
-
-
-def says_not_found(title: str) -> bool:
-    if title.isascii() and not _HINT.search(title.lower()):
-        return False
-    return title.lower() in ("404", "not found") or any(map(_NOT_FOUND.fullmatch, _TITLE_PARTS.split(title)))
 
 
 def _place(url: str) -> str:
@@ -65,7 +50,9 @@ class Soft404s:
     def _is_like(self, page: Titled, absent: AbsentPage) -> bool:
         title = absent.title or ""
         same_title = page.title == absent.title or "no-such-page-" in title or "sitemap.xml" in title
-        if not (absent.answer and same_title and abs(page.size - absent.size) < _SIZE_SLACK) or _SIGN_IN.search(title):
+        if not (absent.answer and same_title and abs(page.size - absent.size) < _SIZE_SLACK) or SIGN_IN_LABEL.search(
+            title
+        ):
             return False
         record = self._catalogue.by_id(page.id)
         # Some servers give their start page for any address, and an app's server gives one shell for every route.
@@ -78,7 +65,7 @@ class Soft404s:
 
     def _redirects(self, notices: set[int]) -> Iterator[tuple[int, str]]:
         leading = ((host, absent.location) for host, absent in self._absent.items())
-        dumps = {host: self._end_of(url) for host, url in leading if url and not _SIGN_IN.search(_path(url))}
+        dumps = {host: self._end_of(url) for host, url in leading if url and not is_sign_in_url(url)}
         ends = self._inbound.ends if dumps or notices else {}
         named = self._inbound.urls_of({*ends, *ends.values()})
         for source, end in ends.items():

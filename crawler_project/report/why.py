@@ -8,6 +8,7 @@ from typing import Any
 from crawler_project._system import console
 from crawler_project.config import addresses
 from crawler_project.errors import BadSetting
+from crawler_project.policy.rules import Rules
 from crawler_project.report.replan import rules_of
 from crawler_project.report.rows import cause
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -16,9 +17,8 @@ from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.media import SOME_OFFICE
-from crawler_project.web.reasons import BY_RULE, OUTSIDE, Reason, Refusal
+from crawler_project.web.reasons import BY_RULE, OUTSIDE, PASS_BY_HAND, Reason, Refusal
 from crawler_project.web.roles import ASSET, PAGE, SITEMAP
-from crawler_project.web.rules import Rules
 from crawler_project.web.text import iso_time
 
 Answer = dict[str, Any]
@@ -28,7 +28,8 @@ _FROM_THE_ROW = ("status", "content_type", "depth", "path", "sha256", "size", "t
 
 _SWITCHES = {
     Reason.OFFSITE_ASSET: True, Reason.PRIVATE: True, Reason.ROBOTS: False, Reason.ROBOTS_DOWN: False,
-    Reason.CERTIFICATE: False, Reason.SAME_ANSWER: True, Reason.SHELL: "auto", Reason.UNPRESSED: "auto",
+    Reason.CERTIFICATE: False, Reason.SAME_ANSWER: True, Reason.HELD_BACK: True, Reason.SOFT_404: True,
+    Reason.SHELL: "auto", Reason.UNPRESSED: "auto",
 }  # fmt: skip
 _LIMITS = (
     Reason.URL_LENGTH, Reason.SIZE, Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.NESTING, Reason.CHAIN,
@@ -115,6 +116,8 @@ class Why:
             yield "The next run tries again."
         if record.reason == Reason.VIEW and (samples := self._findings._samples_like(record)):
             yield f"The samples: {' '.join(map(urls.readable, samples))}"
+        if record.reason == Reason.BOT_CHECK:
+            yield PASS_BY_HAND
         if record.reason in OUTSIDE:
             yield "It was not requested. -s CHECK_LINKS=True would check that it works."
         if record.reason == Reason.SCOPE:
@@ -164,9 +167,11 @@ def remedy(refusal: Refusal, url: str, depth: int, plan: Mapping[str, Any], rule
         value = str(_SWITCHES[reason])
     elif reason in _LIMITS:
         value = "0"  # no limit
-    elif reason in (Reason.ACTS, Reason.VIEW):
+    elif reason in (Reason.ACTS, Reason.VIEW, Reason.UNSENT):
+        url = refusal.detail if reason == Reason.UNSENT and refusal.detail else url
         chosen = plan.get(reason.setting) or []
-        own = re.escape(urls.split(urls.readable(url))[2]).replace("\\&", "&") + "$"
+        own = re.escape(urls.split(urls.readable(url))[2]).replace("\\&", "&")
+        own += r"($|\?)" if reason == Reason.UNSENT else "$"
         # All actions at once would be a dangerous thing to suggest.
         value = "True" if reason == Reason.VIEW or chosen is True else json.dumps([*chosen, own], ensure_ascii=False)
     elif reason == Reason.DEPTH:

@@ -20,6 +20,7 @@ from crawler_project.content.html_links import HtmlReader
 from crawler_project.errors import CrawlError
 from crawler_project.net.cookies import Cookies, load_jars
 from crawler_project.net.headers import header_text
+from crawler_project.policy.rules import Rules
 from crawler_project.report.replan import options_of
 from crawler_project.store.readers.copies import Origin, origin_of
 from crawler_project.web import media, roles, urls
@@ -27,7 +28,6 @@ from crawler_project.web.encoding import codec_of, decode_html, html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.robots import Robots
-from crawler_project.web.rules import Rules
 from crawler_project.web.selectors import compile_selector, extract, parse_page
 
 _NOWHERE = "http://localhost"  # the site of a file that is from no crawl

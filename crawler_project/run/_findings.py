@@ -43,6 +43,8 @@ class Findings(NamedTuple):
     dom: "Findings | None" = None  # of the page as a browser built it; its links are among `links`
     read_as: str | None = None  # a digest of all that they came from, if the catalogue will hold the whole of them
     screenshot: Body | None = None  # with `dom`
+    has_called: bool = False  # its scripts asked its own site for data
+    was_refused: bool = False  # and got 401, 403 or 404
 
     @property
     def _seen(self) -> "Findings":

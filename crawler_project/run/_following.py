@@ -8,7 +8,9 @@ from crawler_project.run._findings import Findings
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.frontier import _memory
 from crawler_project.store.records import Offer, Outcome, Task
+from crawler_project.web import urls
 from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import PAGE
 
 
 class Following:
@@ -26,10 +28,20 @@ class Following:
         ancestors, spent = await self._past_of(task, found)
         admitted, refused = await crawl.dupefilter.sift(task, found.links)
         crawl._sampling.give_shapes(outcome, found.links, admitted)
+        if crawl.rules.actions.signed_in:
+            self._give_kinds(found, admitted + refused)
         bred = self._bred(task, found, admitted, ancestors, spent) if ancestors else {}
         for offer in refused + [replace(offer, refusal=bred[offer.url]) for offer in admitted if offer.url in bred]:
             crawl.offer(offer)
         return [offer for offer in admitted if offer.url not in bred]
+
+    def _give_kinds(self, found: Findings, offers: list[Offer]) -> None:
+        """For the backstop. A redirect has been judged as the link that led to it."""
+        rules = self._crawl.rules
+        for offer in offers:
+            is_link = offer.roles == PAGE and not (offer.listed or offer.hops)
+            if is_link and rules.scope.scope.has_host(urls.host_of(offer.url)):
+                offer.link_kind = rules.actions.kind_to_probe(offer.url, found.links.label(offer.url))
 
     async def _past_of(self, task: Task, found: Findings) -> tuple[list[str], int]:
         """If its query may breed: the page and those that led to it, and the suspect links that its path has had."""

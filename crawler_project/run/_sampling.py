@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from crawler_project.content.extractor import PageFacts
 from crawler_project.content.likeness import runs_of
+from crawler_project.policy.views import ViewRule
 from crawler_project.run.worker import Worker
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.captures import Capture
@@ -18,7 +19,6 @@ from crawler_project.store.recent import Recent
 from crawler_project.store.records import Offer, Outcome, State, Task, _Parent, _Sample, header
 from crawler_project.web import _shapes, media, urls
 from crawler_project.web._shapes import FILTERS, FRUITFUL, UNCOUNTED, Shapes, is_derived, word_of
-from crawler_project.web._views import ViewRule
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
 from crawler_project.web.reasons import Reason, Refusal

@@ -15,6 +15,7 @@ from crawler_project.net.host import Verdict
 from crawler_project.render.renderer import Renderer
 from crawler_project.run._sampling import Sampling
 from crawler_project.run.allowance import Allowance
+from crawler_project.run.backstop import Backstop
 from crawler_project.run.scanning import Scanning, scanner_for
 from crawler_project.run.seeds import Seeds
 from crawler_project.run.tickets import Visit
@@ -42,6 +43,7 @@ class Crawl:
         self._sampling = Sampling(
             self.rules.views, self.worker, self.bodies, lambda: (visit.task for visit in self.visits.values())
         )
+        self.backstop = Backstop(self.rules.actions, self.worker)
         self.answers = Answers(self.bodies) if options.render != "off" else None
         self.door = Door(
             options, self.rules, download=self.download, wake=self.wake, settle=self.worker.settle,
@@ -54,6 +56,7 @@ class Crawl:
         self.visits: dict[str, Visit] = {}  # under way, by URL
         self._is_signing_in = bool(options.login_url)  # no task is handed out meanwhile
         self._signed_out: dict[str, str] = {}  # the hosts that are no longer asked, and how the loss of each showed
+        self.never_signed_in: dict[str, str] = {}  # the hosts that treat us as a visitor, and a page that shows it
 
     def _recorder(self) -> "Recorder | None":
         if not self.options.warc:

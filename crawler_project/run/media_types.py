@@ -9,13 +9,13 @@ from scrapy.http import Headers
 from crawler_project.config.options import Options
 from crawler_project.content.registry import extractor_for
 from crawler_project.net.headers import header_text
+from crawler_project.policy.rules import Rules
 from crawler_project.store.body import Body
 from crawler_project.store.records import Task
 from crawler_project.web import media
 from crawler_project.web.disposition import given_name
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET, DATA, MANIFEST, SEED, SITEMAP
-from crawler_project.web.rules import Rules
 
 _MAY_LIST_PAGES = ("application/xml", "application/rss+xml", "application/atom+xml")  # a sitemap or feed as a seed
 

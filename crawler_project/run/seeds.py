@@ -2,10 +2,10 @@
 
 from crawler_project.dupefilter import BloomDupeFilter
 from crawler_project.net.hosts import Hosts
+from crawler_project.policy.rules import Rules
 from crawler_project.run.worker import Worker
 from crawler_project.web import urls
 from crawler_project.web.roles import SEED
-from crawler_project.web.rules import Rules
 
 
 class Seeds:

@@ -47,6 +47,7 @@ class Visits:
             visit = Visit(Purpose.PLUGIN, request, task=task, host=host, recorded=False)
         visit.booked = booked and request.url not in self._crawl.door.hosts.answered
         self._open.add(visit)
+        self._crawl.backstop.started(task)
         return request
 
     def downloaded(self, visit: Ticket, successor: Request | None) -> None:
@@ -84,6 +85,9 @@ class Visits:
     def _settle(self, visit: Visit) -> None:
         crawl = self._crawl
         self._open.remove(visit)
+        if crawl.backstop.ended(visit.task):
+            crawl.door.hosts.line_up(visit.host)
+            crawl.wake()
         # The two point at each other, which would keep the body until the next collection.
         visit.request.meta.pop(KEY, None)
         if visit.unsaved or not visit.outcome:  # its item or its response was dropped

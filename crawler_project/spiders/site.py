@@ -10,21 +10,22 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
+from crawler_project.auth.session import Session
 from crawler_project.config.options import Options
 from crawler_project.items import SavedFile
 from crawler_project.run._dispatch import QuickSignals
 from crawler_project.run._findings import Findings, Reader, has_content, item_of, outcome_of
 from crawler_project.run._following import Following
-from crawler_project.run._session import Session
 from crawler_project.run._wiring import wire
 from crawler_project.run.absent_page import AbsentPages
 from crawler_project.run.crawl import Crawl
 from crawler_project.run.failures import Failures
+from crawler_project.run.hold_back import HoldBack, held_back
 from crawler_project.run.media_types import Wants
 from crawler_project.run.rendering import Rendering
 from crawler_project.run.requests import offering
 from crawler_project.run.tickets import Unsaved, Visit, visit_of
-from crawler_project.store.records import Offer, Outcome
+from crawler_project.store.records import Offer, Outcome, State, Task
 from crawler_project.web.media import HTML
 from crawler_project.web.roles import PAGE, SEED
 
@@ -37,6 +38,7 @@ class SiteSpider(Spider):
         self.crawl, self._reader, self._failures = crawl, Reader(crawl), Failures(crawl)
         self._wants, self._absent_pages = Wants(crawl.options, crawl.rules), AbsentPages(crawl)
         self._following, self._session = Following(crawl), Session(crawl)
+        self._hold_back = HoldBack(crawl)
         scope, always = crawl.rules.scope.scope, crawl.options.render == "always"
         self._rendering = crawl.renderer and Rendering(crawl.renderer, self._reader, scope, always=always)
         vars(self).update({name: value for name, value in arguments.items() if not hasattr(self, name)})
@@ -73,10 +75,22 @@ class SiteSpider(Spider):
         visit = response.request and visit_of(response.request)
         if not visit or not visit.recorded:
             return
-        found = await self._read(visit, response)
-        if not await self._session.vouches_for(visit, found):
+        task, found = visit.task, await self._reader.read(visit, response)
+        if bot_check := self._hold_back.bot_check(task, found):
+            visit.conclude(State.FAILED, bot_check)
+            return
+        found = await self._rendered(task, found)
+        if not await self._session.check(visit, found):
+            return
+        if action := self.crawl.backstop.judge(task, found.capture, found.links):
+            visit.skip(action)
+            return
+        verdict = await self._hold_back.judge(task, found)
+        if verdict.stands_in:
+            visit.outcome = held_back(task, found, verdict, visit.elapsed)
             return
         visit.outcome, visit.unsaved = await self._decide(visit, found)
+        visit.outcome.loses_text = verdict.loses_text
         self._note(visit.outcome, found)
         offers = await self._following.new_links(visit.outcome, found)
         item = visit.unsaved and item_of(visit.task, found.capture, found._seen.facts.title, self.crawl.options.extract)
@@ -87,9 +101,8 @@ class SiteSpider(Spider):
         if visit.task.roles & SEED and has_content(response.status):
             await self._absent_pages.probe(visit.host, visit.task.url)
 
-    async def _read(self, visit: Visit, response: Response) -> Findings:
+    async def _rendered(self, task: Task, found: Findings) -> Findings:
         """As a reader sees it: in a browser, if it is a page that needs one."""
-        task, found = visit.task, await self._reader.read(visit, response)
         if self._rendering and found.capture.media_type in HTML and self.crawl.rules.is_page(task.url, task.roles):
             return await self._rendering.complete(task, found)
         return found

@@ -65,6 +65,12 @@ class Answers:
     def _forget(self) -> None:
         self._db.execute("DELETE FROM answers")
 
+    def forget_data(self) -> None:
+        """Keeps only scripts and style sheets, which are large, and the same for every user."""
+        self._db.execute(
+            "DELETE FROM answers WHERE headers NOT LIKE '%/%javascript%' AND headers NOT LIKE '%text/css%'"
+        )
+
     def _warm(self, sha256: str, body: bytes) -> None:
         self._hot_size += 0 if sha256 in self._hot else len(body) + _OVERHEAD
         self._hot[sha256] = body

@@ -164,6 +164,11 @@ class Bodies:
             return None
         return body if sha256 is None or sha256 == hashlib.sha256(body).hexdigest() else None
 
+    def read_current(self, path: str, sha256: str | None) -> bytes | None:
+        """`read`. A running or killed crawl may have replaced the file, and not yet have recorded that."""
+        body = self.read(path, sha256)
+        return self.read(version_name(sha256 or ""), sha256) if body is None else body
+
     def open(self, path: str, sha256: str | None) -> BinaryIO | None:
         """`read`, for a file of any size. The caller closes it."""
         with suppress(OSError):

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from crawler_project.policy.rules import Rules
 from crawler_project.web import media
 from crawler_project.web.families import Budgets
 from crawler_project.web.reasons import Refusal
-from crawler_project.web.rules import Rules
 
 SERVED, RENDERED = "served", "rendered"  # the kinds of capture
 _SCREENSHOT = "screenshot"  # a third kind, which only a rendered page has
@@ -67,6 +67,7 @@ class Offer:
     refusal: Refusal | None = None
     stored: bool = False  # deltafetch has it already: leave it as it is
     shape: str | None = None  # of the family that it may be a view of
+    link_kind: str | None = None  # if only its answer can show that it does not act
 
 
 class Task(NamedTuple):
@@ -92,6 +93,8 @@ class Task(NamedTuple):
     archived: str | None = None
     read_as: str | None = None
     shape: str | None = None
+    link_kind: str | None = None
+    content_type: str | None = None
 
 
 class Copy(NamedTuple):
@@ -140,6 +143,7 @@ class Outcome:
     score: int | None = None  # as a sample of its shape
     is_repeat: bool = False  # another URL gave the same bytes, as a counter's image does under ever new names
     screenshot: Copy | None = None  # with `dom`
+    loses_text: bool = False  # so the copy that it replaces is pinned among the versions
 
 
 @dataclass
@@ -201,6 +205,7 @@ class Batch:
     query_repeats: Counter[str] = field(default_factory=Counter)  # suspect links, by path
     passed_over: list[tuple[int, str]] = field(default_factory=list)  # by RENDER=auto: an entry and its family
     gaining: set[str] = field(default_factory=set)  # families that have proved to need the browser
+    acted: list[tuple[str, str]] = field(default_factory=list)  # a kind of link, and its URL that answered as an action
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -257,6 +262,7 @@ class Supply:
     sessions: list[str] = field(default_factory=list)
     samples: dict[str, dict[str, _Sample]] = field(default_factory=dict)  # of the tasks' shapes, by URL
     spent: _Spent | None = None  # by the whole run, if its limits are shared
+    acting_kinds: dict[str, str] = field(default_factory=dict)  # of the tasks' kinds, with the URL that showed it
 
 
 class Met(NamedTuple):

@@ -3,13 +3,13 @@
 import re
 import sys
 from collections.abc import Callable, Iterable
+from enum import StrEnum
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import can_ada
 
 from crawler_project.web import urls
-from crawler_project.web._actions import Control
 from crawler_project.web.reasons import Refusal
 from crawler_project.web.roles import PAGE
 from crawler_project.web.text import printable
@@ -25,6 +25,24 @@ def _own_name(max_length: int) -> Callable[[str], object]:
     """Tells a web URL that is short, and has nothing that its identity could drop or respell."""
     most = max(min(max_length or _LONG, _LONG) - len("https://"), 0)
     return re.compile(rf"https?://[^#@?;(%]{{0,{most}}}+").fullmatch
+
+
+class Look(StrEnum):
+    """How a link differs from plain words that lead to a page."""
+
+    BUTTON = "button"
+    NOFOLLOW = "nofollow"
+    ICON = "icon"  # it has neither words nor a picture
+    SCRIPT = "script"  # only a script leads there
+
+
+class Control(NamedTuple):
+    """What a link says of itself."""
+
+    label: str = ""
+    sign: str = ""  # an attribute that shows that it acts, in words
+    look: Look | None = None
+    is_name: bool = False  # the page's other links of its kind have other labels, so they name what they lead to
 
 
 class Links:
@@ -48,6 +66,7 @@ class Links:
         self.source = ""  # the URL that has these links
         self.application = ""  # that made the page, if it is a known one
         self.controls: dict[str, Control] = {}  # where a link says more than `texts` has
+        self.offers_sign_out = False  # known only in a signed-in crawl
         self.twins: dict[str, str] = {}  # the page in other media types, as its <link>s give it
         self.overflowed = False
         self.are_stored = False  # they come from the catalogue, which also has their texts and fragments

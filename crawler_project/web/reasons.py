@@ -38,12 +38,13 @@ class Reason(StrEnum):
     BREEDING = "trap-breeding", "a query that only grows, or keeps giving what we have", "MAX_QUERY_REPEATS"
     PUSHED = "trap-history", "one of too many addresses that a script gave its page"
     PLAINLY = "read-plainly", "too large to parse, so read plainly"
-    ACTION = "script-action", "only a script leads there, and it may sign out or change something"
-    ACTS = "action", "a link that would change something on the site", "FOLLOW_ACTIONS"
+    ACTION = "script-action", "only a script leads there, and it may act"  # in crawls of format 3 and earlier
+    ACTS = "action", "a link that may change something on the site", "FOLLOW_ACTIONS"
     VIEW = "view", "another view of what the crawl gets anyway", "FOLLOW_VIEWS"
     SHELL = "empty-shell", "looks like an empty shell that scripts fill; RENDER=auto runs them", "RENDER"
     UNRENDERED = "render-failed", "the browser could not finish it", "RENDER_TIMEOUT"
     CUT_SHORT = "render-cut", "the browser stopped at a limit, so the page may have more"
+    UNSENT = "unsent-post", "its scripts wanted to send a POST that may change something", "FOLLOW_ACTIONS"
     UNPRESSED = "load-more", "has a “load more” button; RENDER_CLICK=auto presses it", "RENDER_CLICK"
     NO_SITEMAP = "no-sitemap", "no sitemap is there"
     NO_CONTENT = "no-content", "answered with no content"
@@ -61,11 +62,19 @@ class Reason(StrEnum):
     LONG_WAIT = "long-wait", "the host asked for too long a wait", "MAX_HOST_WAIT"
     ROBOTS_DOWN = "robots-unavailable", "robots.txt could not be read", "ROBOTSTXT_OBEY"
     SAME_ANSWER = "same-answer", "one of many pages that turned into the same answer", "ALLOW_SAME_ANSWER"
+    HELD_BACK = "held-back", "the answer does not look like the page, so it was held back", "ALLOW_SAME_ANSWER"
+    BOT_CHECK = "bot-check", "the site gave a bot check in place of the page"
+    SOFT_404 = "soft-404", "the page now says that it is not there", "ALLOW_SAME_ANSWER"
     REFUSAL = "refusal", "the site gave a sign-in form or a refusal in place of the page"
     WRITE = "write-error", "its file could not be written"
     ERROR = "error", "a component raised an exception"
     SETS_COOKIE = "sets-cookie", "a redirect that sets a cookie"
 
+
+PASS_BY_HAND = (
+    "The crawl does not solve bot checks. Pass it yourself with `sitecrawl login URL`, or ask the site's owner."
+)
+ANSWERED_AS_ACTION = "it was requested, and answered as an action does"  # a detail of ACTS
 
 # Decided from the URL, its depth and its roles alone, so a better path or wider settings undo them.
 BY_RULE = frozenset({
@@ -82,7 +91,8 @@ _BEFORE_ACTIONS = frozenset({Reason.SCHEME, Reason.INVALID, Reason.EXCLUDED_PREF
 # These came with a response, or in place of one. When their setting changes, only asking again can undo them.
 BY_ANSWER = frozenset({
     Reason.TYPE, Reason.SIZE, Reason.ROBOTS, Reason.ROBOTS_DOWN, Reason.PRIVATE, Reason.CERTIFICATE,
-    Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.SAME_ANSWER, Reason.SHELL, Reason.UNPRESSED,
+    Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.SAME_ANSWER, Reason.SHELL, Reason.UNPRESSED, Reason.UNSENT,
+    Reason.HELD_BACK,
 })  # fmt: skip
 
 # Decided from the page that holds the link, so a link from another page undoes them.
@@ -91,7 +101,7 @@ BY_SOURCE = frozenset({
 })  # fmt: skip
 
 # Remarks on a file that was saved all the same.
-_UNFINISHED = (Reason.UNRENDERED, Reason.CUT_SHORT, Reason.UNPRESSED)  # the browser's
+_UNFINISHED = (Reason.UNRENDERED, Reason.UNSENT, Reason.CUT_SHORT, Reason.UNPRESSED)  # the browser's
 NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, *_UNFINISHED})
 
 

@@ -1,6 +1,6 @@
 """The catalogue's tables, the same on SQLite and PostgreSQL. docs/format.md explains each column."""
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # In parts, since an upgrade keeps the earlier ones and adds the later.
 _SINCE_FORMAT_1 = """
@@ -125,11 +125,17 @@ CREATE INDEX past_runs ON past_changes (run);
 ALTER TABLE runs ADD COLUMN pages BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN files BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN new_bytes BIGINT NOT NULL DEFAULT 0;
+"""
+
+SINCE_FORMAT_4 = """
+ALTER TABLE entries ADD COLUMN link_kind TEXT;
+ALTER TABLE captures ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE acting_kinds (link_kind TEXT PRIMARY KEY, url TEXT NOT NULL, run INTEGER NOT NULL);
 
 DROP VIEW IF EXISTS urls;
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,
-    state, reason, detail, change, location, e.status, elapsed, broken_since, read_as, shape, score,
+    state, reason, detail, change, location, e.status, elapsed, broken_since, read_as, shape, score, link_kind,
     e.content_type, c.headers, c.path, c.size, c.sha256, c.fetched_at, c.variant, c.archived,
     coalesce(d.title, c.title) AS title, coalesce(d.noindex, c.noindex) AS noindex,
     coalesce(d.fields, c.fields) AS fields,
@@ -139,4 +145,4 @@ LEFT JOIN captures AS c ON c.entry = e.id AND c.kind = 'served' AND c.replaced =
 LEFT JOIN captures AS d ON d.entry = e.id AND d.kind = 'rendered' AND d.replaced = 0;
 """
 
-TABLES = _SINCE_FORMAT_1 + SINCE_FORMAT_2 + SINCE_FORMAT_3
+TABLES = _SINCE_FORMAT_1 + SINCE_FORMAT_2 + SINCE_FORMAT_3 + SINCE_FORMAT_4

@@ -4,7 +4,7 @@ import time
 
 from crawler_project.errors import CrawlError
 from crawler_project.store.backends.database import Database
-from crawler_project.store.backends.schema import FORMAT_VERSION, SINCE_FORMAT_2, SINCE_FORMAT_3
+from crawler_project.store.backends.schema import FORMAT_VERSION, SINCE_FORMAT_2, SINCE_FORMAT_3, SINCE_FORMAT_4
 
 _NO_TEXT = "CAST(NULL AS TEXT)"
 # What format 2's tables would hold, as queries of format 1's. `urls` has all of its columns in both.
@@ -63,5 +63,7 @@ def _rewrite(db: Database) -> None:
         db.script("DELETE FROM moves WHERE source = target; DROP TABLE earlier")
     if found < 3:
         db.script(SINCE_FORMAT_3)
+    if found < 4:
+        db.script(SINCE_FORMAT_4)
         db.query("UPDATE meta SET value = ? WHERE name = 'format'", str(FORMAT_VERSION))
     db.format = FORMAT_VERSION

@@ -12,8 +12,8 @@ from crawler_project.store.backends.database import Database
 from crawler_project.store.frontier.rows import Entry, Rows
 from crawler_project.store.records import Offer, Plan, Progress, State
 from crawler_project.web import roles
-from crawler_project.web._actions import Control
 from crawler_project.web.families import family_of, rank_penalty
+from crawler_project.web.links import Control
 from crawler_project.web.reasons import _BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
 
 _AFTER_ALL_PAGES = 1_000_000  # the rank of a check
@@ -74,7 +74,7 @@ class Ledger:
         # A script's data must not replace the page that an earlier run found at the same URL.
         was_page = entry.roles & roles.PAGE if entry.path and offer.roles & roles.DATA else 0
         entry.depth, entry.roles, entry.parent = offer.depth, offer.roles | was_page, offer.parent
-        entry.href, entry.hops = offer.href, offer.hops
+        entry.href, entry.hops, entry.link_kind = offer.href, offer.hops, offer.link_kind
         is_still_a_sample = entry.score is not None and not (offer.refusal or offer.listed or offer.roles & roles.SEED)
         if not is_still_a_sample:
             entry.shape, entry.score = offer.shape, None
@@ -158,13 +158,15 @@ class Ledger:
             self.admit(entry)
 
     def _refuse_action(self, entry: Entry) -> Refusal | None:
-        """For a URL whose link is no longer at hand, by the words that were stored of it."""
+        """For a URL whose link is no longer at hand, by the words that were stored of it. It also gets its kind."""
         actions = self.plan.rules.actions
         if entry.roles & (roles.SEED | roles.SITEMAP) or actions.lets_through(entry.url):
             return None
         if entry.roles & roles.ASSET:
             return actions.refuse_load(entry.url)
         label = self.db.value("SELECT text FROM links WHERE source = ? AND target = ?", entry.parent or 0, entry.id)
+        entry.link_kind = actions.kind_to_probe(entry.url, label or "")
+        self.rows.changed.add(entry)
         return actions.refuse(entry.url, Control(label or ""))
 
     def admit(self, entry: Entry, *, budgeted: bool = True) -> None:

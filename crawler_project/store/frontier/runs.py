@@ -19,6 +19,7 @@ from crawler_project.web.reasons import BY_ANSWER, Reason
 from crawler_project.web.roles import SEED
 
 _AT_ONCE = 5000  # entries in memory
+_DECIDE_ACTIONS = ("FOLLOW_ACTIONS", "signed in", "release")
 _OF_ONE_RUN = (
     "moves",
     "sessions",
@@ -59,7 +60,7 @@ def join(db: Database, plan: Plan, now: float) -> Joined:
     else:
         db.query("UPDATE runs SET plan = ?, settings = ?, resumed_at = ?, swept = 0 WHERE id = ?", *recorded, now, run)
         _ask_again(db, run, plan.settings | current, earlier)
-        if any((plan.settings | current).get(name) != earlier.get(name) for name in ("FOLLOW_ACTIONS", "signed in")):
+        if any((plan.settings | current).get(name) != earlier.get(name) for name in _DECIDE_ACTIONS):
             _withdraw_actions(Ledger(db, plan, run))
     return Joined(run, True, colleagues)
 
@@ -102,7 +103,7 @@ def _ask_again(db: Database, run: int, current: dict[str, Any], earlier: dict[st
 
 
 def _withdraw_actions(ledger: Ledger) -> None:
-    """What was queued under other settings, or by a release that followed every link, is judged again."""
+    """What was queued under other settings, or by another release, is judged again."""
     queued = [row_id for (row_id,) in ledger.db.query("SELECT id FROM entries WHERE due IS NOT NULL")]
     for start in range(0, len(queued), _AT_ONCE):
         ledger = Ledger(ledger.db, ledger.plan, ledger.run)

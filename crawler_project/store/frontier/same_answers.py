@@ -15,7 +15,7 @@ from crawler_project.store.records import Progress, State
 from crawler_project.web.reasons import Reason
 
 # So many pages, if they are this share of the site.
-_MANY = ((3, 0.5), (10, 0.05), (100, 0.0))
+_MANY = ((3, 0.5), (5, 0.25), (10, 0.05), (100, 0.0))
 _LINK_COLUMNS = "source, target, kind, text, fragments"
 
 
@@ -44,6 +44,13 @@ def note_landing(db: Database, redirects: Sequence[int], answer: str) -> None:
     """Redirects to many URLs are one answer if all of those show the same."""
     sql = f"UPDATE replacements SET answer = ? WHERE entry = ? AND answer LIKE '{UNTIL_LANDED}%'"
     db.run_many(sql, [(answer, entry) for entry in redirects])
+
+
+def condemn(db: Database, redirects: Sequence[int]) -> set[str]:
+    """The answers of saved pages that now lead to an error page or a bot check. They need not be many to be undone."""
+    answers = {answer for (answer,) in db.query_in("SELECT answer FROM replacements WHERE entry IN (?)", redirects)}
+    db.run_many("INSERT INTO same_answers VALUES (?) ON CONFLICT DO NOTHING", [(answer,) for answer in answers])
+    return answers
 
 
 class SameAnswers:

@@ -90,18 +90,23 @@ class Settlement:
         )
         self.replaced_files += [e.dom_path for e, _, outcome in outdated if e.dom_path and not outcome.dom]
         self._keep_screenshots({e.id: o for e, _, o in earlier if e.dom_sha256 and _is_new_version(e, o)})
+        versions.pin(self._db, self._ledger.run, [e.id for e, _, outcome in earlier if outcome.loses_text])
         if not self._compares_answers:
             return
         were_there = [(e, e.dom_sha256 or d, o) for e, d, o in earlier if e.state not in (State.GONE, State.REDIRECT)]
         same_answers.note(self._db, [same_answers.Replacement(e.id, o.answer, d) for e, d, o in were_there if o.answer])
 
     def _note_answers(self, held: list[tuple[Entry, Outcome]]) -> None:
-        for entry, outcome in held:
-            if outcome.answer and self._compares_answers:
+        for entry, outcome in held if self._compares_answers else ():
+            is_no_page = outcome.refusal and outcome.refusal.reason in (Reason.HELD_BACK, Reason.BOT_CHECK)
+            if outcome.answer:
                 self.answers.add(outcome.answer)
-                if entry.hops and not outcome.location:
-                    way = redirects.chain(entry, self._redirect_before, entry.hops)[1:]
-                    same_answers.note_landing(self._db, [hop.id for hop in way], outcome.answer)
+            if entry.hops and not outcome.location and (outcome.answer or is_no_page):
+                way = [hop.id for hop in redirects.chain(entry, self._redirect_before, entry.hops)[1:]]
+                if outcome.answer:
+                    same_answers.note_landing(self._db, way, outcome.answer)
+                else:
+                    self.answers |= same_answers.condemn(self._db, way)
 
     def _keep_screenshots(self, changed: dict[int, Outcome]) -> None:
         """A screenshot goes with its page's version. Of a page that has not changed, the latest is kept."""
@@ -141,7 +146,7 @@ class Settlement:
         else:
             self._conclude(entry, state, outcome.refusal)
             entry.location, entry.href = outcome.location, outcome.href or entry.href
-        ledger.progress.failed += state in (State.FAILED, State.BROKEN)
+        ledger.progress.failed += state in (State.FAILED, State.BROKEN, State.GONE)
         ledger.progress.done += 1
         self._spent.add(outcome)
         if state == State.REDIRECT:
@@ -159,7 +164,7 @@ class Settlement:
         self._ledger.progress.bytes += copy.size
 
     def _conclude(self, entry: Entry, state: State, refusal: Refusal | None) -> None:
-        if state == State.BROKEN and entry.path and entry.status in (404, 410):
+        if state == State.GONE or (state == State.BROKEN and entry.path and entry.status in (404, 410)):
             entry.change = None if entry.state == State.GONE else "gone"
             state = State.GONE
         elif state in (State.READ, State.CHECKED) and entry.path:

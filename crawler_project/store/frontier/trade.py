@@ -23,7 +23,7 @@ from collections.abc import Callable, Sequence
 from crawler_project.content.extractor import PageFacts
 from crawler_project.store.backends.database import Database, T
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import _limits, _memory, _rendered, _samples, leases, runs
+from crawler_project.store.frontier import _limits, _memory, _rendered, _samples, acting_kinds, leases, runs
 from crawler_project.store.frontier.claims import WAITING, Claims
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.same_answers import SameAnswers
@@ -125,6 +125,8 @@ class Frontier:
                 self._claims.fill(supply, demand, hosts, self.worker, now, pages)
             shapes = {task.shape for tasks in supply.tasks.values() for task in tasks if task.shape}
             supply.samples = _samples.samples_of(db, shapes)
+            kinds = {task.link_kind for tasks in supply.tasks.values() for task in tasks if task.link_kind}
+            supply.acting_kinds = acting_kinds.among(db, kinds)
             if db.shared:  # read last: a URL just claimed may be in scope only through another worker's move
                 supply.moves, supply.sessions = self._news_of_seeds()
 
@@ -206,6 +208,7 @@ class Frontier:
         self.db.run_many("INSERT INTO absent_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", batch.absent_pages)
         _memory.record(self.db, batch)
         _rendered.record(self.db, batch)
+        acting_kinds.record(self.db, self.run, batch.acted)
         settlement.record(batch.outcomes)
         ledger.close()
         for host, (state, refusal) in batch.dead_hosts.items():

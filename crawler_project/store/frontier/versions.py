@@ -19,6 +19,11 @@ def set_aside(db: Database, run: int, changed: Sequence[tuple[int, str, str]]) -
     )
 
 
+def pin(db: Database, run: int, entries: Sequence[int]) -> None:
+    """Marks what this run has replaced with much less text. It may be the last good version."""
+    db.query_in(f"UPDATE captures SET pinned = 1 WHERE replaced = {run:d} AND entry IN (?)", entries)
+
+
 def _set_screenshots_aside(db: Database, run: int, entries: Sequence[int]) -> dict[int, str]:
     """For pages that are about to get a new version. Gives the path that each screenshot had."""
     current = f"FROM captures WHERE kind = '{_SCREENSHOT}' AND replaced = 0 AND entry IN (?)"
@@ -66,11 +71,11 @@ def _undo_uncommitted(db: Database, bodies: Bodies, run: int) -> None:
 
 
 def thin_out(db: Database, bodies: Bodies, keep: int) -> None:
-    """Leaves the latest `keep` versions of each URL, and the files that they use."""
+    """Leaves the latest `keep` versions of each URL, and their files. Only pinned versions push out a pinned one."""
     dropped = db.query(
         "DELETE FROM captures WHERE replaced > 0 AND ? <= (SELECT count(*) FROM captures AS later"
-        " WHERE later.entry = captures.entry AND later.kind = captures.kind AND later.replaced > captures.replaced)"
-        " RETURNING sha256",
+        " WHERE later.entry = captures.entry AND later.kind = captures.kind AND later.replaced > captures.replaced"
+        " AND later.pinned >= captures.pinned) RETURNING sha256",
         keep,
     )
     if bodies._is_remote:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from crawler_project.policy.rules import HIDDEN_EMAIL
 from crawler_project.store.backends.database import Database, Row
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue
@@ -11,7 +12,6 @@ from crawler_project.store.records import RENDERED, AbsentPage, State
 from crawler_project.web import media
 from crawler_project.web.reasons import _UNFINISHED, OUTSIDE, Reason
 from crawler_project.web.roles import ASSET, CHECK, REDIRECT, SEED, SITEMAP
-from crawler_project.web.rules import HIDDEN_EMAIL
 
 
 def _reason_in(*reasons: Reason) -> str:
@@ -22,7 +22,10 @@ _NOT_TOLD = _reason_in(
     Reason.UNVERIFIED, Reason.ROBOTS, Reason.ROBOTS_DOWN, Reason.LONG_WAIT, Reason.HOST_DOWN, Reason.PRIVATE
 )
 # Conditions on `urls`.
-IS_UNVERIFIED = f"(roles & {CHECK} > 0 AND ({_NOT_TOLD} OR coalesce(status, 0) = 429))"
+IS_UNVERIFIED = (
+    f"(roles & {CHECK} > 0 AND ({_NOT_TOLD} OR coalesce(status, 0) = 429)"
+    f" OR {_reason_in(Reason.BOT_CHECK, Reason.HELD_BACK)})"
+)
 HAS_FAILED = f"state IN ('{State.BROKEN}', '{State.GONE}', '{State.FAILED}')"
 IS_BROKEN = f"{HAS_FAILED} AND NOT {IS_UNVERIFIED} AND url NOT LIKE '%{HIDDEN_EMAIL}'"
 # A loop of redirects is one fault, that of the URL by which it was entered.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from crawler_project.policy.account import OWN_AREA
 from crawler_project.store.backends.database import Database
 from crawler_project.store.readers.audit import _IS_INSIDE_A_LOOP
 from crawler_project.store.readers.pages import holdings
@@ -28,6 +29,7 @@ class Summary:
     seed_fetched: bool
     seed_fault: tuple[str, str | None, str | None] | None  # URL, reason, detail
     same_answer: tuple[str | None, int] = (None, 0)  # what it is, and how many pages gave it
+    seed_is_held_back: bool = False  # its copy stays, so the run has not simply failed
     documents_left: int = 0  # for their type
 
 
@@ -48,6 +50,8 @@ def summarise(db: Database, run: int) -> Summary:
         run,
     )
     failed = f"state = '{State.FAILED}' AND roles & {CHECK} = 0"
+    held_back = f"reason IN ('{Reason.SAME_ANSWER}', '{Reason.HELD_BACK}', '{Reason.BOT_CHECK}')"
+    has_copy = "EXISTS (SELECT 1 FROM captures WHERE entry = entries.id)"
     documents = (*media.DOCUMENTS, media.SOME_OFFICE)
     return Summary(
         *holdings(db),
@@ -57,6 +61,7 @@ def summarise(db: Database, run: int) -> Summary:
         failing_hosts=dict(db.query(f"SELECT host, count(*) {settled} AND {failed} GROUP BY 1", run)),
         seed_fetched=bool(db.value(f"SELECT 1 {seeds} AND {fetched} LIMIT 1", run)),
         seed_fault=(faults[0][0], faults[0][1], faults[0][2]) if faults else None,
+        seed_is_held_back=bool(db.value(f"SELECT 1 {seeds} AND {held_back} AND {has_copy} LIMIT 1", run)),
         documents_left=db.value(
             f"SELECT count(*) {settled} AND reason = '{Reason.TYPE}' AND detail IN {documents}", run
         ),
@@ -73,6 +78,18 @@ def _noted(db: Database, run: int, reason: str, count: int) -> list[tuple[str, s
     """The first URLs that have this note, with its detail."""
     sql = "SELECT url, detail FROM entries WHERE run = ? AND due IS NULL AND reason = ? ORDER BY id LIMIT ?"
     return [(url, detail or "") for url, detail in db.query(sql, run, reason, count)]
+
+
+def own_areas(db: Database, run: int, count: int) -> list[str]:
+    """The parts of the user's account that were left out, the most linked first."""
+    sql = "SELECT detail FROM entries WHERE run = ? AND reason = ? AND substr(detail, 1, ?) = ? GROUP BY 1"
+    rows = db.query(f"{sql} ORDER BY count(*) DESC, 1 LIMIT ?", run, Reason.ACTS.value, len(OWN_AREA), OWN_AREA, count)
+    return [detail.removeprefix(OWN_AREA) for (detail,) in rows]
+
+
+def acted(db: Database, run: int) -> list[str]:
+    """The URLs that this run requested, and that answered as actions do."""
+    return [url for (url,) in db.query("SELECT url FROM acting_kinds WHERE run = ? ORDER BY url", run)]
 
 
 def _queued(db: Database) -> list[str]:

@@ -1,29 +1,20 @@
-"""What a page shows of signing in: whether its reader is signed in, whether it is a refusal, and its form."""
+"""What a page shows of signing in: whether its reader is signed in, and whether it is a login wall."""
 
 import re
-import secrets
-from collections.abc import Iterator
-from html import unescape
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
 
+from crawler_project.classify.wording import WORD, phrases_of, shortened
+from crawler_project.content._controls import SIGN_OUT_LINK
 from crawler_project.content.attributes import refresh_targets
-from crawler_project.web import urls
-from crawler_project.web._actions import Verb, verb_of
+from crawler_project.policy.verbs import Verb, verb_of
 from crawler_project.web._patterns import lazy
-from crawler_project.web.encoding import charset_of, codec_of
 from crawler_project.web.selectors import Query, parse_page
 
-_HEAD, _TAIL = 300_000, 50_000  # characters of a long page that are read
-_MARKUP = lazy(r"<(?:(script|style|textarea|select)\b.*?(?:</\1[^>]*>?|\Z)|!--.*?(?:-->|\Z)|[^>]*+>?)", re.I | re.S)
 _LONGEST_PHRASE, _MOST_PHRASES = 80, 2000
 _PASSWORD = lazy(r"""\btype\s*=\s*["']?password""", re.I)
-_SIGN_OUT_LINK = lazy(
-    r"""\b(?:href|action)\s*=\s*["']?[^"'\s>]{0,200}?[/=:](?:user)?(?:log|sign)[-_]?(?:out|off)\b""", re.I
-)
 _GREETING = lazy(r"(?:signed|logged) in as\b|已登[录錄入]|欢迎[您你]?回来", re.I)
 _SIGN_IN = r"(?:log|sign)[-_ ]?[io]n\b|登[录陆錄入]|anmelden|connexion|iniciar sesión|войти|ログイン"
-_SIGN_IN_LABEL = lazy(rf"\W*(?:请|用户|立即|会员)?(?:{_SIGN_IN})(?:\W*(?:or )?(?:register|sign up|注册))?\W*", re.I)
+SIGN_IN_LABEL = lazy(rf"\W*(?:请|用户|立即|会员)?(?:{_SIGN_IN})(?:\W*(?:or )?(?:register|sign up|注册))?\W*", re.I)
 _DENIAL = (
     r"(?:permission|access)s? (?:denied|error)|forbidden|unauthori[sz]ed|members only|session (?:has )?expired"
     r"|(?:login|sign.in|authentication) required|[无無没]有?[权權]限?|[权權]限不足|禁止访问|拒绝访问|请先?登[录陆]"
@@ -44,19 +35,14 @@ _ALERT = lazy(r"""\balert\(\s*(["'])(.{1,200}?)\1""")
 _SCRIPT_HOP = lazy(r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*["']([^"']+)""")
 DATA, SHORT_DATA = ("application/json", "text/plain"), 300  # an answer of these types and bytes may be a refusal
 _SMALL = 8000  # characters of a page that may be only a notice, or only lead on
-_FURNITURE = lazy(r"aside|nav|header|footer|side|menu|modal|popup|dialog|toolbar|topbar", re.I)
+FURNITURE = lazy(r"aside|nav|header|footer|side|menu|modal|popup|dialog|toolbar|topbar", re.I)
 _BARE, _SHORT = 30, 100  # words beside its links and forms, in a page that is only a form, and in a notice
 _FEW_LINKS = 4
-_WORD = lazy(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")
 _PASSWORDS = ".//input[translate(@type, 'PASWORD', 'pasword') = 'password']"
-_NAME_FIELD = lazy(r"user|login|name|mail|account|phone|^u$|^log$", re.I)
 COMPLAINT = lazy(
     r"wrong|incorrect|invalid|fail|error|not (?:recogni|match|regist|exist|found)|unknown|locked|captcha|try again"
     r"|错误|錯誤|失败|失敗|不正确|有误|无效|不存在|验证码", re.I,
 )  # fmt: skip
-_SCRIPTED_BUTTONS = ".//button[@onclick] | .//input[@onclick][@type = 'submit' or @type = 'button' or @type = 'image']"
-_SUBMIT_HANDLER = lazy(r"""\.(?:addEventListener|on)\(\s*["']submit|\.onsubmit\s*=|\.submit\(\s*function""")
-_NOT_FOR_SIGNING_IN = lazy(r"regist|sign.?up|join|reset|注册", re.I)
 
 
 class Traits(NamedTuple):
@@ -66,10 +52,6 @@ class Traits(NamedTuple):
     is_refusal: bool  # its content is such a form, or a notice that it may not be read
     phrases: frozenset[str]  # its short pieces of text, less their numbers
     leads_to: str | None = None  # where it sends its reader by a meta refresh or a script, if it does nothing else
-
-
-def phrases_of(html: str) -> Iterator[str]:
-    return filter(None, (" ".join(unescape(block).split()) for block in _MARKUP.sub("\0", html).split("\0")))
 
 
 def alerts_of(html: str) -> list[str]:
@@ -89,7 +71,7 @@ def traits_of_data(text: str) -> Traits | None:
 
 def traits_of(html: str, marker: str | Query | None = None) -> Traits:
     """`marker` is SIGNED_IN."""
-    html = html if len(html) <= _HEAD + _TAIL else html[:_HEAD] + html[-_TAIL:]
+    html = shortened(html)
     phrases = list(phrases_of(html))
     short = [phrase for phrase in dict.fromkeys(phrases) if len(phrase) <= _LONGEST_PHRASE]
     if isinstance(marker, Query):
@@ -97,12 +79,12 @@ def traits_of(html: str, marker: str | Query | None = None) -> Traits:
     elif marker:
         is_signed_in = marker in html or " ".join(marker.split()) in " ".join(phrases)
     else:
-        is_signed_in = bool(_SIGN_OUT_LINK.search(html)) or any(map(_says_signed_in, short))
+        is_signed_in = bool(SIGN_OUT_LINK.search(html)) or any(map(_says_signed_in, short))
     forms = len(_PASSWORD.findall(html))
     is_refusal = bool(forms or _MAY_DENY.search(html)) and _is_refusal(parse_page(html).root, is_signed_in)
-    offers = not forms and any(map(_SIGN_IN_LABEL.fullmatch, short))
+    offers = not forms and any(map(SIGN_IN_LABEL.fullmatch, short))
     kept = frozenset(re.sub(r"\d+", "", phrase) for phrase in short[:_MOST_PHRASES] if re.search(r"[^\W\d]{2}", phrase))
-    words = _WORD.findall(" ".join(phrases[:_SHORT])[:_SMALL])
+    words = WORD.findall(" ".join(phrases[:_SHORT])[:_SMALL])
     if is_signed_in or is_refusal or len(words) >= _SHORT:
         return Traits(is_signed_in, offers, forms, is_refusal, kept)
     root, is_bare = parse_page(html).root, len(words) < _BARE
@@ -136,15 +118,15 @@ def _is_furniture(element: Any, *, itself: bool = False) -> bool:
     above = (parent for parent in [element] * itself + [*element.iterancestors()] if parent.tag not in ("html", "body"))
     # The outermost of these are often named for the layout as a whole, as in `<div class=has-sidebar>`.
     return any(
-        _FURNITURE.fullmatch(parent.tag)
-        or any(map(_FURNITURE.match, f"{parent.get('id', '')} {parent.get('class', '')}".split()))
+        FURNITURE.fullmatch(parent.tag)
+        or any(map(FURNITURE.match, f"{parent.get('id', '')} {parent.get('class', '')}".split()))
         for parent in above
     )
 
 
 def _is_refusal(root: Any, is_signed_in: bool) -> bool:
     apart = "ancestor::a or ancestor::form or ancestor::script or ancestor::style or ancestor::head or ancestor::nav"
-    words = len(_WORD.findall(" ".join(root.xpath(f"//text()[not({apart})]"))))
+    words = len(WORD.findall(" ".join(root.xpath(f"//text()[not({apart})]"))))
     headings = [heading.text_content().strip() for heading in root.xpath("//h1") if not _is_furniture(heading)]
     if words < _SHORT and any(map(_DENIES.fullmatch, headings)):
         return True
@@ -155,86 +137,3 @@ def _is_refusal(root: Any, is_signed_in: bool) -> bool:
     has_content = root.xpath("//h1") or (root.xpath("//title[text()]") and root.xpath(f"//p//text()[not({apart})]"))
     is_bare = words < _BARE and len(root.xpath("//a[@href]")) <= _FEW_LINKS and not has_content
     return is_bare or any(map(_ASKS.search, [*headings, *root.xpath("//title/text()")[:1]]))
-
-
-class Submission(NamedTuple):
-    method: str
-    url: str
-    content_type: str
-    body: bytes
-    is_plain: bool  # no script is likely to change what it sends
-
-
-def submission(html: str, url: str, encoding: str, user: str, password: str) -> Submission | None:
-    """What a browser would send of the page's sign-in form. None if it has no form with a name and a password."""
-    root = parse_page(html).root
-    forms = {form: fields for form in root.xpath("//form") if (fields := _fields_of(form))}
-    if not forms:
-        return None
-    form = min(forms, key=_unlikeliness)
-    (name, secret), button = forms[form], _button_of(form)
-    values = [(key, value or "") for key, value in form.form_values() if key not in (name.name, secret.name)]
-    values += [(name.name, user), (secret.name, password)]
-    if key := button.get("name"):
-        values += (
-            [(f"{key}.x", "0"), (f"{key}.y", "0")]
-            if button.get("type") == "image"
-            else [(key, button.get("value", ""))]
-        )
-    base = urls.resolve("".join(root.xpath("//base/@href")[:1]), url) or url
-    action = button.get("formaction") or form.get("action")
-    target = (urls.resolve(action, base, encoding) if action else url) or url
-    method = "POST" if (button.get("formmethod") or form.method).upper() == "POST" else "GET"
-    content_type, body = _encoded(form, values, encoding)
-    is_scripted = form.get("onsubmit") or form.xpath(_SCRIPTED_BUTTONS) or _SUBMIT_HANDLER.search(html)
-    is_plain = method == "POST" and not is_scripted and target.startswith(urls.WEB)
-    if method == "GET":
-        target, body = f"{re.split('[?#]', target)[0]}?{body.decode()}", b""
-    return Submission(method, target, content_type, body, is_plain)
-
-
-def _fields_of(form: Any) -> tuple[Any, Any] | None:
-    """For the name and the password."""
-    inputs = [field for field in form.xpath(".//input[@name][not(@disabled)]") if field.name]
-    secret = next((field for field in inputs if field.type == "password"), None)
-    if secret is None:
-        return None
-    before = [field for field in inputs[: inputs.index(secret)] if field.type in ("text", "email", "tel", "number")]
-    named = [
-        field
-        for field in before
-        if _NAME_FIELD.search(f"{field.name} {field.type}") or field.get("autocomplete") == "username"
-    ]
-    return ((named or before)[-1], secret) if before else None
-
-
-def _button_of(form: Any) -> Any:
-    """The one that Enter presses, unless another says that it signs in."""
-    buttons = [
-        button for button in form.xpath(".//button | .//input")
-        if button.get("type", "submit" if button.tag == "button" else "").lower() in ("submit", "image")
-    ]  # fmt: skip
-    saying = [
-        button for button in buttons if _SIGN_IN_LABEL.fullmatch(button.text_content() or button.get("value", ""))
-    ]
-    return next(iter(saying + buttons), {})
-
-
-def _unlikeliness(form: Any) -> tuple[bool, bool, bool]:
-    button = _button_of(form)
-    label = f"{form.get('action', '').partition('?')[0]} {form.get('id', '')} {button.get('value', '')}"
-    label += button.text_content() if hasattr(button, "text_content") else ""
-    return len(form.xpath(_PASSWORDS)) > 1, bool(_NOT_FOR_SIGNING_IN.search(label)), _is_furniture(form)
-
-
-def _encoded(form: Any, values: list[tuple[str, str]], encoding: str) -> tuple[str, bytes]:
-    codec = codec_of(charset_of(f"charset={form.get('accept-charset', '')}") or encoding)
-    if form.method == "POST" and form.get("enctype", "").lower() == "multipart/form-data":
-        mark = secrets.token_hex(16)
-        parts = (
-            f'--{mark}\r\nContent-Disposition: form-data; name="{key}"\r\n\r\n{value}\r\n' for key, value in values
-        )
-        return f"multipart/form-data; boundary={mark}", f"{''.join(parts)}--{mark}--\r\n".encode(
-            codec, "xmlcharrefreplace"
-        )
-    return "application/x-www-form-urlencoded", urlencode(values, encoding=codec, errors="xmlcharrefreplace").encode()

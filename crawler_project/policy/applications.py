@@ -1,4 +1,4 @@
-"""The applications whose URLs are known. The knowledge itself is in _applications.toml."""
+"""The applications whose URLs are known. The knowledge itself is in applications.toml."""
 
 import re
 import tomllib
@@ -56,7 +56,7 @@ class Application:
 
 @cache
 def applications() -> dict[str, Application]:
-    known = tomllib.loads(resources.files(__package__).joinpath("_applications.toml").read_text(encoding="utf-8"))
+    known = tomllib.loads(resources.files(__package__).joinpath("applications.toml").read_text(encoding="utf-8"))
     return {name: Application(name, **facts) for name, facts in known.items()}
 
 

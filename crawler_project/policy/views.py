@@ -8,16 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from crawler_project.policy.account import is_sign_in_form_with_query
+from crawler_project.policy.applications import Application, applications
+from crawler_project.policy.verbs import Verb, verb_of
 from crawler_project.web import urls
-from crawler_project.web._actions import Verb, verb_of
-from crawler_project.web._applications import Application, applications
 from crawler_project.web.links import Links
 from crawler_project.web.media import TypeRule
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET, MISSING
 
 SHORT_LINK = "a short link to this page"
-_SIGN_IN = re.compile(r"[/=:](?:log[-_]?[io]n|sign[-_]?(?:in|on|up)|register|userlogin)(?:\.\w+)?/?[?&]", re.I)
 _WAY_BACK = re.compile(
     r"(?:next|return|redir|continue|back|goto|dest|refer|forward|from|url)[\w.-]{0,20}=(?:/|http|[^&=]*\.(?:php|html))",
     re.I,
@@ -60,7 +60,7 @@ class ViewRule:
             if twin == SHORT_LINK:
                 return twin
             return None if self.kept and self.kept.keeps(twin) else f"the page's twin in {twin}"
-        if "?" in url and _SIGN_IN.search(url) and _WAY_BACK.search(unquote(url)):
+        if "?" in url and is_sign_in_form_with_query(url) and _WAY_BACK.search(unquote(url)):
             return "a sign-in form with a return address"
         # Even one sample of these might lock a page.
         is_edit = "edit" in url and _EDIT.search(url) and not url.endswith((".html", ".htm"))

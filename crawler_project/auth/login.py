@@ -14,9 +14,11 @@ from cryptography.fernet import Fernet, InvalidToken
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler_project.auth.form import Submission, submission
+from crawler_project.classify.login_wall import COMPLAINT, alerts_of, traits_of
+from crawler_project.classify.wording import phrases_of
 from crawler_project.config import browser
 from crawler_project.config.options import Options
-from crawler_project.content._sign_in import COMPLAINT, Submission, alerts_of, phrases_of, submission, traits_of
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.net.door import Door
 from crawler_project.net.errors import Aborted
@@ -36,6 +38,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_REDIRECTS = 10
 _NO_FORM = "the page has no form with a name and a password (`sitecrawl login URL` lets you sign in by hand)"
+_AMBIGUOUS = "its form has several password fields, and only a browser can tell which one is shown (see RENDER)"
 _LOOK_EVERY = 0.2  # seconds, while another worker signs in
 
 
@@ -139,6 +142,8 @@ class Login:
 
             login = BrowserLogin(self._options, self._fetch, self._may_get_password, self.failure)
             self._keep(*await login.sign_in(self._door.jars[None]._all()))
+        elif form and form.is_ambiguous:
+            raise self.failure(_AMBIGUOUS)
         elif form:
             await self._submit(form, page)
         else:

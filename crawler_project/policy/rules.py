@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from crawler_project.policy.actions import ActionRule
+from crawler_project.policy.applications import applications
+from crawler_project.policy.views import ViewRule
 from crawler_project.web import urls
-from crawler_project.web._actions import ActionRule, Control
-from crawler_project.web._applications import applications
-from crawler_project.web._views import ViewRule
-from crawler_project.web.links import Links
+from crawler_project.web.links import Control, Links
 from crawler_project.web.reasons import OUTSIDE, Reason, Refusal
 from crawler_project.web.roles import ASSET, LISTED, PAGE, REDIRECT, REFRESH, SEED, SITEMAP
 from crawler_project.web.scope import Prefixes, Scope
@@ -121,7 +121,8 @@ class Rules:
         control = links.controls.get(url) or Control(links.texts.get(url, ""))
         if known and (view or (known.is_article(url) and not control.sign)):
             return view
-        return self.actions.refuse(url, control, ours=self.scope.scope.has_host(host)) or view
+        ours = self.scope.scope.has_host(host)
+        return self.actions.refuse(url, control, ours=ours, in_app=links.offers_sign_out) or view
 
     def only_checks(self, url: str, roles: int) -> bool:
         """Whether the URL is requested only to learn if it works."""

@@ -1,0 +1,1 @@
+"""Signing in through a form, and watching the session."""

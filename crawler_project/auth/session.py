@@ -1,0 +1,193 @@
+"""Notices when a signed-in crawl has lost its session, so that no refusal is taken for the page.
+
+No one answer proves a loss: a page may be forbidden, or simply look different. So an answer that may be a refusal is
+only suspect, and canary pages, which were signed in, are requested again. A picture or a script's data cannot show
+whether it was given to a member. It is saved only once a later page has proved that the session still held.
+"""
+
+import asyncio
+import logging
+import time
+
+from crawler_project.auth.canaries import Canaries, Canary, Site, Status
+from crawler_project.auth.login import Login
+from crawler_project.classify.error_page import says_not_found
+from crawler_project.classify.login_wall import Traits
+from crawler_project.errors import CrawlError
+from crawler_project.net.errors import Aborted
+from crawler_project.run._findings import Findings, has_content, location_of
+from crawler_project.run.crawl import Crawl
+from crawler_project.run.tickets import Visit
+from crawler_project.store.captures import Capture
+from crawler_project.store.records import State, Task
+from crawler_project.web import urls
+from crawler_project.web.cookies import _site_of_url
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import ASSET, SITEMAP
+
+logger = logging.getLogger(__name__)
+
+_MOST_TRIES = 6  # of one URL; more, and it is this URL that ends the session
+# The crawl's next page is a proof that costs no request. Answers wait for one this long, or until they are this many.
+_PATIENCE, _MOST_WAITING = 5.0, 100
+_TICK = 0.05  # seconds
+_UNPROVED = "it answers as a missing page, and nothing shows that you are still signed in"
+
+
+def watched_host(crawl: Crawl, task: Task) -> str | None:
+    """The host whose session the answer depends on. That of img.example.com is the one of the page that shows it."""
+    if not crawl.rules.actions.signed_in or task.roles == SITEMAP:
+        return None
+    scope, page = crawl.rules.scope.scope, task.referrer or ""
+    if scope.has_host(task.host):
+        return task.host
+    shares_cookies = task.roles & ASSET and page and _site_of_url(page) == _site_of_url(task.url)
+    return urls.host_of(page) if shares_cookies and scope.has_host(urls.host_of(page)) else None
+
+
+class Session:
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl, self._options, self._canaries = crawl, crawl.options, Canaries(crawl)
+        self._login = (
+            Login(crawl.options, crawl.door, crawl.worker, crawl.download) if crawl.options.login_url else None
+        )
+        self._signed_in_at, self._has_had_a_page = 0.0, False  # since then
+        self._waiting = 0  # answers, for a proof
+
+    async def sign_in(self) -> None:
+        """If there is a form to do it by. No task is handed out meanwhile, nor after a failure."""
+        if not self._login:
+            return
+        self._crawl._is_signing_in = True
+        try:
+            await self._login.sign_in()
+        except CrawlError as error:
+            self._crawl.worker.fail(error)
+        except Aborted:  # if the crawl goes on all the same, its next refusal brings another try
+            self._has_had_a_page, self._crawl._is_signing_in = True, False
+        else:
+            if self._crawl.answers:
+                self._crawl.answers._forget()  # or a page's calls would be refused as they were without a session
+            self._signed_in_at, self._has_had_a_page, self._crawl._is_signing_in = time.monotonic(), False, False
+            self._crawl.wake()
+
+    async def check(self, visit: Visit, found: Findings) -> bool:
+        """Whether the answer is the URL's own. If not, the visit has been given its outcome."""
+        task, seen, answered = visit.task, found._seen.capture, time.monotonic()
+        if not (host := watched_host(self._crawl, task)):
+            return True
+        site, traits = await self._canaries.site(host, task), await self._canaries.traits_of(seen)
+        is_the_form = bool(traits and traits.is_refusal and self._canaries.is_form(task.url) and not task.hops)
+        has_vanished = bool(task.path) and _is_missing(found)
+        is_suspect = has_vanished or bool((task.path or not is_the_form) and self._is_suspect(task, seen, traits, site))
+        status = Status(self._crawl._signed_out.get(host))
+        if is_suspect and not (status.loss or self._is_outdated(visit)):
+            status = await self._ask(site, task, seen, traits, answered)
+        if status.loss or (is_suspect and self._is_outdated(visit)):
+            await self._recover(visit, site, status.loss or "")
+        elif has_vanished and not await self._may_be_gone(site, task, status):
+            visit.conclude(State.FAILED, Refusal(Reason.HELD_BACK, _UNPROVED))
+        elif traits and not self._crawl.rules.is_page(task.url, task.roles):
+            visit.conclude(State.SKIPPED, Refusal(Reason.NOT_ASSET), seen.media_type)
+        elif is_the_form:
+            visit.skip(Refusal(Reason.VIEW, "a sign-in form"))
+        elif traits and traits.is_refusal:
+            # If even the good pages offer to sign in, then the crawl may never have been signed in.
+            is_doubtful = not site.shows_sign_out and any(canary.traits.offers_sign_in for canary in site.recent)
+            visit.conclude(State.FAILED if is_doubtful else State.BROKEN, Refusal(Reason.REFUSAL))
+        elif has_content(seen.status):
+            await self._accept(site, visit, found, traits, answered)
+        return not visit.outcome
+
+    async def _accept(self, site: Site, visit: Visit, found: Findings, traits: Traits | None, answered: float) -> None:
+        """Learns from an answer that is no refusal. One that cannot speak for itself waits for its proof."""
+        task, self._has_had_a_page = visit.task, True
+        if traits and not (traits.leads_to or _is_missing(found)):
+            site.learn(canary := Canary(task.href or task.url, traits, bool(found.dom), True))
+            if traits.is_signed_in or not (site.shows_sign_out or found.was_refused):
+                site.proved_at = max(site.proved_at, visit.presented)
+            if self._options.session_may_end:
+                await self._canaries.look_for_a_visitor(site, canary, found.capture)
+        is_unchanged = found._seen.capture.body.sha256 == (task.dom_sha256 if found.dom else task.sha256)
+        if self._options.session_may_end and (not traits or found.has_called) and not is_unchanged:
+            loss = await self._until_proved(site, visit, answered)
+            if loss or self._is_outdated(visit):
+                await self._recover(visit, site, loss or "")
+
+    def _is_outdated(self, visit: Visit) -> bool:
+        """Whether it was asked for with the session before this one."""
+        return self._crawl._is_signing_in or visit.presented < self._signed_in_at
+
+    def _is_suspect(self, task: Task, capture: Capture, traits: Traits | None, site: Site) -> bool:
+        if location := location_of(capture):
+            target = urls.resolve(location, capture.url) or ""
+            may_be_a_gate = capture.status not in (301, 308) or task.path or self._canaries.is_form(target)
+            return bool(may_be_a_gate) and target != f"{task.url}/"
+        if capture.status == 404:  # some sites hide that a private page exists
+            return bool(site.recent and (site.shows_sign_out or site.common))
+        return capture.status in (401, 403) or bool(traits and site.doubts(traits))
+
+    async def _may_be_gone(self, site: Site, task: Task, status: Status) -> bool:
+        """Whether to believe that a saved page is missing. A site may say that of all that a visitor may not see."""
+        is_trusted = status.is_proved or self._options.allow_same_answer or not self._options.session_may_end
+        return is_trusted or await self._canaries.session_matters(site, task)
+
+    async def _ask(
+        self, site: Site, task: Task, suspect: Capture | None, traits: Traits | None, since: float
+    ) -> Status:
+        """Asks the canaries. One check serves all the answers that came before it."""
+        while True:
+            if not site.check or (site.check.done() and site.checked_at < since):
+                site.checked_at = time.monotonic()
+                site.check = asyncio.create_task(self._canaries.ask(site, task, suspect, traits))
+            started = site.checked_at
+            status = await asyncio.shield(site.check)
+            if not status.loss:
+                site.proved_at = max(site.proved_at, started)
+            if started >= since or (status.loss and started > self._signed_in_at):
+                return status
+
+    async def _until_proved(self, site: Site, visit: Visit, since: float) -> str | None:
+        """Gives how the loss shows, if the session proves to be lost."""
+        self._waiting += 1
+        try:
+            while site.proved_at < since and not self._is_outdated(visit):
+                if not site.next_proof or site.next_proof.done():
+                    site.next_proof = asyncio.create_task(self._next_proof(site, visit))
+                if loss := await asyncio.shield(site.next_proof):
+                    return loss
+            return None
+        finally:
+            self._waiting -= 1
+
+    async def _next_proof(self, site: Site, visit: Visit) -> str | None:
+        proved_at, deadline = site.proved_at, time.monotonic() + _PATIENCE
+        while True:
+            await asyncio.sleep(_TICK)
+            loss, now = self._crawl._signed_out.get(site.host), time.monotonic()
+            if loss or site.proved_at > proved_at or self._is_outdated(visit):
+                return loss
+            is_quiet = self._waiting >= len(self._crawl.visits) and now > visit.host.pace.not_before + _TICK
+            if is_quiet or now > deadline or self._waiting >= _MOST_WAITING:
+                return (await self._ask(site, visit.task, None, None, now)).loss
+
+    async def _recover(self, visit: Visit, site: Site, loss: str) -> None:
+        """Signs in again, or stops asking the host. The URL goes back to the frontier."""
+        task = visit.task
+        if not self._login:
+            for host in (site.host, task.host):
+                self._crawl._signed_out.setdefault(host, loss)
+            return visit.put_back()
+        if not self._is_outdated(visit):
+            if not (self._has_had_a_page or self._login.is_borrowed):
+                self._crawl.worker.fail(self._login.failure(f"the site took the form, but {loss}"))
+                return visit.put_back()
+            logger.info("The session has ended: %s.", loss)
+            await self.sign_in()
+        if task.attempts < _MOST_TRIES:
+            return visit.put_back(attempts=task.attempts + 1)
+        return visit.conclude(State.FAILED, Refusal(Reason.REFUSAL, "the session ended at each try"))
+
+
+def _is_missing(found: Findings) -> bool:
+    return found.capture.status in (404, 410) or says_not_found(found._seen.facts.title or "")

@@ -1,0 +1,1 @@
+"""Tells an answer that is not the page: a login wall, a bot check, an error page or a soft 404."""

@@ -1,0 +1,68 @@
+"""Tells a bot check from a page. It is only named: the crawl neither solves nor evades one."""
+
+import re
+from collections.abc import Sequence
+
+from crawler_project.classify.wording import Wording
+from crawler_project.web._patterns import lazy
+from crawler_project.web.encoding import decode_html
+
+LARGEST = 500_000  # bytes; some hold their whole puzzle in an inline script
+_MOST_WORDS = 250  # Anubis explains itself at length
+
+_BY_HEADER = {"Cf-Mitigated": "Cloudflare", "X-Amzn-Waf-Action": "AWS WAF", "X-Vercel-Mitigated": "Vercel"}
+# What only the check's own page has in its markup. The scripts that these services add to every page do not count.
+_BY_MARKUP = {
+    "Cloudflare": r"\b_cf_chl_opt\b|cf-browser-verification|data-translate=.?block_headline",
+    "Anubis": r"id=.?anubis_challenge",
+    "AWS WAF": r"window\.gokuProps",
+    "DataDome": r"captcha-delivery\.com",
+    "Imperva": r"_Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI|xinfo)",
+    "HUMAN": r"id=.?px-captcha",
+    "Akamai": r"/_sec/(?:cp_challenge|verify)|bm-verify=",
+    "DDoS-Guard": r"/\.well-known/ddos-guard/js-challenge",
+    "Sucuri": r"sucuri_cloudproxy_js",
+    "SiteGround": r"/\.well-known/sgcaptcha",
+    "Fastly": r"/_fs-ch-\w+/",
+    "Alibaba Cloud": r"acw_sc__v2|aliyun_waf_aa",
+    "Jiasule": r"__jsl_clearance",
+    "SafeLine": r"/\.safeline/",
+}
+_MARKUP = lazy("|".join(f"({pattern})" for pattern in _BY_MARKUP.values()))
+# A whole phrase, so that an article on such checks is no match.
+_SAYS = lazy(
+    r"\W*(?:(?:please )?(?:verify(?:ing)?|confirm|prove|making sure)(?: that)?"
+    r" you(?: are|.re) (?:(?:a )?human|not a (?:ro)?bot)"
+    r"|checking (?:your browser|if the site connection is secure)(?: before accessing.{0,80})?"
+    r"|are you a (?:robot|human)|enable javascript and cookies to continue|pardon our interruption"
+    r"|(?:请|正在)(?:完成|进行)(?:以下|下方)?(?:人机|安全|滑动)验证.{0,12}|正在(?:检[查测]|验证)[您你]的浏览器.{0,12})\W*",
+    re.I,
+)
+# These may also be the title of a page, or of a step in a form.
+_MAY_SAY = lazy(
+    r"\W*(?:just a moment|(?:security|bot|human) (?:check|verification)|(?:人机|安全|访问|滑动)验证)\W*", re.I
+)
+_FEW_WORDS = 40
+
+
+def bot_check_in(status: int, headers: Sequence[tuple[str, str]], body: bytes) -> str | None:
+    """Whose check it is, or what it says. The names of the `headers` are in title case."""
+    given = dict(headers)
+    if name := next((name for header, name in _BY_HEADER.items() if header in given), None):
+        return name
+    if not body or status in (404, 410) or 300 <= status < 400:
+        return None
+    html = decode_html(body, given.get("Content-Type", ""))
+    wording = Wording.of(html)
+    if wording.length > _MOST_WORDS:
+        return None
+    if (found := _MARKUP.search(html)) and not any(found[0] in phrase for phrase in wording.phrases):
+        return list(_BY_MARKUP)[(found.lastindex or 1) - 1]
+    # A page of a manual has neither an error status nor a puzzle to run.
+    if wording.length > _FEW_WORDS * 2 or not (status >= 400 or re.search("<(?:script|form|iframe)", html, re.I)):
+        return None
+    is_refused = status != 200 and wording.length <= _FEW_WORDS
+    said = (
+        phrase for phrase in wording.phrases if _SAYS.fullmatch(phrase) or (is_refused and _MAY_SAY.fullmatch(phrase))
+    )
+    return next((f"“{phrase}”" for phrase in said), None)

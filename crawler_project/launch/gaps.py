@@ -1,0 +1,69 @@
+"""The part of the summary that names what the copy lacks, and what to do about it."""
+
+from functools import partial
+
+from crawler_project.run.crawl import Crawl
+from crawler_project.store.readers.summary import Summary, _noted, acted, own_areas
+from crawler_project.web import urls
+from crawler_project.web.reasons import _UNFINISHED, PASS_BY_HAND, Reason
+from crawler_project.web.text import counted, printable
+
+_NAMED = 5  # URLs of one reason
+_ACCEPT = "If the site has really changed so, add -s ALLOW_SAME_ANSWER=True."
+
+
+def unfinished_pages(crawl: Crawl, summary: Summary) -> int:
+    """The saved pages that are not whole, other than by a limit that the user set."""
+    has_own_limit = crawl.options.is_set("RENDER_TIMEOUT")
+    return _count(summary, Reason.UNSENT) + (0 if has_own_limit else _count(summary, Reason.UNRENDERED))
+
+
+def not_whole(crawl: Crawl, summary: Summary) -> list[str]:
+    """Which pages the browser did not get whole."""
+    lines = [line for reason in _UNFINISHED for line in _named(crawl, summary, reason)]
+    if _count(summary, Reason.UNSENT):
+        lines.append(
+            "  If such a POST only reads, match it with FOLLOW_ACTIONS. If no page needs it, with EXCLUDE_PATTERNS."
+        )
+    return ["  Pages that may not be whole:", *lines] if lines else []
+
+
+def held_back(crawl: Crawl, summary: Summary) -> list[str]:
+    lines = []
+    if named := _named(crawl, summary, Reason.BOT_CHECK):
+        lines += ["  Behind a bot check:", *named, f"  {PASS_BY_HAND}"]
+    if named := _named(crawl, summary, Reason.HELD_BACK):
+        lines += ["  Held back, so that any earlier copy stays:", *named, f"  {_ACCEPT}"]
+    what, count = summary.same_answer
+    if count:
+        said = f"{counted(count, 'different page')} turned into one answer: {what or 'a page with no title'}."
+        lines += [printable(said), f"The earlier copies were kept. {_ACCEPT}"]
+    return lines
+
+
+def left_alone(crawl: Crawl) -> list[str]:
+    """What a signed-in crawl has stayed out of, and where it may have failed to."""
+    if not crawl.rules.actions.signed_in:
+        return []
+    db, run, lines = crawl.worker.db, crawl.worker.frontier.run, []
+    if areas := db.transact(partial(own_areas, db, run, _NAMED)):
+        lines.append(
+            "  " + printable(f"Your account's own area was left out: {', '.join(areas)}. A seed in it opens it.")
+        )
+    if requested := db.transact(partial(acted, db, run)):
+        lines.append("  These requests MAY HAVE CHANGED SOMETHING on the site. No more of their kinds are sent:")
+        lines += ["    " + printable(urls.readable(url)) for url in requested]
+    return lines
+
+
+def _count(summary: Summary, reason: Reason) -> int:
+    return sum(count for _, code, count in summary.reasons if code == reason)
+
+
+def _named(crawl: Crawl, summary: Summary, reason: Reason) -> list[str]:
+    if not (count := _count(summary, reason)):
+        return []
+    db = crawl.worker.db
+    named = db.transact(partial(_noted, db, crawl.worker.frontier.run, reason.value, _NAMED))
+    lines = ["    " + printable(f"{urls.readable(url)}: {detail}") for url, detail in named]
+    return lines + [f"    and {count - _NAMED:,} more with the note {reason}; see `report`"] * (count > _NAMED)

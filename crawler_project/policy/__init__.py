@@ -1,0 +1,1 @@
+"""Pure rules that decide about a URL before it is requested."""

@@ -1,0 +1,92 @@
+"""The URLs of the user's own account: where one signs in, and the area that a signed-in crawl stays out of."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from crawler_project.policy.address import Address
+from crawler_project.policy.verbs import BASKET
+from crawler_project.web import urls
+from crawler_project.web._patterns import lazy
+from crawler_project.web.scope import Scope, site_of
+
+OWN_AREA = "it lies in your account's own area, "  # begins the reason's detail, which the summary counts by
+
+_SIGN_IN_WORD = r"(?<![ab])log[-_]?[io]n(?!g)|(?<!de|as)sign[-_]?[io]n(?!g)"  # not in "blog-index" or "design-in"
+_SIGN_IN = lazy(
+    rf"{_SIGN_IN_WORD}|\b(?:o?auth(?:\d|enticate|orize)?|sso|cas|saml\w*|passport|idp|adfs|oidc|sessions?/new)\b", re.I
+)
+_FORM_WITH_QUERY = lazy(rf"[/=:](?:user)?(?:{_SIGN_IN_WORD}|sign[-_]?up|register)(?:\.\w+)?/?[?&]", re.I)
+
+# A whole step of a path, in lower case and without its separators.
+_AREA = lazy(
+    "(?:my|your|user|member|site|account|wp)?(?:"
+    "accounts?|settings?|preferences|prefs|admin(?:cp|istrat(?:or|ion))?|dashboard|manage(?:ment)?|moderation|backend"
+    f"|controlpanel|[um]cp|(?:user|mod|space)cp|checkout|billing|notifications?|(?:{BASKET})s?)"
+    "|(?:my|your)profile|(?:user|member)cent(?:er|re)|(?:个人|用户|会员)中心|设置|后台"
+)
+_AREA_LABEL = lazy(
+    r"\W*(?:(?:my|your) (?:account|settings|basket|cart|notifications)|(?:account|user|profile) settings"
+    r"|(?:user|moderator|admin\w*) (?:control )?panel|site administration"
+    r"|(?:[个個]人|用[户戶]|[会會][员員]|[账帳帐][户号戶號])(?:中心|[设設]置)|我的(?:[账帳帐][户号戶號]|[购購]物[车車])"
+    r"|管理(?:中心|[后後]台)|[后後]台管理)[\W\d]*",
+    re.I,
+)
+# Below these, "settings" or "basket" is what a page is about.
+_CONTENT = lazy(
+    "docs?|documentation|manuals?|ref(?:erence)?|guides?|help|faq|kb|tutorials?|wiki|display|blog|news|articles?"
+    "|questions|topics?|threads?|[tc]|tags?|categor(?:y|ies)|products?|src|tree|blob|raw|browse"
+)
+_ROUTES = ("page", "p", "view", "section", "module", "controller", "c")  # parameters that stand for a step of the path
+_FIRST_STEPS = 4  # as in /forge/ann/tea/settings
+
+
+def is_sign_in_url(url: str) -> bool:
+    """Whether its host, path or query speaks of signing in."""
+    return bool(_SIGN_IN.search(url.partition("://")[2]))
+
+
+def is_sign_in_form_with_query(url: str) -> bool:
+    """Stricter: a whole step names the form, so it is no page about signing in."""
+    return bool(_FORM_WITH_QUERY.search(url))
+
+
+def _is_area(name: str) -> bool:
+    return bool(_AREA.fullmatch(re.sub(r"[-_]", "", name.lower())))
+
+
+def _area_of(address: Address) -> str | None:
+    """The path up to its first step that names such an area, or the parameter that does."""
+    for place, step in enumerate(islice(address.steps, _FIRST_STEPS)):
+        if _CONTENT.fullmatch(step.lower()):
+            return None
+        if _is_area(step):
+            return "/" + "/".join(address.steps[: place + 1])
+    named = [*address.commands, *(pair for pair in address.pairs if pair[0] in _ROUTES)]
+    return next((f"?{key}={value}" for key, value in named if _is_area(value)), None)
+
+
+class Account:
+    """The user opens an area by giving a seed that lies in it, or leads there."""
+
+    def __init__(self, seeds: Iterable[str], scope: Scope) -> None:
+        self._seeds, self._scope = list(seeds), scope
+        self._opened: set[tuple[str, str | None]] = set()
+        self._moves_seen = -1
+
+    def why_own(self, url: str, address: Address, label: str, *, in_app: bool) -> str | None:
+        """Why a link leads into a closed area. A manual may well have admin/index.html, but it has no "Sign out"."""
+        if address.is_file or (address.is_static and not in_app):
+            return None
+        if area := _area_of(address):
+            return None if self._is_open(url, area) else OWN_AREA + area
+        is_named = _AREA_LABEL.fullmatch(label) and not (address.is_in_manual or address.is_article)
+        return OWN_AREA + address.path if is_named else None
+
+    def _is_open(self, url: str, area: str) -> bool:
+        if self._moves_seen != len(self._scope.moves):
+            self._moves_seen = len(self._scope.moves)
+            # A seed that leads to /accounts/login opens nothing.
+            starts = [start for start in (*self._seeds, *self._scope.moves.values()) if not is_sign_in_url(start)]
+            self._opened = {(site_of(urls.host_of(start)), _area_of(Address(start))) for start in starts}
+        return (site_of(urls.host_of(url)), area) in self._opened
