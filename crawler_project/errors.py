@@ -1,6 +1,7 @@
 """The failures that a user sees as one line and an exit status."""
 
 RESUMES = "Once that is mended, the same command resumes."
+NOT_WHOLE = 3  # the exit status of a crawl, an audit or an export that lacks something
 
 
 class CrawlError(Exception):

@@ -53,6 +53,7 @@ RENDER_WAIT_FOR = None
 RENDER_CLICK = "off"  # "auto", or a CSS selector of what to press
 RENDER_TIMEOUT = 20
 RENDER_TABS = 4
+RENDER_SANDBOX = True
 SCREENSHOTS = False
 
 # Manners

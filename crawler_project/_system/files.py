@@ -46,8 +46,15 @@ if sys.platform != "win32":
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             path.unlink()
 
-    def make_private(path: str) -> None:
-        """A temporary file can be read by its owner alone, and so it stays."""
+    def make_private(path: str | Path) -> None:
+        """Leaves a file or folder to its owner. A FAT disk has no permissions, so its refusal is no error."""
+        status = os.stat(path)
+        try:
+            if status.st_mode & 0o077:
+                os.chmod(path, status.st_mode & 0o7700)
+        except PermissionError:
+            if status.st_uid != os.geteuid():
+                raise
 
 else:
     import _winapi
@@ -58,7 +65,7 @@ else:
     _EXTENDED = "\\\\?\\"
     _PATIENCE = 3.0  # seconds; a virus scanner or an indexer opens each new file for a moment
     _SHARE_ALL = 7  # reading, writing and deleting
-    _PRIVATE = "D:P(A;;FA;;;SY)(A;;FA;;;BA)(A;;FA;;;S-1-3-4)"  # the system, the administrators and the owner
+    _PRIVATE = "D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)(A;OICI;FA;;;S-1-3-4)"  # the system, administrators and the owner
     _DACL = 4
 
     def reachable(path: Name, *, with_contents: bool = False) -> Name:
@@ -126,11 +133,11 @@ else:
         with suppress(OSError):
             path.unlink()
 
-    def make_private(path: str) -> None:
+    def make_private(path: str | Path) -> None:
         """Otherwise the file has the permissions of its folder. A FAT disk has none, so a refusal is no error."""
         security, rules = ctypes.windll.advapi32, ctypes.c_void_p()
         if security.ConvertStringSecurityDescriptorToSecurityDescriptorW(_PRIVATE, 1, ctypes.byref(rules), None):
-            security.SetFileSecurityW(path, _DACL, rules)
+            security.SetFileSecurityW(str(path), _DACL, rules)
             ctypes.windll.kernel32.LocalFree(rules)
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crawler_project._system.files import temporary_folder
-from crawler_project.api.crawling import Done, _crawl
-from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.errors import NOT_WHOLE, BadSetting, CrawlError
 from crawler_project.store.last_settings import read_last
 from crawler_project.store.readers.corpus import open_catalogue
+from crawler_project.subprocess_crawl import Done, run_crawl
 from crawler_project.web.text import counted, printable
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from crawler_project.report._faults import Fault
     from crawler_project.report.report import Report
 
-_INCOMPLETE = 3  # the exit status, as a crawl's
 _Place = str | os.PathLike[str]
 
 
@@ -56,8 +55,8 @@ def audit(
         site = _built_site(os.fspath(target), folder, [output.path for output in (page, log) if output], base_url)
         own = _settings_for(stack.enter_context(site)) if site else {"SEEDS": os.fspath(target)}
         usual = {"CHECK_PREVIEWS": True, "LOG_LEVEL": "ERROR"}
-        done = _crawl(usual | own | given | {"SEEDS": own["SEEDS"]}, tell=False, direct=HOST if site else None)
-        if done.status not in (0, _INCOMPLETE):
+        done = run_crawl(usual | own | given | {"SEEDS": own["SEEDS"]}, tell=False, direct=HOST if site else None)
+        if done.status not in (0, NOT_WHOLE):
             _write(log, sarif_pieces([], _headline(done)))
             raise CrawlError(f"The audit failed. {_headline(done)}")
         catalogue = stack.enter_context(open_catalogue(folder, given.get("DATABASE_URL"), None))
@@ -143,7 +142,7 @@ def _judged(report: "Report", gap: str | None) -> Audited:
     lines.append(f"Read {counted(report.summary['pages'], 'page')}: {_verdict(errors)}.")
     if gap:
         lines.append(f"The audit is incomplete. {gap}")
-    return Audited(FOUND if errors else _INCOMPLETE if gap else 0, found, "\n".join(lines))
+    return Audited(FOUND if errors else NOT_WHOLE if gap else 0, found, "\n".join(lines))
 
 
 def _verdict(errors: "list[Fault]") -> str:

@@ -22,14 +22,21 @@ class Saved(NamedTuple):
     path: Path
     site: str  # the first page of the site at which the person ended
     has_storage: bool  # which only rendered pages can use
+    spared: Path | None  # the earlier file, if it was left alone because nothing showed that the person signed in
 
 
-def login(url: str, save: str | os.PathLike[str] | None = None, *, render_browser: str | None = None) -> Path:
+def login(
+    url: str,
+    save: str | os.PathLike[str] | None = None,
+    *,
+    render_browser: str | None = None,
+    render_sandbox: bool = True,
+) -> Path:
     """Opens a browser in which to sign in. Once its window is closed, gives the file for `cookies_file`."""
-    return sign_in_by_hand(url, save, render_browser).path
+    return sign_in_by_hand(url, save, render_browser, sandbox=render_sandbox).path
 
 
-def sign_in_by_hand(url: str, save: str | os.PathLike[str] | None, program: str | None) -> Saved:
+def sign_in_by_hand(url: str, save: str | os.PathLike[str] | None, program: str | None, *, sandbox: bool) -> Saved:
     from crawler_project.config import addresses, browser
     from crawler_project.config.options import folder_of
 
@@ -44,10 +51,14 @@ def sign_in_by_hand(url: str, save: str | os.PathLike[str] | None, program: str 
     try:
         # It is made first, so that nobody signs in in vain.
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".sitecrawl-") as scratch:
-            left = _wait_for_the_person(url, program)
+            left = _wait_for_the_person(url, program, sandbox)
             origins = _origins(left)
             if not (left.cookies or origins):
                 raise CrawlError("Nothing was saved: the site left no cookie and no storage. Sign in before you close.")
+            if left.is_outside:
+                raise CrawlError("Nothing was saved: the site still asked you to sign in, or to pass its check.")
+            spared = path if path.exists() and not left.is_inside else None
+            path = path.with_name(f"{path.stem}.new{path.suffix}") if spared else path
             with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=scratch, delete=False) as file:
                 files.make_private(file.name)
                 json.dump({"cookies": left.cookies, "origins": origins}, file, indent=2)
@@ -55,7 +66,7 @@ def sign_in_by_hand(url: str, save: str | os.PathLike[str] | None, program: str 
     except OSError as error:
         raise cannot_write(path, error) from None
     origin = urls.origin_of(urls.without_userinfo(left.url))
-    return Saved(path, f"{origin}/", any(place["origin"] == origin for place in origins))
+    return Saved(path, f"{origin}/", any(place["origin"] == origin for place in origins), spared)
 
 
 def _origins(left: "Left") -> list[dict[str, object]]:
@@ -67,7 +78,7 @@ def _origins(left: "Left") -> list[dict[str, object]]:
     ]
 
 
-def _wait_for_the_person(url: str, program: str | None) -> "Left":
+def _wait_for_the_person(url: str, program: str | None, sandbox: bool) -> "Left":
     """In a thread, because the caller's may have an event loop already, as in a notebook."""
     from crawler_project.render._window import watch  # Playwright is an extra
 
@@ -75,7 +86,7 @@ def _wait_for_the_person(url: str, program: str | None) -> "Left":
         print("Sign in in the browser. Then close its window, or press Enter here.", file=sys.stderr, flush=True)
 
     async def until_interrupted() -> "Left":
-        watching = asyncio.create_task(watch(url, program, invite, console.has_pressed_enter))
+        watching = asyncio.create_task(watch(url, program, invite, console.has_pressed_enter, sandbox=sandbox))
         while not (watching.done() or interrupted.is_set()):
             await asyncio.wait([watching], timeout=0.1)
         watching.cancel()

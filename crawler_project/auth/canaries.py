@@ -237,7 +237,7 @@ class Canaries:
             return ""
         self._crawl.answers.forget_data()  # or its calls would be answered as they were when it was signed in
         capture = Capture(response.url, 200, as_pairs(response.headers), HTML[0], Body.of(response.body))
-        dom = (await renderer.render(url, capture, self._crawl.rules.scope.scope.__contains__)).dom
+        dom = (await renderer.render(renderer.address_of(url), capture, self._crawl.rules.scope.scope.__contains__)).dom
         return dom.decode() if dom else ""
 
     async def _traits_of_page(self, html: str, url: str) -> Traits:

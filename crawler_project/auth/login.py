@@ -66,8 +66,7 @@ class Login:
         """Raises CrawlError."""
         await (self._sign_in_for_all() if self._worker.db.shared else self._sign_in())
         if self._door.recorder:
-            self._door.recorder._cookies.update(cookie.name for cookie in self._door.jars[None]._all())
-            self._door.recorder._hide(self._door._storage)
+            self._door.recorder.hide(self._door._storage)
 
     def failure(self, cause: str) -> CrawlError:
         cause = printable(cause.replace(self._password, "***"))[:400].rstrip(".。")

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from crawler_project.commands._reading import PART_SYNTAX, ReadingCommand, add_part_options, part_of
+from crawler_project.errors import NOT_WHOLE
 from crawler_project.export import FORMS
 
 
@@ -49,3 +50,4 @@ class Command(ReadingCommand):
                 form, dest, text=opts.text, images=opts.images, records=records, extract=extract, **options
             )
         print(*exported.lines(), sep="\n", file=sys.stderr)
+        self.exitcode = NOT_WHOLE if exported.missing else 0

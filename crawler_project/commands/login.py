@@ -36,10 +36,15 @@ class Command(ReadingCommand):
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.api._login import sign_in_by_hand
+        from crawler_project.config import values
+        from crawler_project.config.sources import parsed
 
         assert self.settings is not None
         [url] = self.expect(args, 1, "login https://example.com/")
-        saved = sign_in_by_hand(url, opts.save, self.settings.get("RENDER_BROWSER"))
+        sandbox = parsed(self.settings, "RENDER_SANDBOX", values.flag)
+        saved = sign_in_by_hand(url, opts.save, self.settings.get("RENDER_BROWSER"), sandbox=sandbox)
+        if saved.spared:
+            print(f"Nothing showed that you signed in, so {saved.spared} was left as it is.")
         line = ["sitecrawl", saved.site, "-s", f"COOKIES_FILE={saved.path}", *["--render"] * saved.has_storage]
         print(f"Saved the session in {saved.path}. Keep it as secret as a password. To copy the site, run:")
         print(f"  {' '.join(map(console.quote, line))}")

@@ -22,7 +22,7 @@ _PROGRAMS = (
 
 
 def mode(value: Any) -> str:
-    word = "off" if value in (None, False) else str(value).strip().lower()
+    word = "off" if value in (None, False, "") else str(value).strip().lower()
     if word not in ("off", "auto", "always"):
         raise ValueError(f"expected off, auto or always, not {values.shown(value)}")
     return word

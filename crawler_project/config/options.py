@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,6 +37,7 @@ from crawler_project.web.media import TypeRule
 from crawler_project.web.robots import product_token
 from crawler_project.web.roles import SEED
 from crawler_project.web.scope import Prefix, Prefixes, Scope
+from crawler_project.web.secrets import concealed, secret_parameters
 from crawler_project.web.selectors import Query, compile_fields
 
 DEFAULT_FOLDER = Path("download")
@@ -166,6 +168,7 @@ class Options:
     render_wait_for: str | None = _setting(v.optional(browser.selector), None)
     render_timeout: float = _setting(v.duration, defaults.RENDER_TIMEOUT)
     render_tabs: int = _setting(v.positive, defaults.RENDER_TABS)
+    render_sandbox: bool = _setting(v.flag, defaults.RENDER_SANDBOX)
     warc: bool = _setting(v.flag, defaults.WARC)
     keep_versions: int = _setting(v.count, defaults.KEEP_VERSIONS)
     allow_same_answer: bool = _setting(v.flag, defaults.ALLOW_SAME_ANSWER)
@@ -190,13 +193,23 @@ class Options:
     shared_limits: bool = _setting(v.flag, defaults.SHARED_LIMITS)
 
     @classmethod
-    def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, need_seeds: bool = True) -> Self:
-        """Completes `settings` from the spider's arguments and CONFIG. Raises BadSetting."""
+    def read(
+        cls,
+        settings: BaseSettings,
+        arguments: Mapping[str, Any],
+        *,
+        need_seeds: bool = True,
+        seeds: tuple[str, ...] = (),
+    ) -> Self:
+        """Completes `settings` from the spider's arguments and CONFIG. Raises BadSetting.
+
+        `seeds` are those of `seeds_in`, if they have been read already: SEEDS_FILE may be a pipe.
+        """
         gather(settings, arguments)
         remove_units(settings)
         given = {f.name: parsed(settings, f.name.upper(), f.metadata["parse"]) for f in fields(cls) if f.metadata}
         given["given"] = frozenset(name for name in map(str, settings) if is_given(settings, name))
-        given["seeds"] += parsed(settings, "SEEDS_FILE", v.optional(read_seeds)) or ()
+        given["seeds"] = seeds or seeds_in(settings)
         if need_seeds and not given["seeds"]:
             raise BadSetting("SEEDS: give a URL to start from, as in -s SEEDS=https://example.com/, or SEEDS_FILE.")
         if given["screenshots"]:
@@ -205,12 +218,7 @@ class Options:
             given["render_browser"] = browser.find(given["render_browser"])
         if given["sitemaps"] is None:
             given["sitemaps"] = given["max_depth"] is None
-        if given["output_dir"] is None and given["storage_url"]:
-            given["output_dir"] = default_folder(given["storage_url"])
-        elif given["output_dir"] is None:
-            # scrapyd runs every job in one folder.
-            by_host = "_job" in arguments and given["seeds"]
-            given["output_dir"] = DEFAULT_FOLDER / (folder_of(given["seeds"][0]) if by_host else "")
+        given["output_dir"] = folder_in(settings, arguments, given["seeds"])
         settings.set("OUTPUT_DIR", str(given["output_dir"]), settings.getpriority("OUTPUT_DIR") or 0)  # for plug-ins
         check_scrapy_settings(settings)
         options = cls(**given)
@@ -261,14 +269,15 @@ class Options:
     def reading(self) -> Reading:
         previews = self.check_links if self.check_previews is None else self.check_previews
         return Reading(
-            self.lazy_attributes, self.agent, self.max_sitemap_size, signed_in=self._is_signed_in, previews=previews
+            self.lazy_attributes, self.agent, self.max_sitemap_size, signed_in=self.has_session, previews=previews
         )
 
-    @property
-    def _is_signed_in(self) -> bool:
+    @cached_property
+    def has_session(self) -> bool:
         has_secret_header = any(name not in _PLAIN_HEADERS for name in self.default_request_headers)
         has_password = self.httpauth_user or self.httpauth_pass or any("@" in urls.host_of(seed) for seed in self.seeds)
-        return bool(self.cookies_file or self.login_url or self.signed_in or has_password or has_secret_header)
+        has_secret = has_password or has_secret_header or any(map(secret_parameters, self.seeds))
+        return bool(self.cookies_file or self.login_url or self.signed_in or has_secret)
 
     @property
     def session_may_end(self) -> bool:
@@ -281,8 +290,8 @@ class Options:
         return urls.Identity(self.tracking_parameters, self.session_parameters)
 
     def seed_names(self) -> dict[str, str]:
-        """Each seed's identity, and its spelling."""
-        named = zip(map(self.identity(), self.seeds), self.seeds, strict=True)
+        """Each seed's identity, and its spelling. Neither has its secrets, which `Credentials` puts back."""
+        named = zip(map(self.identity(), map(concealed, self.seeds)), self.seeds, strict=True)
         return {name + (urls.route_of(seed) if self.render != "off" else ""): href for (name, href), seed in named}
 
     def plan(self) -> Plan:
@@ -293,7 +302,7 @@ class Options:
         description["EXCLUDE_PATTERNS"] = sorted(pattern.pattern for pattern in self.exclude_patterns)
         for name, choice in (("FOLLOW_ACTIONS", self.follow_actions), ("FOLLOW_VIEWS", self.follow_views)):
             description[name] = choice if isinstance(choice, bool) else sorted(pattern.pattern for pattern in choice)
-        recorded = {name.upper(): getattr(self, name) for name in _RECORDED} | {"signed in": self._is_signed_in}
+        recorded = {name.upper(): getattr(self, name) for name in _RECORDED} | {"signed in": self.has_session}
         recorded["release"] = __version__
         recorded["DIFF_IGNORE"] = [pattern.pattern for pattern in self.diff_ignore]
         scope = Scope(seeds, self.include_prefixes)
@@ -305,7 +314,7 @@ class Options:
                 rules.DepthRule(self.max_depth),
                 rules.TrapRule(self.max_path_repeats, self.max_link_chain),
                 self.check_links,
-                ActionRule(self.follow_actions, Account(seeds, scope) if self._is_signed_in else None),
+                ActionRule(self.follow_actions, Account(seeds, scope) if self.has_session else None),
                 ViewRule(self.follow_views, TypeRule(self.accept_type)),
             ),
             Budgets(self.max_query_variants, self.max_url_family),
@@ -318,6 +327,21 @@ class Options:
             assets_first=bool(self.max_bytes or self.max_time),
             shared_limits=_Limits(self.max_pages, self.max_bytes) if self.shared_limits else None,
         )
+
+
+def seeds_in(settings: BaseSettings) -> tuple[str, ...]:
+    typed = parsed(settings, "SEEDS", addresses.seeds)
+    listed = parsed(settings, "SEEDS_FILE", v.optional(read_seeds))
+    return typed + (listed or ())
+
+
+def folder_in(settings: BaseSettings, arguments: Mapping[str, Any], seeds: tuple[str, ...]) -> Path:
+    if folder := parsed(settings, "OUTPUT_DIR", v.optional(v.path)):
+        return folder
+    if storage_url := parsed(settings, "STORAGE_URL", v.optional(checked_url)):
+        return default_folder(storage_url)
+    # scrapyd runs every job in one folder.
+    return DEFAULT_FOLDER / (folder_of(seeds[0]) if "_job" in arguments and seeds else "")
 
 
 def folder_of(seed: str) -> str:

@@ -17,6 +17,7 @@ from crawler_project.config.sources import asks_for_nothing, is_like
 from crawler_project.errors import BadSetting
 from crawler_project.store.last_settings import LastSettings
 from crawler_project.web import urls
+from crawler_project.web.secrets import without_secret_parameters
 
 _SAFE = frozenset({
     *(field.name.upper() for field in fields(Options) if field.metadata),
@@ -25,7 +26,7 @@ _SAFE = frozenset({
     "CLOSESPIDER_TIMEOUT", "CLOSESPIDER_TIMEOUT_NO_ITEM", "MEMUSAGE_ENABLED", "MEMUSAGE_LIMIT_MB",
     "MEMUSAGE_WARNING_MB", "MEMUSAGE_CHECK_INTERVAL_SECONDS", "CONCURRENT_ITEMS", "SCRAPER_SLOT_MAX_ACTIVE_SIZE",
     "REACTOR_THREADPOOL_MAXSIZE",
-}) - {"HTTPAUTH_USER", "HTTPAUTH_PASS", "LOGIN_PASS", "RENDER_BROWSER"}  # fmt: skip
+}) - {"HTTPAUTH_USER", "HTTPAUTH_PASS", "LOGIN_PASS", "RENDER_BROWSER", "RENDER_SANDBOX"}  # fmt: skip
 # These speak of one start of the program, so the next does not miss them.
 _OF_ONE_START = (
     "OUTPUT_DIR", "CONFIG", "DELTAFETCH_RESET", "ALLOW_SAME_ANSWER", "LOG_*", "LOGSTATS_INTERVAL", "STATS_DUMP",
@@ -42,7 +43,9 @@ Split = tuple[Any, str | None]  # what may be stored of a value, and in words wh
 def _seeds(value: Any) -> Split:
     seeds = list(addresses.seeds(value))
     plain = list(map(urls.without_userinfo, seeds))
-    return plain, "the password in SEEDS" if plain != seeds else None
+    what = "the password" if plain != seeds else "the token"
+    plain = list(map(without_secret_parameters, plain))
+    return plain, f"{what} in SEEDS" if plain != seeds else None
 
 
 def _headers(value: Any) -> Split:

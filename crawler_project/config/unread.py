@@ -65,7 +65,7 @@ _REPLACED = {
 }  # fmt: skip
 # These count only if one of the settings beside them is on.
 _DEPENDENT = {
-    "RENDER_*": ("RENDER",),
+    "RENDER_*": ("RENDER", "LOGIN_URL"),  # a form may need the browser too
     "AUTOTHROTTLE_*": ("AUTOTHROTTLE_ENABLED",),
     "DELTAFETCH_*": ("DELTAFETCH_ENABLED",),
     "RETRY_*": ("RETRY_ENABLED",),
@@ -123,7 +123,10 @@ def _unread(name: str, value: object) -> str | None:
 
 
 def no_such_setting(name: str) -> str:
-    near = difflib.get_close_matches(name.upper(), KNOWN, n=1, cutoff=0.8)
+    longer = sorted(known for known in KNOWN if known.startswith(f"{name.upper()}_"))
+    near = difflib.get_close_matches(name.upper(), KNOWN, n=1, cutoff=0.8) or [" or ".join(longer)] * (
+        0 < len(longer) < 3
+    )
     return f"{printable(name)} has no effect: nothing reads it." + "".join(f" Did you mean {n}?" for n in near)
 
 
@@ -160,24 +163,32 @@ def _without(switch: str) -> str:
     return f"without {switch}=True" if switch.endswith("_ENABLED") else f"without {switch}"
 
 
+def refuse_unread(settings: BaseSettings, arguments: Container[str]) -> None:
+    """The user may rely on such a setting to keep the crawl away from something. Raises BadSetting."""
+    if (unread := unread_settings(settings)) and not plug_ins(settings):
+        for name, warning in unread.items():
+            if not (name in arguments and _is_in_a_feed(settings, name)):
+                raise BadSetting(warning)
+
+
+def _is_in_a_feed(settings: BaseSettings, argument: str) -> bool:
+    return f"%({argument})".lower() in str(settings.getdict("FEEDS")).lower()
+
+
 class UnreadWarnings:
-    """With no plug-in, at once. Else for Scrapy's names when the components are built, and for others at the end.
+    """For a crawl with plug-ins: for Scrapy's names when the components are built, and for others at the end.
 
     `arguments` are the spider's. They are its attributes too, so there is no telling whether a plug-in reads them.
     """
 
     def __init__(self, crawler: Crawler, warnings: dict[str, str], arguments: Container[str]) -> None:
-        self.warned: set[str] = set()
         self._waiting, self._watch = dict(warnings), None
-        has_plug_ins, feeds = bool(warnings and plug_ins(crawler.settings)), str(crawler.settings.getdict("FEEDS"))
         for name in warnings:
-            if name not in KNOWN and name in arguments and (has_plug_ins or f"%({name})".lower() in feeds.lower()):
+            if name not in KNOWN and name in arguments:
                 del self._waiting[name]
-        if has_plug_ins:
+        if self._waiting:
             self._watch = Watch(crawler.settings, self._waiting)
             crawler.signals.connect(self._opened, signals.engine_started)
-        else:
-            self.finish()
 
     def _opened(self) -> None:
         self._warn([name for name in self._waiting if name in KNOWN])
@@ -189,7 +200,6 @@ class UnreadWarnings:
         for name in names:
             warning = self._waiting.pop(name)
             if not (self._watch and name in self._watch.read):
-                self.warned.add(name)
                 logger.warning("%s", warning)
 
 

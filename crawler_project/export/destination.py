@@ -1,4 +1,7 @@
-"""Where exports go. Nothing is overwritten or removed unless an earlier export made it."""
+"""Where exports go. Nothing is overwritten or removed unless an earlier export made it.
+
+What comes from a crawl that has signed in is for its owner alone.
+"""
 
 import os
 import re
@@ -10,15 +13,16 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from mimetypes import guess_type
 from pathlib import Path
 from typing import BinaryIO
 
-from crawler_project._system.files import hold, reachable, real_path, remove_unless_held, replace
+from crawler_project._system.files import hold, make_private, reachable, real_path, remove_unless_held, replace
 from crawler_project.errors import BadSetting
 from crawler_project.store.exported import MANIFEST
+from crawler_project.store.last_settings import is_private
 
 _CRAWLS_OWN = re.compile(
     r"files|dom|versions|warc|tmp|(?:crawl\.(?:db|id|lock|settings)|search\.(?:db|lock|texts)).*", re.I
@@ -76,24 +80,27 @@ def _remove_abandoned_drafts(folder: Path) -> None:
         remove_unless_held(draft)
 
 
-def _new_draft(draft: Path, held: ExitStack) -> BinaryIO:
+def _new_draft(draft: Path, held: ExitStack, *, private: bool) -> BinaryIO:
     """The lock outlasts the file that is given, so that the draft is safe until it has its final name."""
     while True:
-        file = draft.open("xb")
+        file = open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666))  # noqa: SIM115
         hold(file, held)
+        with suppress(FileNotFoundError):
+            if private:
+                make_private(draft)  # Windows ignores the mode
         if draft.exists():  # or another export took it for abandoned before it was locked
             return file
         file.close()
 
 
 @contextmanager
-def _replacing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
+def _replacing(path: Path, drafts: Path | None = None, *, private: bool) -> Iterator[BinaryIO]:
     """The file appears whole or not at all. Its draft lies in `drafts`, or else beside it."""
     reachable(path).parent.mkdir(parents=True, exist_ok=True)
     draft = reachable((drafts or path.parent) / f"{MANIFEST}.{secrets.token_hex(4)}.part")
     try:
         with ExitStack() as held:
-            with _new_draft(draft, held) as file:
+            with _new_draft(draft, held, private=private) as file:
                 yield file
             replace(draft, reachable(path))
     except OSError as error:
@@ -110,7 +117,7 @@ class OutputFile:
     STDOUT = ("-", "/dev/stdout")
 
     def __init__(self, path: Path, crawl: Path, is_ours: Callable[[bytes], bool]) -> None:
-        self.path, self.is_stdout = path, str(path) in self.STDOUT
+        self.path, self._crawl, self.is_stdout = path, crawl, str(path) in self.STDOUT
         if self.is_stdout:
             return
         check_outside(path, crawl)
@@ -128,7 +135,7 @@ class OutputFile:
             return
         _remove_abandoned_drafts(self.path.parent)
         is_device = self.path.exists() and not self.path.is_file()
-        with self.path.open("wb") if is_device else _replacing(self.path) as file:
+        with self.path.open("wb") if is_device else _replacing(self.path, private=is_private(self._crawl)) as file:
             yield file
 
 
@@ -140,7 +147,7 @@ class OutputFolder:
         if path.resolve() == crawl.resolve():
             raise BadSetting(f"{path} is the crawl's own folder. Name another, such as {path / kind}.")
         self.path, self._crawl, self._kind = path, crawl, kind
-        self._earlier = self._read_manifest()
+        self._earlier, self._is_private = self._read_manifest(), is_private(crawl)
         self.unchanged = self.removed = 0  # files
 
     def _read_manifest(self) -> set[str]:
@@ -161,6 +168,11 @@ class OutputFolder:
             if name not in self._earlier and os.path.lexists(reachable(self.path / name)):
                 raise _not_ours(self.path / name)
         _remove_abandoned_drafts(self.path)
+        if self._is_private and (
+            self._earlier or not any(self.path.glob("*"))
+        ):  # else it holds the user's own files too
+            self.path.mkdir(parents=True, exist_ok=True)
+            make_private(self.path)
         self._write_manifest(names | self._earlier)
         yield
         for name in self._earlier - names:
@@ -177,8 +189,10 @@ class OutputFolder:
     def _update(self, name: str, source: BinaryIO) -> bool:
         """Gives whether it had to be written."""
         if _holds(reachable(self.path / name), source):
+            if self._is_private:
+                make_private(reachable(self.path / name))
             return False
-        with _replacing(self.path / name, self.path) as file:
+        with _replacing(self.path / name, self.path, private=self._is_private) as file:
             shutil.copyfileobj(source, file)
         return True
 
@@ -200,6 +214,7 @@ class OutputZip:
 
     def __init__(self, path: Path, crawl: Path, kind: str) -> None:
         self._output, self._kind = OutputFile(path, crawl, _is_our_zip), kind
+        self._mode = 0o100600 if is_private(crawl) else 0o100644
 
     @contextmanager
     def filling(self, names: set[str]) -> Iterator[None]:
@@ -213,7 +228,7 @@ class OutputZip:
     def copy(self, name: str, source: BinaryIO) -> None:
         member = zipfile.ZipInfo(name, time.localtime()[:6])
         member.file_size = source.seek(0, os.SEEK_END)  # from which zipfile knows whether it needs zip64
-        member.external_attr = 0o100644 << 16
+        member.external_attr = self._mode << 16
         if not (guess_type(name)[0] or "").startswith(_PACKED_ALREADY):
             member.compress_type = zipfile.ZIP_DEFLATED
         source.seek(0)

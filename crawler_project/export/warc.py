@@ -13,16 +13,20 @@ from typing import BinaryIO
 from warcio.archiveiterator import ArchiveIterator
 from warcio.recordloader import ArcWarcRecord
 
+from crawler_project.export._older_recording import OlderRecording, is_redacted
 from crawler_project.export.destination import OutputFile, unpacked_head
 from crawler_project.export.outcome import Exported
 from crawler_project.store import warc_files
 from crawler_project.store._meter import Meter, no_progress
+from crawler_project.store.last_settings import is_private
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import Findings
 from crawler_project.store.readers.selection import Selection
 from crawler_project.store.records import State, header_pairs
+from crawler_project.store.redaction import may_hold_tokens, redacted
 from crawler_project.store.warc_files import WarcRecord, warc_date, warc_digest
 from crawler_project.web import urls
+from crawler_project.web.secrets import Redactor
 from crawler_project.web.text import shown_url
 
 logger = logging.getLogger(__name__)
@@ -47,7 +51,7 @@ def export_warc(catalogue: Catalogue, dest: Path, progress: Meter = no_progress)
 
 def write_warc(catalogue: Catalogue, file: BinaryIO, name: str, progress: Meter) -> int:
     """Gives the number of responses."""
-    archive = _Archive(file, plain=name.endswith(".warc"))
+    archive = _Archive(file, plain=name.endswith(".warc"), private=is_private(catalogue.folder))
     archive.write(
         warc_files.info_record(
             name, {"description": _DESCRIPTION, "robots": "obey" if catalogue.plan["ROBOTSTXT_OBEY"] else "ignore"}
@@ -81,8 +85,10 @@ def _is_ours(head: bytes) -> bool:
 
 
 class _Archive:
-    def __init__(self, file: BinaryIO, *, plain: bool) -> None:
+    def __init__(self, file: BinaryIO, *, plain: bool, private: bool) -> None:
         self._file, self._plain = file, plain
+        self.redactor = Redactor() if private else None
+        self._older: OlderRecording | None = None
         self.responses = 0
         self.redirects: set[int] = set()  # hashes of the URLs whose redirects were recorded
 
@@ -92,12 +98,18 @@ class _Archive:
 
     def copy(self, path: Path, wanted: Callable[[str], bool] | None) -> None:
         with path.open("rb") as scanned, path.open("rb") as source:
+            older: OlderRecording | None = None
             for offset, length, head in warc_files.whole_records(scanned):
                 record = parsed_head(head)
+                if not offset and self.redactor and not is_redacted(head):
+                    older = self._older = self._older or OlderRecording(self.redactor)
                 if wanted and (url := record.rec_headers["WARC-Target-URI"]) and not wanted(url):
                     continue
                 source.seek(offset)
-                self._put(source.read(min(_PIECE, left)) for left in range(length, 0, -_PIECE))
+                if older:
+                    self._put(warc_files.packed(older.cleared(source)))
+                else:
+                    self._put(source.read(min(_PIECE, left)) for left in range(length, 0, -_PIECE))
                 if record.rec_type == "response":
                     self.responses += 1
                     if record.http_headers and record.http_headers.get_statuscode().startswith("3"):
@@ -113,8 +125,14 @@ def _add_copy(archive: _Archive, catalogue: Catalogue, record: Record) -> None:
     headers = [pair for pair in header_pairs(record.headers) if pair[0].lower() not in _OF_THE_TRANSFER]
     if file := catalogue.open(record):
         with file:
-            body = record.sha256 or "", record.size or 0, iter(lambda: file.read(_PIECE), b"")
-            archive.write(_response(record.url, record.fetched_at or 0, status, headers, *body))
+            head, digest, size = _head(status, headers, record.size or 0), record.sha256 or "", record.size or 0
+            pieces: Iterable[bytes] = iter(lambda: file.read(_PIECE), b"")
+            if archive.redactor and may_hold_tokens(head, size):
+                head, cleared = redacted(archive.redactor, head, payload := file.read())
+                digest, size, pieces = (
+                    (cleared.sha256, cleared.size, cleared.pieces()) if cleared else (digest, size, [payload])
+                )
+            archive.write(_response(archive.redactor, record.url, record.fetched_at or 0, head, digest, size, pieces))
 
 
 def _add_redirect(archive: _Archive, record: Record, run_started_at: float) -> None:
@@ -123,21 +141,20 @@ def _add_redirect(archive: _Archive, record: Record, run_started_at: float) -> N
     if not location.isascii():  # the catalogue holds only the start of a URL that is too long, and an ellipsis
         logger.warning("The redirect of %s was left out: its target is too long.", shown_url(record.url))
     elif location.startswith(urls.WEB):
-        archive.write(
-            _response(
-                record.url, run_started_at, record.status or 302, [("Location", location)], sha256().hexdigest(), 0, ()
-            )
-        )
+        head = _head(record.status or 302, [("Location", location)], 0)
+        archive.write(_response(archive.redactor, record.url, run_started_at, head, sha256().hexdigest(), 0, ()))
+
+
+def _head(status: int, headers: list[tuple[str, str]], size: int) -> bytes:
+    fields = (f"{name}: {value}" for name, value in [*headers, ("Content-Length", size)])
+    return "\r\n".join([f"HTTP/1.1 {status} {_PHRASES.get(status, '')}", *fields, "", ""]).encode("latin-1")
 
 
 def _response(
-    url: str, moment: float, status: int, headers: list[tuple[str, str]], digest: str, size: int, body: Iterable[bytes]
+    redactor: Redactor | None, url: str, moment: float, head: bytes, digest: str, size: int, body: Iterable[bytes]
 ) -> WarcRecord:
-    lines = [
-        f"HTTP/1.1 {status} {_PHRASES.get(status, '')}",
-        *(f"{n}: {v}" for n, v in [*headers, ("Content-Length", size)]),
-    ]
-    head = "\r\n".join([*lines, "", ""]).encode("latin-1")
+    if redactor:
+        url, head = redactor.url(url), redactor.head(head)
     fields = {
         "WARC-Type": "response", "WARC-Target-URI": url, "WARC-Date": warc_date(moment),
         "WARC-Payload-Digest": warc_digest(digest), "Content-Type": "application/http; msgtype=response",

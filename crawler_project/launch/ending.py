@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 from itertools import islice
 from typing import NamedTuple
 
-from crawler_project.errors import RESUMES, CrawlError
+from crawler_project.errors import NOT_WHOLE, RESUMES, CrawlError
 from crawler_project.launch._long_queue import long_queue
 from crawler_project.launch.advice import next_steps, wider_scope
 from crawler_project.launch.gaps import held_back, left_alone, not_whole, unfinished_pages
@@ -17,7 +17,7 @@ from crawler_project.web import urls
 from crawler_project.web.reasons import NOTES, OUTSIDE, PASS_BY_HAND, Reason, Refusal
 from crawler_project.web.text import counted, printable, shown_url, size_in_words
 
-FAILED, STILL_FAILING, INTERRUPTED = 1, 3, 130
+FAILED, INTERRUPTED = 1, 130
 _UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP)
 _MOST_COMPARED = 300  # changed pages; more would keep the user waiting
 _FOLLOWED = (Reason.ACTS, Reason.VIEW)
@@ -55,13 +55,13 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
 def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
     for host, loss in crawl._signed_out.items():
         left = f"No refusal was saved, and {counted(summary.queued, 'URL')} stayed in the queue."
-        return STILL_FAILING, printable(
+        return NOT_WHOLE, printable(
             f"Stopped after {took}: not signed in at {host}: {loss}. {left} {_how_to_sign_in(crawl)}"
         )
     for host, page in crawl.never_signed_in.items():
         sign = f"{shown_url(page)} offers to sign in, and a visitor gets the same page"
         remedy = "If the site needs no sign-in, leave that setting empty."
-        return STILL_FAILING, printable(
+        return NOT_WHOLE, printable(
             f"Ended after {took}, but never signed in at {host}: {sign}. {_how_to_sign_in(crawl)} {remedy}"
         )
     if not crawl.worker.finished:
@@ -73,9 +73,9 @@ def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
             rest = f"with {counted(summary.queued, 'URL')} queued. The limit is the whole crawl's: raise it to go on."
         return FAILED if cause == "memusage_exceeded" else 0, f"Stopped at {cause} after {took}, {rest}"
     if failing := sum(count for host, count in summary.failing_hosts.items() if crawl.rules.scope.scope.has_host(host)):
-        return STILL_FAILING, f"Finished in {took}, but {counted(failing, 'URL')} failed. The next run tries again."
+        return NOT_WHOLE, f"Finished in {took}, but {counted(failing, 'URL')} failed. The next run tries again."
     if pages := unfinished_pages(crawl, summary):
-        return STILL_FAILING, f"Finished in {took}, but {counted(pages, 'page')} may not be whole."
+        return NOT_WHOLE, f"Finished in {took}, but {counted(pages, 'page')} may not be whole."
     return 0, f"Finished in {took}."
 
 

@@ -2,9 +2,11 @@
 
 import gc
 import logging
+import os
 import sys
 import time
 from contextlib import closing, suppress
+from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,11 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
 from crawler_project._system import loop, processes
+from crawler_project.config import jobs
 from crawler_project.config.options import Options
-from crawler_project.config.rerun import read_options
-from crawler_project.config.unread import UnreadWarnings, idle_settings, unread_settings
-from crawler_project.errors import RESUMES, CrawlError, Mendable
+from crawler_project.config.rerun import SeveralJobs, read_options
+from crawler_project.config.unread import UnreadWarnings, idle_settings, refuse_unread, unread_settings
+from crawler_project.errors import NOT_WHOLE, RESUMES, BadSetting, CrawlError, Mendable
 from crawler_project.launch.advice import other_site
 from crawler_project.launch.ending import FAILED, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
@@ -25,6 +28,8 @@ from crawler_project.net import authorities
 from crawler_project.run.crawl import Crawl
 from crawler_project.spiders.site import SiteSpider
 from crawler_project.store.last_settings import LastSettings, write_last
+from crawler_project.subprocess_crawl import run_crawl
+from crawler_project.web import urls
 from crawler_project.web.text import printable
 
 logger = logging.getLogger(__name__)
@@ -37,7 +42,13 @@ def run(settings: Settings, arguments: dict[str, Any]) -> int:
 
 def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) -> Ending:
     """Raises BadSetting before anything is written."""
-    options, recalled = read_options(settings, arguments)
+    try:
+        options, recalled = read_options(settings, arguments)
+    except SeveralJobs as several:
+        return _run_in_turn(several, settings, tell=tell)
+    refuse_unread(settings, [name.upper() for name in arguments])
+    if options.has_session:
+        os.umask(0o077)  # feeds and logs lie outside the folder
     to_store, started = recalled.to_store(settings), time.monotonic()
     quieten(settings)
     _tune(settings)
@@ -51,7 +62,8 @@ def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) 
         crawler = process.create_crawler(SiteSpider)
         unread = UnreadWarnings(crawler, unread_settings(settings), [name.upper() for name in arguments])
         with closing(Crawl(options, crawler)) as crawl:
-            _store(options, to_store.without(unread.warned))
+            to_store = jobs.joined(to_store, recalled.other_jobs, partial(_has_copy, crawl))
+            _store(options, to_store)
             if mixed := other_site(crawl):
                 logger.warning("%s", mixed)
             crawler.signals.connect(_collect_seldom, signals.engine_started)
@@ -62,7 +74,7 @@ def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) 
                 raise CrawlError(f"The crawl could not start: {type(error).__name__}: {error}")
             unread.finish()
             ending = ending_of(crawl, time.monotonic() - started)
-            if ending.status == FAILED and crawl.worker.finished and recalled.earlier:
+            if ending.status == FAILED and crawl.worker.finished and recalled.earlier and recalled.earlier.settings:
                 _store(options, recalled.earlier)  # a mistyped seed must not cost the settings that worked
     except Mendable as error:
         ending = Ending(error.status, [f"{error} {RESUMES}"])
@@ -73,6 +85,28 @@ def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) 
     if tell:
         _tell(ending, settings)
     return ending
+
+
+def _run_in_turn(several: SeveralJobs, settings: Settings, *, tell: bool) -> Ending:
+    """Each in a process of its own, which tells its own summary. The gravest status is that of the whole."""
+    settings.set("OUTPUT_DIR", str(several.folder), "cmdline")
+    endings = []
+    for job in several.jobs:
+        try:
+            done = run_crawl(job, tell=tell)
+            endings.append(Ending(done.status, done.summary.split("\n")))
+        except BadSetting as error:  # the other jobs may still run
+            endings.append(Ending(FAILED, [str(error)]))
+            print(error, file=sys.stderr)
+    statuses = {ending.status for ending in endings}
+    status = FAILED if statuses - {0, NOT_WHOLE} else max(statuses)
+    return Ending(status, [line for ending in endings for line in ending.lines])
+
+
+def _has_copy(crawl: Crawl, seeds: list[str]) -> bool:
+    identity = crawl.options.identity()
+    names = [identity(seed)[0] + route for seed in seeds for route in {"", urls.route_of(seed)}]
+    return any(row.path or row.status in range(200, 400) for row in crawl.worker.frontier.look_up(names).values())
 
 
 def _hidden_egg() -> str | None:
@@ -89,7 +123,7 @@ def _hidden_egg() -> str | None:
 
 def _store(options: Options, last: LastSettings) -> None:
     try:
-        write_last(options.output_dir, last)
+        write_last(options.output_dir, last._replace(private=last.private or options.has_session))
     except OSError as error:
         logger.warning("Cannot store the settings in %s: %s.", options.output_dir, error.strerror)
 

@@ -6,12 +6,16 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from crawler_project.net.cookies import STRANGERS_JAR, Cookies
+from crawler_project.net.cookies import CROSS_SITE, STRANGERS_JAR, Cookies
+from crawler_project.net.ticket import Purpose, ticket_of
 from crawler_project.run.crawl import crawl_of
-from crawler_project.run.tickets import visit_of
+from crawler_project.run.tickets import Visit
 from crawler_project.web import urls
 from crawler_project.web.cookies import _site_of_url
 from crawler_project.web.roles import DATA
+
+# To another site, these are cross-site requests, as in a browser. Only signing in may use that site's session.
+_FOR_A_PAGE = (Purpose.PAGE, Purpose.ASSET, Purpose.SITEMAP, Purpose.ROBOTS, Purpose.PROBE)
 
 
 class CookiesMiddleware(Cookies):
@@ -22,20 +26,27 @@ class CookiesMiddleware(Cookies):
             raise NotConfigured
         crawl = crawl_of(crawler)
         super().__init__(crawl.options, crawl.door.jars, debug=crawler.settings.getbool("COOKIES_DEBUG"))
-        self._scope = crawl.rules.scope.scope
+        self._scope, self._may_hold_a_session = crawl.rules.scope.scope, crawl.options.has_session
+        self._domains, self._sites_counted = set[str](), 0
 
     def process_request(self, request: Request) -> None:
-        # The frontier may repeat a page's call, and then has no more right to the user's session than the page had.
-        if (visit := visit_of(request)) and visit.task.roles & DATA and self._is_foreign(request.url):
+        ticket = ticket_of(request)
+        if ticket and ticket.purpose in _FOR_A_PAGE and self._may_hold_a_session and self._is_foreign(request.url):
             request.meta["cookiejar"] = STRANGERS_JAR
-            request.headers.pop("Authorization", None)
+            # The frontier may repeat a script's call, and then has no more right to the session than the script had.
+            if isinstance(ticket, Visit) and ticket.task.roles & DATA:
+                request.headers.pop("Authorization", None)
+            elif ticket.purpose == Purpose.ASSET:
+                request.meta[CROSS_SITE] = True
         super().process_request(request)
 
     def _is_foreign(self, url: str) -> bool:
         if self._scope.has_host(urls.host_of(url)):
             return False
-        site = _site_of_url(url)
-        return all(site != _site_of_url(f"http://{host}/") for host in self._scope.sites)
+        if len(self._scope.sites) != self._sites_counted:  # a seed's redirect adds one
+            self._sites_counted = len(self._scope.sites)
+            self._domains = {_site_of_url(f"http://{host}/") for host in self._scope.sites}
+        return _site_of_url(url) not in self._domains
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -16,6 +16,7 @@ from crawler_project.web.cookies import Cookie, Jar, _as_header, parse_cookie
 logger = logging.getLogger(__name__)
 
 STRANGERS_JAR = "link checks"  # has only what other sites set, so that their cookie gates open
+CROSS_SITE = "cross_site"  # in a request's meta: it also gets those of the user's cookies that are meant for embedding
 
 
 def _as_bytes(text: object) -> bytes:
@@ -80,7 +81,11 @@ class Cookies:
         own = {} if request.meta.get("cookiejar") == STRANGERS_JAR else self._credentials.headers_for(request.url)
         if terms := browser_request(request):
             own = terms.headers(own, request)
-        parts = _as_header(_to_send(request, jar)), own.get("Cookie", "").encode()
+        pairs = _to_send(request, jar)
+        if request.meta.get(CROSS_SITE):
+            held, names = self.jars[None].cookies_for(request.url), {name for name, _ in pairs}
+            pairs += [cookie[:2] for cookie in held if cookie.same_site == "None" and cookie.name not in names]
+        parts = _as_header(pairs), own.get("Cookie", "").encode()
         request.headers.pop("Cookie", None)
         if header := b"; ".join(filter(None, parts)):
             request.headers["Cookie"] = header

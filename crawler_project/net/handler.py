@@ -48,6 +48,7 @@ class HttpHandler:
     def __init__(self, crawler: Crawler) -> None:
         door = door_of(crawler)
         self._options, self._guard, self._recorder = door.options, door.addresses, door.recorder
+        self._credentials = door.credentials
         self._receiver = Receiver(crawler, door.options)
         self._has_plug_ins = plug_ins_see_responses(crawler.settings)
         self._connecting: dict[str, Any] = {
@@ -121,12 +122,15 @@ class HttpHandler:
         if resumption:
             await resumption.load()
         started, sent = time.monotonic(), resumption.ask(request.headers) if resumption else request.headers
+        url = self._credentials.revealed(request.url)
         async with asyncio.timeout(timeout or None) as deadline, self._session_for(request).request(
-            request.method, request_url(request.url), data=request.body or None, allow_redirects=False,
+            request.method, request_url(url), data=request.body or None, allow_redirects=False,
             timeout=_timeouts(ticket.silence), **self._headers_and_proxy(request, sent),
         ) as answer:  # fmt: skip
             request.meta["download_latency"] = time.monotonic() - started
             reply = ticket.reply = await _reply_of(request.url, answer, resumption)
+            if url != request.url and (location := reply.headers.get(b"Location")):
+                reply.headers[b"Location"] = self._credentials.concealed(location, url)
             patience = None
             if "download_timeout" not in request.meta and not self._options.is_set("DOWNLOAD_TIMEOUT"):
                 patience = Patience(deadline, timeout, reply.body.size, has_length=declared_length(reply.headers) >= 0)

@@ -13,37 +13,31 @@ from crawler_project.net.ticket import Reply, Ticket
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.store.recent import Recent
+from crawler_project.store.redaction import REDACTED, may_hold_tokens, redacted
 from crawler_project.store.warc_files import WarcRecord, _open_warc_files, new_id, warc_date, warc_digest
 from crawler_project.web import urls
 from crawler_project.web.cookies import _Storage
+from crawler_project.web.secrets import Redactor
 
 _PROFILE = "http://netpreserve.org/warc/1.1/revisit/"
-_TOKEN = re.compile(r"[\w+.=-]{16,}", re.A)
-_HEADER = re.compile(rb"(?<=\n)([^:\r\n]+):([^\n]*)\n")
+_PROXYS_PASSWORD = re.compile(rb"(?<=\n)proxy-authorization:[^\n]*\n", re.I)
 
 
 class Recorder:
     """A ticket's `archived` is the file, date, payload digest and URL of the record that has its body."""
 
     def __init__(self, options: Options, bodies: Bodies) -> None:
-        self.files = _open_warc_files(
-            options.output_dir, bodies, {"robots": "obey" if options.robotstxt_obey else "ignore"}
-        )
-        private = {"Authorization", "Proxy-Authorization", *Credentials(options).private_names} - {"Cookie"}
-        self._private = {name.lower().encode() for name in private}
-        given = [pair.partition("=")[0] for pair in options.default_request_headers.get("Cookie", "").split(";")]
-        self._cookies = {
-            name.strip().encode(errors="surrogateescape")
-            for name in (*given, *(c.name for c in options.cookies_file or ()))
-        }
+        about = {"robots": "obey" if options.robotstxt_obey else "ignore"}
+        self._redactor = Redactor(Credentials(options).tokens) if options.has_session else None
+        self.files = _open_warc_files(options.output_dir, bodies, about | (REDACTED if self._redactor else {}))
         self._aliases: Recent[bool] = Recent(50_000)
-        self._tokens = set[bytes]()
-        self._hide(options.cookies_file.storage if options.cookies_file else {})
+        self.hide(options.cookies_file.storage if options.cookies_file else {})
 
-    def _hide(self, storage: _Storage) -> None:
-        """Scripts send what they keep in the browser's storage, in headers of any name."""
-        texts = (text for areas in storage.values() for items in areas.values() for text in items.values())
-        self._tokens.update(token.encode() for text in texts for token in _TOKEN.findall(text))
+    def hide(self, storage: _Storage) -> None:
+        """Learns the tokens that scripts keep in the browser's storage."""
+        for items in (items for areas in storage.values() for items in areas.values()) if self._redactor else ():
+            for name, value in items.items():
+                self._cleared(f"{name}={value}".encode(errors="replace"))
 
     def has(self, archived: str | None) -> bool:
         return bool(archived and self.files.has(archived.split()[0]))
@@ -55,13 +49,12 @@ class Recorder:
             raise tap.fault
         reply, request = ticket.reply, ticket.request
         head, body = (_head_of(reply), reply.body) if joined else (tap.head, tap.chunks or reply.body)
-        url, date, digest = (
-            urls.without_userinfo(request.url).partition("#")[0],
-            warc_date(time.time()),
-            warc_digest(body.sha256),
-        )
+        sent = self._redactor.head(tap.sent) if self._redactor else _PROXYS_PASSWORD.sub(b"", tap.sent)
+        sent += self._cleared(request.body)
+        head, cleared = await self._cleared_response(head, reply.body)
+        url, body = self._cleared_url(urls.without_userinfo(request.url).partition("#")[0]), cleared or body
+        date, digest = warc_date(time.time()), warc_digest(body.sha256)
         fields = {"WARC-Type": "response", "WARC-Record-ID": new_id(), "WARC-Target-URI": url, "WARC-Date": date}
-        sent = self._without_secrets(tap.sent) + request.body
         asked = _message(
             fields
             | {"WARC-Type": "request", "WARC-Record-ID": new_id(), "WARC-Concurrent-To": fields["WARC-Record-ID"]},
@@ -70,9 +63,9 @@ class Recorder:
         fields["WARC-Payload-Digest"] = digest
         if not whole:
             fields["WARC-Truncated"] = "unspecified"
-        if joined:
-            fields["Sitecrawl-Note"] = "joined from several ranges"
-        revisit, head = self._revisit(ticket, reply.status, digest), self._without_secrets(head)
+        if joined or cleared:
+            fields["Sitecrawl-Note"] = "tokens removed" if cleared else "joined from several ranges"
+        revisit = self._revisit(ticket, reply.status, digest)
         if revisit and reply.status == 304:
             # A replay would pass the 304 on to a browser that has no copy. With no head, it takes the earlier one.
             answered = [WarcRecord(fields | revisit, 0, ()), _note_of(fields, head)]
@@ -96,7 +89,7 @@ class Recorder:
 
     def record_aliases(self, aliases: Iterable[tuple[str, str]]) -> None:
         """A replay asks for a link as it is written, tracking parameters and all, and is led to what was fetched."""
-        for linked, sent in aliases:
+        for linked, sent in (map(self._cleared_url, pair) for pair in aliases):
             if not self._aliases.get(linked):
                 self._aliases.put(linked, True)
                 fields = {"WARC-Type": "response", "WARC-Target-URI": linked, "WARC-Date": warc_date(time.time())}
@@ -104,23 +97,19 @@ class Recorder:
                 head = f"HTTP/1.1 307 Internal Redirect\r\nLocation: {sent}\r\nContent-Length: 0\r\n\r\n"
                 self.files.append([_message(fields, head.encode())])
 
-    def _without_secrets(self, head: bytes) -> bytes:
-        is_request = not head.startswith(b"HTTP/")
+    def _cleared(self, text: bytes) -> bytes:
+        return self._redactor.text(text) if self._redactor else text
 
-        def kept(line: re.Match[bytes]) -> bytes:
-            name = line[1].strip().lower()
-            if name == b"cookie":
-                pairs = [
-                    pair
-                    for pair in line[2].rstrip().split(b";")
-                    if pair.partition(b"=")[0].strip() not in self._cookies
-                ]
-                return b"%b:%b\r\n" % (line[1], b";".join(pairs)) if pairs else b""
-            renews_ours = name == b"set-cookie" and line[2].partition(b"=")[0].strip() in self._cookies
-            has_token = is_request and name != b"host" and any(token in line[2] for token in self._tokens)
-            return b"" if renews_ours or has_token or name in self._private else line[0]
+    def _cleared_url(self, url: str) -> str:
+        return self._redactor.url(url) if self._redactor else url
 
-        return _HEADER.sub(kept, head)
+    async def _cleared_response(self, head: bytes, body: Body) -> tuple[bytes, Body | None]:
+        """The body is None if it stays as it is."""
+        if not self._redactor:
+            return head, None
+        if not may_hold_tokens(head, body.size):
+            return self._redactor.head(head), None
+        return await off_reactor(body.size * 16, redacted, self._redactor, head, body.read())
 
 
 def _message(fields: dict[str, str], head: bytes, body: Body | None = None) -> WarcRecord:

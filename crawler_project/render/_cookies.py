@@ -68,10 +68,6 @@ class PageCookies:
     def is_foreign(self, url: str) -> bool:
         return _site_of_url(url) != self._site and not self._door._rules.scope.scope.has_host(urls.host_of(url))
 
-    def withholds(self, url: str) -> bool:
-        """Whether the user's file may have a cookie for `url` that this page must not use."""
-        return bool(self._door.options.cookies_file and self._jar.cookies_for(url) and self.is_foreign(url))
-
     def terms(self, url: str, header: str, *, by_script: bool, is_repeat: bool) -> BrowserRequest:
         """`header` is the Cookie header that the browser would send."""
         sent = list(_pairs(header))

@@ -4,26 +4,30 @@ Playwright talks to it through pipes, which close with the crawl however that en
 """
 
 import asyncio
-import logging
 import re
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import psutil
 from playwright import async_api as playwright
 
 from crawler_project._system.processes import IS_ROOT
+from crawler_project._system.unprivileged import launcher
 from crawler_project.config.browser import find
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
 from crawler_project.web.text import printable
-
-logger = logging.getLogger(__name__)
 
 _MOST_MEMORY = 1_000_000_000  # bytes for one page's process
 _NO_DISPLAY = (
     "There is no display for the browser's window. Run `sitecrawl login` on a computer with a screen, "
     "and copy its file here."
 )
+_NO_SANDBOX = (
+    "This system does not allow Chromium's sandbox, so no site's scripts were run. In a container, allow user "
+    "namespaces. Or, only for a site that you trust, add -s RENDER_SANDBOX=False."
+)
+_SANDBOX_FAILED = re.compile(r"sandboxing failed|usable sandbox|SUID sandbox|new namespace|unshare|zygote_host", re.I)
 _ARGUMENTS = [
     # Routing alone lets preconnects, speculation and WebSockets through.
     "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--disable-quic",
@@ -53,7 +57,9 @@ class Browser:
 
     async def _start(self) -> playwright.Browser:
         self._driver = self._driver or await playwright.async_playwright().start()
-        return await _launch(self._driver, find(self._options.render_browser), _ARGUMENTS)
+        return await _launch(
+            self._driver, find(self._options.render_browser), _ARGUMENTS, sandbox=self._options.render_sandbox
+        )
 
     async def close(self) -> None:
         if self._watch:
@@ -65,11 +71,12 @@ class Browser:
 
 
 async def _launch(
-    driver: playwright.Playwright, program: str | None, arguments: list[str], *, headless: bool = True
+    driver: playwright.Playwright, program: str | None, arguments: list[str], *, sandbox: bool, headless: bool = True
 ) -> playwright.Browser:
     """Raises CrawlError."""
-    sandbox = not IS_ROOT  # Chromium has none for root
-    while True:
+    with ExitStack() as stack:
+        if sandbox and IS_ROOT:
+            program = stack.enter_context(launcher(program or _playwrights_own(driver), has_window=not headless))
         try:
             return await driver.chromium.launch(
                 executable_path=program, args=arguments, chromium_sandbox=sandbox, headless=headless,
@@ -78,11 +85,17 @@ async def _launch(
         except playwright.Error as error:
             if re.search(r"Missing X server|XServer", error.message):
                 raise CrawlError(_NO_DISPLAY) from None
-            if not (sandbox and "sandbox" in error.message.lower()):
-                cause = printable(error.message.partition("\n")[0].removeprefix("BrowserType.launch: "))
-                raise CrawlError(f"The browser could not start: {cause}. See RENDER_BROWSER.") from None
-            logger.warning("This system does not allow Chromium's sandbox, so pages are rendered without it.")
-            sandbox = False
+            if sandbox and _SANDBOX_FAILED.search(error.message):
+                raise CrawlError(_NO_SANDBOX) from None
+            cause = printable(error.message.partition("\n")[0].removeprefix("BrowserType.launch: "))
+            raise CrawlError(f"The browser could not start: {cause}. See RENDER_BROWSER.") from None
+
+
+def _playwrights_own(driver: playwright.Playwright) -> str:
+    """`playwright install --only-shell` leaves out the browser that it names."""
+    full = Path(driver.chromium.executable_path)
+    shells = (path for path in full.parents[2].glob("chromium_headless_shell-*/*/*headless?shell") if path.is_file())
+    return str(full if full.exists() else next(shells, full))
 
 
 async def _watch_memory(chromium: playwright.Browser) -> None:

@@ -51,6 +51,10 @@ class Renderer:
         """Whether enough pages wait for a tab. More would only be fetched again after a kill."""
         return len(self._pages) >= 3 * self._options.render_tabs
 
+    def address_of(self, url: str) -> str:
+        """A page's scripts may look for a seed's token in its address."""
+        return self._door.credentials.revealed(url)
+
     async def render(self, url: str, capture: Capture, in_scope: Callable[[str], bool]) -> Rendered:
         """`capture` is the answer for `url` itself. Raises Aborted, and CrawlError if no browser starts."""
         task = asyncio.create_task(self._render(url, capture, in_scope))

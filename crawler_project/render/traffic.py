@@ -122,8 +122,7 @@ class Traffic:
             if route.is_in_frame and self._in_scope(url):
                 return await self._fetch(route, page)
         elif kind == "image" or kind in _NOT_NEEDED:
-            # The frontier sends another site no cookie with a request for DATA.
-            self.note_pages([url], ASSET | DATA if kind == "image" and self._cookies.withholds(url) else ASSET)
+            self.note_pages([url], ASSET)
             if self._pictures and kind in ("image", "font"):
                 return await self._fetch(route, page)
             if kind == "image":

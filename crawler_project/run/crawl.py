@@ -9,6 +9,7 @@ from scrapy.http import Response
 
 from crawler_project.config.options import Options
 from crawler_project.dupefilter import BloomDupeFilter
+from crawler_project.errors import CrawlError
 from crawler_project.net import _internals
 from crawler_project.net.door import Door
 from crawler_project.net.host import Verdict
@@ -22,6 +23,7 @@ from crawler_project.run.tickets import Visit
 from crawler_project.run.worker import Worker
 from crawler_project.store._objects.cache import open_bodies
 from crawler_project.store.answers import Answers
+from crawler_project.store.last_settings import make_private
 from crawler_project.store.records import Offer
 from crawler_project.web import urls
 
@@ -40,6 +42,8 @@ class Crawl:
         self.rules, self.allowance = self.plan.rules, Allowance(options)
         self.bodies = open_bodies(options.output_dir)
         self.worker = Worker(options, self.plan, self.bodies)
+        if options.has_session:
+            self._make_private()
         self._sampling = Sampling(
             self.rules.views, self.worker, self.bodies, lambda: (visit.task for visit in self.visits.values())
         )
@@ -57,6 +61,13 @@ class Crawl:
         self._is_signing_in = bool(options.login_url)  # no task is handed out meanwhile
         self._signed_out: dict[str, str] = {}  # the hosts that are no longer asked, and how the loss of each showed
         self.never_signed_in: dict[str, str] = {}  # the hosts that treat us as a visitor, and a page that shows it
+
+    def _make_private(self) -> None:
+        try:
+            make_private(self.options.output_dir)
+        except CrawlError:
+            self.worker.close()
+            raise
 
     def _recorder(self) -> "Recorder | None":
         if not self.options.warc:

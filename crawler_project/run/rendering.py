@@ -69,7 +69,7 @@ class Rendering:
         return found._replace(facts=rendered.facts)
 
     async def _rendered(self, task: Task, found: Findings) -> Findings:
-        address = found.capture.url + "".join(task.url.partition("#")[1:])
+        address = self._renderer.address_of(found.capture.url) + "".join(task.url.partition("#")[1:])
         served = set(found.links.kinds)
         result = await self._renderer.render(address, found.capture, self._scope.__contains__)
         for url, kind in result.links.items():

@@ -14,6 +14,7 @@ from crawler_project.search._passages import SIZE
 from crawler_project.search.index import Index
 from crawler_project.search.tables import edition
 from crawler_project.serve._app import create_app
+from crawler_project.serve._token import guard
 from crawler_project.store._meter import Meter
 from crawler_project.store.readers.catalogue import Catalogue
 
@@ -30,8 +31,10 @@ def serve(
         index = Index(catalogue.folder)
         index.read_fresh(catalogue, edition, progress)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits
-    server = waitress.create_server(create_app(index, open_catalogue, asker), sockets=[listener], threads=_THREADS)
-    print(f"Serving at http://127.0.0.1:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
+    app = create_app(index, open_catalogue, asker)
+    query = guard(app, catalogue.folder)
+    server = waitress.create_server(app, sockets=[listener], threads=_THREADS)
+    print(f"Serving at http://127.0.0.1:{listener.getsockname()[1]}/{query} (Ctrl-C stops it)", flush=True)
     server.run()
 
 

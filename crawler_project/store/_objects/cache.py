@@ -47,7 +47,7 @@ def attach(url: str, database_url: str | None, folder: Path | None, *, create: b
     if crawl_id is None and not create:
         raise CrawlError(printable(f"{url} holds no crawl. Give the STORAGE_URL that the workers had."))
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)  # the crawl may have signed in
         _write_note(folder / STORAGE, f"{url}\n".encode())
         if crawl_id is not None:
             _write_note(folder / _CRAWL_ID, crawl_id)

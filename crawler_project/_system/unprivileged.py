@@ -1,0 +1,47 @@
+"""Starts a browser without root's privileges, since Chromium has no sandbox for root.
+
+Playwright takes only a program's path, so `launcher` writes a script that runs this file, which becomes the browser.
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_NOBODY = 65534
+
+
+@contextmanager
+def launcher(program: str, *, has_window: bool) -> Iterator[str]:
+    source = shlex.quote(f"import sys; sys.path[:0] = {sys.path!r}; from {__name__} import become; become()")
+    with tempfile.TemporaryDirectory(prefix="sitecrawl-") as folder:
+        script = Path(folder, "browser")
+        words = f'{shlex.quote(sys.executable)} -I -c {source} {has_window:d} {shlex.quote(program)} "$@"'
+        script.write_text(f"#!/bin/sh\nexec {words}\n")
+        script.chmod(0o700)
+        yield str(script)
+
+
+def become() -> None:
+    has_window, *line = sys.argv[1:]
+    profile = next(word.partition("=")[2] for word in line if word.startswith("--user-data-dir="))
+    if has_window == "1" or not _nobody_can_reach(line[0], os.path.dirname(profile)):
+        # `nobody` can use neither root's screen nor a browser in root's home. In a user namespace of its own, the
+        # browser keeps root's files and loses all of its powers, and the sandbox then takes the files from each page.
+        os.execvp("unshare", ["unshare", "--user", f"--map-user={_NOBODY}", f"--map-group={_NOBODY}", "--", *line])
+    os.chown(profile, _NOBODY, _NOBODY)
+    os.chdir(profile)
+    os.setgroups([])
+    os.setgid(_NOBODY)
+    os.setuid(_NOBODY)
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    os.execve(line[0], line, kept | {"HOME": profile, "USER": "nobody"})
+
+
+def _nobody_can_reach(program: str, folder: str) -> bool:
+    line = ["sh", "-c", 'test -x "$1" -a -r "$1" -a -w "$2"', "sh", program, folder]
+    return not subprocess.run(line, user=_NOBODY, group=_NOBODY, extra_groups=[], cwd="/").returncode
