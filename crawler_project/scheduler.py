@@ -25,6 +25,7 @@ from crawler_project.store.records import Demand, Outcome, State, Supply, Task
 from crawler_project.web.roles import ASSET, CHECK, SEED
 
 _TEMPLATES_KEPT = 100_000
+_TRIES_TOGETHER = 2
 _SHARE_FOR_CHECKS = 0.75  # of the downloader's places; the rest stay free for the crawl, however many hosts are dead
 
 
@@ -137,7 +138,7 @@ class Scheduler(BaseScheduler):
         if not task.id:  # a plug-in's own request is refused at the door, so that its errback is called
             obeys = crawl.door._obeys_robots(self._own[id(task)])
             return Signal.WAIT if judge(task.url, host, rules, obeys_robots=obeys) is Signal.WAIT else Signal.GO
-        if task.link_kind and crawl.backstop.must_wait(task):
+        if (task.link_kind and crawl.backstop.must_wait(task)) or (task.attempts and self._must_go_alone(task)):
             return Signal.HOLD
         refusal = rules.refuse(task.url, task.depth, task.roles) or crawl._sampling.refuse(task)
         if refusal := refusal or (crawl.backstop.refuse(task) if task.link_kind else None):
@@ -145,6 +146,11 @@ class Scheduler(BaseScheduler):
         if task.roles & SEED and crawl.options.sitemaps and not (host.knows_robots(task.url) or host.given_up):
             return Signal.WAIT  # robots.txt also names the sitemaps
         return judge(task.url, host, rules, obeys_robots=crawl.options.robotstxt_obey)
+
+    def _must_go_alone(self, task: Task) -> bool:
+        """A session may end so soon that no batch is proved within it. One answer and its proof still fit."""
+        is_repeated = task.attempts >= _TRIES_TOGETHER and self._crawl.options.session_may_end
+        return is_repeated and any(visit.task.host == task.host for visit in self._crawl.visits.values())
 
     def _has_room_for_a_check(self) -> bool:
         return self._downloader.places_taken < self._crawl.options.concurrent_requests * _SHARE_FOR_CHECKS

@@ -215,5 +215,5 @@ def test_a_rendered_page_cannot_act(crawl, serve):
     script = "fetch('/session/logout'); fetch('/api/posts/3/delete', {method: 'POST'}); fetch('/data?csrf=abcdef')"
     added = "document.body.insertAdjacentHTML('beforeend', '<a href=/z data-method=post>z</a>')"
     site = serve({"/": f"<body><iframe src='/w?do=logout'></iframe><script>{script}; {added}</script>", "*": "done"})
-    crawl(site, RENDER="always", **SIGNED_IN)
+    crawl(site, RENDER="always", status=3, **SIGNED_IN)
     assert site.asked() == ["/", "/data?csrf=abcdef"]

@@ -188,7 +188,10 @@ def test_the_users_session_goes_only_where_the_crawl_and_samesite_allow(crawl, s
     )  # fmt: skip
     asked = [hit for hit in foreign.hits if hit.path != "/robots.txt"]
     assert {hit.path for hit in asked} == {"/api", "/act", "/landing", "/failing", "/pixel"}
-    assert [hit.path for hit in asked if hit.headers["Cookie"] or hit.headers["Authorization"]] == []
+    given = [
+        (hit.path, name) for hit in foreign.hits for name in ("lax=1", "none=1", "Basic") if name in str(hit.headers)
+    ]
+    assert given == [("/pixel", "none=1")]  # a cookie that is meant for embedding
     sent = [
         (hit.headers["Cookie"], hit.headers["Authorization"]) for hit in covered.hits_on("/api") + site.hits_on("/api")
     ]

@@ -138,7 +138,7 @@ def test_every_reader_names_a_damaged_file_and_passes_it_over(crawl, serve):
     crawl.command("export", "mirror", "copy")
     (crawl.folder / crawl.rows(site)["/t.html"].path).write_text("<p>rotte")
     for command in ("export mirror copy", "export markdown md", "export warc a.warc", "select p", "search rotte"):
-        result = crawl.command(*command.split())
+        result = crawl.command(*command.split(), status=3 if command.startswith("export") else 0)
         assert "/t.html is missing or damaged" in result.log and "rotte" not in result.out
     assert not [*crawl.work.glob("copy/*/t.html"), *crawl.work.glob("md/*/t.md")]
 

@@ -9,7 +9,7 @@ import pytest
 import crawler_project
 from crawler_project.config.storable import storable
 from tests.support.crawler import Crawler, Process
-from tests.support.server import Reply, page
+from tests.support.server import page
 
 
 def again(crawl, *arguments, status=0, cwd=None):
@@ -32,15 +32,21 @@ def test_it_runs_again_from_anywhere_and_what_is_given_now_wins(any_crawl, serve
     assert "from the folder's last run" in again(crawl, status=2).log
 
 
-def test_secrets_are_not_stored_and_each_run_says_so(crawl, serve):
-    site = serve({"/": lambda hit: Reply("mine", status=200 if hit.headers["X-Key"] else 401)})
-    headers = {"X-Key": "hunter2", "Accept-Language": "zh"}
+def test_secrets_are_not_stored_and_no_run_starts_without_them(crawl, serve):
+    site = serve({"/": lambda hit: "mine" if hit.headers["X-Key"] else "public"})
+    headers, key = {"X-Key": "hunter2", "Accept-Language": "zh"}, 'DEFAULT_REQUEST_HEADERS={"X-Key": "hunter2"}'
     crawl(site.url().replace("//", "//ann:hunter2@"), DEFAULT_REQUEST_HEADERS=headers, HTTPAUTH_PASS="hunter2")
     assert not [file for file in crawl.folder.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()]
-    log = again(crawl, status=1).log
-    assert all(name in log for name in ("X-Key in DEFAULT_REQUEST_HEADERS", "HTTPAUTH_PASS", "password in SEEDS"))
-    log = again(crawl, "-s", 'DEFAULT_REQUEST_HEADERS={"X-Key": "hunter2"}').log
-    assert "HTTPAUTH_PASS" in log and "X-Key" not in log and site.hits_on("/")[-1].headers["Accept-Language"] == "zh"
+    site.forget()
+    for log in (again(crawl, status=2).log, crawl(site, DEFAULT_REQUEST_HEADERS={"Accept": "*/*"}, status=2).log):
+        assert all(name in log for name in ("X-Key in DEFAULT_REQUEST_HEADERS", "HTTPAUTH_PASS", "password in SEEDS"))
+    assert "X-Key" not in again(crawl, "-s", key, status=2).log
+    assert not site.hits
+    again(crawl, "-s", key, "-s", "HTTPAUTH_PASS=hunter2")
+    assert site.hits_on("/")[-1].headers["Accept-Language"] == "zh"
+    again(crawl, "-s", "DEFAULT_REQUEST_HEADERS=", "-s", "HTTPAUTH_PASS=")
+    assert crawl.body(site, "/") == b"public"
+    again(crawl)
 
 
 @pytest.mark.parametrize(("url", "stored"), [

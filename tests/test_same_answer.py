@@ -1,5 +1,6 @@
 """A refresh during an outage replaces nothing; a real redesign or move does."""
 
+import re
 import secrets
 from urllib.parse import quote
 
@@ -37,7 +38,10 @@ def test_the_good_copies_and_their_links_stay(any_crawl, serve, outage):
     files, graph = any_crawl.files(), links(any_crawl)
     site.pages = {"*": OUTAGES[outage], "/robots.txt": SITE["/robots.txt"], "/sitemap.xml": SITE["/sitemap.xml"]}
     log = any_crawl(site, KEEP_VERSIONS=0, status=3).log
-    assert "31 different pages turned into one answer" in log and "ALLOW_SAME_ANSWER=True" in log
+    assert (
+        re.search(r"31 different pages turned into one answer|31 failed: .* held back", log)
+        and "ALLOW_SAME_ANSWER=True" in log
+    )
     assert files.items() <= any_crawl.files().items() and graph <= links(any_crawl)
     with open_crawl(any_crawl.folder, any_crawl.database_url) as opened:
         assert [hit.url for hit in opened.search("17")] == [site.url("/p17.html")]

@@ -4,10 +4,7 @@ import sqlite3
 from contextlib import closing, contextmanager
 
 import pytest
-from crawler_project.search.text import too_deep
-from crawler_project.search.workers import read_all
 
-from crawler_project.content.extractor import Source
 from crawler_project.search.index import Index
 from crawler_project.search.results import search
 from tests.support.crawler import Crawler, wait_until
@@ -107,15 +104,11 @@ def test_a_running_crawl_can_be_searched(crawl, serve):
     assert titles(crawl, "apple") == ["first"] and running.poll() is None
 
 
-def test_a_page_that_stalls_the_parser_is_read_without_it():
+def test_a_page_that_would_stall_the_parser_is_indexed(crawl, serve):
     # The parser compares each attribute with all before it.
-    stalling = "<p " + " ".join(f"a{n}" for n in range(150_000)) + ">slow words"
-    assert not too_deep(stalling)
-    sources = [Source(html.encode(), "text/html", "http://a.test/", "") for html in (stalling, "<h1>quick words")]
-    documents = [document for _, document in read_all(enumerate(sources), 2)]
-    assert [(document.text, document.headings) for document in documents] == [
-        ("slow words", ""), ("quick words", "quick word"),
-    ]  # fmt: skip
+    stalling = "<title>Slow</title><p " + " ".join(f"a{n}" for n in range(150_000)) + ">slow words"
+    crawl(serve({"/": page("/slow", title="Quick", extra="<h1>quick words"), "/slow": stalling}))
+    assert sorted(titles(crawl, "words")) == ["Quick", "Slow"]
 
 
 def test_every_search_names_what_is_indexed_in_part(tmp_path):

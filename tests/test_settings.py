@@ -57,10 +57,15 @@ def test_a_bad_setting_requests_and_writes_nothing(crawl, serve):
     assert not site.hits and not list(crawl.work.iterdir())
 
 
-def test_a_setting_that_cannot_be_honoured_gets_a_warning(crawl, serve):
-    log = crawl(serve({"/": ""}), JOBDIR="job", DEPTH_LIMIT=1, MY_PLUGIN_OPTION=1).log
-    assert "JOBDIR has no effect" in log and "use MAX_DEPTH" in log and "MY_PLUGIN_OPTION has no effect" in log
-    assert [path.name for path in crawl.work.iterdir()] == ["out"]
+@pytest.mark.parametrize(("name", "said"), [
+    ("DEPTH_LIMIT", "use MAX_DEPTH"), ("EXCLUDE", "Did you mean EXCLUDE_PATTERNS or EXCLUDE_PREFIXES?"),
+    ("DRY_RUN", "nothing reads it"),
+])  # fmt: skip
+def test_a_setting_that_nothing_reads_stops_the_crawl(crawl, serve, name, said):
+    site = serve({"/": ""})
+    assert said in crawl(site, status=2, **{name: 1}).log
+    assert not site.hits
+    assert not list(crawl.work.iterdir())
 
 
 @pytest.mark.parametrize(("given", "parts"), [

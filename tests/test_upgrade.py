@@ -72,7 +72,7 @@ def upgrade_alone(crawl, code):
     return process.finish(None).status
 
 
-@pytest.mark.parametrize("number", [1, 2])
+@pytest.mark.parametrize("number", [1, 2, 3])
 def test_a_finished_crawl_reads_the_same_before_and_after_and_a_kill_harms_nothing(any_crawl, serve, tmp_path, number):
     site, release = serve(pages()), unpack_release(tmp_path / "release", COMMITS[number - 1])
     as_released(any_crawl, release, site).finish()
@@ -85,7 +85,7 @@ def test_a_finished_crawl_reads_the_same_before_and_after_and_a_kill_harms_nothi
     assert upgrade_alone(any_crawl, KILLED_IN_THE_UPGRADE) == KILLED_STATUS
     assert format_of(any_crawl) == number and readings(any_crawl, site) == before
     assert upgrade_alone(any_crawl, KILLED_IN_THE_UPGRADE.replace("upgrade._rewrite =", "_ =")) == 0
-    assert format_of(any_crawl) == 3 and readings(any_crawl, site) == before
+    assert format_of(any_crawl) == 4 and readings(any_crawl, site) == before
 
     site.forget()
     assert "0 new, 0 changed, 21 unchanged" in any_crawl(site).log

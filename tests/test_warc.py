@@ -66,7 +66,7 @@ def test_exchanges_are_recorded_as_they_were_and_a_refresh_gives_revisits(any_cr
     assert [block.split()[2] for kind, _, _, block in records(second) if kind == "metadata"] == [b"304"]
 
     site.pages = PAGES | {"/tagged": "changed while nothing was recorded"}
-    crawl(site)
+    crawl(site, **settings | {"WARC": False})
     crawl.command("export", "warc", "all.warc")
     assert records(crawl.work / "all.warc")[1:] == [
         *records(first, second),

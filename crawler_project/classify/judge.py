@@ -94,7 +94,7 @@ def _by_its_shape(old: Shown, new: Shown) -> str | None:
         return "it is empty"
     # A new design keeps the text, and a shortened page keeps its title or its menus.
     is_unrelated = not set(new.wording.phrases) & set(old.wording.phrases)
-    was_much_more = old.wording.length >= max(_A_PARAGRAPH, new.wording.length * 2)
+    was_much_more = len(old.wording.words) >= max(_A_SENTENCE, len(new.wording.words)) * 2
     if new.is_bare and is_unrelated and was_much_more:
         return f"a short notice with nothing of the page: {_quoted(next(iter(new.wording.phrases), ''))}"
     return None

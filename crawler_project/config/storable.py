@@ -30,7 +30,7 @@ _SAFE = frozenset({
 # These speak of one start of the program, so the next does not miss them.
 _OF_ONE_START = (
     "OUTPUT_DIR", "CONFIG", "DELTAFETCH_RESET", "ALLOW_SAME_ANSWER", "LOG_*", "LOGSTATS_INTERVAL", "STATS_DUMP",
-    "*_DEBUG", "FEED_*", "BOT_NAME", "TELNETCONSOLE_*", "REMOTE_CONTROL_*",
+    "*_DEBUG", "FEED_*", "BOT_NAME", "JOBDIR", "TELNETCONSOLE_*", "REMOTE_CONTROL_*",
     "LOGIN_PASS",  # which is asked for
     "STORAGE_URL",  # which names the crawl, as OUTPUT_DIR does
 )  # fmt: skip

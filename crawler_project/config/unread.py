@@ -167,7 +167,8 @@ def refuse_unread(settings: BaseSettings, arguments: Container[str]) -> None:
     """The user may rely on such a setting to keep the crawl away from something. Raises BadSetting."""
     if (unread := unread_settings(settings)) and not plug_ins(settings):
         for name, warning in unread.items():
-            if not (name in arguments and _is_in_a_feed(settings, name)):
+            # scrapyd sets JOBDIR, and the crawl does what that asks for in any case.
+            if name != "JOBDIR" and not (name in arguments and _is_in_a_feed(settings, name)):
                 raise BadSetting(warning)
 
 

@@ -50,7 +50,7 @@ def read_controls(html: str, base: str, encoding: str, links: Links, *, signed_i
         plain = [control for control in controls if not control.sign] or controls
         surest = max(plain, key=lambda control: (verb_of(control.label), not control.look))
         if surest.sign or surest.look or verb_of(surest.label) or len(plain) < len(controls) or name in named:
-            links.controls[name] = surest._replace(is_name=name in named)
+            links.controls[name] = surest._replace(is_page=name in named)
     links.offers_sign_out |= signed_in and bool(SIGN_OUT_LINK.search(html))
     links.offers_sign_out |= any(verb_of(control.label) == Verb.SIGN_OUT for control in links.controls.values())
 

@@ -59,6 +59,7 @@ class Host:
     freed: asyncio.Event = field(default_factory=asyncio.Event)
 
     answered_at: float = 0.0  # when it last answered at all
+    is_held: bool = False  # its next task waits for another to be settled
     handed_out: int = 0  # tasks, in all
 
     @property

@@ -100,6 +100,7 @@ class Hosts:
             if isinstance(decision := judge(task, host), Verdict):
                 self._settle(Outcome(host.tasks.popleft(), *decision))
             elif decision is Signal.HOLD:
+                host.is_held = True
                 break
             elif (task.href or task.url) in self.answered:
                 return host.tasks.popleft()

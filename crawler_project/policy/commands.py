@@ -18,7 +18,7 @@ _LONGEST_KIND = 300
 
 def why_command(address: Address, control: Control) -> str | None:
     """For a signed-in crawl, which leaves such a link whatever it says, unless it says that it only shows something."""
-    if control.is_name or label_reads(control.label) or _is_document(address) or _url_reads(address):
+    if control.is_page or label_reads(control.label) or _is_document(address) or _url_reads(address):
         return None
     if control.look == Look.BUTTON:
         return f"it looks like a button (“{control.label}”)" if control.label else "it looks like a button"

@@ -121,6 +121,7 @@ class Rules:
         control = links.controls.get(url) or Control(links.texts.get(url, ""))
         if known and (view or (known.is_article(url) and not control.sign)):
             return view
+        control = control._replace(is_page=True) if known and known.view_at(url) else control
         ours = self.scope.scope.has_host(host)
         return self.actions.refuse(url, control, ours=ours, in_app=links.offers_sign_out) or view
 

@@ -17,7 +17,7 @@ from scrapy.http import Response
 
 from crawler_project.net._calls import KEY, BrowserRequest
 from crawler_project.net.door import Door
-from crawler_project.net.faults import is_passing, status_refusal, verdict_on
+from crawler_project.net.faults import is_bot_check, is_passing, status_refusal, verdict_on
 from crawler_project.net.headers import as_pairs
 from crawler_project.net.probes import Download
 from crawler_project.net.ticket import Purpose, Ticket
@@ -156,7 +156,9 @@ class Traffic:
     def _note_answer(self, route: Route, response: Response) -> None:
         self.has_called |= route.kind in _CALLS and not self._cookies.is_foreign(route.url)
         self.failures.pop(route.url, None)
-        if response.status >= 500 or is_passing(response, self._door.options.retry_http_codes):
+        if is_passing(response, self._door.options.retry_http_codes) or (
+            response.status != 200 and is_bot_check(response)
+        ):
             self._note_failure(route, f"it answered {status_refusal(response.status).detail}")
         self.was_refused |= response.status in (401, 403, 404) and not self._cookies.is_foreign(route.url)
 

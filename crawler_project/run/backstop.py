@@ -48,12 +48,9 @@ class Backstop:
         if (kind := self._kind_of(task)) and not self._familiar.get(kind):
             self._under_way[kind] = task.id
 
-    def ended(self, task: Task) -> bool:
-        """Gives whether other tasks may have waited for this one."""
-        was_awaited = self._under_way.get(task.link_kind or "") == task.id
-        if was_awaited:
-            del self._under_way[task.link_kind or ""]
-        return was_awaited
+    def ended(self, task: Task) -> None:
+        if task.link_kind and self._under_way.get(task.link_kind) == task.id:
+            del self._under_way[task.link_kind]
 
     def judge(self, task: Task, capture: Capture, links: Links) -> Refusal | None:
         """Learns from an answer. Gives the refusal that takes its place, if it is the answer of an action."""

@@ -13,7 +13,7 @@ from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.media import HTML
 from crawler_project.web.reasons import Reason, Refusal
-from crawler_project.web.roles import SITEMAP
+from crawler_project.web.roles import DATA, SITEMAP
 from crawler_project.web.text import printable
 
 # Most pages show by these that they need no closer look.
@@ -55,7 +55,8 @@ class HoldBack:
             may_be_one = says_error(title) if title else seen.body.size < _SMALL
             return judge.judge_first(task.url, _shown(seen, title)) if may_be_one else Verdict()
         if task.content_type not in HTML:
-            return judge.judge_file(_shown(seen, title))
+            # What a script got there gives way to the page.
+            return Verdict() if task.roles & DATA else judge.judge_file(_shown(seen, title))
         has_grown = title == task.title and seen.body.size >= max(task.size or 0, _SMALL) and not task.dom_sha256
         if has_grown or not (old := await self._saved(task)):
             return Verdict()

@@ -85,7 +85,9 @@ class Visits:
     def _settle(self, visit: Visit) -> None:
         crawl = self._crawl
         self._open.remove(visit)
-        if crawl.backstop.ended(visit.task):
+        crawl.backstop.ended(visit.task)
+        if visit.host.is_held:
+            visit.host.is_held = False
             crawl.door.hosts.line_up(visit.host)
             crawl.wake()
         # The two point at each other, which would keep the body until the next collection.

@@ -42,7 +42,7 @@ class Control(NamedTuple):
     label: str = ""
     sign: str = ""  # an attribute that shows that it acts, in words
     look: Look | None = None
-    is_name: bool = False  # the page's other links of its kind have other labels, so they name what they lead to
+    is_page: bool = False  # whatever its looks: it is a known view, or one of a list of names
 
 
 class Links:

@@ -8,7 +8,7 @@ import tarfile
 from tests.support.crawler import ROOT
 from tests.support.needs import need
 
-COMMITS = ("a3aa271", "4aba0f7")  # formats 1 and 2
+COMMITS = ("a3aa271", "4aba0f7", "fef155c")  # formats 1, 2 and 3
 
 
 def unpack_release(folder, commit=COMMITS[0]):
