@@ -182,6 +182,22 @@ def test_the_python_call_ends_at_enter(crawl, serve, screen):
     assert [cookie["name"] for cookie in json.loads(path.read_text())["cookies"]] == ["sid"]
 
 
+@pytest.mark.parametrize(("shown", "status", "files"), [
+    ("<title>Sign in</title><form><input name=u><input type=password name=p></form>", 1, {"my.json": False}),
+    ("<p>News <a href=/in>Sign in</a>", 0, {"my.json": False, "my.new.json": True}),
+    ("<p>News <a href=/logout>Sign out</a>", 0, {"my.json": True}),
+])  # fmt: skip
+def test_an_earlier_session_is_replaced_only_if_the_person_got_in(crawl, serve, screen, shown, status, files):
+    site = serve({"/": Reply(f"{shown}<script>fetch('/loaded')</script>", headers={"Set-Cookie": "sid=s"})})
+    (crawl.work / "my.json").write_text("earlier")
+    line = [sys.executable, "-m", "scrapy", "login", site.url(), "--save", "my.json", "-s", "RENDER_BROWSER=./browser"]
+    with subprocess.Popen(line, stdin=subprocess.PIPE, cwd=crawl.work, env=crawl.environment) as login:
+        wait_until(lambda: site.hits_on("/loaded"))
+        login.communicate(b"\n", timeout=90)
+    assert login.returncode == status
+    assert {path.name: "sid" in path.read_text() for path in crawl.work.glob("*.json")} == files
+
+
 def test_ctrl_c_leaves_the_earlier_file(crawl, serve, screen):
     site = serve({"/": Reply("Hello", headers={"Set-Cookie": "sid=s"})})
     (crawl.work / "my.json").write_text("earlier")

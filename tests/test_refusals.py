@@ -3,7 +3,7 @@
 import pytest
 
 from crawler_project.classify.login_wall import traits_of, traits_of_data
-from tests.support.server import Reply, page, redirect
+from tests.support.server import Reply, image, page, redirect
 from tests.test_sessions import PAGES, Club, holding, is_whole
 
 
@@ -77,3 +77,39 @@ def test_a_notice_is_told_from_a_short_page(html, is_refusal):
 def test_data_is_a_refusal_only_if_it_says_so():
     assert traits_of_data(r'{"msg": "\u672a\u767b\u5f55"}') and traits_of_data("Unauthorized")
     assert not traits_of_data('{"id": 401, "name": "Forbidden"}') and not traits_of_data("403")
+
+
+@pytest.mark.parametrize("sign", ["<a href=/logout>Log out</a>", ""])
+def test_dead_cookies_on_a_site_that_answers_404_make_no_page_gone(crawl, serve, sign):
+    club = club_of(serve, "404")
+    club.extra, club.pages["/"] = sign, lambda hit: page("/m/0", extra=sign * ("given" in str(hit.headers)))
+    crawl(club.site, **club.cookies(crawl))
+    files = crawl.files()
+    crawl(club.site, status=3, **club.cookies(crawl, "dead"))
+    crawl.command("prune", "--gone")
+    assert crawl.files() == files
+    club.pages["/m/3"] = NOT_FOUND
+    crawl(club.site, **club.cookies(crawl))
+    assert {path for path, row in crawl.rows(club.site).items() if row.state == "gone"} == {"/m/3"}
+
+
+@pytest.mark.parametrize(("session", "status"), [("dead", 3), ("given", 0)])
+def test_cookies_that_had_expired_before_the_first_crawl_are_noticed(crawl, serve, session, status):
+    offer = "<a href=/enter>Sign in</a>"  # the site's scripts would hide it from a member
+    club = Club(serve, extra=offer)
+    club.refusal = lambda hit: page("/m/1", title=hit.path, extra=f"{offer}<p>Subscribe to read on.")
+    assert ("never signed in" in crawl(club.site, status=status, **club.cookies(crawl, session)).log) == bool(status)
+
+
+@pytest.mark.parametrize("way", ["form", "cookies"])
+@pytest.mark.parametrize("lasts", [4, 9])
+def test_pictures_that_were_fetched_as_the_session_ended_are_not_kept(crawl, serve, way, lasts):
+    photos = [f"/{n}.png" for n in range(10)]
+    club = Club(serve, lasts, extra="<a href=/logout>Log out</a>" + "".join(f"<img src={path}>" for path in photos))
+    club.count, club.refusal = 0, lambda hit: image("REFUSED") if hit.path.endswith(".png") else redirect("/enter")
+    if way == "cookies":
+        crawl(club.site, status=3, **club.cookies(crawl))
+        assert not holding(crawl, "REFUSED")
+        club.left["given"] = 1000
+    crawl(club.site, **club.form if way == "form" else club.cookies(crawl))
+    assert [crawl.body(club.site, path) for path in photos] == [image(path).body for path in photos]

@@ -8,6 +8,7 @@ import pytest
 
 import crawler_project
 from crawler_project.config.storable import storable
+from tests.support.browser import need_chromium
 from tests.support.crawler import Crawler, Process
 from tests.support.server import page
 
@@ -92,3 +93,37 @@ def test_a_folder_of_the_first_release_runs_again_from_its_plan(crawl, serve, re
     site.forget()
     log = again(crawl, "-s", "DOWNLOAD_DELAY=0").log
     assert f"SEEDS={site.url()} MAX_DEPTH=1\n" in log and "An earlier release" in log and site.asked() == ["/", "/a"]
+
+
+def test_a_refresh_by_url_keeps_the_sign_in_and_the_browser(crawl, serve):
+    need_chromium()
+    site = serve(
+        {"/": lambda hit: f"<body><script>document.body.append('Hello ' + '{hit.headers['Cookie']}')</script>"}
+    )
+    (crawl.work / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t7\n")
+    crawl(site, RENDER="auto", COOKIES_FILE="cookies.txt")
+    assert "0 changed, 1 unchanged" in crawl(site).log
+    assert "Hello id=7" in next(crawl.folder.glob("dom/*/*")).read_text()
+    crawl(site, RENDER="off", COOKIES_FILE="")
+    assert not list(crawl.folder.glob("dom/*/*")) and b"None" in crawl.body(site, "/")
+
+
+@pytest.mark.parametrize("settings", [{}, {"MAX_DEPTH": 0}])
+def test_a_second_site_does_not_end_the_refreshing_of_the_first(crawl, serve, settings):
+    first, second = serve({"/": page("/a"), "/a": ""}), serve({"/": page("/a"), "/a": ""}, "127.0.0.2")
+    crawl(first.url("/typo"), status=1)
+    crawl(first)
+    crawl(second, **settings)
+    for _ in range(2):
+        first.forget(), second.forget()
+        again(crawl)
+        assert (first.asked(), second.asked()) == (["/", "/a"], ["/"] if settings else ["/", "/a"])
+
+
+def test_one_sites_secret_never_goes_to_another_of_the_folder(crawl, serve):
+    first, second = serve({"/": ""}), serve({"/": ""}, "127.0.0.2")
+    crawl(first, DEFAULT_REQUEST_HEADERS={"X-Key": "k"})
+    crawl(second)
+    again(crawl, status=2)
+    again(crawl, "-s", 'DEFAULT_REQUEST_HEADERS={"X-Key": "k"}')
+    assert [hit.headers["X-Key"] for hit in first.hits_on("/") + second.hits_on("/")] == ["k", "k", None, None]

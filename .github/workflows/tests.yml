@@ -19,7 +19,7 @@ jobs:
     timeout-minutes: 60
     container:
       image: python:3.11-bookworm
-      options: --init --shm-size=4g
+      options: --init --shm-size=4g --security-opt seccomp=unconfined --security-opt apparmor=unconfined # for Chromium's sandbox
     steps:
       - uses: actions/checkout@v5
         with:
@@ -51,6 +51,9 @@ jobs:
       - name: Give macOS the loopback addresses that the tests serve on
         if: runner.os == 'macOS'
         run: for n in $(seq 2 254); do sudo ifconfig lo0 alias "127.0.0.$n" up; done
+      - name: Let Chromium have its sandbox on Ubuntu
+        if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: python run.py sample
       - run: python run.py test
         env:

@@ -93,7 +93,8 @@ class Session:
             visit.skip(Refusal(Reason.VIEW, "a sign-in form"))
         elif traits and traits.is_refusal:
             # If even the good pages offer to sign in, then the crawl may never have been signed in.
-            is_doubtful = not site.shows_sign_out and any(canary.traits.offers_sign_in for canary in site.recent)
+            is_known_member = site.shows_sign_out or site.private
+            is_doubtful = not is_known_member and any(canary.traits.offers_sign_in for canary in site.recent)
             visit.conclude(State.FAILED if is_doubtful else State.BROKEN, Refusal(Reason.REFUSAL))
         elif has_content(seen.status):
             await self._accept(site, visit, found, traits, answered)

@@ -72,7 +72,8 @@ def kind_of(url: str, label: str) -> str | None:
     if is_title(label):
         return None
     # Any step may name the object, so the label stands for the verb. A number in it is a count, or part of a name.
-    words = re.sub(r"\d+", lambda number: number[0] if number[0] in url else "", label).strip()
+    own_numbers = re.findall(r"\d+", urls.split(url)[2])
+    words = re.sub(r"\d+", lambda number: number[0] if number[0] in own_numbers else "", label).strip()
     first, query = address.steps[:1], pattern_of(url).partition("?")[1:]
     path = "/".join(first + ["*"] * len(address.steps[1:]))
     return f"{urls.host_of(url)}/{path}{''.join(query)} “{words}”"[:_LONGEST_KIND]
