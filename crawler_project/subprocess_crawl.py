@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crawler_project._system import processes
+from crawler_project._system import console, processes
 from crawler_project.errors import BadSetting
 
 
@@ -43,7 +43,8 @@ def _pickled(name: str, value: Any) -> bytes:
 
 
 def _run(settings: dict[str, bytes], answer: Path, tell: bool, direct: str | None) -> int:
-    line = [sys.executable, "-P", "-m", "crawler_project.launch.child", str(answer), *["--untold"] * (not tell)]
+    line = [sys.executable, "-P", "-m", "crawler_project.launch.child", str(answer), console.program()]
+    line += ["--untold"] * (not tell)
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     if direct and (others := os.environ.get("no_proxy", os.environ.get("NO_PROXY"))) != "*":
         environment["no_proxy"] = ",".join(filter(None, [direct, others]))

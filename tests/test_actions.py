@@ -216,4 +216,4 @@ def test_a_rendered_page_cannot_act(crawl, serve):
     added = "document.body.insertAdjacentHTML('beforeend', '<a href=/z data-method=post>z</a>')"
     site = serve({"/": f"<body><iframe src='/w?do=logout'></iframe><script>{script}; {added}</script>", "*": "done"})
     crawl(site, RENDER="always", status=3, **SIGNED_IN)
-    assert site.asked() == ["/", "/data?csrf=abcdef"]
+    assert set(site.asked()) == {"/", "/data?csrf=abcdef"}

@@ -22,6 +22,12 @@ STAND_INS = {
     "PHP": "<br><b>Fatal error</b>: Allowed memory size exhausted in <b>/var/www/index.php</b> on line <b>3</b>",
     "unknown words": "<title>Huolto</title><p>Palaamme pian.",
     "a white page": "",
+    "an empty template": framed(""),
+    "in French": framed("<h1>Une erreur est survenue</h1><p>Veuillez réessayer plus tard."),
+    "a paywall": framed("<h1>Tea</h1><p>Subscribe to read the rest."),
+    "a long trace": "<title>Oh</title><h1>Uncaught PDOException</h1>" + "<li>Illuminate Database Connector" * 50,
+    "a meta refresh to an error": "<meta http-equiv=refresh content='0;url=/error.html'>",
+    "a redirect to a notice": redirect("/busy"),
     "a login wall": "<title>Sign in</title><form><input name=u><input type=password name=p></form>",
     "a redirect to sign in": redirect("/users/sign_in"),
     "a redirect to an error": redirect("/x7"),
@@ -39,6 +45,7 @@ CHANGES = {
 @pytest.fixture
 def site(serve):
     others = {f"/{n}": page(title=n) for n in range(4)} | {"/other": "Other", "/x7": STAND_INS["a database error"]}
+    others["/busy"] = "<title>Busy</title><p>Service unavailable, try again later"
     return serve({"/": page("/tea", *(f"/{n}" for n in range(4))), "/tea": GOOD} | others)
 
 
@@ -78,8 +85,19 @@ def test_a_file_is_not_replaced_by_a_page_or_by_nothing(crawl, serve):
     assert crawl.files() == before
 
 
+def test_an_error_as_data_replaces_neither_a_page_nor_data(crawl, serve):
+    site = serve({"/": page("/tea", "/d"), "/tea": GOOD, "/d": text(f'{{"t": "{PROSE}"}}', "application/json")})
+    crawl(site, ACCEPT_TYPE="*")
+    before = crawl.files()
+    site.pages |= dict.fromkeys(("/tea", "/d"), text('{"code": 500, "msg": "busy"}', "application/json"))
+    crawl(site, ACCEPT_TYPE="*", status=3)
+    assert crawl.files() == before and crawl.reasons(site) == {"/tea": "held-back", "/d": "held-back"}
+
+
 def test_a_first_crawl_saves_a_page_about_errors_but_no_bare_error(crawl, serve):
     about = {"/errors/db": STAND_INS["a database error"], "/kb/7": framed(PROSE, "Database error")}
+    about["/faq/12"] = "<title>数据库连接失败怎么办</title><p>检查配置文件，然后重启服务。<a href=/>返回</a>"
+    about["/manual/7"] = "<title>Maintenance</title><h1>Maintenance</h1><p>Oil the chain monthly.<a href=/>Up</a>"
     site = serve({"/": page("/tea", *about), "/tea": STAND_INS["PHP"]} | about)
     crawl(site, status=3)
     assert crawl.saved(site) == {"/", *about}
@@ -123,6 +141,7 @@ CHECKS = {
     "503": Reply(CLOUDFLARE, status=503),
     "202": Reply("<script src=/solved></script>", status=202, headers={"x-amzn-waf-action": "challenge"}),
     "200": "<title>Making sure you're not a bot!</title><script id=anubis_challenge>{}</script>",
+    "a firewall": Reply("<title>网站防火墙</title><p>您的请求已被拦截", status=403),
     "unknown": "<title>安全检测</title><p>请完成人机验证<script src=/solved></script>",
 }
 
@@ -149,6 +168,7 @@ def test_a_whole_site_behind_a_bot_check_fails_and_its_scripts_never_run(crawl, 
     "<title>Cloudflare</title><p>Its page sets <code>_cf_chl_opt</code>.<script src=a.js></script>",
     "<title>Security check</title><p>Bring your passport.<script src=a.js></script>",
     f"<title>Contact</title>{PROSE * 2}<form><label>Verify you are human</label></form>",
+    "<title>Contact</title><form><textarea></textarea><label>Are you a robot?</label></form>",
     "<p>Hello<script src='/cdn-cgi/challenge-platform/scripts/jsd/main.js'></script>",
 ])  # fmt: skip
 def test_a_page_that_speaks_of_bot_checks_is_none(html):

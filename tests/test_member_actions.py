@@ -32,6 +32,14 @@ href="/index.php?route=checkout/cart">Goods
 href="/home.php?mod=spacecp">资料
 href="/ucp.php?i=main">Overview
 href="/u/home">个人中心
+href="/coupons/2/claim" class=btn>Get coupon
+href="/sites/2/backup" class=btn>Back up now
+href="/posts/2/kudos" class=btn><i></i> 8
+href="/order/pay/sn/A1X.html" class=btn>立即支付
+href="/t?id=9&to=a" class=btn>Resolve</a><a href="/t?id=9&to=b">Escalate</a><a href="/t?id=9&to=c">Archive
+href="/ann/docs/settings">Settings
+href="/ann/web/shop/-/settings/ci_cd">Pipelines
+href="/me/api-keys">Keys
 href="/user/setting.html">Mine</a><a href=/logout>Bye
 """.strip().splitlines()
 FOLLOWED = """
@@ -55,6 +63,10 @@ href="/admin/index.html">Administration
 href="/ann/tea/src/main/settings">settings
 href="/products/basket">Basket
 href="/forum/administration-3/">Administration
+href="/collections/bags">Bags
+href="/ann/dashboard">dashboard
+href="/courses/management">Management
+href="/compare/kettle-vs-urn">Kettle or urn
 href="/buttons" class="buttons-page">Buttons
 """.strip().splitlines()
 
@@ -91,11 +103,12 @@ def test_a_seed_opens_its_own_area_alone(crawl, serve):
 
 
 @pytest.mark.parametrize("link", ["<a href=/goods/{n}/covet>Covet</a>", "<a href=/covet/jar-{n}x>Covet ({n}7)</a>"])
-@pytest.mark.parametrize("answer", ["back", "up", "refresh", "nothing"])
+@pytest.mark.parametrize("answer", ["back", "up", "refresh", "script", "flag", "nothing"])
 def test_a_link_that_answers_as_an_action_stops_its_kind_for_good(any_crawl, serve, link, answer):
     answers = {
         "back": lambda hit: redirect(hit.headers["Referer"]), "up": redirect("/?done=1", 303),
         "refresh": "<meta http-equiv=refresh content='1;url=/shop/'>Done", "nothing": Reply(status=204),
+        "script": "<script>alert('操作成功');history.go(-1)</script>", "flag": redirect("/shop/?saved=1"),
     }  # fmt: skip
     rows = "".join(f"<a href=/goods/{n}/reviews>Reviews</a>{link.format(n=n)}" for n in range(12))
     reviews = {f"/goods/{n}/reviews": f"Review {n}" for n in range(12)}
@@ -109,9 +122,10 @@ def test_a_link_that_answers_as_an_action_stops_its_kind_for_good(any_crawl, ser
     assert [path for path in site.asked() if "covet" in path] == [sent]
 
 
-def test_one_withdrawn_item_costs_no_other(crawl, serve):
-    items = "".join(f"<a href=/item/{n}>Order {n}</a>" for n in range(8))
-    site = serve({"/": items, "/item/0": redirect("/"), "*": lambda hit: hit.path})
+@pytest.mark.parametrize("link", ["/item/{n}>Order {n}", "/projects/{n}/issues>Issues", "/f?mod=board&fid={n}>B{n}"])
+def test_one_page_that_leads_back_costs_no_other(crawl, serve, link):
+    links = "".join(f"<a href='{link.format(n=n)}</a>".replace(">", "'>", 1) for n in range(8))
+    site = serve({"/": links, link.format(n=0).partition(">")[0]: redirect("/"), "*": lambda hit: hit.path})
     crawl(site, **SIGNED_IN)
     assert len(crawl.saved(site)) == 8
 
@@ -135,6 +149,7 @@ DOES_NOT = [
     post("/graphql", [{"query": "{ a }"}, {"query": "mutation { b }"}]), post("/search", {"action": "subscribe"}),
     post("/graphql", {"query": "fragment F on T { a } mutation M { b }"}), post("/graphql", {"operationName": "Draft"}),
     post("/api/tokens", {}), post("/api/token", {"name": "ci"}), post("/feeds/3/refresh", {}), post("/", "a=1"),
+    post("/api/cart/add", {"op": "list"}), post("/api/drafts/4/save", {"action": "preview"}), post("/user/token", ""),
 ]  # fmt: skip
 
 
@@ -152,9 +167,22 @@ def test_a_page_whose_post_was_not_sent_is_not_whole(crawl, serve):
         return {hit.path for hit in site.hits if hit.method == "POST"}
 
     assert site.url("/api/inbox") in crawl(site, RENDER="always", status=3, **SIGNED_IN).log
-    assert crawl.reasons(site) == {"/": "unsent-post"}
+    assert crawl.reasons(site) == {"/": "unsent-call"}
     assert "/api/inbox" in crawl.command("why", "/", "--json").json()["remedy"]
     crawl(site, EXCLUDE_PATTERNS="inbox", **SIGNED_IN)
     assert posted() == {"/api/search"}
     crawl(site, FOLLOW_ACTIONS="inbox", **SIGNED_IN)
     assert posted() == {"/api/search", "/api/inbox"}
+
+
+def test_a_scripts_get_that_gives_a_command_is_not_sent_and_a_beacon_is_not_missed(crawl, serve):
+    need_chromium()
+    commands = ["/cart/add?id=5", "/api/orders/5/pay", "/api/address/setDefault?id=2", "/settings/tokens/new"]
+    site = serve({
+        "/": f"<a href=/quiet>Mail</a><script>{[*commands, '/api/orders/5']}.map(path => fetch(path))</script>",
+        "/quiet": "<p>Mail<script>fetch('/cdn-cgi/rum', {method: 'POST'})</script>",
+        "*": text("[]", "application/json"),
+    })  # fmt: skip
+    crawl(site, RENDER="always", status=3, **SIGNED_IN)
+    assert set(site.asked()) == {"/", "/quiet", "/api/orders/5"}
+    assert crawl.reasons(site)["/"] == "unsent-call" and "/quiet" not in crawl.reasons(site)

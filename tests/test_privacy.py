@@ -11,7 +11,8 @@ import psutil
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from crawler_project.web.secrets import Redactor, concealed
+from crawler_project.web.redactor import Redactor
+from crawler_project.web.secrets import concealed
 from tests.support.browser import need_chromium
 from tests.support.crawler import wait_until
 from tests.support.released import COMMITS, unpack_release
@@ -103,7 +104,17 @@ def test_a_jwt_loses_its_signature_and_ordinary_text_nothing():
     jwt = b"eyJhbGciOiJIUzI1NiJ9." + base64.urlsafe_b64encode(b'{"sub": "ann1"}') + b"." + TOKEN.encode()
     assert TOKEN.encode() not in Redactor().text(b'{"data": "%b"}' % jwt)
     plain = b'token = getAccessToken1(); {"token": "access_token", "id": "0123456789abcdef"} The secret: "long ago"'
+    plain += b' <a data-session-id="keynote-2024-a" href=/talks/keynote-2024-a>'
     assert Redactor().text(plain) == plain
+
+
+@pytest.mark.parametrize("markup", [
+    '<meta content="%s" name="csrf-token">', '<input name="__RequestVerificationToken" type="hidden" value="%s">',
+    '{"nonce":"%s"}', '{"Authorization":"Bearer %s"}', 'localStorage.setItem("token","%s")', "<a href=/feed?key=%s>",
+])  # fmt: skip
+def test_each_token_gets_a_stand_in_of_its_own(markup):
+    one, other = (Redactor().text((markup % f"{TOKEN}{end}").encode()) for end in "AB")
+    assert TOKEN.encode() not in one and one != other and len(one) == len(markup % TOKEN) + 1
 
 
 @pytest.mark.parametrize("query", ["token=if", "key=colour", "pageToken=0123456789", "q=0123456789abcdef"])
@@ -113,12 +124,15 @@ def test_an_ordinary_parameter_is_no_secret(query):
 
 def test_a_seeds_token_is_sent_and_never_stored(crawl, serve):
     site = serve({
-        f"/in?token={TOKEN}&a=1": redirect(f"/home?token={TOKEN}"), f"/home?token={TOKEN}": page("/a"), "/a": "Minutes",
+        f"/in?token={TOKEN}&a=1": redirect(f"/home?token={TOKEN}"), f"/home?token={TOKEN}": page(f"/a?token={TOKEN}"),
+        f"/a?token={TOKEN}": "Minutes",
     })  # fmt: skip
     seed = site.url(f"/in?token={TOKEN}&a=1")
     log = crawl(seed, "-O", "items.jsonl", WARC=True, LOG_LEVEL="DEBUG").log
     assert len(crawl.saved()) == 2
-    assert TOKEN.encode() not in written(crawl.work) + log.encode()
+    assert TOKEN not in log + str(list(crawl.work.rglob("*")))
+    # The page's own file is as the site sent it.
+    assert written(crawl.work).count(TOKEN.encode()) == written(crawl.folder / "files").count(TOKEN.encode()) == 1
     assert crawl.command("why", seed, "--json").json()["state"] == "redirect"
     assert "the token in SEEDS" in again(crawl, status=2).log
     assert "0 new, 0 changed, 2 unchanged" in crawl(seed).log

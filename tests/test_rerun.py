@@ -127,3 +127,20 @@ def test_one_sites_secret_never_goes_to_another_of_the_folder(crawl, serve):
     again(crawl, status=2)
     again(crawl, "-s", 'DEFAULT_REQUEST_HEADERS={"X-Key": "k"}')
     assert [hit.headers["X-Key"] for hit in first.hits_on("/") + second.hits_on("/")] == ["k", "k", None, None]
+
+
+def test_a_bad_setting_for_several_jobs_is_told_once(crawl, serve):
+    first, second = serve({"/": ""}), serve({"/": ""}, "127.0.0.2")
+    crawl(first)
+    crawl(second, MAX_DEPTH=3)
+    for setting in ("MAX_PAGES=abc", "EXCLUDE=/a"):
+        assert len(again(crawl, "-s", setting, status=2).log.splitlines()) == 1
+
+
+def test_a_sign_in_holds_for_the_other_seeds_of_its_site(crawl, serve):
+    site = serve({"*": lambda hit: page("/m/", title=str(hit.headers["Cookie"]))})
+    (crawl.work / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\t7\n")
+    crawl(site)
+    crawl(site.url("/m/"), COOKIES_FILE="cookies.txt")
+    crawl(site)
+    assert b"id=7" in crawl.body(site, "/m/")

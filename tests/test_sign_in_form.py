@@ -63,3 +63,12 @@ def test_it_sends_what_the_browser_sends(serve, browser, name):
 def test_a_password_field_that_may_be_a_decoy_is_left_to_the_browser():
     form = submission(f"{OPEN}{FIELDS}<input type=password name=b class=z>", "https://a.test/", "UTF-8", "ann", "w")
     assert form.is_ambiguous and not form.is_plain
+
+
+@pytest.mark.parametrize("fields", [
+    "<input name=username><input name=email class=from-another-file><input type=password name=p>",
+    "<input name=username><input type=password name=fake hidden><input type=password id=p><input type=hidden name=e>",
+])  # fmt: skip
+def test_a_form_that_markup_alone_does_not_explain_is_not_plain(fields):
+    form = submission(f"{OPEN}{fields}{GO}", "https://a.test/", "UTF-8", "ann", "w")
+    assert form.body.startswith(b"username=ann") and not form.is_plain

@@ -195,12 +195,23 @@ class Canaries:
 
     async def _is_private(self, url: str, html: str | None) -> bool:
         """`html` is what the session got there, if that is at hand."""
-        if html is None and (ours := await self._fetch(url)) and ours.status == 200:
-            html = html_of(ours)
-        theirs = await self._fetch(url, Purpose.VISITOR) if html else None
-        if not (html and theirs) or is_passing(theirs, self._crawl.options.retry_http_codes):
+        ours = Wording.of(html) if html else await self._wording(url, Purpose.SESSION)
+        theirs = await self._wording(url, Purpose.VISITOR) if ours else None
+        if not (ours and theirs and ours.words_beyond(theirs)):
             return False
-        return theirs.status != 200 or Wording.of(html).words_beyond(Wording.of(html_of(theirs))) > 0
+        # A box of "popular now" differs between any two answers. So both are asked again, to learn by how much.
+        ours_too, theirs_too = [await self._wording(url, who) for who in (Purpose.SESSION, Purpose.VISITOR)]
+        if not (ours_too and theirs_too):
+            return False
+        noise = max(ours.words_beyond(ours_too), theirs.words_beyond(theirs_too))
+        return ((ours.words & ours_too.words) - (theirs.words | theirs_too.words)).total() > noise
+
+    async def _wording(self, url: str, purpose: Purpose) -> Wording | None:
+        """A refusal has no words of the page. None if there was no lasting answer."""
+        response = await self._fetch(url, purpose)
+        if response is None or is_passing(response, self._crawl.options.retry_http_codes):
+            return None
+        return Wording.of(html_of(response) if response.status == 200 else "")
 
     async def _saved_near(self, site: Site, task: Task, *, itself: bool) -> list[Canary]:
         """Pages that earlier processes saved. Those next to a private page are likely to be private too."""

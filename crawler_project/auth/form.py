@@ -13,6 +13,7 @@ from crawler_project.web._patterns import lazy
 from crawler_project.web.encoding import charset_of, codec_of
 
 _NAME_FIELD = lazy(r"user|login|name|mail|account|phone|^u |^log ", re.I)
+_SURE_NAME = lazy("user|login|account", re.I)
 _NOT_FOR_SIGNING_IN = lazy(r"regist|sign.?up|join|reset|注册", re.I)
 _SUBMIT_HANDLER = lazy(r"""\.(?:addEventListener|on)\(\s*["']submit|\.onsubmit\s*=|\.submit\(\s*function""")
 _TYPED_IN = ("text", "email", "tel", "number")
@@ -38,6 +39,8 @@ class _SignIn(NamedTuple):
     passwords: list[Element]  # the least hidden
     button: Element
     hiddenness: int
+    has_other_name: bool  # another box might be the one for the name
+    may_be_a_decoy: bool  # the password's field
 
     @property
     def unlikeliness(self) -> tuple[bool, bool, bool, int]:
@@ -61,13 +64,13 @@ def submission(html: str, url: str, encoding: str, user: str, password: str) -> 
     target = (urls.resolve(action, urls.resolve(page.base, url) or url, encoding) if action else url) or url
     charset = _charset_for(form, encoding)
     entries = list(_entries(form, button, {found.name: user, found.passwords[0]: password}, charset))
-    is_ambiguous = len(found.passwords) > 1
+    is_ambiguous = found.may_be_a_decoy
     if method.upper() != "POST":
         query = _encoded(entries, _URLENCODED, charset)[1].decode()
         return Submission("GET", f"{re.split('[?#]', target)[0]}?{query}", _URLENCODED, b"", False, is_ambiguous)
     has_handler = any("onclick" in c.attributes for c in form.controls if c.type in (*_SUBMITS, "button"))
     is_scripted = has_handler or form.get("onsubmit") or _SUBMIT_HANDLER.search(html)
-    is_plain = not (is_scripted or is_ambiguous) and target.startswith(urls.WEB)
+    is_plain = not (is_scripted or is_ambiguous or found.has_other_name) and target.startswith(urls.WEB)
     return Submission("POST", target, *_encoded(entries, enctype.lower(), charset), is_plain, is_ambiguous)
 
 
@@ -84,7 +87,13 @@ def _sign_in_at(page: Forms, form: Element) -> _SignIn | None:
     # The one that Enter presses, unless another says that it signs in.
     saying = [button for button in buttons if SIGN_IN_LABEL.fullmatch(button.text or button.get("value"))]
     button = next(iter(saying + buttons), _NO_BUTTON)
-    return _SignIn(form, (named or boxes)[-1], passwords, button, page.hiddenness(passwords[0]))
+    name = max(
+        reversed(named or boxes),
+        key=lambda box: bool(_SURE_NAME.search(f"{box.get('name')} {box.get('autocomplete')}")),
+    )
+    hiddenness = page.hiddenness(passwords[0])
+    may_be_a_decoy = len(passwords) > 1 or hiddenness > page.hiddenness(name)
+    return _SignIn(form, name, passwords, button, hiddenness, len(named) > 1, may_be_a_decoy)
 
 
 def _least_hidden(page: Forms, fields: list[Element]) -> list[Element]:

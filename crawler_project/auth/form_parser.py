@@ -124,7 +124,8 @@ class Forms(HTMLParser):
     def _read_style(self, css: str) -> None:
         for rule in tinycss2.parse_stylesheet(css, skip_comments=True, skip_whitespace=True):
             if rule.type == "qualified-rule" and _HIDING_STYLE.search(tinycss2.serialize(rule.content).strip()):
-                self._hidden_selectors.update(part.strip() for part in tinycss2.serialize(rule.prelude).split(","))
+                selectors = tinycss2.serialize(rule.prelude).split(",")
+                self._hidden_selectors.update(last for selector in selectors for last in selector.split()[-1:])
 
     def hiddenness(self, control: Element) -> int:
         """How many times the page hides it. A decoy has more than the real field, even in a form that starts hidden."""

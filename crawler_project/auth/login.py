@@ -38,7 +38,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_REDIRECTS = 10
 _NO_FORM = "the page has no form with a name and a password (`sitecrawl login URL` lets you sign in by hand)"
-_AMBIGUOUS = "its form has several password fields, and only a browser can tell which one is shown (see RENDER)"
+_AMBIGUOUS = "its form may have a decoy for the password, which only a browser can tell (see the render extra)"
 _LOOK_EVERY = 0.2  # seconds, while another worker signs in
 
 

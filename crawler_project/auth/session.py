@@ -17,6 +17,7 @@ from crawler_project.errors import CrawlError
 from crawler_project.net.errors import Aborted
 from crawler_project.run._findings import Findings, has_content, location_of
 from crawler_project.run.crawl import Crawl
+from crawler_project.run.media_types import Wants
 from crawler_project.run.tickets import Visit
 from crawler_project.store.captures import Capture
 from crawler_project.store.records import State, Task
@@ -31,7 +32,7 @@ _MOST_TRIES = 6  # of one URL; more, and it is this URL that ends the session
 # The crawl's next page is a proof that costs no request. Answers wait for one this long, or until they are this many.
 _PATIENCE, _MOST_WAITING = 5.0, 100
 _TICK = 0.05  # seconds
-_UNPROVED = "it answers as a missing page, and nothing shows that you are still signed in"
+_UNPROVED = "it answers as a missing page, and nothing shows that you are signed in; renew the session first"
 
 
 def watched_host(crawl: Crawl, task: Task) -> str | None:
@@ -52,6 +53,7 @@ class Session:
             Login(crawl.options, crawl.door, crawl.worker, crawl.download) if crawl.options.login_url else None
         )
         self._signed_in_at, self._has_had_a_page = 0.0, False  # since then
+        self._wants = Wants(crawl.options, crawl.rules)
         self._waiting = 0  # answers, for a proof
 
     async def sign_in(self) -> None:
@@ -88,7 +90,7 @@ class Session:
         elif has_vanished and not await self._may_be_gone(site, task, status):
             visit.conclude(State.FAILED, Refusal(Reason.HELD_BACK, _UNPROVED))
         elif traits and not self._crawl.rules.is_page(task.url, task.roles):
-            visit.conclude(State.SKIPPED, Refusal(Reason.NOT_ASSET), seen.media_type)
+            visit.conclude(*self._wants.verdict_on(task, seen.media_type, Refusal(Reason.NOT_ASSET)), seen.media_type)
         elif is_the_form:
             visit.skip(Refusal(Reason.VIEW, "a sign-in form"))
         elif traits and traits.is_refusal:
@@ -105,7 +107,7 @@ class Session:
         task, self._has_had_a_page = visit.task, True
         if traits and not (traits.leads_to or _is_missing(found)):
             site.learn(canary := Canary(task.href or task.url, traits, bool(found.dom), True))
-            if traits.is_signed_in or not (site.shows_sign_out or found.was_refused):
+            if traits.is_signed_in or not (site.shows_sign_out or found.refused):
                 site.proved_at = max(site.proved_at, visit.presented)
             if self._options.session_may_end:
                 await self._canaries.look_for_a_visitor(site, canary, found.capture)

@@ -42,6 +42,11 @@ _SAYS = lazy(
 _MAY_SAY = lazy(
     r"\W*(?:just a moment|(?:security|bot|human) (?:check|verification)|(?:人机|安全|访问|滑动)验证)\W*", re.I
 )
+_BLOCKS = lazy(
+    r"firewall|\bWAF\b|captcha|unusual traffic|automated (?:requests|traffic)|防火[墙牆]|被.{0,10}[拦攔]截", re.I
+)
+_BLOCKING = (403, 405, 406, 412, 418)  # the statuses that firewalls give
+_PUZZLE, _LINK = lazy("<(?:script|form|iframe)", re.I), lazy(r"<a\s", re.I)
 _FEW_WORDS = 40
 
 
@@ -58,11 +63,14 @@ def bot_check_in(status: int, headers: Sequence[tuple[str, str]], body: bytes) -
         return None
     if (found := _MARKUP.search(html)) and not any(found[0] in phrase for phrase in wording.phrases):
         return list(_BY_MARKUP)[(found.lastindex or 1) - 1]
-    # A page of a manual has neither an error status nor a puzzle to run.
-    if wording.length > _FEW_WORDS * 2 or not (status >= 400 or re.search("<(?:script|form|iframe)", html, re.I)):
+    if wording.length > _FEW_WORDS * 2:
         return None
+    if status in _BLOCKING and (said := next(filter(_BLOCKS.search, wording.phrases), None)):
+        return f"“{said[:100]}”"
+    # A page of a manual has no puzzle to run, and a contact form has menus and a box to write in.
+    is_a_puzzle = _PUZZLE.search(html) and "<textarea" not in html and len(_LINK.findall(html)) <= 1
     is_refused = status != 200 and wording.length <= _FEW_WORDS
-    said = (
-        phrase for phrase in wording.phrases if _SAYS.fullmatch(phrase) or (is_refused and _MAY_SAY.fullmatch(phrase))
-    )
-    return next((f"“{phrase}”" for phrase in said), None)
+    for phrase in wording.phrases if status >= 400 or is_a_puzzle else ():
+        if _SAYS.fullmatch(phrase) or (is_refused and _MAY_SAY.fullmatch(phrase)):
+            return f"“{phrase}”"
+    return None

@@ -33,6 +33,7 @@ _NOTICE = lazy(
 )
 _ALERT = lazy(r"""\balert\(\s*(["'])(.{1,200}?)\1""")
 _SCRIPT_HOP = lazy(r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*["']([^"']+)""")
+BACK = "javascript:history.back()"
 DATA, SHORT_DATA = ("application/json", "text/plain"), 300  # an answer of these types and bytes may be a refusal
 _SMALL = 8000  # characters of a page that may be only a notice, or only lead on
 FURNITURE = lazy(r"aside|nav|header|footer|side|menu|modal|popup|dialog|toolbar|topbar", re.I)
@@ -107,7 +108,7 @@ def _hop_of(root: Any) -> str | None:
         script for script in root.xpath("//script/text()") if not re.search(r"function\s+\w|\bif\b|click", script)
     ]
     targets = refresh_targets(meta.get("content", "") for meta in refreshes) or _SCRIPT_HOP.findall(" ".join(scripts))
-    return next(iter(targets), None)
+    return next(iter(targets), BACK if re.search(r"history\.(?:back\(|go\(\s*-)", " ".join(scripts)) else None)
 
 
 def _says_signed_in(phrase: str) -> bool:

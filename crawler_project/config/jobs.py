@@ -25,14 +25,18 @@ def sites_of(seeds: Iterable[str]) -> set[str]:
     return {site_of(urls.host_of(urls.without_userinfo(seed))) for seed in seeds}
 
 
-def job_for(last: LastSettings, seeds: Iterable[str], seeds_file: str | None) -> LastSettings | None:
-    """The latest job that had one of these seeds, or else one on their sites."""
-    seeds = set(seeds)
-    if same := [job for job in last.jobs if seeds_file and job.settings.get("SEEDS_FILE") == seeds_file]:
-        return same[0]
-    sites, known = sites_of(seeds), [(job, seeds_of(job)) for job in last.jobs]
-    related = [(job, own) for job, own in known if sites & sites_of(own)]
-    return next((job for job, own in related if seeds.intersection(own)), related[0][0] if related else None)
+def settings_for(last: LastSettings, seeds: Iterable[str], seeds_file: str | None) -> LastSettings:
+    """Those of all jobs on the seeds' sites, since their pages may overlap. A job with one of these seeds wins."""
+    seeds, settings, left_out = set(seeds), dict[str, Any](), dict[str, str]()
+    sites, related = sites_of(seeds), []
+    for job in reversed(last.jobs):
+        has_the_file = bool(seeds_file) and job.settings.get("SEEDS_FILE") == seeds_file
+        own = seeds if has_the_file else seeds_of(job)
+        if sites & sites_of(own):
+            related.append((not seeds.isdisjoint(own), job))
+    for _, job in sorted(related, key=lambda pair: pair[0]):
+        settings, left_out = settings | job.settings, left_out | job.left_out
+    return LastSettings(settings, left_out)
 
 
 def joined(now: LastSettings, earlier: Iterable[LastSettings], has_copy: Callable[[list[str]], bool]) -> LastSettings:

@@ -52,6 +52,7 @@ TRACKING_PARAMETERS = (
 )  # fmt: skip
 SESSION_PARAMETERS = ("phpsessid", "jsessionid", "aspsessionid*", "sid", "sessid", "sessionid", "session_id", "oscsid")
 _PLAIN_HEADERS = ("Accept", "Accept-Language", "Accept-Encoding", "User-Agent")  # any other may be a secret
+_SESSION_HEADER = re.compile("auth|token|key|sess|cookie|jwt|secret", re.I)
 _MAX_BLOOM_BITS = 4e9 * 8
 # What the workers of one crawl must agree on, and the catalogue records of each run.
 _PLAN = (
@@ -276,22 +277,26 @@ class Options:
     def has_session(self) -> bool:
         has_secret_header = any(name not in _PLAIN_HEADERS for name in self.default_request_headers)
         has_password = self.httpauth_user or self.httpauth_pass or any("@" in urls.host_of(seed) for seed in self.seeds)
-        has_secret = has_password or has_secret_header or any(map(secret_parameters, self.seeds))
+        has_secret = has_password or has_secret_header or self._seeds_with_secrets
         return bool(self.cookies_file or self.login_url or self.signed_in or has_secret)
 
-    @property
+    @cached_property
+    def _seeds_with_secrets(self) -> list[str]:
+        return [concealed(seed) for seed in self.seeds if secret_parameters(seed)]
+
+    @cached_property
     def session_may_end(self) -> bool:
         """Whether the site may come to take us for a visitor. A password that it no longer takes gets a plain 401."""
-        headers = self.default_request_headers
-        has_token = "Cookie" in headers or not headers.get("Authorization", "Basic ").startswith("Basic ")
+        headers = self.default_request_headers.items()
+        has_token = any(_SESSION_HEADER.search(name) and not value.startswith("Basic ") for name, value in headers)
         return bool(self.cookies_file or self.login_url or has_token)
 
     def identity(self) -> urls.Identity:
-        return urls.Identity(self.tracking_parameters, self.session_parameters)
+        return urls.Identity(self.tracking_parameters, self.session_parameters, self._seeds_with_secrets)
 
     def seed_names(self) -> dict[str, str]:
         """Each seed's identity, and its spelling. Neither has its secrets, which `Credentials` puts back."""
-        named = zip(map(self.identity(), map(concealed, self.seeds)), self.seeds, strict=True)
+        named = zip(map(self.identity(), self.seeds), self.seeds, strict=True)
         return {name + (urls.route_of(seed) if self.render != "off" else ""): href for (name, href), seed in named}
 
     def plan(self) -> Plan:

@@ -124,7 +124,7 @@ def _keep(settings: BaseSettings, folder: Path, seeds: tuple[str, ...]) -> Recal
     if not last:
         return Recalled()
     seeds_file = storable({"SEEDS_FILE": settings.get("SEEDS_FILE")}).settings.get("SEEDS_FILE")
-    job = jobs.job_for(last, seeds, seeds_file) or LastSettings({}, {})
+    job = jobs.settings_for(last, seeds, seeds_file)
     _demand_secrets(folder, {name: what for name, what in job.left_out.items() if not _has(settings, name, seeds)})
     # Without the fields, the pages that changed would lose theirs, and the rest keep them.
     stored = storable(job.settings | {name: (job.settings or last.settings).get(name) for name in _FIELDS}).settings
@@ -179,7 +179,7 @@ def _demand_secrets(folder: Path, left_out: Mapping[str, str]) -> None:
         waivers = dict.fromkeys(f"-s {name if name == _HEADERS else 'HTTPAUTH_PASS'}=" for name in missing)
         raise BadSetting(
             printable(
-                f"{folder} was crawled with a secret, which a folder never stores: {what}. Give that again. "
+                f"{folder} was crawled with what a folder never stores: {what}. Give that again. "
                 f"To replace the copy with what a visitor gets, add {' '.join(waivers)}"
             )
         )
@@ -191,7 +191,8 @@ def _each_job(settings: BaseSettings, folder: Path, stored: list[LastSettings]) 
     secret_names = (*_PASSWORD, "LOGIN_PASS", "LOGIN_URL", "LOGIN_USER", _HEADERS)
     secrets = {name: given.pop(name) for name in secret_names if name in given}
     needy = [job for job in stored if job.has_secrets]
-    if needy[1:] or (secrets and not needy):
+    sites = {frozenset(jobs.sites_of(jobs.seeds_of(job))) for job in needy}
+    if len(sites) > 1 or (secrets and not needy):
         seeds = ", ".join(seed for job in stored for seed in jobs.seeds_of(job)[:1])
         raise BadSetting(
             printable(f"{folder} holds several sites, and a secret must go to only one. Give each URL in turn: {seeds}")
@@ -201,7 +202,8 @@ def _each_job(settings: BaseSettings, folder: Path, stored: list[LastSettings]) 
         form = job.settings | secrets
         if form.get("LOGIN_URL"):  # it is asked for here, where the terminal is
             secrets["LOGIN_PASS"] = password(form["LOGIN_URL"], form.get("LOGIN_USER"), secrets.get("LOGIN_PASS"))
-    return [storable(job.settings).settings | given | (secrets if job.has_secrets else {}) for job in reversed(stored)]
+    entitled = [job for job in stored if any(jobs.sites_of(jobs.seeds_of(job)) <= own for own in sites)]
+    return [storable(job.settings).settings | given | (secrets if job in entitled else {}) for job in reversed(stored)]
 
 
 def _arguments(taken: Mapping[str, Any]) -> str:

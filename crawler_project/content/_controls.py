@@ -61,7 +61,7 @@ def _named_by_their_labels(by_url: dict[str, list[Control]]) -> set[str]:
     for url, (first, *_) in by_url.items():
         if first.look or "?" in url:
             by_pattern.setdefault(pattern_of(url), {})[url] = first.label
-    return {url for labels in by_pattern.values() if are_names(labels.values()) for url in labels}
+    return {url for labels in by_pattern.values() if are_names(labels) for url in labels}
 
 
 def _controls(html: str, *, with_looks: bool) -> Iterator[tuple[str, Control]]:

@@ -9,7 +9,7 @@ from warcio.bufferedreaders import ChunkedDataReader
 
 from crawler_project.store.redaction import REDACTED, may_hold_tokens, redacted
 from crawler_project.store.warc_files import WarcRecord, warc_digest
-from crawler_project.web.secrets import Redactor
+from crawler_project.web.redactor import Redactor
 
 _PIECE = 1 << 20
 _DIGEST = "WARC-Payload-Digest"

@@ -26,7 +26,7 @@ from crawler_project.store.records import State, header_pairs
 from crawler_project.store.redaction import may_hold_tokens, redacted
 from crawler_project.store.warc_files import WarcRecord, warc_date, warc_digest
 from crawler_project.web import urls
-from crawler_project.web.secrets import Redactor
+from crawler_project.web.redactor import Redactor
 from crawler_project.web.text import shown_url
 
 logger = logging.getLogger(__name__)

@@ -29,6 +29,7 @@ def _read_settings() -> Settings:
 
 def main() -> None:
     console.prepare()
+    sys.argv[0] = sys.argv[2]  # so that the summary suggests the commands of the program that the user ran
     gc.disable()  # imports make no garbage; the crawl turns it on again
     try:
         settings = _read_settings()

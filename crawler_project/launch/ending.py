@@ -60,7 +60,7 @@ def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
         )
     for host, page in crawl.never_signed_in.items():
         sign = f"{shown_url(page)} offers to sign in, and a visitor gets the same page"
-        remedy = "If the site needs no sign-in, leave that setting empty."
+        remedy = "If they are not meant to sign in, set SIGNED_IN to a text that every page has."
         return NOT_WHOLE, printable(
             f"Ended after {took}, but never signed in at {host}: {sign}. {_how_to_sign_in(crawl)} {remedy}"
         )

@@ -6,7 +6,7 @@ from crawler_project.run.crawl import Crawl
 from crawler_project.store.readers.summary import Summary, _noted, acted, own_areas
 from crawler_project.web import urls
 from crawler_project.web.reasons import _UNFINISHED, PASS_BY_HAND, Reason
-from crawler_project.web.text import counted, printable
+from crawler_project.web.text import printable
 
 _NAMED = 5  # URLs of one reason
 _ACCEPT = "If the site has really changed so, add -s ALLOW_SAME_ANSWER=True."
@@ -15,7 +15,8 @@ _ACCEPT = "If the site has really changed so, add -s ALLOW_SAME_ANSWER=True."
 def unfinished_pages(crawl: Crawl, summary: Summary) -> int:
     """The saved pages that are not whole, other than by a limit that the user set."""
     has_own_limit = crawl.options.is_set("RENDER_TIMEOUT")
-    return _count(summary, Reason.UNSENT) + (0 if has_own_limit else _count(summary, Reason.UNRENDERED))
+    reasons = [Reason.UNSENT, Reason.CALL_FAILED, *([] if has_own_limit else [Reason.UNRENDERED])]
+    return sum(_count(summary, reason) for reason in reasons)
 
 
 def not_whole(crawl: Crawl, summary: Summary) -> list[str]:
@@ -23,7 +24,7 @@ def not_whole(crawl: Crawl, summary: Summary) -> list[str]:
     lines = [line for reason in _UNFINISHED for line in _named(crawl, summary, reason)]
     if _count(summary, Reason.UNSENT):
         lines.append(
-            "  If such a POST only reads, match it with FOLLOW_ACTIONS. If no page needs it, with EXCLUDE_PATTERNS."
+            "  If such a request only reads, match it with FOLLOW_ACTIONS. If no page needs it, with EXCLUDE_PATTERNS."
         )
     return ["  Pages that may not be whole:", *lines] if lines else []
 
@@ -36,7 +37,8 @@ def held_back(crawl: Crawl, summary: Summary) -> list[str]:
         lines += ["  Held back, so that any earlier copy stays:", *named, f"  {_ACCEPT}"]
     what, count = summary.same_answer
     if count:
-        said = f"{counted(count, 'different page')} turned into one answer: {what or 'a page with no title'}."
+        became = f"{count:,} different pages turned into one answer:" if count > 1 else "1 page turned into"
+        said = f"{became} {what or 'a page with no title'}."
         lines += [printable(said), f"The earlier copies were kept. {_ACCEPT}"]
     return lines
 
@@ -53,6 +55,7 @@ def left_alone(crawl: Crawl) -> list[str]:
     if requested := db.transact(partial(acted, db, run)):
         lines.append("  These requests MAY HAVE CHANGED SOMETHING on the site. No more of their kinds are sent:")
         lines += ["    " + printable(urls.readable(url)) for url in requested]
+        lines.append("  If such links only lead to pages, match them with FOLLOW_ACTIONS.")
     return lines
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.settings import Settings
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from crawler_project._system import loop, processes
 from crawler_project.config import jobs
@@ -45,6 +45,7 @@ def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) 
     try:
         options, recalled = read_options(settings, arguments)
     except SeveralJobs as several:
+        refuse_unread(settings, [name.upper() for name in arguments])
         return _run_in_turn(several, settings, tell=tell)
     refuse_unread(settings, [name.upper() for name in arguments])
     if options.has_session:
@@ -95,12 +96,17 @@ def _run_in_turn(several: SeveralJobs, settings: Settings, *, tell: bool) -> End
         try:
             done = run_crawl(job, tell=tell)
             endings.append(Ending(done.status, done.summary.split("\n")))
-        except BadSetting as error:  # the other jobs may still run
+        except BadSetting as error:
+            if not endings and settings.getpriority(str(error).partition(":")[0]) == SETTINGS_PRIORITIES["cmdline"]:
+                raise  # it was given for all jobs; a remembered one stops only its own
             endings.append(Ending(FAILED, [str(error)]))
             print(error, file=sys.stderr)
     statuses = {ending.status for ending in endings}
     status = FAILED if statuses - {0, NOT_WHOLE} else max(statuses)
-    return Ending(status, [line for ending in endings for line in ending.lines])
+    last = f"Each of the {len(endings)} sets of seeds had its own run. `diff` shows the last, `diff --run N` another."
+    if tell and settings.getbool("LOG_ENABLED"):
+        print(last, file=sys.stderr)
+    return Ending(status, [*(line for ending in endings for line in ending.lines), last])
 
 
 def _has_copy(crawl: Crawl, seeds: list[str]) -> bool:

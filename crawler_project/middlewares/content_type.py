@@ -74,7 +74,8 @@ class ContentTypeMiddleware(Component):
         if whole and self._may_be_a_refusal(visit, kind, body) and traits_of_data(decode_html(body.read(), "", "")):
             return response
         if refusal := self._refuse(visit, kind):
-            raise Refused(refusal, media_type=kind)
+            state, refusal = self._wants.verdict_on(visit.task, kind, refusal)
+            raise Refused(refusal, state, media_type=kind)
         if not whole and visit.recorded:
             raise Refused(Refusal(Reason.PLUGIN, "it stopped the download"), media_type=kind)
         return response

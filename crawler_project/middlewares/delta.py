@@ -67,6 +67,7 @@ class DeltaMiddleware(DeltaFetch):
         unread = (
             Reason.SHELL,
             Reason.UNRENDERED,
+            Reason.CALL_FAILED,
             Reason.UNSENT,
             *[Reason.UNPRESSED] * bool(self._crawl.options.render_click),
         )

@@ -40,15 +40,13 @@ class Credentials:
             if seed.startswith("http:"):
                 self._plain_http.add(site)
         self._plain_http.update(p.site for p in options.include_prefixes if p.origin.startswith("http:"))
-        self._stand_ins: dict[str, dict[str, str]] = {}  # by site, for the secret parameters of its seeds
-        self._secret_pairs: dict[str, dict[str, str]] = {}  # the reverse, also by the seed without its scheme
+        # For each stand-in, its secret parameter: by site, and by the seed itself without its scheme.
+        self._secret_pairs: dict[str, dict[str, str]] = {}
         for seed in options.seeds:
             if stand_ins := secret_parameters(seed):
-                site, name = _site_and_target(concealed(urls.without_userinfo(seed)))
-                self._stand_ins.setdefault(site, {}).update(stand_ins)
-                for key in (site, name):
+                for key in _site_and_target(concealed(urls.without_userinfo(seed))):
                     self._secret_pairs.setdefault(key, {}).update({new: old for old, new in stand_ins.items()})
-        in_seeds = [pair.partition("=")[2] for pairs in self._stand_ins.values() for pair in pairs]
+        in_seeds = {pair.partition("=")[2] for pairs in self._secret_pairs.values() for pair in pairs.values()}
         self.tokens = [*in_seeds, *(value for name, value in private.items() if name != "Cookie")]
         self.any = bool(self._password or any(self._by_site.values()))
 
@@ -67,14 +65,6 @@ class Credentials:
             return url
         site, name = _site_and_target(url)
         return with_parameters(url, self._secret_pairs.get(name) or self._secret_pairs.get(site, {}))
-
-    def concealed(self, location: bytes, base: str) -> bytes:
-        """A redirect's Location, if it hands a seed's token on within its site."""
-        target = urls.resolve(urls.from_header(location), base) if self._stand_ins else None
-        if not (target and target.startswith(urls.WEB)):
-            return location
-        hidden = with_parameters(target, self._stand_ins.get(_site_and_target(target)[0], {}))
-        return location if hidden == target else hidden.encode()
 
 
 def _site_and_target(url: str) -> tuple[str, str]:

@@ -129,8 +129,6 @@ class HttpHandler:
         ) as answer:  # fmt: skip
             request.meta["download_latency"] = time.monotonic() - started
             reply = ticket.reply = await _reply_of(request.url, answer, resumption)
-            if url != request.url and (location := reply.headers.get(b"Location")):
-                reply.headers[b"Location"] = self._credentials.concealed(location, url)
             patience = None
             if "download_timeout" not in request.meta and not self._options.is_set("DOWNLOAD_TIMEOUT"):
                 patience = Patience(deadline, timeout, reply.body.size, has_length=declared_length(reply.headers) >= 0)

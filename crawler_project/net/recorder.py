@@ -17,7 +17,7 @@ from crawler_project.store.redaction import REDACTED, may_hold_tokens, redacted
 from crawler_project.store.warc_files import WarcRecord, _open_warc_files, new_id, warc_date, warc_digest
 from crawler_project.web import urls
 from crawler_project.web.cookies import _Storage
-from crawler_project.web.secrets import Redactor
+from crawler_project.web.redactor import Redactor
 
 _PROFILE = "http://netpreserve.org/warc/1.1/revisit/"
 _PROXYS_PASSWORD = re.compile(rb"(?<=\n)proxy-authorization:[^\n]*\n", re.I)

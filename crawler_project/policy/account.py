@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
 
 from crawler_project.policy.address import Address
-from crawler_project.policy.verbs import BASKET
 from crawler_project.web import urls
 from crawler_project.web._patterns import lazy
 from crawler_project.web.scope import Scope, site_of
@@ -18,13 +16,17 @@ _SIGN_IN = lazy(
 )
 _FORM_WITH_QUERY = lazy(rf"[/=:](?:user)?(?:{_SIGN_IN_WORD}|sign[-_]?up|register)(?:\.\w+)?/?[?&]", re.I)
 
-# A whole step of a path, in lower case and without its separators.
+# Each is a whole step of a path, in lower case and without its separators.
 _AREA = lazy(
-    "(?:my|your|user|member|site|account|wp)?(?:"
-    "accounts?|settings?|preferences|prefs|admin(?:cp|istrat(?:or|ion))?|dashboard|manage(?:ment)?|moderation|backend"
-    f"|controlpanel|[um]cp|(?:user|mod|space)cp|checkout|billing|notifications?|(?:{BASKET})s?)"
-    "|(?:my|your)profile|(?:user|member)cent(?:er|re)|(?:个人|用户|会员)中心|设置|后台"
+    "(?:my|your|user|member|site|account|wp)?(?:accounts?|settings?|preferences|prefs|admin(?:cp|istrator)?|controlpanel"
+    "|[um]cp|(?:user|mod|space)cp|checkout|notifications?|(?:shopping)?cart)"
+    "|(?:my|your)profile|(?:user|member)cent(?:er|re)|(?:个人|用户|会员)中心|设置|后台|购物车"
 )
+# Further down, these name a shop's shelf, a department or a repository.
+_AREA_AT_THE_TOP = lazy("dashboard|backend|billing|manage(?:ment)?|administration|moderation|basket|bag|wishlists?")
+_TOP = lazy(r"[a-z]{2}(?:[-_][a-z]{2,4})?|index\.php|shop|store|app")  # steps that may come before those
+_OWNER = lazy("profile|user|me|my|customer|member")
+_OWNERS_PART = lazy(r"\w*tokens?|\w*keys|security|password|address(?:es)?|sessions|emails?|edit|billing|wishlists?")
 _AREA_LABEL = lazy(
     r"\W*(?:(?:my|your) (?:account|settings|basket|cart|notifications)|(?:account|user|profile) settings"
     r"|(?:user|moderator|admin\w*) (?:control )?panel|site administration"
@@ -51,19 +53,35 @@ def is_sign_in_form_with_query(url: str) -> bool:
     return bool(_FORM_WITH_QUERY.search(url))
 
 
-def _is_area(name: str) -> bool:
-    return bool(_AREA.fullmatch(re.sub(r"[-_]", "", name.lower())))
+def _plain(name: str) -> str:
+    return re.sub(r"[-_]", "", name.lower()) or name
+
+
+def _is_area(steps: list[str]) -> bool:
+    """Whether the last of these steps names one."""
+    *above, name = steps
+    is_owners = bool(above and _OWNER.fullmatch(above[-1]) and _OWNERS_PART.fullmatch(_plain(name)))
+    is_at_the_top = _AREA_AT_THE_TOP.fullmatch(_plain(name)) and all(map(_TOP.fullmatch, above))
+    return is_owners or bool(is_at_the_top or _AREA.fullmatch(_plain(name)))
+
+
+def _is_content(steps: list[str], place: int) -> bool:
+    """On a forge, /acme/docs/settings are those of a repository named docs."""
+    is_repository = place == 1 and not _TOP.fullmatch(steps[0]) and steps[2:3] == ["settings"]
+    return bool(_CONTENT.fullmatch(steps[place].lower())) and not is_repository
 
 
 def _area_of(address: Address) -> str | None:
     """The path up to its first step that names such an area, or the parameter that does."""
-    for place, step in enumerate(islice(address.steps, _FIRST_STEPS)):
-        if _CONTENT.fullmatch(step.lower()):
+    steps = address.steps
+    start = steps.index("-") + 1 if "-" in steps else 0  # GitLab's mark ends the names of groups, however many
+    for place in range(start, min(start + _FIRST_STEPS, len(steps))):
+        if _is_content(steps, place):
             return None
-        if _is_area(step):
-            return "/" + "/".join(address.steps[: place + 1])
+        if _is_area(steps[start : place + 1]):
+            return "/" + "/".join(steps[: place + 1])
     named = [*address.commands, *(pair for pair in address.pairs if pair[0] in _ROUTES)]
-    return next((f"?{key}={value}" for key, value in named if _is_area(value)), None)
+    return next((f"?{key}={value}" for key, value in named if _is_area([value])), None)
 
 
 class Account:

@@ -17,6 +17,7 @@ from crawler_project.web import urls
 from crawler_project.web._patterns import lazy
 from crawler_project.web.links import Control, Look
 from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.secrets import is_stand_in
 
 _TOKEN = lazy(
     r"[cx]srf|nonce|forgery|verificationtoken|authenticity"
@@ -57,7 +58,9 @@ class ActionRule:
         address, strict = Address(url), bool(account)
         why = control.sign or _by_query(address, control.label, strict) or _by_verbs(address, control, strict)
         if account and not why:
-            why = account.why_own(url, address, control.label, in_app=in_app) or commands.why_command(address, control)
+            why = account.why_own(url, address, control.label, in_app=in_app) or commands.why_command(
+                address, control, in_app=in_app
+            )
         return Refusal(Reason.ACTS, why[:100]) if why else None
 
     def kind_to_probe(self, url: str, label: str) -> str | None:
@@ -79,7 +82,10 @@ class ActionRule:
         if verb < Verb.PLAIN or "=" not in word:
             is_sure = address.verb == Verb.SIGN_OUT or address.follows_object
             verb, word = address.verb if is_sure and not address.is_static else Verb.NONE, address.word
-        return Refusal(Reason.ACTS, f"its URL says “{word[:80]}”") if verb >= Verb.PLAIN else None
+        if verb < Verb.PLAIN:
+            has_token = any(_TOKEN.search(key) for key, _ in address.pairs)
+            word = commands.why_load_commands(address, has_token=has_token) or "" if self.account else ""
+        return Refusal(Reason.ACTS, f"its URL says “{word[:80]}”") if word else None
 
 
 def _by_query(address: Address, label: str, strict: bool) -> str | None:
@@ -104,7 +110,7 @@ def _token_of(address: Address, label: str, strict: bool) -> str | None:
     )
     for key, value in address.pairs:
         is_doubtful = key == "nonce" or (key == "token" and strict)
-        if len(value) >= 4 and (not only_fetches if is_doubtful else _TOKEN.search(key)):
+        if len(value) >= 4 and not is_stand_in(value) and (not only_fetches if is_doubtful else _TOKEN.search(key)):
             return key
     return (found := _JOOMLAS_TOKEN.search(query)) and found[0].strip("&")
 

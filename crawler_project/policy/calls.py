@@ -16,6 +16,8 @@ _NOT_CODE = lazy(r'"""[\s\S]*?(?:"""|\Z)|"(?:[^"\\\n]|\\.)*+"?|#[^\n\r]*+')  # G
 _MUTATION = lazy(r"(?:^|\})[\s,\ufeff]*+mutation\b")
 _QUERY = lazy(r"[\s,\ufeff]*+(?:\{|(?:query|fragment)\b[^{]*+\{)")
 _RENEWAL = lazy(r"(?:(?:access|refresh|csrf)[-_]?)?token|refresh", re.I)
+_ABOVE_RENEWAL = lazy(r"[\w-]*api|v\d+|o?auth\w*|sessions?|token|jwt|connect|identity", re.I)  # not /user/token
+_REPORT = lazy(r"rum|beacon|telemetry|analytics|collect|track(?:ing)?|heartbeat|ping|envelope|csp-report", re.I)
 _LONGEST_BODY = 1_000_000  # bytes; more is an upload
 
 
@@ -36,6 +38,11 @@ def writes(call: Post) -> bool:
     return any(verb_in_name(name) >= Verb.PLAIN for name in names)
 
 
+def only_reports(url: str) -> bool:
+    """Whether it tells the site of the visit, and so brings nothing that the page shows."""
+    return any(map(_REPORT.fullmatch, Address(url).steps[-1:]))
+
+
 def reads(call: Post) -> bool:
     """A batch reads only if each of its operations does."""
     address = Address(call.url)
@@ -45,11 +52,11 @@ def reads(call: Post) -> bool:
 def _reads(fields: Mapping[str, Any], address: Address) -> bool:
     if _QUERY.match(_graphql(fields)):
         return True
-    if names := list(_names(fields)):
-        return all(map(name_reads, names))
     words = [step for step in address.steps if not ID.fullmatch(step)]
-    if not words or any(name_changes(word) or verb_of(word) >= Verb.PLAIN for word in words):
+    if any(name_changes(word) or verb_of(word) >= Verb.PLAIN for word in words):
         return False
+    if (names := list(_names(fields))) or not words:
+        return bool(names) and all(map(name_reads, names))
     # After an id, a word such as `view` may well record one. A plural, as in /api/lists, is where one is created.
     last = words[-1].rpartition(".")[2]
     is_collection = last.lower() != "queries" and last.endswith("s") and name_reads(last[:-1]) and last.islower()
@@ -61,7 +68,7 @@ def _reads(fields: Mapping[str, Any], address: Address) -> bool:
 def _renews_session(name: str, fields: Mapping[str, Any], address: Address) -> bool:
     """An app trades its cookie for a token before it can read anything. To create a token, it would name one."""
     only_asks = not fields or "refresh" in str(fields.keys() | {str(fields.get("grant_type"))}).lower()
-    return bool(_RENEWAL.fullmatch(name)) and only_asks and not any(map(ID.fullmatch, address.steps))
+    return bool(_RENEWAL.fullmatch(name)) and only_asks and all(map(_ABOVE_RENEWAL.fullmatch, address.steps[:-1]))
 
 
 def _operations(call: Post) -> list[dict[str, Any]]:

@@ -1,24 +1,28 @@
 """Links that act by a verb that we do not know. They show it by their looks, or else by their answer."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 
 from crawler_project.policy.address import ID, Address
-from crawler_project.policy.verbs import OBJECT, is_imperative, is_title, label_reads, name_reads
+from crawler_project.policy.verbs import OBJECT, Verb, is_imperative, is_title, label_reads, name_changes, name_reads
 from crawler_project.web import urls
 from crawler_project.web._patterns import lazy
 from crawler_project.web.links import Control, Look
 
 # `mod=` and `m=` more often choose a part of the site, so they count only on a link that has no words.
 _ACTION_KEY = lazy(r"_?(?:do|ac|act|action|op|operation|cmd|command|task|method|func|dopost)")
-_SHOWS_AN_OBJECT = lazy(rf"{OBJECT}|read|news|category|profile|recent|help", re.I)
+_SHOWS_AN_OBJECT = lazy(rf"{OBJECT}|book|read|news|category|profile|recent|help", re.I)
 _NAMES_NEEDED = 3  # two labels may be the two states of one switch
 _LONGEST_KIND = 300
 
 
-def why_command(address: Address, control: Control) -> str | None:
+def why_command(address: Address, control: Control, *, in_app: bool) -> str | None:
     """For a signed-in crawl, which leaves such a link whatever it says, unless it says that it only shows something."""
-    if control.is_page or label_reads(control.label) or _is_document(address) or _url_reads(address):
+    if control.is_page or _label_reads(address, control.label) or _url_reads(address):
+        return None
+    # An application may end all of its URLs in .html.
+    may_be_static = not (in_app or address.has_object or is_imperative(control.label))
+    if _is_document(address) or (address.is_static and may_be_static):
         return None
     if control.look == Look.BUTTON:
         return f"it looks like a button (“{control.label}”)" if control.label else "it looks like a button"
@@ -30,22 +34,50 @@ def why_command(address: Address, control: Control) -> str | None:
     has_command = bool(address.step_after_object or address.commands)
     if control.look == Look.NOFOLLOW and address.has_object:
         return f"it looks like a command (“{control.label}”, with nofollow)"
-    if control.look in (Look.ICON, Look.SCRIPT) and has_command:
+    has_no_words = control.look in (Look.ICON, Look.SCRIPT) or control.label.isdigit()  # as a count of likes has none
+    if has_no_words and has_command and not _is_collection(address, control):
         return "it looks like a command, and has no words"
     return f"the link says “{control.label}”" if has_command and is_imperative(control.label) else None
 
 
+def _label_reads(address: Address, label: str) -> bool:
+    """A number is a pager's, unless the URL has a place for a command and lacks that number."""
+    if not label.isdigit():
+        return label_reads(label)
+    has_it = re.search(rf"(?<!\d){label}(?!\d)", f"{address.step_after_object} {address.query}")
+    return bool(has_it or not (address.step_after_object or address.commands))
+
+
+def _is_collection(address: Address, control: Control) -> bool:
+    """As the plain link "3" to /posts/5/comments is."""
+    return not control.look and (address.step_after_object.endswith("s") or not address.step_after_object)
+
+
 def _is_document(address: Address) -> bool:
-    if address.is_file:
-        return True
-    is_for_reading = address.is_static or address.is_in_manual or address.is_article or not address.steps
-    return is_for_reading and not (address.pairs or address.step_after_object or address.verb)
+    is_for_reading = address.is_in_manual or not address.steps
+    return address.is_file or (is_for_reading and not (address.pairs or address.step_after_object or address.verb))
 
 
 def _url_reads(address: Address) -> bool:
     """As /orders/5/view and `?action=show` do."""
     names = [value for key, value in address.commands if _ACTION_KEY.fullmatch(key)] or [address.step_after_object]
     return all(map(name_reads, names))
+
+
+def why_load_commands(address: Address, *, has_token: bool) -> str | None:
+    """For what a signed-in page loads by itself. Most such GETs bring data, so only a plain command counts."""
+    last = next((step for step in reversed(address.steps) if not ID.fullmatch(step)), "")
+    is_a_name = address.is_static or f"={last}" in address.query  # as that of the picture /icon?name=delete
+    if address.verb >= Verb.PLAIN and address.word.endswith(last) and not is_a_name:
+        return address.word
+    # `new` alone may list what is new, but `setDefault?id=2` has a verb and an object.
+    changes = name_changes(last) and ("settings" in address.steps or (address.has_object and not last.islower()))
+    if changes or (is_imperative(address.step_after_object) and not _SHOWS_AN_OBJECT.fullmatch(last)):
+        return last
+    given = (
+        f"{key}={value}" for key, value in address.commands if _ACTION_KEY.fullmatch(key) and not name_reads(value)
+    )
+    return next(given, None) if has_token else None
 
 
 def pattern_of(url: str) -> str:
@@ -56,8 +88,17 @@ def pattern_of(url: str) -> str:
     return f"{urls.host_of(url)}/{steps}{'?' * bool(query)}{'&'.join(query)}"
 
 
-def are_names(labels: Collection[str]) -> bool:
-    """Whether the labels of links with one pattern name what they lead to. A command says the same on each row."""
+def are_names(links: Mapping[str, str]) -> bool:
+    """Whether the labels of these URLs of one pattern name what they lead to.
+
+    A command says the same on each row, and the buttons of a toolbar all have one object.
+    """
+    labels, objects = (
+        links.values(),
+        [numbers for url in links if (numbers := tuple(re.findall(r"\d+", urls.split(url)[2])))],
+    )
+    if len(set(objects)) < len(objects):
+        return False
     beginnings = {re.sub(r"\d+", "", label).lower().partition(" ")[0][:4] for label in labels}
     return len(beginnings) >= max(_NAMES_NEEDED, len(labels) / 2)
 
@@ -65,10 +106,14 @@ def are_names(labels: Collection[str]) -> bool:
 def kind_of(url: str, label: str) -> str | None:
     """What the links that would do the same thing have in common. None for a link that plainly leads to a page."""
     address = Address(url)
-    if label_reads(label) or _is_document(address) or _url_reads(address):
+    if _is_document(address) or _url_reads(address):
         return None
-    if address.step_after_object or address.commands:
+    # One project may lack /projects/1/issues and lead back, while all others have it. Likewise one board of a forum.
+    word = address.step_after_object
+    if (word and not word.endswith("s")) or any(_ACTION_KEY.fullmatch(key) for key, _ in address.commands):
         return pattern_of(url)[:_LONGEST_KIND]
+    if word or label_reads(label) or label.isdigit():
+        return None
     if is_title(label):
         return None
     # Any step may name the object, so the label stands for the verb. A number in it is a count, or part of a name.
@@ -85,10 +130,16 @@ def leads_back(url: str, target: str, referrer: str | None) -> bool:
         return False
     if target.partition("#")[0] == referrer:
         return True
-    own, place = _folder(url), _folder(target)
-    is_above = own.startswith(place) or _folder(referrer or "").startswith(place)
-    # A redirect that only tidies the query stays on its own path.
-    return is_above and own != place
+    own, place, start = _folder(url), _folder(target), _folder(referrer or "")
+    if own != place:
+        return own.startswith(place) or start.startswith(place)
+    # On its own path it may only have tidied its query. An action drops its parameters, and may add "saved=1".
+    before, after = _pairs(referrer or ""), _pairs(target)
+    return place == start and before <= after and (_pairs(url) - before).isdisjoint(after)
+
+
+def _pairs(url: str) -> set[str]:
+    return set(filter(None, url.partition("#")[0].partition("?")[2].split("&")))
 
 
 def _folder(url: str) -> str:

@@ -77,13 +77,17 @@ _IMPERATIVE = lazy(rf"\W*(?:{_ON_BUTTONS}|{_ORDER})", re.I)
 
 # What is unknown may act, so this list fails to the safe side. "Read" alone may mark a message as read.
 _READING = (
-    "view|show|see|display|browse|preview|download|details?|more|list|index|search|find|query|queries|get|fetch|load"
-    "|lookup|filter|sort|count|suggest|autocomplete|page|next|prev|previous|older|newer|first|last|back|home"
+    "view|show|browse|preview|download|details?|more|list|index|search|find|query|queries|get|fetch|load|lookup"
+    "|filter|count|suggest|autocomplete|page"
 )
 _CHANGES = lazy("add|create|new|insert|set|update|save|mark|move|record|track|log|increment|submit|send", re.I)
 _READING_WORD = lazy(f"(?:{_READING})(?:s|es)?", re.I)
+# "Get coupon", "Load sample data" and "Back up now" act, so a label has fewer of these words than a programmer has.
 _READING_LABEL = lazy(
-    rf"\W*(?:(?:{_READING}|read \w+|learn more|expand|continue reading|go to)\b|\d+\W*$|[«»‹›←→]"
+    r"\W*(?:(?:view|show|see|browse|preview|download|details?|more|read \w+|(?:learn|load) more|continue reading"
+    r"|(?:go|back|return) to|expand)\b"
+    r"|(?:next|prev|previous|older|newer|first|last|back|home|search|list|index)"
+    r"(?: (?:page|posts?|entries|chapter|topic|article))?\W*$|page \d|[«»‹›←→]\W*$"
     r"|(?:立即|[点點][击擊])?(?:查看|[详詳]|[阅閱][读讀]|[浏瀏][览覽]|[预預][览覽]|下[载載]|更多|[上下]一|[首尾末][页頁]|返回|[进進]入|了解))",
     re.I,
 )

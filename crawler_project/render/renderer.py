@@ -29,10 +29,10 @@ class Rendered(NamedTuple):
     address: str | None = None  # the one that it had in the end
     is_parsed: bool = True  # false if the DOM ends before the markup does
     screenshot: bytes | None = None
-    unsent: str | None = None  # a POST that was kept back because it may act
+    unsent: str | None = None  # a call that was kept back because it may act
     failure: str | None = None  # how a call to its own site failed
     has_called: bool = False  # its own site, so its DOM may hold what only the session may see
-    was_refused: bool = False  # a request to its own site, with 401, 403 or 404
+    refused: tuple[tuple[str, int], ...] = ()  # what its own site did not give, with the size of that answer
 
 
 class Renderer:
@@ -111,5 +111,5 @@ def _result(dom: bytes, problem: str | None, findings: dict[str, Any], traffic: 
     return Rendered(
         dom, traffic.links, problem, "; ".join(filter(None, limits)) or None, findings["unpressed"],
         tuple(findings["pushed"]), findings["address"], findings["isParsed"], findings.get("screenshot"),
-        traffic.unsent, next(failures, None), traffic.has_called, traffic.was_refused,
+        traffic.unsent, next(failures, None), traffic.has_called, tuple(traffic.refused.items()),
     )  # fmt: skip

@@ -15,19 +15,21 @@ from playwright import async_api as playwright
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler_project.classify.error_page import data_says_error
 from crawler_project.net._calls import KEY, BrowserRequest
 from crawler_project.net.door import Door
 from crawler_project.net.faults import is_bot_check, is_passing, status_refusal, verdict_on
 from crawler_project.net.headers import as_pairs
 from crawler_project.net.probes import Download
 from crawler_project.net.ticket import Purpose, Ticket
-from crawler_project.policy.calls import Post
+from crawler_project.policy.calls import Post, only_reports
 from crawler_project.render._cookies import PageCookies, as_copy
 from crawler_project.render._interception import Route
 from crawler_project.store.captures import Capture
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.encoding import html_encoding
+from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import ASSET, DATA, ENDORSED, PAGE, REFRESH
 
 # The frontier fetches these later. Decoding them would tell nothing, and waiting for them would hold the tab.
@@ -57,9 +59,10 @@ class Traffic:
         self._capture, self._door, self._download, self._in_scope = page, door, download, in_scope
         self._storage, self._cookies, self._pictures = door._storage, PageCookies(page.url, door), pictures
         self.links: dict[str, int] = {}
-        self.unsent: str | None = None  # the first POST that was kept back because it may act
+        self.unsent: str | None = None  # the first call that was kept back because it may act
         self.failures: dict[str, str] = {}  # by URL, how the last try of a call to the page's own site failed
-        self.has_called = self.was_refused = False  # by its own site
+        self.has_called = False  # its own site
+        self.refused: dict[str, int] = {}  # what its own site did not give, with the size of that answer
         self.asked = 0  # requests that the page waits for
         self.paced = 0.0  # seconds that these may have waited for their turns
         self._served, self._requests, self._script_bytes = False, 0, 0
@@ -142,9 +145,14 @@ class Traffic:
         rules, with_session = self._door._rules, self._carries_session(route)
         if rules.actions.allows_post(Post(route.url, route.headers, route.body), with_session=with_session):
             return True
-        if with_session and not rules.exclude.refuse(route.url, 0, 0):  # else the user has said that it is not needed
-            self.unsent = self.unsent or route.url.partition("?")[0]
+        self._note_unsent(route)
         return False
+
+    def _note_unsent(self, route: Route) -> None:
+        """What the user has excluded is not needed."""
+        is_needless = self._door._rules.exclude.refuse(route.url, 0, 0) or only_reports(route.url)
+        if route.kind in _CALLS and self._carries_session(route) and not is_needless:
+            self.unsent = self.unsent or route.url.partition("?")[0]
 
     def _carries_session(self, route: Route) -> bool:
         """Another site gets no cookie, but a script may hand it a token of the user's."""
@@ -160,7 +168,9 @@ class Traffic:
             response.status != 200 and is_bot_check(response)
         ):
             self._note_failure(route, f"it answered {status_refusal(response.status).detail}")
-        self.was_refused |= response.status in (401, 403, 404) and not self._cookies.is_foreign(route.url)
+        is_refused = response.status in (401, 403, 404) or (route.kind in _CALLS and data_says_error(response.body))
+        if is_refused and not self._cookies.is_foreign(route.url):
+            self.refused[route.url] = len(response.body)
 
     def _note_failure(self, route: Route, how: str) -> None:
         """Of a request that builds the page. Another site's is most often an advert or a counter."""
@@ -190,6 +200,8 @@ class Traffic:
             except Exception as error:  # a rule, robots.txt or the network; the frontier records which
                 if (verdict := verdict_on(error)).state == State.FAILED:
                     self._note_failure(route, verdict.refusal.reason.meaning)
+                elif verdict.refusal.reason == Reason.ACTS:
+                    self._note_unsent(route)
                 return await route.abort("failed")
             self._note_answer(route, response)
             await self._deliver(route, page, terms, response)

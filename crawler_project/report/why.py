@@ -19,7 +19,6 @@ from crawler_project.web import urls
 from crawler_project.web.media import SOME_OFFICE
 from crawler_project.web.reasons import BY_RULE, OUTSIDE, PASS_BY_HAND, Reason, Refusal
 from crawler_project.web.roles import ASSET, PAGE, SITEMAP
-from crawler_project.web.secrets import concealed
 from crawler_project.web.text import iso_time
 
 Answer = dict[str, Any]
@@ -74,7 +73,6 @@ class Why:
             raise BadSetting(f"{error}.") from None
         schemes = [url] if "://" in typed else [url, _other_scheme(url)]
         # A GBK page sends a Chinese query in GBK.
-        schemes += [hidden for url in schemes if (hidden := concealed(url)) != url]
         return schemes + [in_gbk for url in schemes if (in_gbk := urls.resolve(urls.readable(url), encoding="GBK"))]
 
     def _of_row(self, record: Record) -> Answer:

@@ -29,7 +29,8 @@ from crawler_project.web import media, urls
 from crawler_project.web.links import Links
 from crawler_project.web.reasons import NOTES, Reason, Refusal
 from crawler_project.web.robots import robots_words
-from crawler_project.web.roles import PAGE, REDIRECT, SEED, SITEMAP
+from crawler_project.web.roles import DATA, PAGE, REDIRECT, SEED, SITEMAP
+from crawler_project.web.secrets import concealed, stand_ins_in
 from crawler_project.web.text import as_lines, language_tag, printable
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
@@ -44,7 +45,7 @@ class Findings(NamedTuple):
     read_as: str | None = None  # a digest of all that they came from, if the catalogue will hold the whole of them
     screenshot: Body | None = None  # with `dom`
     has_called: bool = False  # its scripts asked its own site for data
-    was_refused: bool = False  # and got 401, 403 or 404
+    refused: tuple[tuple[str, int], ...] = ()  # what that did not give them, with the size of the answer
 
     @property
     def _seen(self) -> "Findings":
@@ -119,8 +120,10 @@ class Reader:
 
     def _answer(self, task: Task, capture: Capture, facts: PageFacts) -> str | None:
         body = capture.body
-        if capture.media_type not in media.HTML or body.sha256 == task.sha256:
+        if body.sha256 == task.sha256 or not capture.media_type:
             return None
+        if capture.media_type not in media.HTML:  # many pictures may turn into one placeholder
+            return body.sha256 if task.path and not task.roles & DATA else None
         if not task.path:  # it may be where saved pages now lead
             landing = self._is_refresh and task.hops
             return likeness.of_notice(body.read(), task.url, facts.title, numbers=True) if landing else None
@@ -184,6 +187,7 @@ def outcome_of(task: Task, found: Findings, elapsed: float | None, *, kept: bool
         return outcome
     target = next(iter(links.kinds))
     spelling = urls.without_userinfo(urls.resolve(location_of(capture), capture.url) or "").partition("#")[0]
+    spelling = concealed(spelling) if stand_ins_in(target) else spelling
     return replace(outcome, location=target, href=spelling if target == task.url else None)
 
 

@@ -6,13 +6,17 @@ sends the reader back stops the kind, so the harm is one request and not one for
 
 import logging
 
+from crawler_project.classify.login_wall import BACK, traits_of
 from crawler_project.policy.actions import ActionRule
 from crawler_project.policy.commands import leads_back
 from crawler_project.run.worker import Worker
 from crawler_project.store.captures import Capture
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Task
+from crawler_project.web import urls
+from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
+from crawler_project.web.media import HTML
 from crawler_project.web.reasons import ANSWERED_AS_ACTION, Reason, Refusal
 from crawler_project.web.roles import REDIRECT, REFRESH, SEED
 from crawler_project.web.text import shown_url
@@ -21,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 _KINDS_KEPT = 20_000  # one that is forgotten is only asked for one at a time again
 _MOVED_FOR_GOOD = (301, 308)
+_NOTICE_SIZE = 4000  # bytes
 _NO_CONTENT = (204, 205)
 
 
@@ -67,8 +72,13 @@ class Backstop:
 
 
 def _answers_as_action(task: Task, capture: Capture, links: Links) -> bool:
-    """Many forums say "Done" on a page that then leads back by a meta refresh."""
+    """Many forums say "Done" on a page that then leads back by a meta refresh or a script."""
     if capture.status in _MOVED_FOR_GOOD:
         return False
     targets = [url for url, kind in links.kinds.items() if kind & (REDIRECT | REFRESH)]
+    if capture.media_type in HTML and capture.body.size < _NOTICE_SIZE:
+        hop = traits_of(decode_html(capture.body.read(), capture.header("Content-Type"), capture.url)).leads_to
+        if hop == BACK:
+            return True
+        targets += filter(None, [hop and urls.resolve(hop, capture.url)])
     return capture.status in _NO_CONTENT or any(leads_back(task.url, target, task.referrer) for target in targets)

@@ -1,15 +1,16 @@
 """Keeps an answer that is not the page from taking the page's place. classify/ is the judge."""
 
 from crawler_project.classify import bot_check, judge
-from crawler_project.classify.error_page import is_error_url, says_error
+from crawler_project.classify.error_page import data_says_error, says_error
 from crawler_project.classify.judge import Shown, Verdict
-from crawler_project.policy.account import is_sign_in_url
+from crawler_project.content.likeness import words_of
 from crawler_project.run._findings import Findings, has_content, location_of
 from crawler_project.run.crawl import Crawl
 from crawler_project.store.captures import Capture
 from crawler_project.store.names import dom_name
 from crawler_project.store.records import Outcome, State, Task, header
 from crawler_project.web import urls
+from crawler_project.web._patterns import lazy
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.media import HTML
 from crawler_project.web.reasons import Reason, Refusal
@@ -18,7 +19,8 @@ from crawler_project.web.text import printable
 
 # Most pages show by these that they need no closer look.
 _MOST_LINKS = 12  # with words, on a bot check
-_SMALL = 5000  # bytes, of an error message that has no title, or that may be larger than the page that it replaces
+_SMALL = 5000  # bytes, of a bare error message
+_STAMP = lazy(rb"(?=[!-~]*\d)[!-~]++")  # a word with a digit
 _TEMPORARY = (302, 303, 307)
 
 
@@ -27,6 +29,7 @@ class HoldBack:
 
     def __init__(self, crawl: Crawl) -> None:
         self._bodies, self._accepts_all = crawl.bodies, crawl.options.allow_same_answer
+        self._worker = crawl.worker
 
     def bot_check(self, task: Task, found: Findings) -> Refusal | None:
         """Ask before rendering, so that the check's scripts never run."""
@@ -40,7 +43,7 @@ class HoldBack:
 
     async def judge(self, task: Task, found: Findings) -> Verdict:
         verdict = await self._verdict(task, found)
-        return Verdict(loses_text=verdict.loses_text) if self._accepts_all else verdict
+        return Verdict(loses_text=verdict.loses_text or bool(verdict.stands_in)) if self._accepts_all else verdict
 
     async def _verdict(self, task: Task, found: Findings) -> Verdict:
         served, seen = found.capture, found._seen.capture
@@ -49,27 +52,46 @@ class HoldBack:
         if task.roles == SITEMAP or (seen.body.sha256 == (task.dom_sha256 if found.dom else task.sha256) and task.path):
             return Verdict()
         if served.media_type not in HTML:
-            return Verdict("it is empty" if task.size and not served.body.size else None)
+            return _judge_data(task, served) if task.path else Verdict()
         title = found._seen.facts.title
         if not task.path:
-            may_be_one = says_error(title) if title else seen.body.size < _SMALL
+            is_untold = not title or task.hops  # at the end of a redirect, a notice may have any title
+            may_be_one = says_error(title or "") or (is_untold and seen.body.size < _SMALL)
             return judge.judge_first(task.url, _shown(seen, title)) if may_be_one else Verdict()
         if task.content_type not in HTML:
             # What a script got there gives way to the page.
             return Verdict() if task.roles & DATA else judge.judge_file(_shown(seen, title))
-        has_grown = title == task.title and seen.body.size >= max(task.size or 0, _SMALL) and not task.dom_sha256
-        if has_grown or not (old := await self._saved(task)):
-            return Verdict()
-        return judge.judge_change(old, _shown(seen, title), trouble=_trouble(found) if task.dom_sha256 else None)
+        return await self._judge_change(task, found)
 
-    async def _saved(self, task: Task) -> Shown | None:
-        """None if its file is damaged, when any answer is better."""
+    async def _judge_change(self, task: Task, found: Findings) -> Verdict:
         if task.dom_sha256:
             path, digest, content_type = dom_name(task.url), task.dom_sha256, "text/html; charset=utf-8"
         else:
             path, digest, content_type = task.path or "", task.sha256 or "", header(task.headers, "Content-Type")
-        body = await self._bodies._off_reactor(task.size or 0, self._bodies.read_current, path, digest)
-        return None if body is None else Shown.of(decode_html(body, content_type, task.url), task.title)
+        saved = await self._bodies._off_reactor(task.size or 0, self._bodies.read_current, path, digest)
+        seen = found._seen
+        # Any answer is better than a damaged file. And many sites change only a time or a token.
+        if saved is None or not _lacks_words(saved, seen.capture.body.read()):
+            return Verdict()
+        old = Shown.of(decode_html(saved, content_type, task.url), task.title)
+        trouble = await self._trouble(found) if task.dom_sha256 else None
+        return judge.judge_change(task.url, old, _shown(seen.capture, seen.facts.title), trouble=trouble)
+
+    async def _trouble(self, found: Findings) -> str | None:
+        if (note := found.facts.problem) and note.reason in (Reason.UNRENDERED, Reason.CALL_FAILED, Reason.UNSENT):
+            return f"its call to {note.detail} was not sent" if note.reason == Reason.UNSENT else note.detail
+        # Many apps ask who the user is, and are refused on every visit.
+        refused = {found.links.name_of(url): size for url, size in found.refused}
+        known = await self._worker.look_up(list(refused))
+        for url, size in refused.items():
+            if url not in known or (known[url].path and known[url].size != size):
+                return f"its request for {url.partition('?')[0][:200]} was refused"
+        return None
+
+
+def _lacks_words(old: bytes, new: bytes) -> bool:
+    """Far quicker than the judge's own comparison."""
+    return any(not _STAMP.fullmatch(word) for word in set(words_of(old)).difference(words_of(new)))
 
 
 def held_back(task: Task, found: Findings, verdict: Verdict, elapsed: float | None) -> Outcome:
@@ -84,18 +106,14 @@ def _shown(capture: Capture, title: str | None) -> Shown:
     return Shown.of(decode_html(capture.body.read(), capture.header("Content-Type"), capture.url), title)
 
 
-def _trouble(found: Findings) -> str | None:
-    note = found.facts.problem
-    if note and note.reason in (Reason.UNRENDERED, Reason.UNSENT):
-        return note.detail if note.reason == Reason.UNRENDERED else f"its POST to {note.detail} was not sent"
-    return "one of its requests was refused" if found.was_refused else None
+def _judge_data(task: Task, capture: Capture) -> Verdict:
+    size = capture.body.size
+    if task.size and not size:
+        return Verdict("it is empty")
+    has_failed = size < min(_SMALL, task.size or 0) and data_says_error(capture.body.read())
+    return Verdict("its data tells of an error" if has_failed else None)
 
 
 def _judge_redirect(task: Task, capture: Capture) -> Verdict:
-    """A saved page that now leads to a sign-in form or an error has not moved."""
     target = urls.resolve(location_of(capture), capture.url) if capture.status in _TEMPORARY else None
-    if not (target and target.startswith(urls.WEB)):
-        return Verdict()
-    place = target.partition("?")[0]
-    is_gate = is_sign_in_url(target) and not is_sign_in_url(task.url)
-    return Verdict(f"it redirects to {place[:200]}" if is_gate or is_error_url(place) else None)
+    return judge.judge_redirect(task.url, target) if target and target.startswith(urls.WEB) else Verdict()

@@ -9,9 +9,10 @@ from scrapy.http import Headers
 from crawler_project.config.options import Options
 from crawler_project.content.registry import extractor_for
 from crawler_project.net.headers import header_text
+from crawler_project.net.host import Verdict
 from crawler_project.policy.rules import Rules
 from crawler_project.store.body import Body
-from crawler_project.store.records import Task
+from crawler_project.store.records import State, Task
 from crawler_project.web import media
 from crawler_project.web.disposition import given_name
 from crawler_project.web.reasons import Reason, Refusal
@@ -60,6 +61,7 @@ class Wants:
     """Reads ACCEPT_TYPE."""
 
     def __init__(self, options: Options, rules: Rules) -> None:
+        self._accepts_all = options.allow_same_answer
         self._types, self._rules = media.TypeRule(options.accept_type), rules
 
     def refuse(self, task: Task, kind: str) -> Refusal | None:
@@ -74,3 +76,10 @@ class Wants:
     def keeps(self, task: Task, kind: str) -> bool:
         wanted = self._rules.is_page(task.url, task.roles) if kind in media.HTML else task.roles != SITEMAP
         return bool(task.roles & DATA) or (wanted and self._types.keeps(kind))
+
+    def verdict_on(self, task: Task, kind: str, refusal: Refusal) -> Verdict:
+        """For a refused type. If a saved URL that is still wanted has turned into it, the answer is not that URL's."""
+        has_turned = task.path and task.content_type not in (None, kind) and self.keeps(task, task.content_type or "")
+        if has_turned and not self._accepts_all:
+            return Verdict(State.FAILED, Refusal(Reason.HELD_BACK, f"{kind} in place of {task.content_type}"))
+        return Verdict(State.SKIPPED, refusal)

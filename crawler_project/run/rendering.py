@@ -81,7 +81,7 @@ class Rendering:
         if result.pushed or result.address not in (None, address):
             await self._add_own_addresses(task, found.links, result, served)
         facts = replace(found.facts, problem=_note(result, has_dom=bool(found.dom)))
-        return found._replace(facts=facts, has_called=result.has_called, was_refused=result.was_refused)
+        return found._replace(facts=facts, has_called=result.has_called, refused=result.refused)
 
     async def _add_own_addresses(self, task: Task, links: Links, result: Rendered, served: set[str]) -> None:
         """Each is a page, which may give itself more addresses, and so on without end. So they are counted."""
@@ -106,7 +106,8 @@ def _note(result: Rendered, *, has_dom: bool) -> Refusal | None:
     """An entry has room for one reason, so the gravest carries the details of the others."""
     kept = "it was kept as it stood" if has_dom else "it was kept as served"
     notes = {
-        Reason.UNRENDERED: f"{result.problem}, so {kept}" if result.problem else result.failure,
+        Reason.CALL_FAILED: result.failure,
+        Reason.UNRENDERED: result.problem and f"{result.problem}, so {kept}",
         Reason.UNSENT: result.unsent and result.unsent[:200],
         Reason.UNPRESSED: result.unpressed and f"“{result.unpressed}” was not pressed",
         Reason.CUT_SHORT: result.cut_short,

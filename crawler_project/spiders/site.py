@@ -90,7 +90,7 @@ class SiteSpider(Spider):
             visit.outcome = held_back(task, found, verdict, visit.elapsed)
             return
         visit.outcome, visit.unsaved = await self._decide(visit, found)
-        visit.outcome.loses_text = verdict.loses_text
+        visit.outcome.loses_text, visit.outcome.swap = verdict.loses_text, verdict.swap
         self._note(visit.outcome, found)
         offers = await self._following.new_links(visit.outcome, found)
         item = visit.unsaved and item_of(visit.task, found.capture, found._seen.facts.title, self.crawl.options.extract)

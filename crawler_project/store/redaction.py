@@ -4,7 +4,7 @@ import re
 
 from crawler_project.store.body import Body
 from crawler_project.web.compression import Corrupt, TooLarge, decompress
-from crawler_project.web.secrets import Redactor
+from crawler_project.web.redactor import Redactor
 
 REDACTED = {"secrets": "removed"}  # in the `warcinfo` of a file that needs no more of this
 LARGEST = 32_000_000  # bytes; no page or script gets its token in a larger text

@@ -44,7 +44,8 @@ class Reason(StrEnum):
     SHELL = "empty-shell", "looks like an empty shell that scripts fill; RENDER=auto runs them", "RENDER"
     UNRENDERED = "render-failed", "the browser could not finish it", "RENDER_TIMEOUT"
     CUT_SHORT = "render-cut", "the browser stopped at a limit, so the page may have more"
-    UNSENT = "unsent-post", "its scripts wanted to send a POST that may change something", "FOLLOW_ACTIONS"
+    CALL_FAILED = "call-failed", "its scripts did not get their data"
+    UNSENT = "unsent-call", "its scripts wanted to send a request that may change something", "FOLLOW_ACTIONS"
     UNPRESSED = "load-more", "has a “load more” button; RENDER_CLICK=auto presses it", "RENDER_CLICK"
     NO_SITEMAP = "no-sitemap", "no sitemap is there"
     NO_CONTENT = "no-content", "answered with no content"
@@ -61,7 +62,7 @@ class Reason(StrEnum):
     HOST_DOWN = "host-down", "the host stopped answering", "OUTAGE_WAIT"
     LONG_WAIT = "long-wait", "the host asked for too long a wait", "MAX_HOST_WAIT"
     ROBOTS_DOWN = "robots-unavailable", "robots.txt could not be read", "ROBOTSTXT_OBEY"
-    SAME_ANSWER = "same-answer", "one of many pages that turned into the same answer", "ALLOW_SAME_ANSWER"
+    SAME_ANSWER = "same-answer", "it turned into an answer that is not its own", "ALLOW_SAME_ANSWER"
     HELD_BACK = "held-back", "the answer does not look like the page, so it was held back", "ALLOW_SAME_ANSWER"
     BOT_CHECK = "bot-check", "the site gave a bot check in place of the page"
     SOFT_404 = "soft-404", "the page now says that it is not there", "ALLOW_SAME_ANSWER"
@@ -101,7 +102,7 @@ BY_SOURCE = frozenset({
 })  # fmt: skip
 
 # Remarks on a file that was saved all the same.
-_UNFINISHED = (Reason.UNRENDERED, Reason.UNSENT, Reason.CUT_SHORT, Reason.UNPRESSED)  # the browser's
+_UNFINISHED = (Reason.UNRENDERED, Reason.CALL_FAILED, Reason.UNSENT, Reason.CUT_SHORT, Reason.UNPRESSED)
 NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, *_UNFINISHED})
 
 

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 import can_ada
 
 from crawler_project.web.encoding import encode_query
+from crawler_project.web.secrets import secret_parameters, stand_ins_in, with_parameters
 
 WEB = ("http://", "https://")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
@@ -119,10 +120,16 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, patterns)) or r"(?!)", re.I)
 
 
+def _site_of(url: str) -> str:
+    return host_of(without_userinfo(url)).removeprefix("www.")
+
+
 class Identity:
     """Tells which page a resolved URL names, and how to ask for it."""
 
-    def __init__(self, tracking: Iterable[str] = (), sessions: Iterable[str] = ()) -> None:
+    def __init__(self, tracking: Iterable[str] = (), sessions: Iterable[str] = (), seeds: Iterable[str] = ()) -> None:
+        """`seeds` have stand-ins for their secrets. A link on their site that hands such a secret on gets one too."""
+        self._stand_ins = {(_site_of(seed), pair) for seed in seeds for pair in stand_ins_in(seed)}
         self._tracking = _any_of(tracking)
         self._sessions = _any_of(sessions)
         self._drops_sessions = bool(sessions)
@@ -135,11 +142,15 @@ class Identity:
             url = _USERINFO.sub("", url, 1) if "@" in host_of(url) else url
         name = url
         if "?" in url:
-            url = self._without(url, sessions=False)
+            url = self._without(self._concealed(url) if self._stand_ins else url, sessions=False)
             name = self._without(url, sessions=True)
         if self._drops_sessions and (";" in name or "(" in name):
             name = _PATH_SESSION.sub("", name)
         return normal_escapes(name), url
+
+    def _concealed(self, url: str) -> str:
+        found = secret_parameters(url).items()
+        return with_parameters(url, {pair: new for pair, new in found if (_site_of(url), new) in self._stand_ins})
 
     def _without(self, url: str, *, sessions: bool) -> str:
         path, _, query = url.partition("?")

@@ -94,13 +94,14 @@ class Settlement:
         if not self._compares_answers:
             return
         were_there = [(e, e.dom_sha256 or d, o) for e, d, o in earlier if e.state not in (State.GONE, State.REDIRECT)]
-        same_answers.note(self._db, [same_answers.Replacement(e.id, o.answer, d) for e, d, o in were_there if o.answer])
+        swaps = [(e.id, o.swap or (o.answer, digest)) for e, digest, o in were_there]
+        same_answers.note(self._db, [same_answers.Replacement(row, new, old) for row, (new, old) in swaps if new])
 
     def _note_answers(self, held: list[tuple[Entry, Outcome]]) -> None:
         for entry, outcome in held if self._compares_answers else ():
             is_no_page = outcome.refusal and outcome.refusal.reason in (Reason.HELD_BACK, Reason.BOT_CHECK)
-            if outcome.answer:
-                self.answers.add(outcome.answer)
+            if answer := outcome.swap[0] if outcome.swap else outcome.answer:
+                self.answers.add(answer)
             if entry.hops and not outcome.location and (outcome.answer or is_no_page):
                 way = [hop.id for hop in redirects.chain(entry, self._redirect_before, entry.hops)[1:]]
                 if outcome.answer:

@@ -100,7 +100,7 @@ class Catalogue:
         self.plan: dict[str, Any] = json.loads(plan)  # the latest run's settings, by name
         if self.db.format > 1:
             self.plan |= json.loads(self.db.value("SELECT settings FROM runs WHERE id = ?", self.run) or "{}")
-        self.identity = Identity(self.plan["TRACKING_PARAMETERS"], self.plan["SESSION_PARAMETERS"])
+        self.identity = Identity(self.plan["TRACKING_PARAMETERS"], self.plan["SESSION_PARAMETERS"], self.plan["SEEDS"])
 
     def __enter__(self) -> Self:
         return self
