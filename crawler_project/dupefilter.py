@@ -12,7 +12,7 @@ from crawler_project.policy.rules import Rules
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Known, Met, Offer, State, Task
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import _BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
+from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
 from crawler_project.web.roles import LISTED, REDIRECT, ROLES, SEED, cost
 
 _RECENT = 50_000  # URLs; enough for every menu and sidebar of a large site
@@ -70,14 +70,14 @@ class BloomDupeFilter(BaseDupeFilter):
 
     def _refuse(self, offer: Offer, source: Task, links: Links) -> Refusal | None:
         refusal = self._rules.refuse(offer.url, offer.depth, offer.roles)
-        if refusal and refusal.reason in _BEFORE_ACTIONS:
+        if refusal and refusal.reason in BEFORE_ACTIONS:
             # Wider settings judge it again by its URL and text. What only this page shows must be judged now.
             is_shown = refusal.reason in BY_RULE and (links.application or offer.url in links.controls)
-            found = self._rules._refuse_link(offer.url, offer.roles, links, from_seed=True) if is_shown else None
+            found = self._rules.refuse_link(offer.url, offer.roles, links, from_seed=True) if is_shown else None
             if not (found and found.reason == Reason.ACTS):
                 return refusal
         if offer.url not in links.refusals and (
-            found := self._rules._refuse_link(offer.url, offer.roles, links, from_seed=bool(source.roles & SEED))
+            found := self._rules.refuse_link(offer.url, offer.roles, links, from_seed=bool(source.roles & SEED))
         ):
             links.refusals[offer.url] = found
             return found

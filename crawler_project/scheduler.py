@@ -80,7 +80,7 @@ class Scheduler(BaseScheduler):
         if isinstance(ticket, Visit) and ticket.successor is request:
             return True  # `Visits` sends it again
         if isinstance(ticket, requests.Offering) and not ticket.source:  # a seed
-            self._downloader._hold()
+            self._downloader.hold()
         if self._over or requests.is_plug_ins_own(request, self._spider):
             task = requests.unrecorded_task(request)
             self._own[id(task)] = request
@@ -99,7 +99,7 @@ class Scheduler(BaseScheduler):
 
     def next_request(self) -> Request | None:
         self._visits.reap(_internals.in_progress(self._engine))
-        request = self._next() if self._worker._may_request else None
+        request = self._next() if self._worker.may_request else None
         if self._hosts.wants_tasks:
             self._exchange.hurry()
         return request
@@ -107,7 +107,7 @@ class Scheduler(BaseScheduler):
     def _next(self) -> Request | None:
         if self._visits.again:
             return self._visits.resend()
-        if self._crawl._is_signing_in:
+        if self._crawl.is_signing_in:
             return None
         self._give_back_signed_out()
         if self._crawl.allowance.is_limited and self._limit_is_near():
@@ -136,11 +136,11 @@ class Scheduler(BaseScheduler):
         """What the middlewares and the door would say, so that a refused task costs its host no turn."""
         crawl, rules = self._crawl, self._crawl.rules
         if not task.id:  # a plug-in's own request is refused at the door, so that its errback is called
-            obeys = crawl.door._obeys_robots(self._own[id(task)])
+            obeys = crawl.door.obeys_robots(self._own[id(task)])
             return Signal.WAIT if judge(task.url, host, rules, obeys_robots=obeys) is Signal.WAIT else Signal.GO
         if (task.link_kind and crawl.backstop.must_wait(task)) or (task.attempts and self._must_go_alone(task)):
             return Signal.HOLD
-        refusal = rules.refuse(task.url, task.depth, task.roles) or crawl._sampling.refuse(task)
+        refusal = rules.refuse(task.url, task.depth, task.roles) or crawl.sampling.refuse(task)
         if refusal := refusal or (crawl.backstop.refuse(task) if task.link_kind else None):
             return Verdict(State.SKIPPED, refusal)
         if task.roles & SEED and crawl.options.sitemaps and not (host.knows_robots(task.url) or host.given_up):
@@ -173,7 +173,7 @@ class Scheduler(BaseScheduler):
 
     def _give_back_signed_out(self) -> None:
         """Their URLs stay in the queue, for the same command with fresh cookies."""
-        if hosts := self._crawl._signed_out:
+        if hosts := self._crawl.signed_out:
             for task in self._hosts.remove_tasks(lambda task: task.host in hosts):
                 self._worker.settle(Outcome(task))
 
@@ -193,7 +193,7 @@ class Scheduler(BaseScheduler):
         self._visits.reap(_internals.in_progress(self._engine))
         demand = self._hosts.demand()
         demand.idle = self._said_idle = self._is_idle()
-        demand.assets_only, demand.closed = bool(self._spent), tuple(self._crawl._signed_out)
+        demand.assets_only, demand.closed = bool(self._spent), tuple(self._crawl.signed_out)
         return demand
 
     def _receive(self, supply: Supply) -> None:
@@ -206,10 +206,10 @@ class Scheduler(BaseScheduler):
             self._hosts.cancel_jobs()
             self._abort()
         crawl.seeds.learn(supply.moves, supply.sessions)
-        crawl._sampling.learn(supply.samples)
+        crawl.sampling.learn(supply.samples)
         crawl.backstop.acting |= supply.acting_kinds
         if supply.spent:
-            crawl.allowance._learn(supply.spent)
+            crawl.allowance.learn(supply.spent)
         self._hosts.receive(supply)
         if self._spent:
             self._give_back_pages()

@@ -27,7 +27,7 @@ EXPORTS = {
 
 def cookies_of(tmp_path, text, encoding="utf-8"):
     (tmp_path / "c.json").write_text(text, encoding)
-    return load_jars(SimpleNamespace(cookies_file=read_cookies(tmp_path / "c.json")))[None]._all()
+    return load_jars(SimpleNamespace(cookies_file=read_cookies(tmp_path / "c.json")))[None].all()
 
 
 @pytest.mark.parametrize("name", EXPORTS)

@@ -8,6 +8,10 @@ from tests.support.server import Reply, page
 TOWN = "北京".encode("gbk").decode("latin-1")
 
 
+def sent(jar, url):
+    return [cookie[:2] for cookie in jar.cookies_for(url)]
+
+
 @pytest.mark.parametrize(("setter", "header", "sent_to", "kept_from"), [
     ("http://a.com/", "k=1", "http://a.com:81/x", "http://sub.a.com/"),
     ("http://www.a.com/", "k=1; Domain=.A.com", "http://sub.a.com/", "http://nota.com/"),
@@ -23,7 +27,7 @@ TOWN = "北京".encode("gbk").decode("latin-1")
 def test_where_a_cookie_goes(setter, header, sent_to, kept_from):
     jar = Jar()
     jar.add(parse_cookie(header.encode(), setter))
-    assert (jar.header_for(sent_to), jar.header_for(kept_from)) == (b"k=1", b"")
+    assert (sent(jar, sent_to), sent(jar, kept_from)) == ([(b"k", b"1")], [])
 
 
 @pytest.mark.parametrize("domain", ["com.cn", "cn", "b.com.cn", "sub.a.com.cn"])
@@ -38,7 +42,7 @@ def test_a_cookie_is_removed(end):
     jar = Jar()
     for header in ("k=1", "other=2", f"k=; {end}"):
         jar.add(parse_cookie(header.encode(), "http://a.com/"))
-    assert jar.header_for("http://a.com/") == b"other=2"
+    assert sent(jar, "http://a.com/") == [(b"other", b"2")]
 
 
 def test_the_bytes_that_came_go_back(crawl, serve):

@@ -9,7 +9,7 @@ from datetime import datetime
 import pytest
 from openpyxl import Workbook
 
-from crawler_project.content.documents.reader import MEDIA_TYPES, read_document
+from crawler_project.content.documents.reader import read_document
 from tests.support.documents import PDF_PICTURE, docx, epub, opendocument, pdf, pdf_text, pptx, zipped
 
 OFFICE, OPEN = "application/vnd.openxmlformats-officedocument.", "application/vnd.oasis.opendocument."
@@ -79,7 +79,6 @@ def test_office_files_and_books(media_type):
     make, markdown = FORMATS[media_type]
     document = read(make(), media_type)
     assert (document.problem, document.markdown, document.title) == (None, markdown, "预算")
-    assert media_type in MEDIA_TYPES
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from html import unescape
 
 import pytest
 
-from crawler_project.web.cookies import _domain_of
+from crawler_project.web.cookies import domain_of
 from tests.support.browser import chromium, need_chromium
 from tests.support.server import Reply, image, page, redirect, text
 from tests.test_render import data, seen
@@ -229,4 +229,4 @@ def test_pages_share_answers_and_data_does_not_hide_a_page(crawl, serve):
 
 def test_a_site_is_a_registrable_domain_or_an_address():
     hosts = ["api.shop.example.com.cn", "a.github.io", "api.shop.test", "localhost", "127.0.0.2", "co.uk"]
-    assert list(map(_domain_of, hosts)) == ["example.com.cn", "a.github.io", "shop.test", *hosts[3:]]
+    assert list(map(domain_of, hosts)) == ["example.com.cn", "a.github.io", "shop.test", *hosts[3:]]

@@ -204,7 +204,7 @@ def test_a_worker_that_stalls_within_a_statement_is_cut_off(connect, shared_craw
 
     def stall():
         if not asleep.is_set():
-            leases._hold(stalled.db, stalled.worker)
+            leases.hold(stalled.db, stalled.worker)
             if has_the_lock:
                 leases.lock(stalled.db)
             with stalled.db._db.cursor().copy("COPY links (source, target, kind) FROM STDIN") as copy:

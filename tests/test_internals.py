@@ -42,18 +42,3 @@ def test_a_crawl_starts_without_scrapys_warning_about_referers(crawl, serve):
     process = crawl.start(site, LOG_LEVEL="DEBUG")
     wait_until(site.asked)
     assert "WARNING" not in process.finish().log and site.hits_on("/a")[0].headers["Referer"] == site.url()
-
-
-def test_scrapys_cookies_can_use_the_bundled_suffix_list():
-    from scrapy import Request
-    from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
-    from scrapy.http import Response
-
-    from crawler_project.net import _internals
-
-    _internals.use_bundled_suffix_list()
-    middleware, url = CookiesMiddleware(), "http://shop.example.com.cn/"
-    given = {"Set-Cookie": ["wide=1; Domain=com.cn", "own=1; Domain=example.com.cn"]}
-    middleware.process_response(Request(url), Response(url, headers=given))
-    middleware.process_request(request := Request(url))
-    assert request.headers["Cookie"] == b"own=1"

@@ -46,7 +46,7 @@ def kept(crawl, url):
     """The colour of each version's screenshot, the latest first."""
     with crawl.catalogue() as catalogue:
         record = catalogue.by_url(url)
-        pictures = [catalogue._screenshots(record).get(version.replaced) for version in catalogue.versions(record)]
+        pictures = [catalogue.screenshots(record).get(version.replaced) for version in catalogue.versions(record)]
         return [picture and colour_at(catalogue.body(picture), 900, 900) for picture in pictures]
 
 

@@ -208,7 +208,7 @@ def test_doms_and_screenshots_are_objects(place, serve, s3, url, opened):
     with opened() as crawl:
         home = crawl.get(site.url())
         assert home.text == "drawn late"
-        assert crawl.catalogue.body(crawl.catalogue._screenshots(home._record)[0]).startswith(b"\x89PNG")
+        assert crawl.catalogue.body(crawl.catalogue.screenshots(home._record)[0]).startswith(b"\x89PNG")
     assert len(s3.keys(url, "bodies")) == 3
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from crawler_project.config.sources import given_settings
 from crawler_project.config.storable import storable
-from crawler_project.config.unread import ignored_settings
+from crawler_project.config.unread import idle_settings, unread_settings
 from tests.support.server import page
 from tests.test_settings import checked
 
@@ -22,6 +22,10 @@ class Reader:
         return item
 """
 SHOP = 'MAX_DEPTH = 1\nEXCLUDE_PREFIXES = ["/old/"]\nCONFIG = "fast"\n[RECORDS.fields]\nname = "h1"\n'
+
+
+def ignored_settings(settings):
+    return [*unread_settings(settings).values(), *idle_settings(settings)]
 
 
 def warned(**given):

@@ -83,7 +83,7 @@ else:
 
     def start_with_socket(words: list[str], environment: dict[str, str], channel: socket.socket) -> subprocess.Popen:
         # A virtual environment's python.exe only launches the real one, whose process id is needed here.
-        line, environment = [sys._base_executable, *words], environment | {"__PYVENV_LAUNCHER__": sys.executable}
+        line, environment = [sys._base_executable, *words], environment | {"__PYVENV_LAUNCHER__": sys.executable}  # noqa: SLF001
         process = subprocess.Popen(line, 0, env=environment, creationflags=subprocess.CREATE_NO_WINDOW, **_SILENT)
         process.stdin.write(channel.share(process.pid).hex().encode() + b"\n")
         return process

@@ -136,8 +136,8 @@ def _judged(report: "Report", gap: str | None) -> Audited:
 
     found = faults(report)
     errors = [fault for fault in found if fault.level == "error"]
-    lines = [f"Not checked: {left}" for left in report._not_checked()]
-    if mended := len(report._mended):
+    lines = [f"Not checked: {left}" for left in report.not_checked()]
+    if mended := len(report.mended):
         lines.append(f"Mended since the last run: {counted(mended, 'URL')}")
     lines.append(f"Read {counted(report.summary['pages'], 'page')}: {_verdict(errors)}.")
     if gap:

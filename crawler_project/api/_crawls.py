@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from crawler_project.api.site import Site, _checked_size, open_crawl
+from crawler_project.api.site import Site, checked_size, open_crawl
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export.outcome import still_queued
 from crawler_project.search._asking import Answers, Asker
@@ -25,7 +25,7 @@ class Crawls:
         places = list(dict.fromkeys(folder.absolute() for folder in folders))
         uses = Counter(place.resolve().name for place in places)
         self._folders = {printable(str(p) if uses[p.resolve().name] > 1 else p.resolve().name): p for p in places}
-        self._size, self._options = _checked_size(size), options
+        self._size, self._options = checked_size(size), options
         self._askers: dict[str, dict[int, Asker]] = {name: {} for name in self._folders}
         self._work: dict[object, str] = {}
         self._is_closed = False
@@ -48,7 +48,7 @@ class Crawls:
 
     def open(self, name: str) -> Site:
         site = open_crawl(self._folders[name], **self._options)
-        site._progress, site._askers = self._meter, self._askers[name]  # so that a model is loaded only once
+        site.progress, site.askers = self._meter, self._askers[name]  # so that a model is loaded only once
         return site
 
     def each(self, chosen: str, work: Callable[[Site], T]) -> tuple[dict[str, T], list[str]]:
@@ -73,7 +73,7 @@ class Crawls:
         return found, notes
 
     def answers(self, site: Site, question: str, limit: int, noindex: bool) -> Answers:
-        return site._answers(question, limit, size=self._size, noindex=noindex, only=None, exclude=None)
+        return site.answers(question, limit, size=self._size, noindex=noindex, only=None, exclude=None)
 
     def build_indexes(self) -> None:
         self.each("", lambda site: self.answers(site, "index", 1, noindex=False))

@@ -11,7 +11,7 @@ from functools import partial, wraps
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from crawler_project.api.site import _folder_of
+from crawler_project.api.site import folder_of
 from crawler_project.errors import CrawlError, missing_extra
 from crawler_project.search._passages import SIZE
 from crawler_project.version import __version__
@@ -40,7 +40,7 @@ def serve_mcp(*folders: str | os.PathLike[str], size: int = SIZE, **options: Any
     from crawler_project.api._tools import Tools
 
     storage_url = options.pop("storage_url", None)
-    places = [_folder_of(folder, options.get("database_url"), storage_url) for folder in folders or (None,)]
+    places = [folder_of(folder, options.get("database_url"), storage_url) for folder in folders or (None,)]
     crawls = Crawls(places, size, **options)
     tools, sites = Tools(crawls), crawls.described()
     server = MCPServer("sitecrawl", instructions=_INSTRUCTIONS.format(sites=sites), version=__version__, log_level=None)

@@ -30,7 +30,7 @@ class Page:
     @cached_property
     def path(self) -> Path:
         """Its file. From a bucket, it is first copied into the cache folder."""
-        return self._catalogue.bodies._local_file(self._record.path or "", self._record.sha256)
+        return self._catalogue.bodies.local_file(self._record.path or "", self._record.sha256)
 
     @cached_property
     def body(self) -> bytes:
@@ -41,29 +41,29 @@ class Page:
 
     @property
     def title(self) -> str | None:
-        return self._record.title if self.content_type in HTML else corpus.title_of(self._record, self._main)
+        return self._record.title if self.content_type in HTML else corpus.title_of(self._record, self.main)
 
     @property
     def text(self) -> str:
         """The main text, with a line for each paragraph."""
-        return self._main.text
+        return self.main.text
 
     @property
     def markdown(self) -> str:
-        return self._main.markdown
+        return self.main.markdown
 
     @property
     def facts(self) -> dict[str, str | None]:
         """Its `language`, `description`, `author` and `date`, where it states them."""
-        return self._main.facts
+        return self.main.facts
 
     @property
     def problem(self) -> str | None:
         """Why its text was read plainly, in part, or not at all."""
-        return self._main.problem
+        return self.main.problem
 
     @cached_property
-    def _main(self) -> MainText:
+    def main(self) -> MainText:
         if (text := self._read(self._record)) is None:
             raise self._changed()
         return text
@@ -76,7 +76,7 @@ class Page:
         return parse_page(html, self.url)
 
     def _changed(self) -> CrawlError:
-        address = self._catalogue.bodies._address(self._record.path or "", self._record.sha256)
+        address = self._catalogue.bodies.address(self._record.path or "", self._record.sha256)
         return CrawlError(f"{address} has changed since the page was looked up.")
 
     def css(self, selector: str) -> SelectorList[Selector]:

@@ -74,11 +74,11 @@ def open_crawl(
     """
     if content_selector:
         compile_selector(content_selector)
-    catalogue = corpus.open_catalogue(_folder_of(output_dir, database_url, storage_url), database_url, content_selector)
+    catalogue = corpus.open_catalogue(folder_of(output_dir, database_url, storage_url), database_url, content_selector)
     return Site(catalogue, database_url=database_url, embedding_model=os.fspath(embedding_model or ""))
 
 
-def _folder_of(output_dir: str | os.PathLike[str] | None, database_url: str | None, storage_url: str | None) -> Path:
+def folder_of(output_dir: str | os.PathLike[str] | None, database_url: str | None, storage_url: str | None) -> Path:
     folder = None if output_dir is None else Path(output_dir).expanduser()
     return attach(checked_url(storage_url), database_url, folder) if storage_url else folder or Path("download")
 
@@ -95,9 +95,9 @@ class Site:
         embedding_model: str | None = None,
     ) -> None:
         self._embedding_model = embedding_model
-        self.catalogue, self._progress, self._database_url = catalogue, progress, database_url
+        self.catalogue, self.progress, self._database_url = catalogue, progress, database_url
         self._opened_texts: Texts | None = None
-        self._askers: dict[int, Asker] = {}  # by the size of their passages
+        self.askers: dict[int, Asker] = {}  # by the size of their passages
         self._closed = False
 
     def __enter__(self) -> Self:
@@ -127,14 +127,14 @@ class Site:
 
     def _reader(self, records: list[Record]) -> Callable[[Record], MainText | None]:
         """Reads all of their texts when the first is asked for, which keeps every core at work."""
-        texts = cache(lambda: self._read(records))
+        texts = cache(lambda: self.read(records))
         return lambda record: texts()[record.id]
 
-    def _read(self, records: list[Record]) -> dict[int, MainText | None]:
+    def read(self, records: list[Record]) -> dict[int, MainText | None]:
         if self._closed:  # a page outlives its `with`
             selector = self.catalogue.plan.get("CONTENT_SELECTOR")
             with open_crawl(self.catalogue.folder, self._database_url, content_selector=selector) as again:
-                return again._read(records)
+                return again.read(records)
         return {record.id: text for record, text in self._texts.read_all(records, len(records))}
 
     @property
@@ -159,7 +159,7 @@ class Site:
         if not part.pages and unwanted:
             raise BadSetting("--exclude: it leaves no page.")
         if unique:
-            return Selection(self.catalogue, wanted, unwanted, copies_in(part, self._texts, self._progress))
+            return Selection(self.catalogue, wanted, unwanted, copies_in(part, self._texts, self.progress))
         return part
 
     def select(
@@ -168,7 +168,7 @@ class Site:
         """Every saved page, with what a CSS or XPath selector matches in it. A bad one raises ValueError."""
         query = compile_selector(selector) if isinstance(selector, str) else selector
         records = Copies(self._part(only, exclude, unique), pages_only=True)
-        with self._progress(len(records), "Selecting") as advance:
+        with self.progress(len(records), "Selecting") as advance:
             for record in records:
                 if (record.size or 0) > MAX_SELECTED:
                     logger.warning("%s is too large for selectors, and was passed over.", shown_url(record.url))
@@ -193,7 +193,7 @@ class Site:
         if records and keys:
             raise BadSetting("Give RECORDS as one value or by its keys, not both.")
         recipe, part = self._recipe(records or keys), self._part(only, exclude, unique)
-        return _rows(Records(part, recipe, self._progress) if recipe else PageRecords(part, self._progress))
+        return _rows(Records(part, recipe, self.progress) if recipe else PageRecords(part, self.progress))
 
     def suggest(self, url: str) -> "Suggestion":
         """As `scrapy suggest`: its `recipe` is a value for `records`. Raises CrawlError if the page has no list."""
@@ -232,7 +232,7 @@ class Site:
         if limit < 0:
             raise BadSetting("The limit must be 0 or more.")
         index = Index(self.catalogue.folder)
-        return index.read_fresh(self.catalogue, lambda db: search(db, words, limit, noindex=noindex), self._progress)
+        return index.read_fresh(self.catalogue, lambda db: search(db, words, limit, noindex=noindex), self.progress)
 
     def ask(
         self, question: str, limit: int = 5, *, size: int = SIZE, noindex: bool = False,
@@ -241,14 +241,14 @@ class Site:
         """The passages that answer best, the best first. Builds or updates their index if need be."""
         from crawler_project.search._asking import FOREIGN
 
-        answers = self._answers(question, limit, size=size, noindex=noindex, only=only, exclude=exclude)
+        answers = self.answers(question, limit, size=size, noindex=noindex, only=only, exclude=exclude)
         if answers.is_foreign:
             logger.warning("%s", FOREIGN)
         if answers.withheld:
             logger.warning("A page that is marked noindex matches best; noindex=True includes such pages.")
         return answers.passages
 
-    def _answers(
+    def answers(
         self, question: str, limit: int, *, size: int, noindex: bool, only: Patterns, exclude: Patterns
     ) -> "Answers":
         from crawler_project.api._unique import copies_in
@@ -256,20 +256,20 @@ class Site:
 
         if type(limit) is not int or limit < 0:
             raise BadSetting("The limit must be 0 or more.")
-        if _checked_size(size) not in self._askers:
-            self._askers[size] = Asker(self.catalogue.folder, size, copies_in, self._embedding_model)
+        if checked_size(size) not in self.askers:
+            self.askers[size] = Asker(self.catalogue.folder, size, copies_in, self._embedding_model)
         part = self._part(only, exclude, unique=False)
         pages = part.ids if isinstance(part, Selection) else None
-        return self._askers[size].ask(self.catalogue, question, limit, self._progress, noindex=noindex, pages=pages)
+        return self.askers[size].ask(self.catalogue, question, limit, self.progress, noindex=noindex, pages=pages)
 
     def chunks(self, size: int = SIZE, *, only: Patterns = None, exclude: Patterns = None) -> Iterator[Passage]:
         """The passages of the pages and documents that are still on the site, in order. Copies count once."""
-        return self._chunks(_checked_size(size), self._part(only, exclude, unique=True))
+        return self._chunks(checked_size(size), self._part(only, exclude, unique=True))
 
     def _chunks(self, size: int, part: Catalogue) -> Iterator[Passage]:
         count = part.count(f"{HAS_TEXT} AND {IS_CURRENT}")
         with (
-            self._progress(count, "Dividing") as advance,
+            self.progress(count, "Dividing") as advance,
             closing(divided(self._texts, corpus.current_texts(part), count, passages_of, size)) as pages,
         ):
             for _, passages in pages:
@@ -289,7 +289,7 @@ class Site:
             raise BadSetting(f"There is no run {run!r}. The latest is run {self.catalogue.run}.")
         only = record_at(self.catalogue, url) if url else None
         ignored = None if ignore is None else _patterns("ignore", ignore)
-        return changes(self._texts, only, self._progress, run=run, links=links, ignore=ignored)
+        return changes(self._texts, only, self.progress, run=run, links=links, ignore=ignored)
 
     def diff_feed(
         self, dest: str | os.PathLike[str], url: str | None = None, *, links: bool = False, ignore: Patterns = None
@@ -310,7 +310,7 @@ class Site:
         """`report`, with each list read only when it is asked for."""
         from crawler_project.report.report import Report
 
-        return Report(self.catalogue, self._progress, similar=not quick)
+        return Report(self.catalogue, self.progress, similar=not quick)
 
     def why(self, url: str) -> dict[str, Any]:
         """What `scrapy why --json` prints."""
@@ -345,8 +345,8 @@ class Site:
         queued = still_queued(self.catalogue)  # first, since a running crawl may end before the export does
         part = self._part(only, exclude, unique or form in ("llms", "chunks"))
         if form == "chunks":
-            options = {"passages": self._chunks(_checked_size(size), part)}
-        return export(part, Path(dest).expanduser(), self._progress, **options)._replace(queued=queued)
+            options = {"passages": self._chunks(checked_size(size), part)}
+        return export(part, Path(dest).expanduser(), self.progress, **options)._replace(queued=queued)
 
     def prune(self, *, versions: int | None = None, gone: bool = False, dry_run: bool = False) -> "Pruned":
         """As `scrapy prune`. Raises CrawlError while a crawl runs in the folder."""
@@ -356,9 +356,9 @@ class Site:
             raise BadSetting("versions must be a whole number from 0.")
         self._reopen()  # a crawl may have run since this was opened
         if dry_run:
-            return removal.preview(self.catalogue, versions, gone, self._progress)
+            return removal.preview(self.catalogue, versions, gone, self.progress)
         try:
-            return removal.prune(self.catalogue.folder, self._database_url, versions, gone, self._progress)
+            return removal.prune(self.catalogue.folder, self._database_url, versions, gone, self.progress)
         finally:
             self._reopen()  # the catalogue may have been upgraded
 
@@ -369,7 +369,7 @@ class Site:
         self.catalogue, self._opened_texts, self._closed = catalogue, None, False
 
 
-def _checked_size(size: int) -> int:
+def checked_size(size: int) -> int:
     if type(size) is not int or size < LEAST_SIZE:
         raise BadSetting(f"The size of a passage must be a whole number of characters, {LEAST_SIZE} or more.")
     return size

@@ -220,7 +220,7 @@ class Canaries:
         for page in await worker.in_store(_memory.saved_near, worker.db, near, _CANARIES, itself):
             # An earlier release may have saved the answer to an action.
             is_safe = not self._crawl.rules.actions.refuse(page.url, Control())
-            if is_safe and (body := await bodies._off_reactor(0, bodies.read, page.path, page.sha256)) is not None:
+            if is_safe and (body := await bodies.off_reactor(0, bodies.read, page.path, page.sha256)) is not None:
                 traits = traits_of(decode_html(body, page.content_type, page.url), self._marker)
                 canaries += [] if traits.is_refusal else [Canary(page.url, traits, page.is_rendered, False)]
         return canaries

@@ -29,7 +29,7 @@ from crawler_project.net.ticket import Purpose, Ticket
 from crawler_project.run.worker import Worker
 from crawler_project.store.frontier import _sign_ins
 from crawler_project.web import urls
-from crawler_project.web.cookies import Cookie, _Storage
+from crawler_project.web.cookies import Cookie, Storage
 from crawler_project.web.encoding import decode_html, html_encoding
 from crawler_project.web.scope import site_of
 from crawler_project.web.text import printable, shown_url
@@ -66,7 +66,7 @@ class Login:
         """Raises CrawlError."""
         await (self._sign_in_for_all() if self._worker.db.shared else self._sign_in())
         if self._door.recorder:
-            self._door.recorder.hide(self._door._storage)
+            self._door.recorder.hide(self._door.storage)
 
     def failure(self, cause: str) -> CrawlError:
         cause = printable(cause.replace(self._password, "***"))[:400].rstrip(".。")
@@ -89,7 +89,7 @@ class Login:
         self._number, self.is_borrowed, outcome = turn.number, False, dict[str, Any]()
         try:
             await self._sign_in()
-            outcome = {"cookies": list(map(_as_text, self._door.jars[None]._all())), "storage": self._door._storage}
+            outcome = {"cookies": list(map(_as_text, self._door.jars[None].all())), "storage": self._door.storage}
         except CrawlError as error:
             outcome = {"error": str(error)}
             raise
@@ -121,10 +121,10 @@ class Login:
             self._keep(map(_from_text, outcome["cookies"]), outcome["storage"])
         return bool(outcome)
 
-    def _keep(self, cookies: Iterable[Cookie], storage: _Storage) -> None:
+    def _keep(self, cookies: Iterable[Cookie], storage: Storage) -> None:
         for cookie in cookies:
             self._door.jars[None].add(cookie)
-        self._door._storage = self._door._storage | storage  # a new object, by which the tabs know
+        self._door.storage = self._door.storage | storage  # a new object, by which the tabs know
 
     async def _sign_in(self) -> None:
         page = await self._send(Request(self._url))
@@ -140,7 +140,7 @@ class Login:
             from crawler_project.render._login import BrowserLogin  # Playwright is an extra
 
             login = BrowserLogin(self._options, self._fetch, self._may_get_password, self.failure)
-            self._keep(*await login.sign_in(self._door.jars[None]._all()))
+            self._keep(*await login.sign_in(self._door.jars[None].all()))
         elif form and form.is_ambiguous:
             raise self.failure(_AMBIGUOUS)
         elif form:

@@ -22,7 +22,7 @@ from crawler_project.run.tickets import Visit
 from crawler_project.store.captures import Capture
 from crawler_project.store.records import State, Task
 from crawler_project.web import urls
-from crawler_project.web.cookies import _site_of_url
+from crawler_project.web.cookies import site_of_url
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET, SITEMAP
 
@@ -42,7 +42,7 @@ def watched_host(crawl: Crawl, task: Task) -> str | None:
     scope, page = crawl.rules.scope.scope, task.referrer or ""
     if scope.has_host(task.host):
         return task.host
-    shares_cookies = task.roles & ASSET and page and _site_of_url(page) == _site_of_url(task.url)
+    shares_cookies = task.roles & ASSET and page and site_of_url(page) == site_of_url(task.url)
     return urls.host_of(page) if shares_cookies and scope.has_host(urls.host_of(page)) else None
 
 
@@ -60,29 +60,29 @@ class Session:
         """If there is a form to do it by. No task is handed out meanwhile, nor after a failure."""
         if not self._login:
             return
-        self._crawl._is_signing_in = True
+        self._crawl.is_signing_in = True
         try:
             await self._login.sign_in()
         except CrawlError as error:
             self._crawl.worker.fail(error)
         except Aborted:  # if the crawl goes on all the same, its next refusal brings another try
-            self._has_had_a_page, self._crawl._is_signing_in = True, False
+            self._has_had_a_page, self._crawl.is_signing_in = True, False
         else:
             if self._crawl.answers:
-                self._crawl.answers._forget()  # or a page's calls would be refused as they were without a session
-            self._signed_in_at, self._has_had_a_page, self._crawl._is_signing_in = time.monotonic(), False, False
+                self._crawl.answers.forget()  # or a page's calls would be refused as they were without a session
+            self._signed_in_at, self._has_had_a_page, self._crawl.is_signing_in = time.monotonic(), False, False
             self._crawl.wake()
 
     async def check(self, visit: Visit, found: Findings) -> bool:
         """Whether the answer is the URL's own. If not, the visit has been given its outcome."""
-        task, seen, answered = visit.task, found._seen.capture, time.monotonic()
+        task, seen, answered = visit.task, found.seen.capture, time.monotonic()
         if not (host := watched_host(self._crawl, task)):
             return True
         site, traits = await self._canaries.site(host, task), await self._canaries.traits_of(seen)
         is_the_form = bool(traits and traits.is_refusal and self._canaries.is_form(task.url) and not task.hops)
         has_vanished = bool(task.path) and _is_missing(found)
         is_suspect = has_vanished or bool((task.path or not is_the_form) and self._is_suspect(task, seen, traits, site))
-        status = Status(self._crawl._signed_out.get(host))
+        status = Status(self._crawl.signed_out.get(host))
         if is_suspect and not (status.loss or self._is_outdated(visit)):
             status = await self._ask(site, task, seen, traits, answered)
         if status.loss or (is_suspect and self._is_outdated(visit)):
@@ -111,7 +111,7 @@ class Session:
                 site.proved_at = max(site.proved_at, visit.presented)
             if self._options.session_may_end:
                 await self._canaries.look_for_a_visitor(site, canary, found.capture)
-        is_unchanged = found._seen.capture.body.sha256 == (task.dom_sha256 if found.dom else task.sha256)
+        is_unchanged = found.seen.capture.body.sha256 == (task.dom_sha256 if found.dom else task.sha256)
         if self._options.session_may_end and (not traits or found.has_called) and not is_unchanged:
             loss = await self._until_proved(site, visit, answered)
             if loss or self._is_outdated(visit):
@@ -119,7 +119,7 @@ class Session:
 
     def _is_outdated(self, visit: Visit) -> bool:
         """Whether it was asked for with the session before this one."""
-        return self._crawl._is_signing_in or visit.presented < self._signed_in_at
+        return self._crawl.is_signing_in or visit.presented < self._signed_in_at
 
     def _is_suspect(self, task: Task, capture: Capture, traits: Traits | None, site: Site) -> bool:
         if location := location_of(capture):
@@ -167,7 +167,7 @@ class Session:
         proved_at, deadline = site.proved_at, time.monotonic() + _PATIENCE
         while True:
             await asyncio.sleep(_TICK)
-            loss, now = self._crawl._signed_out.get(site.host), time.monotonic()
+            loss, now = self._crawl.signed_out.get(site.host), time.monotonic()
             if loss or site.proved_at > proved_at or self._is_outdated(visit):
                 return loss
             is_quiet = self._waiting >= len(self._crawl.visits) and now > visit.host.pace.not_before + _TICK
@@ -179,7 +179,7 @@ class Session:
         task = visit.task
         if not self._login:
             for host in (site.host, task.host):
-                self._crawl._signed_out.setdefault(host, loss)
+                self._crawl.signed_out.setdefault(host, loss)
             return visit.put_back()
         if not self._is_outdated(visit):
             if not (self._has_had_a_page or self._login.is_borrowed):
@@ -193,4 +193,4 @@ class Session:
 
 
 def _is_missing(found: Findings) -> bool:
-    return found.capture.status in (404, 410) or says_not_found(found._seen.facts.title or "")
+    return found.capture.status in (404, 410) or says_not_found(found.seen.facts.title or "")

@@ -5,7 +5,7 @@ import re
 import sys
 
 from crawler_project.commands._reading import ReadingCommand
-from crawler_project.commands.search import _take_words
+from crawler_project.commands.search import take_words
 from crawler_project.errors import BadSetting
 
 
@@ -31,7 +31,7 @@ class Command(ReadingCommand):
         parser.add_argument("--only", metavar="PATTERN", action="append", help=f"only {matching}")
         parser.add_argument("--exclude", metavar="PATTERN", action="append", help=f"leave out {matching}")
         parser.add_argument("--unique", action="store_true", help="changes nothing: copies always count once")
-        _take_words(parser, flags=("--unique",), valued=("--only", "--exclude"))
+        take_words(parser, flags=("--unique",), valued=("--only", "--exclude"))
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.search._passage_terminal import print_passages
@@ -43,7 +43,7 @@ class Command(ReadingCommand):
             raise BadSetting("--limit takes a whole number from 1.")
         size = self._chunk_size()
         with self.site() as site:
-            answers = site._answers(
+            answers = site.answers(
                 question, int(opts.limit), size=size, noindex=opts.noindex, only=opts.only, exclude=opts.exclude
             )
         print_passages(answers, as_json=opts.json)

@@ -32,7 +32,7 @@ class Command(ReadingCommand):
         parser.add_argument("--json", action="store_true", help="JSON lines of url, link, title, snippet and score")
         parser.add_argument("--limit", metavar="N", default="10", help="the most results to give (default: 10)")
         parser.add_argument("--noindex", action="store_true", help="include the pages that are marked noindex")
-        _take_words(parser)
+        take_words(parser)
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.search.terminal import print_json, print_text
@@ -46,7 +46,7 @@ class Command(ReadingCommand):
         (print_json if opts.json else print_text)(results)
 
 
-def _take_words(parser: argparse.ArgumentParser, flags: Sequence[str] = (), valued: Sequence[str] = ()) -> None:
+def take_words(parser: argparse.ArgumentParser, flags: Sequence[str] = (), valued: Sequence[str] = ()) -> None:
     """Left to itself, argparse reads `-sql` as a setting and `-html` as a call for help."""
     parse_options = parser.parse_known_args
 

@@ -94,8 +94,8 @@ class Command(shell.Command):
             if not (record and record.path):
                 raise CrawlError(f"{storage_url or folder} has no copy of {shown(typed)}; `why` tells the reason.")
             if record.dom_path:  # which is looked for beside the page
-                site.catalogue.bodies._local_file(record.dom_path, record.dom_sha256)
-            return site.catalogue.bodies._local_file(record.path, record.sha256).resolve().as_uri()
+                site.catalogue.bodies.local_file(record.dom_path, record.dom_sha256)
+            return site.catalogue.bodies.local_file(record.path, record.sha256).resolve().as_uri()
 
     def _rendered(self, url: str) -> bytes | None:
         """The browser needs a crawl's door, so this is a crawl of the one page, into a folder that does not last."""

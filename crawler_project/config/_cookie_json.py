@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from crawler_project.web import urls
-from crawler_project.web.cookies import _Storage
+from crawler_project.web.cookies import Storage
 
 _LATEST = 10**12  # seconds; a later expiry is in milliseconds
 
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
     same_site: str
 
 
-def read(text: str) -> tuple[list[Entry], _Storage]:
+def read(text: str) -> tuple[list[Entry], Storage]:
     """Raises ValueError, whose message goes after the file's name and quotes nothing of it."""
     try:
         documents = list(_documents(text))
@@ -28,7 +28,7 @@ def read(text: str) -> tuple[list[Entry], _Storage]:
         raise ValueError(f"line {error.lineno}: not valid JSON ({error.msg.removesuffix(' at')})") from None
     except RecursionError:
         raise ValueError("line 1: the JSON is nested too deeply") from None
-    cookies, storage = list[Any](), _Storage()
+    cookies, storage = list[Any](), Storage()
     for document in documents:
         if isinstance(document, dict) and document.keys() & {"cookies", "origins"}:
             storage |= _storage(document.get("origins") or [])
@@ -45,7 +45,7 @@ def _documents(text: str) -> Iterator[Any]:
         yield document
 
 
-def _storage(origins: Any) -> _Storage:
+def _storage(origins: Any) -> Storage:
     try:
         return {
             urls.origin_of(urls.resolve(place["origin"]) or ""): {

@@ -36,7 +36,7 @@ def selector(value: Any) -> str:
     return str(value)
 
 
-def _click(value: Any) -> str | None:
+def click(value: Any) -> str | None:
     """RENDER_CLICK: None for off, "auto", or a selector."""
     word = str(value).strip().lower()
     if word in ("off", "none", "false", "no", "0", ""):

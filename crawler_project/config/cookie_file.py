@@ -10,35 +10,35 @@ from typing import Any
 
 from crawler_project.config import _cookie_json, values
 from crawler_project.config.files import read_with_encoding
-from crawler_project.web.cookies import _Storage
+from crawler_project.web.cookies import Storage
 from crawler_project.web.urls import hostname_of
 
 _HTTP_ONLY = "#HttpOnly_"
 _LINE = re.compile(r"(\S+)\t(true|false)\t(/[^\t]*)\t(true|false)\t(-?\d*)(?:\.\d+)?\t([^\t]*)\t?([^\t]*)", re.I)
 
 
-class _CookieFile(tuple[Cookie, ...]):
+class CookieFile(tuple[Cookie, ...]):
     """Its cookies, and the storage that may come with them or in their place."""
 
-    storage: _Storage
+    storage: Storage
 
     def __bool__(self) -> bool:
         return bool(len(self) or any(items for areas in self.storage.values() for items in areas.values()))
 
 
-def read_cookies(value: Any) -> _CookieFile:
+def read_cookies(value: Any) -> CookieFile:
     path = values.path(value)
     text, encoding = read_with_encoding(path)
     is_json = re.search(r'(?m)^ *(?:\{|\[\s*[]{["])', text)  # a line of cookies.txt may begin with `[::1]`
     cookies, storage = _from_json(path, text) if is_json else (_from_lines(path, text, encoding), {})
-    found = _CookieFile(cookies)
+    found = CookieFile(cookies)
     found.storage = storage
     if not found:
         raise ValueError(f"{path} holds no cookie")
     return found
 
 
-def _from_json(path: Path, text: str) -> tuple[list[Cookie], _Storage]:
+def _from_json(path: Path, text: str) -> tuple[list[Cookie], Storage]:
     try:
         entries, storage = _cookie_json.read(text)
     except ValueError as error:

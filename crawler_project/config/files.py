@@ -1,7 +1,6 @@
 """Text files as people save them. Each reader raises ValueError, with the line where it can."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from crawler_project.web.encoding import local_encoding
@@ -28,8 +27,3 @@ def read_with_encoding(path: Path) -> tuple[str, str]:
     except (LookupError, UnicodeDecodeError):
         raise ValueError(f"{path} is not a text file; save it as plain text or CSV") from None
     return re.sub(r"\r+\n|\r", "\n", text.replace("\ufeff", "").rstrip("\x1a")), str(encoding)
-
-
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank."""
-    return ((number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip())

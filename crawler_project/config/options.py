@@ -16,7 +16,7 @@ from crawler_project import settings as defaults
 from crawler_project.config import _login, addresses, browser
 from crawler_project.config import values as v
 from crawler_project.config.checks import check_scrapy_settings
-from crawler_project.config.cookie_file import _CookieFile, read_cookies
+from crawler_project.config.cookie_file import CookieFile, read_cookies
 from crawler_project.config.seed_file import read_seeds
 from crawler_project.config.sources import gather, is_given, parsed
 from crawler_project.config.units import remove_units
@@ -29,7 +29,7 @@ from crawler_project.policy.views import ViewRule
 from crawler_project.store._objects.cache import attach, checked_url, default_folder, url_of
 from crawler_project.store.exported import check_not_in_export
 from crawler_project.store.names import host_folder
-from crawler_project.store.records import Plan, _Limits
+from crawler_project.store.records import Limits, Plan
 from crawler_project.version import __version__
 from crawler_project.web import urls
 from crawler_project.web.families import Budgets
@@ -51,7 +51,7 @@ TRACKING_PARAMETERS = (
     "_hsenc", "_hsmi", "igshid", "spm", "spm_id_from", "hmsr", "hmpl", "hmcu", "hmkw", "hmci", "bd_vid",
 )  # fmt: skip
 SESSION_PARAMETERS = ("phpsessid", "jsessionid", "aspsessionid*", "sid", "sessid", "sessionid", "session_id", "oscsid")
-_PLAIN_HEADERS = ("Accept", "Accept-Language", "Accept-Encoding", "User-Agent")  # any other may be a secret
+PLAIN_HEADERS = ("Accept", "Accept-Language", "Accept-Encoding", "User-Agent")  # any other may be a secret
 _SESSION_HEADER = re.compile("auth|token|key|sess|cookie|jwt|secret", re.I)
 _MAX_BLOOM_BITS = 4e9 * 8
 # What the workers of one crawl must agree on, and the catalogue records of each run.
@@ -140,7 +140,7 @@ class Options:
     max_host_wait: float = _setting(v.seconds)
     redirect_max_times: int = _setting(v.count)
 
-    cookies_file: _CookieFile | None = _setting(v.optional(read_cookies))
+    cookies_file: CookieFile | None = _setting(v.optional(read_cookies))
     default_request_headers: dict[str, str] = _setting(v.headers)
     httpauth_user: str | None = _setting(v.optional(v.text))
     httpauth_pass: str | None = _setting(lambda value: None if value is None else str(value))
@@ -187,7 +187,7 @@ class Options:
     login_pass: str | None = _setting(_login.as_written, None)
     signed_in: str | Query | None = _setting(v.optional(_login.marker), None)
     screenshots: bool = _setting(v.flag, defaults.SCREENSHOTS)
-    render_click: str | None = _setting(browser._click, None)
+    render_click: str | None = _setting(browser.click, None)
     diff_ignore: tuple[re.Pattern[str], ...] = _setting(v.patterns, ())
     storage_url: str | None = _setting(v.optional(checked_url), None)
     check_previews: bool | None = _setting(v.optional(v.flag), None)
@@ -230,10 +230,10 @@ class Options:
             )
         if need_seeds:
             check_not_in_export(options.output_dir)
-            options._attach()
+            options.attach()
         return options
 
-    def _attach(self) -> None:
+    def attach(self) -> None:
         """A folder may come from anyone, so it is the user who must name the bucket to write to."""
         if self.storage_url:
             attach(self.storage_url, self.database_url, self.output_dir, create=True)
@@ -275,7 +275,7 @@ class Options:
 
     @cached_property
     def has_session(self) -> bool:
-        has_secret_header = any(name not in _PLAIN_HEADERS for name in self.default_request_headers)
+        has_secret_header = any(name not in PLAIN_HEADERS for name in self.default_request_headers)
         has_password = self.httpauth_user or self.httpauth_pass or any("@" in urls.host_of(seed) for seed in self.seeds)
         has_secret = has_password or has_secret_header or self._seeds_with_secrets
         return bool(self.cookies_file or self.login_url or self.signed_in or has_secret)
@@ -330,7 +330,7 @@ class Options:
             versions=self.keep_versions,
             allow_same_answer=self.allow_same_answer,
             assets_first=bool(self.max_bytes or self.max_time),
-            shared_limits=_Limits(self.max_pages, self.max_bytes) if self.shared_limits else None,
+            shared_limits=Limits(self.max_pages, self.max_bytes) if self.shared_limits else None,
         )
 
 

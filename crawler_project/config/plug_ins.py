@@ -62,7 +62,7 @@ class _Watched(SettingsAttribute):
 
     @property
     def value(self) -> Any:
-        frame = sys._getframe(1)
+        frame = sys._getframe(1)  # noqa: SLF001
         while frame.f_back and frame.f_globals.get("__name__") in _ON_THE_WAY:
             frame = frame.f_back
         self._watch.note(self._name, frame.f_globals.get("__name__", ""))

@@ -12,7 +12,7 @@ from typing import Any
 
 from crawler_project.config import addresses, values
 from crawler_project.config._recipe_file import recipe_table
-from crawler_project.config.options import _PLAIN_HEADERS, Options
+from crawler_project.config.options import PLAIN_HEADERS, Options
 from crawler_project.config.sources import asks_for_nothing, is_like
 from crawler_project.errors import BadSetting
 from crawler_project.store.last_settings import LastSettings
@@ -50,7 +50,7 @@ def _seeds(value: Any) -> Split:
 
 def _headers(value: Any) -> Split:
     given = values.headers(value)
-    private = [name for name in given if name not in _PLAIN_HEADERS]
+    private = [name for name in given if name not in PLAIN_HEADERS]
     plain = {name: content for name, content in given.items() if name not in private}
     return plain, f"{' and '.join(private)} in DEFAULT_REQUEST_HEADERS" if private else None
 

@@ -106,11 +106,6 @@ _NOT_IN_THE_SHELL = (
 )  # fmt: skip
 
 
-def ignored_settings(settings: BaseSettings) -> list[str]:
-    """Every warning, for a crawl with no plug-in."""
-    return [*unread_settings(settings).values(), *idle_settings(settings)]
-
-
 def unread_settings(settings: BaseSettings) -> dict[str, str]:
     """The warning for each name that only a plug-in could read. Takes checked settings."""
     return {name: warning for name, value in given_settings(settings).items() if (warning := _unread(name, value))}

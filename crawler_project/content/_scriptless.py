@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
-from crawler_project.content.script import _inline
+from crawler_project.content.script import inline
 from crawler_project.content.script_syntax import Use
 from crawler_project.content.tags import Edit, Tag, attributes, edited, start_tags, unescape
 
@@ -64,7 +64,7 @@ def _target(source: str, tag: Tag) -> str:
     is_script = scheme.lower() == "javascript"
     if href not in ("", "#") and not is_script:
         return ""
-    found = _inline(values.get("onclick", "") + "\n" + code * is_script)
+    found = inline(values.get("onclick", "") + "\n" + code * is_script)
     targets = [reference.value for reference in found if reference.use == Use.NAVIGATION]
     is_plain = len(targets) == 1 and not re.match(r"(?i)(?!https?:)[^/?#]*:", targets[0])
     return html.escape(targets[0]).encode("latin-1", "xmlcharrefreplace").decode("latin-1") if is_plain else ""

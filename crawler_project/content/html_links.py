@@ -229,15 +229,6 @@ def _hints(names: Sequence[str]) -> list[re.Pattern[bytes]]:
     return [re.compile(f"{re.escape(start)}(?:{'|'.join(rests)})".encode(), re.I) for start, rests in groups.items()]
 
 
-def fragment_link_texts(html: str) -> dict[str, str]:
-    """The text of each link that has a fragment, by its address as written."""
-    page = frostwork.Page().field_all("labelled", _FIELDS["labelled"]).field_all("pages", _FIELDS["pages"])
-    with _panics_as_errors():
-        found = page.extract(html)
-    text_of = _link_texts(found, html)
-    return {href: text_of(href) for href in dict.fromkeys(found.get_all("pages")) if "#" in href}
-
-
 def _link_texts(found: frostwork.Item, markup: bytes | str, encoding: str = "UTF-8") -> Callable[[str], str]:
     """Gives the text of the first link with an address that has one."""
     run = found.get_all("labelled")

@@ -17,7 +17,7 @@ from crawler_project.content.attributes import (
 )
 from crawler_project.content.css_tokens import MAX_PARSED, plain_url_spans, url_tokens
 from crawler_project.content.extractor import Locate
-from crawler_project.content.script import _inline
+from crawler_project.content.script import inline
 from crawler_project.content.script_syntax import Use
 from crawler_project.content.tags import Attribute, Edit, Tag, attributes, edited, start_tags, unescape
 from crawler_project.web import media, urls
@@ -121,7 +121,7 @@ def _relink_script(script: str, relink: Relink) -> str:
     """The addresses that it goes to. Their places are counted in bytes."""
     source = script.encode(errors="replace").decode("latin-1")
     edits = []
-    for use, address, start, end in _inline(script):
+    for use, address, start, end in inline(script):
         if use in (Use.NAVIGATION, Use.CONFIRMED) and address.strip() and (target := relink(address)) != address:
             target = _SCRIPT_UNSAFE.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", target)
             edits.append((start, end, target.encode(errors="replace").decode("latin-1")))

@@ -63,17 +63,17 @@ def read_inline(scripts: Iterable[str], import_maps: Iterable[str], base: str, l
     for text in import_maps:
         _read_import_map(_json_object(text), base, links)
     for text in dict.fromkeys(scripts):
-        if found := (_inline_once if len(text) < _REMEMBERED else _inline)(text):
+        if found := (_inline_once if len(text) < _REMEMBERED else inline)(text):
             _add(found, base, base, links)
 
 
-def _inline(text: str) -> Sequence[Reference]:
+def inline(text: str) -> Sequence[Reference]:
     with suppress(TooHard):
         return references(text.encode(errors="replace"))
     return ()
 
 
-_inline_once = lru_cache(maxsize=500)(_inline)
+_inline_once = lru_cache(maxsize=500)(inline)
 
 
 def _as_utf8(source: Source) -> bytes:

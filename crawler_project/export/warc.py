@@ -57,10 +57,10 @@ def write_warc(catalogue: Catalogue, file: BinaryIO, name: str, progress: Meter)
             name, {"description": _DESCRIPTION, "robots": "obey" if catalogue.plan["ROBOTSTXT_OBEY"] else "ignore"}
         )
     )
-    recorded, started_at = catalogue.bodies._archives(), Findings(catalogue).run().started_at
+    recorded, started_at = catalogue.bodies.archives(), Findings(catalogue).run().started_at
     with progress(len(recorded) + catalogue.count(), "Archiving") as advance:
         for recording in recorded:
-            with catalogue.bodies._archive(recording) as path:
+            with catalogue.bodies.archive(recording) as path:
                 archive.copy(path, catalogue.has if isinstance(catalogue, Selection) else None)
             advance()
         names = set(recorded)

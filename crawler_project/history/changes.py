@@ -72,7 +72,7 @@ def changes(
     ignore: Ignored | None = None,
 ) -> Iterator[Change]:
     """In the order in which the crawl met them. A page whose bytes changed, but not its text, is left out."""
-    catalogue, comparer = texts.catalogue, _Comparer(texts, links=links, ignore=ignore)
+    catalogue, comparer = texts.catalogue, Comparer(texts, links=links, ignore=ignore)
     run = run or catalogue.run
     count = _runs.count(catalogue, run, only)
     with progress(count, "Comparing") as advance:
@@ -82,7 +82,7 @@ def changes(
             advance()
 
 
-class _Comparer:
+class Comparer:
     """Without `ignore`, the crawl's own DIFF_IGNORE holds."""
 
     def __init__(self, texts: Texts, *, links: bool = False, ignore: Ignored | None = None) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from crawler_project._system import console
 from crawler_project.run.crawl import Crawl
-from crawler_project.store.readers.summary import Summary, _queued
+from crawler_project.store.readers.summary import Summary, queued_urls
 from crawler_project.web import urls
 from crawler_project.web.text import printable
 
@@ -20,7 +20,7 @@ def long_queue(crawl: Crawl, summary: Summary) -> list[str]:
     if crawl.worker.finished or summary.queued < _LONG:
         return []
     db = crawl.worker.db
-    queued, seeds = db.transact(lambda: _queued(db)), list(crawl.options.seed_names())
+    queued, seeds = db.transact(lambda: queued_urls(db)), list(crawl.options.seed_names())
     found = list(_commonest(queued, seeds))
     if not found:
         return []

@@ -53,7 +53,7 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
 
 
 def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
-    for host, loss in crawl._signed_out.items():
+    for host, loss in crawl.signed_out.items():
         left = f"No refusal was saved, and {counted(summary.queued, 'URL')} stayed in the queue."
         return NOT_WHOLE, printable(
             f"Stopped after {took}: not signed in at {host}: {loss}. {left} {_how_to_sign_in(crawl)}"

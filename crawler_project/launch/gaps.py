@@ -3,9 +3,9 @@
 from functools import partial
 
 from crawler_project.run.crawl import Crawl
-from crawler_project.store.readers.summary import Summary, _noted, acted, own_areas
+from crawler_project.store.readers.summary import Summary, acted, noted, own_areas
 from crawler_project.web import urls
-from crawler_project.web.reasons import _UNFINISHED, PASS_BY_HAND, Reason
+from crawler_project.web.reasons import PASS_BY_HAND, UNFINISHED, Reason
 from crawler_project.web.text import printable
 
 _NAMED = 5  # URLs of one reason
@@ -21,7 +21,7 @@ def unfinished_pages(crawl: Crawl, summary: Summary) -> int:
 
 def not_whole(crawl: Crawl, summary: Summary) -> list[str]:
     """Which pages the browser did not get whole."""
-    lines = [line for reason in _UNFINISHED for line in _named(crawl, summary, reason)]
+    lines = [line for reason in UNFINISHED for line in _named(crawl, summary, reason)]
     if _count(summary, Reason.UNSENT):
         lines.append(
             "  If such a request only reads, match it with FOLLOW_ACTIONS. If no page needs it, with EXCLUDE_PATTERNS."
@@ -67,6 +67,6 @@ def _named(crawl: Crawl, summary: Summary, reason: Reason) -> list[str]:
     if not (count := _count(summary, reason)):
         return []
     db = crawl.worker.db
-    named = db.transact(partial(_noted, db, crawl.worker.frontier.run, reason.value, _NAMED))
+    named = db.transact(partial(noted, db, crawl.worker.frontier.run, reason.value, _NAMED))
     lines = ["    " + printable(f"{urls.readable(url)}: {detail}") for url, detail in named]
     return lines + [f"    and {count - _NAMED:,} more with the note {reason}; see `report`"] * (count > _NAMED)

@@ -12,7 +12,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Headers, Response
 
 from crawler_project.net._calls import Access, browser_request
-from crawler_project.net.cookies import _to_send
+from crawler_project.net.cookies import to_send
 from crawler_project.net.faults import is_passing
 from crawler_project.net.headers import as_headers, as_pairs, header_text, variant_of
 from crawler_project.net.responses import as_response
@@ -82,7 +82,7 @@ class AnswersMiddleware(Component):
         # What the frontier is to save of a script's call is the answer that the script got.
         task = ticket.task if isinstance(ticket, Visit) else None
         takes_any = task and task.roles & DATA and not self.crawl.rules.is_page(task.url, task.roles)
-        for variant, status, pairs in self._answers._variants(_key(request)):
+        for variant, status, pairs in self._answers.variants(_key(request)):
             if (takes_any and status not in _PARTIAL) or self._fits(request, variant, status, as_headers(pairs)):
                 return self._answers.get(_key(request), variant)
         return None
@@ -112,7 +112,7 @@ class AnswersMiddleware(Component):
         # The middleware that adds the cookies comes later. Those that the answer sets differ each time.
         renewed = {value.partition(b"=")[0].strip() for value in answer.getlist("Set-Cookie")}
         jar = self.crawl.door.jars[request.meta.get("cookiejar")]
-        cookies = sorted(pair for pair in _to_send(request, jar) if pair[0] not in renewed)
+        cookies = sorted(pair for pair in to_send(request, jar) if pair[0] not in renewed)
         return _Variant(
             _ANY if wanted in ("", "text/css") or wanted.startswith("image/") else wanted,
             variant_of(names, sent) or "",

@@ -11,7 +11,7 @@ from crawler_project.net.ticket import Purpose, ticket_of
 from crawler_project.run.crawl import crawl_of
 from crawler_project.run.tickets import Visit
 from crawler_project.web import urls
-from crawler_project.web.cookies import _site_of_url
+from crawler_project.web.cookies import site_of_url
 from crawler_project.web.roles import DATA
 
 # To another site, these are cross-site requests, as in a browser. Only signing in may use that site's session.
@@ -45,8 +45,8 @@ class CookiesMiddleware(Cookies):
             return False
         if len(self._scope.sites) != self._sites_counted:  # a seed's redirect adds one
             self._sites_counted = len(self._scope.sites)
-            self._domains = {_site_of_url(f"http://{host}/") for host in self._scope.sites}
-        return _site_of_url(url) not in self._domains
+            self._domains = {site_of_url(f"http://{host}/") for host in self._scope.sites}
+        return site_of_url(url) not in self._domains
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

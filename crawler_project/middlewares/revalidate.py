@@ -56,7 +56,7 @@ class RevalidateMiddleware(Component):
         if response.status != 304 or not (visit and (task := visit.task).path and task.sha256):
             return response
         bodies = self.crawl.bodies
-        body = await bodies._off_reactor(task.size or 0, bodies.load, task.path, task.sha256)
+        body = await bodies.off_reactor(task.size or 0, bodies.load, task.path, task.sha256)
         if body is None:
             visit.task = task._replace(sha256=None)
             return request.replace(

@@ -47,17 +47,6 @@ def take_output_in_turn(engine: ExecutionEngine) -> None:
         scraper.handle_spider_output_async = in_turn  # type: ignore[method-assign]
 
 
-def use_bundled_suffix_list() -> None:
-    """For a program that turns on Scrapy's own cookie middleware.
-
-    Otherwise the first cookie makes tldextract download the list, blocking and with no time-out.
-    """
-    from scrapy.downloadermiddlewares import cookies
-    from tldextract import TLDExtract
-
-    cookies._split_domain = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
-
-
 class RedirectMiddleware(redirect.RedirectMiddleware):
     """For a plug-in's own requests. Scrapy's warns at start-up that we have no RefererMiddleware."""
 

@@ -11,7 +11,7 @@ from scrapy.http import Response
 from crawler_project.config.options import Options
 from crawler_project.net._calls import Pair, browser_request
 from crawler_project.net.credentials import Credentials
-from crawler_project.web.cookies import Cookie, Jar, _as_header, parse_cookie
+from crawler_project.web.cookies import Cookie, Jar, as_header, parse_cookie
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def _from_request(request: Request) -> Iterator[bytes]:
             yield b"; ".join(b"%b=%b" % (_as_bytes(name), _as_bytes(value)) for name, value in pairs)
 
 
-def _to_send(request: Request, jar: Jar) -> list[Pair]:
+def to_send(request: Request, jar: Jar) -> list[Pair]:
     held, terms = jar.cookies_for(request.url), browser_request(request)
     return terms.cookies(held) if terms else [cookie[:2] for cookie in held]
 
@@ -81,11 +81,11 @@ class Cookies:
         own = {} if request.meta.get("cookiejar") == STRANGERS_JAR else self._credentials.headers_for(request.url)
         if terms := browser_request(request):
             own = terms.headers(own, request)
-        pairs = _to_send(request, jar)
+        pairs = to_send(request, jar)
         if request.meta.get(CROSS_SITE):
             held, names = self.jars[None].cookies_for(request.url), {name for name, _ in pairs}
             pairs += [cookie[:2] for cookie in held if cookie.same_site == "None" and cookie.name not in names]
-        parts = _as_header(pairs), own.get("Cookie", "").encode()
+        parts = as_header(pairs), own.get("Cookie", "").encode()
         request.headers.pop("Cookie", None)
         if header := b"; ".join(filter(None, parts)):
             request.headers["Cookie"] = header

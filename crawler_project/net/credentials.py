@@ -3,7 +3,7 @@
 from base64 import b64encode
 from urllib.parse import unquote_to_bytes
 
-from crawler_project.config.options import _PLAIN_HEADERS, Options
+from crawler_project.config.options import PLAIN_HEADERS, Options
 from crawler_project.web import urls
 from crawler_project.web.scope import site_of
 from crawler_project.web.secrets import concealed, secret_parameters, with_parameters
@@ -18,8 +18,8 @@ class Credentials:
 
     def __init__(self, options: Options) -> None:
         given = options.default_request_headers
-        self.public = {name: value for name, value in given.items() if name in _PLAIN_HEADERS}
-        private = {name: value for name, value in given.items() if name not in _PLAIN_HEADERS}
+        self.public = {name: value for name, value in given.items() if name in PLAIN_HEADERS}
+        private = {name: value for name, value in given.items() if name not in PLAIN_HEADERS}
         self.private_names = list(private)
         self._domain = (options.httpauth_domain or "").lower().lstrip(".")
         self._password: dict[str, str] = {}

@@ -46,11 +46,11 @@ class Door:
         settle: Callable[[Outcome], None], abandon: Callable[[str, Verdict], None], answered: Container[str] = (),
         recorder: "Recorder | None" = None,
     ) -> None:  # fmt: skip
-        self.options, self._rules = options, rules
+        self.options, self.rules = options, rules
         self.credentials, self.addresses = Credentials(options), AddressGuard(options)
         self.recorder = recorder  # of what passes
         self.jars = load_jars(options)
-        self._storage = options.cookies_file.storage if options.cookies_file else {}  # rendered pages start with it
+        self.storage = options.cookies_file.storage if options.cookies_file else {}  # rendered pages start with it
         self.prober = Prober(download, options)
         robots = RobotsReader(options, self.prober, rules.scope.scope)
         self.hosts = Hosts(options, settle, wake, robots.read, self.prober.open_session, answered)
@@ -78,7 +78,7 @@ class Door:
         if ticket.purpose not in _FOR_THE_DOOR:
             return ticket.purpose == Purpose.CHECK
         name = urls.host_of(ticket.request.url)
-        return not self._rules.scope.scope.has_host(name) and all(t.roles & CHECK for t in self.hosts.get(name).tasks)
+        return not self.rules.scope.scope.has_host(name) and all(t.roles & CHECK for t in self.hosts.get(name).tasks)
 
     async def enter(self, ticket: Ticket) -> Host:
         """After the middlewares. Waits until the request may go, or raises Refused. Give the host to `leave`."""
@@ -98,14 +98,14 @@ class Door:
         ticket.booked, ticket.started = False, time.monotonic()
         return host
 
-    def _obeys_robots(self, request: Request) -> bool:
+    def obeys_robots(self, request: Request) -> bool:
         return self.options.robotstxt_obey and not request.meta.get("dont_obey_robotstxt")
 
     async def _admit(self, ticket: Ticket, url: str, host: Host) -> None:
         if ticket.purpose in (Purpose.ROBOTS, Purpose.LOGIN):
             return
-        obeys = self._obeys_robots(ticket.request) and not ((probe := _probe.get()) and not probe.done())
-        while (decision := judge(url, host, self._rules, obeys_robots=obeys)) is Signal.WAIT:
+        obeys = self.obeys_robots(ticket.request) and not ((probe := _probe.get()) and not probe.done())
+        while (decision := judge(url, host, self.rules, obeys_robots=obeys)) is Signal.WAIT:
             await asyncio.wait([host.errand or self.hosts.read_robots_of(host, url)])
         if isinstance(decision, Verdict):
             raise Refused(decision.refusal, decision.state)

@@ -49,7 +49,7 @@ class Downloader(downloader.Downloader):
     def needs_backout(self) -> bool:
         return 0 < self._holds < _MOST_HOLDS or 0 < self.total_concurrency <= self.places_taken
 
-    def _hold(self) -> None:
+    def hold(self) -> None:
         """Looks full until the event loop's next turn, so that the engine takes the next seed at once.
 
         Otherwise it lets the loop turn after every seed, and each would get a commit of its own.

@@ -23,9 +23,6 @@ class Prober:
         # Probes of dead hosts must not take every connection.
         self._room = asyncio.Semaphore(max(1, options.concurrent_requests * 3 // 4))
 
-    def is_failing(self, status: int) -> bool:
-        return status in self._options.retry_http_codes
-
     async def fetch(
         self, host: Host, url: str, size: int, timeout: float, purpose: Purpose = Purpose.PROBE
     ) -> Response | Verdict:

@@ -14,9 +14,9 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.store.recent import Recent
 from crawler_project.store.redaction import REDACTED, may_hold_tokens, redacted
-from crawler_project.store.warc_files import WarcRecord, _open_warc_files, new_id, warc_date, warc_digest
+from crawler_project.store.warc_files import WarcRecord, new_id, open_warc_files, warc_date, warc_digest
 from crawler_project.web import urls
-from crawler_project.web.cookies import _Storage
+from crawler_project.web.cookies import Storage
 from crawler_project.web.redactor import Redactor
 
 _PROFILE = "http://netpreserve.org/warc/1.1/revisit/"
@@ -29,11 +29,11 @@ class Recorder:
     def __init__(self, options: Options, bodies: Bodies) -> None:
         about = {"robots": "obey" if options.robotstxt_obey else "ignore"}
         self._redactor = Redactor(Credentials(options).tokens) if options.has_session else None
-        self.files = _open_warc_files(options.output_dir, bodies, about | (REDACTED if self._redactor else {}))
+        self.files = open_warc_files(options.output_dir, bodies, about | (REDACTED if self._redactor else {}))
         self._aliases: Recent[bool] = Recent(50_000)
         self.hide(options.cookies_file.storage if options.cookies_file else {})
 
-    def hide(self, storage: _Storage) -> None:
+    def hide(self, storage: Storage) -> None:
         """Learns the tokens that scripts keep in the browser's storage."""
         for items in (items for areas in storage.values() for items in areas.values()) if self._redactor else ():
             for name, value in items.items():

@@ -17,8 +17,8 @@ from crawler_project.net.headers import variant_of
 from crawler_project.run.crawl import Component
 from crawler_project.run.tickets import Unsaved, Visit
 from crawler_project.store.body import Body
-from crawler_project.store.names import _screenshot_name, dom_name
-from crawler_project.store.records import _SCREENSHOT, Copy, State, Task
+from crawler_project.store.names import dom_name, screenshot_name
+from crawler_project.store.records import SCREENSHOT, Copy, State, Task
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.text import as_lines
 
@@ -43,7 +43,7 @@ class StoragePipeline(Component):
         visit = self.crawl.visits.get(item.get("url", "")) if isinstance(item, dict) else None
         if not (visit and (unsaved := visit.unsaved) and self.takes(unsaved.capture.media_type)):
             return item
-        may_be_slow = visit.task.path or unsaved.capture.body.file or self.crawl.bodies._is_remote
+        may_be_slow = visit.task.path or unsaved.capture.body.file or self.crawl.bodies.is_remote
         if (completing := self.complete(item, visit)) or may_be_slow:
             return self._store_later(item, visit, unsaved, completing)
         with self._storing(item, visit, unsaved):
@@ -57,7 +57,7 @@ class StoragePipeline(Component):
             await completing
         size = max(item["size"], visit.task.size or 0)
         with self._storing(item, visit, unsaved):
-            await self.crawl.bodies._off_reactor(size, self._write, item["path"], visit.task, unsaved)
+            await self.crawl.bodies.off_reactor(size, self._write, item["path"], visit.task, unsaved)
         return item
 
     def _write(self, path: str, task: Task, unsaved: Unsaved) -> None:
@@ -70,7 +70,7 @@ class StoragePipeline(Component):
         elif task.dom_sha256 and body.sha256 != task.sha256:
             bodies.keep_version(dom_name(task.url), task.dom_sha256)
         if task.dom_sha256 or unsaved.screenshot:
-            self._write_screenshot(_screenshot_name(task.url), unsaved.screenshot)
+            self._write_screenshot(screenshot_name(task.url), unsaved.screenshot)
 
     def _write_screenshot(self, path: str, picture: Body | None) -> None:
         """The earlier one is made safe in any case. The end of the run removes it, unless a version has it."""
@@ -112,8 +112,8 @@ class StoragePipeline(Component):
 
 
 def _screenshot(url: str, picture: Body, fetched_at: float) -> Copy:
-    path = _screenshot_name(url)
-    return Copy("image/png", "[]", path, picture.size, picture.sha256, fetched_at, None, 0, None, kind=_SCREENSHOT)
+    path = screenshot_name(url)
+    return Copy("image/png", "[]", path, picture.size, picture.sha256, fetched_at, None, 0, None, kind=SCREENSHOT)
 
 
 def _copy(item: SavedFile, path: str, unsaved: Unsaved, variant: str | None) -> Copy:

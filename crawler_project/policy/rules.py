@@ -105,7 +105,7 @@ class Rules:
             return None if self.check_links and refusal.reason in OUTSIDE else refusal
         return self.depth.refuse(url, depth, roles) or self.traps.refuse(url, depth, roles)
 
-    def _refuse_link(self, url: str, roles: int, links: Links, *, from_seed: bool) -> Refusal | None:
+    def refuse_link(self, url: str, roles: int, links: Links, *, from_seed: bool) -> Refusal | None:
         """Whether one of a page's `links` is an action or a view. Another link to the same URL may be neither."""
         kind, host = links.kinds[url], urls.host_of(url)
         if roles & (SEED | SITEMAP) or (kind & LISTED and not self.actions.signed_in):

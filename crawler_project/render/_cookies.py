@@ -17,7 +17,7 @@ from crawler_project.net._calls import Access, BrowserRequest, Pair
 from crawler_project.net.door import Door
 from crawler_project.render._state import for_browser
 from crawler_project.web import urls
-from crawler_project.web.cookies import Cookie, Jar, _domain_of, _domains_of, _place, _site_of_url, parse_cookie
+from crawler_project.web.cookies import Cookie, Jar, domain_of, domains_of, parse_cookie, place, site_of_url
 
 _SECRET = secrets.token_hex(8).encode()
 _SAME_SITE, _CROSS_SITE = (b"sitecrawl-same-site", _SECRET), (b"sitecrawl-cross-site", _SECRET)
@@ -26,12 +26,12 @@ _MOST_OTHER_SITES = 50
 
 class PageCookies:
     def __init__(self, url: str, door: Door) -> None:
-        self._url, self._door, self._site = url, door, _site_of_url(url)
+        self._url, self._door, self._site = url, door, site_of_url(url)
         self._jar, self._given = door.jars[None], Jar()  # the browser's copies, as we gave them
         self._kept: set[bytes] = set()  # names of the cookies that this page's scripts have added to the jar
 
     def readable(self) -> list[Cookie]:
-        return [cookie for cookie in self._jar._all() if self._is_readable(cookie)]
+        return [cookie for cookie in self._jar.all() if self._is_readable(cookie)]
 
     def _is_readable(self, cookie: Cookie) -> bool:
         text = cookie.name + cookie.value
@@ -44,17 +44,17 @@ class PageCookies:
 
     def _markers(self) -> Iterator[Cookie]:
         # Chromium's list of public suffixes may differ from ours, so the page's own host gets a marker of its own.
-        for domain in {self._site, _place(self._url)[0]}:
+        for domain in {self._site, place(self._url)[0]}:
             yield Cookie(*_SAME_SITE, domain, host_only=_is_one_host(domain), http_only=True, same_site="Strict")
         for site in self._open_to_other_sites():
             yield Cookie(*_CROSS_SITE, site, "/", _is_one_host(site), secure=True, http_only=True, same_site="None")
 
     def _open_to_other_sites(self) -> set[str]:
         """The crawl's sites that have something to get from a cross-site request."""
-        shared = {_domain_of(cookie.domain) for cookie in self._jar._all() if cookie.same_site == "None"}
+        shared = {domain_of(cookie.domain) for cookie in self._jar.all() if cookie.same_site == "None"}
         if not (shared or self._door.credentials.any):
             return set()
-        sites = (_site_of_url(f"http://{host}/") for host in self._door._rules.scope.scope.sites)
+        sites = (site_of_url(f"http://{host}/") for host in self._door.rules.scope.scope.sites)
         return set(islice((s for s in sites if s in shared or self._door.credentials.any), _MOST_OTHER_SITES))
 
     async def _give(self, context: playwright.BrowserContext, cookies: Iterable[Cookie]) -> None:
@@ -66,7 +66,7 @@ class PageCookies:
         await asyncio.gather(*map(give, cookies))
 
     def is_foreign(self, url: str) -> bool:
-        return _site_of_url(url) != self._site and not self._door._rules.scope.scope.has_host(urls.host_of(url))
+        return site_of_url(url) != self._site and not self._door.rules.scope.scope.has_host(urls.host_of(url))
 
     def terms(self, url: str, header: str, *, by_script: bool, is_repeat: bool) -> BrowserRequest:
         """`header` is the Cookie header that the browser would send."""
@@ -91,12 +91,12 @@ class PageCookies:
         for name, value in own:
             if name not in known:
                 self._kept.add(name)
-                self._jar.add(Cookie(name, value, _place(url)[0]))
+                self._jar.add(Cookie(name, value, place(url)[0]))
 
     async def follow(self, context: playwright.BrowserContext, url: str, set_cookies: list[bytes]) -> None:
         """Gives the browser the jar's present value of each cookie that an answer has set, now or when it was new."""
         named = [cookie for value in set_cookies if (cookie := parse_cookie(value, url))]
-        present = [self._jar._namesake(cookie) or cookie._replace(expires=1) for cookie in named]
+        present = [self._jar.namesake(cookie) or cookie._replace(expires=1) for cookie in named]
         await self._give(context, filter(self._is_readable, present))
 
 
@@ -110,7 +110,7 @@ def as_copy(cookie: Cookie) -> Any:
 
 def _is_one_host(domain: str) -> bool:
     """An address, or a name such as `localhost`, has no subdomains to share cookies with."""
-    return len(_domains_of(domain)) == 1
+    return len(domains_of(domain)) == 1
 
 
 def _pairs(header: str) -> Iterator[Pair]:

@@ -22,7 +22,7 @@ from crawler_project.net.probes import Download
 from crawler_project.render import _state
 from crawler_project.render.browser import Browser
 from crawler_project.web import urls
-from crawler_project.web.cookies import Cookie, _Storage
+from crawler_project.web.cookies import Cookie, Storage
 
 _FORM = resources.files(__package__).joinpath("_form.js").read_text(encoding="utf-8")
 _BY_HAND = "(`sitecrawl login URL` lets you sign in by hand)"
@@ -130,7 +130,7 @@ class BrowserLogin:
         self._url, self._user, self._password = options.login_url, options.login_user, options.login_pass
         self._relay, self._alerts = _Relay(download, is_trusted, self._password), list[str]()
 
-    async def sign_in(self, cookies: Iterable[Cookie]) -> tuple[list[Cookie], _Storage]:
+    async def sign_in(self, cookies: Iterable[Cookie]) -> tuple[list[Cookie], Storage]:
         """Raises CrawlError and Aborted."""
         browser = Browser(self._options)
         try:

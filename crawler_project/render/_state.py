@@ -6,15 +6,15 @@ from typing import Any
 from playwright import async_api as playwright
 
 from crawler_project.web import urls
-from crawler_project.web.cookies import Cookie, _Storage
+from crawler_project.web.cookies import Cookie, Storage
 
 _READ_STORAGE = """() => [localStorage, sessionStorage].map(
     (area) => Array.from({length: area.length}, (_, place) => [area.key(place), area.getItem(area.key(place))]))"""
 
 
-async def open_storage(context: playwright.BrowserContext) -> _Storage:
+async def open_storage(context: playwright.BrowserContext) -> Storage:
     """Of the pages that are open. Playwright's own call leaves out session storage, and opens windows to read."""
-    storage = _Storage()
+    storage = Storage()
     for frame in [frame for page in context.pages for frame in page.frames if frame.url.startswith(urls.WEB)]:
         with suppress(playwright.Error):  # it has gone, or may have no storage
             local, session = await frame.evaluate(_READ_STORAGE)
@@ -24,7 +24,7 @@ async def open_storage(context: playwright.BrowserContext) -> _Storage:
     return storage
 
 
-async def all_storage(context: playwright.BrowserContext, seen: _Storage) -> _Storage:
+async def all_storage(context: playwright.BrowserContext, seen: Storage) -> Storage:
     """`seen` is from `open_storage`. This adds the local storage of the pages that have been left."""
     for place in (await context.storage_state())["origins"]:
         local = {item["name"]: item["value"] for item in place["localStorage"]}

@@ -12,9 +12,9 @@ from crawler_project.classify.login_wall import traits_of
 from crawler_project.errors import CrawlError
 from crawler_project.policy.account import is_sign_in_url
 from crawler_project.render import _state
-from crawler_project.render.browser import _launch
+from crawler_project.render.browser import launch
 from crawler_project.web import urls
-from crawler_project.web.cookies import _Storage
+from crawler_project.web.cookies import Storage
 from crawler_project.web.text import printable, shown_url
 
 _TICK = 0.2  # seconds
@@ -36,7 +36,7 @@ class Left(NamedTuple):
 
     url: str
     cookies: list[Any]
-    storage: _Storage
+    storage: Storage
     page: Seen | None = None  # the last that could be read
     was_asked: bool = False  # an earlier page asked for a password
     was_checked: bool = False  # or was a bot check
@@ -63,7 +63,7 @@ async def watch(
 ) -> Left:
     """Until the windows are closed, or `is_done`. Raises CrawlError."""
     async with playwright.async_playwright() as driver:
-        browser = await _launch(driver, program, [], sandbox=sandbox, headless=False)
+        browser = await launch(driver, program, [], sandbox=sandbox, headless=False)
         left = Left(url, [], {})
         with suppress(playwright.Error, TimeoutError):  # a browser that quits takes all with it, so we keep notes
             context = await browser.new_context(no_viewport=True)

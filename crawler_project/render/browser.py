@@ -57,7 +57,7 @@ class Browser:
 
     async def _start(self) -> playwright.Browser:
         self._driver = self._driver or await playwright.async_playwright().start()
-        return await _launch(
+        return await launch(
             self._driver, find(self._options.render_browser), _ARGUMENTS, sandbox=self._options.render_sandbox
         )
 
@@ -70,7 +70,7 @@ class Browser:
                     await self._driver.stop()
 
 
-async def _launch(
+async def launch(
     driver: playwright.Playwright, program: str | None, arguments: list[str], *, sandbox: bool, headless: bool = True
 ) -> playwright.Browser:
     """Raises CrawlError."""

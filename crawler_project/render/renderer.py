@@ -83,7 +83,7 @@ class Renderer:
                         break
                 else:
                     self._idle.append(tab)
-                    return _result(dom, problem, tab._findings, traffic)
+                    return _result(dom, problem, tab.findings, traffic)
             return result
 
     def abort(self) -> None:
@@ -104,7 +104,7 @@ def _result(dom: bytes, problem: str | None, findings: dict[str, Any], traffic: 
     limits = [
         findings["scrolls"] and f"it still grew after {findings['scrolls']} scrolls to its end",
         findings["presses"] and f"it had more to press after {findings['presses']} presses",
-        traffic._shortfall(),
+        traffic.shortfall(),
         None if findings.get("screenshot", True) else "the browser could not take its screenshot",
     ]
     failures = (f"its call to {url.partition('?')[0][:200]} failed ({how})" for url, how in traffic.failures.items())

@@ -16,7 +16,7 @@ from crawler_project.render._screenshots import take_screenshot
 from crawler_project.render._world import ScriptError, World, source_of
 from crawler_project.render.browser import Browser
 from crawler_project.render.traffic import Traffic
-from crawler_project.web.cookies import _Storage
+from crawler_project.web.cookies import Storage
 
 _HOOKS = source_of("_hooks.js")
 _PAGES_A_CONTEXT = 100  # Playwright and Chromium keep a little of every page until their context closes
@@ -43,10 +43,10 @@ class Tab:
         self._browser, self._options = browser, options
         self._page: playwright.Page | None = None
         self._traffic: Traffic | None = None
-        self._storage = _Storage()  # that its pages start with
+        self._storage = Storage()  # that its pages start with
         self._pages, self._crashed = 0, False
         self._wanted = {"selector": options.render_wait_for, "click": options.render_click}
-        self._findings: dict[str, Any] = {}  # of the last page, as settle.js gives them
+        self.findings: dict[str, Any] = {}  # of the last page, as settle.js gives them
 
     async def render(self, url: str, traffic: Traffic) -> tuple[bytes, str | None]:
         """The DOM, and why it may be unfinished. Raises Lost."""
@@ -69,19 +69,19 @@ class Tab:
             await self.close()
         if len(html := snapshot.pop("html")) > _LARGEST_DOM:
             raise Lost("its DOM is too large", own_fault=True)
-        self._findings = snapshot
+        self.findings = snapshot
         traffic.note_pages(map(str, snapshot["pages"]))
         return html.encode(errors="replace"), problem
 
     async def _ready(self, url: str, traffic: Traffic) -> playwright.Page:
         """The page's own script puts its storage back to what the crawl was given."""
-        is_outdated = self._storage is not traffic._storage  # the crawl has signed in again
+        is_outdated = self._storage is not traffic.storage  # the crawl has signed in again
         if self._pages >= _PAGES_A_CONTEXT or is_outdated or (self._page and self._page.is_closed()):
             await self.close()
-        self._storage = traffic._storage
+        self._storage = traffic.storage
         page = self._page = self._page or await self._open()
         self._pages += 1
-        await traffic._cookies.begin(page.context)
+        await traffic.cookies.begin(page.context)
         if page.url.partition("#")[0] == url.partition("#")[0]:  # or the browser would only scroll
             await page.goto("about:blank")
         return page
@@ -151,7 +151,7 @@ class Tab:
                 return look["snapshot"]
             may_press = "control" in look and not acts(look["control"])
             if may_press or look["moves"] > moves:
-                traffic._expect_more()
+                traffic.expect_more()
             moves = look["moves"]
 
     async def close(self) -> None:

@@ -23,7 +23,7 @@ from crawler_project.net.headers import as_pairs
 from crawler_project.net.probes import Download
 from crawler_project.net.ticket import Purpose, Ticket
 from crawler_project.policy.calls import Post, only_reports
-from crawler_project.render._cookies import PageCookies, as_copy
+from crawler_project.render._cookies import PageCookies
 from crawler_project.render._interception import Route
 from crawler_project.store.captures import Capture
 from crawler_project.store.records import State
@@ -57,7 +57,7 @@ class Traffic:
         self, page: Capture, door: Door, download: Download, in_scope: Callable[[str], bool], *, pictures: bool = False
     ) -> None:
         self._capture, self._door, self._download, self._in_scope = page, door, download, in_scope
-        self._storage, self._cookies, self._pictures = door._storage, PageCookies(page.url, door), pictures
+        self.storage, self.cookies, self._pictures = door.storage, PageCookies(page.url, door), pictures
         self.links: dict[str, int] = {}
         self.unsent: str | None = None  # the first call that was kept back because it may act
         self.failures: dict[str, str] = {}  # by URL, how the last try of a call to the page's own site failed
@@ -87,11 +87,11 @@ class Traffic:
         size, self._script_bytes = self._script_bytes, 0
         return {"scriptBytes": size, "held": len(self._open), "marker": _MARKER}
 
-    def _expect_more(self) -> None:
+    def expect_more(self) -> None:
         """After a scroll or a press, one more request for a path is the next part of a list, and not polling."""
         self._answered.clear()
 
-    def _shortfall(self) -> str | None:
+    def shortfall(self) -> str | None:
         """What the page asked for and did not get, by our own limits."""
         if self._requests > _MOST_REQUESTS:
             return f"it made more than {_MOST_REQUESTS:,} requests"
@@ -100,9 +100,6 @@ class Traffic:
     def note_pages(self, found: Iterable[str], kind: int = PAGE) -> None:
         for url in filter(None, map(urls.resolve, found)):
             self.links[url] = self.links.get(url, 0) | kind
-
-    def cookies_for_scripts(self) -> list[Any]:
-        return [as_copy(cookie) for cookie in self._cookies.readable()]
 
     async def answer(self, route: Route, page: playwright.Page) -> None:
         url, kind = route.url, route.kind
@@ -142,7 +139,7 @@ class Traffic:
         method = route.headers["access-control-request-method"] if route.kind == "preflight" else route.method
         if method != "POST" or route.kind == "preflight":
             return method in ("GET", "HEAD", "POST")
-        rules, with_session = self._door._rules, self._carries_session(route)
+        rules, with_session = self._door.rules, self._carries_session(route)
         if rules.actions.allows_post(Post(route.url, route.headers, route.body), with_session=with_session):
             return True
         self._note_unsent(route)
@@ -150,31 +147,31 @@ class Traffic:
 
     def _note_unsent(self, route: Route) -> None:
         """What the user has excluded is not needed."""
-        is_needless = self._door._rules.exclude.refuse(route.url, 0, 0) or only_reports(route.url)
+        is_needless = self._door.rules.exclude.refuse(route.url, 0, 0) or only_reports(route.url)
         if route.kind in _CALLS and self._carries_session(route) and not is_needless:
             self.unsent = self.unsent or route.url.partition("?")[0]
 
     def _carries_session(self, route: Route) -> bool:
         """Another site gets no cookie, but a script may hand it a token of the user's."""
-        if not self._door._rules.actions.signed_in:
+        if not self._door.rules.actions.signed_in:
             return False
-        has_token = self._storage or any(_TOKEN_HEADER.search(name) for name in route.headers)
-        return bool(has_token) or not self._cookies.is_foreign(route.url)
+        has_token = self.storage or any(_TOKEN_HEADER.search(name) for name in route.headers)
+        return bool(has_token) or not self.cookies.is_foreign(route.url)
 
     def _note_answer(self, route: Route, response: Response) -> None:
-        self.has_called |= route.kind in _CALLS and not self._cookies.is_foreign(route.url)
+        self.has_called |= route.kind in _CALLS and not self.cookies.is_foreign(route.url)
         self.failures.pop(route.url, None)
         if is_passing(response, self._door.options.retry_http_codes) or (
             response.status != 200 and is_bot_check(response)
         ):
             self._note_failure(route, f"it answered {status_refusal(response.status).detail}")
         is_refused = response.status in (401, 403, 404) or (route.kind in _CALLS and data_says_error(response.body))
-        if is_refused and not self._cookies.is_foreign(route.url):
+        if is_refused and not self.cookies.is_foreign(route.url):
             self.refused[route.url] = len(response.body)
 
     def _note_failure(self, route: Route, how: str) -> None:
         """Of a request that builds the page. Another site's is most often an advert or a counter."""
-        if route.kind in (*_CALLS, "script") and not self._cookies.is_foreign(route.url):
+        if route.kind in (*_CALLS, "script") and not self.cookies.is_foreign(route.url):
             self.failures[route.url] = how
 
     async def _serve_page(self, route: Route) -> None:
@@ -191,7 +188,7 @@ class Traffic:
             self._open[route] = None
         rounds = self._answered[path]
         try:
-            terms = self._cookies.terms(
+            terms = self.cookies.terms(
                 route.url, route.headers.get("cookie", ""), by_script=route.kind in _CALLS,
                 is_repeat=route.method == "GET" and 0 < self._repeats[route.url] <= _MOST_REPEATS,
             )  # fmt: skip
@@ -230,7 +227,7 @@ class Traffic:
             headers = [(n, str(len(response.body)) if n == "Content-Length" else v) for n, v in headers]
         set_cookies = terms.set_earlier or response.headers.getlist("Set-Cookie")
         if terms.uses_jar:
-            await self._cookies.follow(page.context, route.url, set_cookies)
+            await self.cookies.follow(page.context, route.url, set_cookies)
         else:  # the browser keeps those that the standard allows, until this page is done
             headers += [("Set-Cookie", value.decode("latin-1")) for value in set_cookies]
         self._script_bytes += len(response.body) * (route.kind == "script")

@@ -152,12 +152,12 @@ class BuiltReport(Report):
         return (found for found in super().redirects() if not found["url"].startswith(f"{self._site.origin}/"))
 
     def listed(self, key: str) -> Iterator[Any]:
-        return (found for found in super().listed(key) if key != "canonicals" or not self._file_of(found["url"]))
+        return (found for found in super().listed(key) if key != "canonicals" or not self.file_of(found["url"]))
 
-    def _shown(self, text: str) -> str:
+    def shown(self, text: str) -> str:
         start = f"{self._site.origin}/"
         return text.replace(start, "/").replace(quote(start), "/")
 
-    def _file_of(self, url: str) -> str | None:
+    def file_of(self, url: str) -> str | None:
         name = url.startswith(f"{self._site.origin}/") and self._site.name_at(url.removeprefix(self._site.origin))
         return self._site.files[name].as_posix() if name else None

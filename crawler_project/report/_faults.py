@@ -44,7 +44,7 @@ def faults(report: Report) -> list[Fault]:
     spots = {number: _spots(report, *stated[number]) for numbers in by_page.values() for number in numbers}
     return [
         fault._replace(
-            url=report._shown(fault.url), page=report._shown(fault.page), file=report._file_of(fault.page),
+            url=report.shown(fault.url), page=report.shown(fault.page), file=report.file_of(fault.page),
             line=spot.line, column=spot.column, text=spot.text if spot.line else fault.text,
         )
         for number, (fault, _) in enumerate(stated)
@@ -59,7 +59,7 @@ def _of_kind(report: Report, kind: Kind) -> Iterator[tuple[Fault, str | None]]:
         if shared := found.get("title") or found.get("description"):
             problem += f": {shared}"
         fault = Fault(kind.key, level_of(kind.key), found["url"], problem, "")
-        fault = fault._replace(is_outside=report._is_outside(fault.url), dead_host=report._dead_host(found))
+        fault = fault._replace(is_outside=report.is_outside(fault.url), dead_host=report.dead_host(found))
         for page, named, text in _places(kind, found):
             yield fault._replace(url=fault.url if named else page, page=page, text=text or ""), named
 
@@ -74,7 +74,7 @@ def _places(kind: Kind, found: Finding) -> Iterable[tuple[str, str | None, str |
 
 def _spots(report: Report, fault: Fault, named: str | None) -> list[Spot]:
     if named:
-        return report._source(fault.page).spots(named, _WRITTEN_AS.get(fault.kind, PAGE | ASSET))
+        return report.source(fault.page).spots(named, _WRITTEN_AS.get(fault.kind, PAGE | ASSET))
     if fault.kind.startswith("repeated_"):
-        return [report._source(fault.page).spot_of(fault.kind.removeprefix("repeated_")[:-1])]
+        return [report.source(fault.page).spot_of(fault.kind.removeprefix("repeated_")[:-1])]
     return [Spot(1, 1)]  # it is the whole page's

@@ -51,9 +51,9 @@ class LinkFindings:
             return {"new": None, "since": None}
         return {"new": self._is_new(row_id), "since": iso_time(self._run_starts.get(run))}
 
-    def _mended(self) -> Iterator[Finding]:
+    def mended(self) -> Iterator[Finding]:
         """What was broken when the run began, and now works or is no longer linked."""
-        earlier = self._audit._were_broken()
+        earlier = self._audit.were_broken()
         linked = {row_id for row_id, _ in self._inbound.links_to(earlier)}
         for record in filter(None, map(self._catalogue.by_id, earlier)):
             end = self._catalogue.redirects_from(record)[-1]

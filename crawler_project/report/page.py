@@ -51,7 +51,7 @@ def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
     shown = [_with_lines(report, table) for table in tables(report)]
     if report.run.number == 1:  # it has nothing to be compared with
         shown = [_without_age(table) for table in shown if table.name != "changes"]
-    totals = report._totals_now | {"state": _states(report)}
+    totals = report.totals_now | {"state": _states(report)}
     if all(total.value == NOT_STATED for total in totals["language"]):
         del totals["language"]
     pieces = template(__package__, "page.html").generate(
@@ -59,9 +59,9 @@ def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
         served=served,
         tree=report.folders.drawn(),
         newly_broken=report.ages[True] if report.run.number > 1 else 0,
-        mended=len(report._mended),
+        mended=len(report.mended),
         unchecked=report.unchecked,
-        unfollowed=report._unfollowed_in_words,
+        unfollowed=report.unfollowed_in_words,
         charts={title: _bars(name, totals[name]) for name, title in _CHARTS.items() if name in totals},
         style=Markup(read_static(__package__, "page.css")),
         script=Markup(script),
@@ -69,7 +69,7 @@ def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
         # With no `<` in it, the data cannot end its script element.
         data=(Markup(piece.replace("<", "\\u003c")) for piece in _data(shown, report.spellings)),
     )
-    return (report._shown(str(piece)) for piece in pieces)
+    return (report.shown(str(piece)) for piece in pieces)
 
 
 def _with_lines(report: Report, table: Table) -> Table:
@@ -88,11 +88,11 @@ def _with_lines(report: Report, table: Table) -> Table:
 
 
 def _place(report: Report, page: str, url: str) -> str | None:
-    spots = report._source(page).spots(url)
+    spots = report.source(page).spots(url)
     lines = list(dict.fromkeys(str(spot.line) for spot in spots))
     where = f"line{'s' * (len(lines) > 1)} {', '.join(lines[:_LINES_SHOWN])}{'…' * (len(lines) > _LINES_SHOWN)}"
     times = f" ({len(spots):,} times)" * (len(spots) > 1)
-    return ", ".join(filter(None, [report._file_of(page), where + times])) if spots else None
+    return ", ".join(filter(None, [report.file_of(page), where + times])) if spots else None
 
 
 def _without_age(table: Table) -> Table:
@@ -104,7 +104,7 @@ def _without_age(table: Table) -> Table:
 def _states(report: Report) -> list[Total]:
     """With `broken` as the table counts it. The rest of what failed is no longer linked, or only went unanswered."""
     states = [total for total in report.totals["state"] if total.value not in _FAILED]
-    states += [Total("broken", report.ages.total(), 0), Total("unlinked or unverified", report._failed_besides, 0)]
+    states += [Total("broken", report.ages.total(), 0), Total("unlinked or unverified", report.failed_besides, 0)]
     return sorted((total for total in states if total.urls > 0), key=lambda total: -total.urls)
 
 

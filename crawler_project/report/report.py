@@ -21,8 +21,8 @@ from crawler_project.store.readers.audit import Audit, Structure
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Findings, Total
 from crawler_project.store.readers.inbound import Inbound
-from crawler_project.store.readers.pages import _count_kept
-from crawler_project.web.reasons import _UNFINISHED, OUTSIDE, Reason
+from crawler_project.store.readers.pages import count_kept
+from crawler_project.web.reasons import OUTSIDE, UNFINISHED, Reason
 from crawler_project.web.scope import Scope
 from crawler_project.web.text import counted, iso_time
 from crawler_project.web.urls import host_of
@@ -48,14 +48,14 @@ class Report:
         self.findings, self.structure = Findings(catalogue), Structure(catalogue)
         self._audit, self._inbound = Audit(catalogue), Inbound(catalogue)
         self._links = LinkFindings(catalogue, self._audit, self._inbound)
-        self._source = lru_cache(1)(partial(SourceFile, catalogue))
+        self.source = lru_cache(1)(partial(SourceFile, catalogue))
         self.run = self.findings.run()
         self.seeds: list[str] = catalogue.plan["SEEDS"]
         self.totals: dict[str, list[Total]] = {name: self.findings.totals(column) for name, column in _TOTALS.items()}
         self.totals["language"] = self._language_totals()
 
     @cached_property
-    def _totals_now(self) -> dict[str, list[Total]]:
+    def totals_now(self) -> dict[str, list[Total]]:
         """For people: the files are counted as `summary` counts them."""
         return self.totals | {name: self.findings.totals(_TOTALS[name], current=True) for name in ("type", "depth")}
 
@@ -87,7 +87,7 @@ class Report:
             "pages": held.pages,
             "images": held.images,
             "bytes": held.size,
-            "kept": _count_kept(self._catalogue.db),
+            "kept": count_kept(self._catalogue.db),
         }
 
     @cached_property
@@ -101,7 +101,7 @@ class Report:
         lists: dict[str, Callable[[], Iterable[Any]]] = {
             "broken": self.broken,
             "newly_broken": lambda: (found for found in self.broken() if found["new"]),
-            "mended": lambda: self._mended,
+            "mended": lambda: self.mended,
             "broken_seeds": self.broken_seeds,
             "anchors": lambda: links.anchors,
             "soft_404": links.soft_404,
@@ -124,7 +124,7 @@ class Report:
         yield from lists[key]()
 
     def _unfinished(self) -> Iterator[Finding]:
-        records = self._catalogue.records(f"reason IN {tuple(map(str, _UNFINISHED))}")
+        records = self._catalogue.records(f"reason IN {tuple(map(str, UNFINISHED))}")
         return ({"url": record.url, "reason": record.reason, "problem": cause(record)} for record in records)
 
     @cached_property
@@ -143,42 +143,42 @@ class Report:
     @cached_property
     def unfollowed(self) -> dict[str, int]:
         """How many `actions` and `views` were not requested, and so not checked."""
-        return self._audit._unfollowed()
+        return self._audit.unfollowed()
 
     @property
-    def _unfollowed_in_words(self) -> str:
+    def unfollowed_in_words(self) -> str:
         return " and ".join(counted(count, name[:-1]) for name, count in self.unfollowed.items() if count)
 
-    def _not_checked(self) -> Iterator[str]:
+    def not_checked(self) -> Iterator[str]:
         if self.unchecked:
             yield f"{counted(self.unchecked, 'outside link')}; --check-links checks such links"
-        if self._unfollowed_in_words:
-            yield f"{self._unfollowed_in_words} (FOLLOW_ACTIONS, FOLLOW_VIEWS)"
+        if self.unfollowed_in_words:
+            yield f"{self.unfollowed_in_words} (FOLLOW_ACTIONS, FOLLOW_VIEWS)"
         for code, count, _ in self.totals["reason"]:
             if (reason := Reason(str(code))) not in _NO_GAP:
                 yield f"{counted(count, 'URL')}: {reason.meaning}" + f" ({reason.setting})" * bool(reason.setting)
 
     @cached_property
-    def _mended(self) -> list[Finding]:
-        return list(self._links._mended())
+    def mended(self) -> list[Finding]:
+        return list(self._links.mended())
 
     @cached_property
     def _scope(self) -> Scope:
         return rules_of(self._catalogue.plan, self.findings.moves()).scope.scope
 
-    def _is_outside(self, url: str) -> bool:
+    def is_outside(self, url: str) -> bool:
         return bool(host := host_of(url)) and not self._scope.has_host(host)
 
-    def _dead_host(self, found: Finding) -> str | None:
+    def dead_host(self, found: Finding) -> str | None:
         """The host of a broken URL, if that is another site and gives no proper answer."""
         is_down = "status" in found and (found["status"] or 500) >= 500
-        return host_of(found["url"]) if is_down and self._is_outside(found["url"]) else None
+        return host_of(found["url"]) if is_down and self.is_outside(found["url"]) else None
 
-    def _shown(self, text: str) -> str:
+    def shown(self, text: str) -> str:
         """A text with URLs in it, as people are to see it."""
         return text
 
-    def _file_of(self, url: str) -> str | None:
+    def file_of(self, url: str) -> str | None:
         """The file in which a page is written, if that is known."""
         return None
 
@@ -191,7 +191,7 @@ class Report:
     def faults(self) -> Iterator[Finding]:
         """What people are shown as broken: the site's own URLs first, new ones first; then unlinked seeds."""
         seeds = {seed["url"]: seed | {"kind": "seed"} | linked_from([]) for seed in self.broken_seeds()}
-        for found in self._links.broken(new_first=True, last=self._is_outside):
+        for found in self._links.broken(new_first=True, last=self.is_outside):
             seeds.pop(found["url"], None)
             yield found
         yield from seeds.values()
@@ -202,9 +202,9 @@ class Report:
         return Counter(found["new"] for found in self.faults())
 
     @property
-    def _failed_besides(self) -> int:
+    def failed_besides(self) -> int:
         """How many more failed than `faults` has. They are no longer linked, or only went unanswered."""
-        return max(self.findings._count_failed() - self.ages.total(), 0)
+        return max(self.findings.count_failed() - self.ages.total(), 0)
 
     def redirects(self) -> Iterator[Finding]:
         for record in self.findings.chain_starts():

@@ -37,7 +37,7 @@ def tables(report: Report) -> list[Table]:
     changes = ((change, url) for change in report.changes for url in report.findings.changed(change))
     found = [
         _audited(BROKEN, map(_with_age, report.faults())),
-        _of(report._mended, "mended", "Mended", "What was broken before the latest run.", url="url", how="text"),
+        _of(report.mended, "mended", "Mended", "What was broken before the latest run.", url="url", how="text"),
         *(_audited(kind, report.listed(kind.key)) for kind in AUDITED),
         _of(
             map(_redirect, report.redirects()), "redirects", "Redirects", "Each chain, from the URL that is linked.",

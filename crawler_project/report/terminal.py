@@ -78,7 +78,7 @@ class _Screen:
         seeds = shown_url(report.seeds[0]) + (f" and {len(report.seeds) - 1:,} more" if report.seeds[1:] else "")
         ended = (summary["finished_at"] or "")[:16].replace("T", " ")
         run = f"finished {ended} UTC" if ended else f"not finished, {counted(summary['queued'], 'URL')} queued"
-        if besides := report._failed_besides:  # the crawl counted them, and `Broken` does not
+        if besides := report.failed_besides:  # the crawl counted them, and `Broken` does not
             run += f"; also failed: {besides:,} unlinked or unverified"
         others = summary["files"] - summary["pages"] - summary["images"]
         saved = ", ".join(map(counted, (summary["pages"], summary["images"], others), ("page", "image", "other file")))
@@ -92,7 +92,7 @@ class _Screen:
         ]
 
     def _totals(self, name: str) -> str:
-        return self._joined([printable(f"{total.value}: {total.urls:,}") for total in self._report._totals_now[name]])
+        return self._joined([printable(f"{total.value}: {total.urls:,}") for total in self._report.totals_now[name]])
 
     def _joined(self, parts: list[str]) -> str:
         for kept in range(min(len(parts), self._width // 4), 0, -1):
@@ -132,7 +132,7 @@ class _Screen:
         firsts: dict[str, Finding] = {}
         counts = Counter[str]()
         for fault in self._report.faults():
-            key = self._report._dead_host(fault) or fault["url"]
+            key = self._report.dead_host(fault) or fault["url"]
             if key in firsts or len(firsts) < _MOST_ROWS:
                 firsts.setdefault(key, fault)
                 counts[key] += 1
@@ -143,7 +143,7 @@ class _Screen:
         return [counted(self._report.ages.total(), "URL") if rows else "none", *rows]
 
     def _mended(self) -> Iterator[_Section]:
-        if mended := self._report._mended:
+        if mended := self._report.mended:
             rows = self._listed(mended, lambda found: self._fitted(f"{{}}  {found['how']}", found["url"]), "URL")
             yield _Section("Mended", rows, "bold green", weight=2, least=0)
 
@@ -156,8 +156,8 @@ class _Screen:
         unchecked = []
         if report.unchecked:
             unchecked.append(f"{counted(report.unchecked, 'outside link')}; to check, crawl with -s CHECK_LINKS=True")
-        if report._unfollowed_in_words:
-            unchecked.append(f"{report._unfollowed_in_words} (FOLLOW_ACTIONS, FOLLOW_VIEWS)")
+        if report.unfollowed_in_words:
+            unchecked.append(f"{report.unfollowed_in_words} (FOLLOW_ACTIONS, FOLLOW_VIEWS)")
         if unchecked:
             yield _Section("Unchecked", unchecked, "bold yellow", weight=2)
         for kind in OF_LINKS:

@@ -114,7 +114,7 @@ class Why:
             yield f"Run {self._catalogue.run} has not met it; this is from run {record.run}."
         elif record.state == State.FAILED:
             yield "The next run tries again."
-        if record.reason == Reason.VIEW and (samples := self._findings._samples_like(record)):
+        if record.reason == Reason.VIEW and (samples := self._findings.samples_like(record)):
             yield f"The samples: {' '.join(map(urls.readable, samples))}"
         if record.reason == Reason.BOT_CHECK:
             yield PASS_BY_HAND

@@ -47,7 +47,7 @@ def outcome_facts(answer: Answer, folder: Path, label: str = "Outcome") -> Itera
     depth = "" if answer["depth"] is None else f", at depth {answer['depth']}"
     yield label, [f"{_OUTCOMES.get(answer['state'], answer['state'])}{status}{depth}"]
     if answer["path"]:
-        address = open_bodies(folder)._address(answer["path"], answer.get("sha256"))
+        address = open_bodies(folder).address(answer["path"], answer.get("sha256"))
         yield "File", [f"{address} ({size_in_words(answer['size'])})"]
     for rule in [answer, *answer["other_rules"]] if answer["reason"] else []:
         yield "Reason", [f"{rule['rule']} [{rule['reason']}]"]

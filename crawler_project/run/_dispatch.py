@@ -31,9 +31,6 @@ def _parameters(function: Callable[..., Any]) -> tuple[str, ...] | None:
 class QuickSignals(SignalManager):
     """Scrapy's works out who receives a signal, and with which arguments, each time that it is sent."""
 
-    def is_heard(self, signal: object) -> bool:
-        return self._methods(signal) != []
-
     def _methods(self, signal: object) -> list[Any] | None:
         """The receivers, if all are methods that were connected in the usual way."""
         ours = dispatcher.connections.get(id(self.sender), {})

@@ -75,7 +75,7 @@ async def watch_for_stop(crawler: Crawler, crawl: Crawl, abort_downloads: Callab
         if not closing and engine.running and (reason := _reason_to_stop(crawler, crawl)):
             closing = asyncio.create_task(engine.close_spider_async(reason=reason))
         await asyncio.sleep(_LOOK_EVERY)
-    worker._wait_up_to(0)
+    worker.wait_up_to(0)
     await asyncio.sleep(0 if worker.error else _GRACE)
     while True:
         crawl.door.hosts.cancel_jobs()

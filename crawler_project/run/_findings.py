@@ -48,7 +48,7 @@ class Findings(NamedTuple):
     refused: tuple[tuple[str, int], ...] = ()  # what that did not give them, with the size of the answer
 
     @property
-    def _seen(self) -> "Findings":
+    def seen(self) -> "Findings":
         return self.dom or self
 
 
@@ -65,7 +65,7 @@ class Reader:
     may_reuse = True  # what the catalogue has of a page; not if a plug-in may have changed it on its way there
 
     def __init__(self, crawl: Crawl) -> None:
-        self._options, self._worker, self._scanning = crawl.options, crawl.worker, crawl.scanning
+        self._options, self.worker, self._scanning = crawl.options, crawl.worker, crawl.scanning
         self._scanner = scanner = crawl.scanning.scanner
         self._views = crawl.rules.views
         self._is_refresh = crawl.worker.frontier.run > 1
@@ -108,14 +108,14 @@ class Reader:
         if known is None:
             self._import_maps.put(host, known := {})
         if for_script:
-            known |= await self._worker.in_store(_memory.import_map, self._worker.db, host) | known
+            known |= await self.worker.in_store(_memory.import_map, self.worker.db, host) | known
         return known
 
     async def _scan(self, order: Order, size: int, links: Links) -> PageFacts:
         before = dict(links.import_map)
         facts = await self._scanning.scan(order, size, links)
         added = links.import_map.items() - before.items() if order.media_type in media.HTML else ()
-        self._worker.batch.imports += [(urls.host_of(order.name), printable(name), url) for name, url in added]
+        self.worker.batch.imports += [(urls.host_of(order.name), printable(name), url) for name, url in added]
         return facts
 
     def _answer(self, task: Task, capture: Capture, facts: PageFacts) -> str | None:
@@ -147,9 +147,7 @@ class Reader:
             links.import_map = await self._import_map(page, for_script=kind == media.SCRIPT)
             read_as = self._digest(task, order, (body.sha256, tags, headers.get("Content-Language")))
             if read_as and read_as == task.read_as and body.sha256 == task.sha256:
-                links.kinds, facts = await self._worker.in_store(
-                    self._worker.frontier.findings_of, task.id, links.texts
-                )
+                links.kinds, facts = await self.worker.in_store(self.worker.frontier.findings_of, task.id, links.texts)
                 links.are_stored = True
                 return facts, read_as
             body.close()

@@ -27,7 +27,7 @@ class Following:
         # Sifting counts a refused link as seen, so nothing may wait between that and the batch.
         ancestors, spent = await self._past_of(task, found)
         admitted, refused = await crawl.dupefilter.sift(task, found.links)
-        crawl._sampling.give_shapes(outcome, found.links, admitted)
+        crawl.sampling.give_shapes(outcome, found.links, admitted)
         if crawl.rules.actions.signed_in:
             self._give_kinds(found, admitted + refused)
         bred = self._bred(task, found, admitted, ancestors, spent) if ancestors else {}

@@ -16,7 +16,7 @@ from crawler_project.run.worker import Worker
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.captures import Capture
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Offer, Outcome, State, Task, _Parent, _Sample, header
+from crawler_project.store.records import Offer, Outcome, Parent, Sample, State, Task, header
 from crawler_project.web import _shapes, media, urls
 from crawler_project.web._shapes import FILTERS, FRUITFUL, UNCOUNTED, Shapes, is_derived, word_of
 from crawler_project.web.encoding import decode_html
@@ -36,7 +36,7 @@ _TWIN = re.compile(r"[/+](?:json|xml|plain)$")
 
 @dataclass(slots=True)
 class _Family:
-    samples: dict[str, _Sample] = field(default_factory=dict)  # by URL
+    samples: dict[str, Sample] = field(default_factory=dict)  # by URL
     runs: set[Run] | None = None  # of the samples that this process has read
     skipped: int = 0
     next_sample: float = _FIRST_GAP
@@ -56,7 +56,7 @@ class Sampling:
             self._families.put(shape, family := _Family())
         return family
 
-    def learn(self, samples: dict[str, dict[str, _Sample]]) -> None:
+    def learn(self, samples: dict[str, dict[str, Sample]]) -> None:
         """From the catalogue, which has those of earlier processes and other workers too."""
         for shape, by_url in samples.items():
             self._family(shape).samples = by_url
@@ -73,7 +73,7 @@ class Sampling:
         family.skipped += 1
         if family.skipped >= family.next_sample and word_of(task.shape) in ("", FILTERS):
             family.next_sample *= _WIDER
-            family.samples[task.url] = _Sample(UNCOUNTED, task.referrer)
+            family.samples[task.url] = Sample(UNCOUNTED, task.referrer)
             return None
         return Refusal(Reason.VIEW, f"samples of {task.shape.partition(' ')[0]} brought nothing new")
 
@@ -99,7 +99,7 @@ class Sampling:
         """For an HTML page whose family `is_on_trial`."""
         shape = task.shape or ""
         family, word = self._family(shape), word_of(shape)
-        pages = await self._worker.in_store(self._worker.frontier._pages_before, task.id)
+        pages = await self._worker.in_store(self._worker.frontier.pages_before, task.id)
         if not pages or facts.problem or capture.body.size > _LARGEST:
             return FRUITFUL
         body, before = capture.body.read(), [await self._html_of(page) for page in pages]
@@ -125,8 +125,8 @@ class Sampling:
             return self._points(task, min(signs + 1, 3))
         return UNCOUNTED if is_first else FRUITFUL  # the first cannot be told from what all of its family say
 
-    async def _html_of(self, page: _Parent) -> str:
-        body = await self._bodies._off_reactor(0, self._bodies.read, page.path, page.sha256) if page.path else None
+    async def _html_of(self, page: Parent) -> str:
+        body = await self._bodies.off_reactor(0, self._bodies.read, page.path, page.sha256) if page.path else None
         return decode_html((body or b"")[: _LARGEST * 2], header(page.headers, "Content-Type"))
 
     def _points(self, task: Task, points: int) -> int:
@@ -153,7 +153,7 @@ class Sampling:
                 self._points(task, 2 if word_of(task.shape or "") else 1) if is_empty and is_like_a_view else FRUITFUL
             )
         family = self._family(task.shape or "")
-        family.samples[task.url] = _Sample(outcome.score, task.referrer)
+        family.samples[task.url] = Sample(outcome.score, task.referrer)
         if _shapes.is_proven(family.scores()):
             family.runs = None
 

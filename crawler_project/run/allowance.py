@@ -3,7 +3,7 @@
 import time
 
 from crawler_project.config.options import Options
-from crawler_project.store.records import Outcome, _Spent
+from crawler_project.store.records import Outcome, Spent
 
 _LEAST_OVERTIME, _OVERTIME_SHARE = 10.0, 0.1  # seconds, and of MAX_TIME
 
@@ -15,12 +15,12 @@ class Allowance:
         self._max_pages, self._max_bytes, self._max_time = options.max_pages, options.max_bytes, options.max_time
         self.is_limited = bool(self._max_pages or self._max_bytes or self._max_time)
         self._started = time.monotonic()
-        self._used = _Spent()
+        self._used = Spent()
 
     def count(self, outcome: Outcome) -> None:
         self._used.add(outcome)
 
-    def _learn(self, whole_run: _Spent) -> None:
+    def learn(self, whole_run: Spent) -> None:
         """These counts may be a batch behind, but the frontier hands out no more than the limits leave."""
         self._used, self._started = whole_run, time.monotonic() - whole_run.seconds
 

@@ -44,7 +44,7 @@ class Crawl:
         self.worker = Worker(options, self.plan, self.bodies)
         if options.has_session:
             self._make_private()
-        self._sampling = Sampling(
+        self.sampling = Sampling(
             self.rules.views, self.worker, self.bodies, lambda: (visit.task for visit in self.visits.values())
         )
         self.backstop = Backstop(self.rules.actions, self.worker)
@@ -58,8 +58,8 @@ class Crawl:
         self.seeds = Seeds(self.worker, self.rules, self.door.hosts, self.dupefilter)
         self.scanning = Scanning(scanner_for(options))
         self.visits: dict[str, Visit] = {}  # under way, by URL
-        self._is_signing_in = bool(options.login_url)  # no task is handed out meanwhile
-        self._signed_out: dict[str, str] = {}  # the hosts that are no longer asked, and how the loss of each showed
+        self.is_signing_in = bool(options.login_url)  # no task is handed out meanwhile
+        self.signed_out: dict[str, str] = {}  # the hosts that are no longer asked, and how the loss of each showed
         self.never_signed_in: dict[str, str] = {}  # the hosts that treat us as a visitor, and a page that shows it
 
     def _make_private(self) -> None:
@@ -75,7 +75,7 @@ class Crawl:
         from crawler_project.net.recorder import Recorder
 
         recorder = Recorder(self.options, self.bodies)
-        self.worker._archives = recorder.files
+        self.worker.archives = recorder.files
         return recorder
 
     def attach(self, crawler: Crawler) -> None:

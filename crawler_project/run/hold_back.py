@@ -46,14 +46,14 @@ class HoldBack:
         return Verdict(loses_text=verdict.loses_text or bool(verdict.stands_in)) if self._accepts_all else verdict
 
     async def _verdict(self, task: Task, found: Findings) -> Verdict:
-        served, seen = found.capture, found._seen.capture
+        served, seen = found.capture, found.seen.capture
         if not has_content(served.status):
             return _judge_redirect(task, served) if task.path else Verdict()
         if task.roles == SITEMAP or (seen.body.sha256 == (task.dom_sha256 if found.dom else task.sha256) and task.path):
             return Verdict()
         if served.media_type not in HTML:
             return _judge_data(task, served) if task.path else Verdict()
-        title = found._seen.facts.title
+        title = found.seen.facts.title
         if not task.path:
             is_untold = not title or task.hops  # at the end of a redirect, a notice may have any title
             may_be_one = says_error(title or "") or (is_untold and seen.body.size < _SMALL)
@@ -68,8 +68,8 @@ class HoldBack:
             path, digest, content_type = dom_name(task.url), task.dom_sha256, "text/html; charset=utf-8"
         else:
             path, digest, content_type = task.path or "", task.sha256 or "", header(task.headers, "Content-Type")
-        saved = await self._bodies._off_reactor(task.size or 0, self._bodies.read_current, path, digest)
-        seen = found._seen
+        saved = await self._bodies.off_reactor(task.size or 0, self._bodies.read_current, path, digest)
+        seen = found.seen
         # Any answer is better than a damaged file. And many sites change only a time or a token.
         if saved is None or not _lacks_words(saved, seen.capture.body.read()):
             return Verdict()

@@ -16,7 +16,7 @@ from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
 from crawler_project.web.reasons import Reason, Refusal
-from crawler_project.web.roles import _PUSHED, PAGE
+from crawler_project.web.roles import PAGE, PUSHED
 from crawler_project.web.scope import Scope
 from crawler_project.web.text import printable
 
@@ -35,7 +35,7 @@ class Rendering:
 
     def __init__(self, renderer: Renderer, reader: Reader, scope: Scope, *, always: bool) -> None:
         self._renderer, self._reader, self._scope, self._always = renderer, reader, scope, always
-        self._families, self._worker = Families(), reader._worker
+        self._families, self._worker = Families(), reader.worker
 
     async def complete(self, task: Task, found: Findings) -> Findings:
         body = found.capture.body.read()
@@ -94,7 +94,7 @@ class Rendering:
             return
         steps = await self._worker.in_store(_rendered.pushes_before, self._worker.db, task.id, len(_MOST_PUSHED))
         for url in own:
-            links.kinds[url] |= _PUSHED
+            links.kinds[url] |= PUSHED
         for url in own[_MOST_PUSHED[steps] if steps < len(_MOST_PUSHED) else 0 :]:
             links.refusals[url] = Refusal(Reason.PUSHED)
 

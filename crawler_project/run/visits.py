@@ -102,7 +102,7 @@ class Visits:
             for offer in visit.offered.values():
                 crawl.offer(replace(offer, refusal=Refusal(Reason.UNFOLLOWED)))
             crawl.allowance.count(outcome)
-            crawl._sampling.note(outcome)
+            crawl.sampling.note(outcome)
             self._log(outcome)
         crawl.worker.settle(outcome)
 

@@ -32,7 +32,7 @@ class Worker:
         self.error: CrawlError | None = None
         self.close_reason: str | None = None
         self._bodies = bodies
-        self._archives: WarcFiles | None = None
+        self.archives: WarcFiles | None = None
         with ExitStack() as cleanup:
             self.db = open_for_crawl(options.output_dir, options.database_url, cleanup)
             self.frontier = Frontier(self.db, bodies, plan)
@@ -40,20 +40,20 @@ class Worker:
             self.moves = self.frontier.join()  # the seeds' redirects up to now
             if not self.frontier.colleagues:
                 clear_leftovers(self.db, bodies)
-            self._wait_up_to(options.outage_wait)
+            self.wait_up_to(options.outage_wait)
             self._thread = ThreadPoolExecutor(1, "database") if self.db.shared else None
             self.close = cleanup.pop_all().close
 
-    def _wait_up_to(self, seconds: float) -> None:
+    def wait_up_to(self, seconds: float) -> None:
         """For a database or an object store that has gone away."""
         self.db.patience = seconds
-        self._bodies._wait_up_to(seconds)
+        self._bodies.wait_up_to(seconds)
 
     async def _take_batch(self) -> Batch:
         """An outcome names its WARC record, which must be stored before the outcome is committed."""
         batch, self.batch = self.batch, Batch()
-        if self._archives:
-            await self._archives._flush()
+        if self.archives:
+            await self.archives.flush()
         return batch
 
     async def in_store(self, work: Callable[..., T], *arguments: Any) -> T:
@@ -87,9 +87,9 @@ class Worker:
         return not self.error and self.holds_lease()
 
     @property
-    def _may_request(self) -> bool:
+    def may_request(self) -> bool:
         """While the object store is away, more answers would only pile up."""
-        return self.may_act and not self._bodies._is_away
+        return self.may_act and not self._bodies.is_away
 
     def settle(self, outcome: Outcome) -> None:
         if outcome.task.id:

@@ -75,7 +75,7 @@ def divided(
 
 def passages_of(text: MainText, url: str, title: str, size: int) -> list[Passage]:
     passages, repeats, title = [], Counter[str](), " ".join(title.split())
-    for draft in _drafts(_located(text), size):
+    for draft in _drafts(locate_passages(text), size):
         # An app's route has taken the place of the fragment.
         link = f"{url}#{draft.fragment}" if draft.fragment and "#" not in url else url
         markdown = _dedented(draft.text).rstrip()
@@ -155,7 +155,7 @@ def _dedented(markdown: str) -> str:
     return "\n".join(lines)
 
 
-def _located(text: MainText) -> Iterator[tuple[Block, str]]:
+def locate_passages(text: MainText) -> Iterator[tuple[Block, str]]:
     """Each block with the fragment of its section. Sections are known by lines of plain text, so the two are paired."""
     if not text.sections:
         yield from ((block, "") for block in blocks_of(text.markdown))

@@ -61,7 +61,7 @@ def ranked(
     return ids[order], scores[order]
 
 
-def _withheld(db: sqlite3.Connection, standing: Standing, query: Query, *, loose: bool) -> int:
+def count_withheld(db: sqlite3.Connection, standing: Standing, query: Query, *, loose: bool) -> int:
     """How many more results there are with the `noindex` pages. Like pages count once."""
     if not standing.noindex.any():
         return 0

@@ -9,7 +9,7 @@ import numpy as np
 
 from crawler_project.search import tables, words
 from crawler_project.search.query import Query, Term, parse, with_words_replaced
-from crawler_project.search.ranking import Standing, _withheld, holders, ranked
+from crawler_project.search.ranking import Standing, count_withheld, holders, ranked
 from crawler_project.search.snippets import Marked, marked, matching_line, snippet_at
 from crawler_project.web.text import counted, shown_url
 
@@ -65,7 +65,7 @@ def search(
 ) -> Results:
     """Many queries may share one `standing` until the index changes. `noindex` includes the pages marked so."""
     results = _results(db, text, slice(skip, skip + limit), standing or Standing(db), noindex)
-    return results._replace(partial=_partial_note(tables._partly_indexed(db)))
+    return results._replace(partial=_partial_note(tables.partly_indexed(db)))
 
 
 def _partial_note(urls: list[str]) -> str:
@@ -79,9 +79,9 @@ def _partial_note(urls: list[str]) -> str:
 def _results(db: sqlite3.Connection, text: str, shown: slice, standing: Standing, noindex: bool) -> Results:
     query = parse(text)
     ids, scores, loose = _ranked(db, standing, query, noindex)
-    withheld = 0 if noindex else _withheld(db, standing, query, loose=False)
+    withheld = 0 if noindex else count_withheld(db, standing, query, loose=False)
     if loose and not (noindex or withheld):
-        withheld = _withheld(db, standing, query, loose=True)
+        withheld = count_withheld(db, standing, query, loose=True)
     if withheld and not len(ids):
         return Results(0, [], False, query.cut, withheld=withheld)
     if not len(ids):

@@ -97,7 +97,7 @@ def _post(db: sqlite3.Connection, page_id: int, body: str, fields: list[str], co
         db.execute(f"INSERT INTO {table} ({table}, rowid, {columns}) VALUES ({', '.join('?' * len(row))})", row)
 
 
-def _partly_indexed(db: sqlite3.Connection) -> list[str]:
+def partly_indexed(db: sqlite3.Connection) -> list[str]:
     return [url for (url,) in db.execute("SELECT url FROM partial CROSS JOIN pages USING (id) ORDER BY id")]
 
 

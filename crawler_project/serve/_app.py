@@ -117,7 +117,7 @@ class _Views:
     def progress(self) -> Response:
         """The first page keeps asking for this, so a crawl at rest is not counted again."""
         with self._open_catalogue() as catalogue:
-            state = live._state(catalogue)
+            state = live.state(catalogue)
             tag = sha256(f"{state} {removal.stamp(catalogue)}".encode()).hexdigest()
             if state != "running" and tag in request.if_none_match:
                 return Response(status=304)
@@ -165,7 +165,7 @@ class _Views:
     def screenshot(self, row_id: int) -> Response:
         with self._open_catalogue() as catalogue:
             record = catalogue.by_id(row_id)
-            picture = record and catalogue._screenshots(record).get(request.args.get("version", 0, type=int))
+            picture = record and catalogue.screenshots(record).get(request.args.get("version", 0, type=int))
             response = copy_response(catalogue, picture) if picture else None
         return response or abort(404, "The crawl does not keep that screenshot.")
 
@@ -177,7 +177,7 @@ class _Views:
         if not target and request.headers.get("Sec-Fetch-Dest") == "iframe":
             return ""
         leads_to = target and (saved_href(catalogue, target), Spelling(catalogue).shown(target))
-        screenshots = catalogue._screenshots(record)
+        screenshots = catalogue.screenshots(record)
         return self._banner.render(record=record, leads_to=leads_to, screenshots=screenshots, **values).strip()
 
     def text(self, row_id: int) -> Response:
@@ -197,7 +197,7 @@ class _Views:
             if not ((record := catalogue.by_id(row_id)) and record.path):
                 return self._unsaved(catalogue, record)
             values = history_of(texts, record)
-            values["screenshots"] = catalogue._screenshots(record)
+            values["screenshots"] = catalogue.screenshots(record)
             return self._page("history", heading="Versions", href=partial(saved_href, catalogue), **values)
 
     def changes(self) -> Response:
@@ -293,7 +293,7 @@ class Watch:
         else:
             rate = done / standing.age if standing.age else None
         failures = [(record.url, cause(record)) for record in standing.failures]
-        state = live._state(catalogue)
+        state = live.state(catalogue)
         return {
             "standing": standing, "rate": rate, "failures": failures, "state": state,
             "unfinished": state != "finished", "pages": corpus.page_count(catalogue),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from flask import abort, current_app, request
 
-from crawler_project.history.changes import Change, _Comparer
+from crawler_project.history.changes import Change, Comparer
 from crawler_project.store._texts.reader import Texts
 from crawler_project.store.readers import _runs
 from crawler_project.store.readers.catalogue import Catalogue, Record, Version
@@ -43,7 +43,7 @@ def history_of(texts: Texts, record: Record) -> dict[str, Any]:
     """The latest two versions are compared, unless the request names others."""
     versions, links = texts.catalogue.versions(record), request.args.get("links") == "1"
     older, newer = chosen(versions, "from") or next(iter(versions[1:]), None), chosen(versions, "to") or versions[0]
-    hunks = _Comparer(texts, links=links).compare(texts.read(older.record), texts.read(newer.record)) if older else None
+    hunks = Comparer(texts, links=links).compare(texts.read(older.record), texts.read(newer.record)) if older else None
     return {"record": record, "versions": versions, "older": older, "newer": newer, "hunks": hunks, "links": links}
 
 
@@ -53,7 +53,7 @@ def changes_of(catalogue: Catalogue, page: int) -> dict[str, Any]:
     run = next((run for run in runs if str(run.id) == named), None) or abort(404, "The crawl has no such run.")
     all_gone = "gone" in request.args
     with Texts(catalogue) as texts:
-        comparer = _Comparer(texts)
+        comparer = Comparer(texts)
         listed = [("gone", r.id) for r in _runs.gone(catalogue)] if all_gone else _grouped(catalogue, comparer, run.id)
         page = max(min(page, -(-len(listed) // _CHANGES_A_PAGE)), 1)
         shown = listed[(page - 1) * _CHANGES_A_PAGE : page * _CHANGES_A_PAGE]
@@ -72,7 +72,7 @@ def changes_of(catalogue: Catalogue, page: int) -> dict[str, Any]:
     }
 
 
-def _grouped(catalogue: Catalogue, comparer: _Comparer, run: int) -> list[tuple[str, int]]:
+def _grouped(catalogue: Catalogue, comparer: Comparer, run: int) -> list[tuple[str, int]]:
     """The group and id of each page, in the order of the groups."""
     known, listed = (
         _verdicts(catalogue).setdefault(run, {}),
@@ -99,7 +99,7 @@ def _verdicts(catalogue: Catalogue) -> dict[int, dict[str, str]]:
     return verdicts
 
 
-def _rows(catalogue: Catalogue, run: int | None, comparer: _Comparer, shown: list[tuple[str, int]]) -> list[_Row]:
+def _rows(catalogue: Catalogue, run: int | None, comparer: Comparer, shown: list[tuple[str, int]]) -> list[_Row]:
     wanted = {row_id: group for group, row_id in shown}
     records = {r.id: r for r in (_runs.records(catalogue, run) if run else _runs.gone(catalogue)) if r.id in wanted}
     edited = [record for record in records.values() if wanted[record.id] in ("changed", "unknown")]

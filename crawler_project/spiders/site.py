@@ -35,12 +35,12 @@ class SiteSpider(Spider):
 
     def __init__(self, crawl: Crawl, **arguments: Any) -> None:
         super().__init__()
-        self.crawl, self._reader, self._failures = crawl, Reader(crawl), Failures(crawl)
+        self.crawl, self.reader, self.failures = crawl, Reader(crawl), Failures(crawl)
         self._wants, self._absent_pages = Wants(crawl.options, crawl.rules), AbsentPages(crawl)
         self._following, self._session = Following(crawl), Session(crawl)
         self._hold_back = HoldBack(crawl)
         scope, always = crawl.rules.scope.scope, crawl.options.render == "always"
-        self._rendering = crawl.renderer and Rendering(crawl.renderer, self._reader, scope, always=always)
+        self._rendering = crawl.renderer and Rendering(crawl.renderer, self.reader, scope, always=always)
         vars(self).update({name: value for name, value in arguments.items() if not hasattr(self, name)})
 
     @classmethod
@@ -52,8 +52,8 @@ class SiteSpider(Spider):
         crawler.signals = QuickSignals(crawler)
         spider = super().from_crawler(crawler, crawl, **arguments)
         crawl.attach(crawler)
-        spider._failures.listen(crawler)
-        spider._reader.may_reuse = not any(map(crawler.settings.get, ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES")))
+        spider.failures.listen(crawler)
+        spider.reader.may_reuse = not any(map(crawler.settings.get, ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES")))
         return spider
 
     @classmethod
@@ -75,7 +75,7 @@ class SiteSpider(Spider):
         visit = response.request and visit_of(response.request)
         if not visit or not visit.recorded:
             return
-        task, found = visit.task, await self._reader.read(visit, response)
+        task, found = visit.task, await self.reader.read(visit, response)
         if bot_check := self._hold_back.bot_check(task, found):
             visit.conclude(State.FAILED, bot_check)
             return
@@ -93,7 +93,7 @@ class SiteSpider(Spider):
         visit.outcome.loses_text, visit.outcome.swap = verdict.loses_text, verdict.swap
         self._note(visit.outcome, found)
         offers = await self._following.new_links(visit.outcome, found)
-        item = visit.unsaved and item_of(visit.task, found.capture, found._seen.facts.title, self.crawl.options.extract)
+        item = visit.unsaved and item_of(visit.task, found.capture, found.seen.facts.title, self.crawl.options.extract)
         for offer in offers:
             yield offering(offer, visit)
         if item:
@@ -109,13 +109,13 @@ class SiteSpider(Spider):
 
     async def _decide(self, visit: Visit, found: Findings) -> tuple[Outcome, Unsaved | None]:
         """What becomes of the URL, and what the pipelines are to save of it."""
-        task, capture, sampling = visit.task, found.capture, self.crawl._sampling
+        task, capture, sampling = visit.task, found.capture, self.crawl.sampling
         kept = has_content(capture.status) and self._wants.keeps(task, capture.media_type)
         outcome = outcome_of(task, found, visit.elapsed, kept=kept)
         if outcome.location and task.hops >= self.crawl.options.redirect_max_times:
             outcome = replace(outcome, links={}, has_stored_links=False)  # the catalogue records it as a loop
         if capture.media_type in HTML and sampling.is_on_trial(task):
-            outcome.score = await sampling.score_page(task, found._seen.capture, found._seen.facts, found.links)
+            outcome.score = await sampling.score_page(task, found.seen.capture, found.seen.facts, found.links)
         dom = found.dom and Unsaved(found.dom.capture, found.dom.facts)
         return outcome, Unsaved(capture, found.facts, dom, found.screenshot) if kept else None
 
@@ -131,4 +131,4 @@ class SiteSpider(Spider):
             seeds.redirected(task.url, outcome.location)
 
     def failed(self, failure: Failure) -> None:
-        self._failures.download_failed(failure.request, failure.value)  # type: ignore[attr-defined]
+        self.failures.download_failed(failure.request, failure.value)  # type: ignore[attr-defined]

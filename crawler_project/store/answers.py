@@ -42,13 +42,13 @@ class Answers:
         variant: str = "",
     ) -> None:  # fmt: skip
         """With the `path` at which the crawl will save it, the body is not stored twice."""
-        path = None if self._bodies._is_remote else path  # `get` runs on the reactor
+        path = None if self._bodies.is_remote else path  # `get` runs on the reactor
         row = url, variant, status, json.dumps(headers), path, body.sha256, None if path else body.read(), archived
         self._db.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         if path and not body.file:
             self._warm(body.sha256, body.read())
 
-    def _variants(self, url: str) -> list[tuple[str, int, list[tuple[str, str]]]]:
+    def variants(self, url: str) -> list[tuple[str, int, list[tuple[str, str]]]]:
         """The variant, status and headers of each of a URL's answers. The latest that worked comes first."""
         sql = "SELECT variant, status, headers FROM answers WHERE url = ? ORDER BY status >= 400, rowid DESC LIMIT ?"
         rows = self._db.execute(sql, (url, _MOST_VARIANTS))
@@ -62,7 +62,7 @@ class Answers:
             return None if body is None else Answer(status, _pairs(headers), body, archived)
         return None
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self._db.execute("DELETE FROM answers")
 
     def forget_data(self) -> None:

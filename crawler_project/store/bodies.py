@@ -21,7 +21,7 @@ T = TypeVar("T")
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
 
-def _write_note(path: Path, content: bytes) -> None:
+def write_note(path: Path, content: bytes) -> None:
     """A small file at the top of the folder: whole or not at all, even if several processes write at once."""
     draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}")
     try:
@@ -37,7 +37,7 @@ class Bodies:
     All that a crawl stores outside its catalogue goes through here, so that `_objects/` can put it in a bucket.
     """
 
-    _is_remote = False  # if it is, no call that reads or stores a body may be made on the reactor
+    is_remote = False  # if it is, no call that reads or stores a body may be made on the reactor
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._root = folder, f"{folder.resolve()}/"
@@ -47,14 +47,14 @@ class Bodies:
         self.may_have_partials = True  # if not, no request need look for one
 
     @property
-    def _is_away(self) -> bool:
+    def is_away(self) -> bool:
         """Whether calls are waiting for the store to come back."""
         return False
 
-    def _wait_up_to(self, seconds: float) -> None:
+    def wait_up_to(self, seconds: float) -> None:
         """Sets how long they do."""
 
-    async def _off_reactor(self, size: int, work: Callable[..., T], *arguments: Any) -> T:
+    async def off_reactor(self, size: int, work: Callable[..., T], *arguments: Any) -> T:
         """For work that reads or stores a body of this size."""
         return await off_reactor(size, work, *arguments)
 
@@ -197,29 +197,29 @@ class Bodies:
         with suppress(OSError):
             os.unlink(self._full(path))
 
-    def _is_intact(self, path: str, sha256: str | None) -> bool:
+    def is_intact(self, path: str, sha256: str | None) -> bool:
         return self.load(path, sha256) is not None
 
-    def _has_survived(self, path: str, sha256: str | None) -> bool:
+    def has_survived(self, path: str, sha256: str | None) -> bool:
         """Whether a kill or a power cut has left the file as the catalogue records it."""
-        return self._is_intact(path, sha256)
+        return self.is_intact(path, sha256)
 
-    def _address(self, path: str, sha256: str | None) -> str:
+    def address(self, path: str, sha256: str | None) -> str:
         """Where a user finds the body."""
         return str(self._folder / path)
 
-    def _local_file(self, path: str, sha256: str | None) -> Path:
+    def local_file(self, path: str, sha256: str | None) -> Path:
         """For a program that must have the body as a file."""
         return reachable(self._folder / path)
 
-    def _by_digest(self) -> Iterator[list[str]]:
+    def by_digest(self) -> Iterator[list[str]]:
         """The digests of all bodies that are stored under their digest, some at a time."""
         return self.versions()
 
-    def _release(self, digests: Iterable[str]) -> None:
+    def release(self, digests: Iterable[str]) -> None:
         """No capture has these bodies any more. In a folder, `versions` shows what is left over."""
 
-    def _size_of(self, paths: Iterable[str]) -> int:
+    def size_of(self, paths: Iterable[str]) -> int:
         """The bytes that `_delete` would free."""
         size = 0
         for path in paths:
@@ -227,7 +227,7 @@ class Bodies:
                 size += os.stat(self._full(path)).st_size
         return size
 
-    def _delete(self, paths: Iterable[str]) -> None:
+    def delete(self, paths: Iterable[str]) -> None:
         """With the folders that they leave empty, below the top ones. Raises CrawlError."""
         for path in paths:
             file = Path(self._full(path))
@@ -239,24 +239,24 @@ class Bodies:
                 for parent in file.parents[: path.count("/") - 1]:
                     parent.rmdir()
 
-    def _holds_any(self) -> bool:
+    def holds_any(self) -> bool:
         return os.path.exists(self._root + "files")
 
-    def _fetch_note(self, name: str) -> None:
+    def fetch_note(self, name: str) -> None:
         """Brings a small file at the top of the folder up to date with what other machines have shared."""
 
-    def _share_note(self, name: str) -> None:
+    def share_note(self, name: str) -> None:
         """Lets other machines see a small file at the top of the folder."""
 
-    def _archives(self) -> list[str]:
+    def archives(self) -> list[str]:
         """The names of the WARC files, the oldest first."""
         return sorted(path.name for path in Path(self._root, "warc").glob("*.warc.gz"))
 
     @contextmanager
-    def _archive(self, name: str) -> Iterator[Path]:
+    def archive(self, name: str) -> Iterator[Path]:
         yield Path(self._root, "warc", name)
 
-    def _add_archive(self, name: str, draft: str) -> None:
+    def add_archive(self, name: str, draft: str) -> None:
         self._place(draft, f"warc/{name}")
 
     def clear_partials(self, before: float) -> None:

@@ -12,11 +12,8 @@ from crawler_project._system import files
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.store._objects.cache import open_bodies
 from crawler_project.store.backends.folder import CATALOGUE, CRAWL_ID, open_for_reading
-from crawler_project.store.bodies import _write_note
-from crawler_project.store.names import _LAST_SETTINGS
-
-LAST_SETTINGS = _LAST_SETTINGS
-
+from crawler_project.store.bodies import write_note
+from crawler_project.store.names import LAST_SETTINGS
 
 SECRETS = ("HTTPAUTH_USER", "HTTPAUTH_PASS", "DEFAULT_REQUEST_HEADERS", "SEEDS")  # by which a crawl signs in
 _SIGN_IN = ("LOGIN_URL", "COOKIES_FILE", "SIGNED_IN")
@@ -90,8 +87,8 @@ def write_last(folder: Path, last: LastSettings) -> None:
     if last.private:
         stored["private"] = True
     text = json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
-    _write_note(folder / LAST_SETTINGS, text.encode(errors="backslashreplace"))
-    open_bodies(folder)._share_note(LAST_SETTINGS)
+    write_note(folder / LAST_SETTINGS, text.encode(errors="backslashreplace"))
+    open_bodies(folder).share_note(LAST_SETTINGS)
 
 
 def last_plan(folder: Path, database_url: str | None) -> dict[str, Any] | None:

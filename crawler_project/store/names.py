@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote_to_bytes
 from crawler_project.web import urls
 from crawler_project.web.media import BY_EXTENSION
 
-_CATALOGUE, _CRAWL_ID, _LAST_SETTINGS = "crawl.db", "crawl.id", "crawl.settings"
+CATALOGUE, CRAWL_ID, LAST_SETTINGS = "crawl.db", "crawl.id", "crawl.settings"
 
 # Part of the stored format: a change here renames users' files. The first of each is the one added.
 EXTENSIONS = {
@@ -62,7 +62,7 @@ def dom_name(url: str) -> str:
     return "dom" + file_name(url, "text/html").removeprefix("files")
 
 
-def _screenshot_name(url: str) -> str:
+def screenshot_name(url: str) -> str:
     """The DOM's name with `.png` added, since to replace its extension could give two pages one name."""
     return "screenshots" + dom_name(url).removeprefix("dom") + ".png"
 

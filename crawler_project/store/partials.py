@@ -23,7 +23,7 @@ class Partial:
     def exists(self) -> bool:
         return os.path.exists(f"{self._name}.json")
 
-    def _hold(self) -> bool:
+    def hold(self) -> bool:
         if not self._lock:
             with suppress(Timeout):
                 self._lock = FileLock(f"{self._name}.lock", thread_local=False).acquire(timeout=0).lock
@@ -32,13 +32,13 @@ class Partial:
     def load(self) -> tuple[dict[str, Any], Body] | None:
         """Reads the whole file, for its digest."""
         with suppress(OSError, ValueError):
-            if self._hold():
+            if self.hold():
                 return json.loads(Path(f"{self._name}.json").read_bytes()), Body.begun_in(self._name)
         return None
 
     def begin(self, note: dict[str, Any]) -> str | None:
         """Gives the name of an empty file; None if another process has it."""
-        if not self._hold():
+        if not self.hold():
             return None
         with suppress(FileNotFoundError):
             os.unlink(self._name)  # before the note changes, so that no note stands beside another answer's bytes

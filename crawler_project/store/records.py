@@ -12,7 +12,7 @@ from crawler_project.web.families import Budgets
 from crawler_project.web.reasons import Refusal
 
 SERVED, RENDERED = "served", "rendered"  # the kinds of capture
-_SCREENSHOT = "screenshot"  # a third kind, which only a rendered page has
+SCREENSHOT = "screenshot"  # a third kind, which only a rendered page has
 
 LEASE = 15.0  # seconds; a killed worker's URLs return after this
 
@@ -31,7 +31,7 @@ class State(StrEnum):
     SKIPPED = "skipped"
 
 
-class _Limits(NamedTuple):
+class Limits(NamedTuple):
     pages: int | None
     bytes: int | None
 
@@ -49,7 +49,7 @@ class Plan:
     versions: int = 0  # earlier bodies kept of each URL
     allow_same_answer: bool = False
     assets_first: bool = False  # so that little is owed to the pages already read when a limit stops the run
-    shared_limits: _Limits | None = None  # for all of the run's workers together
+    shared_limits: Limits | None = None  # for all of the run's workers together
 
 
 @dataclass(slots=True)
@@ -150,7 +150,7 @@ class Outcome:
 
 
 @dataclass
-class _Spent:
+class Spent:
     """What counts towards MAX_PAGES, MAX_BYTES and MAX_TIME."""
 
     settled: int = 0
@@ -168,12 +168,12 @@ class _Spent:
                 self.bytes += sum(copy.size for copy in (outcome.copy, outcome.dom, outcome.screenshot) if copy)
 
 
-class _Sample(NamedTuple):
+class Sample(NamedTuple):
     score: int  # see web/_shapes.py
     referrer: str | None
 
 
-class _Parent(NamedTuple):
+class Parent(NamedTuple):
     """What a sample is compared with: the saved page that links to it."""
 
     id: int
@@ -263,8 +263,8 @@ class Supply:
     exhausted: bool = False  # nothing that was demanded is left, now or later
     finished: bool = False
     sessions: list[str] = field(default_factory=list)
-    samples: dict[str, dict[str, _Sample]] = field(default_factory=dict)  # of the tasks' shapes, by URL
-    spent: _Spent | None = None  # by the whole run, if its limits are shared
+    samples: dict[str, dict[str, Sample]] = field(default_factory=dict)  # of the tasks' shapes, by URL
+    spent: Spent | None = None  # by the whole run, if its limits are shared
     acting_kinds: dict[str, str] = field(default_factory=dict)  # of the tasks' kinds, with the URL that showed it
 
 

@@ -78,10 +78,6 @@ def whole_records(file: BinaryIO) -> Iterator[tuple[int, int, bytes]]:
         offset += length
 
 
-def files_in(folder: Path) -> list[Path]:
-    return sorted((folder / "warc").glob("*.warc.gz"))
-
-
 class WarcFiles:
     """Any thread may call `append`."""
 
@@ -129,7 +125,7 @@ class WarcFiles:
 
     def _new_file(self, content: Iterable[bytes]) -> str:
         name, draft = self._new_draft(content)
-        self._bodies._add_archive(name, draft)
+        self._bodies.add_archive(name, draft)
         return name
 
     def _new_draft(self, content: Iterable[bytes]) -> tuple[str, str]:
@@ -139,7 +135,7 @@ class WarcFiles:
             file.writelines(chain(packed(info), content))
         return name, draft
 
-    async def _flush(self) -> None:
+    async def flush(self) -> None:
         """Returns once all that was appended is stored. Here, it already is."""
 
     def close(self) -> None:
@@ -171,7 +167,7 @@ class _SentWarcFiles(WarcFiles):
                 raise
             return name
 
-    async def _flush(self) -> None:
+    async def flush(self) -> None:
         if self._draft:
             await asyncio.to_thread(self._send)  # not behind large uploads, since the lease waits for this
 
@@ -179,8 +175,8 @@ class _SentWarcFiles(WarcFiles):
         with self._writing:
             draft, self._draft = self._draft, None
         if draft:
-            self._bodies._add_archive(*draft)
+            self._bodies.add_archive(*draft)
 
 
-def _open_warc_files(folder: Path, bodies: Bodies, about: Mapping[str, str]) -> WarcFiles:
-    return (_SentWarcFiles if bodies._is_remote else WarcFiles)(folder, bodies, about)
+def open_warc_files(folder: Path, bodies: Bodies, about: Mapping[str, str]) -> WarcFiles:
+    return (_SentWarcFiles if bodies.is_remote else WarcFiles)(folder, bodies, about)

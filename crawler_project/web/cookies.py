@@ -17,7 +17,7 @@ from crawler_project.web.dates import moment_of
 _MOST_FOR_A_DOMAIN, _LONGEST = 180, 4096  # as in Chromium
 _CONTROLS = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 
-_Storage = dict[str, dict[str, dict[str, str]]]  # by origin, then `localStorage` or `sessionStorage`, then name
+Storage = dict[str, dict[str, dict[str, str]]]  # by origin, then `localStorage` or `sessionStorage`, then name
 
 
 class Cookie(NamedTuple):
@@ -39,7 +39,7 @@ def _suffix_list() -> Any:
     return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
 
 
-def _domains_of(host: str) -> list[str]:
+def domains_of(host: str) -> list[str]:
     """The domains whose cookies may go to a host, its own first."""
     try:
         ipaddress.ip_address(host)
@@ -48,25 +48,25 @@ def _domains_of(host: str) -> list[str]:
     return [host]
 
 
-def _place(url: str) -> tuple[str, str]:
+def place(url: str) -> tuple[str, str]:
     _, host, target = urls.split(url)
     return urls.hostname_of(host.rpartition("@")[2]).lower(), re.split("[?#]", target)[0] or "/"
 
 
 @lru_cache(maxsize=4096)
-def _domain_of(host: str) -> str:
+def domain_of(host: str) -> str:
     """The registrable domain: `example.co.uk` for `api.example.co.uk`. An address stands for itself."""
-    domains = _domains_of(host)
+    domains = domains_of(host)
     if len(domains) == 1:
         return host
     return domains[max(-2 - _suffix_list()(host).suffix.count("."), -len(domains))]
 
 
-def _site_of_url(url: str) -> str:
-    return _domain_of(_place(url)[0])
+def site_of_url(url: str) -> str:
+    return domain_of(place(url)[0])
 
 
-def _as_header(pairs: Iterable[tuple[bytes, bytes]]) -> bytes:
+def as_header(pairs: Iterable[tuple[bytes, bytes]]) -> bytes:
     return b"; ".join(b"%b=%b" % (name, value) if name else value for name, value in pairs)
 
 
@@ -76,13 +76,13 @@ def parse_cookie(header: bytes, url: str) -> Cookie | None:
     name, mark, value = (part.strip(b" \t") for part in pair.partition(b"="))
     if not (name or value) or len(pair) > _LONGEST or _CONTROLS.search(pair):
         return None
-    host, path = _place(url)
+    host, path = place(url)
     cookie = Cookie(*((name, value) if mark else (b"", name)), host, path[: path.rfind("/")] or "/")
     given = {key.strip().lower(): text.strip() for key, _, text in (a.decode("latin-1").partition("=") for a in rest)}
     if domain := given.get("domain", "").removeprefix(".").lower():
         # A public suffix, or a name such as `localhost`, can stand only for the host itself.
         shared = "." in domain and _suffix_list()(domain).suffix != domain
-        if domain not in _domains_of(host)[: None if shared else 1]:
+        if domain not in domains_of(host)[: None if shared else 1]:
             return None
         cookie = cookie._replace(domain=domain, host_only=not shared)
     if given.get("path", "").startswith("/"):
@@ -113,20 +113,20 @@ class Jar:
         elif len(held) > _MOST_FOR_A_DOMAIN:
             del held[next(iter(held))]
 
-    def _namesake(self, cookie: Cookie) -> Cookie | None:
+    def namesake(self, cookie: Cookie) -> Cookie | None:
         return self._by_domain.get(cookie.domain, {}).get((cookie.name, cookie.path, cookie.host_only))
 
-    def _all(self) -> list[Cookie]:
+    def all(self) -> list[Cookie]:
         return [cookie for held in self._by_domain.values() for cookie in held.values()]
 
     def cookies_for(self, url: str) -> list[Cookie]:
         """Those with longer paths first."""
         if not self._by_domain:
             return []
-        (host, path), now = _place(url), time.time()
+        (host, path), now = place(url), time.time()
         found = [
             cookie
-            for domain in _domains_of(host)
+            for domain in domains_of(host)
             for cookie in self._by_domain.get(domain, {}).values()
             if (domain == host or not cookie.host_only)
             and (path == cookie.path or path.startswith(cookie.path.removesuffix("/") + "/"))
@@ -134,6 +134,3 @@ class Jar:
             and (cookie.expires is None or cookie.expires > now)
         ]
         return sorted(found, key=lambda cookie: -len(cookie.path))
-
-    def header_for(self, url: str) -> bytes:
-        return _as_header(cookie[:2] for cookie in self.cookies_for(url))

@@ -87,7 +87,7 @@ BY_RULE = frozenset({
 OUTSIDE = (Reason.SCOPE, Reason.OFFSITE_ASSET)
 
 # A URL with one of these is not asked whether it is an action or a view. Any other rule may give way within a run.
-_BEFORE_ACTIONS = frozenset({Reason.SCHEME, Reason.INVALID, Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN, *OUTSIDE})
+BEFORE_ACTIONS = frozenset({Reason.SCHEME, Reason.INVALID, Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN, *OUTSIDE})
 
 # These came with a response, or in place of one. When their setting changes, only asking again can undo them.
 BY_ANSWER = frozenset({
@@ -102,8 +102,8 @@ BY_SOURCE = frozenset({
 })  # fmt: skip
 
 # Remarks on a file that was saved all the same.
-_UNFINISHED = (Reason.UNRENDERED, Reason.CALL_FAILED, Reason.UNSENT, Reason.CUT_SHORT, Reason.UNPRESSED)
-NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, *_UNFINISHED})
+UNFINISHED = (Reason.UNRENDERED, Reason.CALL_FAILED, Reason.UNSENT, Reason.CUT_SHORT, Reason.UNPRESSED)
+NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, *UNFINISHED})
 
 
 class Refusal(NamedTuple):

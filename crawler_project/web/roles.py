@@ -19,7 +19,7 @@ LISTED = 128  # an entry of a sitemap
 CANONICAL = 2048  # `<link rel=canonical>`
 NO_ALT = 4096  # an `<img>` without `alt`
 MISSING = 8192  # a wiki marks it as a link to a page that does not exist
-_PUSHED = 16384  # no link leads there: the page took that address with `pushState` or `replaceState`
+PUSHED = 16384  # no link leads there: the page took that address with `pushState` or `replaceState`
 
 
 def cost(kind: int) -> int:

@@ -57,7 +57,7 @@ class Archive:
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         return etree.fromstring(self.read(name), parser)
 
-    def _edited(self, edit: Callable[[str, bytes], bytes]) -> bytes:
+    def edited(self, edit: Callable[[str, bytes], bytes]) -> bytes:
         """A zip file for a library to read: `edit` has had each XML part by name, and the others are empty."""
         packed = BytesIO()
         with ZipFile(packed, "w") as copy:

@@ -19,7 +19,7 @@ _STYLES = "p[style-name='Title'] => h1:fresh"
 
 def read(source: Source) -> MainText:
     archive, equations = Archive(source.body), _Equations()
-    body = archive._edited(lambda name, part: equations.taken_from(archive.xml(name)) if b"oMath" in part else part)
+    body = archive.edited(lambda name, part: equations.taken_from(archive.xml(name)) if b"oMath" in part else part)
     converted = mammoth.convert_to_html(
         BytesIO(body),
         style_map=_STYLES,

@@ -6,9 +6,9 @@ from unicodedata import east_asian_width
 
 _NARROWEST = 40  # columns; shorter lines were broken on purpose
 _FULL = 0.8  # of the usual width
-_ITEM = re.compile(r"[•●◦▪*–-]\s|\d+[.)、]\s|\d{4}-\d\d-\d\d")
-_LEADER = re.compile(r"\. ?\. ?\. ?\.")  # of an entry in a table of contents
-_ENDS = tuple(".!?:。！？：")
+ITEM = re.compile(r"[•●◦▪*–-]\s|\d+[.)、]\s|\d{4}-\d\d-\d\d")
+LEADER = re.compile(r"\. ?\. ?\. ?\.")  # of an entry in a table of contents
+ENDS = tuple(".!?:。！？：")
 
 
 def unwrapped(lines: list[str]) -> Iterator[str]:
@@ -18,16 +18,16 @@ def unwrapped(lines: list[str]) -> Iterator[str]:
     pieces: list[str] = []
     for line, width, following in zip(lines, widths, [*lines[1:], ""], strict=False):
         pieces.append(line)
-        is_full = width >= usual * (0.95 if line.endswith(_ENDS) else _FULL) and not _LEADER.search(line)
-        runs_on = is_full or (width >= _NARROWEST and following[:1].islower() and not line.endswith(_ENDS))
-        if not following or not runs_on or _ITEM.match(following):
+        is_full = width >= usual * (0.95 if line.endswith(ENDS) else _FULL) and not LEADER.search(line)
+        runs_on = is_full or (width >= _NARROWEST and following[:1].islower() and not line.endswith(ENDS))
+        if not following or not runs_on or ITEM.match(following):
             yield "".join(pieces)
             pieces = []
-        elif not (_is_wide(line[-1]) and _is_wide(following[0])):  # Chinese has no space between words
+        elif not (is_wide(line[-1]) and is_wide(following[0])):  # Chinese has no space between words
             pieces.append(" ")
 
 
-def _is_wide(character: str) -> bool:
+def is_wide(character: str) -> bool:
     return east_asian_width(character) in "WF"
 
 

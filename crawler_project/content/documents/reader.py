@@ -24,7 +24,6 @@ _MODULES = {
     "text/x-markdown": "markdown",
     "text/csv": "delimited",
 }
-MEDIA_TYPES = frozenset(_MODULES)
 MAX_BYTES = 200_000_000
 
 

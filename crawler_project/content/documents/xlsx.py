@@ -38,7 +38,7 @@ def read(source: Source) -> MainText:
     archive, body = Archive(source.body), source.body
     if "_rels/.rels" in archive and _STRICT.search(archive.read("_rels/.rels")):
         # Strict OOXML differs in its namespaces, and openpyxl knows only the usual ones.
-        body = archive._edited(lambda name, part: _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", part))
+        body = archive.edited(lambda name, part: _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", part))
     with (
         catch_warnings(action="ignore"),  # about styles and extensions, which are not read
         closing(load_workbook(BytesIO(body), read_only=True, data_only=True, keep_links=False)) as book,

@@ -44,7 +44,7 @@ def drop_clutter(main: Element, headline: Element | None, page: Stated) -> None:
     is_reviewed = not page.article and not _REVIEWS.search(page.facts["title"] or "")
     for find in (partial(_side_boxes, is_reviewed=is_reviewed), partial(_edges, headline=headline)):
         for box in list(find(_Boxes(main, found, kept))):
-            if box not in kept and not article._is_reference(box):
+            if box not in kept and not article.is_reference(box):
                 erase(box)
         found = remaining(main, found)
     drop_copies(main, found)
@@ -94,7 +94,7 @@ def _named(boxes: _Boxes) -> dict[Element, frozenset[str]]:
     """The telling words of each box's names, but for those that a box around it has too."""
     named, above = {}, {boxes.main: frozenset[str]()}
     for box in boxes.lines:
-        words, inherited = names._asides(names_of(box)), above[box.getparent()]
+        words, inherited = names.asides(names_of(box)), above[box.getparent()]
         if words - inherited:
             named[box] = words - inherited
         above[box] = inherited if box in boxes.kept else inherited | words
@@ -103,12 +103,12 @@ def _named(boxes: _Boxes) -> dict[Element, frozenset[str]]:
 
 def _is_beside(box: Element, boxes: _Boxes, words: frozenset[str], controls: int) -> bool:
     size, prose, label = boxes.size[box], boxes.prose[box], boxes.lines[box][0]
-    if words & names._OVERLAYS or (words & names._CONTROLS and prose * 2 < size) or _is_marked(box):
+    if words & names.OVERLAYS or (words & names.CONTROLS and prose * 2 < size) or _is_marked(box):
         return True
     if size < _TEXT_A_CONTROL * controls and prose < _LONG_LABEL and not _is_entry(box):
         return True
     is_headed = label.size < LABEL and not label.linked and _ELSEWHERE.search(label.text)
-    return bool(words & names._POINTERS or is_headed) and boxes.leads_away(box, _SOME_LINKS)
+    return bool(words & names.POINTERS or is_headed) and boxes.leads_away(box, _SOME_LINKS)
 
 
 def _is_marked(box: Element) -> bool:
@@ -134,7 +134,7 @@ def _edges(boxes: _Boxes, *, headline: Element | None) -> Iterator[Element]:
     if prose[main] > _LONG_TEXT:
         for box in boxes.lines:
             if prose[box] >= 0.9 * prose[main] and size[box] > 0.4 * size[main] and box.tag not in ("p", "td", "li"):
-                others = (other for other in box.getparent() if genre._shape(other) != genre._shape(box))
+                others = (other for other in box.getparent() if genre.shape(other) != genre.shape(box))
                 yield from (other for other in others if boxes.leads_away(other) and not _has_entries(other))
 
 
@@ -150,6 +150,6 @@ def drop_appendages(body: Element, found: list[Paragraph], kept: Set[Element]) -
         return
     boxes = _Boxes(body, found, kept)
     for box, (label, *rest) in boxes.lines.items():
-        is_apart = label.block in labels and rest and box not in kept and not article._is_reference(box)
+        is_apart = label.block in labels and rest and box not in kept and not article.is_reference(box)
         if is_apart and (boxes.leads_away(box, _SOME_LINKS) or not _ELSEWHERE.search(label.text)):
             erase(box)

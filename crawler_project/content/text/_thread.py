@@ -38,7 +38,7 @@ def drop_furniture(main: Element) -> None:
 def _credits(gap: list[Paragraph]) -> set[Element]:
     """Of the lines between two posts, the names, the titles and the last date: an earlier one says who joined when."""
     names = {line.text: line for line in gap if _may_be_name(line) or _is_title(line)}
-    dates = [line for line in gap if line.size < _LONGEST_DATE and genre._DATE.search(line.text)]
+    dates = [line for line in gap if line.size < _LONGEST_DATE and genre.DATE.search(line.text)]
     return {line.block for line in (*names.values(), *dates[-1:])}
 
 

@@ -78,7 +78,7 @@ def drop_around(suspects: Iterable[Element], trimmings: Iterable[Element], kept:
         if element not in kept and not holds(element, "main"):
             erase(element)
     for element in trimmings:
-        if element not in kept and not _is_reference(element) and not _is_quotation(element):
+        if element not in kept and not is_reference(element) and not _is_quotation(element):
             erase(element)
 
 
@@ -88,7 +88,7 @@ def _is_quotation(element: Element) -> bool:
     return quoted is not None and element.tag != "aside" and size_of(quoted) * 2 > size_of(element)
 
 
-def _is_reference(element: Element) -> bool:
+def is_reference(element: Element) -> bool:
     """Whether it holds code or data, which surroundings never do."""
     if next(element.iter("pre"), None) is not None:
         return True
@@ -120,7 +120,7 @@ def _worth(paragraph: Paragraph) -> int:
 
 def _continues(other: Element, path: list[Element], worth: Counter[Element]) -> bool:
     """Whether it is the next section, post or part: built like the way down to the core, or code or data."""
-    if worth[other] > 0 and (_is_reference(other) or is_note(other)):
+    if worth[other] > 0 and (is_reference(other) or is_note(other)):
         return True
     if path[-1].tag == "section" and other.tag in ("p", "section") and worth[other] > 0:
         return True

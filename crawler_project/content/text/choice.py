@@ -18,7 +18,7 @@ def main_parts(root: Element, url: str, page: Stated, template: frozenset[int]) 
     """The elements to read, in order. Empties what is not wanted inside them."""
     drop_furniture(root, page.generator)
     choice = _Choice(surroundings.main_part(root), url, page, template)
-    if genre._is_thread(page, url):
+    if genre.is_thread(page, url):
         return choice.as_thread()
     if genre.is_manual(choice.main, page, url):
         return choice.as_whole()

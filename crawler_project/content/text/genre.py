@@ -20,7 +20,7 @@ _FORUM_URL = re.compile(
     r"//(?:bbs|forums?|discuss)\.|/(?:bbs|forums?|threads?|questions)[/-]|(?:view|show)(?:topic|thread)"
 )
 _ARTICLE_BODY = re.compile(r"(?:article|entry|story|post)[-_]*(?:body|content|text)", re.I)
-_DATE = re.compile(r"\b20\d\d ?[-/.年] ?\d\d? ?[-/.月] ?\d|\b\d\d?[/.]\d\d?[/.]20\d\d|\b\d\d?,? (?:\w+ ){0,3}20\d\d\b")
+DATE = re.compile(r"\b20\d\d ?[-/.年] ?\d\d? ?[-/.月] ?\d|\b\d\d?[/.]\d\d?[/.]20\d\d|\b\d\d?,? (?:\w+ ){0,3}20\d\d\b")
 _REPLY = re.compile(r"(?<![a-z])(?:reply|replies|answers?)(?![a-z])")
 _LONGEST_INTRODUCTION = 700
 _FEWEST_ENTRIES = 6
@@ -37,10 +37,10 @@ def is_manual(main: Element, page: Stated, url: str) -> bool:
 
 
 def is_collection(page: Stated, url: str) -> bool:
-    return page.collection or _is_thread(page, url)
+    return page.collection or is_thread(page, url)
 
 
-def _is_thread(page: Stated, url: str) -> bool:
+def is_thread(page: Stated, url: str) -> bool:
     return bool(_FORUM_MAKERS.search(page.generator) or _FORUM_URL.search(url))
 
 
@@ -57,7 +57,7 @@ def _has_dateline(core: Element, found: list[Paragraph]) -> bool:
     inside = set(core.iter())
     start = next((n for n, paragraph in enumerate(found) if paragraph.prose and paragraph.block in inside), 0)
     opening = found[max(0, start - _NEAR) : start + 1]
-    return any(line.size - line.linked < 120 and _DATE.search(" ".join(line.pieces)) for line in opening)
+    return any(line.size - line.linked < 120 and DATE.search(" ".join(line.pieces)) for line in opening)
 
 
 def has_replies(main: Element, page: Stated, suspects: Collection[Element]) -> bool:
@@ -109,14 +109,14 @@ def _opens_with_label(unit: Element) -> bool:
 
 def counterparts(other: Element, path: list[Element]) -> list[Element]:
     """What stands within `other` as `path[0]` does within `path[-1]`."""
-    alike = [other] if _shape(other) == _shape(path[-1]) else []
+    alike = [other] if shape(other) == shape(path[-1]) else []
     for step in reversed(path[:-1]):
         if not alike:
             break
-        alike = [child for element in alike for child in element if _shape(child) == _shape(step)]
+        alike = [child for element in alike for child in element if shape(child) == shape(step)]
     return alike
 
 
-def _shape(element: Element) -> tuple[str, list[str]]:
+def shape(element: Element) -> tuple[str, list[str]]:
     """Later classes often tell odd from even, or number the post."""
     return element.tag, element.get("class", "").split()[:1]

@@ -45,10 +45,10 @@ _TRIMMING = frozenset({
     "screenreader", "visuallyhidden",
 })  # fmt: skip
 # On a page that is neither an article nor a manual, these name what stands beside its matter.
-_OVERLAYS = frozenset({"modal", "popup", "popover", "tooltip", "signature", "newsletter", "disclaimer"})
-_CONTROLS = frozenset({"filter", "facet", "refinement", "dropdown", "drawer", "flyout"})  # unless they hold prose
-_POINTERS = frozenset({"related", "similar", "recommended", "recommendation", "upsell"})  # if they hold links
-_ASIDES = _OVERLAYS | _CONTROLS | _POINTERS | {"review"}
+OVERLAYS = frozenset({"modal", "popup", "popover", "tooltip", "signature", "newsletter", "disclaimer"})
+CONTROLS = frozenset({"filter", "facet", "refinement", "dropdown", "drawer", "flyout"})  # unless they hold prose
+POINTERS = frozenset({"related", "similar", "recommended", "recommendation", "upsell"})  # if they hold links
+_ASIDES = OVERLAYS | CONTROLS | POINTERS | {"review"}
 _CONTENT = {"content", "main", "post"}  # beside these, a name tells of a neighbour: class="content sidebar"
 # Blogs give a post a class for each of its subjects, and layouts one for each thing that they make room for.
 _INCIDENTAL = re.compile(r"(?:tag|category|has|with|no|is|format|type)[-_]|.*[:\[]")
@@ -105,7 +105,7 @@ def _meaning_of_one(name: str) -> tuple[Kind, bool]:
 
 
 @lru_cache(maxsize=16384)
-def _asides(names: str) -> frozenset[str]:
+def asides(names: str) -> frozenset[str]:
     """Those of their words that name what stands beside the matter of a page of any kind but a manual."""
     said = " ".join(name for name in names[:_LONGEST].split() if not _INCIDENTAL.match(name))
     return _ASIDES.intersection(word.removesuffix("s") for word in _WORD.findall(_CAMEL.sub(" ", said).lower()))

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from crawler_project.errors import CrawlError
 from crawler_project.store._objects.bucket import Bucket
-from crawler_project.store.bodies import Bodies, _write_note
+from crawler_project.store.bodies import Bodies, write_note
 from crawler_project.store.body import IN_MEMORY, Body
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class _Fetched(Body):
 class ObjectBodies(Bodies):
     """`folder` holds only drafts and caches. A call that needs the store raises CrawlError if that stays away."""
 
-    _is_remote = True
+    is_remote = True
 
     def __init__(self, folder: Path, bucket: Bucket) -> None:
         super().__init__(folder)
@@ -55,13 +55,13 @@ class ObjectBodies(Bodies):
         self._may_release = True
 
     @property
-    def _is_away(self) -> bool:
+    def is_away(self) -> bool:
         return self._bucket.is_away
 
-    def _wait_up_to(self, seconds: float) -> None:
+    def wait_up_to(self, seconds: float) -> None:
         self._bucket.patience = seconds
 
-    async def _off_reactor(self, size: int, work: Callable[..., T], *arguments: Any) -> T:
+    async def off_reactor(self, size: int, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
 
     def put(self, path: str, body: Body, *, durable: bool = False) -> None:
@@ -88,10 +88,10 @@ class ObjectBodies(Bodies):
         """The catalogue names only what was stored. `load` finds out if an object has been lost since."""
         return True
 
-    def _has_survived(self, path: str, sha256: str | None) -> bool:
+    def has_survived(self, path: str, sha256: str | None) -> bool:
         return True
 
-    def _is_intact(self, path: str, sha256: str | None) -> bool:
+    def is_intact(self, path: str, sha256: str | None) -> bool:
         """The digest is checked when the body is read; to do it here too would download everything twice."""
         return bool(sha256) and self._bucket.size(_key(sha256 or "")) is not None
 
@@ -123,10 +123,10 @@ class ObjectBodies(Bodies):
                 cleanup.pop_all()
             return body if body.sha256 == sha256 else None
 
-    def _address(self, path: str, sha256: str | None) -> str:
+    def address(self, path: str, sha256: str | None) -> str:
         return f"{self._bucket.url}/{_key(sha256 or '')}"
 
-    def _local_file(self, path: str, sha256: str | None) -> Path:
+    def local_file(self, path: str, sha256: str | None) -> Path:
         name = Path(self._full(path)).resolve()
         if not name.is_relative_to(self._root):
             raise CrawlError("The catalogue is damaged: it names a file outside the crawl.")
@@ -138,10 +138,10 @@ class ObjectBodies(Bodies):
                 super().write(path, body.read())
         return name
 
-    def _by_digest(self) -> Iterator[list[str]]:
+    def by_digest(self) -> Iterator[list[str]]:
         return (list(filter(_DIGEST.fullmatch, names)) for names in self._bucket.names("bodies"))
 
-    def _release(self, digests: Iterable[str]) -> None:
+    def release(self, digests: Iterable[str]) -> None:
         """The caller holds the workers' lock, so one failure ends the attempts. `prune` removes what is left."""
         if self._may_release:
             self._may_release = False
@@ -149,35 +149,35 @@ class ObjectBodies(Bodies):
                 self._bucket.delete(list(map(_key, digests)))
                 self._may_release = True
 
-    def _size_of(self, paths: Iterable[str]) -> int:
+    def size_of(self, paths: Iterable[str]) -> int:
         return sum(filter(None, self._threads.map(self._bucket.size, _keys_of_versions(paths))))
 
-    def _delete(self, paths: Iterable[str]) -> None:
+    def delete(self, paths: Iterable[str]) -> None:
         self._bucket.delete(_keys_of_versions(paths))
 
-    def _holds_any(self) -> bool:
+    def holds_any(self) -> bool:
         return any(self._bucket.names("bodies"))
 
-    def _fetch_note(self, name: str) -> None:
+    def fetch_note(self, name: str) -> None:
         if (note := self._bucket.get(name)) is None:
             Path(self._full(name)).unlink(missing_ok=True)
         else:
-            _write_note(Path(self._full(name)), note)
+            write_note(Path(self._full(name)), note)
 
-    def _share_note(self, name: str) -> None:
+    def share_note(self, name: str) -> None:
         self._bucket.put(name, Path(self._full(name)).read_bytes())
 
-    def _archives(self) -> list[str]:
+    def archives(self) -> list[str]:
         return sorted(name for names in self._bucket.names("warc") for name in names if name.endswith(".warc.gz"))
 
     @contextmanager
-    def _archive(self, name: str) -> Iterator[Path]:
+    def archive(self, name: str) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=self._root) as folder:
             with (path := Path(folder, "archive")).open("wb") as file:
                 if not self._bucket.download(f"warc/{name}", file):
                     raise CrawlError(f"{self._bucket.url}/warc/{name} was removed while it was being read.")
             yield path
 
-    def _add_archive(self, name: str, draft: str) -> None:
+    def add_archive(self, name: str, draft: str) -> None:
         self._bucket.put(f"warc/{name}", Path(draft))
         Path(draft).unlink()

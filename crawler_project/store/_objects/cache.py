@@ -6,8 +6,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from crawler_project.errors import BadSetting, CrawlError, cannot_write
-from crawler_project.store.bodies import Bodies, _write_note
-from crawler_project.store.names import _CATALOGUE, _CRAWL_ID, _LAST_SETTINGS
+from crawler_project.store.bodies import Bodies, write_note
+from crawler_project.store.names import CATALOGUE, CRAWL_ID, LAST_SETTINGS
 from crawler_project.web.text import printable
 
 STORAGE = "crawl.storage"  # holds the URL
@@ -36,22 +36,22 @@ def attach(url: str, database_url: str | None, folder: Path | None, *, create: b
     if not database_url:
         raise BadSetting("STORAGE_URL: it needs DATABASE_URL too, since the catalogue cannot be kept in a bucket.")
     folder = folder or default_folder(url)
-    if (earlier := url_of(folder)) != url and (earlier or any((folder / n).exists() for n in (_CATALOGUE, _CRAWL_ID))):
+    if (earlier := url_of(folder)) != url and (earlier or any((folder / n).exists() for n in (CATALOGUE, CRAWL_ID))):
         raise BadSetting(printable(f"STORAGE_URL: {folder} holds another crawl. Set another OUTPUT_DIR, or none."))
     from crawler_project.store._objects.bucket import Bucket, Refused
 
     try:
-        crawl_id = Bucket(url, _endpoint()).get(_CRAWL_ID)
+        crawl_id = Bucket(url, _endpoint()).get(CRAWL_ID)
     except Refused as error:
         raise BadSetting(str(error)) from None
     if crawl_id is None and not create:
         raise CrawlError(printable(f"{url} holds no crawl. Give the STORAGE_URL that the workers had."))
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)  # the crawl may have signed in
-        _write_note(folder / STORAGE, f"{url}\n".encode())
+        write_note(folder / STORAGE, f"{url}\n".encode())
         if crawl_id is not None:
-            _write_note(folder / _CRAWL_ID, crawl_id)
-        open_bodies(folder)._fetch_note(_LAST_SETTINGS)
+            write_note(folder / CRAWL_ID, crawl_id)
+        open_bodies(folder).fetch_note(LAST_SETTINGS)
     except OSError as error:
         raise cannot_write(folder, error) from None
     return folder

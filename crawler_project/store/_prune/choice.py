@@ -102,9 +102,9 @@ class Chooser:
     def _unused_versions(self, removed: set[Stored]) -> Iterator[str]:
         """After a killed crawl, a current capture's body may lie only among the versions. In a bucket, all do."""
         bodies = self._catalogue.bodies
-        kept = self._stored("TRUE" if self._open_run or bodies._is_remote else "replaced > 0")
+        kept = self._stored("TRUE" if self._open_run or bodies.is_remote else "replaced > 0")
         used = {capture.sha256 for capture in kept if capture not in removed}
-        return (version_name(name) for names in bodies._by_digest() for name in names if name not in used)
+        return (version_name(name) for names in bodies.by_digest() for name in names if name not in used)
 
     def _unnamed(self, assets: set[int], removed: set[int], surplus: set[Stored]) -> set[int]:
         """Those of `assets` that cannot be reached from any other entry that is kept."""

@@ -50,7 +50,7 @@ def prune(folder: Path, database_url: str | None, versions: int | None, gone: bo
         outcome = _outcome(catalogue, choice)
         alone(partial(_remove_rows, db, choice))
         for paths in batches(choice.version_files):
-            alone(partial(catalogue.bodies._delete, paths))
+            alone(partial(catalogue.bodies.delete, paths))
         for listed in batches(_listed(db).items()):
             alone(partial(_remove_listed, db, catalogue.bodies, dict(listed)))
     return outcome
@@ -101,7 +101,7 @@ def _alone(db: Database, folder: Path, last_worker: str | None, work: Callable[[
     def guarded() -> None:
         if leases.live(db, leases.lock(db)) or _last_worker(db) != last_worker:
             raise _in_use(folder, f"; a killed worker counts for {leases.LEASE:g} s")
-        db._allow_long_pause()
+        db.allow_long_pause()
         work()
 
     db.transact(guarded)
@@ -110,7 +110,7 @@ def _alone(db: Database, folder: Path, last_worker: str | None, work: Callable[[
 def _outcome(catalogue: Catalogue, choice: Choice) -> Pruned:
     paths = {*(capture.path for capture in choice.current), *choice.version_files}
     paths.update(_unused(catalogue.db, _listed(catalogue.db)))
-    return Pruned(*choice.counts(), catalogue.bodies._size_of(paths))
+    return Pruned(*choice.counts(), catalogue.bodies.size_of(paths))
 
 
 def _remove_rows(db: Database, choice: Choice) -> None:
@@ -144,5 +144,5 @@ def _unused(db: Database, listed: dict[str, str]) -> set[str]:
 
 
 def _remove_listed(db: Database, bodies: Bodies, listed: dict[str, str]) -> None:
-    bodies._delete(_unused(db, listed))
+    bodies.delete(_unused(db, listed))
     db.query_in("DELETE FROM meta WHERE name IN (?)", [_LISTED + path for path in listed])

@@ -43,14 +43,14 @@ class Templates:
     def _settled(self, host: str) -> frozenset[int]:
         """Another template means reading the whole host again, so the stored one stays while it covers the new."""
         sample = list(filter(None, map(self._catalogue.by_id, self._samples.get(host, ()))))
-        learnt = self._learn(sample) if len(sample) >= FEWEST_PAGES else frozenset()
+        learnt = self.learn(sample) if len(sample) >= FEWEST_PAGES else frozenset()
         pages, stored = self._cache.template(host)
         if pages >= len(sample) and learnt <= (known := work.unpacked_numbers(stored)):
             return known
         self._cache.put_template(host, len(sample), work.packed_numbers(learnt))
         return learnt
 
-    def _learn(self, sample: list[Record]) -> frozenset[int]:
+    def learn(self, sample: list[Record]) -> frozenset[int]:
         """From the site as it is and as it was, so that a banner that has changed goes from both versions of a page."""
         histories = [self._catalogue.versions(record) for record in sample]
         runs = sorted({version.replaced for history in histories for version in history} - {0})[-_EARLIER_RUNS:]

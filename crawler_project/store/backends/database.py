@@ -53,20 +53,20 @@ class Database(ABC):
         """`transact`, for a crawl's queries that change nothing."""
         return self.transact(work)
 
-    def _new_ids(self, count: int, after: int) -> Sequence[int]:
+    def new_ids(self, count: int, after: int) -> Sequence[int]:
         """Ids for new entries, in rising order. `after` is the last one given that is not yet in the table."""
         first = max(after, self.value("SELECT max(id) FROM entries") or 0) + 1
         return range(first, first + count)
 
-    def _insert_entries(self, columns: Sequence[str], rows: Sequence[Row]) -> set[int]:
+    def insert_entries(self, columns: Sequence[str], rows: Sequence[Row]) -> set[int]:
         """Each row begins with its id and URL. Gives the ids of those whose URL another worker has added first."""
         self.insert("entries", columns, rows)
         return set()
 
-    def _end_stalled(self) -> None:  # noqa: B027
+    def end_stalled(self) -> None:  # noqa: B027
         """Undoes the transactions of workers that have stopped in the middle of one."""
 
-    def _allow_long_pause(self) -> None:
+    def allow_long_pause(self) -> None:
         """Keeps this transaction's locks for as long as a request to an object store may take."""
         if self.shared:
             self.query("SET LOCAL idle_in_transaction_session_timeout = '90s'")

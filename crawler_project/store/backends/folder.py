@@ -15,13 +15,10 @@ from crawler_project.store.backends.database import REMEDY, Database
 from crawler_project.store.backends.sqlite import Sqlite
 from crawler_project.store.backends.upgrade import upgrade
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.names import _CATALOGUE, _CRAWL_ID
+from crawler_project.store.names import CATALOGUE, CRAWL_ID
 
 if TYPE_CHECKING:
     from crawler_project.store.backends.postgres import Postgres
-
-CATALOGUE = _CATALOGUE
-CRAWL_ID = _CRAWL_ID
 
 
 def open_for_crawl(folder: Path, database_url: str | None, cleanup: ExitStack) -> Database:
@@ -94,11 +91,11 @@ def _join_shared(folder: Path, url: str, cleanup: ExitStack) -> Database:
     bodies = open_bodies(folder)
     db.transact(lambda: _agree_on_id(db, folder, bodies))
     # Files without their tables mean the wrong database; starting afresh would split the crawl.
-    if not db.use_crawl(_read_id(folder), create=not bodies._holds_any()):
+    if not db.use_crawl(_read_id(folder), create=not bodies.holds_any()):
         raise BadSetting(
             f"DATABASE_URL: {db.name} does not hold the crawl that {url_of(folder) or folder}/{CRAWL_ID} names."
         )
-    if bodies._is_remote:
+    if bodies.is_remote:
         db.transact(lambda: _index_digests(db))
     return db
 
@@ -106,10 +103,10 @@ def _join_shared(folder: Path, url: str, cleanup: ExitStack) -> Database:
 def _agree_on_id(db: Database, folder: Path, bodies: Bodies) -> None:
     """Not every object store can create an object only if it is absent, so workers take turns in the database."""
     db.query("SELECT pg_advisory_xact_lock(hashtext(?))", url_of(folder) or str(folder))
-    bodies._fetch_note(CRAWL_ID)
+    bodies.fetch_note(CRAWL_ID)
     if not (folder / CRAWL_ID).exists():
         _write_id(folder)
-    bodies._share_note(CRAWL_ID)  # every time, so that a key that cannot write is refused before any request
+    bodies.share_note(CRAWL_ID)  # every time, so that a key that cannot write is refused before any request
 
 
 def _index_digests(db: Database) -> None:

@@ -141,10 +141,10 @@ class Postgres(Database):
                 for row in rows:
                     copy.write_row(row)
 
-    def _new_ids(self, count: int, after: int) -> Sequence[int]:
+    def new_ids(self, count: int, after: int) -> Sequence[int]:
         return self.value("SELECT array_agg(nextval('entry_ids')) FROM generate_series(1, ?::integer)", count)
 
-    def _insert_entries(self, columns: Sequence[str], rows: Sequence[Row]) -> set[int]:
+    def insert_entries(self, columns: Sequence[str], rows: Sequence[Row]) -> set[int]:
         """A worker waits at a URL that another is adding. All go in the order of the URLs, so none waits in a ring."""
         names = ", ".join(columns)
         records = [
@@ -159,7 +159,7 @@ class Postgres(Database):
         )
         return {row[0] for row in rows}.difference(added or ())
 
-    def _end_stalled(self) -> None:
+    def end_stalled(self) -> None:
         if self.query(_END_STALLED, self._schema):
             logger.warning("Another worker has stalled in the middle of a commit, which is now undone.")
 
@@ -188,7 +188,7 @@ class Postgres(Database):
                 self._connect()
                 self.reconnections += 1
             if was_blocked:
-                self._end_stalled()
+                self.end_stalled()
             with self._db.transaction():
                 return work()
 

@@ -7,25 +7,25 @@ Settling moves a page from the one count to the other, so only a claim can raise
 import math
 
 from crawler_project.store.backends.database import Database
-from crawler_project.store.records import _Limits, _Spent
+from crawler_project.store.records import Limits, Spent
 from crawler_project.web.roles import ASSET, CHECK
 
 _HELD = f"SELECT count(*) FROM entries WHERE worker IS NOT NULL AND roles & {ASSET | CHECK} = 0"
 
 
-def record(db: Database, run: int, spent: _Spent) -> None:
+def record(db: Database, run: int, spent: Spent) -> None:
     sql = "UPDATE runs SET pages = pages + ?, files = files + ?, new_bytes = new_bytes + ? WHERE id = ?"
     if spent.settled:
         db.query(sql, spent.pages, spent.files, spent.bytes, run)
 
 
-def room(db: Database, run: int, limits: _Limits, now: float) -> tuple[float, _Spent]:
+def room(db: Database, run: int, limits: Limits, now: float) -> tuple[float, Spent]:
     """How many URLs other than assets the caller may claim. Other claims wait until its transaction ends."""
     if db.shared:
         db.query("SELECT 1 FROM meta WHERE name = 'last worker' FOR UPDATE")
     sql = f"SELECT ({_HELD}), started_at, done, pages, files, new_bytes FROM runs WHERE id = ?"
     ((held, started_at, *counts),) = db.query(sql, run)  # one statement, so no page is missed between the counts
-    spent = _Spent(*counts)
+    spent = Spent(*counts)
     spent.seconds = now - started_at
     left = limits.pages - spent.pages if limits.pages else math.inf
     if limits.bytes:

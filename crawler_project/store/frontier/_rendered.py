@@ -3,7 +3,7 @@
 from crawler_project.store.backends.database import Database
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.records import Batch, State
-from crawler_project.web.roles import _PUSHED
+from crawler_project.web.roles import PUSHED
 
 _PASSED, _OWED, _QUEUED = range(3)  # the stages of a page that RENDER=auto passed over
 _AT_ONCE = 2000
@@ -11,7 +11,7 @@ _PUSHES = (
     "WITH RECURSIVE way (id, steps) AS (SELECT id, 0 FROM entries WHERE id = ? UNION ALL"
     " SELECT e.parent, steps + CASE WHEN e.hops > 0 THEN 0 ELSE 1 END FROM way JOIN entries AS e ON e.id = way.id"
     " JOIN links ON source = e.parent AND target = e.id"
-    f" WHERE (kind & {_PUSHED} > 0 OR e.hops > 0) AND e.parent < e.id AND steps < ?) SELECT max(steps) FROM way"
+    f" WHERE (kind & {PUSHED} > 0 OR e.hops > 0) AND e.parent < e.id AND steps < ?) SELECT max(steps) FROM way"
 )
 
 

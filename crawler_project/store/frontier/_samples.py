@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from crawler_project.store.backends.database import Database
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry, Rows
-from crawler_project.store.records import _Parent, _Sample
+from crawler_project.store.records import Parent, Sample
 from crawler_project.web import _shapes
 from crawler_project.web._shapes import FRUITFUL, LED_ON, UNCOUNTED
 from crawler_project.web.reasons import Reason
@@ -16,20 +16,20 @@ _MOST_BEFORE = 3
 _MOST_READ = 2 * _shapes.MOST_SAMPLES  # samples of one family, the surest first: enough to judge it
 
 
-def samples_of(db: Database, shapes: Iterable[str]) -> dict[str, dict[str, _Sample]]:
+def samples_of(db: Database, shapes: Iterable[str]) -> dict[str, dict[str, Sample]]:
     sql = (
         "SELECT url, score, (SELECT url FROM entries AS p WHERE p.id = entries.parent) FROM entries"
         f" WHERE shape = ? AND score IS NOT NULL ORDER BY score = {UNCOUNTED}, score LIMIT {_MOST_READ}"
     )
-    return {shape: {url: _Sample(score, parent) for url, score, parent in db.query(sql, shape)} for shape in shapes}
+    return {shape: {url: Sample(score, parent) for url, score, parent in db.query(sql, shape)} for shape in shapes}
 
 
-def pages_before(db: Database, entry: int) -> list[_Parent]:
+def pages_before(db: Database, entry: int) -> list[Parent]:
     """The page that links to a sample. If that is a sample which brought nothing, the page before it too, and so on."""
-    sql = f"SELECT {', '.join(_Parent._fields)} FROM urls WHERE id = (SELECT parent FROM entries WHERE id = ?)"
-    pages: list[_Parent] = []
+    sql = f"SELECT {', '.join(Parent._fields)} FROM urls WHERE id = (SELECT parent FROM entries WHERE id = ?)"
+    pages: list[Parent] = []
     while len(pages) < _MOST_BEFORE and (not pages or pages[-1].score) and (rows := db.query(sql, entry)):
-        pages.append(_Parent._make(rows[0]))
+        pages.append(Parent._make(rows[0]))
         entry = pages[-1].id
     return pages
 

@@ -22,7 +22,7 @@ def lock(db: Database) -> float:
     return db.now()
 
 
-def _hold(db: Database, worker: int) -> bool:
+def hold(db: Database, worker: int) -> bool:
     """Keeps the worker from being dismissed until its transaction ends. False if that has happened already."""
     return not db.shared or bool(db.value("SELECT 1 FROM workers WHERE id = ? FOR UPDATE", worker))
 
@@ -52,7 +52,7 @@ def live(db: Database, now: float) -> list[int]:
     free = db.query_in(f"SELECT id FROM workers WHERE id IN (?){db.locking('FOR UPDATE SKIP LOCKED')}", expired)
     dead = [worker for (worker,) in free]
     if len(dead) < len(expired):  # the others are within a transaction, and count as alive until it ends
-        db._end_stalled()
+        db.end_stalled()
     dismiss(db, dead)
     return [worker for worker, _ in rows if worker not in dead]
 

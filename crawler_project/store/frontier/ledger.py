@@ -14,7 +14,7 @@ from crawler_project.store.records import Offer, Plan, Progress, State
 from crawler_project.web import roles
 from crawler_project.web.families import family_of, rank_penalty
 from crawler_project.web.links import Control
-from crawler_project.web.reasons import _BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
+from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
 
 _AFTER_ALL_PAGES = 1_000_000  # the rank of a check
 
@@ -34,16 +34,16 @@ class Ledger:
         self._joining: list[tuple[Entry, str, bool]] = []  # admitted and ranked, but not yet counted in their families
         self._ranked: Counter[str] = Counter()
 
-    def _add_new(self, offers: Sequence[Offer]) -> list[Offer]:
+    def add_new(self, offers: Sequence[Offer]) -> list[Offer]:
         """Inserts the URLs that no worker has met, which needs no lock. Gives the offers that are left for `take`."""
         rows = self.rows
         rows.load_urls(offer.url for offer in offers)
         news = {o.url for o in offers if (entry := rows.by_url.get(o.url)) and self._is_news(o, entry)}
         first = [offer for offer in offers if offer.url not in rows.by_url]
-        rows._add_all(dict.fromkeys(offer.url for offer in first))
+        rows.add_all(dict.fromkeys(offer.url for offer in first))
         self.take(first)
         self._rank_in_families()
-        if late := rows._insert():
+        if late := rows.insert():
             self.progress.queued -= sum(entry.due is not None for entry in late)
             self._improved -= late
             self._joining = [member for member in self._joining if member[0] not in late]
@@ -150,14 +150,14 @@ class Ledger:
 
     def decide(self, entry: Entry) -> None:
         refusal = self.plan.rules.refuse(entry.url, entry.depth, entry.roles)
-        if not refusal and entry.reason in (*_BEFORE_ACTIONS, Reason.VIEW):
-            refusal = self._refuse_action(entry)
+        if not refusal and entry.reason in (*BEFORE_ACTIONS, Reason.VIEW):
+            refusal = self.refuse_action(entry)
         if refusal:
             self.skip(entry, refusal)
         else:
             self.admit(entry)
 
-    def _refuse_action(self, entry: Entry) -> Refusal | None:
+    def refuse_action(self, entry: Entry) -> Refusal | None:
         """For a URL whose link is no longer at hand, by the words that were stored of it. It also gets its kind."""
         actions = self.plan.rules.actions
         if entry.roles & (roles.SEED | roles.SITEMAP) or actions.lets_through(entry.url):

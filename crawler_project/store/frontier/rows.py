@@ -90,28 +90,28 @@ class Rows:
             self.by_id[row[0]] = self.by_url[row[1]] = Entry(*row)
 
     def add(self, url: str) -> Entry:
-        self._add_all([url])
+        self.add_all([url])
         return self.by_url[url]
 
-    def _add_all(self, urls: Collection[str]) -> None:
-        for row_id, url in zip(self._db._new_ids(len(urls), self._last_id) if urls else (), urls, strict=True):
+    def add_all(self, urls: Collection[str]) -> None:
+        for row_id, url in zip(self._db.new_ids(len(urls), self._last_id) if urls else (), urls, strict=True):
             entry = self.by_url[url] = self.by_id[row_id] = Entry(row_id, url)
             self._new.append(entry)
             self._last_id = row_id
 
-    def _insert(self) -> set[Entry]:
+    def insert(self) -> set[Entry]:
         """Writes the new entries. Gives, and forgets, those that another worker has added meanwhile."""
         new, self._new = self._new, []
         rows = [(e.id, e.url, host_of(e.url), *_common(e)) for e in new]
-        late = self._db._insert_entries(["id", "url", "host", *_COMMON], rows) if rows else ()
+        late = self._db.insert_entries(["id", "url", "host", *_COMMON], rows) if rows else ()
         self.changed.difference_update(new)
         self._inserted.update(new)
-        return {self._forget(row_id) for row_id in late}
+        return {self.forget(row_id) for row_id in late}
 
-    def _forget(self, row_id: int) -> Entry:
+    def forget(self, row_id: int) -> Entry:
         return self.by_url.pop(self.by_id.pop(row_id).url)
 
-    def _catch_up(self, held: Collection[int]) -> None:
+    def catch_up(self, held: Collection[int]) -> None:
         """Call it on taking the crawl's lock: other workers may have changed what was read before.
 
         The entries that this worker holds keep their captures as they were before this transaction.
@@ -120,7 +120,7 @@ class Rows:
             return
         for entry in set(self.by_id.values()) - self._inserted:
             if entry.id not in held:
-                self._forget(entry.id)
+                self.forget(entry.id)
         for row_id, *values in self._db.query_in(_SELECT_COMMON, list(held)):
             entry = self.by_id[row_id]
             for column, value in zip(_COMMON, values, strict=True):
@@ -128,6 +128,6 @@ class Rows:
 
     def save(self) -> None:
         db, settled = self._db, self.settled
-        self._insert()
+        self.insert()
         db.run_many(_UPDATE_COMMON, [(*_common(e), e.id) for e in self.changed - settled])
         db.run_many(_UPDATE_SETTLED, [(*_settled(e), e.id) for e in settled])

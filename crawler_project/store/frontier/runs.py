@@ -10,7 +10,7 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import _rendered, _samples, leases, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.sweep import Sweep
-from crawler_project.store.readers.audit import _note_broken
+from crawler_project.store.readers.audit import note_broken
 from crawler_project.store.readers.pages import HAS_TEXT
 from crawler_project.store.readers.summary import count_changes
 from crawler_project.store.records import Plan, Progress
@@ -52,7 +52,7 @@ def join(db: Database, plan: Plan, now: float) -> Joined:
         _keep_changes(db, run)
         for table in _OF_ONE_RUN:
             db.query(f"DELETE FROM {table}")
-        _note_broken(db, run)
+        note_broken(db, run)
         return Joined(run + 1, False, colleagues)
     earlier, current = _compared(description, settings), json.loads(recorded[0])
     if colleagues:
@@ -109,7 +109,7 @@ def _withdraw_actions(ledger: Ledger) -> None:
         ledger = Ledger(ledger.db, ledger.plan, ledger.run)
         ledger.rows.load_ids(queued[start : start + _AT_ONCE])
         for entry in ledger.rows.by_id.values():
-            if refusal := ledger._refuse_action(entry):
+            if refusal := ledger.refuse_action(entry):
                 ledger.skip(entry, refusal)
         ledger.close()
         count(ledger.db, ledger.run, ledger.progress)
@@ -147,7 +147,7 @@ def wind_up(ledger: Ledger, bodies: Bodies, now: float) -> bool:
     if swept is None:
         bodies.clear_partials(db.value("SELECT started_at FROM runs WHERE id = ?", run))
         db.query("DELETE FROM sign_ins")
-        versions._undo_uncommitted(db, bodies, run)
+        versions.undo_uncommitted(db, bodies, run)
         versions.thin_out(db, bodies, ledger.plan.versions)
         db.query(
             "UPDATE runs SET finished_at = ?, changes = ? WHERE id = ?", now, json.dumps(count_changes(db, run)), run

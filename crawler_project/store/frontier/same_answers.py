@@ -25,14 +25,14 @@ class Replacement(NamedTuple):
     earlier: str  # the digest of what it was
 
 
-def _noted(db: Database, entries: Sequence[int]) -> set[int]:
+def noted(db: Database, entries: Sequence[int]) -> set[int]:
     return {entry for (entry,) in db.query_in("SELECT entry FROM replacements WHERE entry IN (?)", entries)}
 
 
 def note(db: Database, replacements: Sequence[Replacement]) -> None:
     """Call it before the entries' links are replaced."""
     ids = {replacement.entry for replacement in replacements}
-    ids -= _noted(db, list(ids))
+    ids -= noted(db, list(ids))
     db.query_in(f"INSERT INTO replaced_links SELECT {_LINK_COLUMNS} FROM links WHERE source IN (?)", list(ids))
     db.run_many(
         "INSERT INTO replacements VALUES (?, ?, ?) ON CONFLICT (entry) DO UPDATE SET answer = excluded.answer",

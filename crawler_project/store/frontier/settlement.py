@@ -8,7 +8,7 @@ from crawler_project.store.frontier import _samples, same_answers, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import RENDERED, Copy, Outcome, State, _Spent
+from crawler_project.store.records import RENDERED, Copy, Outcome, Spent, State
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import CHECK
 
@@ -38,14 +38,14 @@ class Settlement:
         self._compares_answers = ledger.run > 1 and not ledger.plan.allow_same_answer
         self.replaced_files: list[str] = []  # to remove once this is committed
         self.answers: set[str] = set()  # that have replaced a saved copy
-        self._spent = _Spent()
+        self.spent = Spent()
         self._stored: set[int] = set()  # the entries whose captures and links are written
 
-    def _own(self, outcomes: Sequence[Outcome]) -> list[tuple[Entry, Outcome]]:
+    def own(self, outcomes: Sequence[Outcome]) -> list[tuple[Entry, Outcome]]:
         """The outcomes whose captures and links no other worker can touch, so that `_store` needs no lock for them."""
         first = {outcome.task.id: outcome for outcome in reversed(outcomes)}
         if self._ledger.run > 1:  # any worker may undo a replacement
-            for row_id in same_answers._noted(self._db, list(first)):
+            for row_id in same_answers.noted(self._db, list(first)):
                 del first[row_id]
         self._rows.load_ids(first)
         pairs = [(self._rows.by_id[row_id], outcome) for row_id, outcome in reversed(first.items())]
@@ -61,7 +61,7 @@ class Settlement:
                 held.append((entry, outcome))
             else:
                 self._disown(entry, outcome)
-        self._store([(entry, outcome) for entry, outcome in held if entry.id not in self._stored])
+        self.store([(entry, outcome) for entry, outcome in held if entry.id not in self._stored])
         self._note_answers(held)
         for entry, outcome in held:
             self._rows.settled.add(entry)
@@ -70,7 +70,7 @@ class Settlement:
                 entry.read_as = outcome.read_as if outcome.copy else None
         _samples.credit(self._rows, [entry for entry, o in held if o.copy and not (o.score or o.is_repeat)])
 
-    def _store(self, held: list[tuple[Entry, Outcome]]) -> None:
+    def store(self, held: list[tuple[Entry, Outcome]]) -> None:
         if not held:
             return
         self._stored.update(entry.id for entry, _ in held)
@@ -111,7 +111,7 @@ class Settlement:
 
     def _keep_screenshots(self, changed: dict[int, Outcome]) -> None:
         """A screenshot goes with its page's version. Of a page that has not changed, the latest is kept."""
-        paths = versions._set_screenshots_aside(self._db, self._ledger.run, list(changed)) if changed else {}
+        paths = versions.set_screenshots_aside(self._db, self._ledger.run, list(changed)) if changed else {}
         self.replaced_files += [path for entry, path in paths.items() if not changed[entry].screenshot]
 
     def _redirect_before(self, entry: Entry) -> Entry | None:
@@ -149,7 +149,7 @@ class Settlement:
             entry.location, entry.href = outcome.location, outcome.href or entry.href
         ledger.progress.failed += state in (State.FAILED, State.BROKEN, State.GONE)
         ledger.progress.done += 1
-        self._spent.add(outcome)
+        self.spent.add(outcome)
         if state == State.REDIRECT:
             self._check_redirect(entry)
         if entry.depth < outcome.task.depth or entry.roles != outcome.task.roles:

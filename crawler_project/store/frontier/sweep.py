@@ -56,7 +56,7 @@ class Sweep:
         ledger = self._ledger
         ledger.rows.load_ids([entry.parent or 0])
         parent = ledger.rows.by_id.get(entry.parent or 0)
-        if refusal := ledger._refuse_action(entry):
+        if refusal := ledger.refuse_action(entry):
             ledger.skip(entry, refusal)
         elif entry.reason in _LEFT_OUT and not (entry.shape or self._is_let_through(entry, entry.reason)):
             ledger.skip(entry, Refusal(Reason(entry.reason), entry.detail))
@@ -83,7 +83,7 @@ class Sweep:
     def _is_damaged(self, entry: Entry, path: str) -> bool:
         files = [(path, entry.sha256), *([(entry.dom_path, entry.dom_sha256)] if entry.dom_path else [])]
         return (entry.fetched_at or 0) < self._resumed_at and not all(
-            self._bodies._has_survived(*file) for file in files
+            self._bodies.has_survived(*file) for file in files
         )
 
     def _is_left_over(self, entry: Entry) -> bool:

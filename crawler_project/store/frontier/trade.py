@@ -29,7 +29,7 @@ from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.same_answers import SameAnswers
 from crawler_project.store.frontier.settlement import Settlement
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Batch, Demand, Known, Met, Plan, Progress, State, Supply, _Parent
+from crawler_project.store.records import Batch, Demand, Known, Met, Parent, Plan, Progress, State, Supply
 from crawler_project.web.reasons import Refusal
 
 _IDS_KEPT = 30_000
@@ -91,7 +91,7 @@ class Frontier:
             self._ids.put(url, row.id)  # the link to it is about to be stored
         return found
 
-    def _pages_before(self, entry: int) -> list[_Parent]:
+    def pages_before(self, entry: int) -> list[Parent]:
         return self.db.read(lambda: _samples.pages_before(self.db, entry))
 
     def findings_of(self, entry: int, texts: dict[str, str] | None = None) -> tuple[dict[str, int], PageFacts]:
@@ -118,7 +118,7 @@ class Frontier:
 
         def claim() -> None:
             supply.tasks = {}
-            if leases._hold(db, self.worker):  # else nothing would ever give these URLs back
+            if leases.hold(db, self.worker):  # else nothing would ever give these URLs back
                 pages = math.inf
                 if limits := self._plan.shared_limits:
                     pages, supply.spent = _limits.room(db, self.run, limits, now)
@@ -182,18 +182,18 @@ class Frontier:
     def _apply(self, batch: Batch) -> tuple[list[str], float]:
         """Writes the batch and takes the crawl's lock. Gives the files to remove after the commit, and the time."""
         db, now = self.db, self.db.now()
-        leases._hold(db, self.worker)
+        leases.hold(db, self.worker)
         if not batch or self._has_ended():  # a worker that wakes when its run is over has nothing to add
             return [], leases.lock(db)
         ledger = Ledger(db, self._plan, self.run)
         settlement = Settlement(ledger, self.worker, self._ids, now)
-        own = settlement._own(batch.outcomes)
-        offers = ledger._add_new(batch.offers)
-        settlement._store(own)
+        own = settlement.own(batch.outcomes)
+        offers = ledger.add_new(batch.offers)
+        settlement.store(own)
         now = leases.lock(db)
         if self._has_ended():
             raise _RunEnded
-        ledger.rows._catch_up({entry.id for entry, _ in own})
+        ledger.rows.catch_up({entry.id for entry, _ in own})
         ledger.take(offers)
         return self._settle(batch, ledger, settlement), now
 
@@ -215,7 +215,7 @@ class Frontier:
             self._give_up(host, state, refusal, ledger.progress)
         unwanted = self._same_answers.undo(settlement.answers, ledger.progress, self.run)
         runs.count(self.db, self.run, ledger.progress)
-        _limits.record(self.db, self.run, settlement._spent)
+        _limits.record(self.db, self.run, settlement.spent)
         return self._unused(settlement.replaced_files + unwanted, batch) if unwanted else settlement.replaced_files
 
     def _unused(self, paths: list[str], batch: Batch) -> list[str]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.names import _screenshot_name, dom_name, file_name, version_name
-from crawler_project.store.records import _SCREENSHOT, RENDERED, SERVED
+from crawler_project.store.names import dom_name, file_name, screenshot_name, version_name
+from crawler_project.store.records import RENDERED, SCREENSHOT, SERVED
 
 _AT_ONCE = 500  # digests
 
@@ -24,11 +24,11 @@ def pin(db: Database, run: int, entries: Sequence[int]) -> None:
     db.query_in(f"UPDATE captures SET pinned = 1 WHERE replaced = {run:d} AND entry IN (?)", entries)
 
 
-def _set_screenshots_aside(db: Database, run: int, entries: Sequence[int]) -> dict[int, str]:
+def set_screenshots_aside(db: Database, run: int, entries: Sequence[int]) -> dict[int, str]:
     """For pages that are about to get a new version. Gives the path that each screenshot had."""
-    current = f"FROM captures WHERE kind = '{_SCREENSHOT}' AND replaced = 0 AND entry IN (?)"
+    current = f"FROM captures WHERE kind = '{SCREENSHOT}' AND replaced = 0 AND entry IN (?)"
     rows = db.query_in(f"SELECT entry, path, sha256 {current}", entries)
-    set_aside(db, run, [(entry, _SCREENSHOT, sha256) for entry, _, sha256 in rows])
+    set_aside(db, run, [(entry, SCREENSHOT, sha256) for entry, _, sha256 in rows])
     db.query_in(f"DELETE {current}", [entry for entry, _, _ in rows])  # if this run had set one aside already
     return {entry: path for entry, path, _ in rows}
 
@@ -40,7 +40,7 @@ def bring_back(db: Database, bodies: Bodies, run: int, entry: int, url: str) -> 
     unwanted = [path for (path,) in db.query(first, entry, SERVED, run)]
     earlier = "SELECT kind, content_type, path FROM captures WHERE entry = ? AND replaced = ?"
     for kind, media_type, version in db.query(earlier, entry, run):
-        path = {RENDERED: dom_name(url), _SCREENSHOT: _screenshot_name(url)}.get(kind) or file_name(url, media_type)
+        path = {RENDERED: dom_name(url), SCREENSHOT: screenshot_name(url)}.get(kind) or file_name(url, media_type)
         where = "entry = ? AND kind = ? AND replaced = ?"
         for current, sha256 in db.query(f"SELECT path, sha256 FROM captures WHERE {where}", entry, kind, 0):
             bodies.keep_version(current, sha256)  # until the commit, the catalogue still names it
@@ -56,7 +56,7 @@ def bring_back(db: Database, bodies: Bodies, run: int, entry: int, url: str) -> 
     return unwanted
 
 
-def _undo_uncommitted(db: Database, bodies: Bodies, run: int) -> None:
+def undo_uncommitted(db: Database, bodies: Bodies, run: int) -> None:
     """Puts back each file that a killed process replaced, if no later answer has made its row true again.
 
     The earlier body is among the versions before the new one takes its place, and must not be thinned out.
@@ -66,7 +66,7 @@ def _undo_uncommitted(db: Database, bodies: Bodies, run: int) -> None:
         f" AND (kind <> '{SERVED}' OR coalesce(change, '') NOT IN ('new', 'changed', 'unchanged'))"
     )
     for path, sha256, size in db.stream(sql, run):
-        if bodies.has(version_name(sha256), size) and not bodies._has_survived(path, sha256):
+        if bodies.has(version_name(sha256), size) and not bodies.has_survived(path, sha256):
             bodies.copy(version_name(sha256), path)
 
 
@@ -78,18 +78,18 @@ def thin_out(db: Database, bodies: Bodies, keep: int) -> None:
         " AND later.pinned >= captures.pinned) RETURNING sha256",
         keep,
     )
-    if bodies._is_remote:
-        _release(db, bodies, list({digest for (digest,) in dropped}))
+    if bodies.is_remote:
+        release(db, bodies, list({digest for (digest,) in dropped}))
     for digests in bodies.versions():
         used = db.query_in("SELECT sha256 FROM captures WHERE replaced > 0 AND sha256 IN (?)", digests)
         for digest in set(digests).difference(digest for (digest,) in used):
             bodies.remove(version_name(digest))
 
 
-def _release(db: Database, bodies: Bodies, digests: list[str]) -> None:
+def release(db: Database, bodies: Bodies, digests: list[str]) -> None:
     """In a bucket, captures share their bodies. The frontier is empty, so no worker is about to record one of these."""
-    db._allow_long_pause()
+    db.allow_long_pause()
     for start in range(0, len(digests), _AT_ONCE):
         some = digests[start : start + _AT_ONCE]
         used = db.query_in("SELECT DISTINCT sha256 FROM captures WHERE sha256 IN (?)", some)
-        bodies._release(set(some).difference(digest for (digest,) in used))
+        bodies.release(set(some).difference(digest for (digest,) in used))

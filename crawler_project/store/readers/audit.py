@@ -10,7 +10,7 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE, IS_PAGE, as_seen
 from crawler_project.store.records import RENDERED, AbsentPage, State
 from crawler_project.web import media
-from crawler_project.web.reasons import _UNFINISHED, OUTSIDE, Reason
+from crawler_project.web.reasons import OUTSIDE, UNFINISHED, Reason
 from crawler_project.web.roles import ASSET, CHECK, REDIRECT, SEED, SITEMAP
 
 
@@ -29,21 +29,21 @@ IS_UNVERIFIED = (
 HAS_FAILED = f"state IN ('{State.BROKEN}', '{State.GONE}', '{State.FAILED}')"
 IS_BROKEN = f"{HAS_FAILED} AND NOT {IS_UNVERIFIED} AND url NOT LIKE '%{HIDDEN_EMAIL}'"
 # A loop of redirects is one fault, that of the URL by which it was entered.
-_IS_INSIDE_A_LOOP = (
+IS_INSIDE_A_LOOP = (
     f"(coalesce(reason, '') = '{Reason.REDIRECT_LOOP}' AND EXISTS (SELECT 1 FROM urls AS earlier"
     f" WHERE earlier.id = urls.parent AND earlier.id < urls.id AND earlier.reason = '{Reason.REDIRECT_LOOP}'))"
 )
-_IS_READ_WHOLE = f"NOT {_reason_in(Reason.SHELL, Reason.PLAINLY, *_UNFINISHED)}"
+_IS_READ_WHOLE = f"NOT {_reason_in(Reason.SHELL, Reason.PLAINLY, *UNFINISHED)}"
 
 
-def _note_broken(db: Database, run: int) -> None:
+def note_broken(db: Database, run: int) -> None:
     """Keeps what the report of a finished `run` calls broken, so that the next can tell what was mended."""
     is_linked = (
         "EXISTS (SELECT 1 FROM links JOIN entries AS page ON page.id = source WHERE target = urls.id"
         f" AND page.state <> '{State.GONE}' AND (kind & {REDIRECT} = 0 OR page.run = {run}))"
     )
     db.query(
-        f"INSERT INTO were_broken SELECT id FROM urls WHERE {IS_BROKEN} AND NOT {_IS_INSIDE_A_LOOP}"
+        f"INSERT INTO were_broken SELECT id FROM urls WHERE {IS_BROKEN} AND NOT {IS_INSIDE_A_LOOP}"
         f" AND roles <> {SITEMAP} AND ({is_linked} OR (roles & {SEED} > 0 AND run = {run}))"
     )
 
@@ -67,7 +67,7 @@ class Audit:
     def broken(self) -> list[int]:
         return self._ids(IS_BROKEN)
 
-    def _were_broken(self) -> list[int]:
+    def were_broken(self) -> list[int]:
         """When the latest run began."""
         return self._ids("id IN (SELECT entry FROM were_broken)") if self._db.format > 2 else []
 
@@ -81,7 +81,7 @@ class Audit:
     def unchecked(self) -> int:
         return self._catalogue.count(f"{_reason_in(*OUTSIDE)} AND run = ?", self._catalogue.run)
 
-    def _unfollowed(self) -> dict[str, int]:
+    def unfollowed(self) -> dict[str, int]:
         reasons = {"actions": Reason.ACTS, "views": Reason.VIEW}
         sql = "reason = ? AND run = ?"
         return {name: self._catalogue.count(sql, code.value, self._catalogue.run) for name, code in reasons.items()}

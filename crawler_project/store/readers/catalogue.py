@@ -14,7 +14,7 @@ from crawler_project.store._objects.cache import open_bodies
 from crawler_project.store.backends.folder import open_for_reading
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.names import version_name
-from crawler_project.store.records import _SCREENSHOT, RENDERED, State, header
+from crawler_project.store.records import RENDERED, SCREENSHOT, State, header
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.text import shown_url
 from crawler_project.web.urls import Identity, route_of
@@ -159,7 +159,7 @@ class Catalogue:
         return self._checked(self.bodies.open, record)
 
     def is_intact(self, record: Record) -> bool:
-        return bool(self._checked(lambda *file: self.bodies._is_intact(*file) or None, record))
+        return bool(self._checked(lambda *file: self.bodies.is_intact(*file) or None, record))
 
     def _checked(self, read: Callable[[str, str | None], T | None], record: Record) -> T | None:
         """Every reader gets its files here, so none passes on a damaged one, or leaves it out in silence."""
@@ -190,7 +190,7 @@ class Catalogue:
         columns = ("content_type", "headers", "path", "size", "sha256", "fetched_at", "title", "noindex")
         sql = f"SELECT replaced, kind, {', '.join(columns)} FROM {table(self.db, 'captures')} WHERE entry = ?"
         found = {0: record} if record.path else {}
-        sql += f" AND replaced > 0 AND kind <> '{_SCREENSHOT}' ORDER BY replaced DESC, kind"
+        sql += f" AND replaced > 0 AND kind <> '{SCREENSHOT}' ORDER BY replaced DESC, kind"
         for replaced, kind, *values in self.db.query(sql, record.id):
             old = dict(zip(columns, values, strict=True))
             if kind == RENDERED:
@@ -202,11 +202,11 @@ class Catalogue:
             record = found[replaced] = replace(record, **old)
         return [Version(version, replaced) for replaced, version in found.items()]
 
-    def _screenshots(self, record: Record) -> dict[int, Record]:
+    def screenshots(self, record: Record) -> dict[int, Record]:
         """Each as a copy that `open` takes, by the `replaced` of its version."""
         sql = f"SELECT replaced, path, sha256 FROM {table(self.db, 'captures')} WHERE entry = ? AND kind = ?"
         picture = replace(record, content_type="image/png", headers=None, dom_path=None)
-        rows = self.db.query(sql, record.id, _SCREENSHOT)
+        rows = self.db.query(sql, record.id, SCREENSHOT)
         return {replaced: replace(picture, path=path, sha256=sha256) for replaced, path, sha256 in rows}
 
     def _first_rendered(self, record: Record) -> int:

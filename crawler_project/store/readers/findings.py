@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.upgrade import table
-from crawler_project.store.readers.audit import _IS_INSIDE_A_LOOP, HAS_FAILED, Audit
+from crawler_project.store.readers.audit import HAS_FAILED, IS_INSIDE_A_LOOP
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE, Holdings, as_seen, holdings
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason
@@ -82,13 +81,8 @@ class Findings:
         sql = f"SELECT url FROM links CROSS JOIN urls WHERE source = ? AND id = target AND kind & {REFRESH} > 0"
         return self._db.value(f"{sql} AND target <> source", record.id)
 
-    def broken_links(self) -> Iterator[Row]:
-        """(the faulty row's id, a referrer's id, its URL), in that order. A link counts through redirects."""
-        for row_id, links in Inbound(self._catalogue).links_to(Audit(self._catalogue).broken()):
-            yield from dict.fromkeys((row_id, link.source, link.page) for link in links)
-
-    def _count_failed(self) -> int:
-        return self._catalogue.count(f"{HAS_FAILED} AND {_NOT_A_PROBE} AND NOT {_IS_INSIDE_A_LOOP}")
+    def count_failed(self) -> int:
+        return self._catalogue.count(f"{HAS_FAILED} AND {_NOT_A_PROBE} AND NOT {IS_INSIDE_A_LOOP}")
 
     def broken_seeds(self) -> Iterator[Record]:
         return self._catalogue.records(f"{HAS_FAILED} AND roles & {SEED} > 0 AND run = ?", self._catalogue.run)
@@ -123,7 +117,7 @@ class Findings:
         sql = f"SELECT id FROM urls WHERE {IS_CURRENT_PAGE} ORDER BY id"
         return (row_id for (row_id,) in self._db.stream(sql))
 
-    def _samples_like(self, record: Record) -> list[str]:
+    def samples_like(self, record: Record) -> list[str]:
         """Some of the URLs by which its family was learnt to be a view."""
         sql = "SELECT url FROM entries WHERE shape = (SELECT shape FROM entries WHERE id = ?) AND score > 0 ORDER BY id"
         return [url for (url,) in self._db.query(f"{sql} LIMIT {_SAMPLES_SHOWN}", record.id)]

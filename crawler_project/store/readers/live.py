@@ -22,7 +22,7 @@ def is_unfinished(catalogue: Catalogue) -> bool:
     return catalogue.db.value("SELECT finished_at FROM runs WHERE id = ?", catalogue.run) is None
 
 
-def _state(catalogue: Catalogue) -> str:
+def state(catalogue: Catalogue) -> str:
     """One of `finished`, `stopped`, `running`, and `silent`, which is how a killed crawl looks."""
     if not is_unfinished(catalogue):
         return "finished"

@@ -32,7 +32,7 @@ class Holdings(NamedTuple):
     size: int
 
 
-def _count_kept(db: Database) -> int:
+def count_kept(db: Database) -> int:
     """The copies of what has gone or moved."""
     return int(db.value(f"SELECT count(*) FROM urls WHERE NOT {IS_CURRENT} AND path IS NOT NULL"))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from crawler_project.policy.account import OWN_AREA
 from crawler_project.store.backends.database import Database
-from crawler_project.store.readers.audit import _IS_INSIDE_A_LOOP
+from crawler_project.store.readers.audit import IS_INSIDE_A_LOOP
 from crawler_project.store.readers.pages import holdings
 from crawler_project.store.records import State
 from crawler_project.web import media
@@ -46,7 +46,7 @@ def summarise(db: Database, run: int) -> Summary:
     faults = db.query(f"SELECT url, reason, detail {seeds} AND state <> '{State.REDIRECT}' ORDER BY id LIMIT 1", run)
     reasons = db.query(
         "SELECT state, reason, count(*) FROM entries AS urls WHERE run = ? AND due IS NULL AND reason IS NOT NULL"
-        f" AND NOT {_IS_INSIDE_A_LOOP} GROUP BY 1, 2 ORDER BY 3 DESC, 2",
+        f" AND NOT {IS_INSIDE_A_LOOP} GROUP BY 1, 2 ORDER BY 3 DESC, 2",
         run,
     )
     failed = f"state = '{State.FAILED}' AND roles & {CHECK} = 0"
@@ -74,7 +74,7 @@ def out_of_scope(db: Database, run: int) -> Iterator[str]:
     return (url for (url,) in db.query(sql, run))
 
 
-def _noted(db: Database, run: int, reason: str, count: int) -> list[tuple[str, str]]:
+def noted(db: Database, run: int, reason: str, count: int) -> list[tuple[str, str]]:
     """The first URLs that have this note, with its detail."""
     sql = "SELECT url, detail FROM entries WHERE run = ? AND due IS NULL AND reason = ? ORDER BY id LIMIT ?"
     return [(url, detail or "") for url, detail in db.query(sql, run, reason, count)]
@@ -92,7 +92,7 @@ def acted(db: Database, run: int) -> list[str]:
     return [url for (url,) in db.query("SELECT url FROM acting_kinds WHERE run = ? ORDER BY url", run)]
 
 
-def _queued(db: Database) -> list[str]:
+def queued_urls(db: Database) -> list[str]:
     """Some from every part of the queue."""
     step = (db.value("SELECT max(queued) FROM runs WHERE finished_at IS NULL") or 0) // _QUEUE_SAMPLE + 1
     return [

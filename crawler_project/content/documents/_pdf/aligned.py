@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median_high
 
 from crawler_project.content.documents._pdf.spans import Row, Table, gap_between, joined, text_of
-from crawler_project.content.documents.lines import _LEADER
+from crawler_project.content.documents.lines import LEADER
 
 _MARKER = re.compile(r"\W|[(\[]?\w{1,3}[.)\]、]|\d{1,3}|\d+(?:\.\d+){2,}")  # of an item, a line or a section
 _FEWEST_CELLS = 6
@@ -36,7 +36,7 @@ def _extent(rows: list[Row], start: int) -> tuple[int, _Columns]:
     while len(columns) > 1 and end < len(rows):
         row, gap = rows[end], gap_between(rows[end - 1], rows[end])
         wider = _with_row(columns, row)
-        if gap > _WIDEST_GAP or len(wider) < max(len(columns), len(row) - 1) or _LEADER.search(text_of(row)):
+        if gap > _WIDEST_GAP or len(wider) < max(len(columns), len(row) - 1) or LEADER.search(text_of(row)):
             break
         if len(row) == 1 and not _goes_on(rows, end, columns):
             break
@@ -94,4 +94,4 @@ def _is_table(cells: list[list[str]]) -> bool:
     ):
         return False
     is_list = len(cells[0]) == 2 and all(_MARKER.fullmatch(row[0]) for row in cells if row[0])
-    return not is_list and not any(map(_LEADER.search, cells[0]))
+    return not is_list and not any(map(LEADER.search, cells[0]))

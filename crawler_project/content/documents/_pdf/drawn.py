@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pypdfium2 import PdfMatrix, raw
 
 from crawler_project.content.documents._pdf.spans import HYPHEN, Span, joined
-from crawler_project.content.documents.lines import _is_wide
+from crawler_project.content.documents.lines import is_wide
 
 _WORD = re.compile(rf"[^\s\0{HYPHEN}]+{HYPHEN}?")
 _MAX_STROKES = 4000  # of a page; one with more is a drawing
@@ -71,7 +71,7 @@ def _words(characters: Any) -> dict[int | None, list[Span]]:
         word, lines = _word(characters, text, start, end, angle)
         if lines < _TWO_LINES:
             found[angle].append(word)
-        elif end - start > 2 and lines < 1.2 * (end - start) and _is_wide(text[start]):
+        elif end - start > 2 and lines < 1.2 * (end - start) and is_wide(text[start]):
             found[None].append(word)
         else:  # PDFium puts nothing between single characters that stand one below the other
             found[0] += (_word(characters, text, at, at + 1, 0)[0] for at in range(start, end))

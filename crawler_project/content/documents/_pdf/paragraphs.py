@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crawler_project.content.documents._pdf.aligned import with_aligned_tables
 from crawler_project.content.documents._pdf.columns import columns_of
 from crawler_project.content.documents._pdf.spans import HYPHEN, Row, Span, Table, gap_between, text_of
-from crawler_project.content.documents.lines import _ENDS, _ITEM, _LEADER
+from crawler_project.content.documents.lines import ENDS, ITEM, LEADER
 
 _NARROWEST = 9  # heights of a line; a shorter line was broken on purpose
 _FULL, _VERY_FULL = 0.8, 0.95  # of the column's width
@@ -39,29 +39,24 @@ def lines_of_page(spans: list[Span]) -> Iterator[Line | Table]:
             if _RIGHT_TO_LEFT.search(text):
                 text = text_of(sorted(row, key=lambda span: span.order))
             if not number:
-                is_open = bool(before) and not before.endswith(_ENDS)
+                is_open = bool(before) and not before.endswith(ENDS)
                 continues = is_open and row[0].top < level and not text[0].isupper()
             else:
                 above = rows[number - 1]
-                apart = _APART if above[-1].text.endswith(_ENDS) else 2 * _APART
+                apart = _APART if above[-1].text.endswith(ENDS) else 2 * _APART
                 continues = gaps[number - 1] < usual + apart and _runs_on(above, row, left, right)
-            yield Line(text, continues and not _ITEM.match(text))
+            yield Line(text, continues and not ITEM.match(text))
             level = row[0].top
-            before = text if row[-1].right - left > _FULL * (right - left) and not _LEADER.search(text) else ""
+            before = text if row[-1].right - left > _FULL * (right - left) and not LEADER.search(text) else ""
 
 
 def _runs_on(row: Row, following: Row, left: float, right: float) -> bool:
     text, height, start = row[-1].text, row[-1].height, following[0]
     if text.endswith(HYPHEN):
         return True
-    if (
-        not text
-        or text.isdecimal()
-        or row[-1].right - row[0].left < _NARROWEST * height
-        or _LEADER.search(text_of(row))
-    ):
+    if not text or text.isdecimal() or row[-1].right - row[0].left < _NARROWEST * height or LEADER.search(text_of(row)):
         return False
     filled = (row[-1].right - left) / max(1, right - left)
-    if text.endswith(_ENDS):
+    if text.endswith(ENDS):
         return filled > _VERY_FULL and start.left < row[-1].left + height / 2
     return filled > _FULL or (start.text[0].islower() and filled > 0.5)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 
-from crawler_project.content.documents.lines import _is_wide
+from crawler_project.content.documents.lines import is_wide
 
 HYPHEN = "\x02"  # PDFium's mark for one that breaks a word at the end of a line
 _WIDEST_SPACE = 0.75  # of the height of a line; a wider gap parts cells or columns
@@ -50,7 +50,7 @@ def spans_of(words: Iterable[Span]) -> list[Span]:
             if gap < _WIDEST_SPACE * max(last.height, word.height):
                 if len(last.text) == 1:
                     last.top, last.bottom = word.top, word.bottom
-                is_spaced = gap > 0.3 * word.height or not _is_wide(last.text[-1]) or not _is_wide(word.text[0])
+                is_spaced = gap > 0.3 * word.height or not is_wide(last.text[-1]) or not is_wide(word.text[0])
                 last.text += " " * is_spaced + word.text
                 last.left, last.right = min(last.left, word.left), max(last.right, word.right)
                 continue
@@ -85,7 +85,7 @@ def joined(lines: Iterable[str]) -> str:
     """The lines of one paragraph or cell. Chinese has no space between words."""
     pieces: list[str] = []
     for line in filter(None, lines):
-        if pieces and pieces[-1][-1] != HYPHEN and not (_is_wide(pieces[-1][-1]) and _is_wide(line[0])):
+        if pieces and pieces[-1][-1] != HYPHEN and not (is_wide(pieces[-1][-1]) and is_wide(line[0])):
             pieces.append(" ")
         pieces.append(line)
     return "".join(pieces)
