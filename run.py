@@ -135,7 +135,7 @@ def _wabac(venv: _Environment, arguments: list[str]) -> None:
 
 def _model(venv: _Environment, arguments: list[str]) -> None:
     venv.install("tests")
-    _call(venv.python, "-c", f"from crawler_project.search._model import load_model; load_model({_MODEL!r})")
+    _call(venv.python, "-c", f"from crawler_project.search.model import load_model; load_model({_MODEL!r})")
 
 
 def _main() -> None:

@@ -30,7 +30,7 @@ from benchmarks import measure
 from benchmarks.search import LARGE, MANUAL, _verdict
 from benchmarks.sites import fetch, isolated, served
 from crawler_project import open_crawl
-from crawler_project.api import Site
+from crawler_project.api.site import Site
 
 Judgments = list[tuple[str, set[str]]]  # each question, with the names of the pages that answer it
 Pages = dict[str, tuple[str, str]]  # the title and the text of each
@@ -154,7 +154,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"no such part: {unknown.pop()}")
-    from crawler_project.search._model import load_model
+    from crawler_project.search.model import load_model
 
     load_model(options.model)  # while there is a network
     fetch(MANUAL, LARGE)

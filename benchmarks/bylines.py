@@ -13,9 +13,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from crawler_project.content.text.metadata import stated
-from crawler_project.content.text.model import Unreadable
-from crawler_project.content.text.tree import parse
+from crawler_project.text.metadata import stated
+from crawler_project.text.model import Unreadable
+from crawler_project.text.tree import parse
 
 _OUTCOMES = ("right", "wrong", "missing", "unlabelled", "none")
 

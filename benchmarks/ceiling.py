@@ -20,7 +20,7 @@ from crawler_project.store.backends.database import Database
 from crawler_project.store.backends.folder import open_for_crawl
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import leases
-from crawler_project.store.frontier.trade import Frontier
+from crawler_project.store.frontier.worker import Frontier
 from crawler_project.store.records import Batch, Copy, Demand, HostUse, Offer, Outcome, State, Supply, Task
 from crawler_project.web.roles import PAGE
 from tests.support.postgres import Postgres

@@ -9,7 +9,7 @@ from scrapy.utils.project import get_project_settings
 
 from benchmarks.measure import check, measure, scratch
 from crawler_project.config.options import Options
-from crawler_project.run.crawl import Crawl
+from crawler_project.crawling.crawl import Crawl
 from crawler_project.store.records import Batch, Demand, HostUse, Offer, Outcome, State
 from crawler_project.web.links import Links
 from crawler_project.web.roles import PAGE, SEED

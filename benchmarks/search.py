@@ -26,12 +26,12 @@ from parsel import Selector
 
 from benchmarks import measure
 from benchmarks.sites import fetch, free_port, isolated, root_of, running, served
-from crawler_project.content.text.page import plain_page, read_page
-from crawler_project.search._question import is_question
 from crawler_project.search.index import Index
+from crawler_project.search.question import is_question
 from crawler_project.search.results import search
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import IS_PAGE
+from crawler_project.text.page import plain_page, read_page
 
 Engine = Callable[[str], list[str]]  # a query to the URLs of its first ten results
 Judgments = dict[str, set[str]]

@@ -26,8 +26,8 @@ from parsel import Selector
 from resiliparse.extract.html2text import extract_plain_text
 
 from benchmarks.sites import WORK, fetch
-from crawler_project.content.text.page import read_page
-from crawler_project.content.text.template import fingerprints, learn_template
+from crawler_project.text.page import read_page
+from crawler_project.text.template import fingerprints, learn_template
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.urls import host_of
 

@@ -4,9 +4,9 @@ import gc
 import os
 import sys
 
-from crawler_project._system import console
-from crawler_project.commands import _short_form
+from crawler_project.commands import short_form
 from crawler_project.errors import BadSetting
+from crawler_project.system import console
 from crawler_project.version import __version__
 
 
@@ -15,15 +15,15 @@ def main() -> None:
     os.environ["SCRAPY_SETTINGS_MODULE"] = "crawler_project.settings"
     sys.path.append(os.getcwd())  # for a plug-in that lies in this folder, as in a checkout
     sys.argv[0], args = "sitecrawl", sys.argv[1:]  # the commands that we suggest begin with it
-    if args != ["help"] and _short_form.names_a_command(args):
+    if args != ["help"] and short_form.names_a_command(args):
         _execute(args)
     elif args in ([], ["help"]) or {"-h", "--help"} & set(args):
-        print(_short_form.HELP, end="")
+        print(short_form.HELP, end="")
     elif args == ["--version"]:
         print(f"sitecrawl {__version__}")
     else:
         try:
-            _execute(*_short_form.as_crawl(args))
+            _execute(*short_form.as_crawl(args))
         except BadSetting as error:
             print(error, file=sys.stderr)
             sys.exit(error.status)

@@ -7,7 +7,7 @@ from scrapy import Request
 from scrapy.dupefilters import BaseDupeFilter
 
 from crawler_project.config.options import Options
-from crawler_project.net.ticket import KEY
+from crawler_project.net.context import KEY
 from crawler_project.policy.rules import Rules
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Known, Met, Offer, State, Task

@@ -25,6 +25,6 @@ def cannot_write(folder: object, error: OSError) -> CrawlError:
 
 
 def missing_extra(feature: str, extra: str) -> BadSetting:
-    from crawler_project._install import how_to_install  # reading the metadata would slow every start
+    from crawler_project.system.install import how_to_install  # reading the metadata would slow every start
 
     return BadSetting(f"{feature} needs the {extra} extra. {how_to_install(extra)}")

@@ -10,16 +10,16 @@ from scrapy.crawler import Crawler
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
-from crawler_project.net import _internals
-from crawler_project.net._admission import Decision, Signal, judge
+from crawler_project.crawling import requests
+from crawler_project.crawling.crawl import crawl_of
+from crawler_project.crawling.open_visits import Visits
+from crawler_project.crawling.sync import Exchange, watch_for_stop
+from crawler_project.crawling.visit import Visit
+from crawler_project.net import scrapy_internals
+from crawler_project.net.context import KEY
 from crawler_project.net.downloader import Downloader
 from crawler_project.net.host import Host, Verdict
-from crawler_project.net.ticket import KEY
-from crawler_project.run import requests
-from crawler_project.run._exchange import Exchange, watch_for_stop
-from crawler_project.run.crawl import crawl_of
-from crawler_project.run.tickets import Visit
-from crawler_project.run.visits import Visits
+from crawler_project.net.request_policy import Decision, Signal, judge
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Demand, Outcome, State, Supply, Task
 from crawler_project.web.roles import ASSET, CHECK, SEED
@@ -50,7 +50,7 @@ class Scheduler(BaseScheduler):
         self._spider, self._engine = spider, self._crawler.engine
         assert isinstance(self._engine.downloader, Downloader)
         self._downloader = self._engine.downloader
-        _internals.take_output_in_turn(self._engine)
+        scrapy_internals.take_output_in_turn(self._engine)
         self._downloader.on_done = self._visits.downloaded
         self._exchange = Exchange(self._crawl, self._demand, self._receive)
         self._watch = asyncio.create_task(watch_for_stop(self._crawler, self._crawl, self._abort))
@@ -98,7 +98,7 @@ class Scheduler(BaseScheduler):
         return True
 
     def next_request(self) -> Request | None:
-        self._visits.reap(_internals.in_progress(self._engine))
+        self._visits.reap(scrapy_internals.in_progress(self._engine))
         request = self._next() if self._worker.may_request else None
         if self._hosts.wants_tasks:
             self._exchange.hurry()
@@ -180,7 +180,7 @@ class Scheduler(BaseScheduler):
     def has_pending_requests(self) -> bool:
         """The engine asks only when the seeds are in and nothing is in flight."""
         self._seeded = True
-        self._visits.reap(_internals.in_progress(self._engine))
+        self._visits.reap(scrapy_internals.in_progress(self._engine))
         idle = self._is_idle()
         if idle and not self._over and (self._worker.batch or not self._said_idle):
             self._exchange.hurry()
@@ -190,7 +190,7 @@ class Scheduler(BaseScheduler):
         return self._seeded and not (self._visits or self._checks or self._hosts.any_held())
 
     def _demand(self) -> Demand:
-        self._visits.reap(_internals.in_progress(self._engine))
+        self._visits.reap(scrapy_internals.in_progress(self._engine))
         demand = self._hosts.demand()
         demand.idle = self._said_idle = self._is_idle()
         demand.assets_only, demand.closed = bool(self._spent), tuple(self._crawl.signed_out)

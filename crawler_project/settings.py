@@ -1,4 +1,4 @@
-"""The defaults. docs/settings.md explains each; run/_wiring.py names the components."""
+"""The defaults. docs/settings.md explains each; crawling/wiring.py names the components."""
 
 from crawler_project.version import __version__
 

@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crawler_project._system import console, processes
 from crawler_project.errors import BadSetting
+from crawler_project.system import console, processes
 
 
 class Done(NamedTuple):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from crawler_project.content.html_links import HtmlReader
+from crawler_project.extract.html_links import HtmlReader
 from crawler_project.policy.account import Account
 from crawler_project.policy.actions import ActionRule
 from crawler_project.web.links import Control, Links

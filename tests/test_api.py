@@ -12,8 +12,8 @@ import pytest
 
 import crawler_project
 from crawler_project import open_crawl
-from crawler_project._system.processes import most_files
 from crawler_project.errors import CrawlError
+from crawler_project.system.processes import most_files
 from tests.support.crawler import ROOT, Process, wait_until
 from tests.support.server import Reply, page, redirect, tree
 

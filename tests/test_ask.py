@@ -12,7 +12,7 @@ import pytest
 from huggingface_hub import try_to_load_from_cache
 
 from crawler_project import open_crawl
-from crawler_project.api import Site
+from crawler_project.api.site import Site
 from crawler_project.store.readers.catalogue import Catalogue
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.needs import need

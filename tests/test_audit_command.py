@@ -5,8 +5,8 @@ import json
 import pytest
 
 from crawler_project import audit
-from crawler_project.content.html_links import HtmlReader
 from crawler_project.errors import BadSetting
+from crawler_project.extract.html_links import HtmlReader
 from crawler_project.web.links import Links
 from crawler_project.web.urls import Identity
 from tests.support.browser import chromium

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from crawler_project.content.text._byline.date_forms import stated_date
-from crawler_project.content.text.page import read_page
+from crawler_project.text.byline.date_forms import stated_date
+from crawler_project.text.page import read_page
 
 PROSE = "<p>" + "The kiln is fired for two days, and then it is left to cool. " * 12 + "</p>"
 DAY = "2031-04-05"

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_project import open_crawl
-from crawler_project.content.text.model import MainText
 from crawler_project.history.changes import compare, hunks
+from crawler_project.text.model import MainText
 from tests.support import documents
 from tests.support.browser import chromium
 from tests.support.finished import DATABASES, finished_crawl

@@ -9,7 +9,7 @@ from datetime import datetime
 import pytest
 from openpyxl import Workbook
 
-from crawler_project.content.documents.reader import read_document
+from crawler_project.documents.reader import read_document
 from tests.support.documents import PDF_PICTURE, docx, epub, opendocument, pdf, pdf_text, pptx, zipped
 
 OFFICE, OPEN = "application/vnd.openxmlformats-officedocument.", "application/vnd.oasis.opendocument."
@@ -194,7 +194,7 @@ def test_cdata_in_a_book_is_text():
 
 
 def test_a_long_document_is_cut_short_and_says_so(monkeypatch):
-    monkeypatch.setattr("crawler_project.content.documents.markup._MAX_TAGS", 30)
+    monkeypatch.setattr("crawler_project.documents.markup._MAX_TAGS", 30)
     document = read(b"a,b\n" * 100, "text/csv")
     assert 5 < document.text.count("a\tb") < 10 and "only its start" in document.problem
 
@@ -230,6 +230,6 @@ def test_a_document_cannot_include_a_local_file(tmp_path):
 
 
 def test_a_missing_library_names_the_extra(monkeypatch):
-    monkeypatch.delitem(sys.modules, "crawler_project.content.documents.pdf", raising=False)
+    monkeypatch.delitem(sys.modules, "crawler_project.documents.pdf", raising=False)
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
     assert "needs the documents extra" in read(pdf(""), PDF).problem

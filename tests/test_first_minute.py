@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from crawler_project.commands._short_form import as_crawl, names_a_command
+from crawler_project.commands.short_form import as_crawl, names_a_command
 from crawler_project.errors import BadSetting
 from tests.support.crawler import Process
 from tests.support.server import page

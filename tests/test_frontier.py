@@ -13,7 +13,7 @@ import pytest
 from crawler_project.store.backends.folder import open_for_crawl
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import leases
-from crawler_project.store.frontier.trade import Frontier
+from crawler_project.store.frontier.worker import Frontier
 from crawler_project.store.records import Batch, Copy, Demand, HostUse, Offer, Outcome, State
 from crawler_project.web.roles import PAGE, SEED
 from tests.support.crawler import Crawler, wait_until

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from crawler_project._system.console import quote
+from crawler_project.system.console import quote
 from tests.support.crawler import ROOT, Process, clean_environment, wait_until
 from tests.support.postgres import free_port
 from tests.support.server import page, tree

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_project.config.options import LAZY_ATTRIBUTES
-from crawler_project.content.css_tokens import css_urls, url_tokens
-from crawler_project.content.html_links import HtmlReader
+from crawler_project.extract.css_tokens import css_urls, url_tokens
+from crawler_project.extract.html_links import HtmlReader
 from crawler_project.web import media, urls
 from crawler_project.web.links import Links
 from crawler_project.web.roles import ASSET, ENDORSED, PAGE

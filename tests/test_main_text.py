@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from crawler_project.content.text.model import MainText
-from crawler_project.content.text.page import plain_page, read_page
-from crawler_project.content.text.template import fingerprints, learn_template
+from crawler_project.text.model import MainText
+from crawler_project.text.page import plain_page, read_page
+from crawler_project.text.template import fingerprints, learn_template
 from crawler_project.web.selectors import compile_selector
 
 URL = "http://a.test/page"
@@ -189,7 +189,7 @@ def test_a_tiny_site_or_copies_of_one_page_teach_nothing():
 
 
 def test_fingerprints_are_the_same_in_another_process():
-    program = "from crawler_project.content.text.template import fingerprints; print(sorted(fingerprints('<p>a<p>茶')))"
+    program = "from crawler_project.text.template import fingerprints; print(sorted(fingerprints('<p>a<p>茶')))"
     printed = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout
     assert len(json.loads(printed)) == 2 and set(json.loads(printed)) == fingerprints("<p>a<p>茶")
 

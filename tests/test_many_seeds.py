@@ -6,7 +6,7 @@ import sys
 from crawler_project.web.scope import Prefix, Prefixes, Scope
 
 COUNTER = """
-from crawler_project.store.frontier.trade import Frontier
+from crawler_project.store.frontier.worker import Frontier
 
 class Counter:
     def __init__(self):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lxml.html import fromstring
 from markdown_it import MarkdownIt
 
-from crawler_project.content.text.page import plain_page, read_page
+from crawler_project.text.page import plain_page, read_page
 from tests.support.system import ESCAPE_IN_MARKDOWN
 
 URL = "http://a.test/docs/page.html"

@@ -155,7 +155,7 @@ def test_several_crawls_and_a_refresh_without_a_restart(crawl, serve):
 
 def test_a_slow_index_holds_up_nothing_else(crawl, serve):
     crawl(serve({"/": article("Tea", "Green tea is steamed.")}))
-    script = "import sys, crawler_project.api._mcp as m; m._PATIENCE = 0.5; m.serve_mcp(sys.argv[1])"
+    script = "import sys, crawler_project.mcp.server as m; m._PATIENCE = 0.5; m.serve_mcp(sys.argv[1])"
     lock = FileLock(crawl.folder / "search.lock")
     with lock, assistant_of(sys.executable, "-c", script, crawl.folder) as assistant:
         assert "call again" in assistant("search", query="tea", fails=True)

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from crawler_project.content.rewrite import rewrite_css, rewrite_html
+from crawler_project.extract.rewrite import rewrite_css, rewrite_html
 from tests.support.browser import chromium
 from tests.support.server import Reply, image, page, redirect, text
 

@@ -6,7 +6,7 @@ import pytest
 from lxml import etree
 
 from crawler_project import open_crawl
-from crawler_project.web._html import MAX_ATTRIBUTES, TOO_DEEP, parse
+from crawler_project.web.markup import MAX_ATTRIBUTES, TOO_DEEP, parse
 from crawler_project.web.selectors import parse_page, parse_tree
 from tests.support.server import page
 from tests.support.system import KILLED_STATUS

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from crawler_project.content.documents.markup import from_html
-from crawler_project.content.documents.reader import read_document
-from crawler_project.search._passages import passages_of
+from crawler_project.documents.markup import from_html
+from crawler_project.documents.reader import read_document
+from crawler_project.search.passages import passages_of
 from tests.support.documents import pdf, pdf_text
 
 URL = "http://a.test/guide"

@@ -3,7 +3,7 @@
 import pypdfium2
 import pytest
 
-from crawler_project.content.documents.reader import read_document
+from crawler_project.documents.reader import read_document
 from tests.support.documents import pdf, pdf_text
 from tests.support.needs import need
 
@@ -100,7 +100,7 @@ def test_what_only_looks_like_a_running_head_stays(chinese_font):
 
 
 def test_the_later_pages_of_a_very_long_file_are_read_without_their_layout(monkeypatch, chinese_font):
-    monkeypatch.setattr("crawler_project.content.documents.pdf._LAID_OUT_PAGES", 1)
+    monkeypatch.setattr("crawler_project.documents.pdf._LAID_OUT_PAGES", 1)
     document = read(*[drawn(*grid(ROWS))] * 2)
     assert document.markdown.startswith(f"{TABLE}\n\nGlaze Cone") and document.sections[1] == (4, "page=2")
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from crawler_project.content import _worker
-from crawler_project.content._pool import Failed, Job, Pool
+from crawler_project.system import pool_worker
+from crawler_project.system.pool import Failed, Job, Pool
 
 OVERRUN = Failed("it takes too much time or memory")
 
@@ -42,23 +42,23 @@ def test_the_parent_ends_a_job_that_runs_wild():
 
 
 def test_the_parent_ends_a_job_that_takes_too_much_memory(monkeypatch):
-    monkeypatch.setattr(_worker, "MEMORY", 100_000_000)  # in the parent alone, as where the system sets no limit
+    monkeypatch.setattr(pool_worker, "MEMORY", 100_000_000)  # in the parent alone, as where the system sets no limit
     assert results((exec, "import time; held = b'x' * 150_000_000; time.sleep(3600)"), (abs, -1)) == [OVERRUN, 1]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux refuses the memory")
 def test_linux_refuses_too_much_memory_at_once():
-    assert results((bytearray, 2 * _worker.MEMORY)) == [Failed("it takes too much memory")]
+    assert results((bytearray, 2 * pool_worker.MEMORY)) == [Failed("it takes too much memory")]
 
 
 def test_a_script_needs_no_main_guard_and_stays_the_main_module(tmp_path):
     (script := tmp_path / "script.py").write_text(
         "import sys\n"
-        "from crawler_project.content._pool import Job, Pool\n"
+        "from crawler_project.system.pool import Job, Pool\n"
         "main, seen = sys.modules['__main__'], set()\n"
         "sys.addaudithook(lambda *event: seen.add(sys.modules.get('__main__')))\n"
         "print(list(Pool().run_all(abs, [Job('a', (-1,), 0, 60)], 1)), seen == {main})\n"
     )
-    environment = os.environ | {"PYTHONPATH": str(Path(_worker.__file__).parents[2])}
+    environment = os.environ | {"PYTHONPATH": str(Path(pool_worker.__file__).parents[2])}
     done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True, timeout=60)
     assert (done.stdout, done.stderr) == ("[('a', 1)] True\n", "")

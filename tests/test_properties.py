@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.readers import READERS, filled
-from crawler_project.content.attributes import srcset_spans
-from crawler_project.content.css_tokens import css_urls
-from crawler_project.content.extractor import Reading, Source
-from crawler_project.content.registry import extractor_for
+from crawler_project.extract.attributes import srcset_spans
+from crawler_project.extract.css_tokens import css_urls
+from crawler_project.extract.extractor import Reading, Source
+from crawler_project.extract.registry import extractor_for
 from crawler_project.records.json_ld import Graph
 from crawler_project.web import sitemaps, urls
 from crawler_project.web.compression import Corrupt, decompress, zstd

@@ -14,7 +14,7 @@ from tests.support.system import KILLED_STATUS
 KILLED = """
 import os, sys
 from crawler_project import open_crawl
-from crawler_project.store._prune import removal
+from crawler_project.store.prune import removal
 owner = removal.Bodies if sys.argv[3] == "_delete" else removal
 
 step = getattr(owner, sys.argv[3])

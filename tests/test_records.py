@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 
 from crawler_project import open_crawl
-from crawler_project.content.extractor import Source
 from crawler_project.errors import BadSetting
 from crawler_project.export import spreadsheets
+from crawler_project.extract.extractor import Source
 from crawler_project.records.setting import parse_records
 from crawler_project.records.work import read_rows
 from tests.support.finished import finished_crawl

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 import pytest
 from playwright.sync_api import expect
 
-from crawler_project.export import _cdxj
-from crawler_project.export._exchanges import Exchange
+from crawler_project.export import cdxj
+from crawler_project.export.exchanges import Exchange
 from crawler_project.export.wacz import export_wacz
 from tests.support.browser import chromium
 from tests.support.replay import need_wabac, replaying
@@ -71,7 +71,7 @@ def test_a_rendered_app_works_with_its_posts(crawl, serve, browser):
 
 @pytest.mark.parametrize("recorded", [True, False])
 def test_every_link_is_found_in_an_index_of_many_blocks(crawl, serve, browser, monkeypatch, recorded):
-    monkeypatch.setattr(_cdxj, "_LINES_A_BLOCK", 1)
+    monkeypatch.setattr(cdxj, "_LINES_A_BLOCK", 1)
     if recorded:
         monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 5000)  # as if the archive had gigabytes
     site = serve({"/": page("/old", *SPELLINGS), "/old": redirect("/blog/", 301), "*": lambda hit: unquote(hit.path)})
@@ -130,4 +130,4 @@ def test_an_answer_has_the_keys_of_both_warcio_js_and_pywb(url, body, keys):
     if body:
         exchange.method, exchange.request_type = "POST", "application/json"
         exchange.request_body = json.dumps(body).encode()
-    assert sorted(line.split()[0] for line in _cdxj.index_lines(exchange, url, "")) == keys
+    assert sorted(line.split()[0] for line in cdxj.index_lines(exchange, url, "")) == keys

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler_project.content.script_syntax import references
+from crawler_project.extract.script_syntax import references
 from tests.support.server import image, page, text
 
 

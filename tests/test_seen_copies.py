@@ -4,8 +4,8 @@ import pytest
 from lxml import etree
 from playwright.sync_api import expect
 
-from crawler_project.content._scriptless import with_click_links, without_noscript
-from crawler_project.content.rewrite import rewrite_html
+from crawler_project.extract.rewrite import rewrite_html
+from crawler_project.extract.scriptless import with_click_links, without_noscript
 from tests.support.browser import chromium, need_chromium
 from tests.support.server import Reply, page
 from tests.support.serving import Served

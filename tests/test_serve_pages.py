@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl, quote, urlsplit
 import pytest
 
 from crawler_project.search.index import Index
-from crawler_project.serve._app import create_app
-from crawler_project.serve._match import Match
+from crawler_project.serve.app import create_app
+from crawler_project.serve.match import Match
 from tests.support import documents
 from tests.support.browser import chromium
 from tests.support.crawler import Crawler, wait_until

@@ -17,7 +17,7 @@ from tests.support.server import Reply, page, text
 KILLER = """
 import os
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier.trade import Frontier
+from crawler_project.store.frontier.worker import Frontier
 
 class Killer:
     '''Dies before or after the nth step that touches a saved file, or commits an outcome.'''

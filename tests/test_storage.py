@@ -11,7 +11,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 import crawler_project
 from crawler_project.errors import CrawlError
-from crawler_project.store._objects import bucket
+from crawler_project.store.s3 import bucket
 from tests.support.browser import need_chromium
 from tests.support.crawler import TIMEOUT, Crawler, wait_until
 from tests.support.needs import need

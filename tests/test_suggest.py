@@ -8,11 +8,11 @@ from collections import Counter
 import pytest
 
 from crawler_project import open_crawl
-from crawler_project.content.extractor import Source
-from crawler_project.records._structured import read_facts
-from crawler_project.records._suggest.markup import Elsewhere
-from crawler_project.records._suggest.work import draft_from
+from crawler_project.extract.extractor import Source
 from crawler_project.records.setting import parse_records
+from crawler_project.records.structured import read_facts
+from crawler_project.records.suggest.markup import Elsewhere
+from crawler_project.records.suggest.work import draft_from
 from crawler_project.records.work import read_rows
 from tests.support.finished import finished_crawl
 from tests.support.server import Reply, page

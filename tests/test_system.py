@@ -13,8 +13,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from crawler_project import open_crawl
-from crawler_project._system import browsers, console, files
-from crawler_project._system.loop import SelectorLoop
+from crawler_project.system import browsers, console, files
+from crawler_project.system.loop import SelectorLoop
 from tests.support.crawler import TIMEOUT, Process, wait_until
 from tests.support.server import Reply, page, tree
 from tests.support.system import WINDOWS, WINE, windows_only
@@ -99,7 +99,7 @@ def test_ctrl_c_stops_a_crawl_that_python_started(crawl, serve):
 
 def test_ctrl_c_does_not_wait_for_a_long_job(crawl):
     code = (
-        "import time; from crawler_project.content._pool import Job, Pool\n"
+        "import time; from crawler_project.system.pool import Job, Pool\n"
         "for _ in Pool().run_all(time.sleep, [Job(0, (n,), 0, 600) for n in (0, 600)], 1): print('one', flush=True)"
     )
     process = python(crawl, code)
@@ -142,7 +142,7 @@ def test_a_hint_can_be_pasted(tmp_path, monkeypatch, shell):
 
 def test_enter_is_noticed_without_waiting_for_it(crawl):
     code = (
-        "import time; from crawler_project._system.console import has_pressed_enter as pressed\n"
+        "import time; from crawler_project.system.console import has_pressed_enter as pressed\n"
         "print(pressed(), flush=True)\n"
         "while not pressed(): time.sleep(0.01)"
     )

@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 
 from crawler_project import open_crawl
-from crawler_project.content._pool import AsyncPool
-from crawler_project.store._texts import work
-from crawler_project.store._texts.jobs import FAILURE_SECONDS
+from crawler_project.store.texts import work
+from crawler_project.store.texts.jobs import FAILURE_SECONDS
+from crawler_project.system.pool import AsyncPool
 from tests.support import documents
 from tests.support.finished import finished_crawl
 from tests.support.server import Reply, page
@@ -157,7 +157,7 @@ def test_a_folder_that_cannot_be_written_is_left_alone(crawled, monkeypatch):
 
 def test_a_body_that_takes_too_long_stops_nothing(crawled, monkeypatch, caplog):
     crawl, site = crawled
-    monkeypatch.setattr("crawler_project.store._texts.reader.seconds_for", lambda source: 0.0001)
+    monkeypatch.setattr("crawler_project.store.texts.reader.seconds_for", lambda source: 0.0001)
     with open_crawl(crawl.folder, content_selector="h1") as opened:
         assert opened.get(site.url("/fig")).text == "fig\nThe fig is ripe.\nVisit our emporium"
     assert "/fig was read plainly: it takes too much time or memory." in caplog.text
@@ -168,7 +168,7 @@ def test_a_template_that_took_too_long_is_learnt_later(crawled, monkeypatch):
     for path in crawl.folder.glob("search.texts*"):
         path.unlink()
     with monkeypatch.context() as stalled:
-        stalled.setattr("crawler_project.store._texts.templates.seconds_for", lambda source: 0.000001)
+        stalled.setattr("crawler_project.store.texts.templates.seconds_for", lambda source: 0.000001)
         assert "emporium" in texts_of(crawl)["fig"]
     later = time.time() + FAILURE_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)

@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 import pytest
 
-from crawler_project.web.families import nesting_links
+from crawler_project.policy.traps import nesting_links
 from tests.support.server import Reply, page, tree
 
 QUIET = {"/robots.txt": Reply(status=404), "/sitemap.xml": Reply(status=404)}

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from crawler_project.policy.applications import applications
-from crawler_project.web._shapes import Shapes
+from crawler_project.policy.url_patterns import Shapes
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, image, page, redirect, text
 from tests.support.system import words_of

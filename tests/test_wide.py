@@ -6,8 +6,8 @@ from scrapy import Request
 from scrapy.utils.project import get_project_settings
 
 from crawler_project.config.options import Options
+from crawler_project.crawling.requests import unrecorded_task
 from crawler_project.net.hosts import Hosts
-from crawler_project.run.requests import unrecorded_task
 from tests.support.crawler import wait_until
 from tests.support.server import page, tree
 from tests.support.system import limited, not_on_windows

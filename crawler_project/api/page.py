@@ -7,10 +7,10 @@ from pathlib import Path
 
 from parsel import Selector, SelectorList
 
-from crawler_project.content.text.model import MainText
 from crawler_project.errors import CrawlError
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.text.model import MainText
 from crawler_project.web.media import HTML
 from crawler_project.web.selectors import compile_selector, parse_page
 

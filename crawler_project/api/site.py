@@ -13,19 +13,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from crawler_project.api.page import Page
-from crawler_project.content.text.model import MainText
 from crawler_project.errors import BadSetting
 from crawler_project.export import FORMS
 from crawler_project.export.outcome import Exported, still_queued
-from crawler_project.search._passages import LEAST_SIZE, SIZE, Passage, divided, passages_of
-from crawler_project.store._meter import Meter, no_progress
-from crawler_project.store._objects.cache import attach, checked_url
+from crawler_project.search.passages import LEAST_SIZE, SIZE, Passage, divided, passages_of
 from crawler_project.store.last_settings import read_last
+from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
 from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT
 from crawler_project.store.readers.selection import Selection
+from crawler_project.store.s3.cache import attach, checked_url
+from crawler_project.text.model import MainText
 from crawler_project.web import urls
 from crawler_project.web.media import HTML
 from crawler_project.web.selectors import MAX_SELECTED, Query, compile_fields, compile_selector
@@ -33,15 +33,15 @@ from crawler_project.web.text import shown_url
 
 if TYPE_CHECKING:
     from crawler_project.history.changes import Change
-    from crawler_project.records._page_records import PageRecords
-    from crawler_project.records._suggest.suggestion import Suggestion
+    from crawler_project.records.page_records import PageRecords
     from crawler_project.records.reader import Records
     from crawler_project.records.recipe import Recipe
+    from crawler_project.records.suggest.suggestion import Suggestion
     from crawler_project.report.report import Report
-    from crawler_project.search._asking import Answers, Asker
+    from crawler_project.search.asking import Answers, Asker
     from crawler_project.search.results import Results
-    from crawler_project.store._prune.removal import Pruned
-    from crawler_project.store._texts.reader import Texts
+    from crawler_project.store.prune.removal import Pruned
+    from crawler_project.store.texts.reader import Texts
 
 logger = logging.getLogger(__name__)
 
@@ -139,7 +139,7 @@ class Site:
 
     @property
     def _texts(self) -> "Texts":
-        from crawler_project.store._texts.reader import Texts
+        from crawler_project.store.texts.reader import Texts
 
         self._opened_texts = self._opened_texts or Texts(self.catalogue)
         return self._opened_texts
@@ -148,8 +148,8 @@ class Site:
         """The chosen pages, with their assets."""
         if not (only or exclude or unique):
             return self.catalogue
-        from crawler_project.api._unique import copies_in
         from crawler_project.config.values import shown
+        from crawler_project.export.unique import copies_in
 
         wanted, unwanted = _patterns("--only", only) if only else None, _patterns("--exclude", exclude or ())
         part = Selection(self.catalogue, wanted, unwanted)
@@ -187,7 +187,7 @@ class Site:
         **keys: Any,
     ) -> Iterator[dict[str, Any]]:
         """The rows of `scrapy export records`. Give the value of RECORDS, or its `pages`, `each` and `fields`."""
-        from crawler_project.records._page_records import PageRecords
+        from crawler_project.records.page_records import PageRecords
         from crawler_project.records.reader import Records
 
         if records and keys:
@@ -197,7 +197,7 @@ class Site:
 
     def suggest(self, url: str) -> "Suggestion":
         """As `scrapy suggest`: its `recipe` is a value for `records`. Raises CrawlError if the page has no list."""
-        from crawler_project.records._suggest.suggestion import suggest
+        from crawler_project.records.suggest.suggestion import suggest
 
         named = self.why(url)["url"]
         page = self.catalogue.copy_of(named)
@@ -239,7 +239,7 @@ class Site:
         only: Patterns = None, exclude: Patterns = None,
     ) -> list[Passage]:  # fmt: skip
         """The passages that answer best, the best first. Builds or updates their index if need be."""
-        from crawler_project.search._asking import FOREIGN
+        from crawler_project.search.asking import FOREIGN
 
         answers = self.answers(question, limit, size=size, noindex=noindex, only=only, exclude=exclude)
         if answers.is_foreign:
@@ -251,8 +251,8 @@ class Site:
     def answers(
         self, question: str, limit: int, *, size: int, noindex: bool, only: Patterns, exclude: Patterns
     ) -> "Answers":
-        from crawler_project.api._unique import copies_in
-        from crawler_project.search._asking import Asker
+        from crawler_project.export.unique import copies_in
+        from crawler_project.search.asking import Asker
 
         if type(limit) is not int or limit < 0:
             raise BadSetting("The limit must be 0 or more.")
@@ -295,7 +295,7 @@ class Site:
         self, dest: str | os.PathLike[str], url: str | None = None, *, links: bool = False, ignore: Patterns = None
     ) -> int:
         """Writes the latest runs' changes as an Atom feed. Gives the number of entries."""
-        from crawler_project.export._feed import write_feed
+        from crawler_project.export.feed import write_feed
 
         path = Path(dest).expanduser()
         return write_feed(self.catalogue, path, lambda run: self.diff(url, links=links, ignore=ignore, run=run))
@@ -350,7 +350,7 @@ class Site:
 
     def prune(self, *, versions: int | None = None, gone: bool = False, dry_run: bool = False) -> "Pruned":
         """As `scrapy prune`. Raises CrawlError while a crawl runs in the folder."""
-        from crawler_project.store._prune import removal
+        from crawler_project.store.prune import removal
 
         if versions is not None and (type(versions) is not int or versions < 0):
             raise BadSetting("versions must be a whole number from 0.")

@@ -12,17 +12,17 @@ from scrapy.http import Response
 from crawler_project.auth.login import html_of, next_hop
 from crawler_project.classify.login_wall import DATA, SHORT_DATA, Traits, traits_of, traits_of_data
 from crawler_project.classify.wording import Wording
+from crawler_project.crawling.crawl import Crawl
+from crawler_project.crawling.findings import location_of
 from crawler_project.errors import CrawlError
+from crawler_project.net.context import Purpose, Ticket
 from crawler_project.net.errors import Aborted
 from crawler_project.net.faults import is_passing
 from crawler_project.net.headers import as_pairs
-from crawler_project.net.ticket import Purpose, Ticket
 from crawler_project.policy.account import is_sign_in_url
-from crawler_project.run._findings import location_of
-from crawler_project.run.crawl import Crawl
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
-from crawler_project.store.frontier import _memory
+from crawler_project.store.frontier import memory
 from crawler_project.store.records import Task
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
@@ -217,7 +217,7 @@ class Canaries:
         """Pages that earlier processes saved. Those next to a private page are likely to be private too."""
         worker, bodies, canaries = self._crawl.worker, self._crawl.bodies, []
         near = task._replace(host=site.host)
-        for page in await worker.in_store(_memory.saved_near, worker.db, near, _CANARIES, itself):
+        for page in await worker.in_store(memory.saved_near, worker.db, near, _CANARIES, itself):
             # An earlier release may have saved the answer to an action.
             is_safe = not self._crawl.rules.actions.refuse(page.url, Control())
             if is_safe and (body := await bodies.off_reactor(0, bodies.read, page.path, page.sha256)) is not None:

@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 from crawler_project.auth.form_parser import Element, Forms
 from crawler_project.classify.login_wall import FURNITURE, SIGN_IN_LABEL
 from crawler_project.web import urls
-from crawler_project.web._patterns import lazy
 from crawler_project.web.encoding import charset_of, codec_of
+from crawler_project.web.patterns import lazy
 
 _NAME_FIELD = lazy(r"user|login|name|mail|account|phone|^u |^log ", re.I)
 _SURE_NAME = lazy("user|login|account", re.I)

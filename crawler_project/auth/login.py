@@ -19,15 +19,15 @@ from crawler_project.classify.login_wall import COMPLAINT, alerts_of, traits_of
 from crawler_project.classify.wording import phrases_of
 from crawler_project.config import browser
 from crawler_project.config.options import Options
+from crawler_project.crawling.worker import Worker
 from crawler_project.errors import BadSetting, CrawlError
-from crawler_project.net.door import Door
+from crawler_project.net.admission import Door
+from crawler_project.net.context import Purpose, Ticket
 from crawler_project.net.errors import Aborted
 from crawler_project.net.faults import status_refusal, verdict_on
 from crawler_project.net.headers import header_text
 from crawler_project.net.probes import Download
-from crawler_project.net.ticket import Purpose, Ticket
-from crawler_project.run.worker import Worker
-from crawler_project.store.frontier import _sign_ins
+from crawler_project.store.frontier import sign_ins
 from crawler_project.web import urls
 from crawler_project.web.cookies import Cookie, Storage
 from crawler_project.web.encoding import decode_html, html_encoding
@@ -76,7 +76,7 @@ class Login:
         """Many sites end one session of an account when it opens another."""
         worker = self._worker
         while True:
-            turn = await worker.in_store(_sign_ins.take_turn, worker.db, worker.frontier.worker, self._number)
+            turn = await worker.in_store(sign_ins.take_turn, worker.db, worker.frontier.worker, self._number)
             if turn.is_mine:
                 break
             if turn.sealed is None:
@@ -95,7 +95,7 @@ class Login:
             raise
         finally:
             sealed = await asyncio.to_thread(self._seal, outcome)
-            await worker.in_store(_sign_ins.publish, worker.db, turn.number, sealed)
+            await worker.in_store(sign_ins.publish, worker.db, turn.number, sealed)
 
     def _key(self, salt: bytes) -> bytes:
         """Only a worker that has the password can read the session. The slow digest keeps others from guessing it."""
@@ -137,7 +137,7 @@ class Login:
             raise self.failure(f"the page answers {status_refusal(page.status).detail}")
         needs_browser = not (form and form.is_plain) and (has_scripts or "<input" in html.lower())
         if needs_browser and self._has_browser(is_needed=not form):
-            from crawler_project.render._login import BrowserLogin  # Playwright is an extra
+            from crawler_project.browser.login import BrowserLogin  # Playwright is an extra
 
             login = BrowserLogin(self._options, self._fetch, self._may_get_password, self.failure)
             self._keep(*await login.sign_in(self._door.jars[None].all()))

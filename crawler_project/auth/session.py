@@ -13,12 +13,12 @@ from crawler_project.auth.canaries import Canaries, Canary, Site, Status
 from crawler_project.auth.login import Login
 from crawler_project.classify.error_page import says_not_found
 from crawler_project.classify.login_wall import Traits
+from crawler_project.crawling.crawl import Crawl
+from crawler_project.crawling.findings import Findings, has_content, location_of
+from crawler_project.crawling.media_types import Wants
+from crawler_project.crawling.visit import Visit
 from crawler_project.errors import CrawlError
 from crawler_project.net.errors import Aborted
-from crawler_project.run._findings import Findings, has_content, location_of
-from crawler_project.run.crawl import Crawl
-from crawler_project.run.media_types import Wants
-from crawler_project.run.tickets import Visit
 from crawler_project.store.captures import Capture
 from crawler_project.store.records import State, Task
 from crawler_project.web import urls

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from crawler_project.classify.wording import Wording
-from crawler_project.web._patterns import lazy
 from crawler_project.web.encoding import decode_html
+from crawler_project.web.patterns import lazy
 
 LARGEST = 500_000  # bytes; some hold their whole puzzle in an inline script
 _MOST_WORDS = 250  # Anubis explains itself at length

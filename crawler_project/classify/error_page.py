@@ -2,7 +2,7 @@
 
 import re
 
-from crawler_project.web._patterns import lazy
+from crawler_project.web.patterns import lazy
 
 # A whole part of a title, so that "How to mend a 404" is no match.
 _NOT_FOUND = lazy(

@@ -22,7 +22,7 @@ from crawler_project.classify.login_wall import traits_of
 from crawler_project.classify.wording import WORD, Wording
 from crawler_project.policy.account import is_sign_in_url
 from crawler_project.web import urls
-from crawler_project.web._patterns import lazy
+from crawler_project.web.patterns import lazy
 
 _NOTICE, _BARE = 100, 60  # words that a notice adds to a site's template, and that a page without a template has
 _FEW_LINKS = 3

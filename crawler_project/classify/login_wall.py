@@ -4,10 +4,10 @@ import re
 from typing import Any, NamedTuple
 
 from crawler_project.classify.wording import WORD, phrases_of, shortened
-from crawler_project.content._controls import SIGN_OUT_LINK
-from crawler_project.content.attributes import refresh_targets
+from crawler_project.extract.attributes import refresh_targets
+from crawler_project.extract.controls import SIGN_OUT_LINK
 from crawler_project.policy.verbs import Verb, verb_of
-from crawler_project.web._patterns import lazy
+from crawler_project.web.patterns import lazy
 from crawler_project.web.selectors import Query, parse_page
 
 _LONGEST_PHRASE, _MOST_PHRASES = 80, 2000

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from html import unescape
 from typing import NamedTuple
 
-from crawler_project.web._patterns import lazy
+from crawler_project.web.patterns import lazy
 
 WORD = lazy(r"[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff]+")  # Chinese has no spaces, and most words have two characters
 _HEAD, _TAIL = 300_000, 50_000  # characters of a long page that are read

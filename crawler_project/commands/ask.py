@@ -4,7 +4,7 @@ import argparse
 import re
 import sys
 
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands.reading import ReadingCommand
 from crawler_project.commands.search import take_words
 from crawler_project.errors import BadSetting
 
@@ -34,8 +34,8 @@ class Command(ReadingCommand):
         take_words(parser, flags=("--unique",), valued=("--only", "--exclude"))
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.search._passage_terminal import print_passages
-        from crawler_project.search._question import LONGEST
+        from crawler_project.search.question import LONGEST
+        from crawler_project.terminal.passages import print_passages
 
         if not (question := " ".join(args).strip()):
             raise BadSetting('Say what to ask. For example: sitecrawl ask "How do I change a password?"')

@@ -4,7 +4,7 @@ import argparse
 import signal
 import sys
 
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands.reading import ReadingCommand
 
 
 class Command(ReadingCommand):
@@ -38,10 +38,10 @@ class Command(ReadingCommand):
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from rich.console import Console
 
-        from crawler_project.api import audit
+        from crawler_project import audit
         from crawler_project.config.sources import given_settings
         from crawler_project.export.destination import OutputFile
-        from crawler_project.report._listing import listing
+        from crawler_project.terminal.audit import listing
 
         assert self.settings is not None
         [target] = self.expect(args, 1, "audit public/")

@@ -8,9 +8,9 @@ from contextlib import suppress
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
-from crawler_project._system import console
-from crawler_project.commands._folders import add_dir_option
+from crawler_project.commands.folders import add_dir_option
 from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.system import console
 
 
 class Command(crawl.Command):

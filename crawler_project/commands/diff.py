@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands.reading import ReadingCommand
 from crawler_project.errors import BadSetting
 
 
@@ -29,8 +29,8 @@ class Command(ReadingCommand):
         parser.add_argument("--feed", metavar="FILE", help="write the latest runs' changes as an Atom feed")
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.history.terminal import print_json, print_text
-        from crawler_project.store.readers._runs import caveat, runs
+        from crawler_project.store.readers.runs import caveat, runs
+        from crawler_project.terminal.changes import print_json, print_text
         from crawler_project.web.text import printable
 
         url = self.expect(args, 1, "diff https://example.com/page.html")[0] if args else None

@@ -4,8 +4,8 @@ import argparse
 
 from scrapy.commands import ScrapyCommand
 
-from crawler_project._system import console
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands.reading import ReadingCommand
+from crawler_project.system import console
 
 
 class Command(ReadingCommand):
@@ -35,7 +35,7 @@ class Command(ReadingCommand):
         """A CONFIG file of the crawl may well be given here too."""
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.api._login import sign_in_by_hand
+        from crawler_project.api.login import sign_in_by_hand
         from crawler_project.config import values
         from crawler_project.config.sources import parsed
 

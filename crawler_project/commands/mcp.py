@@ -4,9 +4,9 @@ import argparse
 import signal
 import sys
 
-from crawler_project._system import console
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands.reading import ReadingCommand
 from crawler_project.errors import BadSetting
+from crawler_project.system import console
 
 
 class Command(ReadingCommand):
@@ -24,7 +24,7 @@ class Command(ReadingCommand):
         )
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.api import serve_mcp
+        from crawler_project import serve_mcp
 
         self.expect(args, 0, "mcp --dir docs --dir wiki")
         # As a setting, only the last --dir counts.

@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands.reading import ReadingCommand
 from crawler_project.errors import BadSetting
 
 

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands.reading import ReadingCommand
 from crawler_project.errors import BadSetting
 
 
@@ -37,13 +37,13 @@ class Command(ReadingCommand):
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.export.destination import OutputFile
-        from crawler_project.report._faults import faults
-        from crawler_project.report._sarif import is_sarif, sarif_pieces
         from crawler_project.report.data import json_pieces
+        from crawler_project.report.faults import faults
         from crawler_project.report.gate import FOUND, failures, parse_keys
         from crawler_project.report.page import html_pieces, is_report
+        from crawler_project.report.sarif import is_sarif, sarif_pieces
         from crawler_project.report.sheets import write_csv
-        from crawler_project.report.terminal import print_report
+        from crawler_project.terminal.report import print_report
 
         self.expect(args, 0, "report --dir FOLDER")
         keys = parse_keys(opts.fail_on, quick=opts.quick)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands.reading import ReadingCommand
 from crawler_project.errors import BadSetting
 
 _FLAGS = ("-h", "--help", "--json", "--noindex", "--nolog", "--pdb")
@@ -35,7 +35,7 @@ class Command(ReadingCommand):
         take_words(parser)
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.search.terminal import print_json, print_text
+        from crawler_project.terminal.results import print_json, print_text
 
         if not args:
             raise BadSetting("Say what to search for. For example: scrapy search vacuum full")

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from crawler_project.commands._reading import PART_SYNTAX, ReadingCommand, add_part_options, part_of
+from crawler_project.commands.reading import PART_SYNTAX, ReadingCommand, add_part_options, part_of
 from crawler_project.errors import BadSetting
 
 

@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from crawler_project.commands._reading import ReadingCommand, progress
+from crawler_project.commands.reading import ReadingCommand, progress
 from crawler_project.errors import BadSetting
 
 
@@ -25,7 +25,7 @@ class Command(ReadingCommand):
         parser.add_argument("--port", metavar="N", default="8000", help="0 takes any free port (default: 8000)")
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.serve._server import serve
+        from crawler_project.serve.server import serve
 
         self.expect(args, 0, "serve --port 8000")
         if not re.fullmatch("[0-9]{1,5}", opts.port) or int(opts.port) > 65535:

@@ -11,11 +11,11 @@ from urllib.parse import urljoin
 from scrapy.commands import shell
 from scrapy.settings import SETTINGS_PRIORITIES
 
-from crawler_project._system.console import is_closed_pipe, prepare
-from crawler_project._system.files import temporary_folder
-from crawler_project.commands._folders import holds_a_crawl
-from crawler_project.commands._reading import discard_output
+from crawler_project.commands.folders import holds_a_crawl
+from crawler_project.commands.reading import discard_output
 from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.system.console import is_closed_pipe, prepare
+from crawler_project.system.files import temporary_folder
 
 # A crawl's CONFIG may name these, and each would write or overwrite something.
 _WRITES_NOTHING: dict[str, Any] = {"JOBDIR": None, "HTTPCACHE_ENABLED": False, "FEED_URI": None}
@@ -58,7 +58,7 @@ class Command(shell.Command):
     def _prepare(self) -> None:
         from crawler_project.config.sources import gather, given_settings, is_given
         from crawler_project.config.unread import unread_by_shell
-        from crawler_project.report.workbench import Workbench
+        from crawler_project.report.shell_helpers import Workbench
 
         settings = self.settings
         assert settings is not None
@@ -82,7 +82,7 @@ class Command(shell.Command):
             print("OUTPUT_DIR has no effect on `shell`: --dir FOLDER opens the saved copy.", file=sys.stderr)
 
     def _saved_copy(self, args: list[str], folder: str | None) -> str:
-        from crawler_project.api import open_crawl
+        from crawler_project import open_crawl
         from crawler_project.config.values import shown
 
         assert self.settings is not None
@@ -100,7 +100,7 @@ class Command(shell.Command):
     def _rendered(self, url: str) -> bytes | None:
         """The browser needs a crawl's door, so this is a crawl of the one page, into a folder that does not last."""
 
-        from crawler_project.api import crawl, open_crawl
+        from crawler_project import crawl, open_crawl
 
         alone = {
             "MAX_DEPTH": 0,

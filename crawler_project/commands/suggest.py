@@ -4,8 +4,8 @@ import argparse
 import sys
 from typing import Any
 
-from crawler_project._system.console import program
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands.reading import ReadingCommand
+from crawler_project.system.console import program
 
 _ROWS, _WIDTH = 3, 90
 
@@ -25,7 +25,7 @@ class Command(ReadingCommand):
         )
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.config._naming import arguments_naming
+        from crawler_project.config.naming import arguments_naming
 
         (url,) = self.expect(args, 1, "suggest https://example.com/shop/")
         with self.site() as site:

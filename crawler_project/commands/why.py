@@ -2,7 +2,7 @@
 
 import argparse
 
-from crawler_project.commands._reading import ReadingCommand
+from crawler_project.commands.reading import ReadingCommand
 
 
 class Command(ReadingCommand):

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from crawler_project._system import browsers
 from crawler_project.config import values
 from crawler_project.errors import BadSetting, missing_extra
+from crawler_project.system import browsers
 
 # The headless shell needs about half the work for a page.
 _PROGRAMS = (

@@ -8,7 +8,7 @@ from http.cookiejar import Cookie
 from pathlib import Path
 from typing import Any
 
-from crawler_project.config import _cookie_json, values
+from crawler_project.config import cookie_json, values
 from crawler_project.config.files import read_with_encoding
 from crawler_project.web.cookies import Storage
 from crawler_project.web.urls import hostname_of
@@ -40,7 +40,7 @@ def read_cookies(value: Any) -> CookieFile:
 
 def _from_json(path: Path, text: str) -> tuple[list[Cookie], Storage]:
     try:
-        entries, storage = _cookie_json.read(text)
+        entries, storage = cookie_json.read(text)
     except ValueError as error:
         raise ValueError(f"{path}, {error}") from None
     cookies = [_cookie(*entry.columns) for entry in entries]

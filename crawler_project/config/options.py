@@ -13,26 +13,26 @@ from scrapy.settings import BaseSettings
 from scrapy.settings.default_settings import RETRY_HTTP_CODES
 
 from crawler_project import settings as defaults
-from crawler_project.config import _login, addresses, browser
+from crawler_project.config import addresses, browser, login
 from crawler_project.config import values as v
 from crawler_project.config.checks import check_scrapy_settings
 from crawler_project.config.cookie_file import CookieFile, read_cookies
 from crawler_project.config.seed_file import read_seeds
 from crawler_project.config.sources import gather, is_given, parsed
 from crawler_project.config.units import remove_units
-from crawler_project.content.extractor import Reading
 from crawler_project.errors import BadSetting
+from crawler_project.extract.extractor import Reading
 from crawler_project.policy import rules
 from crawler_project.policy.account import Account
 from crawler_project.policy.actions import ActionRule
+from crawler_project.policy.traps import Budgets
 from crawler_project.policy.views import ViewRule
-from crawler_project.store._objects.cache import attach, checked_url, default_folder, url_of
 from crawler_project.store.exported import check_not_in_export
 from crawler_project.store.names import host_folder
 from crawler_project.store.records import Limits, Plan
+from crawler_project.store.s3.cache import attach, checked_url, default_folder, url_of
 from crawler_project.version import __version__
 from crawler_project.web import urls
-from crawler_project.web.families import Budgets
 from crawler_project.web.media import TypeRule
 from crawler_project.web.robots import product_token
 from crawler_project.web.roles import SEED
@@ -182,10 +182,10 @@ class Options:
 
     follow_actions: bool | tuple[re.Pattern[str], ...] = _setting(_all_none_or_patterns, False)
     follow_views: bool | tuple[re.Pattern[str], ...] = _setting(_all_none_or_patterns, False)
-    login_url: str | None = _setting(v.optional(_login.form_url), None)
-    login_user: str | None = _setting(_login.as_written, None)
-    login_pass: str | None = _setting(_login.as_written, None)
-    signed_in: str | Query | None = _setting(v.optional(_login.marker), None)
+    login_url: str | None = _setting(v.optional(login.form_url), None)
+    login_user: str | None = _setting(login.as_written, None)
+    login_pass: str | None = _setting(login.as_written, None)
+    signed_in: str | Query | None = _setting(v.optional(login.marker), None)
     screenshots: bool = _setting(v.flag, defaults.SCREENSHOTS)
     render_click: str | None = _setting(browser.click, None)
     diff_ignore: tuple[re.Pattern[str], ...] = _setting(v.patterns, ())
@@ -226,7 +226,7 @@ class Options:
         options._check()
         if need_seeds:
             options = replace(
-                options, login_pass=_login.password(options.login_url, options.login_user, options.login_pass)
+                options, login_pass=login.password(options.login_url, options.login_user, options.login_pass)
             )
         if need_seeds:
             check_not_in_export(options.output_dir)

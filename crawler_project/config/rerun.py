@@ -14,15 +14,15 @@ from typing import Any
 from scrapy.settings import BaseSettings
 
 from crawler_project import settings as defaults
-from crawler_project._system import console
 from crawler_project.config import browser, jobs, options, values
-from crawler_project.config._login import password
+from crawler_project.config.login import password
 from crawler_project.config.options import Options
 from crawler_project.config.sources import REMEMBERED, gather, given_settings, is_given, parsed
 from crawler_project.config.storable import storable
 from crawler_project.errors import BadSetting
-from crawler_project.store._objects.cache import attach, checked_url
 from crawler_project.store.last_settings import SECRETS, LastSettings, is_private, last_plan, read_last
+from crawler_project.store.s3.cache import attach, checked_url
+from crawler_project.system import console
 from crawler_project.web.text import printable
 
 _HEADERS = "DEFAULT_REQUEST_HEADERS"

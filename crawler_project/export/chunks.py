@@ -6,8 +6,8 @@ from pathlib import Path
 
 from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
-from crawler_project.search._passages import Passage
-from crawler_project.store._meter import Meter
+from crawler_project.search.passages import Passage
+from crawler_project.store.meter import Meter
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.web.text import to_json
 

@@ -19,10 +19,10 @@ from mimetypes import guess_type
 from pathlib import Path
 from typing import BinaryIO
 
-from crawler_project._system.files import hold, make_private, reachable, real_path, remove_unless_held, replace
 from crawler_project.errors import BadSetting
 from crawler_project.store.exported import MANIFEST
 from crawler_project.store.last_settings import is_private
+from crawler_project.system.files import hold, make_private, reachable, real_path, remove_unless_held, replace
 
 _CRAWLS_OWN = re.compile(
     r"files|dom|versions|warc|tmp|(?:crawl\.(?:db|id|lock|settings)|search\.(?:db|lock|texts)).*", re.I

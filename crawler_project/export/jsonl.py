@@ -8,16 +8,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from crawler_project.content.text.model import MainText
 from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
 from crawler_project.records.pages import on_pages
 from crawler_project.records.work import read_fields
 from crawler_project.search.analysis import link_analysis
-from crawler_project.store._meter import Meter, no_progress
-from crawler_project.store._texts.reader import Texts
+from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.corpus import title_of
+from crawler_project.store.texts.reader import Texts
+from crawler_project.text.model import MainText
 from crawler_project.web.selectors import Query
 from crawler_project.web.text import iso_time, to_json
 

@@ -9,15 +9,15 @@ from itertools import groupby, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler_project.content.text.escaping import destination, escaped, escaped_start, one_line
-from crawler_project.content.text.model import MainText
 from crawler_project.errors import CrawlError
 from crawler_project.export.destination import folder_or_zip
 from crawler_project.export.outcome import Exported
-from crawler_project.store._meter import Meter, no_progress
-from crawler_project.store._texts.reader import Texts
+from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.texts.reader import Texts
+from crawler_project.text.escaping import destination, escaped, escaped_start, one_line
+from crawler_project.text.model import MainText
 from crawler_project.web import urls
 from crawler_project.web.text import counted
 

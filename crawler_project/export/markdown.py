@@ -4,14 +4,14 @@ from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
-from crawler_project.content.text.model import MainText
-from crawler_project.export._images import Images
 from crawler_project.export.destination import folder_or_zip
+from crawler_project.export.images import Images
 from crawler_project.export.outcome import Exported
-from crawler_project.store._meter import Meter, no_progress
-from crawler_project.store._texts.reader import Texts
+from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.texts.reader import Texts
+from crawler_project.text.model import MainText
 from crawler_project.web.media import HTML
 from crawler_project.web.text import iso_time, to_json
 

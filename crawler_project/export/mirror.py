@@ -8,15 +8,15 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 from urllib.parse import quote
 
-from crawler_project.content._scriptless import as_xhtml, with_click_links, without_noscript
-from crawler_project.content.extractor import Reading, Source
-from crawler_project.content.registry import extractor_for
-from crawler_project.content.rewrite import without_scripts
 from crawler_project.export.destination import OutputZip, folder_or_zip
 from crawler_project.export.outcome import Exported, still_queued
 from crawler_project.export.sprites import MAX_SPRITE, Sprite, read_sprite, with_icons
 from crawler_project.export.templates import template
-from crawler_project.store._meter import Meter, no_progress
+from crawler_project.extract.extractor import Reading, Source
+from crawler_project.extract.registry import extractor_for
+from crawler_project.extract.rewrite import without_scripts
+from crawler_project.extract.scriptless import as_xhtml, with_click_links, without_noscript
+from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.names import download_name
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies

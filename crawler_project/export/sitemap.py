@@ -17,16 +17,16 @@ from urllib.parse import quote
 from xml.sax.saxutils import escape
 
 from crawler_project.errors import BadSetting, CrawlError
-from crawler_project.export._canonicals import unrecorded_canonicals
+from crawler_project.export.canonicals import unrecorded_canonicals
 from crawler_project.export.destination import OutputFile, unpacked_head
 from crawler_project.export.outcome import Exported
-from crawler_project.store._meter import Meter, no_progress
-from crawler_project.store._texts.reader import Texts
+from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.names import host_folder
 from crawler_project.store.readers import indexable
 from crawler_project.store.readers.catalogue import Catalogue, Record, Version
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.readers.indexable import Past, run_times
+from crawler_project.store.texts.reader import Texts
 from crawler_project.web import urls
 from crawler_project.web.dates import moment_of
 from crawler_project.web.roles import CANONICAL, REFRESH

@@ -13,7 +13,7 @@ import cssselect
 import tinycss2
 from lxml import etree
 
-from crawler_project.content.tags import Edit, attributes, edited, start_tags, unescape
+from crawler_project.extract.tags import Edit, attributes, edited, start_tags, unescape
 from crawler_project.web.encoding import decode, html_encoding
 
 _USE = re.compile(rb"<use\s", re.I)

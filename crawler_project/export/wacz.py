@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from crawler_project.export import _cdxj
-from crawler_project.export._exchanges import Exchange, read_exchanges, to_replay
+from crawler_project.export import cdxj
 from crawler_project.export.destination import OutputFile
+from crawler_project.export.exchanges import Exchange, read_exchanges, to_replay
 from crawler_project.export.outcome import Exported
 from crawler_project.export.warc import write_warc
-from crawler_project.store._meter import Meter, no_progress
+from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.warc_files import warc_date
@@ -35,7 +35,7 @@ def export_wacz(catalogue: Catalogue, dest: Path, progress: Meter = no_progress)
         size, exchanges = warc.tell(), read_exchanges(warc)
         replayed = set(to_replay(exchanges, catalogue))
         spans = _close_up(exchanges, replayed, size)
-        index, blocks = _cdxj.compressed(_index_lines(replayed, catalogue), _INDEX)
+        index, blocks = cdxj.compressed(_index_lines(replayed, catalogue), _INDEX)
         resources = [
             _add(package, f"archive/{_WARC}", _read(warc, spans), sum(map(len, spans))),
             _add(package, f"indexes/{_INDEX}", [index], len(index)),
@@ -96,7 +96,7 @@ def _index_lines(exchanges: Iterable[Exchange], catalogue: Catalogue) -> Iterato
         name = urls.normal_escapes(exchange.url) if exchange.status == 200 else None
         for url in {exchange.url, name, linked.get(name)}:
             if url:
-                yield from _cdxj.index_lines(exchange, url, _WARC)
+                yield from cdxj.index_lines(exchange, url, _WARC)
 
 
 def _pages(catalogue: Catalogue) -> Iterator[dict[str, Any]]:

@@ -13,12 +13,12 @@ from typing import BinaryIO
 from warcio.archiveiterator import ArchiveIterator
 from warcio.recordloader import ArcWarcRecord
 
-from crawler_project.export._older_recording import OlderRecording, is_redacted
 from crawler_project.export.destination import OutputFile, unpacked_head
+from crawler_project.export.older_recording import OlderRecording, is_redacted
 from crawler_project.export.outcome import Exported
 from crawler_project.store import warc_files
-from crawler_project.store._meter import Meter, no_progress
 from crawler_project.store.last_settings import is_private
+from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import Findings
 from crawler_project.store.readers.selection import Selection

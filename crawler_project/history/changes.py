@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from crawler_project.content.text.model import MainText
 from crawler_project.errors import CrawlError
-from crawler_project.history._lines import ADDED, KEPT, REMOVED, Difference, Hunk, Line, Side
-from crawler_project.history._noise import Ignored
-from crawler_project.store._meter import Meter, no_progress
-from crawler_project.store._texts.reader import Texts
-from crawler_project.store.readers import _runs, corpus
+from crawler_project.history.line_diff import ADDED, KEPT, REMOVED, Difference, Hunk, Line, Side
+from crawler_project.history.noise import Ignored
+from crawler_project.store.meter import Meter, no_progress
+from crawler_project.store.readers import corpus, runs
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.texts.reader import Texts
+from crawler_project.text.model import MainText
 from crawler_project.web import urls
 from crawler_project.web.text import printable
 
@@ -74,9 +74,9 @@ def changes(
     """In the order in which the crawl met them. A page whose bytes changed, but not its text, is left out."""
     catalogue, comparer = texts.catalogue, Comparer(texts, links=links, ignore=ignore)
     run = run or catalogue.run
-    count = _runs.count(catalogue, run, only)
+    count = runs.count(catalogue, run, only)
     with progress(count, "Comparing") as advance:
-        for change in comparer.each(_runs.records(catalogue, run, only), run, count):
+        for change in comparer.each(runs.records(catalogue, run, only), run, count):
             if change.hunks or change.problem or change.change != "changed":
                 yield change
             advance()
@@ -91,7 +91,7 @@ class Comparer:
 
     def each(self, records: Iterable[Record], run: int, count: int) -> Iterator[Change]:
         """One for each record, also if its text is the same."""
-        copies = (copy for record in records for copy in _runs.copies(self._catalogue, record, run))
+        copies = (copy for record in records for copy in runs.copies(self._catalogue, record, run))
         with closing(self._texts.read_all(copies, count)) as read:
             for _, group in groupby(read, lambda pair: pair[0].id):
                 (record, text), *earlier = group
@@ -102,7 +102,7 @@ class Comparer:
         return found + self._link_hunks(old, new) if found is not None and old and new and self._links else found
 
     def _link_hunks(self, old: MainText, new: MainText) -> list[Hunk]:
-        from crawler_project.history._links import link_lines  # the parser is slow to load
+        from crawler_project.history.links import link_lines  # the parser is slow to load
 
         before, after = (Side(link_lines(text.markdown, self._catalogue.identity)) for text in (old, new))
         found = Difference(before, after, self._ignored).hunks(context=0)

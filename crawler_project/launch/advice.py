@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from crawler_project._system import console
-from crawler_project.config._naming import arguments_naming
-from crawler_project.run.crawl import Crawl
+from crawler_project.config.naming import arguments_naming
+from crawler_project.crawling.crawl import Crawl
 from crawler_project.store.readers.summary import Summary, first_seed, out_of_scope
+from crawler_project.system import console
 from crawler_project.web import urls
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import SEED

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from scrapy.settings import Settings
 
-from crawler_project._system import console, processes
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.launch.ending import Ending
 from crawler_project.launch.process import launch
+from crawler_project.system import console, processes
 
 
 def _read_settings() -> Settings:

@@ -4,11 +4,11 @@ from contextlib import closing, suppress
 from itertools import islice
 from typing import NamedTuple
 
+from crawler_project.crawling.crawl import Crawl
 from crawler_project.errors import NOT_WHOLE, RESUMES, CrawlError
-from crawler_project.launch._long_queue import long_queue
 from crawler_project.launch.advice import next_steps, wider_scope
 from crawler_project.launch.gaps import held_back, left_alone, not_whole, unfinished_pages
-from crawler_project.run.crawl import Crawl
+from crawler_project.launch.long_queue import long_queue
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import HAS_TEXT
 from crawler_project.store.readers.summary import Summary, summarise
@@ -122,7 +122,7 @@ def _changes(crawl: Crawl, counts: dict[str, int]) -> str:
 def _count_edited(crawl: Crawl) -> int | None:
     """The pages and documents that `diff` would show as changed. None if they are too many, or cannot be compared."""
     from crawler_project.history.changes import changes  # most runs have no need of these
-    from crawler_project.store._texts.reader import Texts
+    from crawler_project.store.texts.reader import Texts
 
     with suppress(CrawlError, OSError), Catalogue(crawl.options.output_dir, crawl.options.database_url) as catalogue:
         changed = catalogue.records(f"{HAS_TEXT} AND run = ? AND change = 'changed'", catalogue.run)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from crawler_project.run.crawl import Crawl
+from crawler_project.crawling.crawl import Crawl
 from crawler_project.store.readers.summary import Summary, acted, noted, own_areas
 from crawler_project.web import urls
 from crawler_project.web.reasons import PASS_BY_HAND, UNFINISHED, Reason

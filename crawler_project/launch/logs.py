@@ -9,8 +9,8 @@ from scrapy.logformatter import LogFormatterResult
 from scrapy.settings import BaseSettings
 
 from crawler_project.config.sources import is_given
+from crawler_project.crawling.visit import visit_of
 from crawler_project.net.errors import Aborted
-from crawler_project.run.tickets import visit_of
 
 _CHATTY = (
     "scrapy.utils.log", "scrapy.addons", "scrapy.middleware", "scrapy.core.engine", "scrapy.statscollectors",

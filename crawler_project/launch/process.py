@@ -15,20 +15,20 @@ from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
-from crawler_project._system import loop, processes
 from crawler_project.config import jobs
 from crawler_project.config.options import Options
 from crawler_project.config.rerun import SeveralJobs, read_options
 from crawler_project.config.unread import UnreadWarnings, idle_settings, refuse_unread, unread_settings
+from crawler_project.crawling.crawl import Crawl
 from crawler_project.errors import NOT_WHOLE, RESUMES, BadSetting, CrawlError, Mendable
 from crawler_project.launch.advice import other_site
 from crawler_project.launch.ending import FAILED, Ending, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
 from crawler_project.net import authorities
-from crawler_project.run.crawl import Crawl
 from crawler_project.spiders.site import SiteSpider
 from crawler_project.store.last_settings import LastSettings, write_last
 from crawler_project.subprocess_crawl import run_crawl
+from crawler_project.system import loop, processes
 from crawler_project.web import urls
 from crawler_project.web.text import printable
 

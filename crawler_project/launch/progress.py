@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from crawler_project.crawling.crawl import Component
 from crawler_project.net.headers import declared_length
-from crawler_project.run.crawl import Component
 from crawler_project.web.text import counted, printable, size_in_words
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""Downloader and spider middlewares. run/_wiring.py gives their order."""
+"""Downloader and spider middlewares. crawling/wiring.py gives their order."""

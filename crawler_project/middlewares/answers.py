@@ -11,15 +11,15 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Headers, Response
 
-from crawler_project.net._calls import Access, browser_request
+from crawler_project.crawling.crawl import Component
+from crawler_project.crawling.media_types import Wants, media_type_of
+from crawler_project.crawling.visit import Visit
+from crawler_project.net.browser_requests import Access, browser_request
+from crawler_project.net.context import Purpose, Reply, Ticket, ticket_of
 from crawler_project.net.cookies import to_send
 from crawler_project.net.faults import is_passing
 from crawler_project.net.headers import as_headers, as_pairs, header_text, variant_of
 from crawler_project.net.responses import as_response
-from crawler_project.net.ticket import Purpose, Reply, Ticket, ticket_of
-from crawler_project.run.crawl import Component
-from crawler_project.run.media_types import Wants, media_type_of
-from crawler_project.run.tickets import Visit
 from crawler_project.store.answers import Answer
 from crawler_project.store.body import Body
 from crawler_project.store.names import file_name

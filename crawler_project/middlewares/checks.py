@@ -7,11 +7,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured, StopDownload
 from scrapy.http import Response
 
+from crawler_project.crawling.crawl import Component
+from crawler_project.crawling.visit import Visit, visit_of
 from crawler_project.net import faults
+from crawler_project.net.context import Purpose
 from crawler_project.net.errors import Refused, Settled
-from crawler_project.net.ticket import Purpose
-from crawler_project.run.crawl import Component
-from crawler_project.run.tickets import Visit, visit_of
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason, Refusal
 

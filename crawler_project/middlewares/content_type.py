@@ -7,12 +7,12 @@ from scrapy.http import Headers, Response
 
 from crawler_project.auth.session import watched_host
 from crawler_project.classify.login_wall import DATA, SHORT_DATA, traits_of_data
-from crawler_project.content.registry import extractor_for
+from crawler_project.crawling.crawl import Component
+from crawler_project.crawling.media_types import Wants, is_sitemap, media_type_of, needs_sniffing
+from crawler_project.crawling.visit import Visit, visit_of
+from crawler_project.extract.registry import extractor_for
+from crawler_project.net.context import Reply
 from crawler_project.net.errors import Refused
-from crawler_project.net.ticket import Reply
-from crawler_project.run.crawl import Component
-from crawler_project.run.media_types import Wants, is_sitemap, media_type_of, needs_sniffing
-from crawler_project.run.tickets import Visit, visit_of
 from crawler_project.store.body import Body
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.media import HTML, SNIFF_BYTES

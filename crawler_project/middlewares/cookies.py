@@ -6,10 +6,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from crawler_project.crawling.crawl import crawl_of
+from crawler_project.crawling.visit import Visit
+from crawler_project.net.context import Purpose, ticket_of
 from crawler_project.net.cookies import CROSS_SITE, STRANGERS_JAR, Cookies
-from crawler_project.net.ticket import Purpose, ticket_of
-from crawler_project.run.crawl import crawl_of
-from crawler_project.run.tickets import Visit
 from crawler_project.web import urls
 from crawler_project.web.cookies import site_of_url
 from crawler_project.web.roles import DATA

@@ -10,8 +10,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy_deltafetch import DeltaFetch
 
-from crawler_project.run.crawl import crawl_of
-from crawler_project.run.requests import Offering, offering_in
+from crawler_project.crawling.crawl import crawl_of
+from crawler_project.crawling.requests import Offering, offering_in
 from crawler_project.store.records import Known, Offer, State
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import PAGE, SEED, SITEMAP

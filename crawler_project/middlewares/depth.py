@@ -2,10 +2,10 @@
 
 from scrapy import Request
 
+from crawler_project.crawling.crawl import Component
+from crawler_project.crawling.visit import visit_of
+from crawler_project.net.context import Purpose
 from crawler_project.net.errors import Refused
-from crawler_project.net.ticket import Purpose
-from crawler_project.run.crawl import Component
-from crawler_project.run.tickets import visit_of
 
 
 class DepthMiddleware(Component):

@@ -3,9 +3,9 @@
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from crawler_project.net.ticket import Purpose
-from crawler_project.run.crawl import Component
-from crawler_project.run.tickets import visit_of
+from crawler_project.crawling.crawl import Component
+from crawler_project.crawling.visit import visit_of
+from crawler_project.net.context import Purpose
 from crawler_project.web import urls
 from crawler_project.web.compression import ACCEPT_ENCODING
 

@@ -6,12 +6,12 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler_project.config.sources import is_given
+from crawler_project.crawling.crawl import Component
+from crawler_project.crawling.visit import Visit, visit_of
 from crawler_project.net import faults
+from crawler_project.net.context import Purpose, ticket_of
 from crawler_project.net.errors import Refused, Settled
 from crawler_project.net.host import USUAL_SITEMAP, Host
-from crawler_project.net.ticket import Purpose, ticket_of
-from crawler_project.run.crawl import Component
-from crawler_project.run.tickets import Visit, visit_of
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.reasons import Reason, Refusal

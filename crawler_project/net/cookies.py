@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler_project.config.options import Options
-from crawler_project.net._calls import Pair, browser_request
+from crawler_project.net.browser_requests import Pair, browser_request
 from crawler_project.net.credentials import Credentials
 from crawler_project.web.cookies import Cookie, Jar, as_header, parse_cookie
 

@@ -10,11 +10,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
-from crawler_project.net import _internals
-from crawler_project.net.door import Door
+from crawler_project.net import scrapy_internals
+from crawler_project.net.admission import Door
+from crawler_project.net.context import Purpose, Ticket, ticket_of
 from crawler_project.net.errors import Aborted, Refused
 from crawler_project.net.stalls import Stalls
-from crawler_project.net.ticket import Purpose, Ticket, ticket_of
 from crawler_project.web.text import shown_url
 from crawler_project.web.urls import without_userinfo
 
@@ -40,7 +40,7 @@ class Downloader(downloader.Downloader):
         self._holds = 0
 
     def _wake(self) -> None:
-        _internals.wake(self.crawler.engine)
+        scrapy_internals.wake(self.crawler.engine)
 
     @property
     def places_taken(self) -> int:

@@ -15,9 +15,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from yarl import URL
 
-from crawler_project._system.sockets import cause_of
 from crawler_project.net import authorities
 from crawler_project.net.addresses import AddressGuard
+from crawler_project.net.context import Purpose, Reply, Ticket, ticket_of
 from crawler_project.net.downloader import door_of
 from crawler_project.net.errors import CertificateError, Refused
 from crawler_project.net.headers import declared_length
@@ -26,8 +26,8 @@ from crawler_project.net.pool import Connector
 from crawler_project.net.ranges import OVERLAP, Resumption
 from crawler_project.net.receiving import Patience, Receiver, is_packed
 from crawler_project.net.responses import as_response, plug_ins_see_responses
-from crawler_project.net.ticket import Purpose, Reply, Ticket, ticket_of
 from crawler_project.store.body import Body
+from crawler_project.system.sockets import cause_of
 from crawler_project.web.reasons import Reason, Refusal
 
 _CONNECT_TIMEOUT = 10.0
@@ -71,7 +71,7 @@ class HttpHandler:
             return self._session
         key = proxy, request.headers.get("Proxy-Authorization") or b""
         if key not in self._socks_sessions:
-            from crawler_project.net._socks import SocksConnector  # few crawls need it
+            from crawler_project.net.socks import SocksConnector  # few crawls need it
 
             self._socks_sessions[key] = _session_over(SocksConnector(*key, **self._connecting))
         return self._socks_sessions[key]

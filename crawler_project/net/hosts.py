@@ -8,10 +8,10 @@ from operator import attrgetter
 from typing import Any
 
 from crawler_project.config.options import Options
-from crawler_project.net import _admission
-from crawler_project.net._admission import Decision, Signal
+from crawler_project.net import request_policy
 from crawler_project.net.host import Host, Verdict
 from crawler_project.net.pace import Pace
+from crawler_project.net.request_policy import Decision, Signal
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Demand, Outcome, Permit, Supply, Task
 
@@ -122,7 +122,7 @@ class Hosts:
         assert self.read_robots
         return self.run_job(host, self.read_robots(host, url))
 
-    objection = staticmethod(_admission.objection)
+    objection = staticmethod(request_policy.objection)
 
     def _resume(self, host: Host) -> None:
         host.listed = False

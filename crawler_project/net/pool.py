@@ -9,8 +9,8 @@ from typing import Any
 
 from aiohttp.client_proto import ResponseHandler
 
-from crawler_project._system.processes import most_files
 from crawler_project.net import lenient
+from crawler_project.system.processes import most_files
 
 _COUNT_EVERY = 16  # new connections
 _MOST_OPEN = 2000  # each takes memory, too

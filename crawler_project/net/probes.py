@@ -9,9 +9,9 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler_project.config.options import Options
+from crawler_project.net.context import Purpose, Ticket
 from crawler_project.net.faults import is_passing, status_refusal, too_long, verdict_on, wait_asked
 from crawler_project.net.host import Host, Verdict
-from crawler_project.net.ticket import Purpose, Ticket
 from crawler_project.store.records import State
 
 Download = Callable[[Request], Awaitable[Response]]  # through the middlewares and the door

@@ -15,8 +15,8 @@ from twisted.python.failure import Failure
 
 from crawler_project.config.options import Options
 from crawler_project.errors import cannot_write
+from crawler_project.net.context import Reply, Ticket
 from crawler_project.net.headers import declared_length, header_text
-from crawler_project.net.ticket import Reply, Ticket
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.web import media
 from crawler_project.web.compression import Corrupt, TooLarge, decompress

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from itertools import chain
 
 from crawler_project.config.options import Options
+from crawler_project.net.context import Reply, Ticket
 from crawler_project.net.credentials import Credentials
 from crawler_project.net.headers import as_pairs
 from crawler_project.net.lenient import Tap
-from crawler_project.net.ticket import Reply, Ticket
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.store.recent import Recent

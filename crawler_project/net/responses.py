@@ -6,8 +6,8 @@ from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 from scrapy.settings import BaseSettings
 
+from crawler_project.net.context import Reply
 from crawler_project.net.headers import header_text
-from crawler_project.net.ticket import Reply
 from crawler_project.settings import DOWNLOAD_MAXSIZE
 from crawler_project.web.media import declared_type
 

@@ -8,10 +8,10 @@ import time
 from scrapy.http import Response
 
 from crawler_project.config.options import Options
+from crawler_project.net.context import Purpose
 from crawler_project.net.faults import is_bot_check, may_pass, status_refusal
 from crawler_project.net.host import Access, Host, Verdict
 from crawler_project.net.probes import Prober
-from crawler_project.net.ticket import Purpose
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.reasons import Reason, Refusal

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from scrapy import Request
 
 from crawler_project.config.options import Options
-from crawler_project.net.ticket import ticket_of
+from crawler_project.net.context import ticket_of
 
 # A request that waits for longer than both the least wait and so many usual waits gives its place to another host.
 _LOOK_EVERY, _LEAST_WAIT = 0.2, 1.0  # seconds

@@ -5,12 +5,12 @@ from collections.abc import Awaitable
 
 from scrapy.exceptions import DropItem
 
-from crawler_project.content._pool import Failed
-from crawler_project.content.extractor import Source
+from crawler_project.crawling.visit import Visit
+from crawler_project.extract.extractor import Source
 from crawler_project.items import SavedFile
 from crawler_project.net.errors import Aborted
 from crawler_project.pipelines.storage import StoragePipeline
-from crawler_project.run.tickets import Visit
+from crawler_project.system.pool import Failed
 from crawler_project.web import media
 from crawler_project.web.selectors import MAX_SELECTED
 from crawler_project.web.text import shown_url

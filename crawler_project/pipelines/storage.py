@@ -11,11 +11,11 @@ from typing import Any
 
 from scrapy.exceptions import DropItem
 
+from crawler_project.crawling.crawl import Component
+from crawler_project.crawling.visit import Unsaved, Visit
 from crawler_project.errors import CrawlError, cannot_write
 from crawler_project.items import SavedFile
 from crawler_project.net.headers import variant_of
-from crawler_project.run.crawl import Component
-from crawler_project.run.tickets import Unsaved, Visit
 from crawler_project.store.body import Body
 from crawler_project.store.names import dom_name, screenshot_name
 from crawler_project.store.records import SCREENSHOT, Copy, State, Task

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from crawler_project.policy.address import Address
 from crawler_project.web import urls
-from crawler_project.web._patterns import lazy
+from crawler_project.web.patterns import lazy
 from crawler_project.web.scope import Scope, site_of
 
 OWN_AREA = "it lies in your account's own area, "  # begins the reason's detail, which the summary counts by

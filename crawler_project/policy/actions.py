@@ -14,8 +14,8 @@ from crawler_project.policy.account import Account
 from crawler_project.policy.address import FILE, Address
 from crawler_project.policy.verbs import BASKET, LONGEST_LABEL, NOT_LETTERS, OBJECT, PERSONAL, Verb, verb_begun, verb_of
 from crawler_project.web import urls
-from crawler_project.web._patterns import lazy
 from crawler_project.web.links import Control, Look
+from crawler_project.web.patterns import lazy
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.secrets import is_stand_in
 

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from crawler_project.policy.verbs import Verb, verb_in_name, verb_of
 from crawler_project.web import urls
-from crawler_project.web._patterns import lazy
+from crawler_project.web.patterns import lazy
 
 _COMMAND = lazy(r"_?(?:do|a|ac|act|action|op|operation|cmd|command|mode?|task|method|func|m|dopost|fuseaction|go)")
 # These parameters name nothing to act on. They choose how a page is shown, which part, and what it is about.

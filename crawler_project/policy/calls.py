@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 
 from crawler_project.policy.address import ID, Address
 from crawler_project.policy.verbs import Verb, name_changes, name_reads, verb_in_name, verb_of
-from crawler_project.web._patterns import lazy
+from crawler_project.web.patterns import lazy
 
 _OVERRIDES = ("x-http-method-override", "x-http-method", "x-method-override")
 _OPERATION_KEYS = ("action", "method", "op", "operation", "operationName", "cmd", "do", "act")

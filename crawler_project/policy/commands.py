@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from crawler_project.policy.address import ID, Address
 from crawler_project.policy.verbs import OBJECT, Verb, is_imperative, is_title, label_reads, name_changes, name_reads
 from crawler_project.web import urls
-from crawler_project.web._patterns import lazy
 from crawler_project.web.links import Control, Look
+from crawler_project.web.patterns import lazy
 
 # `mod=` and `m=` more often choose a part of the site, so they count only on a link that has no words.
 _ACTION_KEY = lazy(r"_?(?:do|ac|act|action|op|operation|cmd|command|task|method|func|dopost)")

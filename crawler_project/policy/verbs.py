@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from crawler_project.web._patterns import lazy
+from crawler_project.web.patterns import lazy
 
 
 class Verb(IntEnum):

@@ -7,8 +7,8 @@ from typing import Any
 
 from lxml import etree
 
-from crawler_project.content.attributes import holds_url, is_srcset, looks_like_url, srcset_spans
-from crawler_project.content.tags import edited, unescape
+from crawler_project.extract.attributes import holds_url, is_srcset, looks_like_url, srcset_spans
+from crawler_project.extract.tags import edited, unescape
 from crawler_project.web import urls
 
 _UNSEEN = frozenset({"script", "style", "template"})

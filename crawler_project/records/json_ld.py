@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from crawler_project.content._json_ld import Graph, Thing, parse_script
+from crawler_project.web.json_ld import Graph, Thing, parse_script
 from crawler_project.web.text import printable
 
 __all__ = ["PREFIX", "Graph", "Route", "Thing", "parse_route", "parse_script"]

@@ -5,11 +5,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any, NamedTuple, TypeVar
 
-from crawler_project.content._pool import Failed, Job, Pool
-from crawler_project.content.extractor import Source
+from crawler_project.extract.extractor import Source
 from crawler_project.records.work import read_each
-from crawler_project.store._texts.jobs import seconds_for
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.texts.jobs import seconds_for
+from crawler_project.system.pool import Failed, Job, Pool
 from crawler_project.web.media import HTML
 from crawler_project.web.selectors import MAX_SELECTED
 from crawler_project.web.text import shown_url

@@ -7,7 +7,7 @@ from crawler_project.config.values import shown
 from crawler_project.records.pages import on_pages
 from crawler_project.records.recipe import Field, Recipe, Value
 from crawler_project.records.work import read_rows
-from crawler_project.store._meter import Meter, no_progress
+from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.selection import url_matches

@@ -6,8 +6,8 @@ from itertools import groupby, islice
 from operator import itemgetter
 from urllib.parse import unquote
 
-from crawler_project.report._sources import SourceFile, anchor_name
 from crawler_project.report.rows import Finding, linked_from
+from crawler_project.report.sources import SourceFile, anchor_name
 from crawler_project.store.readers.audit import Audit
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.inbound import FragmentLink, Inbound, Link

@@ -8,15 +8,15 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from crawler_project.report._sources import SourceFile
 from crawler_project.report.folders import FolderTree
 from crawler_project.report.link_findings import LinkFindings
 from crawler_project.report.page_findings import PageFindings
 from crawler_project.report.replan import rules_of
 from crawler_project.report.rows import Finding, cause, fault, linked_from
+from crawler_project.report.sources import SourceFile
 from crawler_project.report.spelling import Spelling
 from crawler_project.search.analysis import link_analysis, similar_groups
-from crawler_project.store._meter import Meter
+from crawler_project.store.meter import Meter
 from crawler_project.store.readers.audit import Audit, Structure
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Findings, Total

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from crawler_project.classify.error_page import says_not_found
 from crawler_project.classify.login_wall import SIGN_IN_LABEL
-from crawler_project.content import likeness
+from crawler_project.extract import fingerprints
 from crawler_project.policy.account import is_sign_in_url
 from crawler_project.store.readers.audit import Audit, Titled
 from crawler_project.store.readers.catalogue import Catalogue
@@ -61,7 +61,7 @@ class Soft404s:
         body = self._catalogue.body(record)
         if body is None or (record.sha256 in self._seed_digests and b"<script" in body.lower()):
             return False
-        return likeness.of_notice(body, page.url, page.title, numbers=False) == absent.answer
+        return fingerprints.of_notice(body, page.url, page.title, numbers=False) == absent.answer
 
     def _redirects(self, notices: set[int]) -> Iterator[tuple[int, str]]:
         leading = ((host, absent.location) for host, absent in self._absent.items())

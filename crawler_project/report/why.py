@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from crawler_project._system import console
 from crawler_project.config import addresses
 from crawler_project.errors import BadSetting
 from crawler_project.policy.rules import Rules
@@ -15,6 +14,7 @@ from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import Findings
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.records import State
+from crawler_project.system import console
 from crawler_project.web import urls
 from crawler_project.web.media import SOME_OFFICE
 from crawler_project.web.reasons import BY_RULE, OUTSIDE, PASS_BY_HAND, Reason, Refusal

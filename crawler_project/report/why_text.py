@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crawler_project.report.why import UNKNOWN, Answer
-from crawler_project.store._objects.cache import open_bodies
 from crawler_project.store.records import State
+from crawler_project.store.s3.cache import open_bodies
 from crawler_project.web.text import printable, shown_url, size_in_words
 
 _OUTCOMES = {

@@ -3,7 +3,7 @@
 from crawler_project.search.index import Index
 from crawler_project.search.pagerank import LinkAnalysis, link_analysis
 from crawler_project.search.tables import groups
-from crawler_project.store._meter import Meter
+from crawler_project.store.meter import Meter
 from crawler_project.store.readers.catalogue import Catalogue
 
 __all__ = ["LinkAnalysis", "link_analysis", "similar_groups"]

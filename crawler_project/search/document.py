@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from crawler_project.content.text.model import MainText
 from crawler_project.search import words
 from crawler_project.search.duplicates import signature
+from crawler_project.text.model import MainText
 from crawler_project.web.compression import zstd
 
 # No query has a token of underscores alone, so no phrase runs across this one.

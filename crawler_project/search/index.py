@@ -10,13 +10,13 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
-from crawler_project._system.files import sqlite_uri
 from crawler_project.errors import CrawlError
 from crawler_project.search import tables
 from crawler_project.search.document import Damaged
 from crawler_project.search.update import stamp_of, update
-from crawler_project.store._meter import Meter, no_progress
+from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.system.files import sqlite_uri
 
 T = TypeVar("T")
 

@@ -8,16 +8,16 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from crawler_project.content._pool import Failed, Job
 from crawler_project.search import tables
 from crawler_project.search.document import Document, document_of
 from crawler_project.search.duplicates import leaders
 from crawler_project.search.pagerank import link_analysis
-from crawler_project.store._meter import Meter
-from crawler_project.store._prune import removal
-from crawler_project.store._texts.reader import Texts, document_recipe, reading_of
+from crawler_project.store.meter import Meter
+from crawler_project.store.prune import removal
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.texts.reader import Texts, document_recipe, reading_of
+from crawler_project.system.pool import Failed, Job
 from crawler_project.web.text import shown_url
 
 logger = logging.getLogger(__name__)

@@ -12,19 +12,19 @@ from twisted.python.failure import Failure
 
 from crawler_project.auth.session import Session
 from crawler_project.config.options import Options
+from crawler_project.crawling.absent_page import AbsentPages
+from crawler_project.crawling.crawl import Crawl
+from crawler_project.crawling.dispatch import QuickSignals
+from crawler_project.crawling.failures import Failures
+from crawler_project.crawling.findings import Findings, Reader, has_content, item_of, outcome_of
+from crawler_project.crawling.following import Following
+from crawler_project.crawling.hold_back import HoldBack, held_back
+from crawler_project.crawling.media_types import Wants
+from crawler_project.crawling.rendering import Rendering
+from crawler_project.crawling.requests import offering
+from crawler_project.crawling.visit import Unsaved, Visit, visit_of
+from crawler_project.crawling.wiring import wire
 from crawler_project.items import SavedFile
-from crawler_project.run._dispatch import QuickSignals
-from crawler_project.run._findings import Findings, Reader, has_content, item_of, outcome_of
-from crawler_project.run._following import Following
-from crawler_project.run._wiring import wire
-from crawler_project.run.absent_page import AbsentPages
-from crawler_project.run.crawl import Crawl
-from crawler_project.run.failures import Failures
-from crawler_project.run.hold_back import HoldBack, held_back
-from crawler_project.run.media_types import Wants
-from crawler_project.run.rendering import Rendering
-from crawler_project.run.requests import offering
-from crawler_project.run.tickets import Unsaved, Visit, visit_of
 from crawler_project.store.records import Offer, Outcome, State, Task
 from crawler_project.web.media import HTML
 from crawler_project.web.roles import PAGE, SEED

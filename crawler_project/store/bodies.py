@@ -10,11 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
-from crawler_project._system.files import open_shared, reachable, replace
 from crawler_project.errors import cannot_write
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.store.names import version_name
 from crawler_project.store.partials import Partial
+from crawler_project.system.files import open_shared, reachable, replace
 
 T = TypeVar("T")
 

@@ -8,12 +8,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crawler_project._system import files
 from crawler_project.errors import BadSetting, CrawlError
-from crawler_project.store._objects.cache import open_bodies
 from crawler_project.store.backends.folder import CATALOGUE, CRAWL_ID, open_for_reading
 from crawler_project.store.bodies import write_note
 from crawler_project.store.names import LAST_SETTINGS
+from crawler_project.store.s3.cache import open_bodies
+from crawler_project.system import files
 
 SECRETS = ("HTTPAUTH_USER", "HTTPAUTH_PASS", "DEFAULT_REQUEST_HEADERS", "SEEDS")  # by which a crawl signs in
 _SIGN_IN = ("LOGIN_URL", "COOKIES_FILE", "SIGNED_IN")

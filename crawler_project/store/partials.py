@@ -9,8 +9,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from crawler_project._system.files import replace
 from crawler_project.store.body import Body
+from crawler_project.system.files import replace
 
 
 class Partial:

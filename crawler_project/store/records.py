@@ -7,8 +7,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from crawler_project.policy.rules import Rules
+from crawler_project.policy.traps import Budgets
 from crawler_project.web import media
-from crawler_project.web.families import Budgets
 from crawler_project.web.reasons import Refusal
 
 SERVED, RENDERED = "served", "rendered"  # the kinds of capture
@@ -169,7 +169,7 @@ class Spent:
 
 
 class Sample(NamedTuple):
-    score: int  # see web/_shapes.py
+    score: int  # see policy/url_patterns.py
     referrer: str | None
 
 

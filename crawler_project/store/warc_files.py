@@ -17,8 +17,8 @@ from typing import BinaryIO, NamedTuple
 from filelock import FileLock, Timeout
 from isal import isal_zlib
 
-from crawler_project._system.files import remove_lock
 from crawler_project.store.bodies import Bodies
+from crawler_project.system.files import remove_lock
 from crawler_project.version import __version__
 from crawler_project.web.text import printable
 

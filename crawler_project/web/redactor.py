@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hashlib import shake_256
 from urllib.parse import unquote_to_bytes
 
-from crawler_project.web._patterns import lazy
+from crawler_project.web.patterns import lazy
 from crawler_project.web.secrets import PLACE_IN_A_LIST, TOKEN_NAME, looks_random
 
 _HEADER = lazy(rb"(?<=\n)([^:\r\n]+):([^\n]*)\n")

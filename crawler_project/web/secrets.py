@@ -3,7 +3,7 @@
 import re
 from hashlib import sha256
 
-from crawler_project.web._patterns import lazy
+from crawler_project.web.patterns import lazy
 
 TOKEN_NAME = r"token|secret|api[-_]?key|jwt|sess(?:ion)?[-_]?id"
 PLACE_IN_A_LIST = r"page|next|prev|cursor|continu|sync"  # as in `nextPageToken`, which is no secret

@@ -10,7 +10,7 @@ from lxml.html import HTMLParser
 from parsel import Selector
 from parsel.csstranslator import HTMLTranslator
 
-from crawler_project.web._html import parse
+from crawler_project.web.markup import parse
 from crawler_project.web.text import printable
 
 MAX_SELECTED = 20_000_000  # bytes of a page; its tree takes some thirty times as much

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from crawler_project._system.processes import IS_ROOT
+from crawler_project.system.processes import IS_ROOT
 
 PASSWORD = "s3cret-word"
 

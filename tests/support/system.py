@@ -11,7 +11,7 @@ import sys
 import pytest
 from lxml.etree import LIBXML_VERSION
 
-from crawler_project._system.files import open_shared
+from crawler_project.system.files import open_shared
 
 WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from crawler_project.errors import BadSetting, CrawlError, cannot_write, missing_extra
-from crawler_project.store._objects.cache import open_bodies, url_of
 from crawler_project.store.backends.database import REMEDY, Database
 from crawler_project.store.backends.sqlite import Sqlite
 from crawler_project.store.backends.upgrade import upgrade
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.names import CATALOGUE, CRAWL_ID
+from crawler_project.store.s3.cache import open_bodies, url_of
 
 if TYPE_CHECKING:
     from crawler_project.store.backends.postgres import Postgres

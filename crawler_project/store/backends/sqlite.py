@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from crawler_project._system.files import sqlite_uri
 from crawler_project.errors import CrawlError, Mendable
 from crawler_project.store.backends.database import REMEDY, Database, Row, T
+from crawler_project.system.files import sqlite_uri
 
 _DIALECT = {
     "id": "INTEGER", "real": "REAL", "text": "TEXT", "unique_url": "UNIQUE (url)", "clustered": "WITHOUT ROWID",

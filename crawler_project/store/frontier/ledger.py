@@ -8,11 +8,11 @@ whatever the order in which pages arrived.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from crawler_project.policy.traps import family_of, rank_penalty
 from crawler_project.store.backends.database import Database
 from crawler_project.store.frontier.rows import Entry, Rows
 from crawler_project.store.records import Offer, Plan, Progress, State
 from crawler_project.web import roles
-from crawler_project.web.families import family_of, rank_penalty
 from crawler_project.web.links import Control
 from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
 

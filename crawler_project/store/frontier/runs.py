@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from crawler_project.errors import BadSetting
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import _rendered, _samples, leases, versions
+from crawler_project.store.frontier import leases, rendered, samples, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.sweep import Sweep
 from crawler_project.store.readers.audit import note_broken
@@ -135,7 +135,7 @@ def wind_up(ledger: Ledger, bodies: Bodies, now: float) -> bool:
     swept, resumed_at, finished_at = db.query("SELECT swept, resumed_at, finished_at FROM runs WHERE id = ?", run)[0]
     if finished_at:
         return False
-    if _samples.reopen(ledger) or _rendered.go_back(ledger):
+    if samples.reopen(ledger) or rendered.go_back(ledger):
         ledger.close()
         count(db, run, ledger.progress)
         return True

@@ -6,7 +6,7 @@ The first of them cannot be told from an edit, so each change is recorded in a w
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler_project.content.likeness import UNTIL_LANDED
+from crawler_project.extract.fingerprints import UNTIL_LANDED
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import versions

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crawler_project.store import redirects
 from crawler_project.store.captures import save_copies
-from crawler_project.store.frontier import _samples, same_answers, versions
+from crawler_project.store.frontier import same_answers, samples, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.recent import Recent
@@ -68,7 +68,7 @@ class Settlement:
             self._settle(entry, outcome)
             if _has_new_links(outcome):
                 entry.read_as = outcome.read_as if outcome.copy else None
-        _samples.credit(self._rows, [entry for entry, o in held if o.copy and not (o.score or o.is_repeat)])
+        samples.credit(self._rows, [entry for entry, o in held if o.copy and not (o.score or o.is_repeat)])
 
     def store(self, held: list[tuple[Entry, Outcome]]) -> None:
         if not held:

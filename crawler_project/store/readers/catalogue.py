@@ -8,13 +8,13 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, BinaryIO, NamedTuple, Self, TypeVar
 
-from crawler_project.content.extractor import Source
+from crawler_project.extract.extractor import Source
 from crawler_project.store import redirects
-from crawler_project.store._objects.cache import open_bodies
 from crawler_project.store.backends.folder import open_for_reading
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.names import version_name
 from crawler_project.store.records import RENDERED, SCREENSHOT, State, header
+from crawler_project.store.s3.cache import open_bodies
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.text import shown_url
 from crawler_project.web.urls import Identity, route_of

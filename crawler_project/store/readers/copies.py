@@ -7,7 +7,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crawler_project._system.files import sqlite_uri
 from crawler_project.errors import CrawlError
 from crawler_project.store.backends.folder import CATALOGUE, CRAWL_ID
 from crawler_project.store.bodies import Bodies
@@ -15,6 +14,7 @@ from crawler_project.store.names import dom_name
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import header
+from crawler_project.system.files import sqlite_uri
 
 _ORIGIN = (
     "SELECT url, depth, headers, (SELECT plan FROM runs ORDER BY id DESC LIMIT 1), sha256 FROM urls WHERE path = ?"

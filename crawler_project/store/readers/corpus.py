@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
 
-from crawler_project.content.documents.extractor import DOCUMENT_TYPES
-from crawler_project.content.text.model import MainText
+from crawler_project.extract.documents import DOCUMENT_TYPES
 from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT, IS_CURRENT_PAGE
 from crawler_project.store.records import State
+from crawler_project.text.model import MainText
 from crawler_project.web import media, roles
 
 _LINKING = f"({IS_CURRENT_PAGE}) OR (state = '{State.READ}' AND content_type IN {media.HTML})"

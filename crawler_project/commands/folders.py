@@ -1,0 +1,46 @@
+"""Which crawl a command means."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from crawler_project.errors import BadSetting
+from crawler_project.system import console
+from crawler_project.web.text import printable
+
+_NAMED = 10  # folders in one message
+
+
+def add_dir_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dir", metavar="FOLDER", dest="set", action="append", type="OUTPUT_DIR={}".format,
+        help="the crawl's folder; the same as -s OUTPUT_DIR=FOLDER",
+    )  # fmt: skip
+
+
+def crawl_here(default: Path) -> Path:
+    """`default` if it holds a crawl, or else the only crawl that is here."""
+    found = [folder for folder in (Path(), *_folders_in(Path()), *_folders_in(default)) if holds_a_crawl(folder)]
+    if default in found:
+        if others := [folder for folder in found if folder != default]:
+            print(f"Reading {default}. Also here: {_choices(others)}", file=sys.stderr)
+        return default
+    if found[1:]:
+        raise BadSetting(f"There are {len(found)} crawls here. Add one of: {_choices(found)}")
+    return found[0] if found else default
+
+
+def _folders_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*/"))
+
+
+def holds_a_crawl(folder: Path) -> bool:
+    from crawler_project.store.backends.folder import CATALOGUE, CRAWL_ID
+
+    return os.path.isfile(folder / CATALOGUE) or os.path.isfile(folder / CRAWL_ID)
+
+
+def _choices(folders: list[Path]) -> str:
+    more = f", and {len(folders) - _NAMED:,} more" if folders[_NAMED:] else ""
+    return printable(", ".join(f"--dir {console.quote(str(folder))}" for folder in folders[:_NAMED])) + more

@@ -1,0 +1,84 @@
+"""The last guard of a signed-in crawl, for a link that acts and shows no sign of it.
+
+Links of an unfamiliar kind are requested one at a time. A page in answer makes the kind familiar. An answer that
+sends the reader back stops the kind, so the harm is one request and not one for every row of every list.
+"""
+
+import logging
+
+from crawler_project.classify.login_wall import BACK, traits_of
+from crawler_project.crawling.worker import Worker
+from crawler_project.policy.actions import ActionRule
+from crawler_project.policy.commands import leads_back
+from crawler_project.store.captures import Capture
+from crawler_project.store.recent import Recent
+from crawler_project.store.records import Task
+from crawler_project.web import urls
+from crawler_project.web.encoding import decode_html
+from crawler_project.web.links import Links
+from crawler_project.web.media import HTML
+from crawler_project.web.reasons import ANSWERED_AS_ACTION, Reason, Refusal
+from crawler_project.web.roles import REDIRECT, REFRESH, SEED
+from crawler_project.web.text import shown_url
+
+logger = logging.getLogger(__name__)
+
+_KINDS_KEPT = 20_000  # one that is forgotten is only asked for one at a time again
+_MOVED_FOR_GOOD = (301, 308)
+_NOTICE_SIZE = 4000  # bytes
+_NO_CONTENT = (204, 205)
+
+
+class Backstop:
+    def __init__(self, rule: ActionRule, worker: Worker) -> None:
+        self._rule, self._worker = rule, worker
+        self._familiar: Recent[bool] = Recent(_KINDS_KEPT)
+        self._under_way: dict[str, int] = {}  # by kind, the entry whose answer the others wait for
+        self.acting: dict[str, str] = {}  # by kind, the URL that showed it
+
+    def _kind_of(self, task: Task) -> str | None:
+        """A seed is the user's wish, and a saved page has shown that it is one."""
+        is_exempt = not task.link_kind or task.path or task.roles & SEED or self._rule.lets_through(task.url)
+        return None if is_exempt or not self._rule.signed_in else task.link_kind
+
+    def refuse(self, task: Task) -> Refusal | None:
+        if first := self.acting.get(self._kind_of(task) or ""):
+            return Refusal(Reason.ACTS, f"in an earlier request, {first[:200]} answered as an action does")
+        return None
+
+    def must_wait(self, task: Task) -> bool:
+        return self._kind_of(task) in self._under_way
+
+    def started(self, task: Task) -> None:
+        if (kind := self._kind_of(task)) and not self._familiar.get(kind):
+            self._under_way[kind] = task.id
+
+    def ended(self, task: Task) -> None:
+        if task.link_kind and self._under_way.get(task.link_kind) == task.id:
+            del self._under_way[task.link_kind]
+
+    def judge(self, task: Task, capture: Capture, links: Links) -> Refusal | None:
+        """Learns from an answer. Gives the refusal that takes its place, if it is the answer of an action."""
+        if not (kind := self._kind_of(task)) or self._familiar.get(kind):
+            return None
+        if not _answers_as_action(task, capture, links):
+            if capture.status == 200:
+                self._familiar.put(kind, True)
+            return None
+        logger.warning("%s answered as an action does. No more links of its kind are requested.", shown_url(task.url))
+        self.acting[kind] = task.url
+        self._worker.batch.acted.append((kind, task.url))
+        return Refusal(Reason.ACTS, ANSWERED_AS_ACTION)
+
+
+def _answers_as_action(task: Task, capture: Capture, links: Links) -> bool:
+    """Many forums say "Done" on a page that then leads back by a meta refresh or a script."""
+    if capture.status in _MOVED_FOR_GOOD:
+        return False
+    targets = [url for url, kind in links.kinds.items() if kind & (REDIRECT | REFRESH)]
+    if capture.media_type in HTML and capture.body.size < _NOTICE_SIZE:
+        hop = traits_of(decode_html(capture.body.read(), capture.header("Content-Type"), capture.url)).leads_to
+        if hop == BACK:
+            return True
+        targets += filter(None, [hop and urls.resolve(hop, capture.url)])
+    return capture.status in _NO_CONTENT or any(leads_back(task.url, target, task.referrer) for target in targets)

@@ -1,0 +1,121 @@
+"""One running crawl: the parts that its components share. They reach it as `crawler.spider.crawl`."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from crawler_project.browser.renderer import Renderer
+from crawler_project.config.options import Options
+from crawler_project.crawling.allowance import Allowance
+from crawler_project.crawling.backstop import Backstop
+from crawler_project.crawling.scanning import Scanning, scanner_for
+from crawler_project.crawling.seeds import Seeds
+from crawler_project.crawling.view_sampling import Sampling
+from crawler_project.crawling.visit import Visit
+from crawler_project.crawling.worker import Worker
+from crawler_project.dupefilter import BloomDupeFilter
+from crawler_project.errors import CrawlError
+from crawler_project.net import scrapy_internals
+from crawler_project.net.admission import Door
+from crawler_project.net.host import Verdict
+from crawler_project.store.answers import Answers
+from crawler_project.store.last_settings import make_private
+from crawler_project.store.records import Offer
+from crawler_project.store.s3.cache import open_bodies
+from crawler_project.web import urls
+
+if TYPE_CHECKING:
+    from crawler_project.net.recorder import Recorder
+
+
+class Crawl:
+    """Opens the store and joins its run; raises CrawlError. `close` frees the folder.
+
+    Without a `crawler` it can use the frontier, but fetch nothing.
+    """
+
+    def __init__(self, options: Options, crawler: Crawler | None = None) -> None:
+        self.options, self.plan, self._crawler = options, options.plan(), crawler
+        self.rules, self.allowance = self.plan.rules, Allowance(options)
+        self.bodies = open_bodies(options.output_dir)
+        self.worker = Worker(options, self.plan, self.bodies)
+        if options.has_session:
+            self._make_private()
+        self.sampling = Sampling(
+            self.rules.views, self.worker, self.bodies, lambda: (visit.task for visit in self.visits.values())
+        )
+        self.backstop = Backstop(self.rules.actions, self.worker)
+        self.answers = Answers(self.bodies) if options.render != "off" else None
+        self.door = Door(
+            options, self.rules, download=self.download, wake=self.wake, settle=self.worker.settle,
+            abandon=self._abandon, answered=self.answers or (), recorder=self._recorder(),
+        )  # fmt: skip
+        self.renderer = Renderer(options, self.door, self.download) if options.render != "off" else None
+        self.dupefilter = BloomDupeFilter(options, self.rules, self.worker.met, self.worker.frontier.run)
+        self.seeds = Seeds(self.worker, self.rules, self.door.hosts, self.dupefilter)
+        self.scanning = Scanning(scanner_for(options))
+        self.visits: dict[str, Visit] = {}  # under way, by URL
+        self.is_signing_in = bool(options.login_url)  # no task is handed out meanwhile
+        self.signed_out: dict[str, str] = {}  # the hosts that are no longer asked, and how the loss of each showed
+        self.never_signed_in: dict[str, str] = {}  # the hosts that treat us as a visitor, and a page that shows it
+
+    def _make_private(self) -> None:
+        try:
+            make_private(self.options.output_dir)
+        except CrawlError:
+            self.worker.close()
+            raise
+
+    def _recorder(self) -> "Recorder | None":
+        if not self.options.warc:
+            return None
+        from crawler_project.net.recorder import Recorder
+
+        recorder = Recorder(self.options, self.bodies)
+        self.worker.archives = recorder.files
+        return recorder
+
+    def attach(self, crawler: Crawler) -> None:
+        """For a crawl that was opened before its crawler was made."""
+        self._crawler = crawler
+
+    def close(self) -> None:
+        if self.door.recorder:
+            with suppress(OSError):
+                self.door.recorder.files.close()
+        self.worker.close()
+
+    def offer(self, offer: Offer) -> None:
+        self.worker.batch.offers.append(offer)
+        if not (offer.refusal or offer.stored):
+            self.door.hosts.expect(urls.host_of(offer.url))
+
+    def _abandon(self, host: str, verdict: Verdict) -> None:
+        self.worker.batch.dead_hosts[host] = verdict
+
+    async def download(self, request: Request) -> Response:
+        """Through the middlewares and the door, but not the frontier."""
+        assert self._crawler
+        return await self._crawler.engine.download_async(request)
+
+    def wake(self) -> None:
+        if self._crawler:
+            scrapy_internals.wake(self._crawler.engine)
+
+
+def crawl_of(crawler: Crawler) -> Crawl:
+    return crawler.spider.crawl  # type: ignore[union-attr]
+
+
+class Component:
+    """What our middlewares and pipelines share."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler, self.crawl = crawler, crawl_of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)

@@ -1,0 +1,119 @@
+"""Keeps an answer that is not the page from taking the page's place. classify/ is the judge."""
+
+from crawler_project.classify import bot_check, judge
+from crawler_project.classify.error_page import data_says_error, says_error
+from crawler_project.classify.judge import Shown, Verdict
+from crawler_project.crawling.crawl import Crawl
+from crawler_project.crawling.findings import Findings, has_content, location_of
+from crawler_project.extract.fingerprints import words_of
+from crawler_project.store.captures import Capture
+from crawler_project.store.names import dom_name
+from crawler_project.store.records import Outcome, State, Task, header
+from crawler_project.web import urls
+from crawler_project.web.encoding import decode_html
+from crawler_project.web.media import HTML
+from crawler_project.web.patterns import lazy
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import DATA, SITEMAP
+from crawler_project.web.text import printable
+
+# Most pages show by these that they need no closer look.
+_MOST_LINKS = 12  # with words, on a bot check
+_SMALL = 5000  # bytes, of a bare error message
+_STAMP = lazy(rb"(?=[!-~]*\d)[!-~]++")  # a word with a digit
+_TEMPORARY = (302, 303, 307)
+
+
+class HoldBack:
+    """Reads ALLOW_SAME_ANSWER."""
+
+    def __init__(self, crawl: Crawl) -> None:
+        self._bodies, self._accepts_all = crawl.bodies, crawl.options.allow_same_answer
+        self._worker = crawl.worker
+
+    def bot_check(self, task: Task, found: Findings) -> Refusal | None:
+        """Ask before rendering, so that the check's scripts never run."""
+        capture, body = found.capture, found.capture.body
+        is_accepted = capture.status == 200 and (self._accepts_all or body.sha256 == task.sha256)
+        if is_accepted or task.roles == SITEMAP or len(found.links.texts) > _MOST_LINKS:
+            return None
+        is_readable = (capture.media_type in HTML or capture.status >= 400) and body.size <= bot_check.LARGEST
+        name = bot_check.bot_check_in(capture.status, capture.headers, body.read() if is_readable else b"")
+        return Refusal(Reason.BOT_CHECK, printable(name)) if name else None
+
+    async def judge(self, task: Task, found: Findings) -> Verdict:
+        verdict = await self._verdict(task, found)
+        return Verdict(loses_text=verdict.loses_text or bool(verdict.stands_in)) if self._accepts_all else verdict
+
+    async def _verdict(self, task: Task, found: Findings) -> Verdict:
+        served, seen = found.capture, found.seen.capture
+        if not has_content(served.status):
+            return _judge_redirect(task, served) if task.path else Verdict()
+        if task.roles == SITEMAP or (seen.body.sha256 == (task.dom_sha256 if found.dom else task.sha256) and task.path):
+            return Verdict()
+        if served.media_type not in HTML:
+            return _judge_data(task, served) if task.path else Verdict()
+        title = found.seen.facts.title
+        if not task.path:
+            is_untold = not title or task.hops  # at the end of a redirect, a notice may have any title
+            may_be_one = says_error(title or "") or (is_untold and seen.body.size < _SMALL)
+            return judge.judge_first(task.url, _shown(seen, title)) if may_be_one else Verdict()
+        if task.content_type not in HTML:
+            # What a script got there gives way to the page.
+            return Verdict() if task.roles & DATA else judge.judge_file(_shown(seen, title))
+        return await self._judge_change(task, found)
+
+    async def _judge_change(self, task: Task, found: Findings) -> Verdict:
+        if task.dom_sha256:
+            path, digest, content_type = dom_name(task.url), task.dom_sha256, "text/html; charset=utf-8"
+        else:
+            path, digest, content_type = task.path or "", task.sha256 or "", header(task.headers, "Content-Type")
+        saved = await self._bodies.off_reactor(task.size or 0, self._bodies.read_current, path, digest)
+        seen = found.seen
+        # Any answer is better than a damaged file. And many sites change only a time or a token.
+        if saved is None or not _lacks_words(saved, seen.capture.body.read()):
+            return Verdict()
+        old = Shown.of(decode_html(saved, content_type, task.url), task.title)
+        trouble = await self._trouble(found) if task.dom_sha256 else None
+        return judge.judge_change(task.url, old, _shown(seen.capture, seen.facts.title), trouble=trouble)
+
+    async def _trouble(self, found: Findings) -> str | None:
+        if (note := found.facts.problem) and note.reason in (Reason.UNRENDERED, Reason.CALL_FAILED, Reason.UNSENT):
+            return f"its call to {note.detail} was not sent" if note.reason == Reason.UNSENT else note.detail
+        # Many apps ask who the user is, and are refused on every visit.
+        refused = {found.links.name_of(url): size for url, size in found.refused}
+        known = await self._worker.look_up(list(refused))
+        for url, size in refused.items():
+            if url not in known or (known[url].path and known[url].size != size):
+                return f"its request for {url.partition('?')[0][:200]} was refused"
+        return None
+
+
+def _lacks_words(old: bytes, new: bytes) -> bool:
+    """Far quicker than the judge's own comparison."""
+    return any(not _STAMP.fullmatch(word) for word in set(words_of(old)).difference(words_of(new)))
+
+
+def held_back(task: Task, found: Findings, verdict: Verdict, elapsed: float | None) -> Outcome:
+    """The saved copy and its links stay. A page that is gone keeps its fingerprint, in case all others say the same."""
+    status, detail = found.capture.status, printable(verdict.stands_in or "")
+    if verdict.is_gone:
+        return Outcome(task, State.GONE, Refusal(Reason.SOFT_404, detail), status, elapsed, answer=found.answer)
+    return Outcome(task, State.FAILED, Refusal(Reason.HELD_BACK, detail), status, elapsed)
+
+
+def _shown(capture: Capture, title: str | None) -> Shown:
+    return Shown.of(decode_html(capture.body.read(), capture.header("Content-Type"), capture.url), title)
+
+
+def _judge_data(task: Task, capture: Capture) -> Verdict:
+    size = capture.body.size
+    if task.size and not size:
+        return Verdict("it is empty")
+    has_failed = size < min(_SMALL, task.size or 0) and data_says_error(capture.body.read())
+    return Verdict("its data tells of an error" if has_failed else None)
+
+
+def _judge_redirect(task: Task, capture: Capture) -> Verdict:
+    target = urls.resolve(location_of(capture), capture.url) if capture.status in _TEMPORARY else None
+    return judge.judge_redirect(task.url, target) if target and target.startswith(urls.WEB) else Verdict()

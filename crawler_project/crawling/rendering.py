@@ -1,0 +1,131 @@
+"""From a page's findings to those of the page as a browser builds it."""
+
+import re
+from dataclasses import replace
+from html import unescape
+
+from crawler_project.browser.renderer import Rendered, Renderer
+from crawler_project.browser.sampling import Families, family_of
+from crawler_project.crawling.findings import Findings, Reader
+from crawler_project.extract.fingerprints import words_of
+from crawler_project.extract.shells import looks_like_shell, scripts_of
+from crawler_project.store.body import Body
+from crawler_project.store.frontier import rendered as _rendered
+from crawler_project.store.records import Task
+from crawler_project.web import urls
+from crawler_project.web.encoding import decode_html
+from crawler_project.web.links import Links
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import PAGE, PUSHED
+from crawler_project.web.scope import Scope
+from crawler_project.web.text import printable
+
+_NEW_SHARE, _NEW_LETTERS = 0.03, 200  # of text that counts as a gain; less is a label on a button
+# Addresses that are followed of a page that a link led to, of a page at one of those addresses, and of the next.
+_MOST_PUSHED = (10, 1, 1)
+_MORE = [words.encode(encoding) for words in ("加载更多", "載入更多", "加載更多") for encoding in ("utf-8", "gbk")]
+# A page that says this is not passed over. _press.js knows many more labels.
+_LOAD_MORE = re.compile(rb"(?i:>\s{0,80}load more\b)|" + b"|".join(map(re.escape, _MORE)))
+# A canvas or a blob, as pictures.js embeds it. A lazy loader's placeholder is shorter.
+_EMBEDDED = re.compile(rb"""<(?:canvas|img)\s[^<>]{0,2000}?data:[\w.+/-]{1,50};base64,[\w+/]{150}""")
+
+
+class Rendering:
+    """Reads RENDER."""
+
+    def __init__(self, renderer: Renderer, reader: Reader, scope: Scope, *, always: bool) -> None:
+        self._renderer, self._reader, self._scope, self._always = renderer, reader, scope, always
+        self._families, self._worker = Families(), reader.worker
+
+    async def complete(self, task: Task, found: Findings) -> Findings:
+        body = found.capture.body.read()
+        if self._always or "#" in task.url:
+            return await self._rendered(task, found)
+        if (scripts := scripts_of(body)) is None:
+            return found
+        if task.dom_sha256 or (found.capture.body.size < 1_000_000 and looks_like_shell(body)):
+            return await self._rendered(task, found)
+        worker, family = self._worker, family_of(task.url, scripts)
+        is_owed = await worker.in_store(_rendered.is_owed, worker.db, task.id) if task.path else False
+        if is_owed or _LOAD_MORE.search(body):
+            return await self._if_it_gains(task, found)
+        async with self._families.trial(family) as trial:
+            if not trial.wanted:
+                worker.batch.passed_over.append((task.id, family))
+                return found
+            found = await self._if_it_gains(task, found)
+            trial.gained = bool(found.dom)
+            if trial.gained:
+                worker.batch.gaining.add(family)
+            return found
+
+    async def _if_it_gains(self, task: Task, found: Findings) -> Findings:
+        """A DOM that adds nothing is not kept. The note stays, for what was cut short might have added something."""
+        known = set(found.links.kinds)
+        rendered = await self._rendered(task, found)
+        dom = rendered.dom
+        if dom and (self._has_new_pages(rendered, known) or _has_new_text(found, dom) or _has_new_pictures(found, dom)):
+            return rendered
+        return found._replace(facts=rendered.facts)
+
+    async def _rendered(self, task: Task, found: Findings) -> Findings:
+        address = self._renderer.address_of(found.capture.url) + "".join(task.url.partition("#")[1:])
+        served = set(found.links.kinds)
+        result = await self._renderer.render(address, found.capture, self._scope.__contains__)
+        for url, kind in result.links.items():
+            found.links.put(url, kind)
+        # Half of a page's markup is worth less than the whole of it, unless that is a shell.
+        if result.dom is not None and (result.is_parsed or looks_like_shell(found.capture.body.read())):
+            found = await self._reader.with_dom(task, found, result.dom)
+            found = found._replace(screenshot=Body.of(result.screenshot) if result.screenshot else None)
+        if result.pushed or result.address not in (None, address):
+            await self._add_own_addresses(task, found.links, result, served)
+        facts = replace(found.facts, problem=_note(result, has_dom=bool(found.dom)))
+        return found._replace(facts=facts, has_called=result.has_called, refused=result.refused)
+
+    async def _add_own_addresses(self, task: Task, links: Links, result: Rendered, served: set[str]) -> None:
+        """Each is a page, which may give itself more addresses, and so on without end. So they are counted."""
+        linked = set(links.kinds)
+        pushed = [links.put(url, PAGE) for url in filter(None, map(urls.resolve, result.pushed))]
+        # A link such as `#top` leads to the last address, whatever that is.
+        last = links.name_of(urls.resolve(result.address or "") or task.url)
+        own = [url for url in dict.fromkeys(pushed) if url and url not in linked] + [last] * (last in linked)
+        if not (own := [url for url in own if url != task.url and url not in served]):
+            return
+        steps = await self._worker.in_store(_rendered.pushes_before, self._worker.db, task.id, len(_MOST_PUSHED))
+        for url in own:
+            links.kinds[url] |= PUSHED
+        for url in own[_MOST_PUSHED[steps] if steps < len(_MOST_PUSHED) else 0 :]:
+            links.refusals[url] = Refusal(Reason.PUSHED)
+
+    def _has_new_pages(self, found: Findings, known: set[str]) -> bool:
+        return any(kind & PAGE and url not in known and url in self._scope for url, kind in found.links.kinds.items())
+
+
+def _note(result: Rendered, *, has_dom: bool) -> Refusal | None:
+    """An entry has room for one reason, so the gravest carries the details of the others."""
+    kept = "it was kept as it stood" if has_dom else "it was kept as served"
+    notes = {
+        Reason.CALL_FAILED: result.failure,
+        Reason.UNRENDERED: result.problem and f"{result.problem}, so {kept}",
+        Reason.UNSENT: result.unsent and result.unsent[:200],
+        Reason.UNPRESSED: result.unpressed and f"“{result.unpressed}” was not pressed",
+        Reason.CUT_SHORT: result.cut_short,
+    }
+    reason = next(filter(notes.get, notes), None)
+    return Refusal(reason, printable("; ".join(filter(None, notes.values())))) if reason else None
+
+
+def _has_new_text(served: Findings, dom: Findings) -> bool:
+    capture = served.capture
+    before = _words(decode_html(capture.body.read(), capture.header("Content-Type"), capture.url).encode())
+    new = sum(map(len, set(_words(dom.capture.body.read())).difference(before)))
+    return new > min(_NEW_LETTERS, _NEW_SHARE * sum(map(len, before)))
+
+
+def _has_new_pictures(served: Findings, dom: Findings) -> bool:
+    return len(_EMBEDDED.findall(dom.capture.body.read())) > len(_EMBEDDED.findall(served.capture.body.read()))
+
+
+def _words(page: bytes) -> list[str]:
+    return unescape(b" ".join(words_of(page)).decode(errors="replace")).split()

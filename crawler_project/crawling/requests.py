@@ -1,0 +1,80 @@
+"""Between the catalogue's records and Scrapy's requests."""
+
+from dataclasses import dataclass
+
+from scrapy import Request, Spider
+
+from crawler_project.crawling.crawl import Crawl
+from crawler_project.crawling.visit import Visit
+from crawler_project.net.context import KEY, Purpose, Ticket
+from crawler_project.store.records import Offer, Task
+from crawler_project.web import urls
+from crawler_project.web.roles import ASSET, PAGE
+
+_OUR_META = {KEY, "verbatim_url", "depth"}
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Offering(Ticket):
+    """The ticket of a new URL on its way to the frontier."""
+
+    offer: Offer
+    source: Visit | None
+
+
+def purpose_of(roles: int) -> Purpose:
+    if roles & PAGE:
+        return Purpose.PAGE
+    return Purpose.ASSET if roles & ASSET else Purpose.SITEMAP
+
+
+def offering(offer: Offer, source: Visit | None = None) -> Request:
+    """A new URL as the spider middlewares see it. The frontier makes the request that is sent."""
+    if source:
+        source.offered[offer.url] = offer
+    request = Request(offer.href or offer.url, meta={"verbatim_url": True, "depth": offer.depth})
+    Offering(purpose_of(offer.roles), request, offer=offer, source=source)
+    return request
+
+
+def offering_in(request: Request) -> Offering | None:
+    """Also if a spider middleware has replaced the request with a changed copy."""
+    ticket = request.meta.get(KEY)
+    return ticket if isinstance(ticket, Offering) else None
+
+
+def is_plain(request: Request) -> bool:
+    """Whether the catalogue alone can stand for this request."""
+    return not (request.headers or request.cookies) and request.meta.keys() <= _OUR_META
+
+
+def is_plug_ins_own(request: Request, spider: Spider) -> bool:
+    """Whether its response is not a page of the crawl, but for some other callback."""
+    return request.method != "GET" or request.callback not in (None, spider.parse)
+
+
+def offer_in(request: Request, crawl: Crawl) -> Offer:
+    """Ours, unless a plug-in made the request or changed its URL."""
+    offer = ticket.offer if (ticket := offering_in(request)) else None
+    if offer and request.url == (offer.href or offer.url):
+        return offer
+    name, href = crawl.options.identity()(urls.resolve(request.url) or f"invalid:{request.url}")
+    depth = int(request.meta.get("depth", 1))
+    roles, parent = (offer.roles, offer.parent) if offer else (PAGE, None)
+    refusal = crawl.rules.refuse(name, depth, roles)
+    return Offer(name, depth, roles, parent, href if href != name else None, refusal=refusal)
+
+
+def unrecorded_task(request: Request) -> Task:
+    url, depth = urls.without_userinfo(urls.resolve(request.url) or request.url), request.meta.get("depth", 0)
+    return Task(0, url, urls.host_of(url), None, depth, PAGE, 0, 0, 0, None, None, None, None, None)
+
+
+def fetching(task: Task, spider: Spider, template: Request | None = None) -> Request:
+    """`template` is the request as a plug-in left it, whose headers and meta carry over."""
+    # Each hop of a redirect is a row of its own, which the rules and robots.txt judge afresh.
+    meta = {"verbatim_url": True, "dont_redirect": True, "depth": task.depth}
+    errback = spider.failed  # type: ignore[attr-defined]
+    if template is None:
+        return Request(task.href or task.url, meta=meta, errback=errback)
+    return template.replace(url=task.href or task.url, meta=template.meta | meta, errback=errback)

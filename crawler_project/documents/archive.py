@@ -1,0 +1,87 @@
+"""The zip files that Office, OpenDocument and EPUB documents are."""
+
+import posixpath
+from collections.abc import Callable
+from io import BytesIO
+from urllib.parse import unquote
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from lxml import etree
+
+from crawler_project.text.model import Unreadable
+from crawler_project.text.tree import Element
+
+MAX_UNPACKED = 500_000_000
+MAX_PART = 100_000_000
+MAX_MEMBERS = 20_000
+_HONEST_SIZE = 10_000_000  # beyond this, no document shrinks more than `_HONEST_RATIO` times
+_HONEST_RATIO = 100
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_FACTS = {
+    "title": ("title",),
+    "language": ("language",),
+    "description": ("description",),
+    "author": ("initial-creator", "creator"),
+    "date": ("created", "creation-date", "date"),
+}
+
+
+class Archive:
+    """Opening it checks the sizes, for the libraries that open it after us too."""
+
+    def __init__(self, body: bytes) -> None:
+        if body.startswith(_COMPOUND_FILE):
+            locked = "EncryptedPackage".encode("utf-16-le") in body
+            raise Unreadable("encrypted" if locked else "an Office format from before 2007")
+        self._zip = ZipFile(BytesIO(body))
+        members = self._zip.infolist()
+        if any(member.flag_bits & 1 for member in members):
+            raise Unreadable("encrypted")
+        unpacked = sum(member.file_size for member in members)
+        odd_method = any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members)
+        if odd_method or len(members) > MAX_MEMBERS or unpacked > max(_HONEST_SIZE, _HONEST_RATIO * len(body)):
+            raise Unreadable("a zip bomb")
+        if unpacked > MAX_UNPACKED or any(m.file_size > MAX_PART and m.filename.endswith("ml") for m in members):
+            raise Unreadable("too large")
+        self._names = set(self._zip.namelist())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
+    def read(self, name: str) -> bytes:
+        # Given a size, zipfile unpacks no more than that, whatever the member really holds.
+        with self._zip.open(name) as member:
+            return member.read(min(MAX_PART, self._zip.getinfo(name).file_size + 1))
+
+    def xml(self, name: str) -> Element:
+        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+        return etree.fromstring(self.read(name), parser)
+
+    def edited(self, edit: Callable[[str, bytes], bytes]) -> bytes:
+        """A zip file for a library to read: `edit` has had each XML part by name, and the others are empty."""
+        packed = BytesIO()
+        with ZipFile(packed, "w") as copy:
+            for name in self._names:
+                copy.writestr(name, edit(name, self.read(name)) if name.endswith((".xml", ".rels")) else b"")
+        return packed.getvalue()
+
+    def facts(self, name: str) -> dict[str, str | None]:
+        """The Dublin Core metadata of that part, which all three families use."""
+        try:
+            root = self.xml(name)
+        except (KeyError, BadZipFile, etree.XMLSyntaxError):  # the text is worth having without it
+            return {}
+        return {
+            fact: next(filter(None, (root.findtext(f".//{{*}}{tag}") for tag in tags)), None)
+            for fact, tags in _FACTS.items()
+        }
+
+
+def beside(name: str, href: str) -> str:
+    """The member that `href` names, when it is written in member `name`."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(name), unquote(href))).lstrip("/")
+
+
+def attribute(element: Element, name: str) -> str:
+    """By its local name."""
+    return next((value for key, value in element.items() if key.rpartition("}")[2] == name), "")

@@ -1,0 +1,104 @@
+"""Reads one body of a crawl for its links and facts. It needs nothing of the crawl, so any process can do it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from crawler_project.extract.attributes import refresh_targets
+from crawler_project.extract.extractor import PageFacts, Reading, Source
+from crawler_project.extract.registry import extractor_for
+from crawler_project.extract.shells import looks_like_shell
+from crawler_project.extract.sitemap import SitemapExtractor
+from crawler_project.policy.traps import nesting_links
+from crawler_project.web import media, urls
+from crawler_project.web.encoding import decode_html
+from crawler_project.web.links import Links
+from crawler_project.web.markup import without_end_tags
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import ASSET, ENDORSED, PAGE, REFRESH
+
+if TYPE_CHECKING:
+    from crawler_project.web.selectors import Query
+
+_MOST_MATCHED = 100_000_000  # characters, which the reactor has to store; nested matches repeat each other
+_MENU, _LARGEST_SHELL = 12, 1_000_000  # links and bytes; a page with more is not looked at
+
+
+class Order(NamedTuple):
+    body: bytes | str  # or the name of its file
+    url: str  # as it was asked for
+    name: str  # the URL's identity
+    media_type: str
+    content_type: str  # these two are headers
+    refresh: str
+    nofollow: bool
+    as_page: bool
+    as_sitemap: bool
+    is_limited: bool  # in its number of links
+    flat: bool = False  # its nesting has proved too much for the parser
+
+    @property
+    def is_markup(self) -> bool:
+        return not self.as_sitemap and self.media_type in (*media.HTML, media.SVG)
+
+
+class Scanner(NamedTuple):
+    """The settings that a scan goes by."""
+
+    reading: Reading
+    identity: urls.Identity
+    max_links: int
+    max_url_length: int
+    renders: bool
+    spots_nesting: bool
+
+    def new_links(self, *, is_limited: bool = True) -> Links:
+        return Links(self.identity, self.max_links if is_limited else 0, self.max_url_length, routes=self.renders)
+
+    def scan(self, order: Order, links: Links) -> PageFacts:
+        """Adds to `links`."""
+        body = order.body if isinstance(order.body, bytes) else Path(order.body).read_bytes()
+        extractor = (
+            SitemapExtractor(self.reading) if order.as_sitemap else extractor_for(order.media_type, self.reading)
+        )
+        if order.is_markup and order.refresh:
+            targets = refresh_targets([urls.from_header(order.refresh.encode("latin-1"))])
+            links.add(targets, PAGE | REFRESH | ENDORSED, order.url)
+        body = without_end_tags(body) if order.flat else body
+        source = Source(body, f"{order.media_type}; {order.content_type}", order.url)
+        facts = extractor.extract(source, links, nofollow=order.nofollow)
+        if order.is_markup and self.spots_nesting:
+            links.refusals |= dict.fromkeys(nesting_links(order.name, links.kinds), Refusal(Reason.RELATIVE))
+        # The anchors of a shown image, or of markup that a script fetched, cannot be clicked there.
+        if order.is_markup and not order.as_page:
+            links.kinds = {url: ASSET for url, kind in links.kinds.items() if kind & ASSET}
+        if order.media_type in media.HTML and not (self.renders or facts.problem) and _is_shell(body, links):
+            facts.problem = Refusal(Reason.SHELL)
+        return facts
+
+    def scan_copy(self, order: Order, so_far: dict[str, Any]) -> tuple[dict[str, Any], PageFacts] | Exception:
+        """`scan` for another process, which takes and gives the contents of the links."""
+        links = self.new_links(is_limited=order.is_limited)
+        links.adopt(so_far)
+        try:
+            facts = self.scan(order, links)
+        except MemoryError:
+            raise
+        except Exception as error:
+            return ValueError(f"{type(error).__name__}: {error}")
+        return links.contents(), facts
+
+    def fields(self, source: Source, queries: Mapping[str, "Query"]) -> dict[str, list[str]]:
+        from crawler_project.web.selectors import extract  # slow to import, and most crawls have no EXTRACT
+
+        found = extract(queries, decode_html(source.body, source.content_type, source.url), source.url)
+        if sum(len(match) for matches in found.values() for match in matches) > _MOST_MATCHED:
+            raise MemoryError
+        return found
+
+
+def _is_shell(body: bytes, links: Links) -> bool:
+    if len(body) > _LARGEST_SHELL or len(links.texts) > _MENU:
+        return False
+    only_leads_on = not links.texts and any(kind & PAGE for kind in links.kinds.values()) and len(body) < 1000
+    return not only_leads_on and looks_like_shell(body)

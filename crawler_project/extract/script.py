@@ -1,0 +1,137 @@
+"""Scripts, in files of their own and within pages, and the web app's manifest."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from crawler_project.extract.extractor import Extractor, Locate, PageFacts, Source
+from crawler_project.extract.script_syntax import Reference, TooHard, Use, references
+from crawler_project.web import urls
+from crawler_project.web.encoding import css_encoding, decode
+from crawler_project.web.links import Control, Links, Look
+from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.roles import ASSET, PAGE
+
+_RELATIVE = ("./", "../", "/")
+_REMEMBERED = 20_000  # characters of an inline script; a site repeats its own on every page
+# A site's import map goes with each of its pages to the scanner, so it must stay small.
+_MOST_MAPPED, _LONGEST_MAPPED, _DEEPEST_PREFIX = 5000, 1000, 20  # names, characters and folders
+
+
+class ScriptExtractor(Extractor):
+    has_links = True
+
+    def extract(self, source: Source, links: Links, *, nofollow: bool = False) -> PageFacts:
+        try:
+            found = references(_as_utf8(source))
+        except TooHard:
+            return PageFacts(problem=Refusal(Reason.PLAINLY, "its imports were not read"))
+        _add(found, source.url, links.page, links)
+        return PageFacts()
+
+    def rewrite(self, source: Source, locate: Locate) -> bytes:
+        """Its imports lead to the local copies."""
+        script, position = _as_utf8(source), 0
+        parts: list[bytes] = []
+        with suppress(TooHard):
+            for use, value, start, end in references(script):
+                is_file = use == Use.BESIDE or (use == Use.MODULE and value.startswith((*_RELATIVE, *urls.WEB)))
+                if is_file and (local := locate(urls.resolve(value, source.url) or "")):
+                    parts += script[position:start], (local if local.startswith(_RELATIVE) else f"./{local}").encode()
+                    position = end
+        declared = b"" if script.isascii() else "\ufeff".encode()  # a file has no header to say so
+        return b"".join([declared, *parts, script[position:]])
+
+
+class ManifestExtractor(Extractor):
+    has_links = True
+
+    def extract(self, source: Source, links: Links, *, nofollow: bool = False) -> PageFacts:
+        manifest = _json_object(source.body)
+        owners = [manifest, *_objects(manifest.get("shortcuts"))]
+        images = [image for owner in owners for key in ("icons", "screenshots") for image in _objects(owner.get(key))]
+        links.add([image["src"] for image in images if isinstance(image.get("src"), str)], ASSET, source.url)
+        return PageFacts()
+
+
+def read_inline(scripts: Iterable[str], import_maps: Iterable[str], base: str, links: Links) -> None:
+    """For a page's own scripts and handlers. Call it after its plain links, which need no guard."""
+    for text in import_maps:
+        _read_import_map(_json_object(text), base, links)
+    for text in dict.fromkeys(scripts):
+        if found := (_inline_once if len(text) < _REMEMBERED else inline)(text):
+            _add(found, base, base, links)
+
+
+def inline(text: str) -> Sequence[Reference]:
+    with suppress(TooHard):
+        return references(text.encode(errors="replace"))
+    return ()
+
+
+_inline_once = lru_cache(maxsize=500)(inline)
+
+
+def _as_utf8(source: Source) -> bytes:
+    body = source.body
+    return body if body.isascii() else decode(body, css_encoding(body, source.content_type)).encode()
+
+
+def _json_object(text: str | bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        return _objects([json.loads(text)])[0]
+    return {}
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [member if isinstance(member, dict) else {} for member in value] if isinstance(value, list) else []
+
+
+def _read_import_map(given: dict[str, Any], base: str, links: Links) -> None:
+    (scopes,) = _objects([given.get("scopes")])
+    for imports in _objects([*scopes.values(), given.get("imports")]):
+        for name, target in imports.items():
+            if isinstance(target, str) and (url := urls.resolve(target, base)):
+                _map(links.import_map, (name.startswith(_RELATIVE) and urls.resolve(name, base)) or name, url)
+                if not name.endswith("/"):
+                    links.put(url, ASSET)
+
+
+def _map(import_map: dict[str, str], name: str, url: str) -> None:
+    if len(name) + len(url) <= _LONGEST_MAPPED and (len(import_map) < _MOST_MAPPED or name in import_map):
+        import_map[name] = url
+
+
+def _module(name: str, script: str, import_map: dict[str, str]) -> str | None:
+    """None for a bare name that no import map knows."""
+    url = urls.resolve(name, script) if name.startswith((*_RELATIVE, *urls.WEB)) else None
+    key = url or name
+    prefixes = (key[: slash.end()] for slash in reversed(list(islice(re.finditer("/", key), _DEEPEST_PREFIX))))
+    known = next((prefix for prefix in (key, *prefixes) if prefix in import_map), None)
+    return urls.resolve(import_map[known] + key[len(known) :]) if known else url
+
+
+def _add(found: Iterable[Reference], script: str, page: str, links: Links) -> None:
+    for use, value, _, _ in found:
+        if use == Use.MODULE:
+            if url := _module(value, script, links.import_map):
+                links.put(url, ASSET)
+        elif use == Use.BESIDE:
+            if value.rpartition("/")[2].strip("."):  # else it names a folder, to build other URLs on
+                links.add([value], ASSET, script)
+        elif _is_whole(value, page) and (url := urls.resolve(value, page)) and url.startswith(urls.WEB):
+            known = len(links.kinds)
+            name = links.put(url, ASSET if use == Use.WORKER else PAGE)
+            if name and len(links.kinds) > known and use != Use.WORKER:
+                sign = "a script asks for a confirmation" if use == Use.CONFIRMED else ""
+                links.controls[name] = Control(sign=sign, look=Look.SCRIPT)
+
+
+def _is_whole(value: str, page: str) -> bool:
+    """A script that another has loaded does not know its page's folder."""
+    by_script = page.partition("?")[0].endswith((".js", ".mjs"))
+    return bool(page and value.strip()) and (not by_script or value.startswith(("/", *urls.WEB)))

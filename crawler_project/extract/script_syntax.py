@@ -1,0 +1,156 @@
+"""The URLs that JavaScript names outright, found with a real parser. Nothing is guessed from other strings."""
+
+import re
+import time
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from crawler_project.web.patterns import lazy
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+MAX_SIZE = 10_000_000  # bytes
+_SECONDS, _BYTES_A_SECOND = 0.25, 1_000_000  # what the parser is allowed
+_CHUNK = 8192
+
+# A quote that opens an address, and not one that closes a string which ends in the keyword.
+_OPENS = rb"""["'`](?![\s,:;\])}])"""
+# Where something of interest may begin. Each starts with plain text, which is found many times sooner.
+_HINTS = [re.compile(pattern) for pattern in (
+    rb"""import(?<![\w"'.]import)(?:Scripts)?\s*(?:\(\s*)?(?:/\*[^*]{0,200}\*/\s*)*""" + _OPENS,
+    rb"""from(?<![\w"']from)\s*""" + _OPENS,
+    rb"import\.meta\.url", rb"""Worker(?:\.register)?\s*\(\s*["'`]""", rb"""\.open\s*\(\s*["'`](?!GET|POST)""",
+    rb"""location(?:\.href)?\s*=\s*["'`]""", rb"""location\.(?:replace|assign)\s*\(\s*["'`]""",
+    rb"""pushState\s*\([^()]{0,200}["'`]\s*\)""",
+)]  # fmt: skip
+_WINDOW = r"(?:(?:window|self|top|parent|globalThis|document)\.)"
+_GOES = lazy(rf"{_WINDOW}*location\.(?:replace|assign)|{_WINDOW}+open|{_WINDOW}*history\.pushState")
+_SETS_LOCATION = lazy(rf"{_WINDOW}*location(\.href)?")
+_OWN_LOCATION = lazy(rb"(?:var|let|const)\s+location\b")
+_ESCAPE = lazy(r"\\(?:u\{([0-9a-f]{1,5})\}|u([0-9a-f]{4})|x([0-9a-f]{2})|(.))", re.I | re.S)
+
+
+class Use(Enum):
+    MODULE = auto()  # an import: against the import map, then the script
+    BESIDE = auto()  # a file, against the script
+    WORKER = auto()  # a script, against the page
+    NAVIGATION = auto()  # against the page
+    CONFIRMED = auto()  # a navigation that the reader is first asked about
+
+
+class Reference(NamedTuple):
+    use: Use
+    value: str
+    start: int  # of the text within the quotes, in bytes
+    end: int
+
+
+class TooHard(Exception):
+    """The script is over its limit of size or time."""
+
+
+def references(source: bytes) -> list[Reference]:
+    """Takes UTF-8. Most scripts have no hint, and are not parsed at all."""
+    places = [match.start() for hint in _HINTS for match in hint.finditer(source)]
+    if not places:
+        return []
+    root, has_own_location = _parse(source), bool(_OWN_LOCATION.search(source))
+    deadline = time.thread_time() + _SECONDS + len(source) / _BYTES_A_SECOND
+    found: set[Reference] = set()
+    for place in places:
+        if time.thread_time() > deadline:
+            raise TooHard
+        found.update(_at(root.descendant_for_byte_range(place, place + 1), has_own_location))
+    return sorted(found, key=lambda reference: reference.start)
+
+
+@cache
+def _language() -> "Language":
+    import tree_sitter_javascript
+    from tree_sitter import Language
+
+    return Language(tree_sitter_javascript.language())
+
+
+def _parse(source: bytes) -> "Node":
+    from tree_sitter import Parser
+
+    parser = Parser(_language())
+    deadline = time.thread_time() + _SECONDS + len(source) / _BYTES_A_SECOND
+
+    def read(offset: int, point: object) -> bytes:
+        """Between chunks other threads get their turn, and the input can be ended."""
+        return source[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
+
+    tree = parser.parse(read) if len(source) <= MAX_SIZE else None
+    if tree is None or time.thread_time() >= deadline:
+        raise TooHard
+    deadline = float("inf")  # the tree reads its nodes' text in the same way
+    return tree.root_node
+
+
+def _at(node: "Node | None", has_own_location: bool) -> Iterator[Reference]:
+    """What the statement or call around a hint names. One in a string or a comment is in none."""
+    if node is None or node.type in ("string_fragment", "comment", "regex_pattern", "jsx_text"):
+        return
+    for _ in range(5):
+        if (node := node.parent) is None:
+            return
+        if node.type in ("import_statement", "export_statement"):
+            yield from _literal(node.child_by_field_name("source"), Use.MODULE)
+            return
+        if node.type == "assignment_expression":
+            target = _SETS_LOCATION.fullmatch(_name(node, "left"))
+            if target and not (has_own_location and target[0].startswith("location")):
+                yield from _literal(node.child_by_field_name("right"), _navigation(node))
+            return
+        if node.type in ("call_expression", "new_expression"):
+            yield from _of_call(node)
+            return
+
+
+def _of_call(call: "Node") -> Iterator[Reference]:
+    given = call.child_by_field_name("arguments")
+    arguments = [node for node in given.named_children if node.type != "comment"] if given else []
+    name = _name(call, "function" if call.type == "call_expression" else "constructor")
+    if not arguments:
+        return
+    if name == "import":
+        yield from _literal(arguments[0], Use.MODULE)
+    elif name == "importScripts" or name == "self.importScripts":
+        yield from (reference for node in arguments for reference in _literal(node, Use.BESIDE))
+    elif name == "URL" and arguments[-1].text == b"import.meta.url":
+        yield from _literal(arguments[0], Use.BESIDE)
+    elif name in ("Worker", "SharedWorker") or name.endswith("serviceWorker.register"):
+        yield from _literal(arguments[0], Use.WORKER)
+    elif _GOES.fullmatch(name) and name != "document.open" and (name[-5:] != "State" or len(arguments) == 3):
+        yield from _literal(arguments[-1 if name[-5:] == "State" else 0], _navigation(call))
+
+
+def _name(node: "Node", field: str) -> str:
+    child = node.child_by_field_name(field)
+    short = child is not None and child.end_byte - child.start_byte < 100
+    return "".join((child.text or b"").decode(errors="replace").split()) if child and short else ""
+
+
+def _navigation(node: "Node | None") -> Use:
+    for _ in range(5):
+        node = node.parent if node else None
+        if node and re.search(r"\bconfirm\(", _name(node, "condition") + _name(node, "left")):
+            return Use.CONFIRMED
+    return Use.NAVIGATION
+
+
+def _literal(node: "Node | None", use: Use) -> Iterator[Reference]:
+    if not node or node.has_error or node.type not in ("string", "template_string"):
+        return
+    if all(part.type != "template_substitution" for part in node.children):
+        value = _ESCAPE.sub(_unescaped, (node.text or b"")[1:-1].decode(errors="replace"))
+        yield Reference(use, value, node.start_byte + 1, node.end_byte - 1)
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    return match[4] or chr(int(match[1] or match[2] or match[3], 16))

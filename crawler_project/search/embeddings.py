@@ -1,0 +1,126 @@
+"""OUTPUT_DIR/embeddings.db: the vector of each passage. They are costly, so they outlive the index of passages."""
+
+import logging
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from crawler_project.search.passage_index import Listing, passage_at, wording
+from crawler_project.store.meter import Meter
+from crawler_project.system.files import sqlite_uri
+
+if TYPE_CHECKING:
+    from crawler_project.search.model import Model
+
+logger = logging.getLogger(__name__)
+
+_TABLES = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS vectors (model TEXT, digest INTEGER, vector BLOB NOT NULL, PRIMARY KEY (model, digest));
+"""
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_BATCH = 16  # passages; an interrupted run loses no more
+_WORTH_TELLING = 500  # passages
+
+
+class Embeddings:
+    """A passage is known by its wording, so it is embedded once, wherever it stands."""
+
+    def __init__(self, folder: Path, model: "Model") -> None:
+        self.model = model
+        self._file = _File(folder.resolve() / "embeddings.db", model.digest)
+        self._busy, self._edition = threading.Lock(), ""
+        self._digests, self._places = np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self._vectors = np.zeros((0, model.dimensions), np.float32)  # in the order of `_digests`
+
+    def likeness(
+        self, db: sqlite3.Connection, listing: Listing, wanted: np.ndarray, question: str, progress: Meter
+    ) -> np.ndarray | None:
+        """Of each passage to the question. Embeds those that are `wanted` and new; None if another thread is at it."""
+        if not self._busy.acquire(timeout=1):
+            return None
+        try:
+            if self._edition != listing.edition:
+                self._load(listing)
+            places, firsts = np.unique(self._places[wanted], return_index=True)
+            lacking = np.asarray(~self._vectors.any(axis=1))[places]  # zeros stand for no vector
+            if lacking.any():
+                self._embed(db, places[lacking], listing.rows[wanted][firsts][lacking], progress)
+            return (self._vectors @ self.model.of_question(question))[self._places]
+        finally:
+            self._busy.release()
+
+    def _load(self, listing: Listing) -> None:
+        earlier, vectors = self._digests, self._vectors
+        self._digests, self._places = np.unique(listing.digests, return_inverse=True)
+        self._vectors = np.zeros((len(self._digests), self.model.dimensions), np.float32)
+        _, now, before = np.intersect1d(self._digests, earlier, return_indices=True)
+        self._vectors[now] = vectors[before]
+        places, unused = {digest: place for place, digest in enumerate(self._digests.tolist())}, []
+        for digest, vector in self._file.read():
+            if digest not in places:
+                unused.append(digest)
+            elif len(vector) == 2 * self.model.dimensions:
+                self._vectors[places[digest]] = np.frombuffer(vector, np.float16)
+        if len(unused) > 2 * len(places):  # some are kept, since a page may come back, or another CHUNK_SIZE
+            self._file.remove(unused)
+        self._edition = listing.edition
+
+    def _embed(self, db: sqlite3.Connection, places: np.ndarray, rows: np.ndarray, progress: Meter) -> None:
+        if len(places) >= _WORTH_TELLING:
+            logger.warning(
+                "Embedding %s passages. This is done once; if it is stopped, it goes on next time.", f"{len(places):,}"
+            )
+        with progress(len(places), "Embedding") as advance:
+            for start in range(0, len(places), _BATCH):
+                batch = slice(start, start + _BATCH)
+                texts = ["\n".join(wording(passage_at(db, row))) for row in rows[batch]]
+                vectors = np.array([self.model.of_passage(text) for text in texts], np.float16)
+                self._vectors[places[batch]] = vectors
+                self._file.add(zip(self._digests[places[batch]].tolist(), map(bytes, vectors), strict=True))
+                advance(len(texts))
+
+
+class _File:
+    """One model's vectors. No fault in it stops its reader, and a damaged one is begun anew."""
+
+    def __init__(self, path: Path, model: str) -> None:
+        self._path, self._model, self._has_warned = path, model, False
+
+    def read(self) -> Iterator[tuple[int, bytes]]:
+        if not self._path.exists():
+            return
+        # Only an immutable file can be read in a folder that cannot be written.
+        mode = "mode=rw" if os.access(self._path.parent, os.W_OK) else "immutable=1"
+        with self._faults(), closing(sqlite3.connect(f"{sqlite_uri(self._path)}?{mode}", uri=True)) as db:
+            yield from db.execute("SELECT digest, vector FROM vectors WHERE model = ?", (self._model,))
+
+    def add(self, vectors: Iterable[tuple[int, bytes]]) -> None:
+        self._write("REPLACE INTO vectors VALUES (?, ?, ?)", vectors)
+
+    def remove(self, digests: list[int]) -> None:
+        self._write("DELETE FROM vectors WHERE model = ? AND digest = ?", zip(digests))
+
+    def _write(self, sql: str, rows: Iterable[tuple[object, ...]]) -> None:
+        with self._faults(), closing(sqlite3.connect(self._path)) as db, db:
+            db.executescript(_TABLES)
+            db.executemany(sql, ((self._model, *row) for row in rows))
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE and os.access(self._path.parent, os.W_OK):
+                for suffix in ("", "-wal", "-shm"):
+                    Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+            elif not self._has_warned:
+                self._has_warned = True
+                logger.warning("Embeddings cannot be kept in %s: %s.", self._path, error)

@@ -1,0 +1,85 @@
+"""Saved copies as they are served: every link leads to this server, and nothing in them runs."""
+
+from typing import BinaryIO
+from urllib.parse import quote, unquote
+
+from flask import Response, request
+from werkzeug.wsgi import wrap_file
+
+from crawler_project.extract.extractor import Extractor, Reading, Source
+from crawler_project.extract.registry import extractor_for
+from crawler_project.extract.scriptless import with_click_links, without_noscript
+from crawler_project.serve.match import Match
+from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.web import media, urls
+from crawler_project.web.encoding import charset_of, decode_html
+
+# With no scripts, sharing our origin gives a page nothing but its own fonts and SVG symbols.
+_SANDBOX = (
+    "sandbox allow-same-origin allow-popups allow-popups-to-escape-sandbox allow-downloads; default-src 'none'; "
+    "img-src 'self' data:; media-src 'self' data:; font-src 'self' data:; style-src 'self' 'unsafe-inline' data:; "
+    "frame-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
+)
+_POLICY = {"Content-Security-Policy": _SANDBOX}
+_LONGEST_NAME = 200  # characters
+
+
+def saved_href(catalogue: Catalogue, url: str) -> str:
+    """Local even for what was not saved, since a browser connects to some hosts that a page only names."""
+    best = catalogue.copy_of(url) or catalogue.destination(url)
+    return f"/saved/{best.id if best else 0}"
+
+
+def file_href(record: Record, title: str | None = None) -> str:
+    """It ends in the title, or else in the file's name."""
+    name = (title or _file_name(record)).replace("/", " ")[:_LONGEST_NAME].strip(". ") or "file"
+    return f"/saved/{record.id}/{quote(name, safe='')}"
+
+
+def _file_name(record: Record) -> str:
+    return unquote(urls.readable(record.url).partition("?")[0].rstrip("/").rpartition("/")[2])
+
+
+def copy_response(
+    catalogue: Catalogue, record: Record, banner: str = "", match: Match | None = None
+) -> Response | None:
+    """None if its file is missing or damaged. What is not rewritten may be of any size, and is streamed."""
+    seen = record.as_seen
+    if _extractor(catalogue, seen).rewrites(seen.full_type):
+        body = catalogue.body(seen)
+        return None if body is None else saved_response(catalogue, seen, body, banner, match)
+    file = catalogue.open(seen)
+    return None if file is None else _streamed(seen, file)
+
+
+def saved_response(
+    catalogue: Catalogue, record: Record, body: bytes, banner: str = "", match: Match | None = None
+) -> Response:
+    """`banner` is HTML of ours, to add to a page."""
+    extractor = _extractor(catalogue, record)
+    if not extractor.rewrites(record.full_type):
+        return Response(body, content_type=_served_type(record), headers=_POLICY)
+    body = extractor.rewrite(Source(body, record.full_type, record.url), lambda url: saved_href(catalogue, url))
+    if record.content_type in media.HTML:
+        body = with_click_links(without_noscript(body) if record.dom_path else body)
+    content_type = record.content_type
+    if match and content_type in media.HTML:
+        body, content_type = match.shown_in(decode_html(body)).encode(), f"{content_type}; charset=utf-8"
+    if record.content_type == media.HTML[0]:  # at its end, where it upsets neither the doctype nor the encoding
+        body += banner.encode("ascii", "xmlcharrefreplace")
+    return Response(body, content_type=content_type, headers=_POLICY)
+
+
+def _streamed(record: Record, file: BinaryIO) -> Response:
+    body = wrap_file(request.environ, file)
+    named = {"Content-Disposition": f"inline; filename*=UTF-8''{quote(_file_name(record), safe='')}"}
+    return Response(body, content_type=_served_type(record), headers=_POLICY | named, direct_passthrough=True)
+
+
+def _extractor(catalogue: Catalogue, record: Record) -> Extractor:
+    return extractor_for(record.content_type, Reading(tuple(catalogue.plan["LAZY_ATTRIBUTES"])))
+
+
+def _served_type(record: Record) -> str:
+    kind, charset = record.content_type or media.UNKNOWN, charset_of(record.full_type)
+    return f"{kind}; charset={charset}" if charset else kind

@@ -1,0 +1,41 @@
+"""What runs in the pool's processes. It imports little, so that they start soon."""
+
+import json
+from array import array
+
+from crawler_project.extract.extractor import Reading, Source
+from crawler_project.extract.registry import extractor_for
+from crawler_project.text.model import MainText
+from crawler_project.web.compression import zstd
+from crawler_project.web.media import declared_type
+
+_CHECKED: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
+
+
+def read_text(source: Source, reading: Reading, template: frozenset[int]) -> bytes:
+    """Packed here, which spares the one process that takes all the results."""
+    return packed(extractor_for(declared_type(source.content_type), reading).text(source, template))
+
+
+def read_fingerprints(source: Source) -> bytes:
+    return packed_numbers(extractor_for(declared_type(source.content_type)).fingerprints(source))
+
+
+def packed(text: MainText) -> bytes:
+    return zstd.compress(json.dumps(vars(text)).encode(), options=_CHECKED)
+
+
+def unpacked(data: bytes) -> MainText | None:
+    """None if it is damaged."""
+    try:
+        return MainText.from_dict(json.loads(zstd.decompress(data)))
+    except zstd.ZstdError:
+        return None
+
+
+def packed_numbers(numbers: set[int] | frozenset[int]) -> bytes:
+    return array("q", sorted(numbers)).tobytes()
+
+
+def unpacked_numbers(data: bytes) -> frozenset[int]:
+    return frozenset(array("q", data))

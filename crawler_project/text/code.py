@@ -1,0 +1,59 @@
+"""The lines and the language of a code block, less what a highlighter added."""
+
+import re
+from itertools import islice
+
+from lxml import etree
+
+from crawler_project.text import names
+from crawler_project.text.escaping import lines_of
+from crawler_project.text.tree import Element, erase, erase_all, holds, raw_text
+
+_LANGUAGE = re.compile(r"(?:\b(?:language|lang|highlight-source|highlight)-|\bbrush: ?|\bsourceCode )([\w+#]{1,30})")
+_NO_LANGUAGE = ("default", "none", "text", "plaintext", "nohighlight", "wrapper", "container", "numberSource")
+_CLASSES = etree.XPath("descendant::*/@class", smart_strings=False)
+_NUMBERS = re.compile(r"[\d\s.:|]*")
+_LINES = ("div", "p", "li", "tr")
+
+
+def code_lines(block: Element) -> list[str]:
+    if len(block) and any(map(names.special, set(_CLASSES(block)))):
+        for element in list(filter(is_ornament, block.iterdescendants())):
+            erase(element)
+    text = _with_line_ends(block) if holds(block, "br", "button", *_LINES) else raw_text(block)
+    lines = [line.rstrip() for line in lines_of(text.replace("\xa0", " ").rstrip())]
+    return lines[next((number for number, line in enumerate(lines) if line), len(lines)) :]
+
+
+def is_ornament(element: Element) -> bool:
+    """The text must bear the class out, since a layout has gutters too."""
+    kind = names.special(element.get("class", ""))
+    if kind == "numbers":
+        return bool(_NUMBERS.fullmatch(raw_text(element))) and not holds(element, "img")
+    return kind == "ornament" and len(raw_text(element)) < 200 and not holds(element, "pre", "code")
+
+
+def _with_line_ends(block: Element) -> str:
+    """For highlighters that make each line an element."""
+    erase_all(block, "button")
+    pieces = ["\n"]
+    for event, element in etree.iterwalk(block, events=("start", "end")):
+        if event == "start":
+            text = "\n" if element.tag == "br" else element.text
+        else:
+            text = (element.tail or "") if element is not block else ""
+            if element.tag in _LINES and not text.startswith("\n") and not pieces[-1].endswith("\n"):
+                text = "\n" + text
+        if text:
+            pieces.append(text)
+    return "".join(pieces)
+
+
+def code_language(block: Element) -> str:
+    # A table of line numbers puts five elements between the code and the wrapper that names its language.
+    for element in (*islice(block.iter("code"), 1), block, *islice(block.iterancestors(), 7)):
+        declared = element.get("data-language") or element.get("data-lang")
+        match = _LANGUAGE.search(f"lang-{declared}" if declared else element.get("class", ""))
+        if match and element.tag not in ("html", "body", "main", "article"):  # theirs is a human language
+            return "" if match[1] in _NO_LANGUAGE else match[1].lower()
+    return ""
