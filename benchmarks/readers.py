@@ -17,15 +17,14 @@ from crawler_project.export.sprites import read_sprite, with_icons
 from crawler_project.extract import fingerprints
 from crawler_project.extract.extractor import Reading, Source
 from crawler_project.extract.registry import extractor_for
-from crawler_project.extract.scan import Order, Scanner
-from crawler_project.extract.shells import looks_like_shell
-from crawler_project.records.json_ld import Graph, parse_script
+from crawler_project.extract.scan import Order, Scanner, looks_like_shell
 from crawler_project.search import query
 from crawler_project.web import media, urls
 from crawler_project.web.compression import Corrupt, decompress, zstd
 from crawler_project.web.cookies import parse_cookie
-from crawler_project.web.disposition import given_name
 from crawler_project.web.encoding import charset_of
+from crawler_project.web.headers import given_name
+from crawler_project.web.json_ld import Graph, parse_script
 from crawler_project.web.markup import parse, without_end_tags
 from crawler_project.web.robots import Robots, retry_after, robots_words
 

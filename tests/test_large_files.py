@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from crawler_project.web.disposition import given_name
+from crawler_project.web.headers import given_name
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, page, text
 

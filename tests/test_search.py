@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler_project.search.analysis import link_analysis, similar_groups
-from crawler_project.search.index import Index
+from crawler_project.search.index import Index, link_analysis, similar_groups
 from crawler_project.search.results import search
 from tests.support.crawler import Crawler
 from tests.support.server import Reply, Site, page, redirect

@@ -9,7 +9,7 @@ import pytest
 
 from crawler_project import open_crawl
 from crawler_project.store.texts import work
-from crawler_project.store.texts.jobs import FAILURE_SECONDS
+from crawler_project.store.texts.work import FAILURE_SECONDS
 from crawler_project.system.pool import AsyncPool
 from tests.support import documents
 from tests.support.finished import finished_crawl

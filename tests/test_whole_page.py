@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from crawler_project.policy.presses import acts
+from crawler_project.policy.actions import acts
 from tests.support.browser import need_chromium
 from tests.support.finished import finished_crawl
 from tests.support.server import page

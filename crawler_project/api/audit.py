@@ -132,7 +132,7 @@ def _headline(done: Done) -> str:
 
 def _judged(report: "Report", gap: str | None) -> Audited:
     from crawler_project.report.faults import faults
-    from crawler_project.report.gate import FOUND
+    from crawler_project.report.kinds import FOUND
 
     found = faults(report)
     errors = [fault for fault in found if fault.level == "error"]

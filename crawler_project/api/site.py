@@ -33,8 +33,7 @@ from crawler_project.web.text import shown_url
 
 if TYPE_CHECKING:
     from crawler_project.history.changes import Change
-    from crawler_project.records.page_records import PageRecords
-    from crawler_project.records.reader import Records
+    from crawler_project.records.reader import PageRecords, Records
     from crawler_project.records.recipe import Recipe
     from crawler_project.records.suggest.suggestion import Suggestion
     from crawler_project.report.report import Report
@@ -187,8 +186,7 @@ class Site:
         **keys: Any,
     ) -> Iterator[dict[str, Any]]:
         """The rows of `scrapy export records`. Give the value of RECORDS, or its `pages`, `each` and `fields`."""
-        from crawler_project.records.page_records import PageRecords
-        from crawler_project.records.reader import Records
+        from crawler_project.records.reader import PageRecords, Records
 
         if records and keys:
             raise BadSetting("Give RECORDS as one value or by its keys, not both.")

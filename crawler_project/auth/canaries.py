@@ -18,7 +18,7 @@ from crawler_project.errors import CrawlError
 from crawler_project.net.context import Purpose, Ticket
 from crawler_project.net.errors import Aborted
 from crawler_project.net.faults import is_passing
-from crawler_project.net.headers import as_pairs
+from crawler_project.net.messages import as_pairs
 from crawler_project.policy.account import is_sign_in_url
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture

@@ -25,7 +25,7 @@ from crawler_project.net.admission import Door
 from crawler_project.net.context import Purpose, Ticket
 from crawler_project.net.errors import Aborted
 from crawler_project.net.faults import status_refusal, verdict_on
-from crawler_project.net.headers import header_text
+from crawler_project.net.messages import header_text
 from crawler_project.net.probes import Download
 from crawler_project.store.frontier import sign_ins
 from crawler_project.web import urls

@@ -14,8 +14,8 @@ from playwright import async_api as playwright
 from crawler_project.config.browser import find
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
+from crawler_project.system.browsers import launcher
 from crawler_project.system.processes import IS_ROOT
-from crawler_project.system.unprivileged import launcher
 from crawler_project.web.text import printable
 
 _MOST_MEMORY = 1_000_000_000  # bytes for one page's process

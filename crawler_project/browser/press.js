@@ -1,5 +1,5 @@
 // RENDER_CLICK: finds what shows more of the page, presses it, and keeps what the press takes away.
-// Whether a control would act is for policy/presses.py to say. Nothing that could submit a form gets that far.
+// Whether a control would act is for policy/actions.py to say. Nothing that could submit a form gets that far.
 const MOST_PRESSES = 100;
 const LONGEST_LABEL = 50; // characters
 

@@ -11,11 +11,10 @@ from playwright import async_api as playwright
 
 from crawler_project.browser.chromium import Browser
 from crawler_project.browser.interception import Route, intercept
-from crawler_project.browser.screenshots import take_screenshot
 from crawler_project.browser.scripts import ScriptError, World, source_of
 from crawler_project.browser.traffic import Traffic
 from crawler_project.config.options import Options
-from crawler_project.policy.presses import acts
+from crawler_project.policy.actions import acts
 from crawler_project.web.cookies import Storage
 
 _HOOKS = source_of("hooks.js")
@@ -24,6 +23,9 @@ _LAST_WORD = 15.0  # seconds in which a page that is out of time must still give
 _CLOSING = 5.0  # seconds
 _LOOKS_FOR_THE_END = 10  # of the markup, a tenth of a second apart, once a page's scripts are stopped
 _LARGEST_DOM = 64_000_000  # characters
+
+_WIDEST, _TALLEST = 2560, 30_000  # pixels, which take 300 MB
+_FOR_LATE_IMAGES, _FOR_THE_PICTURE = 5.0, 30.0  # seconds
 
 
 class Lost(Exception):
@@ -164,3 +166,17 @@ class Tab:
 async def _close_quietly(pop_up: playwright.Page) -> None:
     with suppress(playwright.Error):
         await pop_up.close()
+
+
+async def take_screenshot(page: playwright.Page, world: World, traffic: Traffic) -> bytes | None:
+    """A PNG, or None if the browser cannot draw the page."""
+    with suppress(TimeoutError, ScriptError, playwright.Error):
+        async with asyncio.timeout(_FOR_LATE_IMAGES):
+            await world.call("prepareScreenshot", {})
+            await traffic.quiet()
+    with suppress(playwright.Error):
+        return await page.screenshot(
+            full_page=True, clip={"x": 0, "y": 0, "width": _WIDEST, "height": _TALLEST}, animations="disabled",
+            timeout=_FOR_THE_PICTURE * 1000,
+        )  # fmt: skip
+    return None

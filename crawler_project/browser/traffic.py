@@ -22,7 +22,7 @@ from crawler_project.net.admission import Door
 from crawler_project.net.browser_requests import KEY, BrowserRequest
 from crawler_project.net.context import Purpose, Ticket
 from crawler_project.net.faults import is_bot_check, is_passing, status_refusal, verdict_on
-from crawler_project.net.headers import as_pairs
+from crawler_project.net.messages import as_pairs
 from crawler_project.net.probes import Download
 from crawler_project.policy.calls import Post, only_reports
 from crawler_project.store.captures import Capture

@@ -35,7 +35,7 @@ class Command(ReadingCommand):
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.search.question import LONGEST
-        from crawler_project.terminal.passages import print_passages
+        from crawler_project.terminal.search import print_passages
 
         if not (question := " ".join(args).strip()):
             raise BadSetting('Say what to ask. For example: sitecrawl ask "How do I change a password?"')

@@ -39,7 +39,7 @@ class Command(ReadingCommand):
         from crawler_project.export.destination import OutputFile
         from crawler_project.report.data import json_pieces
         from crawler_project.report.faults import faults
-        from crawler_project.report.gate import FOUND, failures, parse_keys
+        from crawler_project.report.kinds import FOUND, failures, parse_keys
         from crawler_project.report.page import html_pieces, is_report
         from crawler_project.report.sarif import is_sarif, sarif_pieces
         from crawler_project.report.sheets import write_csv

@@ -35,7 +35,7 @@ class Command(ReadingCommand):
         take_words(parser)
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler_project.terminal.results import print_json, print_text
+        from crawler_project.terminal.search import print_json, print_text
 
         if not args:
             raise BadSetting("Say what to search for. For example: scrapy search vacuum full")

@@ -27,7 +27,7 @@ from crawler_project.policy.account import Account
 from crawler_project.policy.actions import ActionRule
 from crawler_project.policy.traps import Budgets
 from crawler_project.policy.views import ViewRule
-from crawler_project.store.exported import check_not_in_export
+from crawler_project.store.backends.folder import check_not_in_export
 from crawler_project.store.names import host_folder
 from crawler_project.store.records import Limits, Plan
 from crawler_project.store.s3.cache import attach, checked_url, default_folder, url_of

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from crawler_project.config import values
-from crawler_project.config.files import read_text
-from crawler_project.config.toml import check_paths, parse_toml
+from crawler_project.config.files import check_paths, parse_toml, read_text
 
 # A file that a profile names lies beside it, wherever the command is run.
 _INPUT_FILES = ("SEEDS_FILE", "COOKIES_FILE", "RECORDS")

@@ -11,8 +11,8 @@ from dataclasses import fields
 from typing import Any
 
 from crawler_project.config import addresses, values
+from crawler_project.config.files import recipe_table
 from crawler_project.config.options import PLAIN_HEADERS, Options
-from crawler_project.config.recipe_file import recipe_table
 from crawler_project.config.sources import asks_for_nothing, is_like
 from crawler_project.errors import BadSetting
 from crawler_project.store.last_settings import LastSettings

@@ -8,8 +8,8 @@ from scrapy.http import Response
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.extract import fingerprints
 from crawler_project.extract.html_links import HtmlReader
-from crawler_project.net.headers import header_text
 from crawler_project.net.host import USUAL_SITEMAP, Host
+from crawler_project.net.messages import header_text
 from crawler_project.store.captures import Capture
 from crawler_project.store.records import AbsentPage, Task
 from crawler_project.web import urls

@@ -17,7 +17,7 @@ from crawler_project.extract.registry import extractor_for
 from crawler_project.extract.scan import Order
 from crawler_project.items import SavedFile
 from crawler_project.net.faults import status_refusal
-from crawler_project.net.headers import as_pairs
+from crawler_project.net.messages import as_pairs
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
 from crawler_project.store.frontier import memory

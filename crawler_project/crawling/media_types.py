@@ -8,13 +8,13 @@ from scrapy.http import Headers
 
 from crawler_project.config.options import Options
 from crawler_project.extract.registry import extractor_for
-from crawler_project.net.headers import header_text
 from crawler_project.net.host import Verdict
+from crawler_project.net.messages import header_text
 from crawler_project.policy.rules import Rules
 from crawler_project.store.body import Body
 from crawler_project.store.records import State, Task
 from crawler_project.web import media
-from crawler_project.web.disposition import given_name
+from crawler_project.web.headers import given_name
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.roles import ASSET, DATA, MANIFEST, SEED, SITEMAP
 

@@ -8,9 +8,9 @@ from crawler_project.browser.renderer import Rendered, Renderer
 from crawler_project.browser.sampling import Families, family_of
 from crawler_project.crawling.findings import Findings, Reader
 from crawler_project.extract.fingerprints import words_of
-from crawler_project.extract.shells import looks_like_shell, scripts_of
+from crawler_project.extract.scan import looks_like_shell, scripts_of
 from crawler_project.store.body import Body
-from crawler_project.store.frontier import rendered as _rendered
+from crawler_project.store.frontier.rendered import is_owed, pushes_before
 from crawler_project.store.records import Task
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
@@ -46,8 +46,8 @@ class Rendering:
         if task.dom_sha256 or (found.capture.body.size < 1_000_000 and looks_like_shell(body)):
             return await self._rendered(task, found)
         worker, family = self._worker, family_of(task.url, scripts)
-        is_owed = await worker.in_store(_rendered.is_owed, worker.db, task.id) if task.path else False
-        if is_owed or _LOAD_MORE.search(body):
+        owed = await worker.in_store(is_owed, worker.db, task.id) if task.path else False
+        if owed or _LOAD_MORE.search(body):
             return await self._if_it_gains(task, found)
         async with self._families.trial(family) as trial:
             if not trial.wanted:
@@ -92,7 +92,7 @@ class Rendering:
         own = [url for url in dict.fromkeys(pushed) if url and url not in linked] + [last] * (last in linked)
         if not (own := [url for url in own if url != task.url and url not in served]):
             return
-        steps = await self._worker.in_store(_rendered.pushes_before, self._worker.db, task.id, len(_MOST_PUSHED))
+        steps = await self._worker.in_store(pushes_before, self._worker.db, task.id, len(_MOST_PUSHED))
         for url in own:
             links.kinds[url] |= PUSHED
         for url in own[_MOST_PUSHED[steps] if steps < len(_MOST_PUSHED) else 0 :]:

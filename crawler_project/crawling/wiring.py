@@ -28,7 +28,7 @@ _COMPONENTS = {
     "ITEM_PIPELINES_BASE": {
         f"{_OURS}.pipelines.html.HtmlPipeline": 100,
         f"{_OURS}.pipelines.images.ImagePipeline": 110,
-        f"{_OURS}.pipelines.assets.AssetPipeline": 120,
+        f"{_OURS}.pipelines.storage.AssetPipeline": 120,
     },
     "DOWNLOAD_HANDLERS_BASE": dict.fromkeys(("http", "https"), f"{_OURS}.net.handler.HttpHandler"),
 }

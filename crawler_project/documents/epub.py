@@ -6,8 +6,7 @@ from functools import partial
 from html import escape
 
 from crawler_project.documents.archive import Archive, beside
-from crawler_project.documents.parts import from_parts
-from crawler_project.documents.source import Source
+from crawler_project.documents.source import Source, from_parts
 from crawler_project.text.model import MainText, Unreadable
 from crawler_project.web.encoding import decode, xml_encoding
 

@@ -17,8 +17,7 @@ from crawler_project.documents.layout.ruled import with_ruled_tables
 from crawler_project.documents.layout.spans import Table, joined
 from crawler_project.documents.lines import unwrapped
 from crawler_project.documents.markup import CUT_SHORT, with_facts
-from crawler_project.documents.parts import with_losses
-from crawler_project.documents.source import Source
+from crawler_project.documents.source import Source, with_losses
 from crawler_project.text.escaping import escaped, lines_of, one_line
 from crawler_project.text.model import MainText, Unreadable
 from crawler_project.text.tables import pipe_table

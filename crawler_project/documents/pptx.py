@@ -8,8 +8,7 @@ from html import escape
 from crawler_project.documents.archive import Archive, beside
 from crawler_project.documents.equations import equation
 from crawler_project.documents.markup import table
-from crawler_project.documents.parts import from_parts
-from crawler_project.documents.source import Source
+from crawler_project.documents.source import Source, from_parts
 from crawler_project.text.model import MainText
 from crawler_project.text.tree import Element
 

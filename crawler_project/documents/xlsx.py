@@ -17,8 +17,7 @@ from openpyxl.utils.datetime import to_excel
 from crawler_project.documents.archive import Archive
 from crawler_project.documents.markup import table
 from crawler_project.documents.number_formats import shown
-from crawler_project.documents.parts import from_parts
-from crawler_project.documents.source import Source
+from crawler_project.documents.source import Source, from_parts
 from crawler_project.text.model import MainText
 
 _MAX_ROWS = 1_048_576  # as in Excel; the reader makes up every row that a file skips

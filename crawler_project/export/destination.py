@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from crawler_project.errors import BadSetting
-from crawler_project.store.exported import MANIFEST
+from crawler_project.store.backends.folder import MANIFEST
 from crawler_project.store.last_settings import is_private
 from crawler_project.system.files import hold, make_private, reachable, real_path, remove_unless_held, replace
 

@@ -12,7 +12,7 @@ from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
 from crawler_project.records.pages import on_pages
 from crawler_project.records.work import read_fields
-from crawler_project.search.analysis import link_analysis
+from crawler_project.search.pagerank import link_analysis
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.corpus import title_of

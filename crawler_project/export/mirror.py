@@ -20,7 +20,7 @@ from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.names import download_name
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
-from crawler_project.web.disposition import given_name
+from crawler_project.web.headers import given_name
 from crawler_project.web.media import HTML
 from crawler_project.web.text import iso_time
 

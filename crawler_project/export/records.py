@@ -10,8 +10,7 @@ from crawler_project.errors import BadSetting
 from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
 from crawler_project.export.spreadsheets import is_our_csv, is_our_xlsx, write_csv, write_xlsx
-from crawler_project.records.page_records import COLUMNS, PageRecords
-from crawler_project.records.reader import Records, Row
+from crawler_project.records.reader import COLUMNS, PageRecords, Records, Row
 from crawler_project.records.recipe import Recipe
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers.catalogue import Catalogue

@@ -28,7 +28,7 @@ from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.readers.indexable import Past, run_times
 from crawler_project.store.texts.reader import Texts
 from crawler_project.web import urls
-from crawler_project.web.dates import moment_of
+from crawler_project.web.headers import moment_of
 from crawler_project.web.roles import CANONICAL, REFRESH
 from crawler_project.web.text import counted, printable
 

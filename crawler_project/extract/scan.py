@@ -1,27 +1,43 @@
 """Reads one body of a crawl for its links and facts. It needs nothing of the crawl, so any process can do it."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crawler_project.extract.attributes import refresh_targets
-from crawler_project.extract.extractor import PageFacts, Reading, Source
+from crawler_project.extract.extractor import Extractor, PageFacts, Reading, Source
+from crawler_project.extract.fingerprints import words_of
 from crawler_project.extract.registry import extractor_for
-from crawler_project.extract.shells import looks_like_shell
-from crawler_project.extract.sitemap import SitemapExtractor
 from crawler_project.policy.traps import nesting_links
 from crawler_project.web import media, urls
+from crawler_project.web.compression import Corrupt, TooLarge
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
 from crawler_project.web.markup import without_end_tags
 from crawler_project.web.reasons import Reason, Refusal
-from crawler_project.web.roles import ASSET, ENDORSED, PAGE, REFRESH
+from crawler_project.web.roles import ASSET, ENDORSED, LISTED, PAGE, REFRESH, SITEMAP
+from crawler_project.web.sitemaps import sitemap_entries
 
 if TYPE_CHECKING:
     from crawler_project.web.selectors import Query
 
+
 _MOST_MATCHED = 100_000_000  # characters, which the reactor has to store; nested matches repeat each other
 _MENU, _LARGEST_SHELL = 12, 1_000_000  # links and bytes; a page with more is not looked at
+
+_SCRIPT = re.compile(rb"<script\b([^>]*+)", re.I)
+_SOURCE = re.compile(rb"""src\s*=\s*["']?([^"'\s>?]*)""", re.I)
+_BUILDS = re.compile(
+    rb"fetch\(|XMLHttpRequest|\.ajax\(|innerHTML|textContent|document\.write|createElement|\.append|import"
+)
+_TITLE = re.compile(rb"<title\b(?:.{0,2000}?</title)?", re.I | re.S)  # the first, closed or not
+_EMPTY_MOUNT = re.compile(
+    rb"""<(?:div|main)\s[^>]{0,200}?\bid=["']?(?:app|root|__next|__nuxt|___gatsby|swagger-ui)\b[^>]{0,200}>\s*</"""
+    rb"|<app-root", re.I
+)  # fmt: skip
+_MEDIA = re.compile(rb"<(?:img|video|audio|iframe|frame|embed|object|form|a)\s", re.I)
+_FEW_LETTERS, _A_MENU = 40, 400
 
 
 class Order(NamedTuple):
@@ -102,3 +118,41 @@ def _is_shell(body: bytes, links: Links) -> bool:
         return False
     only_leads_on = not links.texts and any(kind & PAGE for kind in links.kinds.values()) and len(body) < 1000
     return not only_leads_on and looks_like_shell(body)
+
+
+def scripts_of(body: bytes) -> frozenset[bytes] | None:
+    """Its script files, and the ways in which its own scripts may build it. None if it has no script."""
+    tags = [tag for tag in _SCRIPT.findall(body) if b"json" not in tag[:204].lower()]
+    sources = (match[1].rpartition(b"/")[2] for tag in tags if (match := _SOURCE.search(tag)))
+    inline = (way for script in body.split(b"<script")[1:] for way in _BUILDS.findall(script.partition(b"</script")[0]))
+    return frozenset([*sources, *inline]) if tags else None
+
+
+def looks_like_shell(body: bytes) -> bool:
+    """It has scripts, and next to nothing for a reader without them."""
+    if not scripts_of(body):
+        return False
+    letters = sum(map(len, words_of(_TITLE.sub(b"<", body, 1))))
+    return (letters < _FEW_LETTERS and not _MEDIA.search(body)) or (
+        letters < _A_MENU and bool(_EMPTY_MOUNT.search(body))
+    )
+
+
+class SitemapExtractor(Extractor):
+    has_links = True
+
+    def extract(self, source: Source, links: Links, *, nofollow: bool = False) -> PageFacts:
+        limit = self.reading.max_sitemap_size
+        try:
+            if 0 < limit < len(source.body):
+                raise TooLarge(f"more than {limit:,} bytes")
+            for entry in sitemap_entries(source.body, limit):
+                url = urls.resolve(entry.location, source.url) or f"invalid:{entry.location}"
+                name = links.put(url, SITEMAP if entry.is_sitemap else PAGE | LISTED)
+                if name and entry.lastmod is not None:
+                    links.lastmods[name] = entry.lastmod
+        except TooLarge as error:
+            return PageFacts(problem=Refusal(Reason.SITEMAP_SIZE, str(error)))
+        except Corrupt as error:
+            return PageFacts(problem=Refusal(Reason.NO_SITEMAP, str(error)))
+        return PageFacts()

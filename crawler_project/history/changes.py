@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from crawler_project.errors import CrawlError
-from crawler_project.history.line_diff import ADDED, KEPT, REMOVED, Difference, Hunk, Line, Side
+from crawler_project.history.line_diff import ADDED, REMOVED, Difference, Hunk, Side
 from crawler_project.history.noise import Ignored
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus, runs
@@ -17,8 +17,6 @@ from crawler_project.store.texts.reader import Texts
 from crawler_project.text.model import MainText
 from crawler_project.web import urls
 from crawler_project.web.text import printable
-
-__all__ = ["ADDED", "KEPT", "REMOVED", "Change", "Hunk", "Line", "changes", "compare", "hunks", "record_at"]
 
 _PAGE = re.compile(r"page=(\d{1,9})")
 

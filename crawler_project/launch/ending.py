@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.errors import NOT_WHOLE, RESUMES, CrawlError
-from crawler_project.launch.advice import next_steps, wider_scope
+from crawler_project.launch.advice import long_queue, next_steps, wider_scope
 from crawler_project.launch.gaps import held_back, left_alone, not_whole, unfinished_pages
-from crawler_project.launch.long_queue import long_queue
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import HAS_TEXT
 from crawler_project.store.readers.summary import Summary, summarise

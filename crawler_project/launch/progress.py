@@ -12,7 +12,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from crawler_project.crawling.crawl import Component
-from crawler_project.net.headers import declared_length
+from crawler_project.net.messages import declared_length
 from crawler_project.web.text import counted, printable, size_in_words
 
 if TYPE_CHECKING:

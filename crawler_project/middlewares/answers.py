@@ -18,8 +18,7 @@ from crawler_project.net.browser_requests import Access, browser_request
 from crawler_project.net.context import Purpose, Reply, Ticket, ticket_of
 from crawler_project.net.cookies import to_send
 from crawler_project.net.faults import is_passing
-from crawler_project.net.headers import as_headers, as_pairs, header_text, variant_of
-from crawler_project.net.responses import as_response
+from crawler_project.net.messages import as_headers, as_pairs, as_response, header_text, variant_of
 from crawler_project.store.answers import Answer
 from crawler_project.store.body import Body
 from crawler_project.store.names import file_name

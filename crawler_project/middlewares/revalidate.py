@@ -7,8 +7,7 @@ from scrapy.http import Response
 from crawler_project.crawling.crawl import Component
 from crawler_project.crawling.visit import visit_of
 from crawler_project.net.context import Reply
-from crawler_project.net.headers import as_headers, variant_of
-from crawler_project.net.responses import as_response, plug_ins_see_responses
+from crawler_project.net.messages import as_headers, as_response, plug_ins_see_responses, variant_of
 from crawler_project.store.records import header_pairs
 from crawler_project.web.roles import DATA, PAGE
 

@@ -9,8 +9,8 @@ from scrapy.http import Response
 
 from crawler_project.classify import bot_check
 from crawler_project.net.errors import CertificateError, Refused
-from crawler_project.net.headers import as_pairs, header_text
 from crawler_project.net.host import Verdict
+from crawler_project.net.messages import as_pairs, header_text
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.compression import Corrupt, TooLarge

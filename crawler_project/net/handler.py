@@ -20,12 +20,11 @@ from crawler_project.net.addresses import AddressGuard
 from crawler_project.net.context import Purpose, Reply, Ticket, ticket_of
 from crawler_project.net.downloader import door_of
 from crawler_project.net.errors import CertificateError, Refused
-from crawler_project.net.headers import declared_length
 from crawler_project.net.lenient import header_value, request_url, start_tap
+from crawler_project.net.messages import as_response, declared_length, plug_ins_see_responses
 from crawler_project.net.pool import Connector
 from crawler_project.net.ranges import OVERLAP, Resumption
 from crawler_project.net.receiving import Patience, Receiver, is_packed
-from crawler_project.net.responses import as_response, plug_ins_see_responses
 from crawler_project.store.body import Body
 from crawler_project.system.sockets import cause_of
 from crawler_project.web.reasons import Reason, Refusal

@@ -9,8 +9,7 @@ from typing import Any
 
 from crawler_project.config.options import Options
 from crawler_project.net import request_policy
-from crawler_project.net.host import Host, Verdict
-from crawler_project.net.pace import Pace
+from crawler_project.net.host import Host, Pace, Verdict
 from crawler_project.net.request_policy import Decision, Signal
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Demand, Outcome, Permit, Supply, Task

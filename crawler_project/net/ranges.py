@@ -7,7 +7,7 @@ from scrapy.exceptions import ResponseDataLossError
 from scrapy.http import Headers
 
 from crawler_project.net.context import Reply
-from crawler_project.net.headers import as_headers, as_pairs, declared_length, header_text
+from crawler_project.net.messages import as_headers, as_pairs, declared_length, header_text
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import IN_MEMORY, Body
 

@@ -16,11 +16,11 @@ from twisted.python.failure import Failure
 from crawler_project.config.options import Options
 from crawler_project.errors import cannot_write
 from crawler_project.net.context import Reply, Ticket
-from crawler_project.net.headers import declared_length, header_text
+from crawler_project.net.messages import declared_length, header_text
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.web import media
 from crawler_project.web.compression import Corrupt, TooLarge, decompress
-from crawler_project.web.disposition import given_name
+from crawler_project.web.headers import given_name
 
 _LARGEST = 8 << 30  # bytes that need be neither parsed nor unpacked, unless DOWNLOAD_MAXSIZE is set
 _LEAST_RATE, _HIGHEST_DEMAND = 500, 1_000_000  # bytes a second

@@ -8,13 +8,21 @@ from itertools import chain
 from crawler_project.config.options import Options
 from crawler_project.net.context import Reply, Ticket
 from crawler_project.net.credentials import Credentials
-from crawler_project.net.headers import as_pairs
 from crawler_project.net.lenient import Tap
+from crawler_project.net.messages import as_pairs
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.store.recent import Recent
-from crawler_project.store.redaction import REDACTED, may_hold_tokens, redacted
-from crawler_project.store.warc_files import WarcRecord, new_id, open_warc_files, warc_date, warc_digest
+from crawler_project.store.warc_files import (
+    REDACTED,
+    WarcRecord,
+    may_hold_tokens,
+    new_id,
+    open_warc_files,
+    redacted,
+    warc_date,
+    warc_digest,
+)
 from crawler_project.web import urls
 from crawler_project.web.cookies import Storage
 from crawler_project.web.redactor import Redactor

@@ -1,4 +1,4 @@
-"""The one way in which a body is stored: byte for byte, and in place before it is recorded."""
+"""Stores a body byte for byte, and has it in place before it is recorded."""
 
 import errno
 import json
@@ -15,10 +15,11 @@ from crawler_project.crawling.crawl import Component
 from crawler_project.crawling.visit import Unsaved, Visit
 from crawler_project.errors import CrawlError, cannot_write
 from crawler_project.items import SavedFile
-from crawler_project.net.headers import variant_of
+from crawler_project.net.messages import variant_of
 from crawler_project.store.body import Body
 from crawler_project.store.names import dom_name, screenshot_name
 from crawler_project.store.records import SCREENSHOT, Copy, State, Task
+from crawler_project.web import media
 from crawler_project.web.reasons import Reason, Refusal
 from crawler_project.web.text import as_lines
 
@@ -125,3 +126,10 @@ def _copy(item: SavedFile, path: str, unsaved: Unsaved, variant: str | None) -> 
         None if facts.anchors is None else as_lines(facts.anchors), variant, description=facts.description,
         language=facts.language,
     )  # fmt: skip
+
+
+class AssetPipeline(StoragePipeline):
+    kind = "others"
+
+    def takes(self, media_type: str) -> bool:
+        return media_type not in media.HTML and not media_type.startswith("image/")

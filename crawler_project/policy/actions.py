@@ -8,15 +8,28 @@ one sign is enough, and what is in doubt is not sent.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 from crawler_project.policy import calls, commands
 from crawler_project.policy.account import Account
 from crawler_project.policy.address import FILE, Address
-from crawler_project.policy.verbs import BASKET, LONGEST_LABEL, NOT_LETTERS, OBJECT, PERSONAL, Verb, verb_begun, verb_of
+from crawler_project.policy.verbs import (
+    BASKET,
+    LONGEST_LABEL,
+    NOT_LETTERS,
+    OBJECT,
+    PERSONAL,
+    WORDS,
+    Verb,
+    is_imperative,
+    verb_begun,
+    verb_of,
+)
 from crawler_project.web import urls
 from crawler_project.web.links import Control, Look
 from crawler_project.web.patterns import lazy
 from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.scope import Scope
 from crawler_project.web.secrets import is_stand_in
 
 _TOKEN = lazy(
@@ -32,6 +45,9 @@ _READS = lazy(r"(?<![a-z])(?:article|news|blog|story|view|show|read|thread|topic
 _NAMED_OBJECT = lazy(rf"(?:{BASKET})|/(?:{OBJECT})/[^/]+/[^/]|/unsubscribe/.")  # as in /posts/tea/delete
 _HELP = lazy(r"/(?:help|man|manual)(?:\.\w+)?/?$")
 _CODE = lazy(r"[A-Z_ ]+$|.*(?:\(\)|\w\.\w|::|\w_\w)")
+_OPERATION = re.compile(r"(?:post|delete)\W{0,3}/", re.I)  # a heading in the manual of an API
+_JOINS = re.compile(r"\b(?:and|then)\b|[&+,，、并並]", re.I)
+_LONGEST_COMMAND = 20  # characters; a longer label is a heading, as the questions of an FAQ are
 
 
 @dataclass(frozen=True)
@@ -182,3 +198,33 @@ def _when_anonymous(address: Address, said: Verb) -> tuple[bool, bool]:
         or (said >= Verb.PLAIN and bool(address.pairs)),
         address.verb >= Verb.PLAIN and has_object,
     )  # fmt: skip
+
+
+_RULE = ActionRule(followed=False, account=Account((), Scope(())))
+
+
+class Button(TypedDict):
+    """What _press.js tells of an element."""
+
+    labels: list[str]
+    names: list[str]  # the programmer's: its id, classes and handler
+    urls: list[str]
+    folds: bool  # it says that it opens a section
+    asks: bool  # for a confirmation, or by a method that changes something
+
+
+def acts(control: Button) -> bool:
+    labels = [label for label in control["labels"] if not (control["folds"] and _OPERATION.match(label))]
+    phrases = [part.strip() for label in labels for part in (label, *_JOINS.split(label))]
+    words = [word for name in control["names"] for word in WORDS.findall(name)]
+    return (
+        control["asks"]
+        or any(map(_is_command, phrases))
+        or any(verb_of(word) >= Verb.PLAIN for word in words)
+        or any(_RULE.refuse(url, Control()) for url in control["urls"] if url.startswith(urls.WEB))
+    )
+
+
+def _is_command(label: str) -> bool:
+    begins_as_one = is_imperative(label) and len(label) <= _LONGEST_COMMAND
+    return bool(verb_of(label) or verb_begun(label) or begins_as_one)

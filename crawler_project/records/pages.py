@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from crawler_project.extract.extractor import Source
 from crawler_project.records.work import read_each
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.store.texts.jobs import seconds_for
+from crawler_project.store.texts.work import seconds_for
 from crawler_project.system.pool import Failed, Job, Pool
 from crawler_project.web.media import HTML
 from crawler_project.web.selectors import MAX_SELECTED

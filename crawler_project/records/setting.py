@@ -4,11 +4,10 @@ from difflib import get_close_matches
 from typing import Any
 
 from crawler_project.config import values
-from crawler_project.config.recipe_file import recipe_table
+from crawler_project.config.files import recipe_table
 from crawler_project.config.sources import KNOWN
 from crawler_project.errors import BadSetting
-from crawler_project.records.json_ld import PREFIX, parse_route
-from crawler_project.records.recipe import Field, Recipe
+from crawler_project.records.recipe import PREFIX, Field, Recipe, parse_route
 from crawler_project.system.console import quote
 from crawler_project.web.selectors import compile_selector
 

@@ -8,8 +8,7 @@ from lxml import etree
 
 from crawler_project.extract.extractor import Source
 from crawler_project.records.cells import Cells
-from crawler_project.records.json_ld import Route
-from crawler_project.records.recipe import Field, Recipe, Value
+from crawler_project.records.recipe import Field, Recipe, Route, Value
 from crawler_project.web.encoding import decode, decode_html, html_encoding
 from crawler_project.web.json_ld import Graph, Thing, scripts_in
 from crawler_project.web.selectors import NAMESPACES, Query, extract, parse_tree

@@ -1,6 +1,17 @@
 """The kinds of finding in an audit. Every form of the report, and `--fail-on`, goes by this table."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
+
+from crawler_project.config.values import shown
+from crawler_project.errors import BadSetting
+from crawler_project.report.report import Report
+
+_LINKED = {"url": "url", "links": "links"}
+_EXPLAINED = {"url": "url", "problem": "text", "links": "links"}
+_USED = {"url": "url", "referrers": "urls"}
+
+FOUND = 4  # the exit status
 
 
 class Kind(NamedTuple):
@@ -9,10 +20,6 @@ class Kind(NamedTuple):
     note: str
     columns: dict[str, str]  # as in `tables.Table`
 
-
-_LINKED = {"url": "url", "links": "links"}
-_EXPLAINED = {"url": "url", "problem": "text", "links": "links"}
-_USED = {"url": "url", "referrers": "urls"}
 
 BROKEN = Kind(
     "broken", "Broken", "Links and assets that do not work, with every page that refers to them.",
@@ -49,3 +56,30 @@ OF_PAGES = (
     ),
 )  # fmt: skip
 AUDITED = (*OF_LINKS, *OF_PAGES)
+KEYS = (
+    "broken", "newly_broken", "broken_seeds", *(kind.key for kind in AUDITED), "unchecked", "redirects", "duplicates",
+    "near_duplicates", "changes",
+)  # fmt: skip
+
+
+def parse_keys(given: list[str], *, quick: bool) -> list[str]:
+    keys = list(dict.fromkeys(key.strip() for text in given for key in text.split(",")))
+    if unknown := [key for key in keys if key not in KEYS]:
+        raise BadSetting(f"--fail-on: {shown(unknown[0])} is no finding. Choose from: {', '.join(KEYS)}.")
+    if quick and "near_duplicates" in keys:
+        raise BadSetting("--fail-on: --quick leaves out near_duplicates.")
+    return keys
+
+
+def failures(report: Report, keys: list[str]) -> Iterator[str]:
+    for key in keys:
+        if count := _count(report, key):
+            yield f"{key} ({count:,})"
+
+
+def _count(report: Report, key: str) -> int:
+    if key == "unchecked":
+        return report.unchecked
+    if key == "changes":
+        return sum(1 for change in report.changes for _ in report.findings.changed(change))
+    return sum(1 for _ in report.listed(key))

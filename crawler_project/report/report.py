@@ -15,7 +15,8 @@ from crawler_project.report.replan import rules_of
 from crawler_project.report.rows import Finding, cause, fault, linked_from
 from crawler_project.report.sources import SourceFile
 from crawler_project.report.spelling import Spelling
-from crawler_project.search.analysis import link_analysis, similar_groups
+from crawler_project.search.index import similar_groups
+from crawler_project.search.pagerank import link_analysis
 from crawler_project.store.meter import Meter
 from crawler_project.store.readers.audit import Audit, Structure
 from crawler_project.store.readers.catalogue import Catalogue

@@ -19,7 +19,7 @@ from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
 from crawler_project.extract.html_links import HtmlReader
 from crawler_project.net.cookies import Cookies, load_jars
-from crawler_project.net.headers import header_text
+from crawler_project.net.messages import header_text
 from crawler_project.policy.rules import Rules
 from crawler_project.report.replan import options_of
 from crawler_project.store.readers.copies import Origin, origin_of

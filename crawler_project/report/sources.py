@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from crawler_project.extract import occurrences as _occurrences
+from crawler_project.extract import occurrences
 from crawler_project.extract.attributes import is_usable_base
 from crawler_project.extract.occurrences import Occurrence
 from crawler_project.extract.tags import start_tags
@@ -43,7 +43,7 @@ class SourceFile:
         self._is_markup = self._type in (*media.HTML, "image/svg+xml")
         self._encoding = html_encoding(body, full_type, url) if self._is_markup else css_encoding(body, full_type)
         self._text = decode(body, self._encoding)
-        base = urls.resolve(_occurrences.base_href(self._text) if self._is_markup else "", url, self._encoding)
+        base = urls.resolve(occurrences.base_href(self._text) if self._is_markup else "", url, self._encoding)
         self._base = base if base and is_usable_base(base) else url
         self._lazy, self._identity = catalogue.plan.get("LAZY_ATTRIBUTES", ()), catalogue.identity
         self._searches = 0
@@ -52,12 +52,12 @@ class SourceFile:
         """Every place that names `url`, in order. If `url` has a fragment, only those with that fragment."""
         found = self._by_words(url) or self._by_url.get(url) or self._guessed.get(url, [])
         found = [one for one in found if one.kind & kinds] or found
-        return [self._spot(one.start, _occurrences.link_text(self._text, one.tag) if one.tag else "") for one in found]
+        return [self._spot(one.start, occurrences.link_text(self._text, one.tag) if one.tag else "") for one in found]
 
     def spot_of(self, name: str) -> Spot:
         """Of the page's `title` or `description`."""
         for tag in start_tags(self._text):
-            if name == (_occurrences.attribute_of(self._text, tag, "name").lower() if tag.name == "meta" else tag.name):
+            if name == (occurrences.attribute_of(self._text, tag, "name").lower() if tag.name == "meta" else tag.name):
                 return self._spot(tag.start)
         return Spot()
 
@@ -71,7 +71,7 @@ class SourceFile:
         word = fragment or name
         escaped = re.sub("%..", lambda match: match[0].lower(), word)
         words = list(dict.fromkeys([word, escaped, unquote(word)]))
-        return self._indexed(_occurrences.in_html(self._text, self._lazy, words)).get(url)
+        return self._indexed(occurrences.in_html(self._text, self._lazy, words)).get(url)
 
     def _spot(self, start: int, text: str = "") -> Spot:
         line = bisect_right(self._line_starts, start)
@@ -84,14 +84,14 @@ class SourceFile:
     @cached_property
     def _by_url(self) -> dict[str, list[Occurrence]]:
         if self._is_markup:
-            return self._indexed(_occurrences.in_html(self._text, self._lazy))
-        return self._indexed(_occurrences.in_css(self._text)) if self._type == "text/css" else {}
+            return self._indexed(occurrences.in_html(self._text, self._lazy))
+        return self._indexed(occurrences.in_css(self._text)) if self._type == "text/css" else {}
 
     @cached_property
     def _guessed(self) -> dict[str, list[Occurrence]]:
-        return self._indexed(_occurrences.in_any_text(self._text))
+        return self._indexed(occurrences.in_any_text(self._text))
 
-    def _indexed(self, occurrences: Iterable[Occurrence]) -> dict[str, list[Occurrence]]:
+    def _indexed(self, seen: Iterable[Occurrence]) -> dict[str, list[Occurrence]]:
         links, found = Links(self._identity), defaultdict(list)
 
         @cache
@@ -100,7 +100,7 @@ class SourceFile:
             url = urls.resolve(address, self._base, self._encoding) or f"invalid:{address.strip()}"
             return (links.put(url, PAGE) or "").removeprefix("invalid:")
 
-        for one in occurrences:
+        for one in seen:
             address, _, fragment = one.href.partition("#")
             found[name_of(address)].append(one)
             if fragment:

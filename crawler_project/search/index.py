@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from crawler_project.errors import CrawlError
 from crawler_project.search import tables
 from crawler_project.search.document import Damaged
+from crawler_project.search.tables import groups
 from crawler_project.search.update import stamp_of, update
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers.catalogue import Catalogue
@@ -122,3 +123,8 @@ class Index:
         except (sqlite3.DatabaseError, Damaged, UnicodeDecodeError) as error:
             outside = getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUTSIDE_FAULTS and self._path.exists()
             raise (CrawlError if outside else Unusable)(f"Cannot use {self._path}: {error}.") from error
+
+
+def similar_groups(catalogue: Catalogue, progress: Meter | None = None) -> list[list[str]]:
+    """The URLs of identical or near-identical pages, the largest group first. Updates the index if it is stale."""
+    return Index(catalogue.folder).read_fresh(catalogue, groups, progress)

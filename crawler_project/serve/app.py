@@ -31,7 +31,7 @@ from crawler_project.serve.match import Match
 from crawler_project.serve.saved import copy_response, file_href, saved_href
 from crawler_project.serve.searcher import PAGE_SIZE, Searcher, advice_on, is_url
 from crawler_project.store.prune import removal
-from crawler_project.store.readers import corpus, live
+from crawler_project.store.readers import corpus, runs
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import Findings
 from crawler_project.store.texts.reader import Texts
@@ -117,7 +117,7 @@ class _Views:
     def progress(self) -> Response:
         """The first page keeps asking for this, so a crawl at rest is not counted again."""
         with self._open_catalogue() as catalogue:
-            state = live.state(catalogue)
+            state = runs.state(catalogue)
             tag = sha256(f"{state} {removal.stamp(catalogue)}".encode()).hexdigest()
             if state != "running" and tag in request.if_none_match:
                 return Response(status=304)
@@ -284,7 +284,7 @@ class Watch:
         self._looks: deque[tuple[float, int, int]] = deque(maxlen=100)  # time, run, done
 
     def look(self, catalogue: Catalogue) -> dict[str, Any]:
-        now, standing = time.monotonic(), live.standing(catalogue)
+        now, standing = time.monotonic(), runs.standing(catalogue)
         done = standing.progress.done
         earlier = [(at, n) for at, run, n in self._looks.copy() if run == catalogue.run and 1 < now - at < _RATE_WINDOW]
         self._looks.append((now, catalogue.run, done))
@@ -293,7 +293,7 @@ class Watch:
         else:
             rate = done / standing.age if standing.age else None
         failures = [(record.url, cause(record)) for record in standing.failures]
-        state = live.state(catalogue)
+        state = runs.state(catalogue)
         return {
             "standing": standing, "rate": rate, "failures": failures, "state": state,
             "unfinished": state != "finished", "pages": corpus.page_count(catalogue),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from flask import abort, current_app, request
 
 from crawler_project.history.changes import Change, Comparer
-from crawler_project.store.readers import runs as _runs
+from crawler_project.store.readers import runs
 from crawler_project.store.readers.catalogue import Catalogue, Record, Version
 from crawler_project.store.texts.reader import Texts
 
@@ -49,19 +49,19 @@ def history_of(texts: Texts, record: Record) -> dict[str, Any]:
 
 def changes_of(catalogue: Catalogue, page: int) -> dict[str, Any]:
     """Those of the run that the request names, or of the latest; or with `gone`, every page that has gone."""
-    runs, named = _runs.runs(catalogue), request.args.get("run", str(catalogue.run))
-    run = next((run for run in runs if str(run.id) == named), None) or abort(404, "The crawl has no such run.")
+    known, named = runs.runs(catalogue), request.args.get("run", str(catalogue.run))
+    run = next((run for run in known if str(run.id) == named), None) or abort(404, "The crawl has no such run.")
     all_gone = "gone" in request.args
     with Texts(catalogue) as texts:
         comparer = Comparer(texts)
-        listed = [("gone", r.id) for r in _runs.gone(catalogue)] if all_gone else _grouped(catalogue, comparer, run.id)
+        listed = [("gone", r.id) for r in runs.gone(catalogue)] if all_gone else _grouped(catalogue, comparer, run.id)
         page = max(min(page, -(-len(listed) // _CHANGES_A_PAGE)), 1)
         shown = listed[(page - 1) * _CHANGES_A_PAGE : page * _CHANGES_A_PAGE]
         rows = _rows(catalogue, None if all_gone else run.id, comparer, shown)
     return {
         "run": run,
-        "runs": [other for other in runs if abs(other.id - run.id) <= _NEIGHBOURS or other in (runs[0], runs[-1])],
-        "caveat": None if all_gone else _runs.caveat(catalogue, run),
+        "runs": [other for other in known if abs(other.id - run.id) <= _NEIGHBOURS or other in (known[0], known[-1])],
+        "caveat": None if all_gone else runs.caveat(catalogue, run),
         "all_gone": all_gone,
         "groups": _GROUPS,
         "counts": Counter(group for group, _ in listed),
@@ -76,10 +76,10 @@ def _grouped(catalogue: Catalogue, comparer: Comparer, run: int) -> list[tuple[s
     """The group and id of each page, in the order of the groups."""
     known, listed = (
         _verdicts(catalogue).setdefault(run, {}),
-        {r.url: (r.change, r.id) for r in _runs.records(catalogue, run)},
+        {r.url: (r.change, r.id) for r in runs.records(catalogue, run)},
     )
     waiting = sum(change == "changed" and url not in known for url, (change, _) in listed.items())
-    records = (r for r in _runs.records(catalogue, run) if r.change == "changed" and r.url not in known)
+    records = (r for r in runs.records(catalogue, run) if r.change == "changed" and r.url not in known)
     deadline = time.monotonic() + _PATIENCE
     for change in comparer.each(records, run, waiting) if waiting else ():
         known[change.url] = "unknown" if change.problem else "changed" if change.hunks else "same"
@@ -101,7 +101,7 @@ def _verdicts(catalogue: Catalogue) -> dict[int, dict[str, str]]:
 
 def _rows(catalogue: Catalogue, run: int | None, comparer: Comparer, shown: list[tuple[str, int]]) -> list[_Row]:
     wanted = {row_id: group for group, row_id in shown}
-    records = {r.id: r for r in (_runs.records(catalogue, run) if run else _runs.gone(catalogue)) if r.id in wanted}
+    records = {r.id: r for r in (runs.records(catalogue, run) if run else runs.gone(catalogue)) if r.id in wanted}
     edited = [record for record in records.values() if wanted[record.id] in ("changed", "unknown")]
     changes = {change.url: change for change in comparer.each(edited, run or 0, len(edited))}
     return [

@@ -1,10 +1,14 @@
-"""Runs the app on loopback."""
+"""Runs the app on loopback. A token keeps a signed-in crawl from the machine's other users."""
 
 import logging
+import secrets
 import socket
 from collections.abc import Callable
+from hmac import compare_digest
+from pathlib import Path
 
 import waitress
+from flask import Flask, Response, request
 
 from crawler_project.errors import CrawlError
 from crawler_project.export.unique import copies_in
@@ -13,12 +17,17 @@ from crawler_project.search.index import Index
 from crawler_project.search.passages import SIZE
 from crawler_project.search.tables import edition
 from crawler_project.serve.app import create_app
-from crawler_project.serve.token import guard
+from crawler_project.store.last_settings import is_private
 from crawler_project.store.meter import Meter
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.system.sockets import cause_of
 
 _THREADS = 8  # a browser opens six connections for a page's images
+
+_REFUSAL = "This copy is private. Open the address that `sitecrawl serve` printed, with its token.\n"
+_TOO_LATE = (
+    "This crawl has signed in since `sitecrawl serve` began. Start that again, to get an address with a token.\n"
+)
 
 
 def serve(
@@ -44,3 +53,28 @@ def _listen(port: int) -> socket.socket:
     except OSError as error:
         cause = cause_of(error.errno or 0)
         raise CrawlError(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None
+
+
+def guard(app: Flask, folder: Path) -> str:
+    """Gives what the first address must end in. A cookie then stands for it."""
+    token = secrets.token_urlsafe(24) if is_private(folder) else None
+    cookie = f"sitecrawl-{secrets.token_hex(4)}"  # servers on other ports share the browser's cookies
+
+    def is_token(given: str | None) -> bool:
+        return bool(token and given and compare_digest(given.encode(errors="replace"), token.encode()))
+
+    @app.before_request
+    def check() -> Response | None:
+        if is_token(request.cookies.get(cookie)) or is_token(request.args.get("token")):
+            return None
+        if token or is_private(folder):
+            return Response(_REFUSAL if token else _TOO_LATE, 403, mimetype="text/plain")
+        return None
+
+    @app.after_request
+    def remember(response: Response) -> Response:
+        if token and is_token(request.args.get("token")):
+            response.set_cookie(cookie, token, httponly=True, samesite="Lax")
+        return response
+
+    return f"?token={token}" if token else ""

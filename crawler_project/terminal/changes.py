@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from rich.console import Console
 from rich.text import Text
 
-from crawler_project.history.changes import ADDED, KEPT, REMOVED, Change
+from crawler_project.history.changes import ADDED, REMOVED, Change
+from crawler_project.history.line_diff import KEPT
 from crawler_project.web.text import counted, printable, shown_url, to_json
 
 _KINDS = {"new": "green", "changed": "yellow", "gone": "red", "moved": "cyan"}

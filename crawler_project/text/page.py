@@ -1,24 +1,30 @@
-"""Reads a page's main text."""
+"""Reads a page's main text: every page loses its surroundings, and an article also what trims it."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from html import unescape
 from typing import TYPE_CHECKING
 
 from lxml import etree
 
-from crawler_project.text import escaping, surroundings, targets
-from crawler_project.text.choice import main_parts
-from crawler_project.text.metadata import fact, stated
+from crawler_project.text import article, escaping, genre, surroundings, targets, thread
+from crawler_project.text.clutter import drop_appendages, drop_clutter
+from crawler_project.text.metadata import Stated, fact, stated
 from crawler_project.text.model import MainText, Unreadable
+from crawler_project.text.names import Kind
+from crawler_project.text.paragraphs import Paragraph, holders, paragraphs, remaining
 from crawler_project.text.render import render
-from crawler_project.text.streamed import assembled
-from crawler_project.text.tree import BLOCKS, Element
+from crawler_project.text.repeats import drop_copies
+from crawler_project.text.template import drop_template
+from crawler_project.text.tree import BLOCKS, Element, assembled, erase, holds, lineage, size_of
+from crawler_project.text.wikis import drop_furniture
 from crawler_project.web.markup import whole
 
 if TYPE_CHECKING:
     from crawler_project.web.selectors import Query
+
 
 MAX_PLAIN = 8_000_000  # characters of a page that are read plainly
 _NOT_TEXT = re.compile(whole("script", "style", "title"), re.S)
@@ -82,3 +88,94 @@ def _selected(root: Element, selector: "Query") -> list[Element]:
         return []
     found = dict.fromkeys(filter(etree.iselement, matches))
     return [element for element in found if not any(outer in found for outer in element.iterancestors())]
+
+
+def main_parts(root: Element, url: str, page: Stated, template: frozenset[int]) -> list[Element]:
+    """The elements to read, in order. Empties what is not wanted inside them."""
+    drop_furniture(root, page.generator)
+    choice = _Choice(surroundings.main_part(root), url, page, template)
+    if genre.is_thread(page, url):
+        return choice.as_thread()
+    if genre.is_manual(choice.main, page, url):
+        return choice.as_whole()
+    return (not page.collection and choice.as_article()) or choice.as_listing()
+
+
+class _Choice:
+    def __init__(self, main: Element, url: str, page: Stated, template: frozenset[int]) -> None:
+        self.main, self._url, self._page, self._template = main, url, page, template
+        self._headline = surroundings.headline(main, page.facts["title"])
+        self._kept = set(lineage(self._headline))  # a wrapper may be named for what stands beside the text
+        self._suspects = surroundings.drop_certain(main, self._kept)
+
+    def as_whole(self) -> list[Element]:
+        whole = size_of(self.main) if Kind.WIDGET in self._suspects.values() else 0
+        for element, kind in self._suspects.items():
+            if element in self._kept or kind is Kind.COMMENTS or holds(element, "main"):
+                continue
+            if kind is not Kind.WIDGET or not (holds(element, "pre") or size_of(element) * 2 > whole):
+                erase(element)
+        drop_template(self.main, self._template)
+        return [self.main]
+
+    def as_listing(self) -> list[Element]:
+        comments = {box for box, kind in self._suspects.items() if kind is Kind.COMMENTS}
+        outermost = (box for box in comments if comments.isdisjoint(box.iterancestors()))
+        if comments and sum(map(size_of, outermost)) * 2 > size_of(self.main):
+            return self.as_thread()
+        self.as_whole()
+        drop_clutter(self.main, self._headline, self._page)
+        return [self.main]
+
+    def as_thread(self) -> list[Element]:
+        self.as_whole()
+        drop_clutter(self.main, self._headline, self._page)
+        thread.drop_furniture(self.main)
+        return [self.main]
+
+    def as_article(self) -> list[Element]:
+        """Gives nothing, and erases nothing, if the page is no article."""
+        found = paragraphs(self.main)
+        boxes = holders(self.main, found)
+        trimmings = _lesser(article.trimmings(boxes), found)
+        doubted = {*self._suspects, *trimmings} - self._kept
+        core = article.densest(self.main, found, doubted)
+        if core is None or self._is_aside(core):
+            return []
+        self._kept.update(lineage(core))
+        if not self._is_article(core, found, doubted):
+            return []
+        half = size_of(core) / 2
+        self._kept.update(box for box in trimmings if core in box.iterancestors() and size_of(box) > half)
+        article.drop_around(self._suspects, trimmings, self._kept)
+        body = article.extent(self.main, core, remaining(self.main, found))
+        whole = size_of(body)
+        rest = article.trimmings(element for element in body.iterdescendants() if element not in boxes)
+        article.drop_around((), [element for element in rest if size_of(element) * 2 < whole], self._kept)
+        drop_template(body, self._template)
+        drop_appendages(body, remaining(body, found), self._kept)
+        drop_copies(body, remaining(body, found))
+        article.drop_pointers(body, remaining(body, found), self._url)
+        return [body] if self._headline is None or body in lineage(self._headline) else [self._headline, body]
+
+    def _is_aside(self, core: Element) -> bool:
+        """On a page with little text of its own, the most prose may be a comment or a cookie notice."""
+        kinds = {self._suspects[box] for box in lineage(core) if box in self._suspects and box not in self._kept}
+        return Kind.COMMENTS in kinds or (bool(kinds) and size_of(core) < surroundings.LONGEST_NOTICE)
+
+    def _is_article(self, core: Element, found: list[Paragraph], doubted: set[Element]) -> bool:
+        return genre.is_article(self._page, core, found) and not (
+            genre.is_series(self.main, core, self._headline)
+            or genre.has_replies(self.main, self._page, self._suspects)
+            or genre.is_introduction(core, found, doubted)
+        )
+
+
+def _lesser(trimmings: Iterable[Element], found: list[Paragraph]) -> list[Element]:
+    """What holds most of the page's prose in one run is no trimming, whatever its name: "paywall", "read-more"."""
+    prose = Counter[Element]()
+    for paragraph in found:
+        prose[paragraph.block.getparent()] += paragraph.prose
+    half = prose.total() / 2
+    spared = {box for holder, amount in prose.items() if amount > half for box in lineage(holder)}
+    return [box for box in trimmings if box not in spared]

@@ -11,9 +11,8 @@ from lxml import etree
 from crawler_project.text import surroundings
 from crawler_project.text.model import Unreadable
 from crawler_project.text.paragraphs import Paragraph, paragraphs, totals
-from crawler_project.text.streamed import assembled
 from crawler_project.text.tables import is_layout
-from crawler_project.text.tree import BLOCKS, HEADINGS, Element, erase, holds, lineage, size_of
+from crawler_project.text.tree import BLOCKS, HEADINGS, Element, assembled, erase, holds, lineage, size_of
 
 FEWEST_PAGES = 5  # that must have a paragraph, however small the site
 _SHARE = 0.6  # of the pages, that must have a paragraph

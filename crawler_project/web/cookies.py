@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from crawler_project.web import urls
-from crawler_project.web.dates import moment_of
+from crawler_project.web.headers import moment_of
 
 _MOST_FOR_A_DOMAIN, _LONGEST = 180, 4096  # as in Chromium
 _CONTROLS = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")

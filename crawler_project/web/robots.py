@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from protego import Protego
 
-from crawler_project.web.dates import moment_of
+from crawler_project.web.headers import moment_of
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _AGENT = re.compile(r"\s*user[-\s]?agent\s*[:\s]\s*([\w-]+|\*)?", re.I)

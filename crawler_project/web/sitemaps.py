@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from crawler_project.web.compression import gunzip
-from crawler_project.web.dates import moment_of
 from crawler_project.web.encoding import decode, xml_encoding
+from crawler_project.web.headers import moment_of
 
 _CHUNK = 1 << 16
 _DAY = 86_400

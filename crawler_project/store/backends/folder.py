@@ -16,9 +16,13 @@ from crawler_project.store.backends.upgrade import upgrade
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.names import CATALOGUE, CRAWL_ID
 from crawler_project.store.s3.cache import open_bodies, url_of
+from crawler_project.web.text import printable
 
 if TYPE_CHECKING:
     from crawler_project.store.backends.postgres import Postgres
+
+
+MANIFEST = ".sitecrawl-export"
 
 
 def open_for_crawl(folder: Path, database_url: str | None, cleanup: ExitStack) -> Database:
@@ -131,3 +135,14 @@ def _read_id(folder: Path) -> str:
     if not re.fullmatch("[0-9a-f]{16}", crawl_id):
         raise CrawlError(f"{folder / CRAWL_ID} is damaged: it holds no crawl id. {REMEDY}")
     return crawl_id
+
+
+def check_not_in_export(folder: Path) -> None:
+    """Refuses a new crawl whose files would mix with an export's. One that was there first may go on."""
+    place = Path(os.path.realpath(folder))
+    if any(os.path.isfile(place / name) for name in (CATALOGUE, CRAWL_ID)):
+        return
+    for export in (place, *place.parents):
+        if os.path.isfile(export / MANIFEST):
+            where = "is an export" if export == place else f"lies inside the export {export}"
+            raise BadSetting(printable(f"OUTPUT_DIR: {folder} {where}. Name a folder outside it, with --dir."))

@@ -13,13 +13,13 @@ from crawler_project.web.roles import ASSET, CHECK
 _HELD = f"SELECT count(*) FROM entries WHERE worker IS NOT NULL AND roles & {ASSET | CHECK} = 0"
 
 
-def record(db: Database, run: int, spent: Spent) -> None:
+def record_spent(db: Database, run: int, spent: Spent) -> None:
     sql = "UPDATE runs SET pages = pages + ?, files = files + ?, new_bytes = new_bytes + ? WHERE id = ?"
     if spent.settled:
         db.query(sql, spent.pages, spent.files, spent.bytes, run)
 
 
-def room(db: Database, run: int, limits: Limits, now: float) -> tuple[float, Spent]:
+def pages_left(db: Database, run: int, limits: Limits, now: float) -> tuple[float, Spent]:
     """How many URLs other than assets the caller may claim. Other claims wait until its transaction ends."""
     if db.shared:
         db.query("SELECT 1 FROM meta WHERE name = 'last worker' FOR UPDATE")

@@ -1,5 +1,6 @@
 """What reading one page means for another, kept in the catalogue so that it holds across a resume and among workers."""
 
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from crawler_project.store.backends.database import Database, Row
@@ -68,3 +69,13 @@ def saved_near(db: Database, task: Task, count: int, itself: bool) -> list[Saved
         )
         for _, url, path, dom, headers, digest in nearest
     ]
+
+
+def record_acting_kinds(db: Database, run: int, acted: Sequence[tuple[str, str]]) -> None:
+    db.run_many("INSERT INTO acting_kinds VALUES (?, ?, ?) ON CONFLICT DO NOTHING", [(*pair, run) for pair in acted])
+
+
+def acting_kinds_among(db: Database, kinds: Collection[str]) -> dict[str, str]:
+    """Those of `kinds`, each with the URL that showed it."""
+    sql = "SELECT link_kind, url FROM acting_kinds WHERE link_kind IN (?)"
+    return dict(db.query_in(sql, list(kinds))) if kinds else {}

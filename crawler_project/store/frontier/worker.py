@@ -23,10 +23,10 @@ from collections.abc import Callable, Sequence
 from crawler_project.extract.extractor import PageFacts
 from crawler_project.store.backends.database import Database, T
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import acting_kinds, leases, memory, rendered, runs, samples
-from crawler_project.store.frontier import limits as _limits
+from crawler_project.store.frontier import leases, memory, rendered, runs, samples
 from crawler_project.store.frontier.claims import WAITING, Claims
 from crawler_project.store.frontier.ledger import Ledger
+from crawler_project.store.frontier.limits import pages_left, record_spent
 from crawler_project.store.frontier.same_answers import SameAnswers
 from crawler_project.store.frontier.settlement import Settlement
 from crawler_project.store.recent import Recent
@@ -122,12 +122,12 @@ class Frontier:
             if leases.hold(db, self.worker):  # else nothing would ever give these URLs back
                 pages = math.inf
                 if limits := self._plan.shared_limits:
-                    pages, supply.spent = _limits.room(db, self.run, limits, now)
+                    pages, supply.spent = pages_left(db, self.run, limits, now)
                 self._claims.fill(supply, demand, hosts, self.worker, now, pages)
             shapes = {task.shape for tasks in supply.tasks.values() for task in tasks if task.shape}
             supply.samples = samples.samples_of(db, shapes)
             kinds = {task.link_kind for tasks in supply.tasks.values() for task in tasks if task.link_kind}
-            supply.acting_kinds = acting_kinds.among(db, kinds)
+            supply.acting_kinds = memory.acting_kinds_among(db, kinds)
             if db.shared:  # read last: a URL just claimed may be in scope only through another worker's move
                 supply.moves, supply.sessions = self._news_of_seeds()
 
@@ -209,14 +209,14 @@ class Frontier:
         self.db.run_many("INSERT INTO absent_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", batch.absent_pages)
         memory.record(self.db, batch)
         rendered.record(self.db, batch)
-        acting_kinds.record(self.db, self.run, batch.acted)
+        memory.record_acting_kinds(self.db, self.run, batch.acted)
         settlement.record(batch.outcomes)
         ledger.close()
         for host, (state, refusal) in batch.dead_hosts.items():
             self._give_up(host, state, refusal, ledger.progress)
         unwanted = self._same_answers.undo(settlement.answers, ledger.progress, self.run)
         runs.count(self.db, self.run, ledger.progress)
-        _limits.record(self.db, self.run, settlement.spent)
+        record_spent(self.db, self.run, settlement.spent)
         return self._unused(settlement.replaced_files + unwanted, batch) if unwanted else settlement.replaced_files
 
     def _unused(self, paths: list[str], batch: Batch) -> list[str]:

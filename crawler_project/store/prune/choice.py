@@ -14,7 +14,7 @@ from crawler_project.store.meter import Meter
 from crawler_project.store.names import version_name
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.records import RENDERED, SERVED, State, header
-from crawler_project.store.texts.jobs import seconds_for
+from crawler_project.store.texts.work import seconds_for
 from crawler_project.system.pool import Failed, Job, Pool
 from crawler_project.web.links import Links
 from crawler_project.web.roles import ASSET, PAGE, SEED, SITEMAP

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
 
-from crawler_project.extract.documents import DOCUMENT_TYPES
+from crawler_project.extract.registry import DOCUMENT_TYPES
 from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue, Record

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from crawler_project.extract.documents import DOCUMENT_TYPES
+from crawler_project.extract.registry import DOCUMENT_TYPES
 from crawler_project.store.backends.database import Database
 from crawler_project.store.backends.upgrade import table
 from crawler_project.store.records import SERVED, State

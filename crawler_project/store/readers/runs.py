@@ -1,4 +1,4 @@
-"""The runs of a crawl, and the pages and documents that each found new, changed, gone or moved."""
+"""The runs of a crawl: how an unfinished one stands, and what each found new, changed, gone or moved."""
 
 import json
 from collections.abc import Iterator
@@ -6,11 +6,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from crawler_project.store.backends.upgrade import table
-from crawler_project.store.readers import changed
+from crawler_project.store.readers.audit import IS_BROKEN
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT
-from crawler_project.store.records import State
+from crawler_project.store.records import LEASE, Progress, State
 from crawler_project.web.text import counted
+
+_SHOWN = 5  # hosts, and failures
+_SILENCE = 4.0  # seconds; a worker renews its lease twice a second
 
 
 class Run(NamedTuple):
@@ -51,7 +54,7 @@ def gone(catalogue: Catalogue) -> Iterator[Record]:
 def records(catalogue: Catalogue, run: int, only: Record | None = None) -> Iterator[Record]:
     """Each with the `change` and `location` that it had in that run."""
     if run == catalogue.run:
-        yield from changed.records(catalogue, only)
+        yield from catalogue.records(_condition(catalogue, run, only))
         return
     sql = "SELECT url, change, location FROM past_changes WHERE run = ?"
     past = {url: rest for url, *rest in catalogue.db.query(sql, run)} if catalogue.db.format > 2 else {}
@@ -61,7 +64,7 @@ def records(catalogue: Catalogue, run: int, only: Record | None = None) -> Itera
 
 
 def count(catalogue: Catalogue, run: int, only: Record | None = None) -> int:
-    return changed.count(catalogue, only) if run == catalogue.run else catalogue.count(_condition(catalogue, run, only))
+    return catalogue.count(_condition(catalogue, run, only))
 
 
 def copies(catalogue: Catalogue, record: Record, run: int) -> list[Record]:
@@ -72,9 +75,50 @@ def copies(catalogue: Catalogue, record: Record, run: int) -> list[Record]:
 
 
 def _condition(catalogue: Catalogue, run: int, only: Record | None) -> str:
-    """A changed page is known by the version that was replaced, so it is forgotten together with that."""
+    pages = f"{HAS_TEXT} AND id = {only.id:d}" if only else HAS_TEXT
+    if run == catalogue.run:
+        return f"{pages} AND run = {run:d} AND change <> 'unchanged'"
+    # A page that an earlier run changed is known by the version that was replaced, and is forgotten with that.
     made = "run = 1" if run == 1 else f"replaced = {run:d}"
     found = f"id IN (SELECT entry FROM {table(catalogue.db, 'captures')} WHERE {made})"
     if catalogue.db.format > 2:
         found += f" OR url IN (SELECT url FROM past_changes WHERE run = {run:d})"
-    return f"{HAS_TEXT} AND ({found})" + (f" AND id = {only.id:d}" if only else "")
+    return f"{pages} AND ({found})"
+
+
+class Standing(NamedTuple):
+    progress: Progress
+    age: float | None  # seconds since it began, unless it has been resumed
+    has_workers: bool  # a killed one is still counted
+    hosts: list[tuple[str, int]]  # those with the most queued
+    failures: list[Record]  # those that were met last
+
+
+def is_unfinished(catalogue: Catalogue) -> bool:
+    return catalogue.db.value("SELECT finished_at FROM runs WHERE id = ?", catalogue.run) is None
+
+
+def state(catalogue: Catalogue) -> str:
+    """One of `finished`, `stopped`, `running`, and `silent`, which is how a killed crawl looks."""
+    if not is_unfinished(catalogue):
+        return "finished"
+    if (expires := catalogue.db.value("SELECT max(expires) FROM workers")) is None:
+        return "stopped"
+    return "running" if catalogue.db.now() - (expires - LEASE) < _SILENCE else "silent"
+
+
+def standing(catalogue: Catalogue) -> Standing:
+    db, run = catalogue.db, catalogue.run
+    sql = "SELECT started_at, resumed_at, queued, done, failed, bytes FROM runs WHERE id = ?"
+    started_at, resumed_at, *counts = db.query(sql, run)[0]
+    hosts = db.query(
+        "SELECT host, count(*) FROM urls WHERE due IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?", _SHOWN
+    )
+    sql = f"SELECT id FROM urls WHERE run = ? AND due IS NULL AND {IS_BROKEN} ORDER BY id DESC LIMIT ?"
+    return Standing(
+        Progress(*counts),
+        None if resumed_at else db.now() - started_at,
+        bool(db.value("SELECT count(*) FROM workers")),
+        [(host, queued) for host, queued in hosts],
+        [record for (row_id,) in db.query(sql, run, _SHOWN) if (record := catalogue.by_id(row_id))],
+    )

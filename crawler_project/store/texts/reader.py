@@ -14,8 +14,8 @@ from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.texts import work
 from crawler_project.store.texts.cache import Cache, Key
-from crawler_project.store.texts.jobs import FAILURE_SECONDS, VERSION, seconds_for
 from crawler_project.store.texts.templates import Template, Templates
+from crawler_project.store.texts.work import FAILURE_SECONDS, VERSION, seconds_for
 from crawler_project.system.pool import Failed, Job, Pool
 from crawler_project.text.model import MainText
 from crawler_project.web.media import HTML

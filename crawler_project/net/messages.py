@@ -1,10 +1,18 @@
-"""Reading Scrapy's headers."""
+"""Scrapy's headers and responses: reading the one, and building the other from a reply."""
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from hashlib import pbkdf2_hmac, sha256
 
-from scrapy.http import Headers
+from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
+from scrapy.settings import BaseSettings
+
+from crawler_project.net.context import Reply
+from crawler_project.settings import DOWNLOAD_MAXSIZE
+from crawler_project.web.media import declared_type
+
+_PLUG_INS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "HTTPCACHE_ENABLED")
 
 
 @cache
@@ -51,3 +59,21 @@ def variant_of(vary: Iterable[str], sent: Headers) -> str | None:
 def _slow_digest(secret: bytes) -> bytes:
     """A quick one would let a reader of the catalogue try out passwords."""
     return pbkdf2_hmac("sha256", secret, b"sitecrawl variant", 200_000)
+
+
+def plug_ins_see_responses(settings: BaseSettings) -> bool:
+    return any(map(settings.get, _PLUG_INS))
+
+
+def as_response(url: str, reply: Reply, with_bytes: bool, flags: list[str] | None = None) -> Response:
+    """A body on disk stays there, unless it is asked for `with_bytes` and is not huge."""
+    body = b"" if reply.body.file and not (with_bytes and reply.body.size <= DOWNLOAD_MAXSIZE) else reply.body.read()
+    kind = _response_class(declared_type(header_text(reply.headers, "Content-Type")))
+    response = kind(url, status=reply.status, body=body, flags=flags)
+    response.headers = reply.headers
+    return response
+
+
+@lru_cache(maxsize=256)
+def _response_class(media: str) -> type[Response]:
+    return responsetypes.from_mimetype(media) if media else Response

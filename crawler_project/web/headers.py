@@ -1,13 +1,23 @@
-"""The name that a server gives a download."""
+"""Header values with a syntax of their own: dates, and the name that a server gives a download."""
 
 import re
 from contextlib import suppress
+from datetime import UTC
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 from email.message import Message
+from email.utils import parsedate_to_datetime
 from urllib.parse import unquote_to_bytes
 
 from crawler_project.web.encoding import local_encoding
+
+
+def moment_of(text: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
 
 
 def given_name(header: str) -> str:
