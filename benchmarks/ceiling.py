@@ -21,7 +21,7 @@ from crawler_project.store.backends.folder import open_for_crawl
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import leases
 from crawler_project.store.frontier.worker import Frontier
-from crawler_project.store.records import Batch, Copy, Demand, HostUse, Offer, Outcome, State, Supply, Task
+from crawler_project.store.records import Batch, Candidate, Copy, HostUse, Lease, LeaseRequest, Outcome, State, Task
 from crawler_project.web.roles import PAGE
 from tests.support.postgres import Postgres
 
@@ -55,32 +55,32 @@ class _Clock:
         self._locked_at = None
         return result
 
-    def exchange(self, batch: Batch, demand: Demand) -> Supply:
+    def sync(self, batch: Batch, lease_request: LeaseRequest) -> Lease:
         with patch.object(leases, "lock", self._locking), patch.object(self._frontier.db, "transact", self._committing):
             started = self._now()
-            supply = self._frontier.exchange(batch, demand)
+            lease = self._frontier.sync(batch, lease_request)
             self.whole += self._now() - started
-        return supply
+        return lease
 
 
 def _crawl(frontier: Frontier, batch_size: int, new_links: int) -> _Clock:
     """Each page is saved, and has `new_links` links that are new to this run. The others are offered again."""
     clock, numbers, held = _Clock(frontier), count(2000), deque[Task]()
     unknown = HostUse(waiting=0, active=0, permitted=0, concurrency=4, delay=0.0, pause=0.0)
-    supply = frontier.exchange(Batch([Offer(_url(n), 0, PAGE) for n in range(2000)]), Demand({}, unknown))
+    lease = frontier.sync(Batch([Candidate(_url(n), 0, PAGE) for n in range(2000)]), LeaseRequest({}, unknown))
     for _ in range(_PAGES // batch_size):
-        held += sorted((task for tasks in supply.tasks.values() for task in tasks), key=lambda task: task.id)
+        held += sorted((task for tasks in lease.tasks.values() for task in tasks), key=lambda task: task.id)
         batch = Batch()
         for task in (held.popleft() for _ in range(batch_size)):
             links = [_url(next(numbers)) for _ in range(new_links)]
             links += [_url((task.id * 7 + n) % 2000) for n in range(_KNOWN_LINKS)]
-            batch.offers += [Offer(link, 1, PAGE, task.id) for link in links]
+            batch.candidates += [Candidate(link, 1, PAGE, task.id) for link in links]
             copy = Copy("text/html", _HEADERS, f"files/{task.url}", 25_000, f"{task.id:064}", time.time(), "A", 0, None)
             batch.outcomes.append(Outcome(task, State.SAVED, status=200, copy=copy, links=dict.fromkeys(links, PAGE)))
         hosts = [task.host for task in held]
         uses = {host: unknown._replace(waiting=hosts.count(host), permitted=4) for host in set(hosts)}
-        supply = clock.exchange(batch, Demand(uses, unknown))
-    check(supply.progress.done == _PAGES, "the frontier lost pages")
+        lease = clock.sync(batch, LeaseRequest(uses, unknown))
+    check(lease.progress.done == _PAGES, "the frontier lost pages")
     return clock
 
 
@@ -103,7 +103,7 @@ def run(database_url: str) -> None:
             frontier.join()
             _show(f"batches of {batch_size}, {new_links} new link(s) a page", _crawl(frontier, batch_size, new_links))
             if new_links == 1:
-                frontier.leave(Batch(), Demand({}, HostUse(0, 0, 0, 0, 0.0, 0.0)))
+                frontier.leave(Batch(), LeaseRequest({}, HostUse(0, 0, 0, 0, 0.0, 0.0)))
                 db.query("UPDATE entries SET due = NULL")
                 db.query("UPDATE runs SET finished_at = started_at")
                 frontier.join()

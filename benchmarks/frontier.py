@@ -10,7 +10,7 @@ from scrapy.utils.project import get_project_settings
 from benchmarks.measure import check, measure, scratch
 from crawler_project.config.options import Options
 from crawler_project.crawling.crawl import Crawl
-from crawler_project.store.records import Batch, Demand, HostUse, Offer, Outcome, State
+from crawler_project.store.records import Batch, Candidate, HostUse, LeaseRequest, Outcome, State
 from crawler_project.web.links import Links
 from crawler_project.web.roles import PAGE, SEED
 
@@ -25,22 +25,22 @@ async def _fill(folder: Path, urls: int, database_url: str | None) -> None:
     """Goes on until the frontier has met `urls` URLs; with 0, until it hands out its first tasks."""
     settings = {"seeds": [f"h{n}.test" for n in range(50)], "output_dir": folder, "database_url": database_url}
     with closing(Crawl(Options.read(get_project_settings(), settings))) as crawl:
-        identity, batch, met = crawl.options.identity(), Batch([Offer(_url(0), 0, PAGE | SEED)]), 1
-        demand = Demand({}, HostUse(waiting=0, active=0, permitted=0, concurrency=4, delay=0.0, pause=0.0))
+        identity, batch, met = crawl.options.identity(), Batch([Candidate(_url(0), 0, PAGE | SEED)]), 1
+        lease_request = LeaseRequest({}, HostUse(waiting=0, active=0, permitted=0, concurrency=4, delay=0.0, pause=0.0))
         while True:
-            supply, batch = crawl.worker.frontier.exchange(batch, demand), Batch()
-            check(supply.tasks, "the frontier handed out nothing")
+            lease, batch = crawl.worker.frontier.sync(batch, lease_request), Batch()
+            check(lease.tasks, "the frontier handed out nothing")
             if met >= urls:
                 break
-            for task in (task for tasks in supply.tasks.values() for task in tasks):
+            for task in (task for tasks in lease.tasks.values() for task in tasks):
                 links = Links(identity)
                 numbers = [*range(met, min(met + _NEW_LINKS, urls)), *range(8), met // 2, met // 3]
                 links.kinds = dict.fromkeys(map(_url, numbers), PAGE)
                 met = min(met + _NEW_LINKS, urls)
-                batch.offers += filter(crawl.dupefilter.note, (await crawl.dupefilter.sift(task, links))[0])
+                batch.candidates += filter(crawl.dupefilter.note, (await crawl.dupefilter.sift(task, links))[0])
                 batch.outcomes.append(Outcome(task, State.READ, status=200, links=links.kinds))
-        check(supply.progress.done + supply.progress.queued >= urls, "the frontier lost URLs")
-        crawl.worker.frontier.leave(Batch(), demand)
+        check(lease.progress.done + lease.progress.queued >= urls, "the frontier lost URLs")
+        crawl.worker.frontier.leave(Batch(), lease_request)
 
 
 def run(urls: int, database_url: str = "") -> None:

@@ -60,7 +60,7 @@ def _headers(value: bytes) -> object:
     return charset_of(text), given_name(text), robots_words([text]), retry_after(text), media.declared_type(text)
 
 
-def _likeness(body: bytes) -> object:
+def _similarity(body: bytes) -> object:
     return fingerprints.of_notice(body, _URL, None, numbers=False), fingerprints.of_content(body, ())
 
 
@@ -129,7 +129,7 @@ READERS = {
     "shell": Reader(
         looks_like_shell, ["«<script »", "<script src=a>«<title»", "<script src=a>«<div id=app »", "«<script>»"]
     ),
-    "likeness": Reader(_likeness, ["«<»", "«<>»", "«a »", "«a-»", "«<a »", "«<script»", "«<!--»"]),
+    "likeness": Reader(_similarity, ["«<»", "«<>»", "«a »", "«a-»", "«<a »", "«<script»", "«<!--»"]),
     "tree": Reader(
         lambda body: len(parse(body.decode("latin-1")).root),
         ["<a «a№ »>", "<a «<a№ »>", "«</body>a»", "«</body> »a", "«<title/a=»", "«<!--»", "«<b>»«</i>»", "«<»"],

@@ -10,9 +10,9 @@ from crawler_project.config.options import Options
 from crawler_project.net.context import KEY
 from crawler_project.policy.rules import Rules
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Known, Met, Offer, State, Task
+from crawler_project.store.records import Candidate, Known, Met, State, Task
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
+from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Cause, Reason
 from crawler_project.web.roles import LISTED, REDIRECT, ROLES, SEED, cost
 
 _RECENT = 50_000  # URLs; enough for every menu and sidebar of a large site
@@ -55,35 +55,35 @@ class BloomDupeFilter(BaseDupeFilter):
         self._rules, self._look_up = rules, look_up
         self.look_ups = 0
 
-    async def sift(self, source: Task, links: Links) -> tuple[list[Offer], list[Offer]]:
+    async def sift(self, source: Task, links: Links) -> tuple[list[Candidate], list[Candidate]]:
         """The links that are news: those that the rules admit, and those that they refuse."""
-        admitted: list[Offer] = []
-        refused: list[Offer] = []
-        for offer in await self._news(source, links):
-            offer.refusal = self._refuse(offer, source, links)
-            (refused if offer.refusal else admitted).append(offer)
+        admitted: list[Candidate] = []
+        refused: list[Candidate] = []
+        for candidate in await self._news(source, links):
+            candidate.cause = self._refuse(candidate, source, links)
+            (refused if candidate.cause else admitted).append(candidate)
         # Nothing may wait between here and the commit batch, or a later page would link to a missing row.
-        for offer in refused:
-            if offer.url not in links.refusals:
-                self.note(offer)
+        for candidate in refused:
+            if candidate.url not in links.refusals:
+                self.note(candidate)
         return admitted, refused
 
-    def _refuse(self, offer: Offer, source: Task, links: Links) -> Refusal | None:
-        refusal = self._rules.refuse(offer.url, offer.depth, offer.roles)
-        if refusal and refusal.reason in BEFORE_ACTIONS:
+    def _refuse(self, candidate: Candidate, source: Task, links: Links) -> Cause | None:
+        cause = self._rules.refuse(candidate.url, candidate.depth, candidate.roles)
+        if cause and cause.reason in BEFORE_ACTIONS:
             # Wider settings judge it again by its URL and text. What only this page shows must be judged now.
-            is_shown = refusal.reason in BY_RULE and (links.application or offer.url in links.controls)
-            found = self._rules.refuse_link(offer.url, offer.roles, links, from_seed=True) if is_shown else None
+            is_shown = cause.reason in BY_RULE and (links.application or candidate.url in links.controls)
+            found = self._rules.refuse_link(candidate.url, candidate.roles, links, from_seed=True) if is_shown else None
             if not (found and found.reason == Reason.ACTS):
-                return refusal
-        if offer.url not in links.refusals and (
-            found := self._rules.refuse_link(offer.url, offer.roles, links, from_seed=bool(source.roles & SEED))
+                return cause
+        if candidate.url not in links.refusals and (
+            found := self._rules.refuse_link(candidate.url, candidate.roles, links, from_seed=bool(source.roles & SEED))
         ):
-            links.refusals[offer.url] = found
+            links.refusals[candidate.url] = found
             return found
-        return refusal or links.refusals.get(offer.url)
+        return cause or links.refusals.get(candidate.url)
 
-    async def _news(self, source: Task, links: Links) -> list[Offer]:
+    async def _news(self, source: Task, links: Links) -> list[Candidate]:
         kinds, lastmods, recent = links.kinds, links.lastmods, self._recent.get
         steps = {
             kind: (source.depth + cost(kind), (kind | source.roles if kind & REDIRECT else kind) & ROLES)
@@ -97,7 +97,7 @@ class BloomDupeFilter(BaseDupeFilter):
                     self._recent.put(url, _joined(recent(url), row.depth, row.roles & ROLES))
             names = [url for url in names if not _covers(recent(url), *steps[kinds[url]]) or url in lastmods]
         return [
-            Offer(
+            Candidate(
                 url, *steps[kinds[url]], source.id, links.spellings.get(url),
                 source.hops + 1 if kinds[url] & REDIRECT else 0, lastmods.get(url), listed=bool(kinds[url] & LISTED),
             )
@@ -111,15 +111,15 @@ class BloomDupeFilter(BaseDupeFilter):
 
     def request_seen(self, request: Request) -> bool:
         """Asked when a request has passed the spider middlewares: only then is its URL on its way."""
-        return self.seen(request.meta[KEY].offer)
+        return self.seen(request.meta[KEY].candidate)
 
-    def seen(self, offer: Offer) -> bool:
-        return not self.note(offer) and offer.lastmod is None
+    def seen(self, candidate: Candidate) -> bool:
+        return not self.note(candidate) and candidate.lastmod is None
 
-    def note(self, offer: Offer) -> bool:
-        """Counts the offer as seen; gives whether it was news."""
-        old = self._recent.get(offer.url)
-        self._recent.put(offer.url, mark := _joined(old, offer.depth, offer.roles))
+    def note(self, candidate: Candidate) -> bool:
+        """Counts the candidate as seen; gives whether it was news."""
+        old = self._recent.get(candidate.url)
+        self._recent.put(candidate.url, mark := _joined(old, candidate.depth, candidate.roles))
         return mark != old
 
     def forget(self) -> None:

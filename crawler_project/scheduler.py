@@ -13,7 +13,7 @@ from twisted.internet.defer import Deferred
 from crawler_project.crawling import requests
 from crawler_project.crawling.crawl import crawl_of
 from crawler_project.crawling.open_visits import Visits
-from crawler_project.crawling.sync import Exchange, watch_for_stop
+from crawler_project.crawling.sync import FrontierSync, watch_for_stop
 from crawler_project.crawling.visit import Visit
 from crawler_project.net import scrapy_internals
 from crawler_project.net.context import KEY
@@ -21,7 +21,7 @@ from crawler_project.net.downloader import Downloader
 from crawler_project.net.host import Host, Verdict
 from crawler_project.net.request_policy import Decision, Signal, judge
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Demand, Outcome, State, Supply, Task
+from crawler_project.store.records import Lease, LeaseRequest, Outcome, State, Task
 from crawler_project.web.roles import ASSET, CHECK, SEED
 
 _TEMPLATES_KEPT = 100_000
@@ -30,11 +30,11 @@ _SHARE_FOR_CHECKS = 0.75  # of the downloader's places; the rest stay free for t
 
 
 class Scheduler(BaseScheduler):
-    """Requests come in as offers to the frontier, and go out as its tasks when their host is ready."""
+    """Requests come in as candidates for the frontier, and go out as its tasks when their host is ready."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._crawl = crawler, crawl_of(crawler)
-        self._hosts, self._visits = self._crawl.door.hosts, Visits(self._crawl)
+        self._hosts, self._visits = self._crawl.admission.hosts, Visits(self._crawl)
         self._worker = self._crawl.worker
         self._spent: str | None = None  # the setting that has ended the fetching of pages
         self._templates: Recent[Request] = Recent(_TEMPLATES_KEPT)  # requests that a plug-in added to
@@ -52,7 +52,7 @@ class Scheduler(BaseScheduler):
         self._downloader = self._engine.downloader
         scrapy_internals.take_output_in_turn(self._engine)
         self._downloader.on_done = self._visits.downloaded
-        self._exchange = Exchange(self._crawl, self._demand, self._receive)
+        self._sync = FrontierSync(self._crawl, self._lease_request, self._receive)
         self._watch = asyncio.create_task(watch_for_stop(self._crawler, self._crawl, self._abort))
 
     def _abort(self) -> None:
@@ -71,37 +71,37 @@ class Scheduler(BaseScheduler):
 
     async def _end(self) -> None:
         self._crawl.scanning.close()
-        await self._exchange.end()
+        await self._sync.end()
         if self._crawl.renderer:
             await self._crawl.renderer.close()
 
     def enqueue_request(self, request: Request) -> bool:
-        ticket = request.meta.get(KEY)
-        if isinstance(ticket, Visit) and ticket.successor is request:
+        context = request.meta.get(KEY)
+        if isinstance(context, Visit) and context.successor is request:
             return True  # `Visits` sends it again
-        if isinstance(ticket, requests.Offering) and not ticket.source:  # a seed
+        if isinstance(context, requests.CandidateContext) and not context.source:  # a seed
             self._downloader.hold()
         if self._over or requests.is_plug_ins_own(request, self._spider):
             task = requests.unrecorded_task(request)
             self._own[id(task)] = request
             self._hosts.add(task.host, [task])
             return True
-        offer = requests.offer_in(request, self._crawl)
-        if isinstance(ticket, requests.Offering) and ticket.source:
-            ticket.source.offered.pop(offer.url, None)
+        candidate = requests.candidate_in(request, self._crawl)
+        if isinstance(context, requests.CandidateContext) and context.source:
+            context.source.candidates.pop(candidate.url, None)
         request.meta.pop(KEY, None)  # the two point at each other, and at the page that held the link
-        if self._crawl.dupefilter.seen(offer):
+        if self._crawl.dupefilter.seen(candidate):
             return False
         if not requests.is_plain(request):
-            self._templates.put(offer.url, request)
-        self._crawl.offer(offer)
+            self._templates.put(candidate.url, request)
+        self._crawl.add_candidate(candidate)
         return True
 
     def next_request(self) -> Request | None:
-        self._visits.reap(scrapy_internals.in_progress(self._engine))
+        self._visits.collect_finished(scrapy_internals.in_progress(self._engine))
         request = self._next() if self._worker.may_request else None
         if self._hosts.wants_tasks:
-            self._exchange.hurry()
+            self._sync.hurry()
         return request
 
     def _next(self) -> Request | None:
@@ -133,16 +133,16 @@ class Scheduler(BaseScheduler):
         return taken
 
     def _judge(self, task: Task, host: Host) -> Decision:
-        """What the middlewares and the door would say, so that a refused task costs its host no turn."""
+        """What the middlewares and admission would say, so that a refused task costs its host no turn."""
         crawl, rules = self._crawl, self._crawl.rules
-        if not task.id:  # a plug-in's own request is refused at the door, so that its errback is called
-            obeys = crawl.door.obeys_robots(self._own[id(task)])
+        if not task.id:  # a plug-in's own request is refused at admission, so that its errback is called
+            obeys = crawl.admission.obeys_robots(self._own[id(task)])
             return Signal.WAIT if judge(task.url, host, rules, obeys_robots=obeys) is Signal.WAIT else Signal.GO
         if (task.link_kind and crawl.backstop.must_wait(task)) or (task.attempts and self._must_go_alone(task)):
             return Signal.HOLD
-        refusal = rules.refuse(task.url, task.depth, task.roles) or crawl.sampling.refuse(task)
-        if refusal := refusal or (crawl.backstop.refuse(task) if task.link_kind else None):
-            return Verdict(State.SKIPPED, refusal)
+        cause = rules.refuse(task.url, task.depth, task.roles) or crawl.sampling.refuse(task)
+        if cause := cause or (crawl.backstop.refuse(task) if task.link_kind else None):
+            return Verdict(State.SKIPPED, cause)
         if task.roles & SEED and crawl.options.sitemaps and not (host.knows_robots(task.url) or host.given_up):
             return Signal.WAIT  # robots.txt also names the sitemaps
         return judge(task.url, host, rules, obeys_robots=crawl.options.robotstxt_obey)
@@ -180,39 +180,39 @@ class Scheduler(BaseScheduler):
     def has_pending_requests(self) -> bool:
         """The engine asks only when the seeds are in and nothing is in flight."""
         self._seeded = True
-        self._visits.reap(scrapy_internals.in_progress(self._engine))
+        self._visits.collect_finished(scrapy_internals.in_progress(self._engine))
         idle = self._is_idle()
         if idle and not self._over and (self._worker.batch or not self._said_idle):
-            self._exchange.hurry()
+            self._sync.hurry()
         return not (idle and self._over)
 
     def _is_idle(self) -> bool:
         return self._seeded and not (self._visits or self._checks or self._hosts.any_held())
 
-    def _demand(self) -> Demand:
-        self._visits.reap(scrapy_internals.in_progress(self._engine))
-        demand = self._hosts.demand()
-        demand.idle = self._said_idle = self._is_idle()
-        demand.assets_only, demand.closed = bool(self._spent), tuple(self._crawl.signed_out)
-        return demand
+    def _lease_request(self) -> LeaseRequest:
+        self._visits.collect_finished(scrapy_internals.in_progress(self._engine))
+        lease_request = self._hosts.lease_request()
+        lease_request.idle = self._said_idle = self._is_idle()
+        lease_request.assets_only, lease_request.closed = bool(self._spent), tuple(self._crawl.signed_out)
+        return lease_request
 
-    def _receive(self, supply: Supply) -> None:
+    def _receive(self, lease: Lease) -> None:
         crawl = self._crawl
-        if supply.lease_lost:
+        if lease.lease_lost:
             self._hosts.remove_tasks(lambda task: True)
             while self._checks:
                 self._hosts.release(self._checks.pop()[1])
             self._visits.disown()
             self._hosts.cancel_jobs()
             self._abort()
-        crawl.seeds.learn(supply.moves, supply.sessions)
-        crawl.sampling.learn(supply.samples)
-        crawl.backstop.acting |= supply.acting_kinds
-        if supply.spent:
-            crawl.allowance.learn(supply.spent)
-        self._hosts.receive(supply)
+        crawl.seeds.learn(lease.moves, lease.sessions)
+        crawl.sampling.learn(lease.samples)
+        crawl.backstop.acting |= lease.acting_kinds
+        if lease.spent:
+            crawl.allowance.learn(lease.spent)
+        self._hosts.receive(lease)
         if self._spent:
             self._give_back_pages()
-        self._said_idle &= not supply.tasks
-        self._over = supply.finished or supply.exhausted
+        self._said_idle &= not lease.tasks
+        self._over = lease.finished or lease.exhausted
         crawl.wake()

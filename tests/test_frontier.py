@@ -14,7 +14,7 @@ from crawler_project.store.backends.folder import open_for_crawl
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier import leases
 from crawler_project.store.frontier.worker import Frontier
-from crawler_project.store.records import Batch, Copy, Demand, HostUse, Offer, Outcome, State
+from crawler_project.store.records import Batch, Candidate, Copy, HostUse, LeaseRequest, Outcome, State
 from crawler_project.web.roles import PAGE, SEED
 from tests.support.crawler import Crawler, wait_until
 from tests.test_settings import read
@@ -39,28 +39,28 @@ def join(any_crawl):
         yield join
 
 
-def trade(frontier, offers=(), outcomes=(), *, idle=False):
-    supply = frontier.exchange(Batch(list(offers), list(outcomes)), Demand({}, ANY_HOST, idle=idle))
-    return supply, [task for tasks in supply.tasks.values() for task in tasks]
+def sync(frontier, candidates=(), outcomes=(), *, idle=False):
+    lease = frontier.sync(Batch(list(candidates), list(outcomes)), LeaseRequest({}, ANY_HOST, idle=idle))
+    return lease, [task for tasks in lease.tasks.values() for task in tasks]
 
 
 def test_a_url_is_handed_out_once_and_the_run_ends_only_when_it_is_settled(join):
     frontier = join()
-    _, (task,) = trade(frontier, [Offer(url(0), 0, PAGE | SEED)] * 2)
-    supply, tasks = trade(frontier, [Offer(url(0), 1, PAGE)], idle=True)
-    assert not tasks and not supply.finished
-    trade(frontier, outcomes=[Outcome(task, State.READ)], idle=True)
-    supply, _ = trade(frontier, idle=True)
-    assert supply.finished and (supply.progress.done, supply.progress.queued) == (1, 0)
+    _, (task,) = sync(frontier, [Candidate(url(0), 0, PAGE | SEED)] * 2)
+    lease, tasks = sync(frontier, [Candidate(url(0), 1, PAGE)], idle=True)
+    assert not tasks and not lease.finished
+    sync(frontier, outcomes=[Outcome(task, State.READ)], idle=True)
+    lease, _ = sync(frontier, idle=True)
+    assert lease.finished and (lease.progress.done, lease.progress.queued) == (1, 0)
 
 
 def test_what_a_worker_leaves_undone_comes_back_and_a_retry_waits(join):
     first = join()
-    _, (later, undone) = trade(first, [Offer(url(1), 1, PAGE), Offer(url(9000), 1, PAGE)])
-    first.leave(Batch(outcomes=[Outcome(later, retry_in=600, attempts=1)]), Demand({}, ANY_HOST))
+    _, (later, undone) = sync(first, [Candidate(url(1), 1, PAGE), Candidate(url(9000), 1, PAGE)])
+    first.leave(Batch(outcomes=[Outcome(later, retry_in=600, attempts=1)]), LeaseRequest({}, ANY_HOST))
     second = join()
-    supply, tasks = trade(second, idle=True)
-    assert second.resumed and tasks == [undone] and not supply.finished
+    lease, tasks = sync(second, idle=True)
+    assert second.resumed and tasks == [undone] and not lease.finished
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -75,12 +75,12 @@ def test_depths_are_shortest_paths_in_whatever_order_pages_arrive(join, any_craw
                 line.append(target)
 
     rules, fetched = read(MAX_DEPTH=5).plan().rules, []
-    _, held = trade(frontier, [Offer(url(0), 0, PAGE | SEED)])
+    _, held = sync(frontier, [Candidate(url(0), 0, PAGE | SEED)])
     while held:
         task = held.pop(chance.choice([-1, chance.randrange(len(held))]))
         depth, links = task.depth + 1, graph[task.url]
-        offers = [Offer(link, depth, PAGE, task.id, refusal=rules.refuse(link, depth, PAGE)) for link in links]
-        held += trade(frontier, offers, [Outcome(task, State.READ, links=dict.fromkeys(links, PAGE))])[1]
+        candidates = [Candidate(link, depth, PAGE, task.id, cause=rules.refuse(link, depth, PAGE)) for link in links]
+        held += sync(frontier, candidates, [Outcome(task, State.READ, links=dict.fromkeys(links, PAGE))])[1]
         fetched.append(task.url)
     assert sorted(fetched) == sorted(name for name, depth in depths.items() if depth <= 5)
     assert {name: row.depth for name, row in any_crawl.rows().items()} == depths
@@ -118,24 +118,29 @@ def kill_at(frontier, statement):
 
 def read_page(task, links, rules):
     depth = task.depth + 1
-    offers = [Offer(link, depth, PAGE, task.id, refusal=rules.refuse(link, depth, PAGE)) for link in links]
+    candidates = [Candidate(link, depth, PAGE, task.id, cause=rules.refuse(link, depth, PAGE)) for link in links]
     copy = Copy("text/html", "[]", f"files/{task.url}", len(task.url), task.url, 2e9, None, 0, None)
-    return offers, Outcome(task, State.SAVED, copy=copy, links=dict.fromkeys(links, PAGE), content_type="text/html")
+    return candidates, Outcome(task, State.SAVED, copy=copy, links=dict.fromkeys(links, PAGE), content_type="text/html")
 
 
 def work(frontier, graph, chance, settings):
     """Settles what it holds in any order, a few at a time, until the run ends."""
-    rules, held, offers, outcomes = read(**settings).plan().rules, [], [Offer(next(iter(graph)), 0, PAGE | SEED)], []
+    rules, held, candidates, outcomes = (
+        read(**settings).plan().rules,
+        [],
+        [Candidate(next(iter(graph)), 0, PAGE | SEED)],
+        [],
+    )
     with suppress(Killed):
         while True:
-            supply, tasks = trade(frontier, offers, outcomes, idle=not held)
-            if supply.finished:
+            lease, tasks = sync(frontier, candidates, outcomes, idle=not held)
+            if lease.finished:
                 return
             held += tasks
             time.sleep(0 if held else 0.02)
             chance.shuffle(held)
             pages = [read_page(task, graph.get(task.url, ()), rules) for task in held[:6]]
-            held, offers, outcomes = held[6:], [o for found, _ in pages for o in found], [o for _, o in pages]
+            held, candidates, outcomes = held[6:], [o for found, _ in pages for o in found], [o for _, o in pages]
     db = frontier.db
     db.transact(lambda: db.query("UPDATE workers SET expires = 0 WHERE id = ?", frontier.worker))
 
@@ -176,8 +181,8 @@ def test_workers_that_overlap_and_die_get_what_one_worker_gets(connect, postgres
 
 def test_a_batch_is_written_while_another_worker_has_the_lock(connect, shared_crawl):
     first, second, third = (connect(shared_crawl) for _ in range(3))
-    _, (task,) = trade(first, [Offer(url(0), 0, PAGE | SEED)])
-    offers, outcome = read_page(task, [url(1), url(2)], read().plan().rules)
+    _, (task,) = sync(first, [Candidate(url(0), 0, PAGE | SEED)])
+    candidates, outcome = read_page(task, [url(1), url(2)], read().plan().rules)
     written = (
         "SELECT count(DISTINCT relation) FROM pg_locks WHERE mode = 'RowExclusiveLock'"
         " AND relation IN ('entries'::regclass, 'captures'::regclass, 'links'::regclass)"
@@ -186,7 +191,7 @@ def test_a_batch_is_written_while_another_worker_has_the_lock(connect, shared_cr
 
         def hold_the_lock():
             leases.lock(second.db)
-            settling = thread.submit(trade, first, offers, [outcome])
+            settling = thread.submit(sync, first, candidates, [outcome])
             wait_until(lambda: third.db.value(written) == 3)
             assert not settling.done()
             return settling
@@ -198,7 +203,7 @@ def test_a_batch_is_written_while_another_worker_has_the_lock(connect, shared_cr
 @pytest.mark.parametrize("has_the_lock", [True, False])
 def test_a_worker_that_stalls_within_a_statement_is_cut_off(connect, shared_crawl, has_the_lock):
     stalled, other = connect(shared_crawl), connect(shared_crawl)
-    _, held = trade(stalled, [Offer(url(0), 0, PAGE | SEED)])
+    _, held = sync(stalled, [Candidate(url(0), 0, PAGE | SEED)])
     other.db.query("UPDATE workers SET expires = 0 WHERE id = ?", stalled.worker)
     asleep, awake = Event(), Event()
 
@@ -216,11 +221,11 @@ def test_a_worker_that_stalls_within_a_statement_is_cut_off(connect, shared_craw
         stalling = thread.submit(stalled.db.transact, stall)
         try:
             asleep.wait(60)
-            wait_until(lambda: trade(other)[1] == held)
+            wait_until(lambda: sync(other)[1] == held)
         finally:
             awake.set()
         stalling.result()
-    assert trade(stalled)[0].lease_lost and not other.db.query("SELECT * FROM links")
+    assert sync(stalled)[0].lease_lost and not other.db.query("SELECT * FROM links")
 
 
 def test_a_worker_that_is_dismissed_before_it_claims_takes_nothing(connect, shared_crawl, monkeypatch):
@@ -233,4 +238,4 @@ def test_a_worker_that_is_dismissed_before_it_claims_takes_nothing(connect, shar
         return result
 
     monkeypatch.setattr(late, "_commit", then_dismissed)
-    assert not trade(late, [Offer(url(0), 0, PAGE | SEED)])[1] and trade(other)[1]
+    assert not sync(late, [Candidate(url(0), 0, PAGE | SEED)])[1] and sync(other)[1]

@@ -10,8 +10,8 @@ from crawler_project.store.frontier.worker import Frontier
 
 class Counter:
     def __init__(self):
-        exchange = Frontier.exchange
-        Frontier.exchange = lambda *arguments: print("commit", flush=True) or exchange(*arguments)
+        sync = Frontier.sync
+        Frontier.sync = lambda *arguments: print("commit", flush=True) or sync(*arguments)
 """
 
 

@@ -70,8 +70,8 @@ def test_a_wrong_password_is_told_from_a_dialog_box(crawl, serve):
     (page("/a", title="Tea", extra="<p>Green tea<div><form><input type=password></form></div>"), False),
     ("<p>News<script>function like() { alert('请先登录') }</script>", False),
 ])  # fmt: skip
-def test_a_notice_is_told_from_a_short_page(html, is_refusal):
-    assert traits_of(html).is_refusal == is_refusal
+def test_a_notice_is_told_from_a_short_page(html, is_login_wall):
+    assert traits_of(html).is_login_wall == is_login_wall
 
 
 def test_data_is_a_refusal_only_if_it_says_so():

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from crawler_project.policy.applications import applications
-from crawler_project.policy.url_patterns import Shapes
+from crawler_project.policy.url_patterns import UrlPatterns
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, image, page, redirect, text
 from tests.support.system import words_of
@@ -111,12 +111,12 @@ def test_a_pager_is_known_by_its_words_too(crawl, serve):
 
 
 def test_parameters_may_be_parted_by_semicolons():
-    shapes = Shapes("https://a.test/?p=tea;f=pot", None, is_barren=False)
+    shapes = UrlPatterns("https://a.test/?p=tea;f=pot", None, is_barren=False)
     assert shapes.of("https://a.test/?p=tea;f=pot;a=x", "") == "a.test/?p=*&f=*&a=x"
 
 
 def test_a_named_view_is_one_family_whatever_it_shows():
-    shapes = Shapes("https://a.test/tea/commit?id=3e81db", None, is_barren=False)
+    shapes = UrlPatterns("https://a.test/tea/commit?id=3e81db", None, is_barren=False)
     files = {shapes.of(f"https://a.test/tea/diff/{name}?id=3e81db", "") for name in ("a.c", "lib/b.c")}
     titles = {shapes.of(f"https://a.test/w?title=Talk:{name}&action=history", "") for name in ("Tea", "Pot")}
     assert files == {"a.test/tea/diff/*?id=* diff"} and titles == {"a.test/w?title=*&action=history history"}

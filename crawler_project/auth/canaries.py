@@ -15,7 +15,7 @@ from crawler_project.classify.wording import Wording
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.crawling.findings import location_of
 from crawler_project.errors import CrawlError
-from crawler_project.net.context import Purpose, Ticket
+from crawler_project.net.context import Purpose, RequestContext
 from crawler_project.net.errors import Aborted
 from crawler_project.net.faults import is_passing
 from crawler_project.net.messages import as_pairs
@@ -51,7 +51,7 @@ class Status(NamedTuple):
 
 
 @dataclass(slots=True)
-class Site:
+class SignedInHost:
     """What the signed-in pages of one host are like."""
 
     host: str
@@ -84,7 +84,7 @@ class Site:
         if traits.is_signed_in:
             return False
         has_more_forms = bool(self.pages) and traits.forms > self.forms
-        return traits.is_refusal or self.shows_sign_out or has_more_forms or self.lacks_common(traits)
+        return traits.is_login_wall or self.shows_sign_out or has_more_forms or self.lacks_common(traits)
 
     def lacks_common(self, traits: Traits) -> bool:
         return len(self.pages) == _CANARIES and not self.common <= traits.phrases
@@ -100,11 +100,11 @@ class Canaries:
     """Reads SIGNED_IN."""
 
     def __init__(self, crawl: Crawl) -> None:
-        self._crawl, self._marker, self._sites = crawl, crawl.options.signed_in, dict[str, Site]()
+        self._crawl, self._marker, self._sites = crawl, crawl.options.signed_in, dict[str, SignedInHost]()
 
-    async def site(self, host: str, task: Task) -> Site:
+    async def site(self, host: str, task: Task) -> SignedInHost:
         if host not in self._sites:
-            site = Site(host, shows_sign_out=bool(self._marker))
+            site = SignedInHost(host, shows_sign_out=bool(self._marker))
             for canary in await self._saved_near(site, task, itself=True):
                 site.learn(canary)
             self._sites.setdefault(host, site)
@@ -122,7 +122,7 @@ class Canaries:
         text = _text_of(capture)
         return await self._traits_of_page(text, capture.url) if is_page else traits_of_data(text)
 
-    async def ask(self, site: Site, task: Task, suspect: Capture | None, traits: Traits | None) -> Status:
+    async def ask(self, site: SignedInHost, task: Task, suspect: Capture | None, traits: Traits | None) -> Status:
         """`suspect` is the answer that raised the doubt, with its `traits`. Without one, the check is a routine."""
         canaries = await self._chosen(site, task, suspect, traits)
         losses = []
@@ -141,10 +141,12 @@ class Canaries:
         is_visitors_page = traits and not traits.is_signed_in and task.path
         return Status(await self._loss_in_own_copy(site, task) if is_visitors_page else None)
 
-    async def _chosen(self, site: Site, task: Task, suspect: Capture | None, traits: Traits | None) -> list[Canary]:
+    async def _chosen(
+        self, site: SignedInHost, task: Task, suspect: Capture | None, traits: Traits | None
+    ) -> list[Canary]:
         fresh = site.fresh()
         # Without a sign of being signed in, a page that still works may only be a public one. So a firm doubt asks all.
-        is_firm = suspect is not None and (not traits or traits.is_refusal)
+        is_firm = suspect is not None and (not traits or traits.is_login_wall)
         is_firm &= not (suspect and suspect.status == 404 and not task.path)
         if fresh and not (task.path and is_firm):
             return fresh if is_firm else fresh[:1]
@@ -152,7 +154,7 @@ class Canaries:
         saved = await self._saved_near(site, task, itself=False)
         return fresh + [canary for canary in saved if canary.url not in urls_of_fresh]
 
-    async def _loss_in_own_copy(self, site: Site, task: Task) -> str | None:
+    async def _loss_in_own_copy(self, site: SignedInHost, task: Task) -> str | None:
         """For a page that no longer shows a member, on a site where no other page does either."""
         nearest = (await self._saved_near(site, task, itself=True))[:1]
         was_signed_in = any(copy.url in (task.url, task.href) and copy.traits.is_signed_in for copy in nearest)
@@ -163,13 +165,13 @@ class Canaries:
         target = urls.resolve(location_of(capture), capture.url) if location_of(capture) else None
         if target and self.is_form(target) and await self._ends_at_a_form(target):
             return f"{shown_url(task.url)} redirects to a sign-in form"
-        if traits and traits.is_refusal:
+        if traits and traits.is_login_wall:
             return f"{shown_url(task.url)} asks to sign in"
         if traits and self._marker:
             return f"{shown_url(task.url)} lacks what SIGNED_IN names"
         return f"{shown_url(task.url)} answers {capture.status}" if task.path and capture.status in (401, 403) else None
 
-    async def session_matters(self, site: Site, task: Task) -> bool:
+    async def session_matters(self, site: SignedInHost, task: Task) -> bool:
         """Whether some page gives us more than it gives a visitor. That proves a session which no page shows."""
         for canary in [] if site.private else site.fresh() + await self._saved_near(site, task, itself=False):
             if await self._is_private(canary.url, None):
@@ -177,7 +179,7 @@ class Canaries:
                 break
         return site.private is not None
 
-    async def look_for_a_visitor(self, site: Site, page: Canary, served: Capture) -> None:
+    async def look_for_a_visitor(self, site: SignedInHost, page: Canary, served: Capture) -> None:
         """Notices a session that ended before the crawl: pages offer to sign in, and a visitor gets the same."""
         never_signed_in = self._crawl.never_signed_in
         if not (site.shows_sign_out or site.private) and (page.traits.offers_sign_in or site.visitors_pages):
@@ -213,7 +215,7 @@ class Canaries:
             return None
         return Wording.of(html_of(response) if response.status == 200 else "")
 
-    async def _saved_near(self, site: Site, task: Task, *, itself: bool) -> list[Canary]:
+    async def _saved_near(self, site: SignedInHost, task: Task, *, itself: bool) -> list[Canary]:
         """Pages that earlier processes saved. Those next to a private page are likely to be private too."""
         worker, bodies, canaries = self._crawl.worker, self._crawl.bodies, []
         near = task._replace(host=site.host)
@@ -222,7 +224,7 @@ class Canaries:
             is_safe = not self._crawl.rules.actions.refuse(page.url, Control())
             if is_safe and (body := await bodies.off_reactor(0, bodies.read, page.path, page.sha256)) is not None:
                 traits = traits_of(decode_html(body, page.content_type, page.url), self._marker)
-                canaries += [] if traits.is_refusal else [Canary(page.url, traits, page.is_rendered, False)]
+                canaries += [] if traits.is_login_wall else [Canary(page.url, traits, page.is_rendered, False)]
         return canaries
 
     async def _look_at(self, canary: Canary) -> Traits | str | None:
@@ -239,8 +241,8 @@ class Canaries:
         html = html_of(response) if response.status == 200 else ""
         if html and canary.is_rendered and not traits_of(html, self._marker).is_signed_in:
             html = await self._rendered(canary.url, response)
-        if len(html) < SHORT_DATA and html.startswith("{") and (refusal := traits_of_data(html)):
-            return refusal
+        if len(html) < SHORT_DATA and html.startswith("{") and (cause := traits_of_data(html)):
+            return cause
         return await self._traits_of_page(html, response.url) if html else None
 
     async def _rendered(self, url: str, response: Response) -> str:
@@ -256,7 +258,7 @@ class Canaries:
         traits = traits_of(html, self._marker)
         target = urls.resolve(traits.leads_to, url) if traits.leads_to else None
         is_gate = target and target.startswith(urls.WEB) and await self._ends_at_a_form(target, or_a_box=False)
-        return traits._replace(is_refusal=True) if is_gate else traits
+        return traits._replace(is_login_wall=True) if is_gate else traits
 
     async def _ends_at_a_form(self, url: str, *, or_a_box: bool = True) -> bool:
         """`or_a_box` counts a page that has one beside its content."""
@@ -266,7 +268,7 @@ class Canaries:
                 break
             if not (target := next_hop(response)):
                 traits = traits_of(html := html_of(response), self._marker)
-                asks = traits.is_refusal or response.status in (401, 403) or self.is_form(url)
+                asks = traits.is_login_wall or response.status in (401, 403) or self.is_form(url)
                 # An identity provider at another host may ask for the name first.
                 is_elsewhere = not self._crawl.rules.scope.scope.has_host(urls.host_of(url))
                 asks |= is_elsewhere and len(traits.phrases) < _FEW_PHRASES and bool(_NAME_BOX.search(html))
@@ -276,7 +278,7 @@ class Canaries:
 
     async def _fetch(self, url: str, purpose: Purpose = Purpose.SESSION) -> Response | None:
         meta = dict.fromkeys(("errand", "verbatim_url", "dont_redirect", "dont_cache"), True)
-        Ticket(purpose, request := Request(url.partition("#")[0], meta=meta))
+        RequestContext(purpose, request := Request(url.partition("#")[0], meta=meta))
         try:
             return await self._crawl.download(request)
         except (Aborted, CrawlError):
@@ -289,9 +291,9 @@ def _text_of(capture: Capture) -> str:
     return decode_html(capture.body.read(), capture.header("Content-Type"), capture.url)
 
 
-def _loss_in(canary: Canary, now: Traits, site: Site) -> str | None:
+def _loss_in(canary: Canary, now: Traits, site: SignedInHost) -> str | None:
     before = canary.traits
-    if now.is_refusal or now.forms > before.forms:
+    if now.is_login_wall or now.forms > before.forms:
         return "asks to sign in"
     if before.is_signed_in or (now.offers_sign_in and not before.offers_sign_in):
         return "is not signed in"

@@ -21,10 +21,10 @@ from crawler_project.config import browser
 from crawler_project.config.options import Options
 from crawler_project.crawling.worker import Worker
 from crawler_project.errors import BadSetting, CrawlError
-from crawler_project.net.admission import Door
-from crawler_project.net.context import Purpose, Ticket
+from crawler_project.net.admission import Admission
+from crawler_project.net.context import Purpose, RequestContext
 from crawler_project.net.errors import Aborted
-from crawler_project.net.faults import status_refusal, verdict_on
+from crawler_project.net.faults import status_cause, verdict_on
 from crawler_project.net.messages import header_text
 from crawler_project.net.probes import Download
 from crawler_project.store.frontier import sign_ins
@@ -55,9 +55,9 @@ def next_hop(response: Response) -> str | None:
 class Login:
     """Reads LOGIN_URL, LOGIN_USER and LOGIN_PASS."""
 
-    def __init__(self, options: Options, door: Door, worker: Worker, download: Download) -> None:
+    def __init__(self, options: Options, admission: Admission, worker: Worker, download: Download) -> None:
         assert options.login_url and options.login_user and options.login_pass
-        self._options, self._door, self._worker, self._download = options, door, worker, download
+        self._options, self._admission, self._worker, self._download = options, admission, worker, download
         self._url, self._user, self._password = options.login_url, options.login_user, options.login_pass
         self._number = 0  # of the shared session that this worker has
         self.is_borrowed = False  # another worker opened it, perhaps long ago
@@ -65,8 +65,8 @@ class Login:
     async def sign_in(self) -> None:
         """Raises CrawlError."""
         await (self._sign_in_for_all() if self._worker.db.shared else self._sign_in())
-        if self._door.recorder:
-            self._door.recorder.hide(self._door.storage)
+        if self._admission.recorder:
+            self._admission.recorder.hide(self._admission.storage)
 
     def failure(self, cause: str) -> CrawlError:
         cause = printable(cause.replace(self._password, "***"))[:400].rstrip(".。")
@@ -89,7 +89,10 @@ class Login:
         self._number, self.is_borrowed, outcome = turn.number, False, dict[str, Any]()
         try:
             await self._sign_in()
-            outcome = {"cookies": list(map(_as_text, self._door.jars[None].all())), "storage": self._door.storage}
+            outcome = {
+                "cookies": list(map(_as_text, self._admission.jars[None].all())),
+                "storage": self._admission.storage,
+            }
         except CrawlError as error:
             outcome = {"error": str(error)}
             raise
@@ -123,8 +126,8 @@ class Login:
 
     def _keep(self, cookies: Iterable[Cookie], storage: Storage) -> None:
         for cookie in cookies:
-            self._door.jars[None].add(cookie)
-        self._door.storage = self._door.storage | storage  # a new object, by which the tabs know
+            self._admission.jars[None].add(cookie)
+        self._admission.storage = self._admission.storage | storage  # a new object, by which the tabs know
 
     async def _sign_in(self) -> None:
         page = await self._send(Request(self._url))
@@ -134,13 +137,13 @@ class Login:
         if not form and traits.is_signed_in and not (has_scripts and traits.forms):
             return  # COOKIES_FILE's session still holds
         if not form and page.status >= 400 and not (has_scripts and page.status in (401, 403)):
-            raise self.failure(f"the page answers {status_refusal(page.status).detail}")
+            raise self.failure(f"the page answers {status_cause(page.status).detail}")
         needs_browser = not (form and form.is_plain) and (has_scripts or "<input" in html.lower())
         if needs_browser and self._has_browser(is_needed=not form):
             from crawler_project.browser.login import BrowserLogin  # Playwright is an extra
 
             login = BrowserLogin(self._options, self._fetch, self._may_get_password, self.failure)
-            self._keep(*await login.sign_in(self._door.jars[None].all()))
+            self._keep(*await login.sign_in(self._admission.jars[None].all()))
         elif form and form.is_ambiguous:
             raise self.failure(_AMBIGUOUS)
         elif form:
@@ -173,17 +176,17 @@ class Login:
         was_led_on = answer.url not in (form.url, page.url)
         complaints = [place for place, phrase in enumerate(news) if COMPLAINT.search(phrase)]
         if was_led_on and answer.url.partition("?")[0] != page.url.partition("?")[0]:
-            has_failed = traits.is_refusal and traits.forms > 0
+            has_failed = traits.is_login_wall and traits.forms > 0
         else:  # a short answer is about signing in; a long one is a page of the site, which may say anything
             has_failed = (
                 answer.status >= 400
-                or traits.is_refusal
+                or traits.is_login_wall
                 or (bool(complaints) and len(news) < 10)
                 or (traits.forms > 0 and not news)
             )
         if has_failed and not traits.is_signed_in:
             said = " ".join(news[complaints[0] :][:5] if complaints else news[:3]) if news else ""
-            status = status_refusal(answer.status).detail if answer.status >= 400 else "its form again"
+            status = status_cause(answer.status).detail if answer.status >= 400 else "its form again"
             raise self.failure(f"the site says “{said[:200]}”" if said else f"the site answers with {status}")
 
     def _may_get_password(self, url: str) -> bool:
@@ -192,7 +195,7 @@ class Login:
 
     async def _fetch(self, request: Request) -> Response:
         request.meta.update(verbatim_url=True, dont_redirect=True, dont_cache=True)
-        Ticket(Purpose.LOGIN, request)
+        RequestContext(Purpose.LOGIN, request)
         return await self._download(request)
 
     async def _send(self, request: Request) -> Response:
@@ -203,7 +206,7 @@ class Login:
             except (Aborted, CrawlError):
                 raise
             except Exception as error:
-                raise self.failure(str(verdict_on(error).refusal)) from None
+                raise self.failure(str(verdict_on(error).cause)) from None
             if not (url := next_hop(response)):
                 return response
             if response.status in (307, 308) and request.body and self._may_get_password(url):

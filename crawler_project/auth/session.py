@@ -9,7 +9,7 @@ import asyncio
 import logging
 import time
 
-from crawler_project.auth.canaries import Canaries, Canary, Site, Status
+from crawler_project.auth.canaries import Canaries, Canary, SignedInHost, Status
 from crawler_project.auth.login import Login
 from crawler_project.classify.error_page import says_not_found
 from crawler_project.classify.login_wall import Traits
@@ -23,7 +23,7 @@ from crawler_project.store.captures import Capture
 from crawler_project.store.records import State, Task
 from crawler_project.web import urls
 from crawler_project.web.cookies import site_of_url
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET, SITEMAP
 
 logger = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class Session:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl, self._options, self._canaries = crawl, crawl.options, Canaries(crawl)
         self._login = (
-            Login(crawl.options, crawl.door, crawl.worker, crawl.download) if crawl.options.login_url else None
+            Login(crawl.options, crawl.admission, crawl.worker, crawl.download) if crawl.options.login_url else None
         )
         self._signed_in_at, self._has_had_a_page = 0.0, False  # since then
         self._wants = Wants(crawl.options, crawl.rules)
@@ -79,7 +79,7 @@ class Session:
         if not (host := watched_host(self._crawl, task)):
             return True
         site, traits = await self._canaries.site(host, task), await self._canaries.traits_of(seen)
-        is_the_form = bool(traits and traits.is_refusal and self._canaries.is_form(task.url) and not task.hops)
+        is_the_form = bool(traits and traits.is_login_wall and self._canaries.is_form(task.url) and not task.hops)
         has_vanished = bool(task.path) and _is_missing(found)
         is_suspect = has_vanished or bool((task.path or not is_the_form) and self._is_suspect(task, seen, traits, site))
         status = Status(self._crawl.signed_out.get(host))
@@ -88,21 +88,23 @@ class Session:
         if status.loss or (is_suspect and self._is_outdated(visit)):
             await self._recover(visit, site, status.loss or "")
         elif has_vanished and not await self._may_be_gone(site, task, status):
-            visit.conclude(State.FAILED, Refusal(Reason.HELD_BACK, _UNPROVED))
+            visit.conclude(State.FAILED, Cause(Reason.HELD_BACK, _UNPROVED))
         elif traits and not self._crawl.rules.is_page(task.url, task.roles):
-            visit.conclude(*self._wants.verdict_on(task, seen.media_type, Refusal(Reason.NOT_ASSET)), seen.media_type)
+            visit.conclude(*self._wants.verdict_on(task, seen.media_type, Cause(Reason.NOT_ASSET)), seen.media_type)
         elif is_the_form:
-            visit.skip(Refusal(Reason.VIEW, "a sign-in form"))
-        elif traits and traits.is_refusal:
+            visit.skip(Cause(Reason.VIEW, "a sign-in form"))
+        elif traits and traits.is_login_wall:
             # If even the good pages offer to sign in, then the crawl may never have been signed in.
             is_known_member = site.shows_sign_out or site.private
             is_doubtful = not is_known_member and any(canary.traits.offers_sign_in for canary in site.recent)
-            visit.conclude(State.FAILED if is_doubtful else State.BROKEN, Refusal(Reason.REFUSAL))
+            visit.conclude(State.FAILED if is_doubtful else State.BROKEN, Cause(Reason.LOGIN_WALL))
         elif has_content(seen.status):
             await self._accept(site, visit, found, traits, answered)
         return not visit.outcome
 
-    async def _accept(self, site: Site, visit: Visit, found: Findings, traits: Traits | None, answered: float) -> None:
+    async def _accept(
+        self, site: SignedInHost, visit: Visit, found: Findings, traits: Traits | None, answered: float
+    ) -> None:
         """Learns from an answer that is no refusal. One that cannot speak for itself waits for its proof."""
         task, self._has_had_a_page = visit.task, True
         if traits and not (traits.leads_to or _is_missing(found)):
@@ -121,7 +123,7 @@ class Session:
         """Whether it was asked for with the session before this one."""
         return self._crawl.is_signing_in or visit.presented < self._signed_in_at
 
-    def _is_suspect(self, task: Task, capture: Capture, traits: Traits | None, site: Site) -> bool:
+    def _is_suspect(self, task: Task, capture: Capture, traits: Traits | None, site: SignedInHost) -> bool:
         if location := location_of(capture):
             target = urls.resolve(location, capture.url) or ""
             may_be_a_gate = capture.status not in (301, 308) or task.path or self._canaries.is_form(target)
@@ -130,13 +132,13 @@ class Session:
             return bool(site.recent and (site.shows_sign_out or site.common))
         return capture.status in (401, 403) or bool(traits and site.doubts(traits))
 
-    async def _may_be_gone(self, site: Site, task: Task, status: Status) -> bool:
+    async def _may_be_gone(self, site: SignedInHost, task: Task, status: Status) -> bool:
         """Whether to believe that a saved page is missing. A site may say that of all that a visitor may not see."""
         is_trusted = status.is_proved or self._options.allow_same_answer or not self._options.session_may_end
         return is_trusted or await self._canaries.session_matters(site, task)
 
     async def _ask(
-        self, site: Site, task: Task, suspect: Capture | None, traits: Traits | None, since: float
+        self, site: SignedInHost, task: Task, suspect: Capture | None, traits: Traits | None, since: float
     ) -> Status:
         """Asks the canaries. One check serves all the answers that came before it."""
         while True:
@@ -150,7 +152,7 @@ class Session:
             if started >= since or (status.loss and started > self._signed_in_at):
                 return status
 
-    async def _until_proved(self, site: Site, visit: Visit, since: float) -> str | None:
+    async def _until_proved(self, site: SignedInHost, visit: Visit, since: float) -> str | None:
         """Gives how the loss shows, if the session proves to be lost."""
         self._waiting += 1
         try:
@@ -163,7 +165,7 @@ class Session:
         finally:
             self._waiting -= 1
 
-    async def _next_proof(self, site: Site, visit: Visit) -> str | None:
+    async def _next_proof(self, site: SignedInHost, visit: Visit) -> str | None:
         proved_at, deadline = site.proved_at, time.monotonic() + _PATIENCE
         while True:
             await asyncio.sleep(_TICK)
@@ -174,7 +176,7 @@ class Session:
             if is_quiet or now > deadline or self._waiting >= _MOST_WAITING:
                 return (await self._ask(site, visit.task, None, None, now)).loss
 
-    async def _recover(self, visit: Visit, site: Site, loss: str) -> None:
+    async def _recover(self, visit: Visit, site: SignedInHost, loss: str) -> None:
         """Signs in again, or stops asking the host. The URL goes back to the frontier."""
         task = visit.task
         if not self._login:
@@ -189,7 +191,7 @@ class Session:
             await self.sign_in()
         if task.attempts < _MOST_TRIES:
             return visit.put_back(attempts=task.attempts + 1)
-        return visit.conclude(State.FAILED, Refusal(Reason.REFUSAL, "the session ended at each try"))
+        return visit.conclude(State.FAILED, Cause(Reason.LOGIN_WALL, "the session ended at each try"))
 
 
 def _is_missing(found: Findings) -> bool:

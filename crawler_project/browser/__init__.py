@@ -1,1 +1,1 @@
-"""The browser. It has no network of its own: each of its requests goes through the door, or was answered before."""
+"""The browser. It has no network of its own: each of its requests goes through net/, or was answered before."""

@@ -14,7 +14,7 @@ from typing import Any
 from playwright import async_api as playwright
 
 from crawler_project.browser.state import for_browser
-from crawler_project.net.admission import Door
+from crawler_project.net.admission import Admission
 from crawler_project.net.browser_requests import Access, BrowserRequest, Pair
 from crawler_project.web import urls
 from crawler_project.web.cookies import Cookie, Jar, domain_of, domains_of, parse_cookie, place, site_of_url
@@ -25,9 +25,9 @@ _MOST_OTHER_SITES = 50
 
 
 class PageCookies:
-    def __init__(self, url: str, door: Door) -> None:
-        self._url, self._door, self._site = url, door, site_of_url(url)
-        self._jar, self._given = door.jars[None], Jar()  # the browser's copies, as we gave them
+    def __init__(self, url: str, admission: Admission) -> None:
+        self._url, self._admission, self._site = url, admission, site_of_url(url)
+        self._jar, self._given = admission.jars[None], Jar()  # the browser's copies, as we gave them
         self._kept: set[bytes] = set()  # names of the cookies that this page's scripts have added to the jar
 
     def readable(self) -> list[Cookie]:
@@ -52,10 +52,10 @@ class PageCookies:
     def _open_to_other_sites(self) -> set[str]:
         """The crawl's sites that have something to get from a cross-site request."""
         shared = {domain_of(cookie.domain) for cookie in self._jar.all() if cookie.same_site == "None"}
-        if not (shared or self._door.credentials.any):
+        if not (shared or self._admission.credentials.any):
             return set()
-        sites = (site_of_url(f"http://{host}/") for host in self._door.rules.scope.scope.sites)
-        return set(islice((s for s in sites if s in shared or self._door.credentials.any), _MOST_OTHER_SITES))
+        sites = (site_of_url(f"http://{host}/") for host in self._admission.rules.scope.scope.sites)
+        return set(islice((s for s in sites if s in shared or self._admission.credentials.any), _MOST_OTHER_SITES))
 
     async def _give(self, context: playwright.BrowserContext, cookies: Iterable[Cookie]) -> None:
         async def give(cookie: Cookie) -> None:
@@ -66,7 +66,7 @@ class PageCookies:
         await asyncio.gather(*map(give, cookies))
 
     def is_foreign(self, url: str) -> bool:
-        return site_of_url(url) != self._site and not self._door.rules.scope.scope.has_host(urls.host_of(url))
+        return site_of_url(url) != self._site and not self._admission.rules.scope.scope.has_host(urls.host_of(url))
 
     def terms(self, url: str, header: str, *, by_script: bool, is_repeat: bool) -> BrowserRequest:
         """`header` is the Cookie header that the browser would send."""

@@ -19,7 +19,7 @@ from crawler_project.classify.login_wall import COMPLAINT, traits_of
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
 from crawler_project.net.errors import Aborted
-from crawler_project.net.faults import status_refusal, verdict_on
+from crawler_project.net.faults import status_cause, verdict_on
 from crawler_project.net.probes import Download
 from crawler_project.web import urls
 from crawler_project.web.cookies import Cookie, Storage
@@ -36,7 +36,7 @@ _NOT_GIVEN = (b"Content-Length", b"Content-Encoding", b"Transfer-Encoding", b"Al
 
 
 class _Relay:
-    """Sends a page's requests through the crawl's door, and keeps the password from other sites.
+    """Sends a page's requests through the crawl's downloader, and keeps the password from other sites.
 
     It uses the browser's own protocol, because Playwright's routes do not see the requests that redirects make.
     """
@@ -89,11 +89,11 @@ class _Relay:
             self.abortion = error
             return None
         except Exception as error:  # the network, or the guard on private addresses
-            self.fault = str(verdict_on(error).refusal) if method == "POST" or kind == "Document" else self.fault
+            self.fault = str(verdict_on(error).cause) if method == "POST" or kind == "Document" else self.fault
             return None
         if method == "POST" and self._is_trusted(url):
             self.has_had_a_form |= self.has_password and response.status not in (307, 308)
-            self.fault = status_refusal(response.status).detail or "" if response.status >= 400 else ""
+            self.fault = status_cause(response.status).detail or "" if response.status >= 400 else ""
         lines = (b"%b: %b" % (k, v) for k, values in response.headers.items() if k not in _NOT_GIVEN for v in values)
         return {
             "responseCode": response.status, "responsePhrase": "-",

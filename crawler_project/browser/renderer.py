@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crawler_project.config.options import Options
-from crawler_project.net.admission import Door
+from crawler_project.net.admission import Admission
 from crawler_project.net.errors import Aborted
 from crawler_project.net.probes import Download
 from crawler_project.store.body import Body
@@ -38,10 +38,10 @@ class Rendered(NamedTuple):
 class Renderer:
     """Reads RENDER_TABS. The browser starts with the first page."""
 
-    def __init__(self, options: Options, door: Door, download: Download) -> None:
+    def __init__(self, options: Options, admission: Admission, download: Download) -> None:
         from crawler_project.browser.chromium import Browser  # Playwright is an extra, and slow to import
 
-        self._options, self._door, self._download = options, door, download
+        self._options, self._admission, self._download = options, admission, download
         self._browser, self._room = Browser(options), asyncio.Semaphore(options.render_tabs)
         self._idle: list[Tab] = []
         self._pages: set[asyncio.Task[Rendered]] = set()
@@ -53,7 +53,7 @@ class Renderer:
 
     def address_of(self, url: str) -> str:
         """A page's scripts may look for a seed's token in its address."""
-        return self._door.credentials.revealed(url)
+        return self._admission.credentials.revealed(url)
 
     async def render(self, url: str, capture: Capture, in_scope: Callable[[str], bool]) -> Rendered:
         """`capture` is the answer for `url` itself. Raises Aborted, and CrawlError if no browser starts."""
@@ -73,7 +73,9 @@ class Renderer:
         async with self._room:
             for _ in range(2):  # the browser may have died under a page that did nothing wrong
                 tab = self._idle.pop() if self._idle else Tab(self._browser, self._options)
-                traffic = Traffic(capture, self._door, self._download, in_scope, pictures=self._options.screenshots)
+                traffic = Traffic(
+                    capture, self._admission, self._download, in_scope, pictures=self._options.screenshots
+                )
                 try:
                     dom, problem = await tab.render(url, traffic)
                 except Lost as loss:

@@ -1,4 +1,4 @@
-"""One page's requests: each is answered through the door, or noted for the frontier, or refused.
+"""One page's requests: each is answered by the crawl's downloader, or noted for the frontier, or refused.
 
 The browser applies the Fetch standard to the answers (see interception.py) and to the cookies (see cookies.py).
 """
@@ -18,10 +18,10 @@ from scrapy.http import Response
 from crawler_project.browser.cookies import PageCookies
 from crawler_project.browser.interception import Route
 from crawler_project.classify.error_page import data_says_error
-from crawler_project.net.admission import Door
+from crawler_project.net.admission import Admission
 from crawler_project.net.browser_requests import KEY, BrowserRequest
-from crawler_project.net.context import Purpose, Ticket
-from crawler_project.net.faults import is_bot_check, is_passing, status_refusal, verdict_on
+from crawler_project.net.context import Purpose, RequestContext
+from crawler_project.net.faults import is_bot_check, is_passing, status_cause, verdict_on
 from crawler_project.net.messages import as_pairs
 from crawler_project.net.probes import Download
 from crawler_project.policy.calls import Post, only_reports
@@ -54,10 +54,16 @@ class Traffic:
     """With `pictures`, the page gets its real images and fonts, as a screenshot needs."""
 
     def __init__(
-        self, page: Capture, door: Door, download: Download, in_scope: Callable[[str], bool], *, pictures: bool = False
+        self,
+        page: Capture,
+        admission: Admission,
+        download: Download,
+        in_scope: Callable[[str], bool],
+        *,
+        pictures: bool = False,
     ) -> None:
-        self._capture, self._door, self._download, self._in_scope = page, door, download, in_scope
-        self.storage, self.cookies, self._pictures = door.storage, PageCookies(page.url, door), pictures
+        self._capture, self._admission, self._download, self._in_scope = page, admission, download, in_scope
+        self.storage, self.cookies, self._pictures = admission.storage, PageCookies(page.url, admission), pictures
         self.links: dict[str, int] = {}
         self.unsent: str | None = None  # the first call that was kept back because it may act
         self.failures: dict[str, str] = {}  # by URL, how the last try of a call to the page's own site failed
@@ -66,7 +72,7 @@ class Traffic:
         self.asked = 0  # requests that the page waits for
         self.paced = 0.0  # seconds that these may have waited for their turns
         self._served, self._requests, self._script_bytes = False, 0, 0
-        self._open: dict[Route, Ticket | None] = {}  # a call's ticket, to tell how long it has been held
+        self._open: dict[Route, RequestContext | None] = {}  # a call's context, to tell how long it has been held
         self._answered: Counter[str] = Counter()
         self._repeats: Counter[str] = Counter()  # answers to each URL that may be different the next time
         self._expected: dict[str, asyncio.Event] = {}  # the requests that redirects and preflights lead to
@@ -75,8 +81,8 @@ class Traffic:
     async def quiet(self) -> None:
         """Waits for the requests that may add to the page."""
         while any(
-            not (ticket and ticket.started and time.monotonic() > ticket.started + _LONG_POLL)
-            for ticket in self._open.values()
+            not (context and context.started and time.monotonic() > context.started + _LONG_POLL)
+            for context in self._open.values()
         ):
             self._changed.clear()
             with suppress(TimeoutError):
@@ -139,7 +145,7 @@ class Traffic:
         method = route.headers["access-control-request-method"] if route.kind == "preflight" else route.method
         if method != "POST" or route.kind == "preflight":
             return method in ("GET", "HEAD", "POST")
-        rules, with_session = self._door.rules, self._carries_session(route)
+        rules, with_session = self._admission.rules, self._carries_session(route)
         if rules.actions.allows_post(Post(route.url, route.headers, route.body), with_session=with_session):
             return True
         self._note_unsent(route)
@@ -147,13 +153,13 @@ class Traffic:
 
     def _note_unsent(self, route: Route) -> None:
         """What the user has excluded is not needed."""
-        is_needless = self._door.rules.exclude.refuse(route.url, 0, 0) or only_reports(route.url)
+        is_needless = self._admission.rules.exclude.refuse(route.url, 0, 0) or only_reports(route.url)
         if route.kind in _CALLS and self._carries_session(route) and not is_needless:
             self.unsent = self.unsent or route.url.partition("?")[0]
 
     def _carries_session(self, route: Route) -> bool:
         """Another site gets no cookie, but a script may hand it a token of the user's."""
-        if not self._door.rules.actions.signed_in:
+        if not self._admission.rules.actions.signed_in:
             return False
         has_token = self.storage or any(_TOKEN_HEADER.search(name) for name in route.headers)
         return bool(has_token) or not self.cookies.is_foreign(route.url)
@@ -161,10 +167,10 @@ class Traffic:
     def _note_answer(self, route: Route, response: Response) -> None:
         self.has_called |= route.kind in _CALLS and not self.cookies.is_foreign(route.url)
         self.failures.pop(route.url, None)
-        if is_passing(response, self._door.options.retry_http_codes) or (
+        if is_passing(response, self._admission.options.retry_http_codes) or (
             response.status != 200 and is_bot_check(response)
         ):
-            self._note_failure(route, f"it answered {status_refusal(response.status).detail}")
+            self._note_failure(route, f"it answered {status_cause(response.status).detail}")
         is_refused = response.status in (401, 403, 404) or (route.kind in _CALLS and data_says_error(response.body))
         if is_refused and not self.cookies.is_foreign(route.url):
             self.refused[route.url] = len(response.body)
@@ -196,8 +202,8 @@ class Traffic:
                 response = await self._send(route, terms)
             except Exception as error:  # a rule, robots.txt or the network; the frontier records which
                 if (verdict := verdict_on(error)).state == State.FAILED:
-                    self._note_failure(route, verdict.refusal.reason.meaning)
-                elif verdict.refusal.reason == Reason.ACTS:
+                    self._note_failure(route, verdict.cause.reason.meaning)
+                elif verdict.cause.reason == Reason.ACTS:
                     self._note_unsent(route)
                 return await route.abort("failed")
             self._note_answer(route, response)
@@ -214,11 +220,11 @@ class Traffic:
             headers["accept-encoding"] = "identity"
         meta = {"verbatim_url": True, "dont_redirect": True, KEY: terms}
         request = Request(url, method=route.method, headers=headers, body=route.body, meta=meta)
-        ticket = Ticket(Purpose.BROWSER, request)
+        context = RequestContext(Purpose.BROWSER, request)
         if route in self._open and route.kind in _CALLS:
-            self._open[route] = ticket
-        if terms.is_repeat or url not in self._door.hosts.answered:
-            self.paced += self._door.hosts.get(urls.host_of(url)).pace.delay * self._door.options.render_tabs
+            self._open[route] = context
+        if terms.is_repeat or url not in self._admission.hosts.answered:
+            self.paced += self._admission.hosts.get(urls.host_of(url)).pace.delay * self._admission.options.render_tabs
         return await self._download(request)
 
     async def _deliver(self, route: Route, page: playwright.Page, terms: BrowserRequest, response: Response) -> None:

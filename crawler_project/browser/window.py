@@ -108,5 +108,5 @@ async def _seen(context: playwright.BrowserContext, url: str) -> Seen | None:
             html = await page.content()
             asks = bool(await page.locator("input[type=password]:visible").count())
             traits, is_check = traits_of(html), bool(bot_check_in(200, [], html.encode(errors="replace")))
-            return Seen(traits.is_signed_in, traits.offers_sign_in, asks, is_check, traits.is_refusal)
+            return Seen(traits.is_signed_in, traits.offers_sign_in, asks, is_check, traits.is_login_wall)
     return None

@@ -56,28 +56,28 @@ class Shown(NamedTuple):
         return set(self.wording.phrases) <= {self.title} and not (_MEDIA.search(self.html) or _LINK.search(self.html))
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     stands_in: str | None = None  # why it is not the page
     is_gone: bool = False  # it says that the page is no more, as a 404 would
     loses_text: bool = False  # if it is accepted, the copy that it replaces may be the last good one
     swap: tuple[str, str] | None = None  # digests of the words that took the main text's place, and of that text
 
 
-def judge_first(url: str, page: Shown) -> Verdict:
+def judge_first(url: str, page: Shown) -> Judgement:
     """For a URL that has no copy. A soft 404 is saved, and the report names it."""
     errors = list(dict.fromkeys(filter(says_error, page.wording.phrases))) if page.wording.length <= _NOTICE else []
     is_message = page.is_bare and not page.links and errors[:1] and errors[0] in page.wording.phrases[:2]
     said = errors[0] if is_message or (len(errors) > 1 and is_error_title(page.title)) else None
     path = unquote(urls.split(url)[2])
     is_promised = said and (names_an_error(path) or said.lower() in re.sub(r"[-_]", " ", path.lower()))
-    return Verdict(_quoted(said) if said and not is_promised else None)
+    return Judgement(_quoted(said) if said and not is_promised else None)
 
 
-def judge_file(page: Shown) -> Verdict:
+def judge_file(page: Shown) -> Judgement:
     """For a page in place of a saved document or picture."""
     if says_not_found(page.title):
-        return Verdict(_quoted(page.title), is_gone=True)
-    return Verdict("a web page in place of the file", loses_text=True)
+        return Judgement(_quoted(page.title), is_gone=True)
+    return Judgement("a web page in place of the file", loses_text=True)
 
 
 class _Change:
@@ -110,10 +110,10 @@ class _Change:
         return len(self.news) == len(self.new.wording.phrases)
 
 
-def judge_change(url: str, old: Shown, new: Shown, *, trouble: str | None) -> Verdict:
+def judge_change(url: str, old: Shown, new: Shown, *, trouble: str | None) -> Judgement:
     """`trouble` is what went wrong in the browser, if anything did."""
     change = _Change(old, new)
-    verdict = Verdict(
+    verdict = Judgement(
         loses_text=change.lost >= _A_PARAGRAPH or (change.lost_most and change.has_shrunk),
         swap=(_digest(change.news), _digest(change.gone)) if change.lost_main_text else None,
     )
@@ -130,17 +130,17 @@ def judge_change(url: str, old: Shown, new: Shown, *, trouble: str | None) -> Ve
     return verdict._replace(stands_in=_by_its_shape(url, change))
 
 
-def judge_redirect(url: str, target: str) -> Verdict:
+def judge_redirect(url: str, target: str) -> Judgement:
     """A saved page that now leads to a sign-in form or an error has not moved."""
     place = target.partition("?")[0]
     is_gate = is_sign_in_url(target) and not is_sign_in_url(url)
-    return Verdict(f"it redirects to {place[:200]}" if is_gate or is_error_url(place) else None)
+    return Judgement(f"it redirects to {place[:200]}" if is_gate or is_error_url(place) else None)
 
 
 def _by_its_shape(url: str, change: _Change) -> str | None:
     """For a notice in words or a language that we do not know."""
     old, new, traits = change.old, change.new, traits_of(change.new.html)
-    if traits.is_refusal and not traits_of(old.html).is_refusal:
+    if traits.is_login_wall and not traits_of(old.html).is_login_wall:
         return "it asks to sign in"
     target = urls.resolve(traits.leads_to, url) if traits.leads_to else None
     if target and target.startswith(urls.WEB) and target.partition("?")[0] != url.partition("?")[0]:

@@ -50,7 +50,7 @@ class Traits(NamedTuple):
     is_signed_in: bool  # it has what SIGNED_IN names, or else a way to sign out
     offers_sign_in: bool  # by a link, and not by a box of its own
     forms: int  # that ask for a password
-    is_refusal: bool  # its content is such a form, or a notice that it may not be read
+    is_login_wall: bool  # its content is such a form, or a notice that it may not be read
     phrases: frozenset[str]  # its short pieces of text, less their numbers
     leads_to: str | None = None  # where it sends its reader by a meta refresh or a script, if it does nothing else
 
@@ -64,10 +64,10 @@ def traits_of_data(text: str) -> Traits | None:
     """Of a short answer in JSON or plain text. None unless it is a refusal."""
     text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), text)
     said = re.findall(r'"(?:msg|message|err\w*|detail|code|status)"\s*:\s*"?([^",}]*)', text) or [text]
-    is_refusal = any(
+    is_login_wall = any(
         (word != text and word in ("401", "403")) or _DENIES.fullmatch(word) or _NOTICE.match(word) for word in said
     )
-    return Traits(False, False, 0, True, frozenset()) if is_refusal else None
+    return Traits(False, False, 0, True, frozenset()) if is_login_wall else None
 
 
 def traits_of(html: str, marker: str | Query | None = None) -> Traits:
@@ -82,15 +82,15 @@ def traits_of(html: str, marker: str | Query | None = None) -> Traits:
     else:
         is_signed_in = bool(SIGN_OUT_LINK.search(html)) or any(map(_says_signed_in, short))
     forms = len(_PASSWORD.findall(html))
-    is_refusal = bool(forms or _MAY_DENY.search(html)) and _is_refusal(parse_page(html).root, is_signed_in)
+    is_login_wall = bool(forms or _MAY_DENY.search(html)) and _is_refusal(parse_page(html).root, is_signed_in)
     offers = not forms and any(map(SIGN_IN_LABEL.fullmatch, short))
     kept = frozenset(re.sub(r"\d+", "", phrase) for phrase in short[:_MOST_PHRASES] if re.search(r"[^\W\d]{2}", phrase))
     words = WORD.findall(" ".join(phrases[:_SHORT])[:_SMALL])
-    if is_signed_in or is_refusal or len(words) >= _SHORT:
-        return Traits(is_signed_in, offers, forms, is_refusal, kept)
+    if is_signed_in or is_login_wall or len(words) >= _SHORT:
+        return Traits(is_signed_in, offers, forms, is_login_wall, kept)
     root, is_bare = parse_page(html).root, len(words) < _BARE
-    is_refusal = _is_notice(root, [] if words else alerts_of(html))
-    return Traits(False, offers, forms, is_refusal, kept, _hop_of(root) if is_bare else None)
+    is_login_wall = _is_notice(root, [] if words else alerts_of(html))
+    return Traits(False, offers, forms, is_login_wall, kept, _hop_of(root) if is_bare else None)
 
 
 def _is_notice(root: Any, alerts: list[str]) -> bool:

@@ -58,7 +58,7 @@ class Command(shell.Command):
     def _prepare(self) -> None:
         from crawler_project.config.sources import gather, given_settings, is_given
         from crawler_project.config.unread import unread_by_shell
-        from crawler_project.report.shell_helpers import Workbench
+        from crawler_project.report.shell_helpers import ShellHelpers
 
         settings = self.settings
         assert settings is not None
@@ -66,7 +66,7 @@ class Command(shell.Command):
         gather(settings)
         for warning in unread_by_shell(settings):
             print(warning, file=sys.stderr)
-        self._workbench = Workbench(settings, self._rendered)
+        self._shell_helpers = ShellHelpers(settings, self._rendered)
         self._given = given_settings(settings)
         # A crawl keeps a page that has a meta refresh.
         settings.setdict(_WRITES_NOTHING | {"LOG_FILE": log_file, "METAREFRESH_ENABLED": False}, "cmdline")
@@ -98,7 +98,7 @@ class Command(shell.Command):
             return site.catalogue.bodies.local_file(record.path, record.sha256).resolve().as_uri()
 
     def _rendered(self, url: str) -> bytes | None:
-        """The browser needs a crawl's door, so this is a crawl of the one page, into a folder that does not last."""
+        """The browser needs a crawl's downloader, so this is a crawl of the one page, into a folder that does not last."""
 
         from crawler_project import crawl, open_crawl
 
@@ -120,7 +120,7 @@ class Command(shell.Command):
                 return site.catalogue.body(record.as_seen) if record and record.dom_path else None
 
     def update_vars(self, vars: dict[str, Any]) -> None:
-        self._workbench.update(vars)
+        self._shell_helpers.update(vars)
         if vars["request"] and vars["response"] is None:
             print("No response: robots.txt (see ROBOTSTXT_OBEY) or a redirect loop stopped it.", file=sys.stderr)
 

@@ -251,8 +251,8 @@ class Options:
             raise BadSetting("BLOOM_CAPACITY: the filter would need more than 4 GB. A smaller one loses no page.")
         seed_rules = self.plan().rules
         for seed in self.seed_names():
-            if refusal := seed_rules.refuse(seed, 0, SEED):
-                raise BadSetting(f"{refusal.reason.setting}: it rules out the seed {v.shown(seed)}.")
+            if cause := seed_rules.refuse(seed, 0, SEED):
+                raise BadSetting(f"{cause.reason.setting}: it rules out the seed {v.shown(seed)}.")
 
     def is_set(self, name: str) -> bool:
         """By the user, or by a settings module other than ours."""

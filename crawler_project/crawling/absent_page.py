@@ -28,7 +28,7 @@ class AbsentPages:
         self._crawl = crawl
         self._asked: set[str] = set()
 
-    def overhear(self, task: Task, capture: Capture) -> None:
+    def observe(self, task: Task, capture: Capture) -> None:
         """With no probe to go by, a page that comes in place of the usual sitemap stands in for its answer."""
         is_guess = task.roles == SITEMAP and urls.split(task.url)[2] == USUAL_SITEMAP
         if is_guess and capture.media_type in HTML and not self._crawl.options.check_links:
@@ -45,7 +45,7 @@ class AbsentPages:
         url = urls.resolve(f"no-such-page-{secrets.token_hex(8)}", seed)
         if not url or (crawl.options.robotstxt_obey and not host.allows(url)):
             return
-        response = await crawl.door.prober.fetch(host, url, _READ_AT_MOST, _TIMEOUT)
+        response = await crawl.admission.prober.fetch(host, url, _READ_AT_MOST, _TIMEOUT)
         if isinstance(response, Response) and response.status < 400:
             crawl.worker.batch.absent_pages.append(self._read(host.name, url, response))
 

@@ -17,7 +17,7 @@ from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
 from crawler_project.web.media import HTML
-from crawler_project.web.reasons import ANSWERED_AS_ACTION, Reason, Refusal
+from crawler_project.web.reasons import ANSWERED_AS_ACTION, Cause, Reason
 from crawler_project.web.roles import REDIRECT, REFRESH, SEED
 from crawler_project.web.text import shown_url
 
@@ -41,9 +41,9 @@ class Backstop:
         is_exempt = not task.link_kind or task.path or task.roles & SEED or self._rule.lets_through(task.url)
         return None if is_exempt or not self._rule.signed_in else task.link_kind
 
-    def refuse(self, task: Task) -> Refusal | None:
+    def refuse(self, task: Task) -> Cause | None:
         if first := self.acting.get(self._kind_of(task) or ""):
-            return Refusal(Reason.ACTS, f"in an earlier request, {first[:200]} answered as an action does")
+            return Cause(Reason.ACTS, f"in an earlier request, {first[:200]} answered as an action does")
         return None
 
     def must_wait(self, task: Task) -> bool:
@@ -57,7 +57,7 @@ class Backstop:
         if task.link_kind and self._under_way.get(task.link_kind) == task.id:
             del self._under_way[task.link_kind]
 
-    def judge(self, task: Task, capture: Capture, links: Links) -> Refusal | None:
+    def judge(self, task: Task, capture: Capture, links: Links) -> Cause | None:
         """Learns from an answer. Gives the refusal that takes its place, if it is the answer of an action."""
         if not (kind := self._kind_of(task)) or self._familiar.get(kind):
             return None
@@ -68,7 +68,7 @@ class Backstop:
         logger.warning("%s answered as an action does. No more links of its kind are requested.", shown_url(task.url))
         self.acting[kind] = task.url
         self._worker.batch.acted.append((kind, task.url))
-        return Refusal(Reason.ACTS, ANSWERED_AS_ACTION)
+        return Cause(Reason.ACTS, ANSWERED_AS_ACTION)
 
 
 def _answers_as_action(task: Task, capture: Capture, links: Links) -> bool:

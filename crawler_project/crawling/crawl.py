@@ -19,11 +19,11 @@ from crawler_project.crawling.worker import Worker
 from crawler_project.dupefilter import BloomDupeFilter
 from crawler_project.errors import CrawlError
 from crawler_project.net import scrapy_internals
-from crawler_project.net.admission import Door
+from crawler_project.net.admission import Admission
 from crawler_project.net.host import Verdict
-from crawler_project.store.answers import Answers
+from crawler_project.store.answers import ResponseCache
 from crawler_project.store.last_settings import make_private
-from crawler_project.store.records import Offer
+from crawler_project.store.records import Candidate
 from crawler_project.store.s3.cache import open_bodies
 from crawler_project.web import urls
 
@@ -48,14 +48,14 @@ class Crawl:
             self.rules.views, self.worker, self.bodies, lambda: (visit.task for visit in self.visits.values())
         )
         self.backstop = Backstop(self.rules.actions, self.worker)
-        self.answers = Answers(self.bodies) if options.render != "off" else None
-        self.door = Door(
+        self.answers = ResponseCache(self.bodies) if options.render != "off" else None
+        self.admission = Admission(
             options, self.rules, download=self.download, wake=self.wake, settle=self.worker.settle,
             abandon=self._abandon, answered=self.answers or (), recorder=self._recorder(),
         )  # fmt: skip
-        self.renderer = Renderer(options, self.door, self.download) if options.render != "off" else None
+        self.renderer = Renderer(options, self.admission, self.download) if options.render != "off" else None
         self.dupefilter = BloomDupeFilter(options, self.rules, self.worker.met, self.worker.frontier.run)
-        self.seeds = Seeds(self.worker, self.rules, self.door.hosts, self.dupefilter)
+        self.seeds = Seeds(self.worker, self.rules, self.admission.hosts, self.dupefilter)
         self.scanning = Scanning(scanner_for(options))
         self.visits: dict[str, Visit] = {}  # under way, by URL
         self.is_signing_in = bool(options.login_url)  # no task is handed out meanwhile
@@ -83,21 +83,21 @@ class Crawl:
         self._crawler = crawler
 
     def close(self) -> None:
-        if self.door.recorder:
+        if self.admission.recorder:
             with suppress(OSError):
-                self.door.recorder.files.close()
+                self.admission.recorder.files.close()
         self.worker.close()
 
-    def offer(self, offer: Offer) -> None:
-        self.worker.batch.offers.append(offer)
-        if not (offer.refusal or offer.stored):
-            self.door.hosts.expect(urls.host_of(offer.url))
+    def add_candidate(self, candidate: Candidate) -> None:
+        self.worker.batch.candidates.append(candidate)
+        if not (candidate.cause or candidate.stored):
+            self.admission.hosts.expect(urls.host_of(candidate.url))
 
     def _abandon(self, host: str, verdict: Verdict) -> None:
         self.worker.batch.dead_hosts[host] = verdict
 
     async def download(self, request: Request) -> Response:
-        """Through the middlewares and the door, but not the frontier."""
+        """Through the middlewares and admission, but not the frontier."""
         assert self._crawler
         return await self._crawler.engine.download_async(request)
 

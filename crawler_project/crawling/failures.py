@@ -44,7 +44,7 @@ class Failures:
             return
         verdict = verdict_on(error)
         visit.conclude(*verdict, error.media_type if isinstance(error, Refused) else None)
-        if verdict.refusal.reason == Reason.ERROR:
+        if verdict.cause.reason == Reason.ERROR:
             logger.debug("Where %s failed:", visit.task.url, exc_info=error)
 
     def output_failed(self, failure: Failure, response: Response | Failure | None) -> None:

@@ -16,7 +16,7 @@ from crawler_project.extract.extractor import PageFacts
 from crawler_project.extract.registry import extractor_for
 from crawler_project.extract.scan import Order
 from crawler_project.items import SavedFile
-from crawler_project.net.faults import status_refusal
+from crawler_project.net.faults import status_cause
 from crawler_project.net.messages import as_pairs
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
@@ -27,7 +27,7 @@ from crawler_project.store.records import RENDERED, Outcome, State, Task
 from crawler_project.version import __version__
 from crawler_project.web import media, urls
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import NOTES, Reason, Refusal
+from crawler_project.web.reasons import NOTES, Cause, Reason
 from crawler_project.web.robots import robots_words
 from crawler_project.web.roles import DATA, PAGE, REDIRECT, SEED, SITEMAP
 from crawler_project.web.secrets import concealed, stand_ins_in
@@ -189,29 +189,29 @@ def outcome_of(task: Task, found: Findings, elapsed: float | None, *, kept: bool
     return replace(outcome, location=target, href=spelling if target == task.url else None)
 
 
-def _verdict(task: Task, found: Findings, kept: bool) -> tuple[State, Refusal | None]:
+def _verdict(task: Task, found: Findings, kept: bool) -> tuple[State, Cause | None]:
     capture, status = found.capture, found.capture.status
     if has_content(status):
         return _of_content(task, found, kept)
     if location_of(capture):
         if not found.links.kinds:
-            return State.BROKEN, Refusal(Reason.INVALID, "it redirects to a script or to data")
-        return State.REDIRECT, Refusal(Reason.SETS_COOKIE) if capture.values("Set-Cookie") else None
+            return State.BROKEN, Cause(Reason.INVALID, "it redirects to a script or to data")
+        return State.REDIRECT, Cause(Reason.SETS_COOKIE) if capture.values("Set-Cookie") else None
     if status in (204, 205):
-        return State.SKIPPED, Refusal(Reason.NO_CONTENT)
+        return State.SKIPPED, Cause(Reason.NO_CONTENT)
     if task.roles == SITEMAP:
-        return State.SKIPPED, Refusal(Reason.NO_SITEMAP, status_refusal(status).detail)
-    return State.FAILED if status >= 500 else State.BROKEN, status_refusal(status)
+        return State.SKIPPED, Cause(Reason.NO_SITEMAP, status_cause(status).detail)
+    return State.FAILED if status >= 500 else State.BROKEN, status_cause(status)
 
 
-def _of_content(task: Task, found: Findings, kept: bool) -> tuple[State, Refusal | None]:
+def _of_content(task: Task, found: Findings, kept: bool) -> tuple[State, Cause | None]:
     if found.facts.problem:
         return State.READ if kept or found.facts.problem.reason in NOTES else State.SKIPPED, found.facts.problem
     if task.roles == SITEMAP and not found.links.kinds:
-        return State.SKIPPED, Refusal(Reason.NO_SITEMAP)
+        return State.SKIPPED, Cause(Reason.NO_SITEMAP)
     if found.links.overflowed:
-        return State.READ, Refusal(Reason.LINK_COUNT)
-    return State.READ, None if kept or task.roles & SITEMAP else Refusal(Reason.TYPE, found.capture.media_type)
+        return State.READ, Cause(Reason.LINK_COUNT)
+    return State.READ, None if kept or task.roles & SITEMAP else Cause(Reason.TYPE, found.capture.media_type)
 
 
 def item_of(task: Task, capture: Capture, title: str | None, fields: Iterable[str]) -> SavedFile:

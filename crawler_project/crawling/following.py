@@ -11,9 +11,9 @@ from crawler_project.crawling.findings import Findings
 from crawler_project.extract import fingerprints
 from crawler_project.store.frontier import memory
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Offer, Outcome, Task
+from crawler_project.store.records import Candidate, Outcome, Task
 from crawler_project.web import media, urls
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET, PAGE
 
 _REMEMBERED = 50_000
@@ -22,7 +22,7 @@ _ESCAPED_AGAIN = re.compile(r"amp(?:;|%3B)|%25", re.I)
 _REPEATING, _GROWING, _DESCENDING = 3, 6, 30
 
 
-def may_breed(url: str, found: Findings) -> bool:
+def may_be_a_query_trap(url: str, found: Findings) -> bool:
     path, mark, _ = url.partition("?")
     is_page = bool(mark) and found.capture.media_type in media.HTML
     return is_page and any(link.startswith(path + mark) for link in found.links.kinds)
@@ -34,7 +34,7 @@ class Suspects:
     def __init__(self) -> None:
         self._contents: Recent[str] = Recent(_REMEMBERED)  # forgetting one costs one more copy
 
-    def among(self, offers: list[Offer], found: Findings, ancestors: list[str]) -> list[str]:
+    def among(self, candidates: list[Candidate], found: Findings, ancestors: list[str]) -> list[str]:
         """`ancestors` are the URL of the page that has the links, and then the ever shorter ones that led to it."""
         url = ancestors[0]
         family = url.partition("?")[0] + "?"
@@ -42,7 +42,11 @@ class Suspects:
         content = family + fingerprints.of_content((found.dom or found).capture.body.read(), others)
         self._contents.put(content, first := self._contents.get(content) or url)
         generation = sum(1 for _ in takewhile(lambda earlier: earlier.startswith(family), ancestors))
-        variants = (offer.url for offer in offers if offer.url.startswith(family) and not offer.roles & ASSET)
+        variants = (
+            candidate.url
+            for candidate in candidates
+            if candidate.url.startswith(family) and not candidate.roles & ASSET
+        )
         start = len(family)
         return [link for link in variants if first != url or _has_only_grown(url[start:], link[start:], generation)]
 
@@ -67,7 +71,7 @@ class Following:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl, self._suspects = crawl, Suspects()
 
-    async def new_links(self, outcome: Outcome, found: Findings) -> list[Offer]:
+    async def new_links(self, outcome: Outcome, found: Findings) -> list[Candidate]:
         """Those that are to be followed. The others go to the catalogue with their reasons."""
         crawl, task = self._crawl, outcome.task
         if outcome.links == {}:
@@ -75,34 +79,36 @@ class Following:
         # Sifting counts a refused link as seen, so nothing may wait between that and the batch.
         ancestors, spent = await self._past_of(task, found)
         admitted, refused = await crawl.dupefilter.sift(task, found.links)
-        crawl.sampling.give_shapes(outcome, found.links, admitted)
+        crawl.sampling.assign_patterns(outcome, found.links, admitted)
         if crawl.rules.actions.signed_in:
             self._give_kinds(found, admitted + refused)
-        bred = self._bred(task, found, admitted, ancestors, spent) if ancestors else {}
-        for offer in refused + [replace(offer, refusal=bred[offer.url]) for offer in admitted if offer.url in bred]:
-            crawl.offer(offer)
-        return [offer for offer in admitted if offer.url not in bred]
+        trapped = self._trapped(task, found, admitted, ancestors, spent) if ancestors else {}
+        for candidate in refused + [
+            replace(candidate, cause=trapped[candidate.url]) for candidate in admitted if candidate.url in trapped
+        ]:
+            crawl.add_candidate(candidate)
+        return [candidate for candidate in admitted if candidate.url not in trapped]
 
-    def _give_kinds(self, found: Findings, offers: list[Offer]) -> None:
+    def _give_kinds(self, found: Findings, candidates: list[Candidate]) -> None:
         """For the backstop. A redirect has been judged as the link that led to it."""
         rules = self._crawl.rules
-        for offer in offers:
-            is_link = offer.roles == PAGE and not (offer.listed or offer.hops)
-            if is_link and rules.scope.scope.has_host(urls.host_of(offer.url)):
-                offer.link_kind = rules.actions.kind_to_probe(offer.url, found.links.label(offer.url))
+        for candidate in candidates:
+            is_link = candidate.roles == PAGE and not (candidate.listed or candidate.hops)
+            if is_link and rules.scope.scope.has_host(urls.host_of(candidate.url)):
+                candidate.link_kind = rules.actions.kind_to_probe(candidate.url, found.links.label(candidate.url))
 
     async def _past_of(self, task: Task, found: Findings) -> tuple[list[str], int]:
-        """If its query may breed: the page and those that led to it, and the suspect links that its path has had."""
+        """If its query may be a trap: the page and those that led to it, and the suspect links that its path has had."""
         worker = self._crawl.worker
-        if not (self._crawl.options.max_query_repeats and may_breed(task.url, found)):
+        if not (self._crawl.options.max_query_repeats and may_be_a_query_trap(task.url, found)):
             return [], 0
         return await worker.in_store(memory.query_history, worker.db, task.id, task.url.partition("?")[0])
 
-    def _bred(
-        self, task: Task, found: Findings, offers: list[Offer], ancestors: list[str], spent: int
-    ) -> dict[str, Refusal]:
+    def _trapped(
+        self, task: Task, found: Findings, candidates: list[Candidate], ancestors: list[str], spent: int
+    ) -> dict[str, Cause]:
         path, uncommitted = task.url.partition("?")[0], self._crawl.worker.batch.query_repeats
-        suspects = self._suspects.among(offers, found, ancestors)
+        suspects = self._suspects.among(candidates, found, ancestors)
         room = max(self._crawl.options.max_query_repeats - spent - uncommitted[path], 0)
         uncommitted += Counter({path: len(suspects)})
-        return dict.fromkeys(suspects[room:], Refusal(Reason.BREEDING, f"{path}?"[-500:]))
+        return dict.fromkeys(suspects[room:], Cause(Reason.QUERY_TRAP, f"{path}?"[-500:]))

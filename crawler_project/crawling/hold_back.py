@@ -2,7 +2,7 @@
 
 from crawler_project.classify import bot_check, judge
 from crawler_project.classify.error_page import data_says_error, says_error
-from crawler_project.classify.judge import Shown, Verdict
+from crawler_project.classify.judge import Judgement, Shown
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.crawling.findings import Findings, has_content, location_of
 from crawler_project.extract.fingerprints import words_of
@@ -13,7 +13,7 @@ from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.media import HTML
 from crawler_project.web.patterns import lazy
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import DATA, SITEMAP
 from crawler_project.web.text import printable
 
@@ -31,7 +31,7 @@ class HoldBack:
         self._bodies, self._accepts_all = crawl.bodies, crawl.options.allow_same_answer
         self._worker = crawl.worker
 
-    def bot_check(self, task: Task, found: Findings) -> Refusal | None:
+    def bot_check(self, task: Task, found: Findings) -> Cause | None:
         """Ask before rendering, so that the check's scripts never run."""
         capture, body = found.capture, found.capture.body
         is_accepted = capture.status == 200 and (self._accepts_all or body.sha256 == task.sha256)
@@ -39,31 +39,31 @@ class HoldBack:
             return None
         is_readable = (capture.media_type in HTML or capture.status >= 400) and body.size <= bot_check.LARGEST
         name = bot_check.bot_check_in(capture.status, capture.headers, body.read() if is_readable else b"")
-        return Refusal(Reason.BOT_CHECK, printable(name)) if name else None
+        return Cause(Reason.BOT_CHECK, printable(name)) if name else None
 
-    async def judge(self, task: Task, found: Findings) -> Verdict:
+    async def judge(self, task: Task, found: Findings) -> Judgement:
         verdict = await self._verdict(task, found)
-        return Verdict(loses_text=verdict.loses_text or bool(verdict.stands_in)) if self._accepts_all else verdict
+        return Judgement(loses_text=verdict.loses_text or bool(verdict.stands_in)) if self._accepts_all else verdict
 
-    async def _verdict(self, task: Task, found: Findings) -> Verdict:
+    async def _verdict(self, task: Task, found: Findings) -> Judgement:
         served, seen = found.capture, found.seen.capture
         if not has_content(served.status):
-            return _judge_redirect(task, served) if task.path else Verdict()
+            return _judge_redirect(task, served) if task.path else Judgement()
         if task.roles == SITEMAP or (seen.body.sha256 == (task.dom_sha256 if found.dom else task.sha256) and task.path):
-            return Verdict()
+            return Judgement()
         if served.media_type not in HTML:
-            return _judge_data(task, served) if task.path else Verdict()
+            return _judge_data(task, served) if task.path else Judgement()
         title = found.seen.facts.title
         if not task.path:
             is_untold = not title or task.hops  # at the end of a redirect, a notice may have any title
             may_be_one = says_error(title or "") or (is_untold and seen.body.size < _SMALL)
-            return judge.judge_first(task.url, _shown(seen, title)) if may_be_one else Verdict()
+            return judge.judge_first(task.url, _shown(seen, title)) if may_be_one else Judgement()
         if task.content_type not in HTML:
             # What a script got there gives way to the page.
-            return Verdict() if task.roles & DATA else judge.judge_file(_shown(seen, title))
+            return Judgement() if task.roles & DATA else judge.judge_file(_shown(seen, title))
         return await self._judge_change(task, found)
 
-    async def _judge_change(self, task: Task, found: Findings) -> Verdict:
+    async def _judge_change(self, task: Task, found: Findings) -> Judgement:
         if task.dom_sha256:
             path, digest, content_type = dom_name(task.url), task.dom_sha256, "text/html; charset=utf-8"
         else:
@@ -72,7 +72,7 @@ class HoldBack:
         seen = found.seen
         # Any answer is better than a damaged file. And many sites change only a time or a token.
         if saved is None or not _lacks_words(saved, seen.capture.body.read()):
-            return Verdict()
+            return Judgement()
         old = Shown.of(decode_html(saved, content_type, task.url), task.title)
         trouble = await self._trouble(found) if task.dom_sha256 else None
         return judge.judge_change(task.url, old, _shown(seen.capture, seen.facts.title), trouble=trouble)
@@ -94,26 +94,26 @@ def _lacks_words(old: bytes, new: bytes) -> bool:
     return any(not _STAMP.fullmatch(word) for word in set(words_of(old)).difference(words_of(new)))
 
 
-def held_back(task: Task, found: Findings, verdict: Verdict, elapsed: float | None) -> Outcome:
+def held_back(task: Task, found: Findings, verdict: Judgement, elapsed: float | None) -> Outcome:
     """The saved copy and its links stay. A page that is gone keeps its fingerprint, in case all others say the same."""
     status, detail = found.capture.status, printable(verdict.stands_in or "")
     if verdict.is_gone:
-        return Outcome(task, State.GONE, Refusal(Reason.SOFT_404, detail), status, elapsed, answer=found.answer)
-    return Outcome(task, State.FAILED, Refusal(Reason.HELD_BACK, detail), status, elapsed)
+        return Outcome(task, State.GONE, Cause(Reason.SOFT_404, detail), status, elapsed, answer=found.answer)
+    return Outcome(task, State.FAILED, Cause(Reason.HELD_BACK, detail), status, elapsed)
 
 
 def _shown(capture: Capture, title: str | None) -> Shown:
     return Shown.of(decode_html(capture.body.read(), capture.header("Content-Type"), capture.url), title)
 
 
-def _judge_data(task: Task, capture: Capture) -> Verdict:
+def _judge_data(task: Task, capture: Capture) -> Judgement:
     size = capture.body.size
     if task.size and not size:
-        return Verdict("it is empty")
+        return Judgement("it is empty")
     has_failed = size < min(_SMALL, task.size or 0) and data_says_error(capture.body.read())
-    return Verdict("its data tells of an error" if has_failed else None)
+    return Judgement("its data tells of an error" if has_failed else None)
 
 
-def _judge_redirect(task: Task, capture: Capture) -> Verdict:
+def _judge_redirect(task: Task, capture: Capture) -> Judgement:
     target = urls.resolve(location_of(capture), capture.url) if capture.status in _TEMPORARY else None
-    return judge.judge_redirect(task.url, target) if target and target.startswith(urls.WEB) else Verdict()
+    return judge.judge_redirect(task.url, target) if target and target.startswith(urls.WEB) else Judgement()

@@ -15,7 +15,7 @@ from crawler_project.store.body import Body
 from crawler_project.store.records import State, Task
 from crawler_project.web import media
 from crawler_project.web.headers import given_name
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET, DATA, MANIFEST, SEED, SITEMAP
 
 _MAY_LIST_PAGES = ("application/xml", "application/rss+xml", "application/atom+xml")  # a sitemap or feed as a seed
@@ -64,22 +64,22 @@ class Wants:
         self._accepts_all = options.allow_same_answer
         self._types, self._rules = media.TypeRule(options.accept_type), rules
 
-    def refuse(self, task: Task, kind: str) -> Refusal | None:
+    def refuse(self, task: Task, kind: str) -> Cause | None:
         """Why a body is not even to be downloaded."""
         if task.roles & (SITEMAP | DATA) or (task.roles & SEED and kind in _MAY_LIST_PAGES):
             return None
         if kind in media.HTML:
-            return None if self._rules.is_page(task.url, task.roles) else Refusal(Reason.NOT_ASSET)
+            return None if self._rules.is_page(task.url, task.roles) else Cause(Reason.NOT_ASSET)
         # Style sheets and SVG may name images that are kept.
-        return None if self._types.keeps(kind) or extractor_for(kind).has_links else Refusal(Reason.TYPE, kind)
+        return None if self._types.keeps(kind) or extractor_for(kind).has_links else Cause(Reason.TYPE, kind)
 
     def keeps(self, task: Task, kind: str) -> bool:
         wanted = self._rules.is_page(task.url, task.roles) if kind in media.HTML else task.roles != SITEMAP
         return bool(task.roles & DATA) or (wanted and self._types.keeps(kind))
 
-    def verdict_on(self, task: Task, kind: str, refusal: Refusal) -> Verdict:
+    def verdict_on(self, task: Task, kind: str, cause: Cause) -> Verdict:
         """For a refused type. If a saved URL that is still wanted has turned into it, the answer is not that URL's."""
         has_turned = task.path and task.content_type not in (None, kind) and self.keeps(task, task.content_type or "")
         if has_turned and not self._accepts_all:
-            return Verdict(State.FAILED, Refusal(Reason.HELD_BACK, f"{kind} in place of {task.content_type}"))
-        return Verdict(State.SKIPPED, refusal)
+            return Verdict(State.FAILED, Cause(Reason.HELD_BACK, f"{kind} in place of {task.content_type}"))
+        return Verdict(State.SKIPPED, cause)

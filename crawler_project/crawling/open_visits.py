@@ -10,10 +10,10 @@ from scrapy import Request
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.crawling.requests import purpose_of
 from crawler_project.crawling.visit import Visit
-from crawler_project.net.context import KEY, Purpose, Ticket
+from crawler_project.net.context import KEY, Purpose, RequestContext
 from crawler_project.net.host import Host
 from crawler_project.store.records import Outcome, State, Task
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import CHECK
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Visits:
         return len(self._open)
 
     def start(self, task: Task, host: Host, request: Request, *, booked: bool = True) -> Request:
-        """`host` has a connection set aside for the task. Unless its turn is `booked` too, it waits at the door."""
+        """`host` has a connection set aside for the task. Unless its turn is `booked` too, it waits for admission."""
         if task.id and self._crawl.rules.only_checks(task.url, task.roles):
             task = task._replace(roles=task.roles | CHECK)
             visit = self._crawl.visits[task.url] = Visit(Purpose.CHECK, request, task=task, host=host)
@@ -45,34 +45,34 @@ class Visits:
             )
         else:
             visit = Visit(Purpose.PLUGIN, request, task=task, host=host, recorded=False)
-        visit.booked = booked and request.url not in self._crawl.door.hosts.answered
+        visit.booked = booked and request.url not in self._crawl.admission.hosts.answered
         self._open.add(visit)
         self._crawl.backstop.started(task)
         return request
 
-    def downloaded(self, visit: Ticket, successor: Request | None) -> None:
+    def downloaded(self, visit: RequestContext, successor: Request | None) -> None:
         """The downloader is done with a request, or a middleware has replaced it."""
         if not isinstance(visit, Visit):
             return
         if successor and visit.recorded and visit.resent < _MAX_RESENT:
             visit.successor, successor.meta[KEY] = successor, visit
         else:
-            self._crawl.door.hosts.release(visit.host)
+            self._crawl.admission.hosts.release(visit.host)
             if successor and visit.recorded:
-                visit.conclude(State.FAILED, Refusal(Reason.ERROR, "a middleware replaces the request without end"))
+                visit.conclude(State.FAILED, Cause(Reason.ERROR, "a middleware replaces the request without end"))
         self._downloaded.append(visit)
 
     def resend(self) -> Request:
         visit = self.again.popleft()
         assert visit.successor
         meta = visit.successor.meta | {KEY: visit, "dont_redirect": True}
-        visit.booked &= visit.successor.url == visit.request.url  # else the door judges it afresh
+        visit.booked &= visit.successor.url == visit.request.url  # else admission judges it afresh
         visit.request = visit.successor.replace(meta=meta, callback=None, errback=visit.request.errback)
         visit.successor, visit.outcome, visit.resent = None, None, visit.resent + 1
         visit.forget_reply()
         return visit.request
 
-    def reap(self, in_progress: Container[Request]) -> None:
+    def collect_finished(self, in_progress: Container[Request]) -> None:
         """Settles the visits that Scrapy has finished with."""
         if finished := [visit for visit in self._downloaded if visit.request not in in_progress]:
             self._downloaded = [visit for visit in self._downloaded if visit.request in in_progress]
@@ -88,30 +88,30 @@ class Visits:
         crawl.backstop.ended(visit.task)
         if visit.host.is_held:
             visit.host.is_held = False
-            crawl.door.hosts.line_up(visit.host)
+            crawl.admission.hosts.line_up(visit.host)
             crawl.wake()
         # The two point at each other, which would keep the body until the next collection.
         visit.request.meta.pop(KEY, None)
         if visit.unsaved or not visit.outcome:  # its item or its response was dropped
-            visit.skip(Refusal(Reason.PLUGIN))
+            visit.skip(Cause(Reason.PLUGIN))
         visit.forget_reply()
         if not (visit.recorded and (outcome := visit.outcome)):
             return
         del crawl.visits[visit.task.url]
         if outcome.state:
-            for offer in visit.offered.values():
-                crawl.offer(replace(offer, refusal=Refusal(Reason.UNFOLLOWED)))
+            for candidate in visit.candidates.values():
+                crawl.add_candidate(replace(candidate, cause=Cause(Reason.UNFOLLOWED)))
             crawl.allowance.count(outcome)
             crawl.sampling.note(outcome)
             self._log(outcome)
         crawl.worker.settle(outcome)
 
     def _log(self, outcome: Outcome) -> None:
-        if outcome.refusal and outcome.refusal.reason == Reason.ERROR and self._errors < _ERRORS_SHOWN:
+        if outcome.cause and outcome.cause.reason == Reason.ERROR and self._errors < _ERRORS_SHOWN:
             self._errors += 1
-            logger.warning("%s failed: %s. LOG_LEVEL=DEBUG shows where.", outcome.task.url, outcome.refusal.detail)
+            logger.warning("%s failed: %s. LOG_LEVEL=DEBUG shows where.", outcome.task.url, outcome.cause.detail)
         else:
-            logger.debug("%s %s %s", outcome.state, outcome.task.url, outcome.refusal or "")
+            logger.debug("%s %s %s", outcome.state, outcome.task.url, outcome.cause or "")
 
     def disown(self) -> None:
         """The lease is lost: other workers may have these tasks."""

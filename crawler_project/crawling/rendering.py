@@ -15,7 +15,7 @@ from crawler_project.store.records import Task
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import PAGE, PUSHED
 from crawler_project.web.scope import Scope
 from crawler_project.web.text import printable
@@ -96,13 +96,13 @@ class Rendering:
         for url in own:
             links.kinds[url] |= PUSHED
         for url in own[_MOST_PUSHED[steps] if steps < len(_MOST_PUSHED) else 0 :]:
-            links.refusals[url] = Refusal(Reason.PUSHED)
+            links.refusals[url] = Cause(Reason.PUSHED)
 
     def _has_new_pages(self, found: Findings, known: set[str]) -> bool:
         return any(kind & PAGE and url not in known and url in self._scope for url, kind in found.links.kinds.items())
 
 
-def _note(result: Rendered, *, has_dom: bool) -> Refusal | None:
+def _note(result: Rendered, *, has_dom: bool) -> Cause | None:
     """An entry has room for one reason, so the gravest carries the details of the others."""
     kept = "it was kept as it stood" if has_dom else "it was kept as served"
     notes = {
@@ -113,7 +113,7 @@ def _note(result: Rendered, *, has_dom: bool) -> Refusal | None:
         Reason.CUT_SHORT: result.cut_short,
     }
     reason = next(filter(notes.get, notes), None)
-    return Refusal(reason, printable("; ".join(filter(None, notes.values())))) if reason else None
+    return Cause(reason, printable("; ".join(filter(None, notes.values())))) if reason else None
 
 
 def _has_new_text(served: Findings, dom: Findings) -> bool:

@@ -6,8 +6,8 @@ from scrapy import Request, Spider
 
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.crawling.visit import Visit
-from crawler_project.net.context import KEY, Purpose, Ticket
-from crawler_project.store.records import Offer, Task
+from crawler_project.net.context import KEY, Purpose, RequestContext
+from crawler_project.store.records import Candidate, Task
 from crawler_project.web import urls
 from crawler_project.web.roles import ASSET, PAGE
 
@@ -15,10 +15,10 @@ _OUR_META = {KEY, "verbatim_url", "depth"}
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
-class Offering(Ticket):
-    """The ticket of a new URL on its way to the frontier."""
+class CandidateContext(RequestContext):
+    """The context of a new URL on its way to the frontier."""
 
-    offer: Offer
+    candidate: Candidate
     source: Visit | None
 
 
@@ -28,19 +28,19 @@ def purpose_of(roles: int) -> Purpose:
     return Purpose.ASSET if roles & ASSET else Purpose.SITEMAP
 
 
-def offering(offer: Offer, source: Visit | None = None) -> Request:
+def request_for(candidate: Candidate, source: Visit | None = None) -> Request:
     """A new URL as the spider middlewares see it. The frontier makes the request that is sent."""
     if source:
-        source.offered[offer.url] = offer
-    request = Request(offer.href or offer.url, meta={"verbatim_url": True, "depth": offer.depth})
-    Offering(purpose_of(offer.roles), request, offer=offer, source=source)
+        source.candidates[candidate.url] = candidate
+    request = Request(candidate.href or candidate.url, meta={"verbatim_url": True, "depth": candidate.depth})
+    CandidateContext(purpose_of(candidate.roles), request, candidate=candidate, source=source)
     return request
 
 
-def offering_in(request: Request) -> Offering | None:
+def candidate_context_of(request: Request) -> CandidateContext | None:
     """Also if a spider middleware has replaced the request with a changed copy."""
-    ticket = request.meta.get(KEY)
-    return ticket if isinstance(ticket, Offering) else None
+    context = request.meta.get(KEY)
+    return context if isinstance(context, CandidateContext) else None
 
 
 def is_plain(request: Request) -> bool:
@@ -53,16 +53,16 @@ def is_plug_ins_own(request: Request, spider: Spider) -> bool:
     return request.method != "GET" or request.callback not in (None, spider.parse)
 
 
-def offer_in(request: Request, crawl: Crawl) -> Offer:
+def candidate_in(request: Request, crawl: Crawl) -> Candidate:
     """Ours, unless a plug-in made the request or changed its URL."""
-    offer = ticket.offer if (ticket := offering_in(request)) else None
-    if offer and request.url == (offer.href or offer.url):
-        return offer
+    candidate = context.candidate if (context := candidate_context_of(request)) else None
+    if candidate and request.url == (candidate.href or candidate.url):
+        return candidate
     name, href = crawl.options.identity()(urls.resolve(request.url) or f"invalid:{request.url}")
     depth = int(request.meta.get("depth", 1))
-    roles, parent = (offer.roles, offer.parent) if offer else (PAGE, None)
-    refusal = crawl.rules.refuse(name, depth, roles)
-    return Offer(name, depth, roles, parent, href if href != name else None, refusal=refusal)
+    roles, parent = (candidate.roles, candidate.parent) if candidate else (PAGE, None)
+    cause = crawl.rules.refuse(name, depth, roles)
+    return Candidate(name, depth, roles, parent, href if href != name else None, cause=cause)
 
 
 def unrecorded_task(request: Request) -> Task:

@@ -12,7 +12,7 @@ from crawler_project.net.errors import Aborted
 from crawler_project.system.pool import AsyncPool, Failed
 from crawler_project.system.processes import CORES
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.selectors import Query
 
 T = TypeVar("T")
@@ -55,7 +55,7 @@ class Scanning:
                 links.adopt(answer[0])
                 return answer[1]
             order = order._replace(flat=order.is_markup)
-        return PageFacts(problem=Refusal(Reason.PLAINLY, "its links were not read"))
+        return PageFacts(problem=Cause(Reason.PLAINLY, "its links were not read"))
 
     async def fields(self, source: Source, queries: Mapping[str, Query]) -> dict[str, list[str]] | Failed:
         """For EXTRACT. It is never run on the reactor, since a selector can take any time on a page of any size."""

@@ -1,4 +1,4 @@
-"""Runs beside the engine: trades finished work for new work with the frontier, and ends a crawl promptly."""
+"""Runs beside the engine: commits finished work, leases new work, and ends a crawl promptly."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,16 +8,18 @@ from scrapy.crawler import Crawler
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.errors import CrawlError
 from crawler_project.net import scrapy_internals
-from crawler_project.store.records import Demand, Supply
+from crawler_project.store.records import Lease, LeaseRequest
 
 _TICK, _SHARED_TICK = 0.5, 0.2  # seconds; the first bounds the work that a kill can undo
 
 
-class Exchange:
-    """`demand` is asked before each trade, and `receive` is given its result."""
+class FrontierSync:
+    """`lease_request` is asked before each sync, and `receive` is given its result."""
 
-    def __init__(self, crawl: Crawl, demand: Callable[[], Demand], receive: Callable[[Supply], None]) -> None:
-        self._worker, self._demand, self._receive = crawl.worker, demand, receive
+    def __init__(
+        self, crawl: Crawl, lease_request: Callable[[], LeaseRequest], receive: Callable[[Lease], None]
+    ) -> None:
+        self._worker, self._lease_request, self._receive = crawl.worker, lease_request, receive
         self._due = asyncio.Event()
         self._ending = self._broken = False
         self._task = asyncio.create_task(self._run())
@@ -33,14 +35,14 @@ class Exchange:
             timer.cancel()
             if self._ending:
                 return
-            await self._guarded(self._trade)
+            await self._guarded(self._sync_once)
 
-    async def _trade(self) -> None:
-        demand = self._demand()
+    async def _sync_once(self) -> None:
+        lease_request = self._lease_request()
         self._due.clear()
-        supply = await self._worker.trade(demand)
-        self._receive(supply)
-        if supply.busy:
+        lease = await self._worker.sync(lease_request)
+        self._receive(lease)
+        if lease.busy:
             self._due.set()
             await asyncio.sleep(0)
 
@@ -60,7 +62,7 @@ class Exchange:
         self._due.set()
         await self._task
         if not self._broken:
-            await self._guarded(lambda: self._worker.leave(self._demand()))
+            await self._guarded(lambda: self._worker.leave(self._lease_request()))
 
 
 _GRACE = 3.0  # seconds for downloads to end by themselves
@@ -78,7 +80,7 @@ async def watch_for_stop(crawler: Crawler, crawl: Crawl, abort_downloads: Callab
     worker.wait_up_to(0)
     await asyncio.sleep(0 if worker.error else _GRACE)
     while True:
-        crawl.door.hosts.cancel_jobs()
+        crawl.admission.hosts.cancel_jobs()
         abort_downloads()
         await asyncio.sleep(_LOOK_EVERY)
 

@@ -13,16 +13,16 @@ from crawler_project.crawling.worker import Worker
 from crawler_project.extract.extractor import PageFacts
 from crawler_project.extract.fingerprints import runs_of
 from crawler_project.policy import url_patterns
-from crawler_project.policy.url_patterns import FILTERS, FRUITFUL, UNCOUNTED, Shapes, is_derived, word_of
+from crawler_project.policy.url_patterns import FILTERS, FRUITFUL, UNCOUNTED, UrlPatterns, is_derived, word_of
 from crawler_project.policy.views import ViewRule
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.captures import Capture
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Offer, Outcome, Parent, Sample, State, Task, header
+from crawler_project.store.records import Candidate, Outcome, Parent, Sample, State, Task, header
 from crawler_project.web import media, urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import CANONICAL, PAGE
 
 Run = tuple[str, ...]
@@ -62,7 +62,7 @@ class Sampling:
         for shape, by_url in samples.items():
             self._family(shape).samples = by_url
 
-    def refuse(self, task: Task) -> Refusal | None:
+    def refuse(self, task: Task) -> Cause | None:
         """Asked just before a task is requested. An earlier run's samples are the ones to look at again."""
         if not task.shape or task.attempts or self._rule.lets_through(task.url):
             return None
@@ -76,7 +76,7 @@ class Sampling:
             family.next_sample *= _WIDER
             family.samples[task.url] = Sample(UNCOUNTED, task.referrer)
             return None
-        return Refusal(Reason.VIEW, f"samples of {task.shape.partition(' ')[0]} brought nothing new")
+        return Cause(Reason.VIEW, f"samples of {task.shape.partition(' ')[0]} brought nothing new")
 
     def _is_about_to_stop(self, shape: str, scores: list[int]) -> bool:
         """If the samples underway are like those so far. If they are not, the end of the run reopens the family."""
@@ -87,14 +87,14 @@ class Sampling:
     def is_on_trial(self, task: Task) -> bool:
         return bool(task.shape) and not url_patterns.is_proven(self._family(task.shape or "").scores())
 
-    def give_shapes(self, outcome: Outcome, links: Links, offers: list[Offer]) -> None:
+    def assign_patterns(self, outcome: Outcome, links: Links, candidates: list[Candidate]) -> None:
         """To the new links of a page that has been scored."""
         task = outcome.task
-        if offers and self._rule.followed is not True:
-            shapes = Shapes(task.url, task.shape, is_barren=bool(outcome.score))
-            for offer in offers:
-                if offer.roles == PAGE and not (offer.listed or links.kinds[offer.url] & CANONICAL):
-                    offer.shape = shapes.of(offer.url, links.label(offer.url))
+        if candidates and self._rule.followed is not True:
+            shapes = UrlPatterns(task.url, task.shape, is_barren=bool(outcome.score))
+            for candidate in candidates:
+                if candidate.roles == PAGE and not (candidate.listed or links.kinds[candidate.url] & CANONICAL):
+                    candidate.shape = shapes.of(candidate.url, links.label(candidate.url))
 
     async def score_page(self, task: Task, capture: Capture, facts: PageFacts, links: Links) -> int:
         """For an HTML page whose family `is_on_trial`."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from scrapy import Request
 
 from crawler_project.extract.extractor import PageFacts
-from crawler_project.net.context import Ticket, ticket_of
+from crawler_project.net.context import RequestContext, context_of
 from crawler_project.net.host import Host
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
-from crawler_project.store.records import Offer, Outcome, State, Task
-from crawler_project.web.reasons import Refusal
+from crawler_project.store.records import Candidate, Outcome, State, Task
+from crawler_project.web.reasons import Cause
 
 
 class Unsaved(NamedTuple):
@@ -24,26 +24,26 @@ class Unsaved(NamedTuple):
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
-class Visit(Ticket):
-    """The ticket of a task. Each stage that decides replaces `outcome`; it is settled when Scrapy is done."""
+class Visit(RequestContext):
+    """The context of a task. Each stage that decides replaces `outcome`; it is settled when Scrapy is done."""
 
     task: Task
     host: Host
     outcome: Outcome | None = None
     unsaved: Unsaved | None = None
     recorded: bool = True  # false for a plug-in's own request, and once the lease on the task is lost
-    offered: dict[str, Offer] = field(default_factory=dict)  # on their way through the spider middlewares
+    candidates: dict[str, Candidate] = field(default_factory=dict)  # on their way through the spider middlewares
     successor: Request | None = None  # a downloader middleware wants this sent instead
     resent: int = 0
 
-    def conclude(self, state: State, refusal: Refusal | None = None, media_type: str | None = None) -> None:
+    def conclude(self, state: State, cause: Cause | None = None, media_type: str | None = None) -> None:
         """What an earlier stage found, such as the links, still holds."""
         status = self.reply.status if self.reply else None
         so_far = self.outcome or Outcome(self.task, status=status, elapsed=self.elapsed, content_type=media_type)
-        self.outcome, self.unsaved = replace(so_far, state=state, refusal=refusal), None
+        self.outcome, self.unsaved = replace(so_far, state=state, cause=cause), None
 
-    def skip(self, refusal: Refusal) -> None:
-        self.conclude(State.SKIPPED, refusal)
+    def skip(self, cause: Cause) -> None:
+        self.conclude(State.SKIPPED, cause)
 
     def put_back(self, retry_in: float = 0.0, attempts: int | None = None) -> None:
         self.outcome, self.unsaved = Outcome(self.task, retry_in=retry_in, attempts=attempts), None
@@ -51,5 +51,5 @@ class Visit(Ticket):
 
 def visit_of(request: Request) -> Visit | None:
     """None for a plug-in's request too, even one that copies the meta of ours."""
-    ticket = ticket_of(request)
-    return ticket if isinstance(ticket, Visit) else None
+    context = context_of(request)
+    return context if isinstance(context, Visit) else None

@@ -14,7 +14,7 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.frontier.leases import LEASE
 from crawler_project.store.frontier.worker import Frontier
 from crawler_project.store.prune.removal import clear_leftovers
-from crawler_project.store.records import Batch, Demand, Known, Met, Outcome, Plan, Progress, Supply
+from crawler_project.store.records import Batch, Known, Lease, LeaseRequest, Met, Outcome, Plan, Progress
 
 if TYPE_CHECKING:
     from crawler_project.store.warc_files import WarcFiles
@@ -68,15 +68,15 @@ class Worker:
     async def met(self, names: list[str]) -> dict[str, Met]:
         return await self.in_store(self.frontier.met, names)
 
-    async def trade(self, demand: Demand) -> Supply:
+    async def sync(self, lease_request: LeaseRequest) -> Lease:
         """Commits the batch, which renews the lease, and takes new tasks."""
         batch, started = await self._take_batch(), time.monotonic()
-        supply = await self.in_store(self.frontier.exchange, batch, demand)
-        self.renewed_at, self.progress, self.finished = started, supply.progress, supply.finished
-        return supply
+        lease = await self.in_store(self.frontier.sync, batch, lease_request)
+        self.renewed_at, self.progress, self.finished = started, lease.progress, lease.finished
+        return lease
 
-    async def leave(self, demand: Demand) -> None:
-        await self.in_store(self.frontier.leave, await self._take_batch(), demand)
+    async def leave(self, lease_request: LeaseRequest) -> None:
+        await self.in_store(self.frontier.leave, await self._take_batch(), lease_request)
 
     def holds_lease(self) -> bool:
         """A worker that has stalled must neither request nor write: its tasks may be another's by now."""

@@ -8,14 +8,14 @@ from io import StringIO
 from itertools import islice
 
 from crawler_project.documents.markup import from_pieces, table
-from crawler_project.documents.source import Source
+from crawler_project.documents.source import Document
 from crawler_project.text.model import MainText
 
 _STATED = re.compile(r'sep=([^\r\n"])\r?\n')  # Excel's way
 _SAMPLE, _SAMPLE_ROWS = 100_000, 50
 
 
-def read(source: Source) -> MainText:
+def read(source: Document) -> MainText:
     text = source.text()
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     if stated := _STATED.match(text):

@@ -10,14 +10,14 @@ from lxml import etree
 from crawler_project.documents.archive import Archive
 from crawler_project.documents.equations import equation
 from crawler_project.documents.markup import from_html
-from crawler_project.documents.source import Source
+from crawler_project.documents.source import Document
 from crawler_project.text.model import MainText
 from crawler_project.text.tree import Element
 
 _STYLES = "p[style-name='Title'] => h1:fresh"
 
 
-def read(source: Source) -> MainText:
+def read(source: Document) -> MainText:
     archive, equations = Archive(source.body), _Equations()
     body = archive.edited(lambda name, part: equations.taken_from(archive.xml(name)) if b"oMath" in part else part)
     converted = mammoth.convert_to_html(

@@ -6,7 +6,7 @@ from functools import partial
 from html import escape
 
 from crawler_project.documents.archive import Archive, beside
-from crawler_project.documents.source import Source, from_parts
+from crawler_project.documents.source import Document, from_parts
 from crawler_project.text.model import MainText, Unreadable
 from crawler_project.web.encoding import decode, xml_encoding
 
@@ -18,7 +18,7 @@ _NOT_HTML = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<!DOCTYP
 _OUTER = re.compile(r"</?(?:html|head|body)\b[^<>]*>")
 
 
-def read(source: Source) -> MainText:
+def read(source: Document) -> MainText:
     archive = Archive(source.body)
     package = archive.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
     chapters = _spine(archive, package)

@@ -8,7 +8,7 @@ from lxml import etree
 
 from crawler_project.documents.archive import Archive, attribute, beside
 from crawler_project.documents.markup import from_pieces
-from crawler_project.documents.source import Source
+from crawler_project.documents.source import Document
 from crawler_project.text.model import MainText, Unreadable
 from crawler_project.text.tree import Element
 
@@ -20,7 +20,7 @@ _SKIPPED = {"annotation", "tracked-changes", "binary-data", "forms", "title", "d
 _MAX_REPEATS = 1000  # a sheet fills its unused million rows by repeating one
 
 
-def read(source: Source) -> MainText:
+def read(source: Document) -> MainText:
     archive = Archive(source.body)
     if _MANIFEST in archive and archive.xml(_MANIFEST).find(".//{*}encryption-data") is not None:
         raise Unreadable("encrypted")

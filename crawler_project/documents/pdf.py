@@ -11,13 +11,13 @@ import pypdfium2
 from pypdfium2 import raw
 
 from crawler_project.documents.layout.drawn import drawn_on
-from crawler_project.documents.layout.margins import Page, drop_margins
+from crawler_project.documents.layout.margins import LaidOutPage, drop_margins
 from crawler_project.documents.layout.paragraphs import Line, lines_of_page
 from crawler_project.documents.layout.ruled import with_ruled_tables
 from crawler_project.documents.layout.spans import Table, joined
 from crawler_project.documents.lines import unwrapped
 from crawler_project.documents.markup import CUT_SHORT, with_facts
-from crawler_project.documents.source import Source, with_losses
+from crawler_project.documents.source import Document, with_losses
 from crawler_project.text.escaping import escaped, lines_of, one_line
 from crawler_project.text.model import MainText, Unreadable
 from crawler_project.text.tables import pipe_table
@@ -32,7 +32,7 @@ _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
 _NUMBERING = re.compile(r"^[\d.\s]+|\s")
 
 
-def read(source: Source) -> MainText:
+def read(source: Document) -> MainText:
     try:
         document = pypdfium2.PdfDocument(source.body)
     except pypdfium2.PdfiumError as error:
@@ -49,7 +49,7 @@ def read(source: Source) -> MainText:
 
 def _pages(document: Any) -> MainText:
     out, outline, found = Writer(), _outline(document), list(_read_pages(document))
-    pages = [page or Page([], []) for page in found]
+    pages = [page or LaidOutPage([], []) for page in found]
     drop_margins(pages)
     headings: list[str] = []
     sections = []
@@ -63,7 +63,7 @@ def _pages(document: Any) -> MainText:
     return with_losses(text, found.count(None), len(document), "pages")
 
 
-def _read_pages(document: Any) -> Iterator[Page | None]:
+def _read_pages(document: Any) -> Iterator[LaidOutPage | None]:
     """As far as the limits allow. None for a page that is damaged."""
     characters = 0
     for number in range(min(len(document), MAX_PAGES)):
@@ -78,17 +78,17 @@ def _read_pages(document: Any) -> Iterator[Page | None]:
             return
 
 
-def _laid_out(page: Any, text: Any) -> Page:
+def _laid_out(page: Any, text: Any) -> LaidOutPage:
     drawn = drawn_on(page, text)
-    return Page(with_ruled_tables(drawn), [drawn.askew], drawn.height)
+    return LaidOutPage(with_ruled_tables(drawn), [drawn.askew], drawn.height)
 
 
-def _as_drawn(text: Any) -> Page:
+def _as_drawn(text: Any) -> LaidOutPage:
     # PDFium has joined the halves of a hyphenated word with a control character, which `lines_of` removes.
-    return Page([], list(unwrapped(lines_of(text.get_text_range()))))
+    return LaidOutPage([], list(unwrapped(lines_of(text.get_text_range()))))
 
 
-def _write_page(out: Writer, page: Page, levels: dict[str, int]) -> list[str]:
+def _write_page(out: Writer, page: LaidOutPage, levels: dict[str, int]) -> list[str]:
     """Gives the headings that it met. Nothing runs on to the next page, so each line of text has one page."""
     headings: list[str] = []
     paragraph: list[str] = []

@@ -6,7 +6,7 @@ from html import escape
 
 from crawler_project.documents.lines import unwrapped
 from crawler_project.documents.markup import from_pieces
-from crawler_project.documents.source import Source
+from crawler_project.documents.source import Document
 from crawler_project.text.escaping import lines_of
 from crawler_project.text.model import MainText
 
@@ -14,7 +14,7 @@ _BLOCK = re.compile(r"(?:^.*\S.*(?:\n|\Z)){1,1000}", re.M)
 _ALIGNED = re.compile(r"\S(?: {3,}|\t)\S")
 
 
-def read(source: Source) -> MainText:
+def read(source: Document) -> MainText:
     return from_pieces(_blocks("\n".join(map(str.rstrip, lines_of(source.text())))), source.url)
 
 

@@ -8,7 +8,7 @@ from html import escape
 from crawler_project.documents.archive import Archive, beside
 from crawler_project.documents.equations import equation
 from crawler_project.documents.markup import table
-from crawler_project.documents.source import Source, from_parts
+from crawler_project.documents.source import Document, from_parts
 from crawler_project.text.model import MainText
 from crawler_project.text.tree import Element
 
@@ -16,7 +16,7 @@ _PRESENTATION = "ppt/presentation.xml"
 _MARGINS = ("sldNum", "dt", "ftr", "hdr")  # placeholders that every slide repeats
 
 
-def read(source: Source) -> MainText:
+def read(source: Document) -> MainText:
     archive = Archive(source.body)
     parts = _related(archive, _PRESENTATION, "/slide")
     listed = archive.xml(_PRESENTATION).iterfind("{*}sldIdLst/{*}sldId")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from importlib import import_module
 
-from crawler_project.documents.source import Source
+from crawler_project.documents.source import Document
 from crawler_project.errors import missing_extra
 from crawler_project.text.model import MainText, Unreadable
 
@@ -38,7 +38,7 @@ def read_document(body: bytes, media_type: str, url: str, content_type: str = ""
     except ImportError:
         return MainText(problem=str(missing_extra("reading it", "documents")))
     try:
-        text: MainText = module.read(Source(body, url, content_type))
+        text: MainText = module.read(Document(body, url, content_type))
     except Unreadable as reason:
         return MainText(problem=str(reason))
     except MemoryError:

@@ -11,7 +11,7 @@ from crawler_project.web.encoding import decode, html_encoding
 Part = TypeVar("Part")
 
 
-class Source(NamedTuple):
+class Document(NamedTuple):
     body: bytes
     url: str
     content_type: str

@@ -17,7 +17,7 @@ from openpyxl.utils.datetime import to_excel
 from crawler_project.documents.archive import Archive
 from crawler_project.documents.markup import table
 from crawler_project.documents.number_formats import shown
-from crawler_project.documents.source import Source, from_parts
+from crawler_project.documents.source import Document, from_parts
 from crawler_project.text.model import MainText
 
 _MAX_ROWS = 1_048_576  # as in Excel; the reader makes up every row that a file skips
@@ -33,7 +33,7 @@ _BUILT_IN = {
 }  # fmt: skip
 
 
-def read(source: Source) -> MainText:
+def read(source: Document) -> MainText:
     archive, body = Archive(source.body), source.body
     if "_rels/.rels" in archive and _STRICT.search(archive.read("_rels/.rels")):
         # Strict OOXML differs in its namespaces, and openpyxl knows only the usual ones.

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler_project.store.readers.catalogue import Catalogue
-from crawler_project.store.readers.findings import Findings
+from crawler_project.store.readers.findings import ReportQueries
 from crawler_project.web.text import counted, printable
 
 
@@ -36,5 +36,5 @@ class Exported(NamedTuple):
 
 def still_queued(catalogue: Catalogue) -> int | None:
     """None if the crawl is finished."""
-    run = Findings(catalogue).run()
+    run = ReportQueries(catalogue).run()
     return None if run.finished_at else run.queued

@@ -20,7 +20,7 @@ from crawler_project.store import warc_files
 from crawler_project.store.last_settings import is_private
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.store.readers.findings import Findings
+from crawler_project.store.readers.findings import ReportQueries
 from crawler_project.store.readers.selection import Selection
 from crawler_project.store.records import State, header_pairs
 from crawler_project.store.warc_files import REDACTED, WarcRecord, may_hold_tokens, redacted, warc_date, warc_digest
@@ -58,7 +58,7 @@ def write_warc(catalogue: Catalogue, file: BinaryIO, name: str, progress: Meter)
             name, {"description": _DESCRIPTION, "robots": "obey" if catalogue.plan["ROBOTSTXT_OBEY"] else "ignore"}
         )
     )
-    recorded, started_at = catalogue.bodies.archives(), Findings(catalogue).run().started_at
+    recorded, started_at = catalogue.bodies.archives(), ReportQueries(catalogue).run().started_at
     with progress(len(recorded) + catalogue.count(), "Archiving") as advance:
         for recording in recorded:
             with catalogue.bodies.archive(recording) as path:

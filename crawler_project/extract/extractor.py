@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import Refusal
+from crawler_project.web.reasons import Cause
 
 if TYPE_CHECKING:
     from crawler_project.text.model import MainText
@@ -25,7 +25,7 @@ class PageFacts:
     title: str | None = None
     noindex: bool = False
     anchors: Sequence[str] | None = None  # None for a type that has none
-    problem: Refusal | None = None  # why it could not be read, or not wholly
+    problem: Cause | None = None  # why it could not be read, or not wholly
     description: str | None = None  # empty if a page has none
     language: str | None = None
 

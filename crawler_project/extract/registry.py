@@ -12,7 +12,7 @@ from crawler_project.extract.script import ManifestExtractor, ScriptExtractor
 from crawler_project.web import media
 from crawler_project.web.encoding import charset_of, css_encoding, decode, decode_html
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class CssExtractor(Extractor):
 
     def extract(self, source: Source, links: Links, *, nofollow: bool = False) -> PageFacts:
         read_css(css := decode(source.body, css_encoding(source.body, source.content_type)), source.url, links)
-        return PageFacts(problem=Refusal(Reason.PLAINLY) if len(css) > MAX_PARSED else None)
+        return PageFacts(problem=Cause(Reason.PLAINLY) if len(css) > MAX_PARSED else None)
 
     def rewrite(self, source: Source, locate: Locate) -> bytes:
         from crawler_project.extract.rewrite import rewrite_css

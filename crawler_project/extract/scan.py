@@ -15,7 +15,7 @@ from crawler_project.web.compression import Corrupt, TooLarge
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
 from crawler_project.web.markup import without_end_tags
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET, ENDORSED, LISTED, PAGE, REFRESH, SITEMAP
 from crawler_project.web.sitemaps import sitemap_entries
 
@@ -84,12 +84,12 @@ class Scanner(NamedTuple):
         source = Source(body, f"{order.media_type}; {order.content_type}", order.url)
         facts = extractor.extract(source, links, nofollow=order.nofollow)
         if order.is_markup and self.spots_nesting:
-            links.refusals |= dict.fromkeys(nesting_links(order.name, links.kinds), Refusal(Reason.RELATIVE))
+            links.refusals |= dict.fromkeys(nesting_links(order.name, links.kinds), Cause(Reason.RELATIVE))
         # The anchors of a shown image, or of markup that a script fetched, cannot be clicked there.
         if order.is_markup and not order.as_page:
             links.kinds = {url: ASSET for url, kind in links.kinds.items() if kind & ASSET}
         if order.media_type in media.HTML and not (self.renders or facts.problem) and _is_shell(body, links):
-            facts.problem = Refusal(Reason.SHELL)
+            facts.problem = Cause(Reason.SHELL)
         return facts
 
     def scan_copy(self, order: Order, so_far: dict[str, Any]) -> tuple[dict[str, Any], PageFacts] | Exception:
@@ -152,7 +152,7 @@ class SitemapExtractor(Extractor):
                 if name and entry.lastmod is not None:
                     links.lastmods[name] = entry.lastmod
         except TooLarge as error:
-            return PageFacts(problem=Refusal(Reason.SITEMAP_SIZE, str(error)))
+            return PageFacts(problem=Cause(Reason.SITEMAP_SIZE, str(error)))
         except Corrupt as error:
-            return PageFacts(problem=Refusal(Reason.NO_SITEMAP, str(error)))
+            return PageFacts(problem=Cause(Reason.NO_SITEMAP, str(error)))
         return PageFacts()

@@ -13,7 +13,7 @@ from crawler_project.extract.script_syntax import Reference, TooHard, Use, refer
 from crawler_project.web import urls
 from crawler_project.web.encoding import css_encoding, decode
 from crawler_project.web.links import Control, Links, Look
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET, PAGE
 
 _RELATIVE = ("./", "../", "/")
@@ -29,7 +29,7 @@ class ScriptExtractor(Extractor):
         try:
             found = references(_as_utf8(source))
         except TooHard:
-            return PageFacts(problem=Refusal(Reason.PLAINLY, "its imports were not read"))
+            return PageFacts(problem=Cause(Reason.PLAINLY, "its imports were not read"))
         _add(found, source.url, links.page, links)
         return PageFacts()
 

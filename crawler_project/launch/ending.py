@@ -13,7 +13,7 @@ from crawler_project.store.readers.pages import HAS_TEXT
 from crawler_project.store.readers.summary import Summary, summarise
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.reasons import NOTES, OUTSIDE, PASS_BY_HAND, Reason, Refusal
+from crawler_project.web.reasons import NOTES, OUTSIDE, PASS_BY_HAND, Cause, Reason
 from crawler_project.web.text import counted, printable, shown_url, size_in_words
 
 FAILED, INTERRUPTED = 1, 130
@@ -97,7 +97,7 @@ def _no_seed(summary: Summary) -> str:
         Reason.BOT_CHECK: f" {PASS_BY_HAND}",
         Reason.HELD_BACK: " If that is the page, -s ALLOW_SAME_ANSWER=True accepts it.",
     }.get(reason, f" See {reason.setting}." if reason in (Reason.TYPE, Reason.SIZE, Reason.PRIVATE) else "")
-    return printable(f"No seed could be fetched: {urls.readable(url)}: {Refusal(reason, detail)}.{hint}")
+    return printable(f"No seed could be fetched: {urls.readable(url)}: {Cause(reason, detail)}.{hint}")
 
 
 def _holdings(summary: Summary) -> str:

@@ -15,11 +15,11 @@ from crawler_project.crawling.crawl import Component
 from crawler_project.crawling.media_types import Wants, media_type_of
 from crawler_project.crawling.visit import Visit
 from crawler_project.net.browser_requests import Access, browser_request
-from crawler_project.net.context import Purpose, Reply, Ticket, ticket_of
+from crawler_project.net.context import Purpose, Reply, RequestContext, context_of
 from crawler_project.net.cookies import to_send
 from crawler_project.net.faults import is_passing
 from crawler_project.net.messages import as_headers, as_pairs, as_response, header_text, variant_of
-from crawler_project.store.answers import Answer
+from crawler_project.store.answers import CachedResponse
 from crawler_project.store.body import Body
 from crawler_project.store.names import file_name
 from crawler_project.web import urls
@@ -57,29 +57,29 @@ class AnswersMiddleware(Component):
         self._under_way: dict[str, asyncio.Future[object]] = {}
 
     async def process_request(self, request: Request) -> Response | None:
-        if not (ticket := _shared(request)):
+        if not (context := _shared(request)):
             return None
         url = _key(request)
         while (other := self._under_way.get(url)) and not other.done():
             await asyncio.wait([other])
-        if answer := self._answer_for(ticket):
+        if answer := self._answer_for(context):
             # The cookies that it set are in the jar already, and may have been replaced since.
             headers = as_headers(pair for pair in answer.headers if pair[0] != "Set-Cookie")
             if terms := browser_request(request):
                 terms.set_earlier = [value.encode("latin-1") for name, value in answer.headers if name == "Set-Cookie"]
-            ticket.reply, ticket.archived = Reply(answer.status, headers, Body.of(answer.body)), answer.archived
-            return as_response(request.url, ticket.reply, True, ["cached"])
+            context.reply, context.archived = Reply(answer.status, headers, Body.of(answer.body)), answer.archived
+            return as_response(request.url, context.reply, True, ["cached"])
         task = self._under_way[url] = asyncio.current_task()  # type: ignore[assignment]
         assert task
         task.add_done_callback(lambda task: self._under_way.get(url) is task and self._under_way.pop(url))
         return None
 
-    def _answer_for(self, ticket: Ticket) -> Answer | None:
-        request = ticket.request
-        if isinstance(ticket, Visit) and (ticket.task.attempts or ticket.resent):
+    def _answer_for(self, context: RequestContext) -> CachedResponse | None:
+        request = context.request
+        if isinstance(context, Visit) and (context.task.attempts or context.resent):
             return None  # the frontier walks a loop of redirects again, in the hope of another answer
         # What the frontier is to save of a script's call is the answer that the script got.
-        task = ticket.task if isinstance(ticket, Visit) else None
+        task = context.task if isinstance(context, Visit) else None
         takes_any = task and task.roles & DATA and not self.crawl.rules.is_page(task.url, task.roles)
         for variant, status, pairs in self._answers.variants(_key(request)):
             if (takes_any and status not in _PARTIAL) or self._fits(request, variant, status, as_headers(pairs)):
@@ -110,7 +110,7 @@ class AnswersMiddleware(Component):
         wanted = re.split("[,;]", accept)[0].strip().lower()
         # The middleware that adds the cookies comes later. Those that the answer sets differ each time.
         renewed = {value.partition(b"=")[0].strip() for value in answer.getlist("Set-Cookie")}
-        jar = self.crawl.door.jars[request.meta.get("cookiejar")]
+        jar = self.crawl.admission.jars[request.meta.get("cookiejar")]
         cookies = sorted(pair for pair in to_send(request, jar) if pair[0] not in renewed)
         return _Variant(
             _ANY if wanted in ("", "text/css") or wanted.startswith("image/") else wanted,
@@ -123,37 +123,39 @@ class AnswersMiddleware(Component):
 
     def _withheld(self, request: Request) -> str:
         """A page that may not use the session must not get what the session has fetched, nor the reverse."""
-        terms, door = browser_request(request), self.crawl.door
+        terms, admission = browser_request(request), self.crawl.admission
         if not terms or terms.access == Access.SAME_SITE:
             return ""
-        has_session = door.jars[None].cookies_for(request.url) or "Cookie" in door.credentials.headers_for(request.url)
+        has_session = admission.jars[None].cookies_for(request.url) or "Cookie" in admission.credentials.headers_for(
+            request.url
+        )
         return terms.access.name if has_session else ""
 
     def process_response(self, request: Request, response: Response) -> Response:
-        ticket = _shared(request)
-        if not (ticket and ticket.reply) or {"cached", "download_stopped"} & set(response.flags):
+        context = _shared(request)
+        if not (context and context.reply) or {"cached", "download_stopped"} & set(response.flags):
             return response
-        if not is_passing(response, self.crawl.options.retry_http_codes) and ticket.reply.body.size < _LARGEST:
-            body, variant = ticket.reply.body, json.dumps(self._variant(request, response.headers))
-            path = self._path(ticket, response, body)
+        if not is_passing(response, self.crawl.options.retry_http_codes) and context.reply.body.size < _LARGEST:
+            body, variant = context.reply.body, json.dumps(self._variant(request, response.headers))
+            path = self._path(context, response, body)
             self._answers.put(
-                _key(request), response.status, as_pairs(response.headers), body, path, ticket.archived, variant
+                _key(request), response.status, as_pairs(response.headers), body, path, context.archived, variant
             )
         return response
 
-    def _path(self, ticket: Ticket, response: Response, body: Body) -> str | None:
-        if not isinstance(ticket, Visit) or response.status != 200:
+    def _path(self, context: RequestContext, response: Response, body: Body) -> str | None:
+        if not isinstance(context, Visit) or response.status != 200:
             return None
-        kind = media_type_of(ticket.task, response.headers, body)
-        return file_name(ticket.task.url, kind) if self._wants.keeps(ticket.task, kind) else None
+        kind = media_type_of(context.task, response.headers, body)
+        return file_name(context.task.url, kind) if self._wants.keeps(context.task, kind) else None
 
 
-def _shared(request: Request) -> Ticket | None:
-    ticket = ticket_of(request)
-    if not (ticket and ticket.purpose in _SHARED and request.method in ("GET", "OPTIONS")):
+def _shared(request: Request) -> RequestContext | None:
+    context = context_of(request)
+    if not (context and context.purpose in _SHARED and request.method in ("GET", "OPTIONS")):
         return None
-    is_conditional = ticket.purpose == Purpose.BROWSER and any(name.startswith(b"If-") for name in request.headers)
-    return None if is_conditional else ticket
+    is_conditional = context.purpose == Purpose.BROWSER and any(name.startswith(b"If-") for name in request.headers)
+    return None if is_conditional else context
 
 
 def _key(request: Request) -> str:

@@ -13,7 +13,7 @@ from crawler_project.net import faults
 from crawler_project.net.context import Purpose
 from crawler_project.net.errors import Refused, Settled
 from crawler_project.store.records import State
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 
 # These tell of who asks, not of the page. 999 is LinkedIn's.
 _REFUSALS = (401, 402, 403, 405, 406, 407, 418, 429, 451, 999)
@@ -56,7 +56,7 @@ class CheckMiddleware(Component):
                 return response
             self._try_later(visit, response)
         elif _is_refusal(response):
-            visit.skip(Refusal(Reason.UNVERIFIED, faults.status_refusal(response.status).detail))
+            visit.skip(Cause(Reason.UNVERIFIED, faults.status_cause(response.status).detail))
         elif response.status < 300:
             visit.host.pace.answered(request.meta.get("download_latency", 0.0), response.status)
             visit.conclude(State.CHECKED)
@@ -70,28 +70,28 @@ class CheckMiddleware(Component):
             return
         # If the host is given up, its other links are broken only if it has never answered.
         has_answered = visit.host.name in self._have_answered
-        for_the_rest = Refusal(Reason.HOST_DOWN, verdict.refusal.detail) if has_answered else verdict.refusal
-        self.crawl.door.outages.note_failure(visit.host, visit.started or time.monotonic(), for_the_rest)
+        for_the_rest = Cause(Reason.HOST_DOWN, verdict.cause.detail) if has_answered else verdict.cause
+        self.crawl.admission.outages.note_failure(visit.host, visit.started or time.monotonic(), for_the_rest)
         if not self._retry(visit, 0.0):
-            visit.conclude(State.FAILED, verdict.refusal)
+            visit.conclude(State.FAILED, verdict.cause)
         raise Settled
 
     def _is_ours(self, visit: Visit) -> bool:
         return self.crawl.rules.scope.scope.has_host(visit.host.name)
 
     def _try_later(self, visit: Visit, response: Response) -> None:
-        wait, refusal = faults.wait_asked(response), faults.status_refusal(response.status)
+        wait, cause = faults.wait_asked(response), faults.status_cause(response.status)
         is_limited = bool(wait) or response.status == 429
         if is_limited and wait <= _LONGEST_WAIT:
             visit.host.pace.pause(time.monotonic() + (wait or 1.0))
         if self._retry(visit, wait):
             return
         if is_limited or _is_refusal(response):
-            visit.skip(Refusal(Reason.UNVERIFIED, refusal.detail))
+            visit.skip(Cause(Reason.UNVERIFIED, cause.detail))
         else:
-            visit.conclude(State.FAILED, refusal)
+            visit.conclude(State.FAILED, cause)
         if is_limited and (visit.task.attempts or wait > _LONGEST_WAIT):
-            self.crawl.door.outages.give_up(visit.host, Refusal(Reason.LONG_WAIT, refusal.detail))
+            self.crawl.admission.outages.give_up(visit.host, Cause(Reason.LONG_WAIT, cause.detail))
 
     def _retry(self, visit: Visit, wait: float) -> bool:
         if visit.task.attempts or not self.crawl.options.retries or max(wait, visit.elapsed or 0) > _LONGEST_WAIT:

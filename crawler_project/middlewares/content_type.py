@@ -16,7 +16,7 @@ from crawler_project.net.errors import Refused
 from crawler_project.store.body import Body
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.media import HTML, SNIFF_BYTES
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 
 _IDLE_BODY = 1 << 16  # bytes of a redirect or an error page that are read to keep the connection
 
@@ -54,15 +54,15 @@ class ContentTypeMiddleware(Component):
 
     def _judge(self, visit: Visit, reply: Reply) -> None:
         kind = media_type_of(visit.task, reply.headers, reply.body, whole=False)
-        if self._refuse(visit, kind) and not self._may_be_a_refusal(visit, kind, reply.body):
+        if self._refuse(visit, kind) and not self._may_be_a_login_wall(visit, kind, reply.body):
             raise StopDownload(fail=False)
         visit.is_parsed = extractor_for(kind).has_links or is_sitemap(visit.task, kind)
 
-    def _refuse(self, visit: Visit, kind: str) -> Refusal | None:
+    def _refuse(self, visit: Visit, kind: str) -> Cause | None:
         # A page in place of an image may be a sign-in form, which the spider has to see.
         return None if kind in HTML and watched_host(self.crawl, visit.task) else self._wants.refuse(visit.task, kind)
 
-    def _may_be_a_refusal(self, visit: Visit, kind: str, body: Body) -> bool:
+    def _may_be_a_login_wall(self, visit: Visit, kind: str, body: Body) -> bool:
         return kind in DATA and body.size < SHORT_DATA and bool(watched_host(self.crawl, visit.task))
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -71,11 +71,11 @@ class ContentTypeMiddleware(Component):
             return response
         whole = "download_stopped" not in response.flags
         kind = media_type_of(visit.task, response.headers, body := visit.body_of(response), whole=whole)
-        if whole and self._may_be_a_refusal(visit, kind, body) and traits_of_data(decode_html(body.read(), "", "")):
+        if whole and self._may_be_a_login_wall(visit, kind, body) and traits_of_data(decode_html(body.read(), "", "")):
             return response
-        if refusal := self._refuse(visit, kind):
-            state, refusal = self._wants.verdict_on(visit.task, kind, refusal)
-            raise Refused(refusal, state, media_type=kind)
+        if cause := self._refuse(visit, kind):
+            state, cause = self._wants.verdict_on(visit.task, kind, cause)
+            raise Refused(cause, state, media_type=kind)
         if not whole and visit.recorded:
-            raise Refused(Refusal(Reason.PLUGIN, "it stopped the download"), media_type=kind)
+            raise Refused(Cause(Reason.PLUGIN, "it stopped the download"), media_type=kind)
         return response

@@ -8,7 +8,7 @@ from scrapy.exceptions import NotConfigured
 
 from crawler_project.crawling.crawl import crawl_of
 from crawler_project.crawling.visit import Visit
-from crawler_project.net.context import Purpose, ticket_of
+from crawler_project.net.context import Purpose, context_of
 from crawler_project.net.cookies import CROSS_SITE, STRANGERS_JAR, Cookies
 from crawler_project.web import urls
 from crawler_project.web.cookies import site_of_url
@@ -25,18 +25,18 @@ class CookiesMiddleware(Cookies):
         if not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
         crawl = crawl_of(crawler)
-        super().__init__(crawl.options, crawl.door.jars, debug=crawler.settings.getbool("COOKIES_DEBUG"))
+        super().__init__(crawl.options, crawl.admission.jars, debug=crawler.settings.getbool("COOKIES_DEBUG"))
         self._scope, self._may_hold_a_session = crawl.rules.scope.scope, crawl.options.has_session
         self._domains, self._sites_counted = set[str](), 0
 
     def process_request(self, request: Request) -> None:
-        ticket = ticket_of(request)
-        if ticket and ticket.purpose in _FOR_A_PAGE and self._may_hold_a_session and self._is_foreign(request.url):
+        context = context_of(request)
+        if context and context.purpose in _FOR_A_PAGE and self._may_hold_a_session and self._is_foreign(request.url):
             request.meta["cookiejar"] = STRANGERS_JAR
             # The frontier may repeat a script's call, and then has no more right to the session than the script had.
-            if isinstance(ticket, Visit) and ticket.task.roles & DATA:
+            if isinstance(context, Visit) and context.task.roles & DATA:
                 request.headers.pop("Authorization", None)
-            elif ticket.purpose == Purpose.ASSET:
+            elif context.purpose == Purpose.ASSET:
                 request.meta[CROSS_SITE] = True
         super().process_request(request)
 

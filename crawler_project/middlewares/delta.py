@@ -11,8 +11,8 @@ from scrapy.http import Response
 from scrapy_deltafetch import DeltaFetch
 
 from crawler_project.crawling.crawl import crawl_of
-from crawler_project.crawling.requests import Offering, offering_in
-from crawler_project.store.records import Known, Offer, State
+from crawler_project.crawling.requests import CandidateContext, candidate_context_of
+from crawler_project.store.records import Candidate, Known, State
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import PAGE, SEED, SITEMAP
 from crawler_project.web.sitemaps import latest_meant
@@ -38,32 +38,38 @@ class DeltaMiddleware(DeltaFetch):
 
     @staticmethod
     def fingerprint(request: Request) -> str:
-        return ticket.offer.url if (ticket := offering_in(request)) else request.url
+        return context.candidate.url if (context := candidate_context_of(request)) else request.url
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         output = [entry async for entry in result]
-        tickets = {entry: ticket for entry in output if isinstance(entry, Request) and (ticket := offering_in(entry))}
-        keys = {request: self._get_key(request).decode(errors="replace") for request in tickets}
+        contexts = {
+            entry: context
+            for entry in output
+            if isinstance(entry, Request) and (context := candidate_context_of(entry))
+        }
+        keys = {request: self._get_key(request).decode(errors="replace") for request in contexts}
         known = {} if self.reset else await self._crawl.worker.look_up(list(keys.values()))
-        self.db = {key.encode(): "" for r, key in keys.items() if self._is_stored(tickets[r].offer, known.get(key))}
+        self.db = {
+            key.encode(): "" for r, key in keys.items() if self._is_stored(contexts[r].candidate, known.get(key))
+        }
         passed = list(super().process_spider_output(response, output, spider=None))
-        skipped = set(tickets).difference(entry for entry in passed if isinstance(entry, Request))
+        skipped = set(contexts).difference(entry for entry in passed if isinstance(entry, Request))
         for request in skipped:
-            self._leave_as_it_is(tickets[request])
+            self._leave_as_it_is(contexts[request])
         self._stats.inc_value("deltafetch/skipped", len(skipped))
         self._stats.inc_value("deltafetch/stored", sum(not isinstance(entry, Request) for entry in passed))
         for entry in passed:
             yield entry
 
-    def _is_stored(self, offer: Offer, row: Known | None) -> bool:
-        if not row or row.run == self._crawl.worker.frontier.run or self._must_be_read(offer, row):
+    def _is_stored(self, candidate: Candidate, row: Known | None) -> bool:
+        if not row or row.run == self._crawl.worker.frontier.run or self._must_be_read(candidate, row):
             return False
         if row.state == State.SAVED and row.path:
             return self._crawl.bodies.has(row.path, row.size or 0)
         # What wider settings now admit is left to the run's last step.
         return row.state in (State.READ, State.REDIRECT, State.GONE) or row.status == 200
 
-    def _must_be_read(self, offer: Offer, row: Known) -> bool:
+    def _must_be_read(self, candidate: Candidate, row: Known) -> bool:
         unread = (
             Reason.SHELL,
             Reason.UNRENDERED,
@@ -71,17 +77,22 @@ class DeltaMiddleware(DeltaFetch):
             Reason.UNSENT,
             *[Reason.UNPRESSED] * bool(self._crawl.options.render_click),
         )
-        if offer.roles & (SEED | SITEMAP) or (self._crawl.renderer and row.reason in unread):
+        if candidate.roles & (SEED | SITEMAP) or (self._crawl.renderer and row.reason in unread):
             return True
-        if offer.depth < row.depth and offer.roles & PAGE and self._crawl.options.max_depth is not None:
+        if candidate.depth < row.depth and candidate.roles & PAGE and self._crawl.options.max_depth is not None:
             return True  # more of what it links to is now in reach
-        if offer.lastmod is not None and (
-            offer.lastmod > (row.lastmod or offer.lastmod) or latest_meant(offer.lastmod) > (row.fetched_at or 0)
+        if candidate.lastmod is not None and (
+            candidate.lastmod > (row.lastmod or candidate.lastmod)
+            or latest_meant(candidate.lastmod) > (row.fetched_at or 0)
         ):
             return True
-        return bool(offer.roles & PAGE) and not offer.listed and offer.depth <= self._crawl.options.deltafetch_depth
+        return (
+            bool(candidate.roles & PAGE)
+            and not candidate.listed
+            and candidate.depth <= self._crawl.options.deltafetch_depth
+        )
 
-    def _leave_as_it_is(self, ticket: Offering) -> None:
-        if ticket.source:
-            ticket.source.offered.pop(ticket.offer.url, None)
-        self._crawl.offer(replace(ticket.offer, stored=True))
+    def _leave_as_it_is(self, context: CandidateContext) -> None:
+        if context.source:
+            context.source.candidates.pop(context.candidate.url, None)
+        self._crawl.add_candidate(replace(context.candidate, stored=True))

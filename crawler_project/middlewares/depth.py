@@ -18,8 +18,8 @@ class DepthMiddleware(Component):
         rules, depth, visit = self.crawl.rules, request.meta.get("depth", 0), visit_of(request)
         if visit and visit.purpose == Purpose.CHECK:
             return  # it leads no deeper
-        refusal = rules.depth.refuse(request.url, depth, 0)
-        if visit and not refusal:
-            refusal = rules.traps.refuse(visit.task.url, depth, visit.task.roles)
-        if refusal:
-            raise Refused(refusal)
+        cause = rules.depth.refuse(request.url, depth, 0)
+        if visit and not cause:
+            cause = rules.traps.refuse(visit.task.url, depth, visit.task.roles)
+        if cause:
+            raise Refused(cause)

@@ -4,7 +4,7 @@ from scrapy import Request
 
 from crawler_project.crawling.crawl import Component
 from crawler_project.crawling.visit import visit_of
-from crawler_project.net.context import Purpose, ticket_of
+from crawler_project.net.context import Purpose, context_of
 from crawler_project.net.errors import Refused
 from crawler_project.web import urls
 from crawler_project.web.roles import ASSET, PAGE
@@ -19,13 +19,13 @@ class DomainMiddleware(Component):
     """
 
     def process_request(self, request: Request) -> None:
-        if (ticket := ticket_of(request)) and ticket.purpose in _ANYWHERE:
+        if (context := context_of(request)) and context.purpose in _ANYWHERE:
             return
         visit = visit_of(request)
         is_as_queued = visit and request.url == (visit.task.href or visit.task.url)
         url = visit.task.url if visit and is_as_queued else urls.plain(request.url)
-        roles = visit.task.roles if visit else ASSET if ticket and ticket.purpose == Purpose.BROWSER else PAGE
-        if refusal := self.crawl.rules.refuse_place(url, roles):
-            raise Refused(refusal)
-        if ticket and ticket.purpose == Purpose.BROWSER and (refusal := self.crawl.rules.actions.refuse_load(url)):
-            raise Refused(refusal)
+        roles = visit.task.roles if visit else ASSET if context and context.purpose == Purpose.BROWSER else PAGE
+        if cause := self.crawl.rules.refuse_place(url, roles):
+            raise Refused(cause)
+        if context and context.purpose == Purpose.BROWSER and (cause := self.crawl.rules.actions.refuse_load(url)):
+            raise Refused(cause)

@@ -22,7 +22,9 @@ class HeadersMiddleware(Component):
 
     def _defaults(self, accept: str) -> list[tuple[bytes, bytes]]:
         ours = {"User-Agent": self.crawl.options.user_agent, "Accept": accept, "Accept-Encoding": ACCEPT_ENCODING}
-        return [(name.encode(), value.encode()) for name, value in (ours | self.crawl.door.credentials.public).items()]
+        return [
+            (name.encode(), value.encode()) for name, value in (ours | self.crawl.admission.credentials.public).items()
+        ]
 
     def process_request(self, request: Request) -> None:
         headers, visit = request.headers, visit_of(request)

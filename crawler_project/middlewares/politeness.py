@@ -9,12 +9,12 @@ from crawler_project.config.sources import is_given
 from crawler_project.crawling.crawl import Component
 from crawler_project.crawling.visit import Visit, visit_of
 from crawler_project.net import faults
-from crawler_project.net.context import Purpose, ticket_of
+from crawler_project.net.context import Purpose, context_of
 from crawler_project.net.errors import Refused, Settled
 from crawler_project.net.host import USUAL_SITEMAP, Host
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import SITEMAP
 
 _SLOW_FAILURE = 10.0  # seconds; a URL that takes this long to fail waits for the next run
@@ -36,7 +36,7 @@ class PolitenessMiddleware(Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
         if not visit:
-            if (ticket := ticket_of(request)) and ticket.purpose in (Purpose.BROWSER, Purpose.PLUGIN):
+            if (context := context_of(request)) and context.purpose in (Purpose.BROWSER, Purpose.PLUGIN):
                 self._heed(request, response)
             return response
         host, status = visit.host, response.status
@@ -50,19 +50,19 @@ class PolitenessMiddleware(Component):
                 host.last_good = visit.task.url
             return response
         wait = faults.wait_asked(response)
-        refusal = faults.status_refusal(status)
+        cause = faults.status_cause(status)
         if wait > self.crawl.options.max_host_wait:
-            self.crawl.door.outages.give_up(host, faults.too_long(wait))
+            self.crawl.admission.outages.give_up(host, faults.too_long(wait))
         else:
             self._back_off(host, status, wait)
         if not visit.recorded:
             return response
-        await self._retry_or_fail(visit, refusal, wait)
+        await self._retry_or_fail(visit, cause, wait)
         raise Settled
 
     def _heed(self, request: Request, response: Response) -> None:
         """Whoever asked, a host that wants a pause gets it."""
-        host, options = self.crawl.door.hosts.get(urls.host_of(urls.plain(request.url))), self.crawl.options
+        host, options = self.crawl.admission.hosts.get(urls.host_of(urls.plain(request.url))), self.crawl.options
         if faults.is_passing(response, options.retry_http_codes):
             self._back_off(host, response.status, min(faults.wait_asked(response), options.max_host_wait))
         else:
@@ -80,14 +80,14 @@ class PolitenessMiddleware(Component):
         if visit and visit.recorded and visit.can_go_on:
             visit.put_back(_BEFORE_GOING_ON)  # no try is used up while each gets further
         elif visit and visit.recorded and faults.may_pass(verdict) and not isinstance(exception, Refused):
-            await self._retry_or_fail(visit, verdict.refusal, 0.0)
+            await self._retry_or_fail(visit, verdict.cause, 0.0)
 
-    async def _retry_or_fail(self, visit: Visit, refusal: Refusal, wait: float) -> None:
-        options, outages, host, task = self.crawl.options, self.crawl.door.outages, visit.host, visit.task
+    async def _retry_or_fail(self, visit: Visit, cause: Cause, wait: float) -> None:
+        options, outages, host, task = self.crawl.options, self.crawl.admission.outages, visit.host, visit.task
         guessed = task.roles == SITEMAP and host.sitemaps(task.url) == [task.url[-len(USUAL_SITEMAP) :]]
         retries = min(options.retries, 1) if guessed else options.retries
         last_try = task.attempts >= retries or (visit.elapsed or 0) >= _SLOW_FAILURE
-        outages.note_failure(host, visit.started or time.monotonic(), refusal)
+        outages.note_failure(host, visit.started or time.monotonic(), cause)
         given_up = time.monotonic() < host.given_up_until
         silence = 0.0 if "download_latency" in visit.request.meta else visit.elapsed or 0.0  # no header has come
         down = not given_up and await outages.is_down(host, task.url, last_try=last_try, silence=silence)
@@ -96,6 +96,6 @@ class PolitenessMiddleware(Component):
         elif not (given_up or last_try):
             visit.put_back(max(wait, min(2.0**task.attempts, _LONGEST_BACK_OFF)), task.attempts + 1)
         elif guessed:
-            visit.skip(Refusal(Reason.NO_SITEMAP, refusal.detail))
+            visit.skip(Cause(Reason.NO_SITEMAP, cause.detail))
         else:
-            visit.conclude(State.FAILED, refusal)
+            visit.conclude(State.FAILED, cause)

@@ -45,7 +45,7 @@ class RevalidateMiddleware(Component):
         stored = {name.lower(): value for name, value in header_pairs(task.headers)}
         if task.roles & DATA and task.roles & PAGE and "html" not in stored.get("content-type", ""):
             return  # the copy may be what a script got, and a server may give the page the same validators
-        if (recorder := self.crawl.door.recorder) and not recorder.has(task.archived):
+        if (recorder := self.crawl.admission.recorder) and not recorder.has(task.archived):
             return  # a revisit needs a record to refer to
         known = {ask: value for name, ask in _VALIDATORS.items() if (value := stored.get(name.lower()))}
         request.headers.update({name: value.encode("latin-1") for name, value in known.items()})

@@ -1,1 +1,1 @@
-"""Getting bytes from the network: the door that every request passes, what it knows of each host, and HTTP."""
+"""Getting bytes from the network: the admission of every request, what it knows of each host, and HTTP."""

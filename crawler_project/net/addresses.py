@@ -11,7 +11,7 @@ from crawler_project.config.options import Options
 from crawler_project.net.errors import Refused
 from crawler_project.store.recent import Recent
 from crawler_project.web import urls
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 
 _ANSWER_KEPT, _FAILURE_KEPT = 300.0, 0.5  # seconds
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
@@ -70,7 +70,7 @@ class AddressGuard:
         if private and self._allowed is None:
             self._allowed = await self._a_seed_is_private()
         if private and not self._allowed:
-            raise Refused(Refusal(Reason.PRIVATE, private))
+            raise Refused(Cause(Reason.PRIVATE, private))
 
     async def _a_seed_is_private(self) -> bool:
         answers = await asyncio.gather(*(self.addresses(urls.hostname_of(host)) for host in self._seed_hosts))

@@ -1,4 +1,4 @@
-"""The one door: no request reaches the network but through `Door.enter`."""
+"""The one checkpoint: no request reaches the network but through `Admission.enter`."""
 
 import asyncio
 import time
@@ -11,7 +11,7 @@ from scrapy import Request
 from crawler_project.config.options import Options
 from crawler_project.net.addresses import AddressGuard
 from crawler_project.net.browser_requests import browser_request
-from crawler_project.net.context import Purpose, Ticket, ticket_of
+from crawler_project.net.context import Purpose, RequestContext, context_of
 from crawler_project.net.cookies import STRANGERS_JAR, load_jars
 from crawler_project.net.credentials import Credentials
 from crawler_project.net.errors import Refused
@@ -29,12 +29,12 @@ from crawler_project.web.roles import CHECK
 if TYPE_CHECKING:
     from crawler_project.net.recorder import Recorder
 
-_FOR_THE_DOOR = (Purpose.ROBOTS, Purpose.PROBE)
+_OWN_REQUESTS = (Purpose.ROBOTS, Purpose.PROBE)
 # The task of such a request. A request made from within it skips the robots check; otherwise the two would deadlock.
 _probe: ContextVar[asyncio.Task[object] | None] = ContextVar("probe", default=None)
 
 
-class Door:
+class Admission:
     """Applies exclusions, robots.txt, pace, the per-host limit, credentials and the address guard.
 
     Every request is judged here. The scheduler has asked ahead and taken the host's turn for its own, so those pass
@@ -56,13 +56,13 @@ class Door:
         self.hosts = Hosts(options, settle, wake, robots.read, self.prober.open_session, answered)
         self.outages = Outages(options, self.hosts, self.prober, abandon)
 
-    def present(self, request: Request) -> Ticket:
-        """Before the middlewares, so that they see the credentials. A request with no ticket is a plug-in's."""
-        ticket = ticket_of(request) or Ticket(Purpose.PLUGIN, request)
-        ticket.presented = time.monotonic()
-        if ticket.purpose in _FOR_THE_DOOR:
+    def present(self, request: Request) -> RequestContext:
+        """Before the middlewares, so that they see the credentials. A request with no context is a plug-in's."""
+        context = context_of(request) or RequestContext(Purpose.PLUGIN, request)
+        context.presented = time.monotonic()
+        if context.purpose in _OWN_REQUESTS:
             _probe.set(asyncio.current_task())
-        anonymous = ticket.purpose == Purpose.VISITOR or (self.options.check_links and self._serves_a_check(ticket))
+        anonymous = context.purpose == Purpose.VISITOR or (self.options.check_links and self._serves_a_check(context))
         if anonymous:
             request.meta["cookiejar"] = STRANGERS_JAR
         if terms := browser_request(request):
@@ -71,44 +71,44 @@ class Door:
             for name in self.credentials.private_names:
                 request.headers.pop(name, None)  # a redirected request is a copy of the one before
             request.headers.update({} if anonymous else self.credentials.headers_for(request.url))
-        return ticket
+        return context
 
-    def _serves_a_check(self, ticket: Ticket) -> bool:
+    def _serves_a_check(self, context: RequestContext) -> bool:
         """A check, or the robots.txt of another site that is read for one."""
-        if ticket.purpose not in _FOR_THE_DOOR:
-            return ticket.purpose == Purpose.CHECK
-        name = urls.host_of(ticket.request.url)
+        if context.purpose not in _OWN_REQUESTS:
+            return context.purpose == Purpose.CHECK
+        name = urls.host_of(context.request.url)
         return not self.rules.scope.scope.has_host(name) and all(t.roles & CHECK for t in self.hosts.get(name).tasks)
 
-    async def enter(self, ticket: Ticket) -> Host:
+    async def enter(self, context: RequestContext) -> Host:
         """After the middlewares. Waits until the request may go, or raises Refused. Give the host to `leave`."""
-        url = ticket.request.url if ticket.booked else urls.plain(ticket.request.url)
+        url = context.request.url if context.booked else urls.plain(context.request.url)
         host = self.hosts.get(name := urls.host_of(url))
         host.entering += 1
         try:
-            await self._admit(ticket, url, host)
+            await self._admit(context, url, host)
             if self.addresses.needs_check(name):  # also under a proxy, which looks the name up again itself
                 await self.addresses.check(await self.addresses.addresses(urls.hostname_of(name)))
-            if not ticket.booked or host.transfers >= max(host.connections, 1):
+            if not context.booked or host.transfers >= max(host.connections, 1):
                 await self._take_turn(host)
         finally:
             host.entering -= 1
             self.hosts.line_up(host)
         host.transfers += 1
-        ticket.booked, ticket.started = False, time.monotonic()
+        context.booked, context.started = False, time.monotonic()
         return host
 
     def obeys_robots(self, request: Request) -> bool:
         return self.options.robotstxt_obey and not request.meta.get("dont_obey_robotstxt")
 
-    async def _admit(self, ticket: Ticket, url: str, host: Host) -> None:
-        if ticket.purpose in (Purpose.ROBOTS, Purpose.LOGIN):
+    async def _admit(self, context: RequestContext, url: str, host: Host) -> None:
+        if context.purpose in (Purpose.ROBOTS, Purpose.LOGIN):
             return
-        obeys = self.obeys_robots(ticket.request) and not ((probe := _probe.get()) and not probe.done())
+        obeys = self.obeys_robots(context.request) and not ((probe := _probe.get()) and not probe.done())
         while (decision := judge(url, host, self.rules, obeys_robots=obeys)) is Signal.WAIT:
-            await asyncio.wait([host.errand or self.hosts.read_robots_of(host, url)])
+            await asyncio.wait([host.job or self.hosts.read_robots_of(host, url)])
         if isinstance(decision, Verdict):
-            raise Refused(decision.refusal, decision.state)
+            raise Refused(decision.cause, decision.state)
 
     @staticmethod
     async def _take_turn(host: Host) -> None:
@@ -128,8 +128,8 @@ class Door:
             host.waiting -= 1
         host.pace.started(time.monotonic())
 
-    def leave(self, ticket: Ticket, host: Host) -> None:
-        ticket.elapsed = time.monotonic() - ticket.started
+    def leave(self, context: RequestContext, host: Host) -> None:
+        context.elapsed = time.monotonic() - context.started
         host.transfers -= 1
         host.pace.ended(time.monotonic())
         host.freed.set()

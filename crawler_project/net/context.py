@@ -12,7 +12,7 @@ from scrapy.http import Headers, Response
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body
 
-KEY = "ticket"
+KEY = "crawl_context"
 
 
 class Purpose(StrEnum):
@@ -38,7 +38,7 @@ class Reply(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Ticket:
+class RequestContext:
     purpose: Purpose
     request: Request = field(repr=False)
     booked: bool = False  # the scheduler has already taken the host's next turn for it
@@ -48,7 +48,7 @@ class Ticket:
     archived: str | None = None  # where the WARC files have the earlier copy, and then this one
     read_at_most: int = 0  # cuts a body short in place of refusing it
     silence: float | None = None  # seconds for which the host may send nothing
-    started: float = 0.0  # when the door let it through
+    started: float = 0.0  # when it was admitted
     elapsed: float | None = None  # until it left
     reply: Reply | None = None
     on_stall: Callable[[], object] | None = None  # called once it has waited unusually long for an answer
@@ -71,11 +71,11 @@ class Ticket:
         return Body.of(response.body)
 
     def __reduce__(self) -> tuple[type[None], tuple[()]]:
-        """A plug-in may copy or store a request's meta; the ticket holds for the original alone."""
+        """A plug-in may copy or store a request's meta; the context holds for the original alone."""
         return type(None), ()
 
 
-def ticket_of(request: Request) -> Ticket | None:
+def context_of(request: Request) -> RequestContext | None:
     """None for a plug-in's new request, even one that copies the meta of ours."""
-    ticket = request.meta.get(KEY)
-    return ticket if ticket and ticket.request is request else None
+    context = request.meta.get(KEY)
+    return context if context and context.request is request else None

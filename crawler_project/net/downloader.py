@@ -1,4 +1,4 @@
-"""Scrapy's downloader, with the door in place of its queues."""
+"""Scrapy's downloader, with our admission in place of its queues."""
 
 import asyncio
 import logging
@@ -13,8 +13,8 @@ from twisted.internet.defer import Deferred
 
 from crawler_project.config.options import Options
 from crawler_project.net import scrapy_internals
-from crawler_project.net.admission import Door
-from crawler_project.net.context import Purpose, Ticket, ticket_of
+from crawler_project.net.admission import Admission
+from crawler_project.net.context import Purpose, RequestContext, context_of
 from crawler_project.net.errors import Aborted, Refused
 from crawler_project.web.text import shown_url
 from crawler_project.web.urls import without_userinfo
@@ -54,32 +54,32 @@ class Stalls:
     def _look(self) -> None:
         self._timer, since = None, time.monotonic() - max(_LEAST_WAIT, self._usual_wait * _USUAL_WAITS)
         for request in self._active:
-            ticket = ticket_of(request)
-            if not ticket or ticket.reply:
+            context = context_of(request)
+            if not context or context.reply:
                 self.requests.discard(request)
-            elif 0 < ticket.started < since and len(self.requests) < self._spare and request not in self.requests:
+            elif 0 < context.started < since and len(self.requests) < self._spare and request not in self.requests:
                 self.requests.add(request)
-                if ticket.on_stall:
-                    ticket.on_stall()
+                if context.on_stall:
+                    context.on_stall()
                 self._wake()
         if self._active:
             self.watch()
 
 
-def door_of(crawler: Crawler) -> Door:
-    return crawler.spider.crawl.door  # type: ignore[union-attr]
+def admission_of(crawler: Crawler) -> Admission:
+    return crawler.spider.crawl.admission  # type: ignore[union-attr]
 
 
 class Downloader(downloader.Downloader):
     """`on_done` is told of each request that has left it, and of the one that a middleware sends in its place."""
 
-    on_done: Callable[[Ticket, Request | None], None] | None = None
+    on_done: Callable[[RequestContext, Request | None], None] | None = None
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._door = door_of(crawler)
+        self._admission = admission_of(crawler)
         self._running: set[asyncio.Task[Response | Request]] = set()
-        self._stalls = Stalls(self._door.options, self.active, self._wake)
+        self._stalls = Stalls(self._admission.options, self.active, self._wake)
         self._holds = 0
 
     def _wake(self) -> None:
@@ -115,20 +115,20 @@ class Downloader(downloader.Downloader):
         return result
 
     async def _through_middlewares(self, request: Request) -> Response | Request:
-        self._door.present(request)
+        self._admission.present(request)
         return await self.middleware.download_async(self._transfer, request)
 
     async def _transfer(self, request: Request) -> Response:
         send, spider = self.signals.send_catch_log, self.crawler.spider
-        ticket = ticket_of(request) or self._door.present(request)
-        host = await self._door.enter(ticket)
+        context = context_of(request) or self._admission.present(request)
+        host = await self._admission.enter(context)
         send(signals.request_reached_downloader, request=request, spider=spider)
         try:
             response = await self.handlers.download_request_async(request)
             send(signals.response_downloaded, response=response, request=request, spider=spider)
             return response
         finally:
-            self._door.leave(ticket, host)
+            self._admission.leave(context, host)
             send(signals.request_left_downloader, request=request, spider=spider)
 
     def _ended(
@@ -139,9 +139,9 @@ class Downloader(downloader.Downloader):
         self._stalls.ended(request)
         error = Aborted("the crawl is stopping") if task.cancelled() else task.exception()
         answer = None if error else task.result()
-        if self.on_done and (ticket := ticket_of(request)):
-            self.on_done(ticket, answer if isinstance(answer, Request) else None)
-        if isinstance(error, Refused) and (ticket := ticket_of(request)) and ticket.purpose == Purpose.PLUGIN:
+        if self.on_done and (context := context_of(request)):
+            self.on_done(context, answer if isinstance(answer, Request) else None)
+        if isinstance(error, Refused) and (context := context_of(request)) and context.purpose == Purpose.PLUGIN:
             logger.info("A plug-in's request for %s was refused: %s.", shown_url(without_userinfo(request.url)), error)
         if answer is None:
             result.errback(error)

@@ -3,15 +3,15 @@
 from scrapy.exceptions import DownloadFailedError, IgnoreRequest
 
 from crawler_project.store.records import State
-from crawler_project.web.reasons import Refusal
+from crawler_project.web.reasons import Cause
 
 
 class Refused(IgnoreRequest):
     """One of our rules objects."""
 
-    def __init__(self, refusal: Refusal, state: State = State.SKIPPED, media_type: str | None = None) -> None:
-        super().__init__(str(refusal))
-        self.refusal, self.state, self.media_type = refusal, state, media_type
+    def __init__(self, cause: Cause, state: State = State.SKIPPED, media_type: str | None = None) -> None:
+        super().__init__(str(cause))
+        self.cause, self.state, self.media_type = cause, state, media_type
 
 
 class Settled(IgnoreRequest):

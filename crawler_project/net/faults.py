@@ -14,7 +14,7 @@ from crawler_project.net.messages import as_pairs, header_text
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.compression import Corrupt, TooLarge
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.robots import retry_after
 from crawler_project.web.text import printable
 
@@ -34,18 +34,18 @@ _STATUS_NAMES = {status.value: status.phrase for status in HTTPStatus}
 
 def verdict_on(error: BaseException) -> Verdict:
     if isinstance(error, Refused):
-        return Verdict(error.state, error.refusal)
+        return Verdict(error.state, error.cause)
     for kind, state, reason in _BY_TYPE:
         if isinstance(error, kind):
-            return Verdict(state, Refusal(reason, _detail(str(error))))
+            return Verdict(state, Cause(reason, _detail(str(error))))
     culprit = _culprit(error)
     if isinstance(error, exceptions.IgnoreRequest | exceptions.DropItem | exceptions.StopDownload):
-        return Verdict(State.SKIPPED, Refusal(Reason.PLUGIN, _detail(culprit, str(error))))
-    return Verdict(State.FAILED, Refusal(Reason.ERROR, _detail(culprit, type(error).__name__, str(error))))
+        return Verdict(State.SKIPPED, Cause(Reason.PLUGIN, _detail(culprit, str(error))))
+    return Verdict(State.FAILED, Cause(Reason.ERROR, _detail(culprit, type(error).__name__, str(error))))
 
 
 def may_pass(verdict: Verdict) -> bool:
-    return verdict.refusal.reason in _PASSING
+    return verdict.cause.reason in _PASSING
 
 
 def _detail(*parts: str) -> str | None:
@@ -59,12 +59,12 @@ def _culprit(error: BaseException) -> str:
     return next((owner.__name__ for owner in reversed(owners) if not owner.__module__.startswith("scrapy.")), "")
 
 
-def status_refusal(status: int) -> Refusal:
-    return Refusal(Reason.HTTP, f"{status} {_STATUS_NAMES.get(status, '')}".strip())
+def status_cause(status: int) -> Cause:
+    return Cause(Reason.HTTP, f"{status} {_STATUS_NAMES.get(status, '')}".strip())
 
 
-def too_long(wait: float) -> Refusal:
-    return Refusal(Reason.LONG_WAIT, f"Retry-After: {wait:.0f} s")
+def too_long(wait: float) -> Cause:
+    return Cause(Reason.LONG_WAIT, f"Retry-After: {wait:.0f} s")
 
 
 def is_passing(response: Response, retried: Container[int]) -> bool:

@@ -17,8 +17,8 @@ from yarl import URL
 
 from crawler_project.net import authorities
 from crawler_project.net.addresses import AddressGuard
-from crawler_project.net.context import Purpose, Reply, Ticket, ticket_of
-from crawler_project.net.downloader import door_of
+from crawler_project.net.context import Purpose, Reply, RequestContext, context_of
+from crawler_project.net.downloader import admission_of
 from crawler_project.net.errors import CertificateError, Refused
 from crawler_project.net.lenient import header_value, request_url, start_tap
 from crawler_project.net.messages import as_response, declared_length, plug_ins_see_responses
@@ -27,7 +27,7 @@ from crawler_project.net.ranges import OVERLAP, Resumption
 from crawler_project.net.receiving import Patience, Receiver, is_packed
 from crawler_project.store.body import Body
 from crawler_project.system.sockets import cause_of
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 
 _CONNECT_TIMEOUT = 10.0
 # They give no copy, and one has the password.
@@ -38,17 +38,17 @@ _MAX_HEADER = 256 * 1024  # bytes in one header, as in Chromium
 class HttpHandler:
     """Reads DOWNLOAD_TIMEOUT, DOWNLOAD_MAXSIZE and DOWNLOAD_VERIFY_CERTIFICATES.
 
-    Bodies come unpacked, in the ticket's reply. One that went to disk is also in the response only
+    Bodies come unpacked, in the context's reply. One that went to disk is also in the response only
     if a plug-in may want it there.
     """
 
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
-        door = door_of(crawler)
-        self._options, self._guard, self._recorder = door.options, door.addresses, door.recorder
-        self._credentials = door.credentials
-        self._receiver = Receiver(crawler, door.options)
+        admission = admission_of(crawler)
+        self._options, self._guard, self._recorder = admission.options, admission.addresses, admission.recorder
+        self._credentials = admission.credentials
+        self._receiver = Receiver(crawler, admission.options)
         self._has_plug_ins = plug_ins_see_responses(crawler.settings)
         self._connecting: dict[str, Any] = {
             "at_once": self._options.concurrent_requests, "limit": 0, "resolver": Resolver(self._guard),
@@ -76,46 +76,48 @@ class HttpHandler:
         return self._socks_sessions[key]
 
     async def download_request(self, request: Request) -> Response:
-        ticket = ticket_of(request) or Ticket(Purpose.PLUGIN, request)
+        context = context_of(request) or RequestContext(Purpose.PLUGIN, request)
         timeout = request.meta.get("download_timeout", self._options.download_timeout)
-        resumption = Resumption(ticket.bodies, request.url) if ticket.bodies else None
-        is_recorded = self._recorder and ticket.purpose not in _UNRECORDED
-        tap = start_tap(ticket.bodies.draft if ticket.bodies else None) if is_recorded else None
+        resumption = Resumption(context.bodies, request.url) if context.bodies else None
+        is_recorded = self._recorder and context.purpose not in _UNRECORDED
+        tap = start_tap(context.bodies.draft if context.bodies else None) if is_recorded else None
         try:
-            reply, whole = await self._download(ticket, timeout, resumption)
+            reply, whole = await self._download(context, timeout, resumption)
             if self._recorder and tap:
                 with self._receiver.writing():
                     await self._recorder.record(
-                        ticket, tap, whole=whole, joined=bool(resumption and resumption.length > 0)
+                        context, tap, whole=whole, joined=bool(resumption and resumption.length > 0)
                     )
-            reply = ticket.reply = await self._receiver.unpacked(ticket, reply) if whole else reply
+            reply = context.reply = await self._receiver.unpacked(context, reply) if whole else reply
         except BaseException as error:
-            raise self._failure(error, ticket, timeout, resumption) from None
+            raise self._failure(error, context, timeout, resumption) from None
         finally:
             if tap:
                 tap.close()
         return as_response(request.url, reply, self._has_plug_ins, None if whole else ["download_stopped"])
 
     def _failure(
-        self, error: BaseException, ticket: Ticket, timeout: float, resumption: Resumption | None
+        self, error: BaseException, context: RequestContext, timeout: float, resumption: Resumption | None
     ) -> BaseException:
         is_cut = isinstance(
             error, aiohttp.ClientError | OSError | exceptions.ResponseDataLossError | asyncio.CancelledError
         )
         if resumption and is_cut:
             with suppress(OSError):
-                ticket.can_go_on = resumption.interrupted(ticket.reply.body if ticket.reply else None)
+                context.can_go_on = resumption.interrupted(context.reply.body if context.reply else None)
         elif resumption:
             with suppress(OSError):
                 resumption.ended(None)
-        ticket.forget_reply()
+        context.forget_reply()
         if isinstance(error, aiohttp.InvalidURL):
-            return Refused(Refusal(Reason.INVALID))
+            return Refused(Cause(Reason.INVALID))
         return _in_scrapys_terms(error, timeout) if isinstance(error, aiohttp.ClientError | OSError) else error
 
-    async def _download(self, ticket: Ticket, timeout: float, resumption: Resumption | None) -> tuple[Reply, bool]:
+    async def _download(
+        self, context: RequestContext, timeout: float, resumption: Resumption | None
+    ) -> tuple[Reply, bool]:
         """The reply as it was sent, and whether its body is whole."""
-        request = ticket.request
+        request = context.request
         if request.url.startswith("https") or "proxy" in request.meta:
             await authorities.until_read()
         if resumption:
@@ -124,14 +126,14 @@ class HttpHandler:
         url = self._credentials.revealed(request.url)
         async with asyncio.timeout(timeout or None) as deadline, self._session_for(request).request(
             request.method, request_url(url), data=request.body or None, allow_redirects=False,
-            timeout=_timeouts(ticket.silence), **self._headers_and_proxy(request, sent),
+            timeout=_timeouts(context.silence), **self._headers_and_proxy(request, sent),
         ) as answer:  # fmt: skip
             request.meta["download_latency"] = time.monotonic() - started
-            reply = ticket.reply = await _reply_of(request.url, answer, resumption)
+            reply = context.reply = await _reply_of(request.url, answer, resumption)
             patience = None
             if "download_timeout" not in request.meta and not self._options.is_set("DOWNLOAD_TIMEOUT"):
                 patience = Patience(deadline, timeout, reply.body.size, has_length=declared_length(reply.headers) >= 0)
-            whole = await self._receiver.fill(ticket, reply, answer.content, patience)
+            whole = await self._receiver.fill(context, reply, answer.content, patience)
         if resumption:
             if whole and resumption.length not in (-1, reply.body.size):
                 raise exceptions.ResponseDataLossError("the body was cut short")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from crawler_project.config.options import Options
 from crawler_project.store.records import HostUse, State, Task
-from crawler_project.web.reasons import Refusal
+from crawler_project.web.reasons import Cause
 from crawler_project.web.robots import Robots
 from crawler_project.web.urls import hostname_of, origin_of
 
@@ -75,7 +75,7 @@ class Pace:
 
 class Verdict(NamedTuple):
     state: State
-    refusal: Refusal
+    cause: Cause
 
 
 class Access(NamedTuple):
@@ -95,9 +95,7 @@ class Host:
     active: int = 0  # tasks handed out, until the downloader is done with them
     drained: bool = False  # the frontier has nothing more for it just now
     listed: bool = False  # it is in line for its turn, or a timer will put it there
-    errand: asyncio.Task[None] | None = (
-        None  # the job that holds its tasks back: we read robots.txt or wait out an outage
-    )
+    job: asyncio.Task[None] | None = None  # the job that holds its tasks back: we read robots.txt or wait out an outage
     access: dict[str, Access] = field(default_factory=dict)  # by scheme
 
     last_good: str | None = None  # the last URL that it answered usefully
@@ -109,7 +107,7 @@ class Host:
     given_up: Verdict | None = None
     given_up_until: float = 0.0
 
-    # Kept by the door, of requests for any purpose:
+    # Kept by `Admission`, of requests for any purpose:
     entering: int = 0
     waiting: int = 0  # for a turn, in `queue`
     transfers: int = 0
@@ -130,8 +128,8 @@ class Host:
 
     @property
     def has_room(self) -> bool:
-        """For one more task. What waits at the door goes first."""
-        return not (self.errand or self.waiting) and max(self.active, self.transfers) < self.connections
+        """For one more task. What waits for admission goes first."""
+        return not (self.job or self.waiting) and max(self.active, self.transfers) < self.connections
 
     def knows_robots(self, url: str) -> bool:
         access = self.access.get(url[:5])
@@ -153,7 +151,7 @@ class Host:
 
     def use(self, now: float) -> HostUse:
         pace = self.pace
-        active = max(self.active, self.transfers) or int(bool(self.errand or self.entering))
+        active = max(self.active, self.transfers) or int(bool(self.job or self.entering))
         return HostUse(
             len(self.tasks), active, self.permitted, pace.concurrency, pace.delay, max(0.0, pace.not_before - now)
         )

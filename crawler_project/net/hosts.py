@@ -12,7 +12,7 @@ from crawler_project.net import request_policy
 from crawler_project.net.host import Host, Pace, Verdict
 from crawler_project.net.request_policy import Decision, Signal
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Demand, Outcome, Permit, Supply, Task
+from crawler_project.store.records import Lease, LeaseRequest, Outcome, Permit, Task
 
 _IDLE_HOSTS_KEPT = 2000  # with their robots.txt
 _FIRST_TASKS = 4  # of each host go ahead of the others', so that the waits for dead hosts begin early and overlap
@@ -132,22 +132,22 @@ class Hosts:
         host.active -= 1
         self.line_up(host)
 
-    def run_job(self, host: Host, errand: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def run_job(self, host: Host, job: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """The host gets no task until it ends."""
 
         def ended(task: asyncio.Task[None]) -> None:
-            host.errand = None
+            host.job = None
             self.line_up(host)
             self._wake()
 
-        host.errand = asyncio.create_task(errand)
-        host.errand.add_done_callback(ended)
-        return host.errand
+        host.job = asyncio.create_task(job)
+        host.job.add_done_callback(ended)
+        return host.job
 
     def cancel_jobs(self) -> None:
         for host in self._busy.values():
-            if host.errand:
-                host.errand.cancel()
+            if host.job:
+                host.job.cancel()
 
     def remove_tasks(self, unwanted: Callable[[Task], bool]) -> list[Task]:
         return [task for host in self._busy.values() for task in self._remove(host, unwanted)]
@@ -159,23 +159,23 @@ class Hosts:
         host.tasks = deque(task for task in host.tasks if not (task.id and unwanted(task)))
         return removed
 
-    def demand(self) -> Demand:
+    def lease_request(self) -> LeaseRequest:
         now = time.monotonic()
         uses = {name: host.use(now) for name, host in self._busy.items()}
         for name, use in uses.items():
             if not (use.waiting or use.active or use.pause):
                 self._idle.put(name, self._busy.pop(name))
         self.wants_tasks = False
-        return Demand(uses, self._unknown)
+        return LeaseRequest(uses, self._unknown)
 
-    def receive(self, supply: Supply) -> None:
-        for name, tasks in supply.tasks.items():
+    def receive(self, lease: Lease) -> None:
+        for name, tasks in lease.tasks.items():
             self.add(name, tasks)
         for name, host in self._busy.items():
-            if name in supply.tasks or name in supply.drained:
-                host.drained = name in supply.drained
-            if supply.permits is not None and name in supply.permits:
-                self._permit(host, supply.permits[name])
+            if name in lease.tasks or name in lease.drained:
+                host.drained = name in lease.drained
+            if lease.permits is not None and name in lease.permits:
+                self._permit(host, lease.permits[name])
 
     def _permit(self, host: Host, permit: Permit) -> None:
         host.permitted = permit.connections

@@ -11,7 +11,7 @@ from crawler_project.net.hosts import Hosts
 from crawler_project.net.probes import Prober
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 
 logger = logging.getLogger(__name__)
 
@@ -27,18 +27,16 @@ _GIVEN_UP_FOR = 600.0
 class Outages:
     """Reads OUTAGE_WAIT. `abandon` is told of a host whose whole queue has failed."""
 
-    def __init__(
-        self, options: Options, hosts: Hosts, errands: Prober, abandon: Callable[[str, Verdict], None]
-    ) -> None:
-        self._options, self._hosts, self._prober, self._abandon = options, hosts, errands, abandon
+    def __init__(self, options: Options, hosts: Hosts, prober: Prober, abandon: Callable[[str, Verdict], None]) -> None:
+        self._options, self._hosts, self._prober, self._abandon = options, hosts, prober, abandon
 
-    def note_failure(self, host: Host, started: float, refusal: Refusal) -> None:
+    def note_failure(self, host: Host, started: float, cause: Cause) -> None:
         """Gives up a host that serves robots.txt and nothing else."""
         host.failing_since = host.failing_since if host.failures else started
         host.failures += 1
         hopeless = host.failures >= _SUSPICIOUS and time.monotonic() > host.failing_since + _USELESS_FOR
         if hopeless and not host.last_good:
-            self.give_up(host, refusal)
+            self.give_up(host, cause)
 
     async def is_down(self, host: Host, url: str, *, last_try: bool, silence: float = 0.0) -> bool:
         """Called when `url` has failed. If the host is down, the URL is tried again once it is back.
@@ -49,7 +47,7 @@ class Outages:
             host.failing.add(url)
         if not host.probe:
             suspicious = last_try or len(host.failing) >= _SUSPICIOUS
-            if host.errand or not suspicious or time.monotonic() < host.healthy_at + _TRUSTED_FOR:
+            if host.job or not suspicious or time.monotonic() < host.healthy_at + _TRUSTED_FOR:
                 return False
             # A proxy may serve robots.txt for a dead site, but a page is not asked for twice without need.
             target = host.last_good if len(host.failing) > 1 else None
@@ -78,7 +76,7 @@ class Outages:
             host.probe = None
             first_answer.cancel()
 
-    async def _wait_out(self, host: Host, url: str, fault: Refusal, deadline: float) -> None:
+    async def _wait_out(self, host: Host, url: str, fault: Cause, deadline: float) -> None:
         if host.last_good:
             wait = self._options.outage_wait
             logger.warning("%s is down: %s. Waiting up to %g s for it.", host.name, fault.detail or fault, wait)
@@ -94,17 +92,17 @@ class Outages:
                 host.answered_at = time.monotonic()
                 return
             fault = again
-        self.give_up(host, Refusal(Reason.HOST_DOWN, fault.detail) if host.last_good else fault)
+        self.give_up(host, Cause(Reason.HOST_DOWN, fault.detail) if host.last_good else fault)
 
-    async def _probe(self, host: Host, url: str, patience: float = _PROBE_TIMEOUT) -> Refusal | None:
+    async def _probe(self, host: Host, url: str, patience: float = _PROBE_TIMEOUT) -> Cause | None:
         timeout = min(patience, _PROBE_TIMEOUT, self._options.download_timeout or _PROBE_TIMEOUT)
         result = await self._prober.fetch(host, url, 1 << 16, timeout)
-        if isinstance(result, Verdict) and result.state == State.FAILED and result.refusal.reason != Reason.ERROR:
-            return result.refusal
+        if isinstance(result, Verdict) and result.state == State.FAILED and result.cause.reason != Reason.ERROR:
+            return result.cause
         return None
 
-    def give_up(self, host: Host, refusal: Refusal) -> None:
+    def give_up(self, host: Host, cause: Cause) -> None:
         if host.last_good and time.monotonic() > host.given_up_until:
-            logger.warning("Gave up on %s: %s. The next run tries it again.", host.name, refusal)
-        host.given_up, host.given_up_until = Verdict(State.FAILED, refusal), time.monotonic() + _GIVEN_UP_FOR
+            logger.warning("Gave up on %s: %s. The next run tries it again.", host.name, cause)
+        host.given_up, host.given_up_until = Verdict(State.FAILED, cause), time.monotonic() + _GIVEN_UP_FOR
         self._abandon(host.name, host.given_up)

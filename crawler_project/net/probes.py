@@ -9,12 +9,12 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler_project.config.options import Options
-from crawler_project.net.context import Purpose, Ticket
-from crawler_project.net.faults import is_passing, status_refusal, too_long, verdict_on, wait_asked
+from crawler_project.net.context import Purpose, RequestContext
+from crawler_project.net.faults import is_passing, status_cause, too_long, verdict_on, wait_asked
 from crawler_project.net.host import Host, Verdict
 from crawler_project.store.records import State
 
-Download = Callable[[Request], Awaitable[Response]]  # through the middlewares and the door
+Download = Callable[[Request], Awaitable[Response]]  # through the middlewares and admission
 
 
 class Prober:
@@ -27,22 +27,22 @@ class Prober:
         self, host: Host, url: str, size: int, timeout: float, purpose: Purpose = Purpose.PROBE
     ) -> Response | Verdict:
         """Reads about `size` bytes at most, and follows no redirect."""
-        # Plug-ins know these requests by `errand`.
+        # Plug-ins know these requests by `job`.
         meta = dict.fromkeys(("errand", "verbatim_url", "dont_redirect", "dont_cache"), True)
         request = Request(
             url, meta={**meta, "download_timeout": timeout}, headers={"Accept": "*/*", "Accept-Encoding": "identity"}
         )
-        ticket = Ticket(purpose, request, read_at_most=size)
-        await asyncio.sleep(host.pace.not_before - time.monotonic())  # as the door would, but holding no room
+        context = RequestContext(purpose, request, read_at_most=size)
+        await asyncio.sleep(host.pace.not_before - time.monotonic())  # as admission would, but holding no room
         await self._room.acquire()
         with ExitStack() as room:
             room.callback(self._room.release)
-            ticket.on_stall = room.close
+            context.on_stall = room.close
             try:
                 response = await self._download(request)
             except Exception as error:
                 # A plug-in that filters pages by their headers must not make robots.txt vanish.
-                if not (reply := ticket.reply):
+                if not (reply := context.reply):
                     return verdict_on(error)
                 response = Response(url, reply.status, reply.headers, reply.body.read())
         if not is_passing(response, self._options.retry_http_codes):
@@ -50,7 +50,7 @@ class Prober:
         if (wait := wait_asked(response)) > self._options.max_host_wait:
             return Verdict(State.FAILED, too_long(wait))
         host.pace.pause(time.monotonic() + wait)
-        return Verdict(State.FAILED, status_refusal(response.status))
+        return Verdict(State.FAILED, status_cause(response.status))
 
     async def open_session(self, host: Host, seed: str) -> None:
         """Fetches a seed for the sake of its cookie."""

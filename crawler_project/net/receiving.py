@@ -15,7 +15,7 @@ from twisted.python.failure import Failure
 
 from crawler_project.config.options import Options
 from crawler_project.errors import cannot_write
-from crawler_project.net.context import Reply, Ticket
+from crawler_project.net.context import Reply, RequestContext
 from crawler_project.net.messages import declared_length, header_text
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.web import media
@@ -65,36 +65,38 @@ class Receiver:
         self._reactor = threading.current_thread()
         self._unpacking = threading.Lock()  # each body may take the whole limit before it is refused
 
-    def _limit(self, ticket: Ticket, *, whole: bool) -> int:
+    def _limit(self, context: RequestContext, *, whole: bool) -> int:
         """`whole` is for a body that is to be in memory."""
-        if "download_maxsize" in ticket.request.meta:
-            return int(ticket.request.meta["download_maxsize"])
+        if "download_maxsize" in context.request.meta:
+            return int(context.request.meta["download_maxsize"])
         return self._options.download_maxsize if whole or self._options.is_set("DOWNLOAD_MAXSIZE") else _LARGEST
 
-    async def fill(self, ticket: Ticket, reply: Reply, stream: aiohttp.StreamReader, patience: Patience | None) -> bool:
+    async def fill(
+        self, context: RequestContext, reply: Reply, stream: aiohttp.StreamReader, patience: Patience | None
+    ) -> bool:
         """Gives whether the reply's body is whole."""
-        request, body, length = ticket.request, reply.body, declared_length(reply.headers)
+        request, body, length = context.request, reply.body, declared_length(reply.headers)
         if self._is_stopped(signals.headers_received, request, headers=reply.headers, body_length=length):
             return False
         packed, expected = (
             is_packed(request.url, reply.headers),
             0 if request.method == "HEAD" or reply.status == 304 else length,
         )
-        self._check(ticket, expected, packed)
+        self._check(context, expected, packed)
         while data := await stream.readany():
             with self.writing():
                 await asyncio.to_thread(body.write, data) if body.file else body.write(data)
-            if self._is_stopped(signals.bytes_received, request, data=data) or 0 < ticket.read_at_most < body.size:
+            if self._is_stopped(signals.bytes_received, request, data=data) or 0 < context.read_at_most < body.size:
                 return False
-            self._check(ticket, max(expected, body.size), packed)
+            self._check(context, max(expected, body.size), packed)
             if patience:
                 patience.received(body.size)
         with self.writing():
             body.close()
         return True
 
-    def _check(self, ticket: Ticket, size: int, packed: bool) -> None:
-        if 0 < (limit := self._limit(ticket, whole=packed or ticket.is_parsed)) < size and not ticket.read_at_most:
+    def _check(self, context: RequestContext, size: int, packed: bool) -> None:
+        if 0 < (limit := self._limit(context, whole=packed or context.is_parsed)) < size and not context.read_at_most:
             raise TooLarge(f"{size:,} bytes, over the limit of {limit:,}")
 
     @contextmanager
@@ -105,17 +107,17 @@ class Receiver:
         except OSError as error:
             raise cannot_write(self._options.output_dir, error) from None
 
-    async def unpacked(self, ticket: Ticket, reply: Reply) -> Reply:
+    async def unpacked(self, context: RequestContext, reply: Reply) -> Reply:
         headers, body = reply.headers, reply.body
         if b"Content-Encoding" not in headers:
             return reply
-        packed = is_packed(ticket.request.url, headers) or _is_gzip_twice(body.head)
+        packed = is_packed(context.request.url, headers) or _is_gzip_twice(body.head)
         coding = b",".join(headers.getlist(b"Content-Encoding")).decode("latin-1")
         del headers[b"Content-Encoding"]
         if not packed:
             return reply
-        self._check(ticket, body.size, True)
-        limit = self._limit(ticket, whole=True) and max(self._limit(ticket, whole=True), ticket.read_at_most)
+        self._check(context, body.size, True)
+        limit = self._limit(context, whole=True) and max(self._limit(context, whole=True), context.read_at_most)
         try:
             plain = await off_reactor(body.size * 4, self._unpack, body, coding, limit)
         except (Corrupt, TooLarge):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from crawler_project.config.options import Options
-from crawler_project.net.context import Reply, Ticket
+from crawler_project.net.context import Reply, RequestContext
 from crawler_project.net.credentials import Credentials
 from crawler_project.net.lenient import Tap
 from crawler_project.net.messages import as_pairs
@@ -32,7 +32,7 @@ _PROXYS_PASSWORD = re.compile(rb"(?<=\n)proxy-authorization:[^\n]*\n", re.I)
 
 
 class Recorder:
-    """A ticket's `archived` is the file, date, payload digest and URL of the record that has its body."""
+    """A context's `archived` is the file, date, payload digest and URL of the record that has its body."""
 
     def __init__(self, options: Options, bodies: Bodies) -> None:
         about = {"robots": "obey" if options.robotstxt_obey else "ignore"}
@@ -50,12 +50,12 @@ class Recorder:
     def has(self, archived: str | None) -> bool:
         return bool(archived and self.files.has(archived.split()[0]))
 
-    async def record(self, ticket: Ticket, tap: Tap, *, whole: bool, joined: bool) -> None:
+    async def record(self, context: RequestContext, tap: Tap, *, whole: bool, joined: bool) -> None:
         """Returns once the records are in their file."""
-        assert ticket.reply
+        assert context.reply
         if tap.fault:
             raise tap.fault
-        reply, request = ticket.reply, ticket.request
+        reply, request = context.reply, context.request
         head, body = (_head_of(reply), reply.body) if joined else (tap.head, tap.chunks or reply.body)
         sent = self._redactor.head(tap.sent) if self._redactor else _PROXYS_PASSWORD.sub(b"", tap.sent)
         sent += self._cleared(request.body)
@@ -73,7 +73,7 @@ class Recorder:
             fields["WARC-Truncated"] = "unspecified"
         if joined or cleared:
             fields["Sitecrawl-Note"] = "tokens removed" if cleared else "joined from several ranges"
-        revisit = self._revisit(ticket, reply.status, digest)
+        revisit = self._revisit(context, reply.status, digest)
         if revisit and reply.status == 304:
             # A replay would pass the 304 on to a browser that has no copy. With no head, it takes the earlier one.
             answered = [WarcRecord(fields | revisit, 0, ()), _note_of(fields, head)]
@@ -81,12 +81,12 @@ class Recorder:
             answered = [_message(fields | revisit, head, None if revisit else body)]
         name = await off_reactor(answered[0].size * 4, self.files.append, [*answered, asked])
         if not revisit:
-            ticket.archived = f"{name} {date} {digest} {url}"
+            context.archived = f"{name} {date} {digest} {url}"
 
-    def _revisit(self, ticket: Ticket, status: int, digest: str) -> dict[str, str]:
-        if not (ticket.archived and self.has(ticket.archived)):
+    def _revisit(self, context: RequestContext, status: int, digest: str) -> dict[str, str]:
+        if not (context.archived and self.has(context.archived)):
             return {}
-        _, date, earlier, url = ticket.archived.split(maxsplit=3)
+        _, date, earlier, url = context.archived.split(maxsplit=3)
         if status != 304 and (status, digest) != (200, earlier):
             return {}
         return {

@@ -1,4 +1,4 @@
-"""The one policy on whether a request may go. The scheduler asks it ahead of time, and the door asks it always."""
+"""The one policy on whether a request may go. The scheduler asks it ahead of time, and `Admission` asks it always."""
 
 import time
 from enum import Enum, auto
@@ -6,9 +6,9 @@ from enum import Enum, auto
 from crawler_project.net.host import Host, Verdict
 from crawler_project.policy.rules import Rules
 from crawler_project.store.records import State
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 
-_DISALLOWED = Verdict(State.SKIPPED, Refusal(Reason.ROBOTS))
+_DISALLOWED = Verdict(State.SKIPPED, Cause(Reason.ROBOTS))
 
 
 class Signal(Enum):
@@ -21,8 +21,8 @@ Decision = Signal | Verdict  # a verdict refuses
 
 
 def judge(url: str, host: Host, rules: Rules, *, obeys_robots: bool) -> Decision:
-    refusal = rules.form.refuse(url, 0, 0) or rules.exclude.refuse(url, 0, 0)
-    if verdict := Verdict(State.SKIPPED, refusal) if refusal else objection(host, url, robots=obeys_robots):
+    cause = rules.form.refuse(url, 0, 0) or rules.exclude.refuse(url, 0, 0)
+    if verdict := Verdict(State.SKIPPED, cause) if cause else objection(host, url, robots=obeys_robots):
         return verdict
     return Signal.WAIT if obeys_robots and not host.knows_robots(url) else Signal.GO
 

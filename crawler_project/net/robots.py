@@ -9,12 +9,12 @@ from scrapy.http import Response
 
 from crawler_project.config.options import Options
 from crawler_project.net.context import Purpose
-from crawler_project.net.faults import is_bot_check, may_pass, status_refusal
+from crawler_project.net.faults import is_bot_check, may_pass, status_cause
 from crawler_project.net.host import Access, Host, Verdict
 from crawler_project.net.probes import Prober
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.robots import Robots
 from crawler_project.web.scope import Scope
 
@@ -27,8 +27,8 @@ _PATIENCE = 17.0  # seconds, so that a host which never answers is given up with
 
 
 class RobotsReader:
-    def __init__(self, options: Options, errands: Prober, scope: Scope) -> None:
-        self._options, self._prober, self._scope = options, errands, scope
+    def __init__(self, options: Options, prober: Prober, scope: Scope) -> None:
+        self._options, self._prober, self._scope = options, prober, scope
         self._token = options.agent
 
     async def read(self, host: Host, url: str) -> None:
@@ -47,7 +47,7 @@ class RobotsReader:
         if not (delay and self._options.robotstxt_obey):
             return None
         if delay > self._options.max_host_wait:
-            return Verdict(State.FAILED, Refusal(Reason.LONG_WAIT, f"Crawl-delay: {delay:g}"))
+            return Verdict(State.FAILED, Cause(Reason.LONG_WAIT, f"Crawl-delay: {delay:g}"))
         if delay > max(1.0, host.pace.delay):
             logger.info("%s asks for %g s between requests (Crawl-delay).", host.name, delay)
         host.pace.obey(delay)
@@ -60,7 +60,7 @@ class RobotsReader:
         while True:
             timeout = min(deadline - time.monotonic(), self._options.download_timeout or _PATIENCE)
             result = await self._follow(host, url, timeout)
-            if isinstance(result, Robots) or result.state != State.FAILED or result.refusal.reason in _LASTING:
+            if isinstance(result, Robots) or result.state != State.FAILED or result.cause.reason in _LASTING:
                 return result
             wait = max(2.0 ** min(attempt, 3), host.pace.not_before - time.monotonic())
             if attempt >= retries or time.monotonic() + wait + 1 > deadline:
@@ -85,9 +85,9 @@ class RobotsReader:
             if isinstance(result, Verdict):
                 return self._unanswered(result, hop)
             if result.status >= 500 and is_bot_check(result):
-                return Verdict(State.FAILED, Refusal(Reason.BOT_CHECK, "for robots.txt"))
+                return Verdict(State.FAILED, Cause(Reason.BOT_CHECK, "for robots.txt"))
             if result.status >= 500:
-                return self._unanswered(Verdict(State.FAILED, status_refusal(result.status)), hop)
+                return self._unanswered(Verdict(State.FAILED, status_cause(result.status)), hop)
             if result.status < 300:
                 return Robots(result.body, self._token, size)
             if not (url := _next_hop(result)):
@@ -96,12 +96,12 @@ class RobotsReader:
 
     @staticmethod
     def _unanswered(verdict: Verdict, hop: int) -> Robots | Verdict:
-        reason = verdict.refusal.reason
+        reason = verdict.cause.reason
         if not hop and (may_pass(verdict) or reason in (Reason.PRIVATE, Reason.CERTIFICATE, Reason.LONG_WAIT)):
             return verdict  # the host's own fault, which each of its URLs would meet
         if reason in (Reason.PLUGIN, Reason.ERROR, Reason.PRIVATE, Reason.INVALID):
             return Robots()
-        return Verdict(State.FAILED, Refusal(Reason.ROBOTS_DOWN, verdict.refusal.detail))
+        return Verdict(State.FAILED, Cause(Reason.ROBOTS_DOWN, verdict.cause.detail))
 
 
 def _next_hop(response: Response) -> str:

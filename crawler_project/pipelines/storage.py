@@ -20,7 +20,7 @@ from crawler_project.store.body import Body
 from crawler_project.store.names import dom_name, screenshot_name
 from crawler_project.store.records import SCREENSHOT, Copy, State, Task
 from crawler_project.web import media
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.text import as_lines
 
 # These concern one name. Any other fault, such as a full disk, would meet every later file too.
@@ -96,14 +96,14 @@ class StoragePipeline(Component):
             raise DropItem(str(error)) from None
         except OSError as error:
             if error.errno in _FAULTS_OF_A_NAME and (folder / "files").is_dir():
-                visit.conclude(State.FAILED, Refusal(Reason.WRITE, error.strerror))
+                visit.conclude(State.FAILED, Cause(Reason.WRITE, error.strerror))
             else:
                 visit.put_back()
                 self.crawl.worker.fail(cannot_write(folder, error))
             raise DropItem(error.strerror or "") from None
         assert visit.outcome
         copy = _copy(item, item["path"], unsaved, variant_of(unsaved.capture.values("Vary"), visit.request.headers))
-        is_recorded = self.crawl.door.recorder or copy.sha256 == visit.task.sha256
+        is_recorded = self.crawl.admission.recorder or copy.sha256 == visit.task.sha256
         copy = copy._replace(archived=visit.archived if is_recorded else None)
         dom = unsaved.dom and _copy(item, dom_name(visit.task.url), unsaved.dom, None)
         screenshot = _screenshot(visit.task.url, unsaved.screenshot, copy.fetched_at) if unsaved.screenshot else None

@@ -28,7 +28,7 @@ from crawler_project.policy.verbs import (
 from crawler_project.web import urls
 from crawler_project.web.links import Control, Look
 from crawler_project.web.patterns import lazy
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.scope import Scope
 from crawler_project.web.secrets import is_stand_in
 
@@ -64,7 +64,7 @@ class ActionRule:
     def lets_through(self, url: str) -> bool:
         return urls.is_chosen(url, self.followed)
 
-    def refuse(self, url: str, control: Control, *, ours: bool = True, in_app: bool = False) -> Refusal | None:
+    def refuse(self, url: str, control: Control, *, ours: bool = True, in_app: bool = False) -> Cause | None:
         """For a link to a page. A host that is not `ours` gets no session. A page `in_app` offers to sign out."""
         account = self.account if ours else None
         # An anonymous crawl passes a manual's plain files, which are most of what it meets, at little cost.
@@ -77,7 +77,7 @@ class ActionRule:
             why = account.why_own(url, address, control.label, in_app=in_app) or commands.why_command(
                 address, control, in_app=in_app
             )
-        return Refusal(Reason.ACTS, why[:100]) if why else None
+        return Cause(Reason.ACTS, why[:100]) if why else None
 
     def kind_to_probe(self, url: str, label: str) -> str | None:
         """The kind of a link that passed `refuse`, if only its answer can show that it does not act."""
@@ -89,7 +89,7 @@ class ActionRule:
             return True
         return not calls.writes(call) and (not with_session or calls.reads(call))
 
-    def refuse_load(self, url: str) -> Refusal | None:
+    def refuse_load(self, url: str) -> Cause | None:
         """For what a page loads by itself. Images and calls may carry tokens, and an icon may be named `delete`."""
         if self.lets_through(url) or FILE.search(url.partition("?")[0].lower()):
             return None
@@ -101,7 +101,7 @@ class ActionRule:
         if verb < Verb.PLAIN:
             has_token = any(_TOKEN.search(key) for key, _ in address.pairs)
             word = commands.why_load_commands(address, has_token=has_token) or "" if self.account else ""
-        return Refusal(Reason.ACTS, f"its URL says “{word[:80]}”") if word else None
+        return Cause(Reason.ACTS, f"its URL says “{word[:80]}”") if word else None
 
 
 def _by_query(address: Address, label: str, strict: bool) -> str | None:

@@ -9,7 +9,7 @@ from crawler_project.policy.applications import applications
 from crawler_project.policy.views import ViewRule
 from crawler_project.web import urls
 from crawler_project.web.links import Control, Links
-from crawler_project.web.reasons import OUTSIDE, Reason, Refusal
+from crawler_project.web.reasons import OUTSIDE, Cause, Reason
 from crawler_project.web.roles import ASSET, LISTED, PAGE, REDIRECT, REFRESH, SEED, SITEMAP
 from crawler_project.web.scope import Prefixes, Scope
 
@@ -23,15 +23,15 @@ class FormRule:
 
     max_length: int
 
-    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+    def refuse(self, url: str, depth: int, roles: int) -> Cause | None:
         if not url.startswith(urls.WEB):
-            return Refusal(Reason.INVALID if url.startswith("invalid:") else Reason.SCHEME)
+            return Cause(Reason.INVALID if url.startswith("invalid:") else Reason.SCHEME)
         if len(url) > _LONGEST_ORIGIN and not 0 < url.find("/", 8) <= _LONGEST_ORIGIN:
-            return Refusal(Reason.INVALID, "no host has so long a name")
+            return Cause(Reason.INVALID, "no host has so long a name")
         if url.endswith(HIDDEN_EMAIL):
-            return Refusal(Reason.SCHEME, "an e-mail address that Cloudflare hides")
+            return Cause(Reason.SCHEME, "an e-mail address that Cloudflare hides")
         # `Links` cuts such a URL short, so a higher limit cannot make that spelling good.
-        return Refusal(Reason.URL_LENGTH) if 0 < self.max_length < len(url) or url.endswith("…") else None
+        return Cause(Reason.URL_LENGTH) if 0 < self.max_length < len(url) or url.endswith("…") else None
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,12 @@ class ExcludeRule:
     prefixes: Prefixes
     patterns: Sequence[re.Pattern[str]]
 
-    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+    def refuse(self, url: str, depth: int, roles: int) -> Cause | None:
         if self.prefixes.by_site and (prefix := self.prefixes.match(url)):
-            return Refusal(Reason.EXCLUDED_PREFIX, str(prefix))
+            return Cause(Reason.EXCLUDED_PREFIX, str(prefix))
         for pattern in self.patterns:
             if urls.is_chosen(url, [pattern]):
-                return Refusal(Reason.EXCLUDED_PATTERN, pattern.pattern)
+                return Cause(Reason.EXCLUDED_PATTERN, pattern.pattern)
         return None
 
 
@@ -53,21 +53,21 @@ class ScopeRule:
     scope: Scope
     offsite_assets: bool
 
-    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+    def refuse(self, url: str, depth: int, roles: int) -> Cause | None:
         if roles & (SEED | SITEMAP):
             return None
         if roles & ASSET:
             allowed = self.offsite_assets or self.scope.has_host(urls.host_of(url))
-            return None if allowed else Refusal(Reason.OFFSITE_ASSET)
-        return None if url in self.scope else Refusal(Reason.SCOPE)
+            return None if allowed else Cause(Reason.OFFSITE_ASSET)
+        return None if url in self.scope else Cause(Reason.SCOPE)
 
 
 @dataclass(frozen=True)
 class DepthRule:
     max_depth: int | None
 
-    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
-        return Refusal(Reason.DEPTH) if self.max_depth is not None and depth > self.max_depth else None
+    def refuse(self, url: str, depth: int, roles: int) -> Cause | None:
+        return Cause(Reason.DEPTH) if self.max_depth is not None and depth > self.max_depth else None
 
 
 @dataclass(frozen=True)
@@ -77,14 +77,14 @@ class TrapRule:
     max_repeats: int
     max_chain: int
 
-    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+    def refuse(self, url: str, depth: int, roles: int) -> Cause | None:
         if 0 < self.max_chain < depth:
-            return Refusal(Reason.CHAIN)
+            return Cause(Reason.CHAIN)
         if self.max_repeats and not roles & SEED and url.count("/") > self.max_repeats + 3:
             # Numbers and hash digits repeat in honest paths: /0/0/0/0/0/tile.png.
             folders = [s for s in url.partition("?")[0].split("/")[3:-1] if not s.isdigit()]
             if len(folders) - len(set(folders)) > self.max_repeats:
-                return Refusal(Reason.NESTING)
+                return Cause(Reason.NESTING)
         return None
 
 
@@ -99,13 +99,13 @@ class Rules:
     actions: ActionRule = field(default_factory=ActionRule)
     views: ViewRule = field(default_factory=ViewRule)
 
-    def refuse(self, url: str, depth: int, roles: int) -> Refusal | None:
+    def refuse(self, url: str, depth: int, roles: int) -> Cause | None:
         """The first rule's objection, or None if the URL may be requested."""
-        if refusal := self.refuse_place(url, roles):
-            return None if self.check_links and refusal.reason in OUTSIDE else refusal
+        if cause := self.refuse_place(url, roles):
+            return None if self.check_links and cause.reason in OUTSIDE else cause
         return self.depth.refuse(url, depth, roles) or self.traps.refuse(url, depth, roles)
 
-    def refuse_link(self, url: str, roles: int, links: Links, *, from_seed: bool) -> Refusal | None:
+    def refuse_link(self, url: str, roles: int, links: Links, *, from_seed: bool) -> Cause | None:
         """Whether one of a page's `links` is an action or a view. Another link to the same URL may be neither."""
         kind, host = links.kinds[url], urls.host_of(url)
         if roles & (SEED | SITEMAP) or (kind & LISTED and not self.actions.signed_in):
@@ -113,7 +113,7 @@ class Rules:
         is_local = host == urls.host_of(links.source)
         known = applications()[links.application] if links.application and is_local else None
         if known and (what := known.action_at(url)) and not self.actions.lets_through(url):
-            return Refusal(Reason.ACTS, what)
+            return Cause(Reason.ACTS, what)
         if roles & ASSET:
             return self.actions.refuse_load(url) or self.views.refuse_load(url, links, known)
         may_be_view = is_local and not kind & (LISTED | REDIRECT | REFRESH)
@@ -127,10 +127,10 @@ class Rules:
 
     def only_checks(self, url: str, roles: int) -> bool:
         """Whether the URL is requested only to learn if it works."""
-        refusal = self.refuse_place(url, roles) if self.check_links else None
-        return refusal is not None and refusal.reason in OUTSIDE
+        cause = self.refuse_place(url, roles) if self.check_links else None
+        return cause is not None and cause.reason in OUTSIDE
 
-    def refuse_place(self, url: str, roles: int) -> Refusal | None:
+    def refuse_place(self, url: str, roles: int) -> Cause | None:
         return self.form.refuse(url, 0, roles) or self.exclude.refuse(url, 0, roles) or self.scope.refuse(url, 0, roles)
 
     def is_page(self, url: str, roles: int) -> bool:

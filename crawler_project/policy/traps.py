@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 
 _NUMBERED_SEGMENT = re.compile(r"(?<=/)[^/\d]*\d[^/]*")
 # A family gives way to the rest of the site by one level of depth for each so many members.
@@ -29,9 +29,9 @@ class Budgets:
     queries: int
     paths: int
 
-    def refuse(self, family: str, members: int) -> Refusal | None:
+    def refuse(self, family: str, members: int) -> Cause | None:
         limit, reason = (self.queries, Reason.VARIANTS) if family.endswith("?") else (self.paths, Reason.FAMILY)
-        return Refusal(reason, family) if 0 < limit <= members else None
+        return Cause(reason, family) if 0 < limit <= members else None
 
 
 def rank_penalty(family: str, members: int) -> int:

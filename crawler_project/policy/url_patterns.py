@@ -66,7 +66,7 @@ def is_derived(shape: str) -> bool:
     return "*" in shape
 
 
-class Shapes:
+class UrlPatterns:
     """Of the links on one page, which has the shape `own` itself and may have brought nothing as a sample."""
 
     def __init__(self, page: str, own: str | None, *, is_barren: bool) -> None:

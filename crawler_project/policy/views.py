@@ -14,7 +14,7 @@ from crawler_project.policy.verbs import Verb, verb_of
 from crawler_project.web import urls
 from crawler_project.web.links import Links
 from crawler_project.web.media import TypeRule
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET, MISSING
 
 SHORT_LINK = "a short link to this page"
@@ -35,17 +35,17 @@ class ViewRule:
     def lets_through(self, url: str) -> bool:
         return urls.is_chosen(url, self.followed)
 
-    def refuse(self, url: str, links: Links, known: Application | None, *, from_the_top: bool) -> Refusal | None:
+    def refuse(self, url: str, links: Links, known: Application | None, *, from_the_top: bool) -> Cause | None:
         """`links` are those of the page that has the link. An index is followed only `from_the_top`."""
         if self.lets_through(url):
             return None
         what = (known and _in_application(url, links, known, from_the_top)) or self._anywhere(url, links)
-        return Refusal(Reason.VIEW, what) if what else None
+        return Cause(Reason.VIEW, what) if what else None
 
-    def refuse_load(self, url: str, links: Links, known: Application | None) -> Refusal | None:
+    def refuse_load(self, url: str, links: Links, known: Application | None) -> Cause | None:
         """For an asset."""
         if known and known.is_index(links.source) and not self.lets_through(url):
-            return Refusal(Reason.VIEW, f"{known.name}: only an index uses it")
+            return Cause(Reason.VIEW, f"{known.name}: only an index uses it")
         return None
 
     def add_originals(self, links: Links) -> None:

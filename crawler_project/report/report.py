@@ -20,7 +20,7 @@ from crawler_project.search.pagerank import link_analysis
 from crawler_project.store.meter import Meter
 from crawler_project.store.readers.audit import Audit, Structure
 from crawler_project.store.readers.catalogue import Catalogue
-from crawler_project.store.readers.findings import Findings, Total
+from crawler_project.store.readers.findings import ReportQueries, Total
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.readers.pages import count_kept
 from crawler_project.web.reasons import OUTSIDE, UNFINISHED, Reason
@@ -46,7 +46,7 @@ class Report:
 
     def __init__(self, catalogue: Catalogue, progress: Meter | None = None, *, similar: bool = True) -> None:
         self._catalogue, self._progress, self._wants_similar = catalogue, progress, similar
-        self.findings, self.structure = Findings(catalogue), Structure(catalogue)
+        self.findings, self.structure = ReportQueries(catalogue), Structure(catalogue)
         self._audit, self._inbound = Audit(catalogue), Inbound(catalogue)
         self._links = LinkFindings(catalogue, self._audit, self._inbound)
         self.source = lru_cache(1)(partial(SourceFile, catalogue))

@@ -4,7 +4,7 @@ from typing import Any
 
 from crawler_project.store.readers.catalogue import Record
 from crawler_project.store.readers.inbound import Link
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET
 
 Finding = dict[str, Any]
@@ -14,7 +14,7 @@ def cause(record: Record) -> str:
     """Why a URL is not saved, in words."""
     if record.reason in (Reason.HTTP, Reason.UNVERIFIED) and record.detail:
         return record.detail
-    return str(Refusal(Reason(record.reason), record.detail)) if record.reason else ""
+    return str(Cause(Reason(record.reason), record.detail)) if record.reason else ""
 
 
 def fault(record: Record) -> Finding:

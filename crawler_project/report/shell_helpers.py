@@ -26,7 +26,7 @@ from crawler_project.store.readers.copies import Origin, origin_of
 from crawler_project.web import media, roles, urls
 from crawler_project.web.encoding import codec_of, decode_html, html_encoding
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.robots import Robots
 from crawler_project.web.selectors import compile_selector, extract, parse_page
 
@@ -61,7 +61,7 @@ class LinkList(list[Link]):
         return "\n".join(f"{link.verdict:<{width}}  {link.kind:<5}  {link.url}" for link in self) or "[]"
 
 
-class Page(HtmlResponse):
+class ShellPage(HtmlResponse):
     """A response that is decoded and parsed as a crawl would."""
 
     @cached_property
@@ -90,7 +90,7 @@ class RobotsListener:
         return response
 
 
-class Workbench:
+class ShellHelpers:
     """Reads CONFIG into `settings`, and adds its listener and the crawl's cookie jar to them. Raises BadSetting."""
 
     def __init__(self, settings: BaseSettings, render: Callable[[str], bytes | None] | None = None) -> None:
@@ -132,7 +132,9 @@ class Workbench:
         kind = media.media_type(media.declared_type(_content_type(response)), response.body, url, asset=False)
         if kind not in media.HTML and not isinstance(response, HtmlResponse):
             return response
-        return response.replace(cls=Page, encoding=codec_of(html_encoding(response.body, _content_type(response), url)))
+        return response.replace(
+            cls=ShellPage, encoding=codec_of(html_encoding(response.body, _content_type(response), url))
+        )
 
     def _dom(self, url: str) -> bytes | None:
         if self._origin:
@@ -142,8 +144,8 @@ class Workbench:
         )
 
     @property
-    def _page(self) -> Page:
-        if not isinstance(self._response, Page):
+    def _page(self) -> ShellPage:
+        if not isinstance(self._response, ShellPage):
             raise CrawlError("There is no HTML page to look at. Try fetch(URL).")
         return self._response
 
@@ -171,8 +173,8 @@ class Workbench:
 
 
 def _judged(rules: Rules, robots: dict[str, Robots], url: str, depth: int, kind: int) -> Link:
-    refusal = rules.refuse(url, depth + roles.cost(kind), kind & roles.ROLES)
-    if not refusal and (known := robots.get(urls.origin_of(url))) and not known.allows(url):
-        refusal = Refusal(Reason.ROBOTS)
-    verdict, setting = (refusal.reason.value, refusal.reason.setting) if refusal else ("follow", "")
+    cause = rules.refuse(url, depth + roles.cost(kind), kind & roles.ROLES)
+    if not cause and (known := robots.get(urls.origin_of(url))) and not known.allows(url):
+        cause = Cause(Reason.ROBOTS)
+    verdict, setting = (cause.reason.value, cause.reason.setting) if cause else ("follow", "")
     return Link(url, "asset" if kind & roles.ASSET else "page", verdict, setting)

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote_to_bytes
 
 from crawler_project.store.readers.catalogue import Catalogue
-from crawler_project.store.readers.findings import Findings
+from crawler_project.store.readers.findings import ReportQueries
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode, html_encoding
 from crawler_project.web.text import shown_url
@@ -33,7 +33,9 @@ class Spelling:
 
     def of_odd_queries(self) -> dict[str, str]:
         """How to show each URL whose query is not in UTF-8."""
-        odd = (url for url in Findings(self._catalogue).with_escaped_query() if _is_not_utf8(url.partition("?")[2]))
+        odd = (
+            url for url in ReportQueries(self._catalogue).with_escaped_query() if _is_not_utf8(url.partition("?")[2])
+        )
         return {url: self.shown(url) for url in list(odd)}
 
     def _encoding(self, url: str) -> str | None:

@@ -11,13 +11,13 @@ from crawler_project.policy.rules import Rules
 from crawler_project.report.replan import rules_of
 from crawler_project.report.rows import cause
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.store.readers.findings import Findings
+from crawler_project.store.readers.findings import ReportQueries
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.records import State
 from crawler_project.system import console
 from crawler_project.web import urls
 from crawler_project.web.media import SOME_OFFICE
-from crawler_project.web.reasons import BY_RULE, OUTSIDE, PASS_BY_HAND, Reason, Refusal
+from crawler_project.web.reasons import BY_RULE, OUTSIDE, PASS_BY_HAND, Cause, Reason
 from crawler_project.web.roles import ASSET, PAGE, SITEMAP
 from crawler_project.web.text import iso_time
 
@@ -33,14 +33,14 @@ _SWITCHES = {
 }  # fmt: skip
 _LIMITS = (
     Reason.URL_LENGTH, Reason.SIZE, Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.NESTING, Reason.CHAIN,
-    Reason.VARIANTS, Reason.FAMILY, Reason.BREEDING,
+    Reason.VARIANTS, Reason.FAMILY, Reason.QUERY_TRAP,
 )  # fmt: skip
 _TOO_MANY_TO_SHOW = 10
 
 
 class Why:
     def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue, self._findings = catalogue, Findings(catalogue)
+        self._catalogue, self._findings = catalogue, ReportQueries(catalogue)
         self._rules = rules_of(catalogue.plan, self._findings.moves())
 
     def answer(self, typed: str) -> Answer:
@@ -77,7 +77,7 @@ class Why:
 
     def _of_row(self, record: Record) -> Answer:
         stated = record.reason not in (None, Reason.SETS_COOKIE)
-        refusals = [Refusal(Reason(record.reason or ""), record.detail)] if stated else []
+        refusals = [Cause(Reason(record.reason or ""), record.detail)] if stated else []
         if record.reason in BY_RULE:
             refusals += self._objections(record.url, record.depth, record.roles, but=record.reason)
         answer = self._verdict(record.url, record.state, record.depth, refusals)
@@ -88,21 +88,21 @@ class Why:
         answer = self._verdict(url, UNKNOWN, 0, self._objections(url, 0, PAGE))
         return answer | dict.fromkeys([*_FROM_THE_ROW, "fetched_at"]) | {"notes": list(self._ways_to_miss(url))}
 
-    def _objections(self, url: str, depth: int, roles: int, but: str | None = None) -> list[Refusal]:
+    def _objections(self, url: str, depth: int, roles: int, but: str | None = None) -> list[Cause]:
         """All of them, since lifting only the first would not admit the URL."""
         rules = self._rules
         found = (rule.refuse(url, depth, roles) for rule in (rules.exclude, rules.scope, rules.depth, rules.traps))
-        return [refusal for refusal in found if refusal and refusal.reason != but]
+        return [cause for cause in found if cause and cause.reason != but]
 
-    def _verdict(self, url: str, state: str, depth: int, refusals: list[Refusal]) -> Answer:
+    def _verdict(self, url: str, state: str, depth: int, refusals: list[Cause]) -> Answer:
         rules = [
             {
-                "reason": refusal.reason.value,
-                "rule": str(refusal),
-                "setting": refusal.reason.setting or None,
-                "remedy": remedy(refusal, url, depth, self._catalogue.plan, self._rules),
+                "reason": cause.reason.value,
+                "rule": str(cause),
+                "setting": cause.reason.setting or None,
+                "remedy": remedy(cause, url, depth, self._catalogue.plan, self._rules),
             }
-            for refusal in refusals
+            for cause in refusals
         ]
         first = rules[0] if rules else dict.fromkeys(("reason", "rule", "setting", "remedy"))
         return {"url": url, "state": state, **first, "other_rules": rules[1:]}
@@ -160,15 +160,15 @@ def _variants(url: str) -> list[str]:
     return list(dict.fromkeys(near + list(map(_other_scheme, near))))
 
 
-def remedy(refusal: Refusal, url: str, depth: int, plan: Mapping[str, Any], rules: Rules) -> str | None:
+def remedy(cause: Cause, url: str, depth: int, plan: Mapping[str, Any], rules: Rules) -> str | None:
     """The argument for `scrapy crawl` that would admit the URL, or None if no value can be named."""
-    reason, value = refusal.reason, None
+    reason, value = cause.reason, None
     if reason in _SWITCHES:
         value = str(_SWITCHES[reason])
     elif reason in _LIMITS:
         value = "0"  # no limit
     elif reason in (Reason.ACTS, Reason.VIEW, Reason.UNSENT):
-        url = refusal.detail if reason == Reason.UNSENT and refusal.detail else url
+        url = cause.detail if reason == Reason.UNSENT and cause.detail else url
         chosen = plan.get(reason.setting) or []
         own = re.escape(urls.split(urls.readable(url))[2]).replace("\\&", "&")
         own += r"($|\?)" if reason == Reason.UNSENT else "$"
@@ -176,10 +176,10 @@ def remedy(refusal: Refusal, url: str, depth: int, plan: Mapping[str, Any], rule
         value = "True" if reason == Reason.VIEW or chosen is True else json.dumps([*chosen, own], ensure_ascii=False)
     elif reason == Reason.DEPTH:
         value = str(depth)
-    elif reason == Reason.TYPE and refusal.detail:
-        value = ",".join([*plan["ACCEPT_TYPE"], "documents" if refusal.detail == SOME_OFFICE else refusal.detail])
+    elif reason == Reason.TYPE and cause.detail:
+        value = ",".join([*plan["ACCEPT_TYPE"], "documents" if cause.detail == SOME_OFFICE else cause.detail])
     elif reason in (Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN):
-        rest = [other for other in plan[reason.setting] if other != refusal.detail]
+        rest = [other for other in plan[reason.setting] if other != cause.detail]
         value = json.dumps(rest, ensure_ascii=False) if rest else ""
     elif reason == Reason.SCOPE and len(prefixes := rules.scope.scope.prefixes()) < _TOO_MANY_TO_SHOW:
         folder = url.partition("?")[0].rpartition("/")[0] + "/"

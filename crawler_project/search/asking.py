@@ -68,8 +68,8 @@ class Asker:
                 is_foreign = not _knows(
                     self._embeddings.model, question, [*islice(_best(db, listing, scores), _SAMPLED)]
                 )
-                likeness = None if is_foreign else self._embeddings.likeness(db, listing, shown, question, progress)
-                scores = scores if likeness is None else _fused(scores, likeness, shown)
+                similarity = None if is_foreign else self._embeddings.similarity(db, listing, shown, question, progress)
+                scores = scores if similarity is None else _fused(scores, similarity, shown)
             scores = np.where(listing.is_links, _LINKS * scores, scores)
             return Answers([*islice(_best(db, listing, scores), min(limit, len(scores)))], withheld, is_foreign)
 
@@ -112,9 +112,9 @@ def _knows(model: "Model", question: str, best_by_words: list[Passage]) -> bool:
     return model.familiarity(question) >= _KNOWN_QUESTION and model.familiarity(sample) >= _KNOWN_TEXT
 
 
-def _fused(by_words: np.ndarray, likeness: np.ndarray, shown: np.ndarray) -> np.ndarray:
+def _fused(by_words: np.ndarray, similarity: np.ndarray, shown: np.ndarray) -> np.ndarray:
     """Each is scaled so that its best is 1. Unlike a fusion of ranks, this lets a clear winner stay first."""
-    by_meaning = np.maximum(likeness - likeness[shown].mean(), 0) * shown  # each model has its own usual likeness
+    by_meaning = np.maximum(similarity - similarity[shown].mean(), 0) * shown  # each model has its own usual similarity
     return (1 - _MEANING) * by_words / (by_words.max() or 1) + _MEANING * by_meaning / (by_meaning.max() or 1)
 
 

@@ -1,6 +1,6 @@
 """Groups identical and near-identical pages.
 
-MinHash over runs of three words proposes pairs, and their texts decide. Likeness alone would join
+MinHash over runs of three words proposes pairs, and their texts decide. Similarity alone would join
 short pages that share a long template, so pages stay apart if each has a passage or a subject of its own.
 """
 
@@ -24,7 +24,7 @@ _BUCKET_SIZE, _COMPARED = 16, 3
 
 
 class Tolerance(NamedTuple):
-    likeness: float  # the least share of shingles in common
+    similarity: float  # the least share of shingles in common
     replaced: int  # the longest passage, in words, that both pages may have of their own
     added: int  # the longest that one may have
 
@@ -95,7 +95,7 @@ def _band_keys(signature: bytes) -> list[int]:
 def _alike(page: Sketch, other: Sketch, text_of: Callable[[int], _Text]) -> bool:
     tolerance = _SAME_TITLE if page.title == other.title else _OTHER_TITLE
     estimate = (np.frombuffer(page.signature, np.uint32) == np.frombuffer(other.signature, np.uint32)).mean()
-    if estimate < tolerance.likeness - 0.15:  # far beyond the estimate's error
+    if estimate < tolerance.similarity - 0.15:  # far beyond the estimate's error
         return False
     ours, theirs = text_of(page.id), text_of(other.id)
     if _has_own_subject(page.title, ours, theirs) and _has_own_subject(other.title, theirs, ours):
@@ -111,7 +111,7 @@ def _has_own_subject(title: str, text: _Text, other: _Text) -> bool:
 def _within(tolerance: Tolerance, ours: np.ndarray, theirs: np.ndarray) -> bool:
     only_ours, only_theirs = ~np.isin(ours, theirs), ~np.isin(theirs, ours)
     common = len(set(ours[~only_ours].tolist()))
-    if common < tolerance.likeness * (common + len({*ours[only_ours].tolist(), *theirs[only_theirs].tolist()})):
+    if common < tolerance.similarity * (common + len({*ours[only_ours].tolist(), *theirs[only_theirs].tolist()})):
         return False
     shorter, longer = sorted(map(_longest_passage, (only_ours, only_theirs)))
     return shorter <= tolerance.replaced and longer <= tolerance.added

@@ -40,7 +40,7 @@ class Embeddings:
         self._digests, self._places = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self._vectors = np.zeros((0, model.dimensions), np.float32)  # in the order of `_digests`
 
-    def likeness(
+    def similarity(
         self, db: sqlite3.Connection, listing: Listing, wanted: np.ndarray, question: str, progress: Meter
     ) -> np.ndarray | None:
         """Of each passage to the question. Embeds those that are `wanted` and new; None if another thread is at it."""

@@ -56,7 +56,7 @@ class Term(NamedTuple):
         return [Term((token,), self.open_ended) for token in self.tokens[:_MAX_TERMS]]
 
 
-class Site(NamedTuple):
+class SiteTerm(NamedTuple):
     host: str  # with a port only if one was named
     path: str
     excluded: bool
@@ -67,7 +67,7 @@ class Query:
     plain: list[Term] = field(default_factory=list)
     quoted: list[Term] = field(default_factory=list)
     excluded: list[Term] = field(default_factory=list)
-    sites: list[Site] = field(default_factory=list)
+    sites: list[SiteTerm] = field(default_factory=list)
     cut: str = ""  # tells the user of what was left out
     kinds: set[str] = field(default_factory=set)
     excluded_kinds: set[str] = field(default_factory=set)
@@ -138,11 +138,11 @@ def _compounds(text: str) -> list[str]:
     return compounds
 
 
-def _site(text: str, *, excluded: bool) -> Site:
+def _site(text: str, *, excluded: bool) -> SiteTerm:
     text = text.strip('"')
     address = text if "://" in text else "http://" + text.lstrip("*.")
     url = urls.resolve(address) or ""
     if not url.startswith(urls.WEB):
-        return Site(text, "/", excluded)  # no page has such a host
+        return SiteTerm(text, "/", excluded)  # no page has such a host
     _, host, path = urls.split(urls.normal_escapes(urls.without_userinfo(url).partition("#")[0]))
-    return Site(host, path, excluded)
+    return SiteTerm(host, path, excluded)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawler_project.search.query import Query, Site, Term
+from crawler_project.search.query import Query, SiteTerm, Term
 
 
 class Field(NamedTuple):
@@ -99,7 +99,7 @@ def _having(db: sqlite3.Connection, table: str, expression: str) -> np.ndarray:
     return _ids(db, f"{table}(?)", expression)
 
 
-def _on_sites(db: sqlite3.Connection, sites: list[Site]) -> np.ndarray:
+def _on_sites(db: sqlite3.Connection, sites: list[SiteTerm]) -> np.ndarray:
     on_site = """standing WHERE substr(path, 1, length(?2)) = ?2 AND ('.' || ?1) IN (
         substr('.' || host, -1 - length(?1)), substr('.' || hostname, -1 - length(?1)))"""
     return np.concatenate([_ids(db, on_site, site.host, site.path) for site in sites])

@@ -33,7 +33,7 @@ from crawler_project.serve.searcher import PAGE_SIZE, Searcher, advice_on, is_ur
 from crawler_project.store.prune import removal
 from crawler_project.store.readers import corpus, runs
 from crawler_project.store.readers.catalogue import Catalogue, Record
-from crawler_project.store.readers.findings import Findings
+from crawler_project.store.readers.findings import ReportQueries
 from crawler_project.store.texts.reader import Texts
 from crawler_project.web import media, urls
 
@@ -78,7 +78,7 @@ def create_app(index: Index, open_catalogue: Callable[[], Catalogue], asker: Ask
     app.add_url_rule(f"/text/{_ROW}", view_func=views.text)
     app.add_url_rule(f"/history/{_ROW}", view_func=views.history)
     app.add_url_rule("/favicon.ico", "no icon", lambda: Response(status=204))
-    app.register_error_handler(HTTPException, views.refusal)
+    app.register_error_handler(HTTPException, views.cause)
     app.register_error_handler(CrawlError, views.failure)
     app.register_error_handler(OSError, views.failure)
     app.after_request(_with_headers)
@@ -173,7 +173,7 @@ class _Views:
         if record.content_type not in media.HTML:
             return ""
         # The sandbox stops a refresh, and such a page often has nothing else to show.
-        target = Findings(catalogue).refresh_target(record)
+        target = ReportQueries(catalogue).refresh_target(record)
         if not target and request.headers.get("Sec-Fetch-Dest") == "iframe":
             return ""
         leads_to = target and (saved_href(catalogue, target), Spelling(catalogue).shown(target))
@@ -213,7 +213,7 @@ class _Views:
             facts=outcome_facts(Why(catalogue).answer(record.url), catalogue.folder),
         )  # fmt: skip
 
-    def refusal(self, error: HTTPException) -> Response:
+    def cause(self, error: HTTPException) -> Response:
         return self._notice(error.code or 500, error.name, error.description or "")
 
     def failure(self, error: Exception) -> Response:

@@ -24,7 +24,7 @@ _CACHED = 500  # answers
 _PATIENCE = 3.0  # seconds that a query waits for an update, before the index answers as it stands
 
 
-class Answer(NamedTuple):
+class SearchResponse(NamedTuple):
     results: Results
     cached: bool
     updating: bool
@@ -45,8 +45,8 @@ class Searcher:
         self._memory: _Memory | None = None
         self._updating = threading.Lock()
 
-    def answer(self, catalogue: Catalogue, text: str, page: int, noindex: bool = False) -> Answer:
-        def work(db: sqlite3.Connection) -> Answer:
+    def answer(self, catalogue: Catalogue, text: str, page: int, noindex: bool = False) -> SearchResponse:
+        def work(db: sqlite3.Connection) -> SearchResponse:
             return self._answer(db, text, page, noindex)
 
         try:
@@ -56,14 +56,14 @@ class Searcher:
         except Unusable:
             return self._index.read_fresh(catalogue, work)
 
-    def _answer(self, db: sqlite3.Connection, text: str, page: int, noindex: bool) -> Answer:
+    def _answer(self, db: sqlite3.Connection, text: str, page: int, noindex: bool) -> SearchResponse:
         memory, key = self._memory, f"{page} {noindex} {text}"
         if memory is None or memory.edition != edition(db):
             memory = self._memory = _Memory(edition(db), Standing(db))
         known = memory.answers.get(key)
         results = known or search(db, text, PAGE_SIZE, (page - 1) * PAGE_SIZE, memory.standing, noindex=noindex)
         memory.answers.put(key, results)
-        return Answer(results, cached=known is not None, updating=self._updating.locked())
+        return SearchResponse(results, cached=known is not None, updating=self._updating.locked())
 
     def _catch_up(self) -> None:
         if self._updating.acquire(blocking=False):

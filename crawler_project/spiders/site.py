@@ -21,11 +21,11 @@ from crawler_project.crawling.following import Following
 from crawler_project.crawling.hold_back import HoldBack, held_back
 from crawler_project.crawling.media_types import Wants
 from crawler_project.crawling.rendering import Rendering
-from crawler_project.crawling.requests import offering
+from crawler_project.crawling.requests import request_for
 from crawler_project.crawling.visit import Unsaved, Visit, visit_of
 from crawler_project.crawling.wiring import wire
 from crawler_project.items import SavedFile
-from crawler_project.store.records import Offer, Outcome, State, Task
+from crawler_project.store.records import Candidate, Outcome, State, Task
 from crawler_project.web.media import HTML
 from crawler_project.web.roles import PAGE, SEED
 
@@ -69,7 +69,7 @@ class SiteSpider(Spider):
     async def start(self) -> AsyncIterator[Request]:
         await self._session.sign_in()
         for name, spelling in self.crawl.options.seed_names().items():
-            yield offering(Offer(name, 0, SEED | PAGE, href=spelling if spelling != name else None))
+            yield request_for(Candidate(name, 0, SEED | PAGE, href=spelling if spelling != name else None))
 
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Request | SavedFile]:
         visit = response.request and visit_of(response.request)
@@ -92,10 +92,10 @@ class SiteSpider(Spider):
         visit.outcome, visit.unsaved = await self._decide(visit, found)
         visit.outcome.loses_text, visit.outcome.swap = verdict.loses_text, verdict.swap
         self._note(visit.outcome, found)
-        offers = await self._following.new_links(visit.outcome, found)
+        candidates = await self._following.new_links(visit.outcome, found)
         item = visit.unsaved and item_of(visit.task, found.capture, found.seen.facts.title, self.crawl.options.extract)
-        for offer in offers:
-            yield offering(offer, visit)
+        for candidate in candidates:
+            yield request_for(candidate, visit)
         if item:
             yield item
         if visit.task.roles & SEED and has_content(response.status):
@@ -122,9 +122,9 @@ class SiteSpider(Spider):
     def _note(self, outcome: Outcome, found: Findings) -> None:
         """What this answer tells of the rest of the site."""
         task, seeds = outcome.task, self.crawl.seeds
-        if found.links.tracked and (recorder := self.crawl.door.recorder):
+        if found.links.tracked and (recorder := self.crawl.admission.recorder):
             recorder.record_aliases(found.links.tracked.items())
-        self._absent_pages.overhear(task, found.capture)
+        self._absent_pages.observe(task, found.capture)
         if task.roles & SEED and found.capture.values("Set-Cookie"):
             seeds.set_cookie(task.url)
         if task.roles & SEED and outcome.location and outcome.location != task.url:

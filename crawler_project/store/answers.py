@@ -16,14 +16,14 @@ _MOST_VARIANTS = 50  # that are looked through; a header such as a trace ID make
 _OVERHEAD = 200  # bytes, for a body's place there
 
 
-class Answer(NamedTuple):
+class CachedResponse(NamedTuple):
     status: int
     headers: list[tuple[str, str]]
     body: bytes
     archived: str | None
 
 
-class Answers:
+class ResponseCache:
     def __init__(self, bodies: Bodies) -> None:
         self._bodies = bodies
         self._db = sqlite3.connect("", isolation_level=None)  # on disk, and gone with the process
@@ -54,12 +54,12 @@ class Answers:
         rows = self._db.execute(sql, (url, _MOST_VARIANTS))
         return [(variant, status, _pairs(headers)) for variant, status, headers in rows]
 
-    def get(self, url: str, variant: str = "") -> Answer | None:
+    def get(self, url: str, variant: str = "") -> CachedResponse | None:
         sql = "SELECT status, headers, path, sha256, body, archived FROM answers WHERE url = ? AND variant = ?"
         for status, headers, path, sha256, body, archived in self._db.execute(sql, (url, variant)):
             if path and (body := self._hot.get(sha256, None) or self._bodies.read(path, sha256)) is not None:
                 self._warm(sha256, body)
-            return None if body is None else Answer(status, _pairs(headers), body, archived)
+            return None if body is None else CachedResponse(status, _pairs(headers), body, archived)
         return None
 
     def forget(self) -> None:

@@ -34,7 +34,7 @@ def write_note(path: Path, content: bytes) -> None:
 class Bodies:
     """Paths are relative to `folder`, as the catalogue records them.
 
-    All that a crawl stores outside its catalogue goes through here, so that `_objects/` can put it in a bucket.
+    All that a crawl stores outside its catalogue goes through here, so that `s3/` can put it in a bucket.
     """
 
     is_remote = False  # if it is, no call that reads or stores a body may be made on the reactor

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from crawler_project.policy.rules import Rules
 from crawler_project.policy.traps import Budgets
 from crawler_project.web import media
-from crawler_project.web.reasons import Refusal
+from crawler_project.web.reasons import Cause
 
 SERVED, RENDERED = "served", "rendered"  # the kinds of capture
 SCREENSHOT = "screenshot"  # a third kind, which only a rendered page has
@@ -53,8 +53,8 @@ class Plan:
 
 
 @dataclass(slots=True)
-class Offer:
-    """A URL met by the crawl: to be fetched, unless it has a `refusal`."""
+class Candidate:
+    """A URL met by the crawl: to be fetched, unless it has a `cause`."""
 
     url: str
     depth: int
@@ -64,7 +64,7 @@ class Offer:
     hops: int = 0  # redirects in a row that led here
     lastmod: float | None = None
     listed: bool = False  # it comes from a sitemap
-    refusal: Refusal | None = None
+    cause: Cause | None = None
     stored: bool = False  # deltafetch has it already: leave it as it is
     shape: str | None = None  # of the family that it may be a view of
     link_kind: str | None = None  # if only its answer can show that it does not act
@@ -124,7 +124,7 @@ class Outcome:
 
     task: Task
     state: State | None = None
-    refusal: Refusal | None = None
+    cause: Cause | None = None
     status: int | None = None
     elapsed: float | None = None
     content_type: str | None = None
@@ -196,12 +196,12 @@ class AbsentPage(NamedTuple):
 
 @dataclass
 class Batch:
-    """Work done since the last commit. A page's offers come with its outcome or before it."""
+    """Work done since the last commit. A page's candidates come with its outcome or before it."""
 
-    offers: list[Offer] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)
     moves: list[tuple[str, str]] = field(default_factory=list)  # the seeds' redirects
-    dead_hosts: dict[str, tuple[State, Refusal]] = field(default_factory=dict)
+    dead_hosts: dict[str, tuple[State, Cause]] = field(default_factory=dict)
     sessions: list[str] = field(default_factory=list)  # seeds that set a cookie, which every process must fetch
     absent_pages: list[AbsentPage] = field(default_factory=list)
     imports: list[tuple[str, str, str]] = field(default_factory=list)  # host, name and URL, from its import maps
@@ -226,13 +226,13 @@ class HostUse(NamedTuple):
 
 
 @dataclass
-class Demand:
+class LeaseRequest:
     """What a worker holds and wants. `unknown` stands for the hosts that it has yet to meet."""
 
     hosts: dict[str, HostUse]
     unknown: HostUse
     assets_only: bool = False
-    idle: bool = False  # it has offered its seeds and has nothing in hand
+    idle: bool = False  # it has sent its seeds and has nothing in hand
     closed: tuple[str, ...] = ()  # hosts that it no longer asks
 
 
@@ -250,8 +250,8 @@ class Progress:
 
 
 @dataclass
-class Supply:
-    """The frontier's answer to a demand."""
+class Lease:
+    """The frontier's answer to a lease request."""
 
     progress: Progress
     tasks: dict[str, list[Task]] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import can_ada
 
 from crawler_project.web import urls
-from crawler_project.web.reasons import Refusal
+from crawler_project.web.reasons import Cause
 from crawler_project.web.roles import PAGE
 from crawler_project.web.text import printable
 
@@ -62,7 +62,7 @@ class Links:
         self.scripts: list[str] = []  # of `javascript:` links
         self.tracked: dict[str, str] = {}  # each URL that was linked with tracking parameters, and without them
         self.lastmods: dict[str, float] = {}
-        self.refusals: dict[str, Refusal] = {}  # for what only the page as a whole gives away
+        self.refusals: dict[str, Cause] = {}  # for what only the page as a whole gives away
         self.source = ""  # the URL that has these links
         self.application = ""  # that made the page, if it is a known one
         self.controls: dict[str, Control] = {}  # where a link says more than `texts` has

@@ -35,7 +35,7 @@ class Reason(StrEnum):
     CHAIN = "trap-chain", "at the end of an endless chain of links", "MAX_LINK_CHAIN"
     VARIANTS = "trap-variants", "one of too many queries on one path", "MAX_QUERY_VARIANTS"
     FAMILY = "trap-family", "one of too many URLs of one shape", "MAX_URL_FAMILY"
-    BREEDING = "trap-breeding", "a query that only grows, or keeps giving what we have", "MAX_QUERY_REPEATS"
+    QUERY_TRAP = "trap-breeding", "a query that only grows, or keeps giving what we have", "MAX_QUERY_REPEATS"
     PUSHED = "trap-history", "one of too many addresses that a script gave its page"
     PLAINLY = "read-plainly", "too large to parse, so read plainly"
     ACTION = "script-action", "only a script leads there, and it may act"  # in crawls of format 3 and earlier
@@ -66,7 +66,7 @@ class Reason(StrEnum):
     HELD_BACK = "held-back", "the answer does not look like the page, so it was held back", "ALLOW_SAME_ANSWER"
     BOT_CHECK = "bot-check", "the site gave a bot check in place of the page"
     SOFT_404 = "soft-404", "the page now says that it is not there", "ALLOW_SAME_ANSWER"
-    REFUSAL = "refusal", "the site gave a sign-in form or a refusal in place of the page"
+    LOGIN_WALL = "refusal", "the site gave a sign-in form or a refusal in place of the page"
     WRITE = "write-error", "its file could not be written"
     ERROR = "error", "a component raised an exception"
     SETS_COOKIE = "sets-cookie", "a redirect that sets a cookie"
@@ -98,7 +98,7 @@ BY_ANSWER = frozenset({
 
 # Decided from the page that holds the link, so a link from another page undoes them.
 BY_SOURCE = frozenset({
-    Reason.UNFOLLOWED, Reason.RELATIVE, Reason.BREEDING, Reason.ACTION, Reason.ACTS, Reason.VIEW, Reason.PUSHED,
+    Reason.UNFOLLOWED, Reason.RELATIVE, Reason.QUERY_TRAP, Reason.ACTION, Reason.ACTS, Reason.VIEW, Reason.PUSHED,
 })  # fmt: skip
 
 # Remarks on a file that was saved all the same.
@@ -106,7 +106,7 @@ UNFINISHED = (Reason.UNRENDERED, Reason.CALL_FAILED, Reason.UNSENT, Reason.CUT_S
 NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, *UNFINISHED})
 
 
-class Refusal(NamedTuple):
+class Cause(NamedTuple):
     reason: Reason
     detail: str | None = None
 

@@ -19,7 +19,7 @@ _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
 
 
 @dataclass(slots=True)
-class Page:
+class LaidOutPage:
     spans: list[Span]
     rest: list[str]  # paragraphs that have no place among the spans
     height: float = 0
@@ -34,7 +34,7 @@ class _Candidate:
     is_alone: bool  # the page has no body
 
 
-def drop_margins(pages: list[Page]) -> None:
+def drop_margins(pages: list[LaidOutPage]) -> None:
     heights = [span.height for page in pages for span in page.spans if span.text]
     tallest = _LARGE * median(heights or [0])
     edges = [edge for number, page in enumerate(pages, 1) for edge in _edges(number, page, tallest)]
@@ -67,7 +67,7 @@ def _running(candidates: list[_Candidate], pages: int) -> set[int]:
     return {*map(id, sure), *(id(candidate) for candidate in candidates if candidate.place in usual)}
 
 
-def _edges(number: int, page: Page, tallest: float) -> Iterator[list[_Candidate]]:
+def _edges(number: int, page: LaidOutPage, tallest: float) -> Iterator[list[_Candidate]]:
     rows = rows_of(page.spans)
     for inwards, edge in ((rows, 0), (rows[::-1], page.height)):
         found, is_apart = [], 0

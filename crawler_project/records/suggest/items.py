@@ -69,10 +69,10 @@ def _score(group: list[Element], elsewhere: Elsewhere) -> float:
     richness = mean(min(len(own), 3) for own in fresh)
     if seen > 0.7 and richness < 1.5:  # plain links that most pages have are a menu, whatever its markup
         return 0
-    return len(group) ** 0.7 * bulk * richness * _likeness(sample) ** 3 * _form(sample) * (1 - 0.95 * seen) ** 2
+    return len(group) ** 0.7 * bulk * richness * _similarity(sample) ** 3 * _form(sample) * (1 - 0.95 * seen) ** 2
 
 
-def _likeness(items: list[Element]) -> float:
+def _similarity(items: list[Element]) -> float:
     """The chance that another item has what one has."""
     shapes = [{(inner.tag, markup.classes_of(inner)[:1]) for inner in item.iterdescendants()} for item in items]
     counts = Counter(part for shape in shapes for part in shape)

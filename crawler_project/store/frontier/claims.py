@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from crawler_project.store.backends.database import Database
-from crawler_project.store.records import Demand, HostUse, Supply, Task
+from crawler_project.store.records import HostUse, Lease, LeaseRequest, Task
 from crawler_project.web.roles import ASSET, CHECK
 
 WAITING = "due IS NOT NULL AND worker IS NULL"
@@ -36,26 +36,32 @@ class Claims:
         return names, whole
 
     def fill(
-        self, supply: Supply, demand: Demand, hosts: list[str], worker: int, now: float, pages: float = math.inf
+        self,
+        lease: Lease,
+        lease_request: LeaseRequest,
+        hosts: list[str],
+        worker: int,
+        now: float,
+        pages: float = math.inf,
     ) -> None:
         """Takes no more than `pages` URLs, rounded up, other than assets and checks."""
-        room = _MOST_HELD - sum(use.waiting for use in demand.hosts.values())
-        supply.tasks = {}
+        room = _MOST_HELD - sum(use.waiting for use in lease_request.hosts.values())
+        lease.tasks = {}
         for host in hosts:
-            use = demand.hosts.get(host, demand.unknown)
-            connections = use.concurrency if supply.permits is None else supply.permits[host].connections
+            use = lease_request.hosts.get(host, lease_request.unknown)
+            connections = use.concurrency if lease.permits is None else lease.permits[host].connections
             stock = self._stock(use, connections, len(hosts))
-            if room <= 0 or host in demand.closed or not stock or use.waiting > stock // 2:
+            if room <= 0 or host in lease_request.closed or not stock or use.waiting > stock // 2:
                 continue
             count = stock - use.waiting if pages <= 0 else math.ceil(min(stock - use.waiting, pages))
-            tasks = self._select(host, count, now, assets_only=demand.assets_only or pages <= 0)
+            tasks = self._select(host, count, now, assets_only=lease_request.assets_only or pages <= 0)
             pages -= sum(not task.roles & (ASSET | CHECK) for task in tasks)
             if len(tasks) < count or pages <= 0:
-                supply.drained.add(host)
+                lease.drained.add(host)
             if tasks:
-                supply.tasks[host] = tasks
+                lease.tasks[host] = tasks
                 room -= len(tasks)
-        ids = [task.id for tasks in supply.tasks.values() for task in tasks]
+        ids = [task.id for tasks in lease.tasks.values() for task in tasks]
         self._db.query_in(f"UPDATE entries SET worker = {worker} WHERE id IN (?)", ids)
 
     def _stock(self, use: HostUse, connections: int, hosts: int) -> int:

@@ -10,13 +10,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from crawler_project.store.backends.database import Database
-from crawler_project.store.records import LEASE, Demand, HostUse, Permit
+from crawler_project.store.records import LEASE, HostUse, LeaseRequest, Permit
 
 _TURN = 2.0  # seconds for which a worker owns a paced host, when workers outnumber hosts
 
 
 def lock(db: Database) -> float:
-    """The crawl's lock, held until the commit; gives the time. See `trade.py` for what needs it."""
+    """The crawl's lock, held until the commit; gives the time. See `sync.py` for what needs it."""
     if db.shared:
         db.query("SELECT 1 FROM meta WHERE name = 'format' FOR UPDATE")
     return db.now()
@@ -73,10 +73,10 @@ def note_pauses(db: Database, hosts: dict[str, HostUse], now: float) -> None:
 
 
 def grant(
-    db: Database, worker: int, workers: list[int], demand: Demand, waiting: Sequence[str], now: float
+    db: Database, worker: int, workers: list[int], lease_request: LeaseRequest, waiting: Sequence[str], now: float
 ) -> dict[str, Permit]:
     """This worker's permits from now on. It may have started requests under the old ones meanwhile."""
-    busy = [name for name, use in demand.hosts.items() if use.waiting or use.active]
+    busy = [name for name, use in lease_request.hosts.items() if use.waiting or use.active]
     names = list({*waiting, *busy})
     others: Counter[str] = Counter()
     mine = {}
@@ -89,7 +89,7 @@ def grant(
     turn = int(now / _TURN) if len({*names, *others}) < len(workers) else 0
     permits, held = {}, {}
     for name in names:
-        use = demand.hosts.get(name, demand.unknown)
+        use = lease_request.hosts.get(name, lease_request.unknown)
         _, paced, not_before = known.get(name, (name, use.delay > 0, 0.0))
         place = (workers.index(worker) + zlib.crc32(name.encode()) + (turn if paced else 0)) % len(workers)
         if paced:

@@ -11,17 +11,17 @@ from collections.abc import Iterable, Sequence
 from crawler_project.policy.traps import family_of, rank_penalty
 from crawler_project.store.backends.database import Database
 from crawler_project.store.frontier.rows import Entry, Rows
-from crawler_project.store.records import Offer, Plan, Progress, State
+from crawler_project.store.records import Candidate, Plan, Progress, State
 from crawler_project.web import roles
 from crawler_project.web.links import Control
-from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Reason, Refusal
+from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Cause, Reason
 
 _AFTER_ALL_PAGES = 1_000_000  # the rank of a check
 
 
-def _lifts_refusal(offer: Offer, entry: Entry) -> bool:
-    """The offer passed rules that may have widened since the refusal."""
-    return entry.due is None and not offer.refusal and (entry.reason in BY_RULE or entry.reason in BY_SOURCE)
+def _admits_again(candidate: Candidate, entry: Entry) -> bool:
+    """The candidate passed rules that may have widened since the refusal."""
+    return entry.due is None and not candidate.cause and (entry.reason in BY_RULE or entry.reason in BY_SOURCE)
 
 
 class Ledger:
@@ -34,13 +34,13 @@ class Ledger:
         self._joining: list[tuple[Entry, str, bool]] = []  # admitted and ranked, but not yet counted in their families
         self._ranked: Counter[str] = Counter()
 
-    def add_new(self, offers: Sequence[Offer]) -> list[Offer]:
-        """Inserts the URLs that no worker has met, which needs no lock. Gives the offers that are left for `take`."""
+    def add_new(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """Inserts the URLs that no worker has met, which needs no lock. Gives the candidates that are left for `take`."""
         rows = self.rows
-        rows.load_urls(offer.url for offer in offers)
-        news = {o.url for o in offers if (entry := rows.by_url.get(o.url)) and self._is_news(o, entry)}
-        first = [offer for offer in offers if offer.url not in rows.by_url]
-        rows.add_all(dict.fromkeys(offer.url for offer in first))
+        rows.load_urls(candidate.url for candidate in candidates)
+        news = {o.url for o in candidates if (entry := rows.by_url.get(o.url)) and self._is_news(o, entry)}
+        first = [candidate for candidate in candidates if candidate.url not in rows.by_url]
+        rows.add_all(dict.fromkeys(candidate.url for candidate in first))
         self.take(first)
         self._rank_in_families()
         if late := rows.insert():
@@ -48,50 +48,52 @@ class Ledger:
             self._improved -= late
             self._joining = [member for member in self._joining if member[0] not in late]
             news.update(entry.url for entry in late)
-        return [offer for offer in offers if offer.url in news]
+        return [candidate for candidate in candidates if candidate.url in news]
 
-    def _is_news(self, offer: Offer, entry: Entry) -> bool:
+    def _is_news(self, candidate: Candidate, entry: Entry) -> bool:
         """Whether `take` could change the entry."""
-        if entry.run != self.run or offer.lastmod not in (None, entry.lastmod) or _lifts_refusal(offer, entry):
+        if entry.run != self.run or candidate.lastmod not in (None, entry.lastmod) or _admits_again(candidate, entry):
             return True
-        return offer.depth < entry.depth or offer.hops < entry.hops or bool(offer.roles & ~entry.roles)
+        return candidate.depth < entry.depth or candidate.hops < entry.hops or bool(candidate.roles & ~entry.roles)
 
-    def take(self, offers: Sequence[Offer]) -> None:
-        self.rows.load_urls(offer.url for offer in offers)
-        for offer in offers:
-            entry = self.rows.by_url.get(offer.url) or self.rows.add(offer.url)
-            if offer.lastmod is not None and offer.lastmod != entry.lastmod:
-                entry.lastmod = offer.lastmod
+    def take(self, candidates: Sequence[Candidate]) -> None:
+        self.rows.load_urls(candidate.url for candidate in candidates)
+        for candidate in candidates:
+            entry = self.rows.by_url.get(candidate.url) or self.rows.add(candidate.url)
+            if candidate.lastmod is not None and candidate.lastmod != entry.lastmod:
+                entry.lastmod = candidate.lastmod
                 self.rows.changed.add(entry)
-            if offer.stored:
+            if candidate.stored:
                 continue
             if entry.run != self.run:
-                self._meet(entry, offer)
+                self._meet(entry, candidate)
             else:
-                self._meet_again(entry, offer)
+                self._meet_again(entry, candidate)
 
-    def _meet(self, entry: Entry, offer: Offer) -> None:
+    def _meet(self, entry: Entry, candidate: Candidate) -> None:
         # A script's data must not replace the page that an earlier run found at the same URL.
-        was_page = entry.roles & roles.PAGE if entry.path and offer.roles & roles.DATA else 0
-        entry.depth, entry.roles, entry.parent = offer.depth, offer.roles | was_page, offer.parent
-        entry.href, entry.hops, entry.link_kind = offer.href, offer.hops, offer.link_kind
-        is_still_a_sample = entry.score is not None and not (offer.refusal or offer.listed or offer.roles & roles.SEED)
+        was_page = entry.roles & roles.PAGE if entry.path and candidate.roles & roles.DATA else 0
+        entry.depth, entry.roles, entry.parent = candidate.depth, candidate.roles | was_page, candidate.parent
+        entry.href, entry.hops, entry.link_kind = candidate.href, candidate.hops, candidate.link_kind
+        is_still_a_sample = entry.score is not None and not (
+            candidate.cause or candidate.listed or candidate.roles & roles.SEED
+        )
         if not is_still_a_sample:
-            entry.shape, entry.score = offer.shape, None
+            entry.shape, entry.score = candidate.shape, None
         self.enrol(entry)
-        if offer.refusal:
-            self.skip(entry, offer.refusal)
+        if candidate.cause:
+            self.skip(entry, candidate.cause)
         else:
-            self.admit(entry, budgeted=not offer.listed)
+            self.admit(entry, budgeted=not candidate.listed)
 
-    def _meet_again(self, entry: Entry, offer: Offer) -> None:
-        self._improve(entry, offer.depth, offer.roles, offer.parent)
-        if offer.hops < entry.hops:
-            entry.hops = offer.hops
+    def _meet_again(self, entry: Entry, candidate: Candidate) -> None:
+        self._improve(entry, candidate.depth, candidate.roles, candidate.parent)
+        if candidate.hops < entry.hops:
+            entry.hops = candidate.hops
             self.rows.changed.add(entry)
-        if _lifts_refusal(offer, entry):
-            entry.shape = None if offer.listed or offer.roles & roles.SEED else entry.shape or offer.shape
-            self.admit(entry, budgeted=not offer.listed)
+        if _admits_again(candidate, entry):
+            entry.shape = None if candidate.listed or candidate.roles & roles.SEED else entry.shape or candidate.shape
+            self.admit(entry, budgeted=not candidate.listed)
 
     def gate_before(self, entry: Entry) -> Entry | None:
         """The redirect that `entry` leads to, if it sets a cookie that may let us in."""
@@ -149,15 +151,15 @@ class Ledger:
         return entry.reason == Reason.TYPE and bool(entry.roles & reread_as)
 
     def decide(self, entry: Entry) -> None:
-        refusal = self.plan.rules.refuse(entry.url, entry.depth, entry.roles)
-        if not refusal and entry.reason in (*BEFORE_ACTIONS, Reason.VIEW):
-            refusal = self.refuse_action(entry)
-        if refusal:
-            self.skip(entry, refusal)
+        cause = self.plan.rules.refuse(entry.url, entry.depth, entry.roles)
+        if not cause and entry.reason in (*BEFORE_ACTIONS, Reason.VIEW):
+            cause = self.refuse_action(entry)
+        if cause:
+            self.skip(entry, cause)
         else:
             self.admit(entry)
 
-    def refuse_action(self, entry: Entry) -> Refusal | None:
+    def refuse_action(self, entry: Entry) -> Cause | None:
         """For a URL whose link is no longer at hand, by the words that were stored of it. It also gets its kind."""
         actions = self.plan.rules.actions
         if entry.roles & (roles.SEED | roles.SITEMAP) or actions.lets_through(entry.url):
@@ -187,11 +189,11 @@ class Ledger:
         entry.due = due
         self.rows.changed.add(entry)
 
-    def skip(self, entry: Entry, refusal: Refusal) -> None:
+    def skip(self, entry: Entry, cause: Cause) -> None:
         """What an earlier run saved stays saved; the reason then says why it was not refreshed."""
         if entry.state not in (State.REDIRECT, State.GONE):
             entry.state = State.SAVED if entry.path else State.SKIPPED
-        entry.reason, entry.detail = refusal.reason.value, refusal.detail
+        entry.reason, entry.detail = cause.reason.value, cause.detail
         self.leave_frontier(entry)
 
     def leave_frontier(self, entry: Entry) -> None:
@@ -221,8 +223,8 @@ class Ledger:
         members, self._admitted = self._members({name for _, name, _ in named}), []
         for entry, name, budgeted in named:
             gives_way = not entry.roles & (roles.ASSET | roles.SEED)
-            if budgeted and (refusal := self.plan.budgets.refuse(name, members[name])):
-                self.skip(entry, refusal)
+            if budgeted and (cause := self.plan.budgets.refuse(name, members[name])):
+                self.skip(entry, cause)
             elif budgeted or gives_way:
                 entry.rank += rank_penalty(name, members[name] + self._ranked[name]) if gives_way else 0
                 self._ranked[name] += 1
@@ -232,8 +234,8 @@ class Ledger:
         self._rank_in_families()
         members = self._members({name for _, name, _ in self._joining})
         for entry, name, budgeted in self._joining:
-            if budgeted and (refusal := self.plan.budgets.refuse(name, members[name])):
-                self.skip(entry, refusal)
+            if budgeted and (cause := self.plan.budgets.refuse(name, members[name])):
+                self.skip(entry, cause)
             else:
                 members[name] += 1
         self.db.run_many(

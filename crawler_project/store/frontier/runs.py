@@ -109,8 +109,8 @@ def _withdraw_actions(ledger: Ledger) -> None:
         ledger = Ledger(ledger.db, ledger.plan, ledger.run)
         ledger.rows.load_ids(queued[start : start + _AT_ONCE])
         for entry in ledger.rows.by_id.values():
-            if refusal := ledger.refuse_action(entry):
-                ledger.skip(entry, refusal)
+            if cause := ledger.refuse_action(entry):
+                ledger.skip(entry, cause)
         ledger.close()
         count(ledger.db, ledger.run, ledger.progress)
 

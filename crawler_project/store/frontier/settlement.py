@@ -9,7 +9,7 @@ from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import RENDERED, Copy, Outcome, Spent, State
-from crawler_project.web.reasons import Reason, Refusal
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import CHECK
 
 # A cookie gate sends the visitor back to where they were, so a loop is walked again before it counts.
@@ -99,7 +99,7 @@ class Settlement:
 
     def _note_answers(self, held: list[tuple[Entry, Outcome]]) -> None:
         for entry, outcome in held if self._compares_answers else ():
-            is_no_page = outcome.refusal and outcome.refusal.reason in (Reason.HELD_BACK, Reason.BOT_CHECK)
+            is_no_page = outcome.cause and outcome.cause.reason in (Reason.HELD_BACK, Reason.BOT_CHECK)
             if answer := outcome.swap[0] if outcome.swap else outcome.answer:
                 self.answers.add(answer)
             if entry.hops and not outcome.location and (outcome.answer or is_no_page):
@@ -142,10 +142,10 @@ class Settlement:
             self._note_copy(entry, outcome.copy)
             if entry.change == "unchanged" and entry.dom_sha256 and _outdates_dom(entry, outcome):
                 entry.change = "changed"
-        if state == State.SKIPPED and outcome.refusal:
-            ledger.skip(entry, outcome.refusal)
+        if state == State.SKIPPED and outcome.cause:
+            ledger.skip(entry, outcome.cause)
         else:
-            self._conclude(entry, state, outcome.refusal)
+            self._conclude(entry, state, outcome.cause)
             entry.location, entry.href = outcome.location, outcome.href or entry.href
         ledger.progress.failed += state in (State.FAILED, State.BROKEN, State.GONE)
         ledger.progress.done += 1
@@ -164,7 +164,7 @@ class Settlement:
         entry.content_type = copy.content_type
         self._ledger.progress.bytes += copy.size
 
-    def _conclude(self, entry: Entry, state: State, refusal: Refusal | None) -> None:
+    def _conclude(self, entry: Entry, state: State, cause: Cause | None) -> None:
         if state == State.GONE or (state == State.BROKEN and entry.path and entry.status in (404, 410)):
             entry.change = None if entry.state == State.GONE else "gone"
             state = State.GONE
@@ -179,7 +179,7 @@ class Settlement:
             entry.broken_since = entry.broken_since or self._ledger.run
         elif state != State.REDIRECT:  # which may yet prove to be the loop that it was
             entry.broken_since = None
-        entry.reason, entry.detail = (refusal.reason.value, refusal.detail) if refusal else (None, None)
+        entry.reason, entry.detail = (cause.reason.value, cause.detail) if cause else (None, None)
         self._ledger.leave_frontier(entry)
 
     def _check_redirect(self, entry: Entry) -> None:
@@ -192,7 +192,7 @@ class Settlement:
         elif loops or entry.hops >= self._ledger.plan.max_redirects:
             self._ledger.progress.failed += 1
             for member in chain if loops else [entry]:
-                self._conclude(member, State.BROKEN, Refusal(Reason.REDIRECT_LOOP))
+                self._conclude(member, State.BROKEN, Cause(Reason.REDIRECT_LOOP))
         elif entry.attempts < _LAPS and (gate := self._ledger.gate_before(entry)):
             # The gate was passed by another process, so this one may still lack its cookie.
             entry.attempts += 1

@@ -11,7 +11,7 @@ from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.records import State
 from crawler_project.web import roles
-from crawler_project.web.reasons import BY_ANSWER, BY_RULE, Reason, Refusal
+from crawler_project.web.reasons import BY_ANSWER, BY_RULE, Cause, Reason
 
 _LEFT_OUT = (Reason.ACTS, Reason.VIEW)
 _ROWS = 2000
@@ -52,17 +52,17 @@ class Sweep:
         return int(found[-1][0]) if len(found) == _ROWS else last
 
     def _take_up(self, entry: Entry) -> None:
-        """No link vouches for it now. If it was found only through an action or a view, it is left out as that is."""
+        """No link leads to it now. If it was found only through an action or a view, it is left out as that is."""
         ledger = self._ledger
         ledger.rows.load_ids([entry.parent or 0])
         parent = ledger.rows.by_id.get(entry.parent or 0)
-        if refusal := ledger.refuse_action(entry):
-            ledger.skip(entry, refusal)
+        if cause := ledger.refuse_action(entry):
+            ledger.skip(entry, cause)
         elif entry.reason in _LEFT_OUT and not (entry.shape or self._is_let_through(entry, entry.reason)):
-            ledger.skip(entry, Refusal(Reason(entry.reason), entry.detail))
+            ledger.skip(entry, Cause(Reason(entry.reason), entry.detail))
         elif parent and parent.reason in _LEFT_OUT and not self._is_let_through(entry, Reason.VIEW):
             entry.shape = None
-            ledger.skip(entry, Refusal(Reason.VIEW, "it was found only through a view"))
+            ledger.skip(entry, Cause(Reason.VIEW, "it was found only through a view"))
         else:
             ledger.admit(entry)
 
@@ -103,7 +103,7 @@ class Sweep:
         return entry.state == State.FAILED or (unsaved and is_reopened)
 
     def _depth_still_holds(self, entry: Entry) -> bool:
-        """Under a depth limit, only a page of this run vouches for an earlier run's depth."""
+        """Under a depth limit, only a page of this run confirms an earlier run's depth."""
         if self._ledger.plan.rules.depth.max_depth is None:
             return True
         rows = self._ledger.rows

@@ -1,4 +1,4 @@
-"""One worker's side of a run: it joins, trades finished work for new work, and leaves.
+"""One worker's side of a run: it joins, commits finished work, leases new work, and leaves.
 
 The invariant: a URL leaves the frontier only in the transaction that records its outcome and its
 links, and an outcome names a file only once that file is in place. A process may therefore die at
@@ -8,7 +8,7 @@ A batch is one transaction in two parts, and its result is as if all of it had r
 
 1. Side by side, a worker writes only rows that are its own: the entries of new URLs, which no one
    else can see yet, and the captures and links of the entries that it holds. It has locked its row in
-   `workers`, so its lease cannot pass on. It drops offers that are no news, since depths only fall.
+   `workers`, so its lease cannot pass on. It drops candidates that are no news, since depths only fall.
 2. Under the crawl's lock, it reads again and changes all that workers share: older entries, the
    families' budgets, the counts and the permits.
 
@@ -30,8 +30,8 @@ from crawler_project.store.frontier.limits import pages_left, record_spent
 from crawler_project.store.frontier.same_answers import SameAnswers
 from crawler_project.store.frontier.settlement import Settlement
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Batch, Demand, Known, Met, Parent, Plan, Progress, State, Supply
-from crawler_project.web.reasons import Refusal
+from crawler_project.store.records import Batch, Known, Lease, LeaseRequest, Met, Parent, Plan, Progress, State
+from crawler_project.web.reasons import Cause
 
 _IDS_KEPT = 30_000
 _ALL = 1 << 62  # SQLite has no OFFSET without a LIMIT
@@ -108,33 +108,33 @@ class Frontier:
 
         return self.db.read(read)
 
-    def exchange(self, batch: Batch, demand: Demand) -> Supply:
-        """Commits `batch`, and leases what `demand` has room for."""
+    def sync(self, batch: Batch, lease_request: LeaseRequest) -> Lease:
+        """Commits `batch`, and leases what `lease_request` has room for."""
         db = self.db
-        supply, hosts, now, replaced, self.worker = self._commit(lambda: self._record(batch, demand))
-        if supply.lease_lost:
+        lease, hosts, now, replaced, self.worker = self._commit(lambda: self._record(batch, lease_request))
+        if lease.lease_lost:
             self._reconnections = db.reconnections
         for path in replaced:
             self._bodies.remove(path)
 
         def claim() -> None:
-            supply.tasks = {}
+            lease.tasks = {}
             if leases.hold(db, self.worker):  # else nothing would ever give these URLs back
                 pages = math.inf
                 if limits := self._plan.shared_limits:
-                    pages, supply.spent = pages_left(db, self.run, limits, now)
-                self._claims.fill(supply, demand, hosts, self.worker, now, pages)
-            shapes = {task.shape for tasks in supply.tasks.values() for task in tasks if task.shape}
-            supply.samples = samples.samples_of(db, shapes)
-            kinds = {task.link_kind for tasks in supply.tasks.values() for task in tasks if task.link_kind}
-            supply.acting_kinds = memory.acting_kinds_among(db, kinds)
+                    pages, lease.spent = pages_left(db, self.run, limits, now)
+                self._claims.fill(lease, lease_request, hosts, self.worker, now, pages)
+            shapes = {task.shape for tasks in lease.tasks.values() for task in tasks if task.shape}
+            lease.samples = samples.samples_of(db, shapes)
+            kinds = {task.link_kind for tasks in lease.tasks.values() for task in tasks if task.link_kind}
+            lease.acting_kinds = memory.acting_kinds_among(db, kinds)
             if db.shared:  # read last: a URL just claimed may be in scope only through another worker's move
-                supply.moves, supply.sessions = self._news_of_seeds()
+                lease.moves, lease.sessions = self._news_of_seeds()
 
         db.transact(claim)
-        self._moves_seen += len(supply.moves)
-        self._sessions_seen += len(supply.sessions)
-        return supply
+        self._moves_seen += len(lease.moves)
+        self._sessions_seen += len(lease.sessions)
+        return lease
 
     def _commit(self, work: Callable[[], T]) -> T:
         def attempt() -> T:
@@ -151,34 +151,34 @@ class Frontier:
         except _RunEnded:
             return self.db.transact(attempt)
 
-    def _record(self, batch: Batch, demand: Demand) -> tuple[Supply, list[str], float, list[str], int]:
+    def _record(self, batch: Batch, lease_request: LeaseRequest) -> tuple[Lease, list[str], float, list[str], int]:
         db, worker = self.db, self.worker
         replaced, now = self._apply(batch)
         # After a lost connection we cannot tell which claims were committed, so we give all of them up.
         reconnected = db.reconnections != self._reconnections
-        supply = Supply(Progress())
+        lease = Lease(Progress())
         leases.renew(db, worker, now)  # it also tells `serve` that the crawl is alive
         if db.shared:
             alive = leases.live(db, now)
             if reconnected or worker not in alive:
                 leases.dismiss(db, [worker])
-                worker, supply.lease_lost = leases.enlist(db, now), True
+                worker, lease.lease_lost = leases.enlist(db, now), True
                 alive = leases.live(db, now)
-        if demand.idle and self._claims.any_left():
-            supply.exhausted = not self._claims.any_left(assets_only=demand.assets_only, but=demand.closed)
-        elif demand.idle:
-            supply.busy = runs.wind_up(Ledger(db, self._plan, self.run), self._bodies, now)
+        if lease_request.idle and self._claims.any_left():
+            lease.exhausted = not self._claims.any_left(assets_only=lease_request.assets_only, but=lease_request.closed)
+        elif lease_request.idle:
+            lease.busy = runs.wind_up(Ledger(db, self._plan, self.run), self._bodies, now)
         hosts, whole = self._claims.hosts()
         if whole:
-            supply.drained = set(demand.hosts).difference(hosts)
+            lease.drained = set(lease_request.hosts).difference(hosts)
         if db.shared:
-            leases.note_pauses(db, demand.hosts, now)
-            supply.permits = leases.grant(db, worker, alive, demand, hosts, now)
+            leases.note_pauses(db, lease_request.hosts, now)
+            lease.permits = leases.grant(db, worker, alive, lease_request, hosts, now)
         counts = db.query("SELECT queued, done, failed, bytes, finished_at FROM runs WHERE id = ?", self.run)[0]
-        supply.progress, supply.finished = Progress(*counts[:4]), counts[4] is not None
-        if supply.finished:
+        lease.progress, lease.finished = Progress(*counts[:4]), counts[4] is not None
+        if lease.finished:
             hosts = []  # they belong to a later run
-        return supply, hosts, now, replaced, worker
+        return lease, hosts, now, replaced, worker
 
     def _apply(self, batch: Batch) -> tuple[list[str], float]:
         """Writes the batch and takes the crawl's lock. Gives the files to remove after the commit, and the time."""
@@ -189,13 +189,13 @@ class Frontier:
         ledger = Ledger(db, self._plan, self.run)
         settlement = Settlement(ledger, self.worker, self._ids, now)
         own = settlement.own(batch.outcomes)
-        offers = ledger.add_new(batch.offers)
+        candidates = ledger.add_new(batch.candidates)
         settlement.store(own)
         now = leases.lock(db)
         if self._has_ended():
             raise _RunEnded
         ledger.rows.catch_up({entry.id for entry, _ in own})
-        ledger.take(offers)
+        ledger.take(candidates)
         return self._settle(batch, ledger, settlement), now
 
     def _has_ended(self) -> bool:
@@ -212,8 +212,8 @@ class Frontier:
         memory.record_acting_kinds(self.db, self.run, batch.acted)
         settlement.record(batch.outcomes)
         ledger.close()
-        for host, (state, refusal) in batch.dead_hosts.items():
-            self._give_up(host, state, refusal, ledger.progress)
+        for host, (state, cause) in batch.dead_hosts.items():
+            self._give_up(host, state, cause, ledger.progress)
         unwanted = self._same_answers.undo(settlement.answers, ledger.progress, self.run)
         runs.count(self.db, self.run, ledger.progress)
         record_spent(self.db, self.run, settlement.spent)
@@ -226,26 +226,26 @@ class Frontier:
             set(paths).difference(p for (p,) in self.db.query_in("SELECT path FROM captures WHERE entry IN (?)", ids))
         )
 
-    def _give_up(self, host: str, state: State, refusal: Refusal, progress: Progress) -> None:
+    def _give_up(self, host: str, state: State, cause: Cause, progress: Progress) -> None:
         where = f"{WAITING} AND host = ?"
         count = self.db.value(f"SELECT count(*) FROM entries WHERE {where}", host)
         self.db.query(
             "UPDATE entries SET due = NULL, status = NULL, state = ?, reason = ?, detail = ?,"
             f" broken_since = coalesce(broken_since, run) WHERE {where}",
-            state.value, refusal.reason.value, refusal.detail, host,
+            state.value, cause.reason.value, cause.detail, host,
         )  # fmt: skip
         progress.queued -= count
         progress.done += count
         progress.failed += count
 
-    def leave(self, batch: Batch, demand: Demand) -> None:
+    def leave(self, batch: Batch, lease_request: LeaseRequest) -> None:
         """Commits the last batch and gives back everything else."""
 
         def work() -> tuple[list[str], bool]:
             replaced, now = self._apply(batch)
             leases.dismiss(self.db, [self.worker])
             if self.db.shared:
-                leases.note_pauses(self.db, demand.hosts, now)
+                leases.note_pauses(self.db, lease_request.hosts, now)
             over = self.db.value("SELECT finished_at FROM runs ORDER BY id DESC LIMIT 1")
             return replaced, bool(over or not leases.live(self.db, now))
 

@@ -17,7 +17,7 @@ _NOT_A_PROBE = f"(roles <> {SITEMAP} OR state = '{State.READ}')"
 _SAMPLES_SHOWN = 5
 
 
-class Run(NamedTuple):
+class RunTotals(NamedTuple):
     number: int
     started_at: float
     finished_at: float | None
@@ -40,13 +40,13 @@ _TOTALLED = {
 }
 
 
-class Findings:
+class ReportQueries:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue, self._db = catalogue, catalogue.db
 
-    def run(self) -> Run:
+    def run(self) -> RunTotals:
         sql = "SELECT id, started_at, finished_at, queued FROM runs WHERE id = ?"
-        return Run(*self._db.query(sql, self._catalogue.run)[0])
+        return RunTotals(*self._db.query(sql, self._catalogue.run)[0])
 
     def moves(self) -> list[Row]:
         """The seeds' redirects, which the scope followed."""

@@ -86,7 +86,7 @@ def _condition(catalogue: Catalogue, run: int, only: Record | None) -> str:
     return f"{pages} AND ({found})"
 
 
-class Standing(NamedTuple):
+class RunStatus(NamedTuple):
     progress: Progress
     age: float | None  # seconds since it began, unless it has been resumed
     has_workers: bool  # a killed one is still counted
@@ -107,7 +107,7 @@ def state(catalogue: Catalogue) -> str:
     return "running" if catalogue.db.now() - (expires - LEASE) < _SILENCE else "silent"
 
 
-def standing(catalogue: Catalogue) -> Standing:
+def standing(catalogue: Catalogue) -> RunStatus:
     db, run = catalogue.db, catalogue.run
     sql = "SELECT started_at, resumed_at, queued, done, failed, bytes FROM runs WHERE id = ?"
     started_at, resumed_at, *counts = db.query(sql, run)[0]
@@ -115,7 +115,7 @@ def standing(catalogue: Catalogue) -> Standing:
         "SELECT host, count(*) FROM urls WHERE due IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?", _SHOWN
     )
     sql = f"SELECT id FROM urls WHERE run = ? AND due IS NULL AND {IS_BROKEN} ORDER BY id DESC LIMIT ?"
-    return Standing(
+    return RunStatus(
         Progress(*counts),
         None if resumed_at else db.now() - started_at,
         bool(db.value("SELECT count(*) FROM workers")),
