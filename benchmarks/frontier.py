@@ -37,7 +37,7 @@ async def _fill(folder: Path, urls: int, database_url: str | None) -> None:
                 numbers = [*range(met, min(met + _NEW_LINKS, urls)), *range(8), met // 2, met // 3]
                 links.kinds = dict.fromkeys(map(_url, numbers), PAGE)
                 met = min(met + _NEW_LINKS, urls)
-                batch.candidates += filter(crawl.dupefilter.note, (await crawl.dupefilter.sift(task, links))[0])
+                batch.candidates += filter(crawl.dupefilter.note, await crawl.dupefilter.filter_new(task, links))
                 batch.outcomes.append(Outcome(task, State.READ, status=200, links=links.kinds))
         check(lease.progress.done + lease.progress.queued >= urls, "the frontier lost URLs")
         crawl.worker.frontier.leave(Batch(), lease_request)

@@ -1,4 +1,4 @@
-"""Seen-ness: a cache of recent URLs, then a Bloom filter, then the catalogue."""
+"""Whether a URL has been seen: a cache of recent URLs, then a Bloom filter, then the catalogue."""
 
 from collections.abc import Awaitable, Callable, Mapping
 
@@ -8,12 +8,11 @@ from scrapy.dupefilters import BaseDupeFilter
 
 from crawler_project.config.options import Options
 from crawler_project.net.context import KEY
-from crawler_project.policy.rules import Rules
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Candidate, Known, Met, State, Task
 from crawler_project.web.links import Links
-from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Cause, Reason
-from crawler_project.web.roles import LISTED, REDIRECT, ROLES, SEED, cost
+from crawler_project.web.reasons import BY_SOURCE
+from crawler_project.web.roles import LISTED, REDIRECT, ROLES, cost
 
 _RECENT = 50_000  # URLs; enough for every menu and sidebar of a large site
 _DEPTH_SHIFT = ROLES.bit_length()  # a mark holds the least depth above the roles
@@ -39,51 +38,17 @@ class BloomDupeFilter(BaseDupeFilter):
     A URL counts as seen only at a depth and in a role. A shorter path to it is news.
     """
 
-    run = 0  # the one that this process is part of
-
     def __init__(
-        self,
-        options: Options,
-        rules: Rules,
-        look_up: Callable[[list[str]], Awaitable[Mapping[str, Met | Known]]],
-        run: int = 0,
+        self, options: Options, look_up: Callable[[list[str]], Awaitable[Mapping[str, Met | Known]]], run: int
     ) -> None:
-        self.run = run
+        self._run, self._look_up = run, look_up
         self._size = options.bloom_capacity, options.bloom_error_rate
         self._bloom = BloomFilter(*self._size)
         self._recent: Recent[int] = Recent(_RECENT)
-        self._rules, self._look_up = rules, look_up
         self.look_ups = 0
 
-    async def sift(self, source: Task, links: Links) -> tuple[list[Candidate], list[Candidate]]:
-        """The links that are news: those that the rules admit, and those that they refuse."""
-        admitted: list[Candidate] = []
-        refused: list[Candidate] = []
-        for candidate in await self._news(source, links):
-            candidate.cause = self._refuse(candidate, source, links)
-            (refused if candidate.cause else admitted).append(candidate)
-        # Nothing may wait between here and the commit batch, or a later page would link to a missing row.
-        for candidate in refused:
-            if candidate.url not in links.refusals:
-                self.note(candidate)
-        return admitted, refused
-
-    def _refuse(self, candidate: Candidate, source: Task, links: Links) -> Cause | None:
-        cause = self._rules.refuse(candidate.url, candidate.depth, candidate.roles)
-        if cause and cause.reason in BEFORE_ACTIONS:
-            # Wider settings judge it again by its URL and text. What only this page shows must be judged now.
-            is_shown = cause.reason in BY_RULE and (links.application or candidate.url in links.controls)
-            found = self._rules.refuse_link(candidate.url, candidate.roles, links, from_seed=True) if is_shown else None
-            if not (found and found.reason == Reason.ACTS):
-                return cause
-        if candidate.url not in links.refusals and (
-            found := self._rules.refuse_link(candidate.url, candidate.roles, links, from_seed=bool(source.roles & SEED))
-        ):
-            links.refusals[candidate.url] = found
-            return found
-        return cause or links.refusals.get(candidate.url)
-
-    async def _news(self, source: Task, links: Links) -> list[Candidate]:
+    async def filter_new(self, source: Task, links: Links) -> list[Candidate]:
+        """A page's links, less those that have been seen. A sitemap's date is news even for a URL that has."""
         kinds, lastmods, recent = links.kinds, links.lastmods, self._recent.get
         steps = {
             kind: (source.depth + cost(kind), (kind | source.roles if kind & REDIRECT else kind) & ROLES)
@@ -93,7 +58,7 @@ class BloomDupeFilter(BaseDupeFilter):
         if doubtful := [url for url in names if self._maybe_met(url) and url not in lastmods]:
             self.look_ups += len(doubtful)
             for url, row in (await self._look_up(doubtful)).items():
-                if row.run == self.run and row.state != State.SKIPPED and row.reason not in BY_SOURCE:
+                if row.run == self._run and row.state != State.SKIPPED and row.reason not in BY_SOURCE:
                     self._recent.put(url, _joined(recent(url), row.depth, row.roles & ROLES))
             names = [url for url in names if not _covers(recent(url), *steps[kinds[url]]) or url in lastmods]
         return [

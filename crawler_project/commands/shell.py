@@ -98,7 +98,7 @@ class Command(shell.Command):
             return site.catalogue.bodies.local_file(record.path, record.sha256).resolve().as_uri()
 
     def _rendered(self, url: str) -> bytes | None:
-        """The browser needs a crawl's downloader, so this is a crawl of the one page, into a folder that does not last."""
+        """The browser needs a crawl's downloader, so this crawls the one page into a temporary folder."""
 
         from crawler_project import crawl, open_crawl
 

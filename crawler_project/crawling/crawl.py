@@ -54,7 +54,7 @@ class Crawl:
             abandon=self._abandon, answered=self.answers or (), recorder=self._recorder(),
         )  # fmt: skip
         self.renderer = Renderer(options, self.admission, self.download) if options.render != "off" else None
-        self.dupefilter = BloomDupeFilter(options, self.rules, self.worker.met, self.worker.frontier.run)
+        self.dupefilter = BloomDupeFilter(options, self.worker.met, self.worker.frontier.run)
         self.seeds = Seeds(self.worker, self.rules, self.admission.hosts, self.dupefilter)
         self.scanning = Scanning(scanner_for(options))
         self.visits: dict[str, Visit] = {}  # under way, by URL

@@ -13,8 +13,9 @@ from crawler_project.store.frontier import memory
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Candidate, Outcome, Task
 from crawler_project.web import media, urls
-from crawler_project.web.reasons import Cause, Reason
-from crawler_project.web.roles import ASSET, PAGE
+from crawler_project.web.links import Links
+from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, Cause, Reason
+from crawler_project.web.roles import ASSET, PAGE, SEED
 
 _REMEMBERED = 50_000
 _ESCAPED_AGAIN = re.compile(r"amp(?:;|%3B)|%25", re.I)
@@ -76,9 +77,11 @@ class Following:
         crawl, task = self._crawl, outcome.task
         if outcome.links == {}:
             return []
-        # Sifting counts a refused link as seen, so nothing may wait between that and the batch.
         ancestors, spent = await self._past_of(task, found)
-        admitted, refused = await crawl.dupefilter.sift(task, found.links)
+        candidates = await crawl.dupefilter.filter_new(task, found.links)
+        # Nothing may be awaited from here to the batch. A refused link counts as seen at once, and a later page
+        # would then link to a row that is not there.
+        admitted, refused = self._apply_rules(candidates, task, found.links)
         crawl.sampling.assign_patterns(outcome, found.links, admitted)
         if crawl.rules.actions.signed_in:
             self._give_kinds(found, admitted + refused)
@@ -89,6 +92,36 @@ class Following:
             crawl.add_candidate(candidate)
         return [candidate for candidate in admitted if candidate.url not in trapped]
 
+    def _apply_rules(
+        self, candidates: list[Candidate], source: Task, links: Links
+    ) -> tuple[list[Candidate], list[Candidate]]:
+        """Gives those that the rules admit, and those that they refuse."""
+        admitted: list[Candidate] = []
+        refused: list[Candidate] = []
+        for candidate in candidates:
+            candidate.cause = self._refuse(candidate, source, links)
+            (refused if candidate.cause else admitted).append(candidate)
+        for candidate in refused:
+            if candidate.url not in links.refusals:  # else only this link is refused, and another may lead there
+                self._crawl.dupefilter.note(candidate)
+        return admitted, refused
+
+    def _refuse(self, candidate: Candidate, source: Task, links: Links) -> Cause | None:
+        """The URL is judged first, and then what this page's link to it shows."""
+        rules, url = self._crawl.rules, candidate.url
+        cause = rules.refuse(url, candidate.depth, candidate.roles)
+        if cause and cause.reason in BEFORE_ACTIONS:
+            # Wider settings judge it again by its URL and text. What only this page shows must be judged now.
+            is_shown = cause.reason in BY_RULE and (links.application or url in links.controls)
+            of_link = rules.refuse_link(url, candidate.roles, links, from_seed=True) if is_shown else None
+            if not (of_link and of_link.reason == Reason.ACTS):
+                return cause
+        if url in links.refusals:
+            return cause or links.refusals[url]
+        if of_link := rules.refuse_link(url, candidate.roles, links, from_seed=bool(source.roles & SEED)):
+            links.refusals[url] = of_link
+        return of_link or cause
+
     def _give_kinds(self, found: Findings, candidates: list[Candidate]) -> None:
         """For the backstop. A redirect has been judged as the link that led to it."""
         rules = self._crawl.rules
@@ -98,7 +131,7 @@ class Following:
                 candidate.link_kind = rules.actions.kind_to_probe(candidate.url, found.links.label(candidate.url))
 
     async def _past_of(self, task: Task, found: Findings) -> tuple[list[str], int]:
-        """If its query may be a trap: the page and those that led to it, and the suspect links that its path has had."""
+        """If its query may be a trap: the page and those that led to it, and how many suspect links its path had."""
         worker = self._crawl.worker
         if not (self._crawl.options.max_query_repeats and may_be_a_query_trap(task.url, found)):
             return [], 0

@@ -35,7 +35,7 @@ class Ledger:
         self._ranked: Counter[str] = Counter()
 
     def add_new(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """Inserts the URLs that no worker has met, which needs no lock. Gives the candidates that are left for `take`."""
+        """Inserts the URLs that no worker has met, which needs no lock. Gives the other candidates, for `take`."""
         rows = self.rows
         rows.load_urls(candidate.url for candidate in candidates)
         news = {o.url for o in candidates if (entry := rows.by_url.get(o.url)) and self._is_news(o, entry)}
