@@ -14,13 +14,13 @@ from crawler_project.auth.login import Login
 from crawler_project.classify.error_page import says_not_found
 from crawler_project.classify.login_wall import Traits
 from crawler_project.crawling.crawl import Crawl
-from crawler_project.crawling.findings import Findings, has_content, location_of
+from crawler_project.crawling.findings import has_content, location_of
 from crawler_project.crawling.media_types import Wants
-from crawler_project.crawling.visit import Visit
+from crawler_project.crawling.visit import Findings, Visit
 from crawler_project.errors import CrawlError
 from crawler_project.net.errors import Aborted
 from crawler_project.store.captures import Capture
-from crawler_project.store.records import State, Task
+from crawler_project.store.records import Outcome, State, Task
 from crawler_project.web import urls
 from crawler_project.web.cookies import site_of_url
 from crawler_project.web.reasons import Cause, Reason
@@ -73,11 +73,11 @@ class Session:
             self._signed_in_at, self._has_had_a_page, self._crawl.is_signing_in = time.monotonic(), False, False
             self._crawl.wake()
 
-    async def check(self, visit: Visit, found: Findings) -> bool:
-        """Whether the answer is the URL's own. If not, the visit has been given its outcome."""
+    async def check(self, visit: Visit, found: Findings) -> Findings | Outcome:
+        """Passes on an answer that is the URL's own. Any other ends the visit."""
         task, seen, answered = visit.task, found.seen.capture, time.monotonic()
         if not (host := watched_host(self._crawl, task)):
-            return True
+            return found
         site, traits = await self._canaries.site(host, task), await self._canaries.traits_of(seen)
         is_the_form = bool(traits and traits.is_login_wall and self._canaries.is_form(task.url) and not task.hops)
         has_vanished = bool(task.path) and _is_missing(found)
@@ -86,25 +86,24 @@ class Session:
         if is_suspect and not (status.loss or self._is_outdated(visit)):
             status = await self._ask(site, task, seen, traits, answered)
         if status.loss or (is_suspect and self._is_outdated(visit)):
-            await self._recover(visit, site, status.loss or "")
-        elif has_vanished and not await self._may_be_gone(site, task, status):
-            visit.conclude(State.FAILED, Cause(Reason.HELD_BACK, _UNPROVED))
-        elif traits and not self._crawl.rules.is_page(task.url, task.roles):
-            visit.conclude(*self._wants.verdict_on(task, seen.media_type, Cause(Reason.NOT_ASSET)), seen.media_type)
-        elif is_the_form:
-            visit.skip(Cause(Reason.VIEW, "a sign-in form"))
-        elif traits and traits.is_login_wall:
+            return await self._recover(visit, site, status.loss or "")
+        if has_vanished and not await self._may_be_gone(site, task, status):
+            return visit.outcome_for(State.FAILED, Cause(Reason.HELD_BACK, _UNPROVED))
+        if traits and not self._crawl.rules.is_page(task.url, task.roles):
+            state, cause = self._wants.verdict_on(task, seen.media_type, Cause(Reason.NOT_ASSET))
+            return visit.outcome_for(state, cause, seen.media_type)
+        if is_the_form:
+            return visit.outcome_for(State.SKIPPED, Cause(Reason.VIEW, "a sign-in form"))
+        if traits and traits.is_login_wall:
             # If even the good pages offer to sign in, then the crawl may never have been signed in.
             is_known_member = site.shows_sign_out or site.private
             is_doubtful = not is_known_member and any(canary.traits.offers_sign_in for canary in site.recent)
-            visit.conclude(State.FAILED if is_doubtful else State.BROKEN, Cause(Reason.LOGIN_WALL))
-        elif has_content(seen.status):
-            await self._accept(site, visit, found, traits, answered)
-        return not visit.outcome
+            return visit.outcome_for(State.FAILED if is_doubtful else State.BROKEN, Cause(Reason.LOGIN_WALL))
+        return await self._accept(site, visit, found, traits, answered) if has_content(seen.status) else found
 
     async def _accept(
         self, site: SignedInHost, visit: Visit, found: Findings, traits: Traits | None, answered: float
-    ) -> None:
+    ) -> Findings | Outcome:
         """Learns from an answer that is no refusal. One that cannot speak for itself waits for its proof."""
         task, self._has_had_a_page = visit.task, True
         if traits and not (traits.leads_to or _is_missing(found)):
@@ -117,7 +116,8 @@ class Session:
         if self._options.session_may_end and (not traits or found.has_called) and not is_unchanged:
             loss = await self._until_proved(site, visit, answered)
             if loss or self._is_outdated(visit):
-                await self._recover(visit, site, loss or "")
+                return await self._recover(visit, site, loss or "")
+        return found
 
     def _is_outdated(self, visit: Visit) -> bool:
         """Whether it was asked for with the session before this one."""
@@ -176,22 +176,22 @@ class Session:
             if is_quiet or now > deadline or self._waiting >= _MOST_WAITING:
                 return (await self._ask(site, visit.task, None, None, now)).loss
 
-    async def _recover(self, visit: Visit, site: SignedInHost, loss: str) -> None:
+    async def _recover(self, visit: Visit, site: SignedInHost, loss: str) -> Outcome:
         """Signs in again, or stops asking the host. The URL goes back to the frontier."""
         task = visit.task
         if not self._login:
             for host in (site.host, task.host):
                 self._crawl.signed_out.setdefault(host, loss)
-            return visit.put_back()
+            return Outcome(task)
         if not self._is_outdated(visit):
             if not (self._has_had_a_page or self._login.is_borrowed):
                 self._crawl.worker.fail(self._login.failure(f"the site took the form, but {loss}"))
-                return visit.put_back()
+                return Outcome(task)
             logger.info("The session has ended: %s.", loss)
             await self.sign_in()
         if task.attempts < _MOST_TRIES:
-            return visit.put_back(attempts=task.attempts + 1)
-        return visit.conclude(State.FAILED, Cause(Reason.LOGIN_WALL, "the session ended at each try"))
+            return Outcome(task, attempts=task.attempts + 1)
+        return visit.outcome_for(State.FAILED, Cause(Reason.LOGIN_WALL, "the session ended at each try"))
 
 
 def _is_missing(found: Findings) -> bool:

@@ -113,21 +113,21 @@ class _Change:
 def judge_change(url: str, old: Shown, new: Shown, *, trouble: str | None) -> Judgement:
     """`trouble` is what went wrong in the browser, if anything did."""
     change = _Change(old, new)
-    verdict = Judgement(
+    judgement = Judgement(
         loses_text=change.lost >= _A_PARAGRAPH or (change.lost_most and change.has_shrunk),
         swap=(_digest(change.news), _digest(change.gone)) if change.lost_main_text else None,
     )
     if trouble and change.lost and (change.message() or change.lost_most or change.has_shrunk):
-        return verdict._replace(stands_in=f"it lacks text of the saved copy, and {trouble}")
+        return judgement._replace(stands_in=f"it lacks text of the saved copy, and {trouble}")
     # A page that reports on a service may well come to say "unavailable", but it keeps the rest of its text.
     if not (change.lost_most or (change.lost >= _A_PARAGRAPH and change.lost > change.gained)):
-        return verdict
+        return judgement
     if says_not_found(new.title) and not says_not_found(old.title):
-        return verdict._replace(stands_in=_quoted(new.title), is_gone=True)
+        return judgement._replace(stands_in=_quoted(new.title), is_gone=True)
     if said := change.message():
         was_one_too = old.is_bare and any(map(says_error, old.wording.phrases))
-        return verdict if was_one_too else verdict._replace(stands_in=_quoted(said))
-    return verdict._replace(stands_in=_by_its_shape(url, change))
+        return judgement if was_one_too else judgement._replace(stands_in=_quoted(said))
+    return judgement._replace(stands_in=_by_its_shape(url, change))
 
 
 def judge_redirect(url: str, target: str) -> Judgement:

@@ -7,12 +7,13 @@ sends the reader back stops the kind, so the harm is one request and not one for
 import logging
 
 from crawler_project.classify.login_wall import BACK, traits_of
+from crawler_project.crawling.visit import Findings, Visit
 from crawler_project.crawling.worker import Worker
 from crawler_project.policy.actions import ActionRule
 from crawler_project.policy.commands import leads_back
 from crawler_project.store.captures import Capture
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Task
+from crawler_project.store.records import Outcome, State, Task
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
@@ -57,18 +58,19 @@ class Backstop:
         if task.link_kind and self._under_way.get(task.link_kind) == task.id:
             del self._under_way[task.link_kind]
 
-    def judge(self, task: Task, capture: Capture, links: Links) -> Cause | None:
-        """Learns from an answer. Gives the refusal that takes its place, if it is the answer of an action."""
+    async def stop_at_action(self, visit: Visit, found: Findings) -> Findings | Outcome:
+        """Learns from an answer whether its kind of link leads to pages."""
+        task, capture, links = visit.task, found.capture, found.links
         if not (kind := self._kind_of(task)) or self._familiar.get(kind):
-            return None
+            return found
         if not _answers_as_action(task, capture, links):
             if capture.status == 200:
                 self._familiar.put(kind, True)
-            return None
+            return found
         logger.warning("%s answered as an action does. No more links of its kind are requested.", shown_url(task.url))
         self.acting[kind] = task.url
         self._worker.batch.acted.append((kind, task.url))
-        return Cause(Reason.ACTS, ANSWERED_AS_ACTION)
+        return visit.outcome_for(State.SKIPPED, Cause(Reason.ACTS, ANSWERED_AS_ACTION))
 
 
 def _answers_as_action(task: Task, capture: Capture, links: Links) -> bool:

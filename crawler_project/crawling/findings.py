@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import blake2b
-from typing import NamedTuple
 
 from scrapy.http import Response
 
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.crawling.media_types import is_sitemap, media_type_of
-from crawler_project.crawling.visit import Visit
+from crawler_project.crawling.visit import Findings, Visit
 from crawler_project.extract import fingerprints
 from crawler_project.extract.extractor import PageFacts
 from crawler_project.extract.registry import extractor_for
@@ -34,22 +33,6 @@ from crawler_project.web.secrets import concealed, stand_ins_in
 from crawler_project.web.text import as_lines, language_tag, printable
 
 _REDIRECTS = (300, 301, 302, 303, 307, 308)
-
-
-class Findings(NamedTuple):
-    capture: Capture
-    links: Links
-    facts: PageFacts
-    answer: str | None = None  # a fingerprint, if it may be one of many URLs' one answer
-    dom: "Findings | None" = None  # of the page as a browser built it; its links are among `links`
-    read_as: str | None = None  # a digest of all that they came from, if the catalogue will hold the whole of them
-    screenshot: Body | None = None  # with `dom`
-    has_called: bool = False  # its scripts asked its own site for data
-    refused: tuple[tuple[str, int], ...] = ()  # what that did not give them, with the size of the answer
-
-    @property
-    def seen(self) -> "Findings":
-        return self.dom or self
 
 
 def has_content(status: int) -> bool:
@@ -171,7 +154,7 @@ class Reader:
 
 
 def outcome_of(task: Task, found: Findings, elapsed: float | None, *, kept: bool) -> Outcome:
-    """As it stands before any file is written."""
+    """Builds the URL's outcome from the response. The pipelines add the saved file later."""
     capture, links = found.capture, found.links
     # An error page says nothing of the links of the copy that is kept.
     kinds = links.kinds if capture.status < 400 or not task.path else None

@@ -7,7 +7,7 @@ from itertools import takewhile
 from urllib.parse import unquote
 
 from crawler_project.crawling.crawl import Crawl
-from crawler_project.crawling.findings import Findings
+from crawler_project.crawling.visit import Findings
 from crawler_project.extract import fingerprints
 from crawler_project.store.frontier import memory
 from crawler_project.store.recent import Recent

@@ -4,7 +4,8 @@ from crawler_project.classify import bot_check, judge
 from crawler_project.classify.error_page import data_says_error, says_error
 from crawler_project.classify.judge import Judgement, Shown
 from crawler_project.crawling.crawl import Crawl
-from crawler_project.crawling.findings import Findings, has_content, location_of
+from crawler_project.crawling.findings import has_content, location_of
+from crawler_project.crawling.visit import Findings, Visit
 from crawler_project.extract.fingerprints import words_of
 from crawler_project.store.captures import Capture
 from crawler_project.store.names import dom_name
@@ -31,21 +32,27 @@ class HoldBack:
         self._bodies, self._accepts_all = crawl.bodies, crawl.options.allow_same_answer
         self._worker = crawl.worker
 
-    def bot_check(self, task: Task, found: Findings) -> Cause | None:
-        """Ask before rendering, so that the check's scripts never run."""
-        capture, body = found.capture, found.capture.body
+    async def stop_at_bot_check(self, visit: Visit, found: Findings) -> Findings | Outcome:
+        task, capture, body = visit.task, found.capture, found.capture.body
         is_accepted = capture.status == 200 and (self._accepts_all or body.sha256 == task.sha256)
         if is_accepted or task.roles == SITEMAP or len(found.links.texts) > _MOST_LINKS:
-            return None
+            return found
         is_readable = (capture.media_type in HTML or capture.status >= 400) and body.size <= bot_check.LARGEST
         name = bot_check.bot_check_in(capture.status, capture.headers, body.read() if is_readable else b"")
-        return Cause(Reason.BOT_CHECK, printable(name)) if name else None
+        return visit.outcome_for(State.FAILED, Cause(Reason.BOT_CHECK, printable(name))) if name else found
 
-    async def judge(self, task: Task, found: Findings) -> Judgement:
-        verdict = await self._verdict(task, found)
-        return Judgement(loses_text=verdict.loses_text or bool(verdict.stands_in)) if self._accepts_all else verdict
+    async def stop_at_stand_in(self, visit: Visit, found: Findings) -> Findings | Outcome:
+        """Holds back an error page, a login wall and the like. What is accepted may still pin the copy before it."""
+        judgement = await self._judge(visit.task, found)
+        if self._accepts_all:
+            return found._replace(loses_text=judgement.loses_text or bool(judgement.stands_in))
+        if judgement.stands_in:
+            return _held_back(visit.task, found, judgement, visit.elapsed)
+        if judgement.loses_text or judgement.swap:
+            return found._replace(loses_text=judgement.loses_text, swap=judgement.swap)
+        return found
 
-    async def _verdict(self, task: Task, found: Findings) -> Judgement:
+    async def _judge(self, task: Task, found: Findings) -> Judgement:
         served, seen = found.capture, found.seen.capture
         if not has_content(served.status):
             return _judge_redirect(task, served) if task.path else Judgement()
@@ -94,10 +101,10 @@ def _lacks_words(old: bytes, new: bytes) -> bool:
     return any(not _STAMP.fullmatch(word) for word in set(words_of(old)).difference(words_of(new)))
 
 
-def held_back(task: Task, found: Findings, verdict: Judgement, elapsed: float | None) -> Outcome:
+def _held_back(task: Task, found: Findings, judgement: Judgement, elapsed: float | None) -> Outcome:
     """The saved copy and its links stay. A page that is gone keeps its fingerprint, in case all others say the same."""
-    status, detail = found.capture.status, printable(verdict.stands_in or "")
-    if verdict.is_gone:
+    status, detail = found.capture.status, printable(judgement.stands_in or "")
+    if judgement.is_gone:
         return Outcome(task, State.GONE, Cause(Reason.SOFT_404, detail), status, elapsed, answer=found.answer)
     return Outcome(task, State.FAILED, Cause(Reason.HELD_BACK, detail), status, elapsed)
 

@@ -6,18 +6,20 @@ from html import unescape
 
 from crawler_project.browser.renderer import Rendered, Renderer
 from crawler_project.browser.sampling import Families, family_of
-from crawler_project.crawling.findings import Findings, Reader
+from crawler_project.crawling.findings import Reader
+from crawler_project.crawling.visit import Findings, Visit
 from crawler_project.extract.fingerprints import words_of
 from crawler_project.extract.scan import looks_like_shell, scripts_of
+from crawler_project.policy.rules import Rules
 from crawler_project.store.body import Body
 from crawler_project.store.frontier.rendered import is_owed, pushes_before
 from crawler_project.store.records import Task
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
+from crawler_project.web.media import HTML
 from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import PAGE, PUSHED
-from crawler_project.web.scope import Scope
 from crawler_project.web.text import printable
 
 _NEW_SHARE, _NEW_LETTERS = 0.03, 200  # of text that counts as a gain; less is a label on a button
@@ -33,11 +35,16 @@ _EMBEDDED = re.compile(rb"""<(?:canvas|img)\s[^<>]{0,2000}?data:[\w.+/-]{1,50};b
 class Rendering:
     """Reads RENDER."""
 
-    def __init__(self, renderer: Renderer, reader: Reader, scope: Scope, *, always: bool) -> None:
-        self._renderer, self._reader, self._scope, self._always = renderer, reader, scope, always
+    def __init__(self, renderer: Renderer, reader: Reader, rules: Rules, *, always: bool) -> None:
+        self._renderer, self._reader, self._always = renderer, reader, always
+        self._rules, self._scope = rules, rules.scope.scope
         self._families, self._worker = Families(), reader.worker
 
-    async def complete(self, task: Task, found: Findings) -> Findings:
+    async def render(self, visit: Visit, found: Findings) -> Findings:
+        """Adds the DOM of a page that needs a browser."""
+        task = visit.task
+        if found.capture.media_type not in HTML or not self._rules.is_page(task.url, task.roles):
+            return found
         body = found.capture.body.read()
         if self._always or "#" in task.url:
             return await self._rendered(task, found)

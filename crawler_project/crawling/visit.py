@@ -11,6 +11,7 @@ from crawler_project.net.host import Host
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
 from crawler_project.store.records import Candidate, Outcome, State, Task
+from crawler_project.web.links import Links
 from crawler_project.web.reasons import Cause
 
 
@@ -36,11 +37,14 @@ class Visit(RequestContext):
     successor: Request | None = None  # a downloader middleware wants this sent instead
     resent: int = 0
 
-    def conclude(self, state: State, cause: Cause | None = None, media_type: str | None = None) -> None:
+    def outcome_for(self, state: State, cause: Cause | None = None, media_type: str | None = None) -> Outcome:
         """What an earlier stage found, such as the links, still holds."""
         status = self.reply.status if self.reply else None
         so_far = self.outcome or Outcome(self.task, status=status, elapsed=self.elapsed, content_type=media_type)
-        self.outcome, self.unsaved = replace(so_far, state=state, cause=cause), None
+        return replace(so_far, state=state, cause=cause)
+
+    def conclude(self, state: State, cause: Cause | None = None, media_type: str | None = None) -> None:
+        self.outcome, self.unsaved = self.outcome_for(state, cause, media_type), None
 
     def skip(self, cause: Cause) -> None:
         self.conclude(State.SKIPPED, cause)
@@ -53,3 +57,21 @@ def visit_of(request: Request) -> Visit | None:
     """None for a plug-in's request too, even one that copies the meta of ours."""
     context = context_of(request)
     return context if isinstance(context, Visit) else None
+
+
+class Findings(NamedTuple):
+    capture: Capture
+    links: Links
+    facts: PageFacts
+    answer: str | None = None  # a fingerprint, if it may be one of many URLs' one answer
+    dom: "Findings | None" = None  # of the page as a browser built it; its links are among `links`
+    read_as: str | None = None  # a digest of all that they came from, if the catalogue will hold the whole of them
+    screenshot: Body | None = None  # with `dom`
+    has_called: bool = False  # its scripts asked its own site for data
+    refused: tuple[tuple[str, int], ...] = ()  # what that did not give them, with the size of the answer
+    loses_text: bool = False  # these two are the judge's, and go to the `Outcome`
+    swap: tuple[str, str] | None = None
+
+    @property
+    def seen(self) -> "Findings":
+        return self.dom or self

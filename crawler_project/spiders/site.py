@@ -1,6 +1,6 @@
 """The one generic spider."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -16,18 +16,21 @@ from crawler_project.crawling.absent_page import AbsentPages
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.crawling.dispatch import QuickSignals
 from crawler_project.crawling.failures import Failures
-from crawler_project.crawling.findings import Findings, Reader, has_content, item_of, outcome_of
+from crawler_project.crawling.findings import Reader, has_content, item_of, outcome_of
 from crawler_project.crawling.following import Following
-from crawler_project.crawling.hold_back import HoldBack, held_back
+from crawler_project.crawling.hold_back import HoldBack
 from crawler_project.crawling.media_types import Wants
 from crawler_project.crawling.rendering import Rendering
 from crawler_project.crawling.requests import request_for
-from crawler_project.crawling.visit import Unsaved, Visit, visit_of
+from crawler_project.crawling.visit import Findings, Unsaved, Visit, visit_of
 from crawler_project.crawling.wiring import wire
 from crawler_project.items import SavedFile
-from crawler_project.store.records import Candidate, Outcome, State, Task
+from crawler_project.store.records import Candidate, Outcome
 from crawler_project.web.media import HTML
 from crawler_project.web.roles import PAGE, SEED
+
+# A step passes on the findings, with anything that it adds, or ends the visit with an outcome.
+Step = Callable[[Visit, Findings], Awaitable[Findings | Outcome]]
 
 
 class SiteSpider(Spider):
@@ -38,10 +41,19 @@ class SiteSpider(Spider):
         self.crawl, self.reader, self.failures = crawl, Reader(crawl), Failures(crawl)
         self._wants, self._absent_pages = Wants(crawl.options, crawl.rules), AbsentPages(crawl)
         self._following, self._session = Following(crawl), Session(crawl)
-        self._hold_back = HoldBack(crawl)
-        scope, always = crawl.rules.scope.scope, crawl.options.render == "always"
-        self._rendering = crawl.renderer and Rendering(crawl.renderer, self.reader, scope, always=always)
+        self._steps = self._steps_for(crawl)
         vars(self).update({name: value for name, value in arguments.items() if not hasattr(self, name)})
+
+    def _steps_for(self, crawl: Crawl) -> list[Step]:
+        """What a response goes through before it is saved. A step that is switched off is absent."""
+        hold_back = HoldBack(crawl)
+        steps: list[Step] = [hold_back.stop_at_bot_check]  # first, so that a check's scripts never run
+        if crawl.renderer:
+            always = crawl.options.render == "always"
+            steps.append(Rendering(crawl.renderer, self.reader, crawl.rules, always=always).render)
+        if crawl.options.has_session:
+            steps += [self._session.check, crawl.backstop.stop_at_action]
+        return [*steps, hold_back.stop_at_stand_in]
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, crawl: Crawl | None = None, **arguments: Any) -> Self:
@@ -75,22 +87,14 @@ class SiteSpider(Spider):
         visit = response.request and visit_of(response.request)
         if not visit or not visit.recorded:
             return
-        task, found = visit.task, await self.reader.read(visit, response)
-        if bot_check := self._hold_back.bot_check(task, found):
-            visit.conclude(State.FAILED, bot_check)
-            return
-        found = await self._rendered(task, found)
-        if not await self._session.check(visit, found):
-            return
-        if action := self.crawl.backstop.judge(task, found.capture, found.links):
-            visit.skip(action)
-            return
-        verdict = await self._hold_back.judge(task, found)
-        if verdict.stands_in:
-            visit.outcome = held_back(task, found, verdict, visit.elapsed)
-            return
+        found = await self.reader.read(visit, response)
+        for step in self._steps:
+            result = await step(visit, found)
+            if isinstance(result, Outcome):
+                visit.outcome = result
+                return
+            found = result
         visit.outcome, visit.unsaved = await self._decide(visit, found)
-        visit.outcome.loses_text, visit.outcome.swap = verdict.loses_text, verdict.swap
         self._note(visit.outcome, found)
         candidates = await self._following.new_links(visit.outcome, found)
         item = visit.unsaved and item_of(visit.task, found.capture, found.seen.facts.title, self.crawl.options.extract)
@@ -101,17 +105,12 @@ class SiteSpider(Spider):
         if visit.task.roles & SEED and has_content(response.status):
             await self._absent_pages.probe(visit.host, visit.task.url)
 
-    async def _rendered(self, task: Task, found: Findings) -> Findings:
-        """As a reader sees it: in a browser, if it is a page that needs one."""
-        if self._rendering and found.capture.media_type in HTML and self.crawl.rules.is_page(task.url, task.roles):
-            return await self._rendering.complete(task, found)
-        return found
-
     async def _decide(self, visit: Visit, found: Findings) -> tuple[Outcome, Unsaved | None]:
         """What becomes of the URL, and what the pipelines are to save of it."""
         task, capture, sampling = visit.task, found.capture, self.crawl.sampling
         kept = has_content(capture.status) and self._wants.keeps(task, capture.media_type)
         outcome = outcome_of(task, found, visit.elapsed, kept=kept)
+        outcome.loses_text, outcome.swap = found.loses_text, found.swap
         if outcome.location and task.hops >= self.crawl.options.redirect_max_times:
             outcome = replace(outcome, links={}, has_stored_links=False)  # the catalogue records it as a loop
         if capture.media_type in HTML and sampling.is_on_trial(task):

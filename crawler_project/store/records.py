@@ -144,9 +144,8 @@ class Outcome:
     is_repeat: bool = False  # another URL gave the same bytes, as a counter's image does under ever new names
     screenshot: Copy | None = None  # with `dom`
     loses_text: bool = False  # so the copy that it replaces is pinned among the versions
-    swap: tuple[str, str] | None = (
-        None  # in place of `answer`: the words that took its main text's place, and that text
-    )
+    # In place of `answer`: digests of the words that took its main text's place, and of that text.
+    swap: tuple[str, str] | None = None
 
 
 @dataclass
