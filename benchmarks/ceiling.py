@@ -18,7 +18,7 @@ from benchmarks.measure import check, scratch
 from crawler_project.config.options import Options
 from crawler_project.store.backends.database import Database
 from crawler_project.store.backends.folder import open_for_crawl
-from crawler_project.store.bodies import Bodies
+from crawler_project.store.folder_bodies import FolderBodies
 from crawler_project.store.frontier import leases
 from crawler_project.store.frontier.worker import Frontier
 from crawler_project.store.records import Batch, Candidate, Copy, HostUse, Lease, LeaseRequest, Outcome, State, Task
@@ -99,7 +99,7 @@ def run(database_url: str) -> None:
             settings = {"seeds": [f"h{n}.test" for n in range(_HOSTS)], "output_dir": folder}
             plan = Options.read(get_project_settings(), settings).plan()
             db = open_for_crawl(folder, database_url, cleanup)
-            frontier = Frontier(db, Bodies(folder), plan)
+            frontier = Frontier(db, FolderBodies(folder), plan)
             frontier.join()
             _show(f"batches of {batch_size}, {new_links} new link(s) a page", _crawl(frontier, batch_size, new_links))
             if new_links == 1:

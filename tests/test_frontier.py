@@ -11,7 +11,7 @@ from threading import Event
 import pytest
 
 from crawler_project.store.backends.folder import open_for_crawl
-from crawler_project.store.bodies import Bodies
+from crawler_project.store.folder_bodies import FolderBodies
 from crawler_project.store.frontier import leases
 from crawler_project.store.frontier.worker import Frontier
 from crawler_project.store.records import Batch, Candidate, Copy, HostUse, LeaseRequest, Outcome, State
@@ -32,7 +32,7 @@ def join(any_crawl):
         db = open_for_crawl(any_crawl.folder, any_crawl.database_url, cleanup)
 
         def join(**settings):
-            frontier = Frontier(db, Bodies(any_crawl.folder), read(**settings).plan())
+            frontier = Frontier(db, FolderBodies(any_crawl.folder), read(**settings).plan())
             frontier.join()
             return frontier
 
@@ -93,7 +93,7 @@ def connect():
 
         def connect(crawl, **settings):
             db = open_for_crawl(crawl.folder, crawl.database_url, cleanup)
-            frontier = Frontier(db, Bodies(crawl.folder), read(**settings).plan())
+            frontier = Frontier(db, FolderBodies(crawl.folder), read(**settings).plan())
             frontier.join()
             return frontier
 

@@ -9,8 +9,8 @@ import pytest
 
 from crawler_project import open_crawl
 from crawler_project.store.answers import ResponseCache
-from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body
+from crawler_project.store.folder_bodies import FolderBodies
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, page, text
 
@@ -99,7 +99,7 @@ def test_a_query_that_breeds_gets_no_new_budget_from_a_stop(crawl, serve):
 
 
 def test_a_later_answer_takes_the_place_of_an_earlier(tmp_path):
-    answers = ResponseCache(Bodies(tmp_path))
+    answers = ResponseCache(FolderBodies(tmp_path))
     for body in (b"first", b"second"):
         answers.put("https://a.test/", 200, [], Body.of(body), "files/a", None)
     assert answers.get("https://a.test/").body == b"second"

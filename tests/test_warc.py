@@ -8,7 +8,7 @@ import zipfile
 from warcio.archiveiterator import ArchiveIterator
 
 from crawler_project.store import warc_files
-from crawler_project.store.bodies import Bodies
+from crawler_project.store.folder_bodies import FolderBodies
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, page, redirect, tree
 
@@ -109,7 +109,7 @@ def test_after_a_kill_no_saved_url_lacks_its_record_and_a_torn_end_is_mended(cra
 
 def test_files_rotate(tmp_path, monkeypatch):
     monkeypatch.setattr(warc_files, "ROTATION", 1000)
-    files = warc_files.WarcFiles(tmp_path, Bodies(tmp_path), {})
+    files = warc_files.WarcFiles(tmp_path, FolderBodies(tmp_path), {})
     names = {files.append([warc_files.info_record("x", {})]) for _ in range(10)}
     files.close()
     paths = list(tmp_path.glob("warc/*"))

@@ -80,7 +80,8 @@ def thin_out(db: Database, bodies: Bodies, keep: int) -> None:
     )
     if bodies.is_remote:
         release(db, bodies, list({digest for (digest,) in dropped}))
-    for digests in bodies.versions():
+        return
+    for digests in bodies.by_digest():
         used = db.query_in("SELECT sha256 FROM captures WHERE replaced > 0 AND sha256 IN (?)", digests)
         for digest in set(digests).difference(digest for (digest,) in used):
             bodies.remove(version_name(digest))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from crawler_project.errors import CrawlError
 from crawler_project.store.backends.folder import CATALOGUE, CRAWL_ID
-from crawler_project.store.bodies import Bodies
+from crawler_project.store.folder_bodies import FolderBodies
 from crawler_project.store.names import dom_name
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import IS_PAGE
@@ -51,7 +51,7 @@ def origin_of(file: Path, database_url: str | None) -> Origin | None:
         except (CrawlError, sqlite3.Error):
             continue
         for url, depth, headers, plan, sha256 in rows:
-            dom = Bodies(folder).read(dom_name(url))
+            dom = FolderBodies(folder).read(dom_name(url))
             return Origin(url, depth, header(headers, "Content-Type"), json.loads(plan), sha256, dom)
     return None
 

@@ -16,6 +16,7 @@ from typing import Any, BinaryIO, TypeVar
 from crawler_project.errors import CrawlError
 from crawler_project.store.bodies import Bodies, write_note
 from crawler_project.store.body import IN_MEMORY, Body
+from crawler_project.store.folder_bodies import FolderBodies
 from crawler_project.store.s3.bucket import Bucket
 
 T = TypeVar("T")
@@ -43,14 +44,14 @@ class _Fetched(Body):
         super().discard()
 
 
-class ObjectBodies(Bodies):
+class BucketBodies(Bodies):
     """`folder` holds only drafts and caches. A call that needs the store raises CrawlError if that stays away."""
 
     is_remote = True
 
     def __init__(self, folder: Path, bucket: Bucket) -> None:
         super().__init__(folder)
-        self._bucket = bucket
+        self._bucket, self._cache = bucket, FolderBodies(folder)
         self._threads = ThreadPoolExecutor(_THREADS, "storage")  # our own, so that a wait holds up no name look-up
         self._may_release = True
 
@@ -72,9 +73,6 @@ class ObjectBodies(Bodies):
         if not (body.placed and body.sha256 == old_sha256):
             self.put(path, body)
 
-    def write(self, path: str, body: bytes, *, durable: bool = False) -> None:
-        self.put(path, Body.of(body))
-
     def copy(self, source: str, path: str) -> None:
         """Every path of a body leads to its one object."""
 
@@ -82,7 +80,7 @@ class ObjectBodies(Bodies):
         """It stays where it is."""
 
     def remove(self, path: str) -> None:
-        """Other URLs may have the same body. `_release` and `_delete` remove objects."""
+        """Other URLs may have the same body. `release` and `delete` remove objects."""
 
     def has(self, path: str, size: int) -> bool:
         """The catalogue names only what was stored. `load` finds out if an object has been lost since."""
@@ -130,12 +128,12 @@ class ObjectBodies(Bodies):
         name = Path(self._full(path)).resolve()
         if not name.is_relative_to(self._root):
             raise CrawlError("The catalogue is damaged: it names a file outside the crawl.")
-        if not super().load(path, sha256) and (body := self.load(path, sha256)):
+        if not self._cache.load(path, sha256) and (body := self.load(path, sha256)):
             body.placed = False  # so that its draft is moved, and not read
             if body.file:
-                super().put(path, body)
+                self._cache.put(path, body)
             else:
-                super().write(path, body.read())
+                self._cache.write(path, body.read())
         return name
 
     def by_digest(self) -> Iterator[list[str]]:

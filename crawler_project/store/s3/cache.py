@@ -7,6 +7,7 @@ from pathlib import Path
 
 from crawler_project.errors import BadSetting, CrawlError, cannot_write
 from crawler_project.store.bodies import Bodies, write_note
+from crawler_project.store.folder_bodies import FolderBodies
 from crawler_project.store.names import CATALOGUE, CRAWL_ID, LAST_SETTINGS
 from crawler_project.web.text import printable
 
@@ -70,11 +71,11 @@ def url_of(folder: Path) -> str | None:
 def open_bodies(folder: Path) -> Bodies:
     """The one place that chooses between a folder and a bucket."""
     if not (url := url_of(folder)):
-        return Bodies(folder)
-    from crawler_project.store.s3.bodies import ObjectBodies
+        return FolderBodies(folder)
+    from crawler_project.store.s3.bodies import BucketBodies
     from crawler_project.store.s3.bucket import Bucket
 
-    return ObjectBodies(folder, Bucket(url, _endpoint(), _PATIENCE))
+    return BucketBodies(folder, Bucket(url, _endpoint(), _PATIENCE))
 
 
 def _endpoint() -> str | None:
