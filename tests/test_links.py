@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler_project.config.options import LAZY_ATTRIBUTES
+from crawler_project.config.table import LAZY_ATTRIBUTES
 from crawler_project.extract.css_tokens import css_urls, url_tokens
 from crawler_project.extract.html_links import HtmlReader
 from crawler_project.web import media, urls

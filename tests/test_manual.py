@@ -1,14 +1,13 @@
 """The manual agrees with the code, and its links work."""
 
 import re
-from dataclasses import fields
 from urllib.parse import unquote
 
 import pytest
 from scrapy.settings import Settings
 
 from crawler_project import settings as defaults
-from crawler_project.config.options import Options
+from crawler_project.config.table import ROWS
 from crawler_project.config.units import remove_units
 from crawler_project.config.unread import unread_settings
 from crawler_project.version import __version__
@@ -68,8 +67,7 @@ def spelt(value):
 def test_the_settings_page_has_every_setting_once():
     names = [name for name, _ in documented_settings()]
     ours = {name for name in vars(defaults) if name.isupper()} - FOR_SCRAPY_ALONE
-    checked = {field.name.upper() for field in fields(Options) if field.metadata}
-    assert (ours | checked) - set(names) == set()
+    assert (ours | ROWS.keys()) - set(names) == set()
     assert [name for name in names if names.count(name) > 1] == []
 
 

@@ -44,7 +44,7 @@ def sign_in_by_hand(url: str, save: str | os.PathLike[str] | None, program: str 
         url = addresses.seed(url)
     except ValueError as error:
         raise BadSetting(f"{error}.") from None
-    program = browser.find(program, _visible=True)
+    program = browser.find(program, visible=True)
     path = Path(save or f"{Path(folder_of(url)).name}.cookies.json").expanduser()
     if path.exists() and not path.is_file():
         raise BadSetting(f"{path} is not a file. Name a file to save the session in.")

@@ -44,9 +44,9 @@ def click(value: Any) -> str | None:
     return "auto" if word in ("auto", "true", "yes", "on", "1") else selector(str(value).strip().removeprefix("css:"))
 
 
-def find(given: str | None, *, _visible: bool = False) -> str | None:
+def find(given: str | None, *, visible: bool = False) -> str | None:
     """The executable; None for Playwright's own. Raises BadSetting."""
-    feature, programs = ("sitecrawl login", _PROGRAMS[1:]) if _visible else ("RENDER", _PROGRAMS)
+    feature, programs = ("sitecrawl login", _PROGRAMS[1:]) if visible else ("RENDER", _PROGRAMS)
     if not find_spec("playwright"):
         raise missing_extra(feature, "render")
     found = next(filter(None, map(shutil.which, [os.path.expanduser(given)] if given else programs)), None)

@@ -13,10 +13,10 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from crawler_project import settings as defaults
-from crawler_project.config import browser, jobs, options, values
+from crawler_project.config import browser, jobs, options, table, values
 from crawler_project.config.login import password
 from crawler_project.config.options import Options
+from crawler_project.config.prepare import ready_to_crawl
 from crawler_project.config.sources import REMEMBERED, gather, given_settings, is_given, parsed
 from crawler_project.config.storable import storable
 from crawler_project.errors import BadSetting
@@ -28,9 +28,9 @@ from crawler_project.web.text import printable
 _HEADERS = "DEFAULT_REQUEST_HEADERS"
 _LONGEST_SHOWN = 200  # characters of one value
 _BUILT_IN = {
-    "LAZY_ATTRIBUTES": options.LAZY_ATTRIBUTES,
-    "TRACKING_PARAMETERS": options.TRACKING_PARAMETERS,
-    "SESSION_PARAMETERS": options.SESSION_PARAMETERS,
+    "LAZY_ATTRIBUTES": table.LAZY_ATTRIBUTES,
+    "TRACKING_PARAMETERS": table.TRACKING_PARAMETERS,
+    "SESSION_PARAMETERS": table.SESSION_PARAMETERS,
 }
 
 
@@ -75,7 +75,7 @@ def read_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[
     else:
         recalled = _recall(settings, folder) if folder else Recalled()
     try:
-        return Options.read(settings, arguments, seeds=seeds), recalled
+        return ready_to_crawl(Options.read(settings, arguments, seeds=seeds)), recalled
     except BadSetting as error:
         if settings.getpriority(name := str(error).partition(":")[0]) == REMEMBERED:
             raise BadSetting(f"{error} It is from the folder's last run; -s {name}=... replaces it.") from None
@@ -212,7 +212,7 @@ def _arguments(taken: Mapping[str, Any]) -> str:
 
 def _not_default(plan: dict[str, Any]) -> dict[str, Any]:
     """A plan has every value, but a default that is given, such as DOWNLOAD_MAXSIZE, means more than one left alone."""
-    usual = vars(defaults) | {"SITEMAPS": plan.get("MAX_DEPTH") is None}
+    usual = table.DEFAULTS | {"SITEMAPS": plan.get("MAX_DEPTH") is None}
     added = {name: [word for word in plan.get(name, ()) if word not in words] for name, words in _BUILT_IN.items()}
     return {name: value for name, value in (plan | added).items() if value != usual.get(name) and name.isupper()}
 

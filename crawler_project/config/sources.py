@@ -6,19 +6,19 @@ from typing import Any, TypeVar
 
 from scrapy.settings import BaseSettings, default_settings
 
-from crawler_project import settings as our_defaults
 from crawler_project.config import values
 from crawler_project.config.profiles import read_config
+from crawler_project.config.table import DEFAULTS
 from crawler_project.errors import BadSetting
 
 T = TypeVar("T")
 
 REMEMBERED, FROM_CONFIG, ARGUMENT = 33, 35, 38  # priorities between Scrapy's "spider" and "cmdline"
 _CONFIG_READ = "_CONFIG_READ"  # CONFIG may be a pipe, which can be read only once
-_OURS = [name for name in vars(our_defaults) if name.isupper()]
+_OURS = list(DEFAULTS)
 KNOWN = frozenset([*_OURS, *(name for name in vars(default_settings) if name.isupper()), "DELTAFETCH_DIR"])
 _DEFAULTS = {
-    **vars(default_settings), **vars(our_defaults), "RANDOMIZE_DOWNLOAD_DELAY": False, "CONCURRENT_REQUESTS_PER_IP": 0,
+    **vars(default_settings), **DEFAULTS, "RANDOMIZE_DOWNLOAD_DELAY": False, "CONCURRENT_REQUESTS_PER_IP": 0,
 }  # fmt: skip
 
 

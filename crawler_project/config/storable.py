@@ -1,38 +1,37 @@
 """Which settings a folder may remember.
 
 No secret is written. And since a folder may come from anyone, nothing is taken from it that names code to run or a
-place to write: both ways go through `storable`, which admits only the names listed here.
+place to write: both ways go through `storable`, which admits only the names that it knows to be safe.
 """
 
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from typing import Any
 
 from crawler_project.config import addresses, values
 from crawler_project.config.files import recipe_table
-from crawler_project.config.options import PLAIN_HEADERS, Options
+from crawler_project.config.options import PLAIN_HEADERS
 from crawler_project.config.sources import asks_for_nothing, is_like
+from crawler_project.config.table import NOT_STORED, ONE_START, ROWS, names_with
 from crawler_project.errors import BadSetting
 from crawler_project.store.last_settings import LastSettings
 from crawler_project.web import urls
 from crawler_project.web.secrets import without_secret_parameters
 
 _SAFE = frozenset({
-    *(field.name.upper() for field in fields(Options) if field.metadata),
-    "SEEDS_FILE", "RECORDS", "COOKIES_ENABLED", "REFERER_ENABLED", "HTTPPROXY_ENABLED", "HTTPPROXY_AUTH_ENCODING",
+    *(name for name, row in ROWS.items() if not row.traits & (ONE_START | NOT_STORED)),
+    # Scrapy's own
+    "COOKIES_ENABLED", "REFERER_ENABLED", "HTTPPROXY_ENABLED", "HTTPPROXY_AUTH_ENCODING",
     "CLOSESPIDER_ERRORCOUNT", "CLOSESPIDER_ITEMCOUNT", "CLOSESPIDER_PAGECOUNT", "CLOSESPIDER_PAGECOUNT_NO_ITEM",
     "CLOSESPIDER_TIMEOUT", "CLOSESPIDER_TIMEOUT_NO_ITEM", "MEMUSAGE_ENABLED", "MEMUSAGE_LIMIT_MB",
     "MEMUSAGE_WARNING_MB", "MEMUSAGE_CHECK_INTERVAL_SECONDS", "CONCURRENT_ITEMS", "SCRAPER_SLOT_MAX_ACTIVE_SIZE",
     "REACTOR_THREADPOOL_MAXSIZE",
-}) - {"HTTPAUTH_USER", "HTTPAUTH_PASS", "LOGIN_PASS", "RENDER_BROWSER", "RENDER_SANDBOX"}  # fmt: skip
+})  # fmt: skip
 # These speak of one start of the program, so the next does not miss them.
 _OF_ONE_START = (
-    "OUTPUT_DIR", "CONFIG", "DELTAFETCH_RESET", "ALLOW_SAME_ANSWER", "LOG_*", "LOGSTATS_INTERVAL", "STATS_DUMP",
-    "*_DEBUG", "FEED_*", "BOT_NAME", "JOBDIR", "TELNETCONSOLE_*", "REMOTE_CONTROL_*",
-    "LOGIN_PASS",  # which is asked for
-    "STORAGE_URL",  # which names the crawl, as OUTPUT_DIR does
+    *names_with(ONE_START),
+    "LOG_*", "STATS_DUMP", "*_DEBUG", "FEED_*", "BOT_NAME", "JOBDIR", "TELNETCONSOLE_*", "REMOTE_CONTROL_*",
 )  # fmt: skip
 _DATABASE = re.compile(r"(postgres(?:ql)?://)(?:([^:@/?]*)(?::[^@/?]*)?(@))?([^@?]*)(?:\?([^@]*))?")
 _PLAIN_PARAMETERS = ("host", "port", "user", "dbname", "sslmode", "connect_timeout", "application_name")

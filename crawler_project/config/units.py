@@ -2,25 +2,27 @@
 
 import re
 from collections.abc import Callable
+from inspect import unwrap
 from typing import Any
 
 from scrapy.settings import BaseSettings
 
 from crawler_project.config import values
 from crawler_project.config.sources import parsed
+from crawler_project.config.table import ROWS
 
+# Scrapy's own settings. Ours show their unit by their parser in the table.
 _SIZES = (
-    "MAX_BYTES", "MAX_ROBOTS_SIZE", "MAX_SITEMAP_SIZE", "DOWNLOAD_MAXSIZE", "DOWNLOAD_WARNSIZE",
-    "SCRAPER_SLOT_MAX_ACTIVE_SIZE", "HTTP2_MAX_FRAME_SIZE", "REMOTE_CONTROL_OUTPUT_MAX_BYTES",
+    "DOWNLOAD_WARNSIZE", "SCRAPER_SLOT_MAX_ACTIVE_SIZE", "HTTP2_MAX_FRAME_SIZE", "REMOTE_CONTROL_OUTPUT_MAX_BYTES",
     "REMOTE_CONTROL_TRACEBACK_MAX_BYTES",
 )  # fmt: skip
 _MEBIBYTES = ("MEMUSAGE_LIMIT_MB", "MEMUSAGE_WARNING_MB")
 _TIMES = (
-    "MAX_TIME", "MAX_HOST_WAIT", "OUTAGE_WAIT", "RENDER_TIMEOUT", "DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "DNS_TIMEOUT",
-    "AUTOTHROTTLE_START_DELAY", "AUTOTHROTTLE_MAX_DELAY", "CLOSESPIDER_TIMEOUT", "LOGSTATS_INTERVAL",
-    "MEMUSAGE_CHECK_INTERVAL_SECONDS", "REMOTE_CONTROL_TIMEOUT_DEFAULT", "REMOTE_CONTROL_TIMEOUT_MAX",
+    "DNS_TIMEOUT", "CLOSESPIDER_TIMEOUT", "LOGSTATS_INTERVAL", "MEMUSAGE_CHECK_INTERVAL_SECONDS",
+    "REMOTE_CONTROL_TIMEOUT_DEFAULT", "REMOTE_CONTROL_TIMEOUT_MAX",
 )  # fmt: skip
 _WHOLE_SECONDS = ("CLOSESPIDER_TIMEOUT_NO_ITEM", "HTTPCACHE_EXPIRATION_SECS", "METAREFRESH_MAXDELAY")
+_OF_UNITS = (values.size, values.seconds, values.duration)
 _HAS_UNIT = re.compile(r"[0-9].*[^\W\d]\s*$")
 
 
@@ -30,6 +32,7 @@ def _whole(amount: float) -> int:
 
 
 _PARSERS: dict[str, Callable[[Any], float]] = {
+    **{name: row.parse for name, row in ROWS.items() if unwrap(row.parse) in _OF_UNITS},
     **dict.fromkeys(_SIZES, values.size),
     **dict.fromkeys(_MEBIBYTES, lambda value: _whole(values.size(value) / 2**20)),
     **dict.fromkeys(_TIMES, values.seconds),

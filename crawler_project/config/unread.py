@@ -15,6 +15,7 @@ from crawler_project.config import browser, values
 from crawler_project.config.plug_ins import Watch, plug_ins
 from crawler_project.config.sources import FROM_CONFIG, KNOWN, asks_for_nothing, given_settings, is_given, is_like
 from crawler_project.config.storable import is_of_one_start, storable
+from crawler_project.config.table import FOR_ALL, NO_SHELL, ROWS, names_with
 from crawler_project.errors import BadSetting
 from crawler_project.store.last_settings import LastSettings, read_last
 from crawler_project.web.text import printable
@@ -82,28 +83,12 @@ _DEPENDENT = {
 
 logger = logging.getLogger(__name__)
 
-_READ_BY_ALL = ("OUTPUT_DIR", "DATABASE_URL", "STORAGE_URL", "CONFIG", "LOG_ENABLED", "LOG_LEVEL")
-_READ_BY = {
-    "CHUNK_SIZE": ("ask", "serve", "mcp", "export chunks"),
-    "EMBEDDING_MODEL": ("ask", "serve", "mcp"),
-    "CONTENT_SELECTOR": (
-        "search", "ask", "mcp", "diff", "serve", "report", "export markdown", "export jsonl", "export llms",
-        "export chunks",
-    ),
-    "DIFF_IGNORE": ("diff", "serve"),
-    "EXTRACT": ("export jsonl",),
-    "RECORDS": ("export records",),
-}  # fmt: skip
+_READ_BY_ALL = (*names_with(FOR_ALL), "LOG_ENABLED")
+_READ_BY = {name: row.read_by for name, row in ROWS.items() if row.read_by}
 _CHOOSE_PAGES = ("SEEDS", "SEEDS_FILE", "INCLUDE_PREFIXES", "EXCLUDE_PREFIXES", "EXCLUDE_PATTERNS", "MAX_DEPTH")
 _ONLY = "--only PATTERN keeps to some of the pages"
 # The shell fetches with Scrapy's own components, so it reads most settings.
-_NOT_IN_THE_SHELL = (
-    "MAX_PAGES", "MAX_BYTES", "MAX_TIME", "ACCEPT_TYPE", "SITEMAPS", "RECORDS", "CONTENT_SELECTOR", "WARC",
-    "DELTAFETCH_ENABLED", "DELTAFETCH_RESET", "DELTAFETCH_DEPTH", "KEEP_VERSIONS", "ALLOW_SAME_ANSWER", "OUTAGE_WAIT",
-    "MAX_HOST_WAIT", "MAX_SITEMAP_SIZE", "MAX_QUERY_VARIANTS", "MAX_QUERY_REPEATS", "MAX_URL_FAMILY", "BLOOM_CAPACITY",
-    "BLOOM_ERROR_RATE", "FOLLOW_ACTIONS", "FOLLOW_VIEWS", "DIFF_IGNORE", "SHARED_LIMITS",
-    "ALLOW_PRIVATE_ADDRESSES", "JOBDIR", "HTTPCACHE_ENABLED", "FEEDS", "ITEM_PIPELINES",
-)  # fmt: skip
+_NOT_IN_THE_SHELL = (*names_with(NO_SHELL), "JOBDIR", "HTTPCACHE_ENABLED", "FEEDS", "ITEM_PIPELINES")
 
 
 def unread_settings(settings: BaseSettings) -> dict[str, str]:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,7 +36,11 @@ def shown(value: object) -> str:
 
 
 def optional(parse: Callable[[Any], T]) -> Callable[[Any], T | None]:
-    return lambda value: None if value is None or str(value).strip().lower() in ("", "none") else parse(value)
+    @wraps(parse)
+    def or_none(value: Any) -> T | None:
+        return None if value is None or str(value).strip().lower() in ("", "none") else parse(value)
+
+    return or_none
 
 
 def flag(value: Any) -> bool:

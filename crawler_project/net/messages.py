@@ -8,8 +8,8 @@ from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from scrapy.settings import BaseSettings
 
+from crawler_project.config.table import DEFAULTS
 from crawler_project.net.context import Reply
-from crawler_project.settings import DOWNLOAD_MAXSIZE
 from crawler_project.web.media import declared_type
 
 _PLUG_INS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS", "HTTPCACHE_ENABLED")
@@ -67,7 +67,8 @@ def plug_ins_see_responses(settings: BaseSettings) -> bool:
 
 def as_response(url: str, reply: Reply, with_bytes: bool, flags: list[str] | None = None) -> Response:
     """A body on disk stays there, unless it is asked for `with_bytes` and is not huge."""
-    body = b"" if reply.body.file and not (with_bytes and reply.body.size <= DOWNLOAD_MAXSIZE) else reply.body.read()
+    stays_on_disk = reply.body.file and not (with_bytes and reply.body.size <= DEFAULTS["DOWNLOAD_MAXSIZE"])
+    body = b"" if stays_on_disk else reply.body.read()
     kind = _response_class(declared_type(header_text(reply.headers, "Content-Type")))
     response = kind(url, status=reply.status, body=body, flags=flags)
     response.headers = reply.headers

@@ -17,7 +17,7 @@ def options_of(plan: Mapping[str, Any], given: BaseSettings | None = None) -> Op
     if given is None:
         settings.setmodule(defaults)
     settings.setdict(dict(plan), "spider")
-    return Options.read(settings, {}, need_seeds=False)
+    return Options.read(settings, {})
 
 
 def rules_of(plan: Mapping[str, Any], moves: Iterable[tuple[Any, ...]]) -> Rules:

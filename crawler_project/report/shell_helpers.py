@@ -95,7 +95,7 @@ class ShellHelpers:
 
     def __init__(self, settings: BaseSettings, render: Callable[[str], bytes | None] | None = None) -> None:
         self._settings, self._render = settings, render
-        self._options = Options.read(settings, {}, need_seeds=False)
+        self._options = Options.read(settings, {})
         settings["DOWNLOADER_MIDDLEWARES"].set(RobotsListener, 101, "cmdline")
         if settings.getbool("COOKIES_ENABLED"):
             ours = type(
