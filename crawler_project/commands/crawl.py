@@ -8,32 +8,24 @@ from contextlib import suppress
 from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
-from crawler_project.commands.folders import add_dir_option
+from crawler_project.commands.declared import DIR, DeclaredCommand
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.system import console
 
 
-class Command(crawl.Command):
+class Command(DeclaredCommand, crawl.Command):
     # The process opens the log and installs the reactor, which must wait until CONFIG is read.
     requires_crawler_process = False
 
-    def syntax(self) -> str:
-        return "site -s SEEDS=URL [-s NAME=VALUE ...] [options]"
-
-    def short_desc(self) -> str:
-        return "Copy a site's pages and images to disk"
-
-    def long_desc(self) -> str:
-        return (
-            "Copies a site's pages and images to OUTPUT_DIR (default: download). The same command again resumes "
-            "an unfinished crawl and refreshes a finished one; so does --dir FOLDER alone, with that folder's last "
-            "settings. Common settings: SEEDS, SEEDS_FILE, OUTPUT_DIR, MAX_DEPTH, MAX_PAGES, MAX_BYTES, MAX_TIME, "
-            "INCLUDE_PREFIXES, EXCLUDE_PREFIXES, ACCEPT_TYPE, DOWNLOAD_DELAY, EXTRACT, CONFIG."
-        )
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        add_dir_option(parser)
+    usage = "site -s SEEDS=URL [-s NAME=VALUE ...] [options]"
+    summary = "Copy a site's pages and images to disk"
+    description = (
+        "Copies a site's pages and images to OUTPUT_DIR (default: download). The same command again resumes "
+        "an unfinished crawl and refreshes a finished one; so does --dir FOLDER alone, with that folder's last "
+        "settings. Common settings: SEEDS, SEEDS_FILE, OUTPUT_DIR, MAX_DEPTH, MAX_PAGES, MAX_BYTES, MAX_TIME, "
+        "INCLUDE_PREFIXES, EXCLUDE_PREFIXES, ACCEPT_TYPE, DOWNLOAD_DELAY, EXTRACT, CONFIG."
+    )
+    options = (DIR,)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None

@@ -3,30 +3,26 @@
 import argparse
 import sys
 
+from crawler_project.commands.declared import DIR, flag, option
 from crawler_project.commands.reading import ReadingCommand
 from crawler_project.errors import BadSetting
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return "[URL] [--links] [--run N] [--json | --feed FILE] [-s OUTPUT_DIR=DIR]"
-
-    def short_desc(self) -> str:
-        return "Show what the latest run changed in the main text"
-
-    def long_desc(self) -> str:
-        return (
-            "Lists the pages and documents that the latest run found new, changed, gone or moved, with the lines of "
-            "main text that were added and removed. Menus, footers, adverts, the order of lines and what DIFF_IGNORE "
-            "matches do not count. A URL, or a path on the seed's host, keeps to one page."
-        )
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument("--json", action="store_true", help="JSON lines of url, change, added and removed")
-        parser.add_argument("--links", action="store_true", help="also compare where the links lead")
-        parser.add_argument("--run", type=int, metavar="N", help="an earlier run; the first crawl is run 1")
-        parser.add_argument("--feed", metavar="FILE", help="write the latest runs' changes as an Atom feed")
+    usage = "[URL] [--links] [--run N] [--json | --feed FILE] [--dir FOLDER]"
+    summary = "Show what the latest run changed in the main text"
+    description = (
+        "Lists the pages and documents that the latest run found new, changed, gone or moved, with the lines of "
+        "main text that were added and removed. Menus, footers, adverts, the order of lines and what DIFF_IGNORE "
+        "matches do not count. A URL, or a path on the seed's host, keeps to one page."
+    )
+    options = (
+        DIR,
+        flag("--json", "JSON lines of url, change, added and removed"),
+        flag("--links", "also compare where the links lead"),
+        option("--run", "N", "an earlier run; the first crawl is run 1", type=int),
+        option("--feed", "FILE", "write the latest runs' changes as an Atom feed"),
+    )
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.store.readers.runs import caveat, runs

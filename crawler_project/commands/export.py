@@ -3,38 +3,34 @@
 import argparse
 import sys
 
-from crawler_project.commands.reading import PART_SYNTAX, ReadingCommand, add_part_options, part_of
+from crawler_project.commands.declared import DIR, PART, PART_USAGE, flag, part_of
+from crawler_project.commands.reading import ReadingCommand
 from crawler_project.errors import NOT_WHOLE
 from crawler_project.export import FORMS
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return f"{'|'.join(FORMS)} DEST {PART_SYNTAX} [--text] [--images] [--dir FOLDER]"
-
-    def short_desc(self) -> str:
-        return "Export a crawl as an offline copy, an archive, text, a spreadsheet or a sitemap"
-
-    def long_desc(self) -> str:
-        return (
-            "mirror DIR: a copy that browses with no server; open DIR/index.html. mirror FILE.zip: the same, zipped. "
-            "warc FILE.warc.gz, wacz FILE.wacz: a web archive. "
-            "markdown DIR or FILE.zip: the main text of each page and document. "
-            "jsonl FILE: a line for every known URL, with its state and reason. "
-            "records FILE.csv, .xlsx or .jsonl: a row for each record that the setting RECORDS describes, "
-            "or else for each page; `suggest` writes that setting. "
-            "sitemap FILE.xml: the pages that may be indexed. "
-            "llms DIR: llms.txt and llms-full.txt, for language models. "
-            "chunks FILE.jsonl: passages of at most CHUNK_SIZE characters, for a vector store. "
-            "A FILE may be - for standard output. An export replaces only what an earlier one "
-            "made, and never changes the crawl."
-        )
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument("--text", action="store_true", help="with jsonl: add each page's and document's Markdown")
-        parser.add_argument("--images", action="store_true", help="with markdown: keep the saved images beside it")
-        add_part_options(parser)
+    usage = f"{'|'.join(FORMS)} DEST {PART_USAGE} [--text] [--images] [--dir FOLDER]"
+    summary = "Export a crawl as an offline copy, an archive, text, a spreadsheet or a sitemap"
+    description = (
+        "mirror DIR: a copy that browses with no server; open DIR/index.html. mirror FILE.zip: the same, zipped. "
+        "warc FILE.warc.gz, wacz FILE.wacz: a web archive. "
+        "markdown DIR or FILE.zip: the main text of each page and document. "
+        "jsonl FILE: a line for every known URL, with its state and reason. "
+        "records FILE.csv, .xlsx or .jsonl: a row for each record that the setting RECORDS describes, "
+        "or else for each page; `suggest` writes that setting. "
+        "sitemap FILE.xml: the pages that may be indexed. "
+        "llms DIR: llms.txt and llms-full.txt, for language models. "
+        "chunks FILE.jsonl: passages of at most CHUNK_SIZE characters, for a vector store. "
+        "A FILE may be - for standard output. An export replaces only what an earlier one "
+        "made, and never changes the crawl."
+    )
+    options = (
+        DIR,
+        flag("--text", "with jsonl: add each page's and document's Markdown"),
+        flag("--images", "with markdown: keep the saved images beside it"),
+        *PART,
+    )
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         form, dest = self.expect(args, 2, "export mirror DIR")

@@ -1,6 +1,5 @@
 """Which crawl a command means."""
 
-import argparse
 import os
 import sys
 from pathlib import Path
@@ -10,13 +9,6 @@ from crawler_project.system import console
 from crawler_project.web.text import printable
 
 _NAMED = 10  # folders in one message
-
-
-def add_dir_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--dir", metavar="FOLDER", dest="set", action="append", type="OUTPUT_DIR={}".format,
-        help="the crawl's folder; the same as -s OUTPUT_DIR=FOLDER",
-    )  # fmt: skip
 
 
 def crawl_here(default: Path) -> Path:

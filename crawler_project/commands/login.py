@@ -2,28 +2,19 @@
 
 import argparse
 
-from scrapy.commands import ScrapyCommand
-
+from crawler_project.commands.declared import option
 from crawler_project.commands.reading import ReadingCommand
 from crawler_project.system import console
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return "URL [--save FILE]"
-
-    def short_desc(self) -> str:
-        return "Sign in by hand in a browser, and keep the session for a crawl"
-
-    def long_desc(self) -> str:
-        return (
-            "Opens URL in a browser. Sign in there, then close the window or press Enter here. The cookies and the "
-            "storage go to a file for COOKIES_FILE that only you can read. Ctrl-C saves nothing."
-        )
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        ScrapyCommand.add_options(self, parser)  # it reads no crawl, so it has no --dir
-        parser.add_argument("--save", metavar="FILE", help="where to keep the session (default: HOST.cookies.json)")
+    usage = "URL [--save FILE]"
+    summary = "Sign in by hand in a browser, and keep the session for a crawl"
+    description = (
+        "Opens URL in a browser. Sign in there, then close the window or press Enter here. The cookies and the "
+        "storage go to a file for COOKIES_FILE that only you can read. Ctrl-C saves nothing."
+    )
+    options = (option("--save", "FILE", "where to keep the session (default: HOST.cookies.json)"),)
 
     def _locate(self) -> None:
         from crawler_project.config.sources import gather

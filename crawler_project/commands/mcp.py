@@ -4,24 +4,21 @@ import argparse
 import signal
 import sys
 
+from crawler_project.commands.declared import DIR
 from crawler_project.commands.reading import ReadingCommand
 from crawler_project.errors import BadSetting
 from crawler_project.system import console
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return "[--dir FOLDER]..."
-
-    def short_desc(self) -> str:
-        return "Let an assistant consult crawls, as an MCP server"
-
-    def long_desc(self) -> str:
-        return (
-            "A Model Context Protocol server on standard input and output, which an assistant starts. Its tools are "
-            "ask, search, read, pages and changes. They only read what was saved. Give --dir once for each crawl, "
-            "with a full path. For example: claude mcp add docs -- sitecrawl mcp --dir /home/me/docs"
-        )
+    usage = "[--dir FOLDER]..."
+    summary = "Let an assistant consult crawls, as an MCP server"
+    description = (
+        "A Model Context Protocol server on standard input and output, which an assistant starts. Its tools are "
+        "ask, search, read, pages and changes. They only read what was saved. Give --dir once for each crawl, "
+        "with a full path. For example: claude mcp add docs -- sitecrawl mcp --dir /home/me/docs"
+    )
+    options = (DIR,)
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project import serve_mcp

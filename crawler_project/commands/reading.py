@@ -9,11 +9,10 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from scrapy.commands import ScrapyCommand
-
-from crawler_project.commands.folders import add_dir_option, crawl_here
+from crawler_project.commands.declared import DeclaredCommand
+from crawler_project.commands.folders import crawl_here
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export import FORMS
 from crawler_project.system.console import is_closed_pipe, prepare, program
@@ -24,13 +23,11 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-PART_SYNTAX = "[--only PATTERN] [--exclude PATTERN] [--unique]"
 
-
-class ReadingCommand(ScrapyCommand):
+class ReadingCommand(DeclaredCommand):
     """Reads the settings that say what to read, then calls `read`. A failure is one line and an exit status."""
 
-    __module__ = __package__  # Scrapy lists as a command every such class that one of these modules defines
+    __module__ = __package__  # as in `DeclaredCommand`
     requires_crawler_process = False
     folder: Path
     database_url: str | None
@@ -42,11 +39,6 @@ class ReadingCommand(ScrapyCommand):
     @abstractmethod
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         """The command's work. `args` holds all that the parser did not know, options included."""
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.usage = parser.usage and parser.usage.replace("scrapy", program(), 1)
-        add_dir_option(parser)
 
     def site(self) -> "Site":
         from crawler_project.api.site import Site
@@ -137,18 +129,6 @@ class ReadingCommand(ScrapyCommand):
         self.exitcode = status
 
 
-def add_part_options(parser: argparse.ArgumentParser) -> None:
-    matching = "the pages whose URL matches this regular expression"
-    parser.add_argument("--only", metavar="PATTERN", action="append", help=f"only {matching}")
-    parser.add_argument("--exclude", metavar="PATTERN", action="append", help=f"leave out {matching}")
-    parser.add_argument("--unique", action="store_true", help="keep one page of each group of copies")
-
-
-def part_of(opts: argparse.Namespace) -> dict[str, Any]:
-    """As the API's keyword arguments."""
-    return {"only": opts.only, "exclude": opts.exclude, "unique": opts.unique}
-
-
 def discard_output() -> None:
     """For a closed pipe, as after `| head`: Python would complain when it flushes at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -160,12 +140,13 @@ def progress(total: int, label: str) -> Iterator[Callable[..., None]]:
     if not sys.stderr.isatty():
         yield lambda n=1: None
         return
-    from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
+
+    from crawler_project.system import screen
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     # Output for the same terminal is printed above the bar.
-    console = Console(stderr=True, soft_wrap=True)
+    console = screen.console(stderr=True, soft_wrap=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(label, total=total)
         yield lambda n=1: bar.advance(task, n)

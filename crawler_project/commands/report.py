@@ -4,36 +4,35 @@ import argparse
 import sys
 from pathlib import Path
 
+from crawler_project.commands.declared import DIR, flag, option
 from crawler_project.commands.reading import ReadingCommand
 from crawler_project.errors import BadSetting
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return "[--json] [--html FILE] [--csv DIR] [--sarif FILE] [--fail-on KEY,...] [--dir FOLDER]"
-
-    def short_desc(self) -> str:
-        return "Show broken links, other findings and totals"
-
-    def long_desc(self) -> str:
-        return (
-            "Shows a crawl's totals; its broken links and images, with the pages that refer to them; missing anchors; "
-            "soft 404s; faults of titles, descriptions, canonicals and sitemaps; redirect chains; "
-            "identical and similar pages; the largest, slowest and best linked; and what the latest run changed. "
-            "With no option it fits one screen. The options give everything, and may be combined."
-        )
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument("--json", action="store_true", help="print the report as JSON")
-        parser.add_argument("--html", metavar="FILE", type=Path, help="write one page with charts and tables")
-        parser.add_argument("--csv", metavar="DIR", type=Path, help="write a CSV file for each table")
-        parser.add_argument("--sarif", metavar="FILE", type=Path, help="write each finding with its line, as SARIF")
-        parser.add_argument("--quick", action="store_true", help="leave out similar pages, which need the search index")
-        parser.add_argument(
-            "--fail-on", metavar="KEY,...", action="append", default=[],
-            help="exit with status 4 if one of these JSON keys has entries, as in broken,anchors",
-        )  # fmt: skip
+    usage = "[--json] [--html FILE] [--csv DIR] [--sarif FILE] [--fail-on KEY,...] [--dir FOLDER]"
+    summary = "Show broken links, other findings and totals"
+    description = (
+        "Shows a crawl's totals; its broken links and images, with the pages that refer to them; missing anchors; "
+        "soft 404s; faults of titles, descriptions, canonicals and sitemaps; redirect chains; "
+        "identical and similar pages; the largest, slowest and best linked; and what the latest run changed. "
+        "With no option it fits one screen. The options give everything, and may be combined."
+    )
+    options = (
+        DIR,
+        flag("--json", "print the report as JSON"),
+        option("--html", "FILE", "write one page with charts and tables", type=Path),
+        option("--csv", "DIR", "write a CSV file for each table", type=Path),
+        option("--sarif", "FILE", "write each finding with its line, as SARIF", type=Path),
+        flag("--quick", "leave out similar pages, which need the search index"),
+        option(
+            "--fail-on",
+            "KEY,...",
+            "exit with status 4 if one of these JSON keys has entries, as in broken,anchors",
+            action="append",
+            default=[],
+        ),
+    )
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.export.destination import OutputFile

@@ -3,28 +3,24 @@
 import argparse
 import sys
 
-from crawler_project.commands.reading import PART_SYNTAX, ReadingCommand, add_part_options, part_of
+from crawler_project.commands.declared import DIR, PART, PART_USAGE, flag, part_of
+from crawler_project.commands.reading import ReadingCommand
 from crawler_project.errors import BadSetting
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return f"SELECTOR {PART_SYNTAX} [--json] [--dir FOLDER]"
-
-    def short_desc(self) -> str:
-        return "Run a CSS or XPath selector over the saved pages"
-
-    def long_desc(self) -> str:
-        return (
-            "Runs a selector over every saved page, without fetching again, and prints a line for each match: the "
-            "page's URL, a tab, and the match. CSS may end in ::text or ::attr(NAME), as in 'h1::text' or "
-            "'a[href$=.pdf]::attr(href)'. XPath starts with a slash, as in '//h1/text()'."
-        )
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument("--json", action="store_true", help="a JSON line of url and matches for each page")
-        add_part_options(parser)
+    usage = f"SELECTOR {PART_USAGE} [--json] [--dir FOLDER]"
+    summary = "Run a CSS or XPath selector over the saved pages"
+    description = (
+        "Runs a selector over every saved page, without fetching again, and prints a line for each match: the "
+        "page's URL, a tab, and the match. CSS may end in ::text or ::attr(NAME), as in 'h1::text' or "
+        "'a[href$=.pdf]::attr(href)'. XPath starts with a slash, as in '//h1/text()'."
+    )
+    options = (
+        DIR,
+        flag("--json", "a JSON line of url and matches for each page"),
+        *PART,
+    )
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.web.selectors import compile_selector

@@ -3,26 +3,22 @@
 import argparse
 import re
 
+from crawler_project.commands.declared import DIR, option
 from crawler_project.commands.reading import ReadingCommand, progress
 from crawler_project.errors import BadSetting
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return "[--port N] [--dir FOLDER]"
-
-    def short_desc(self) -> str:
-        return "Search and browse a crawl in a browser"
-
-    def long_desc(self) -> str:
-        return (
-            "Serves a search page, the report and the saved pages to this machine only, until Ctrl-C. Saved pages "
-            "are sandboxed: their scripts do not run, and they load nothing from outside."
-        )
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument("--port", metavar="N", default="8000", help="0 takes any free port (default: 8000)")
+    usage = "[--port N] [--dir FOLDER]"
+    summary = "Search and browse a crawl in a browser"
+    description = (
+        "Serves a search page, the report and the saved pages to this machine only, until Ctrl-C. Saved pages "
+        "are sandboxed: their scripts do not run, and they load nothing from outside."
+    )
+    options = (
+        DIR,
+        option("--port", "N", "0 takes any free port (default: 8000)", default="8000"),
+    )
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.serve.server import serve

@@ -11,6 +11,7 @@ from urllib.parse import urljoin
 from scrapy.commands import shell
 from scrapy.settings import SETTINGS_PRIORITIES
 
+from crawler_project.commands.declared import DeclaredCommand, option
 from crawler_project.commands.folders import holds_a_crawl
 from crawler_project.commands.reading import discard_output
 from crawler_project.errors import BadSetting, CrawlError
@@ -23,20 +24,15 @@ _EMPTIED = ("FEEDS", "ITEM_PIPELINES")
 _TYPED = SETTINGS_PRIORITIES["cmdline"]
 
 
-class Command(shell.Command):
-    def short_desc(self) -> str:
-        return "Try selectors and rules on one page, interactively"
-
-    def long_desc(self) -> str:
-        return (
-            "Opens a URL or a saved file in Scrapy's shell, decoded as a crawl decodes it. select(SELECTOR) tries a "
-            "selector, extract() shows what EXTRACT gives, and links() shows each link with the verdict on it. "
-            "It needs no seeds and writes nothing. For example: scrapy shell URL -c 'select(\"h1::text\")'"
-        )
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument("--dir", metavar="FOLDER", help="open this crawl's saved copy of the URL; fetch nothing")
+class Command(DeclaredCommand, shell.Command):
+    usage = "[url|file]"
+    summary = "Try selectors and rules on one page, interactively"
+    description = (
+        "Opens a URL or a saved file in Scrapy's shell, decoded as a crawl decodes it. select(SELECTOR) tries a "
+        "selector, extract() shows what EXTRACT gives, and links() shows each link with the verdict on it. "
+        "It needs no seeds and writes nothing. For example: scrapy shell URL -c 'select(\"h1::text\")'"
+    )
+    options = (option("--dir", "FOLDER", "open this crawl's saved copy of the URL; fetch nothing"),)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)

@@ -4,6 +4,7 @@ import argparse
 import sys
 from typing import Any
 
+from crawler_project.commands.declared import DIR
 from crawler_project.commands.reading import ReadingCommand
 from crawler_project.system.console import program
 
@@ -11,18 +12,14 @@ _ROWS, _WIDTH = 3, 90
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return "URL [--dir FOLDER]"
-
-    def short_desc(self) -> str:
-        return "Write a recipe that turns a saved page's list or table into a spreadsheet"
-
-    def long_desc(self) -> str:
-        return (
-            "Finds the repeated items of a saved page, and prints a [RECORDS] recipe for it and the pages like it, as "
-            "TOML. A few rows go to standard error. Save the recipe, and give its file to `export records` as "
-            "-s RECORDS=FILE. A path such as /shop/ stands for that path on the seed's host."
-        )
+    usage = "URL [--dir FOLDER]"
+    summary = "Write a recipe that turns a saved page's list or table into a spreadsheet"
+    description = (
+        "Finds the repeated items of a saved page, and prints a [RECORDS] recipe for it and the pages like it, as "
+        "TOML. A few rows go to standard error. Save the recipe, and give its file to `export records` as "
+        "-s RECORDS=FILE. A path such as /shop/ stands for that path on the seed's host."
+    )
+    options = (DIR,)
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.config.naming import arguments_naming

@@ -2,25 +2,21 @@
 
 import argparse
 
+from crawler_project.commands.declared import DIR, flag
 from crawler_project.commands.reading import ReadingCommand
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return "URL [--json] [--dir FOLDER]"
-
-    def short_desc(self) -> str:
-        return "Explain why a URL was saved, skipped or never met"
-
-    def long_desc(self) -> str:
-        return (
-            "Tells what became of a URL in a crawl: the rule that decided it, the setting that would admit it, and "
-            "the chain of links from a seed. A path such as /docs/a.html stands for that path on the seed's host."
-        )
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument("--json", action="store_true", help="print the answer as JSON")
+    usage = "URL [--json] [--dir FOLDER]"
+    summary = "Explain why a URL was saved, skipped or never met"
+    description = (
+        "Tells what became of a URL in a crawl: the rule that decided it, the setting that would admit it, and "
+        "the chain of links from a seed. A path such as /docs/a.html stands for that path on the seed's host."
+    )
+    options = (
+        DIR,
+        flag("--json", "print the answer as JSON"),
+    )
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.report.why_text import why_lines

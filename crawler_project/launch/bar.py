@@ -3,14 +3,15 @@
 import logging
 import sys
 
-from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from crawler_project.system import screen
 
 
 class Bar:
     def __init__(self) -> None:
         columns = BarColumn(bar_width=20), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
-        self._progress = Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True)
+        self._progress = Progress(*columns, console=screen.console(stderr=True), auto_refresh=False, transient=True)
         self._task = self._progress.add_task("starting", total=None)
         self._terminal = sys.stderr
         self._handlers = [
@@ -23,7 +24,7 @@ class Bar:
             handler.setStream(sys.stderr)
 
     def print(self, line: str) -> None:
-        self._progress.console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._progress.console.print(line, soft_wrap=True)
 
     def show(self, done: int, total: int, text: str) -> None:
         # One more than is known: a bar that has once been full would stop its clock.

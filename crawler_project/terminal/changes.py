@@ -5,11 +5,11 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from rich.console import Console
 from rich.text import Text
 
 from crawler_project.history.changes import ADDED, REMOVED, Change
 from crawler_project.history.line_diff import KEPT
+from crawler_project.system import screen
 from crawler_project.web.text import counted, printable, shown_url, to_json
 
 _KINDS = {"new": "green", "changed": "yellow", "gone": "red", "moved": "cyan"}
@@ -24,7 +24,7 @@ def print_json(changes: Iterable[Change]) -> None:
 
 def print_text(changes: Iterable[Change], *, whole: bool, caveat: str | None = None) -> None:
     """Of a page that is new or gone, only `whole` prints the lines. `caveat` tells what the run missed."""
-    console, counts = Console(highlight=False, soft_wrap=True), Counter[str]()
+    console, counts = screen.console(soft_wrap=True), Counter[str]()
     in_colour = bool(console.color_system) and not console.no_color
     for change in changes:
         counts[change.change] += 1

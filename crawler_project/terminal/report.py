@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any
 
 from rich.cells import cell_len
-from rich.console import Console
 from rich.text import Text
 
 from crawler_project.report.kinds import OF_LINKS, OF_PAGES
 from crawler_project.report.report import Finding, Report
+from crawler_project.system import screen
 from crawler_project.web import urls
 from crawler_project.web.text import counted, printable, shown_url, size_in_words
 
@@ -35,9 +35,9 @@ class _Section:
 
 
 def print_report(report: Report) -> None:
-    console = Console(highlight=False)
-    screen = _Screen(report, max(console.width, 40) - _LABEL)
-    head, sections = screen.head(), screen.sections()
+    console = screen.console()
+    layout = _Screen(report, max(console.width, 40) - _LABEL)
+    head, sections = layout.head(), layout.sections()
     # Two blank lines, the footer, and the next prompt.
     room = min(console.height, 24 if not console.is_terminal else 60) - len(head) - 4
     _make_room(sections, room)

@@ -32,11 +32,12 @@ def print_text(results: Results) -> None:
 
 
 def _print_hit(number: int, hit: Hit) -> None:
-    from rich.console import Console
     from rich.padding import Padding
     from rich.text import Text
 
-    console = Console(highlight=False)
+    from crawler_project.system import screen
+
+    console = screen.console()
     styled = console.color_system is not None
     passage = Text()
     for piece, is_match in hit.snippet.pieces():
@@ -87,12 +88,13 @@ def print_passages(answers: Answers, *, as_json: bool) -> None:
 
 
 def _print_passage(number: int, passage: Passage) -> None:
-    from rich.console import Console
     from rich.markdown import Markdown
     from rich.padding import Padding
     from rich.text import Text
 
-    console = Console(highlight=False)
+    from crawler_project.system import screen
+
+    console = screen.console()
     heading = f"{number:2}. {printable(' › '.join(trail_of(passage))) or shown_url(passage.url)}"
     console.print(Text.assemble((heading, "bold"), f" (page {passage.page})" if passage.page else ""), soft_wrap=True)
     console.print(Text.assemble("    ", (shown_url(passage.link), "cyan")), soft_wrap=True)
