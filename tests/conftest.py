@@ -12,7 +12,6 @@ from tests.support.crawler import Crawler, Process, clean_environment
 from tests.support.forks import Forks
 from tests.support.needs import need
 from tests.support.postgres import Postgres, find_programs
-from tests.support.released import unpack_release
 from tests.support.server import Site
 from tests.support.system import WINDOWS, WINE
 
@@ -95,8 +94,3 @@ def shared_crawl(crawl, postgres):
 @pytest.fixture(params=["sqlite", "postgres"])
 def any_crawl(request):
     return request.getfixturevalue("crawl" if request.param == "sqlite" else "shared_crawl")
-
-
-@pytest.fixture(scope="session")
-def release(tmp_path_factory):
-    return unpack_release(tmp_path_factory.mktemp("release"))

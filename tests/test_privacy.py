@@ -13,17 +13,16 @@ from warcio.archiveiterator import ArchiveIterator
 
 from crawler_project.web.redactor import Redactor
 from crawler_project.web.secrets import concealed
+from tests.stored.sites import TOKEN, with_tokens
 from tests.support.browser import need_chromium
 from tests.support.crawler import wait_until
-from tests.support.released import COMMITS, unpack_release
 from tests.support.server import Reply, image, page, redirect, text
 from tests.support.serving import Served
+from tests.support.stored import restore
 from tests.support.system import not_on_windows
 from tests.test_actions import SIGNED_IN
 from tests.test_rerun import again
-from tests.test_upgrade import as_released
 
-TOKEN = "SECRET0123456789abcdef"
 EXPORTS = {"mirror": "copy", "markdown": "md.zip", "jsonl": "a.jsonl", "wacz": "a.wacz", "records": "a.xlsx"}
 
 
@@ -73,22 +72,12 @@ def test_serve_asks_for_the_token_that_it_printed(crawl, serve):
     assert "Minutes" in served.get("/saved/1", Cookie=first.headers["Set-Cookie"].partition(";")[0]).text
 
 
-def with_tokens(serve):
-    packed = {"Content-Encoding": "gzip", "Set-Cookie": f"later={TOKEN}A"}
-    grant = Reply(gzip.compress(json.dumps({"access_token": f"{TOKEN}B"}).encode()), "application/json", headers=packed)
-    script = "fetch('/grant').then(r => r.json()).then(t => fetch('/me', {headers: {'X-Who': t.access_token}}))"
-    home = f'<meta name="csrf-token" content="{TOKEN}C"><p>Minutes<script>{script}</script>'
-    return serve(
-        {"/": home, "/grant": grant, "/me": text('{"nextPageToken": "PAGE0123456789abc"}', "application/json")}
-    )
-
-
 @pytest.mark.parametrize("recorded", ["now", "never", "by 1.0"])
-def test_archives_hold_no_cookie_or_token(crawl, serve, tmp_path, recorded):
+def test_archives_hold_no_cookie_or_token(crawl, serve, recorded):
     need_chromium()
-    site, settings = with_tokens(serve), {"RENDER": "always", "WARC": recorded != "never"} | SIGNED_IN
+    site, settings = serve(with_tokens()), {"RENDER": "always", "WARC": recorded != "never"} | SIGNED_IN
     if recorded == "by 1.0":
-        as_released(crawl, unpack_release(tmp_path / "release", COMMITS[2]), site, **settings).finish()
+        restore(crawl, site, 3, "recorded")
     else:
         crawl(site, **settings)
         assert TOKEN.encode() not in written(crawl.folder / "warc")

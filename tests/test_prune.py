@@ -6,16 +6,18 @@ import threading
 import pytest
 
 from crawler_project import open_crawl
+from tests.stored.sites import night, nights
 from tests.support.crawler import Process, wait_until
-from tests.support.released import COMMITS, unpack_release
-from tests.support.server import Reply, image, page, redirect, text
+from tests.support.server import image, page, redirect, text
+from tests.support.stored import FORMATS, restore
 from tests.support.system import KILLED_STATUS
 
 KILLED = """
 import os, sys
 from crawler_project import open_crawl
+from crawler_project.store.folder_bodies import FolderBodies
 from crawler_project.store.prune import removal
-owner = removal.Bodies if sys.argv[3] == "_delete" else removal
+owner = FolderBodies if sys.argv[3] == "delete" else removal
 
 step = getattr(owner, sys.argv[3])
 setattr(owner, sys.argv[3], lambda *arguments: (step(*arguments), os.kill(os.getpid(), 9)))
@@ -23,26 +25,8 @@ open_crawl(sys.argv[1], sys.argv[2] or None).prune(versions=0)
 """
 
 
-def night(n):
-    """The home page names a style sheet, which names an image through a redirect."""
-    return {
-        "/": page("/leaving", title=f"night {n}", extra=f"<link rel=stylesheet href=/s{n}.css><img src=/logo.png>"),
-        f"/s{n}.css": text(f"p {{ background: url(r{n}.png) }}", "text/css"),
-        f"/r{n}.png": redirect(f"/img{n}/i.png"), f"/img{n}/i.png": image(str(n)),
-    }  # fmt: skip
-
-
 def assets(*nights):
     return {path for n in nights for path in (f"/s{n}.css", f"/img{n}/i.png")}
-
-
-def nights(crawl, serve, count):
-    site = serve({"/leaving": page(title="Leaving", extra="farewell <img src=/own.png>"), "*": Reply(status=404)})
-    site.pages |= {"/logo.png": image("logo"), "/own.png": image("own")}
-    for n in range(1, count + 1):
-        site.pages |= night(n)
-        crawl(site, SITEMAPS=False)
-    return site
 
 
 def on_disk(crawl):
@@ -128,7 +112,7 @@ def test_search_forgets_a_document_that_was_only_an_asset(crawl, serve):
 
 def test_a_kill_at_any_step_loses_nothing_that_is_recorded(any_crawl, serve):
     crawl, site = any_crawl, nights(any_crawl, serve, 2)
-    for step in ("_remove_rows", "_delete", "_remove_listed"):
+    for step in ("_remove_rows", "delete", "_remove_listed"):
         line = [sys.executable, "-c", KILLED, crawl.folder, crawl.database_url or "", step]
         Process(line, env=crawl.environment).finish(KILLED_STATUS)
         assert recorded(crawl) <= set(on_disk(crawl))
@@ -140,7 +124,7 @@ def test_a_kill_at_any_step_loses_nothing_that_is_recorded(any_crawl, serve):
 
 def test_the_next_crawl_clears_what_a_kill_left(crawl, serve):
     site = nights(crawl, serve, 2)
-    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_delete"], env=crawl.environment).finish(KILLED_STATUS)
+    Process([sys.executable, "-c", KILLED, crawl.folder, "", "delete"], env=crawl.environment).finish(KILLED_STATUS)
     assert recorded(crawl) < set(on_disk(crawl))
     crawl(site, SITEMAPS=False)
     assert recorded(crawl) == set(on_disk(crawl))
@@ -148,7 +132,7 @@ def test_the_next_crawl_clears_what_a_kill_left(crawl, serve):
 
 def test_the_next_prune_clears_what_a_kill_left(crawl, serve):
     nights(crawl, serve, 2)
-    Process([sys.executable, "-c", KILLED, crawl.folder, "", "_delete"], env=crawl.environment).finish(KILLED_STATUS)
+    Process([sys.executable, "-c", KILLED, crawl.folder, "", "delete"], env=crawl.environment).finish(KILLED_STATUS)
     assert recorded(crawl) < set(on_disk(crawl))
     assert crawl.command("prune").out.startswith("Removed leftover files: ")
     assert recorded(crawl) == set(on_disk(crawl))
@@ -177,12 +161,10 @@ def test_a_stopped_run_keeps_the_versions_that_it_may_bring_back(crawl, serve):
     assert crawl.saved(site) == ALWAYS | assets(2, 3)
 
 
-@pytest.mark.parametrize("commit", COMMITS)
-def test_it_takes_the_crawls_of_earlier_releases(crawl, serve, tmp_path_factory, commit):
-    ours = crawl.environment
-    crawl.environment = ours | {"PYTHONPATH": str(unpack_release(tmp_path_factory.mktemp("release"), commit))}
-    site = nights(crawl, serve, 2)
-    crawl.environment, stored = ours, (crawl.folder / "crawl.db").read_bytes()
+@pytest.mark.parametrize("number", FORMATS)
+def test_it_takes_the_crawls_of_earlier_releases(crawl, serve, number):
+    restore(crawl, site := serve({}), number, "two_nights")
+    stored = (crawl.folder / "crawl.db").read_bytes()
     assert crawl.command("prune", "--versions", 0, "--dry-run").out.startswith("Would remove 2 unused assets")
     assert (crawl.folder / "crawl.db").read_bytes() == stored
     with open_crawl(crawl.folder) as opened:

@@ -8,9 +8,11 @@ import pytest
 
 import crawler_project
 from crawler_project.config.storable import storable
+from tests.stored.sites import CHAIN
 from tests.support.browser import need_chromium
-from tests.support.crawler import Crawler, Process
+from tests.support.crawler import Process
 from tests.support.server import page
+from tests.support.stored import restore
 
 
 def again(crawl, *arguments, status=0, cwd=None):
@@ -84,10 +86,8 @@ def test_a_refresh_keeps_extract_and_a_mistyped_seed_loses_nothing(crawl, serve)
     assert json.loads(crawl.rows(site)["/"].fields) == {"h": [f"Take {len(site.hits_on('/'))}"]}
 
 
-def test_a_folder_of_the_first_release_runs_again_from_its_plan(crawl, serve, release):
-    site, old = serve({"/": page("a"), "/a": page("b"), "/b": ""}), Crawler(crawl.work)
-    old.environment["PYTHONPATH"] = str(release)
-    old(site, MAX_DEPTH=1)
+def test_a_folder_of_the_first_release_runs_again_from_its_plan(crawl, serve):
+    restore(crawl, site := serve(CHAIN), 1, "shallow")
     report = crawl.command("report", "--quick", "--json", "--html", "r.html", "--csv", "sheets").json()
     assert report["folders"][0]["pages"] == 2 and site.url("/b") in (crawl.work / "sheets/links.csv").read_text()
     site.forget()

@@ -96,6 +96,5 @@ def last_plan(folder: Path, database_url: str | None) -> dict[str, Any] | None:
     if not any((folder / name).is_file() for name in (CATALOGUE, CRAWL_ID)):
         return None
     with closing(open_for_reading(folder, database_url)) as db:
-        columns = "plan, settings" if db.format > 1 else "plan"
-        parts = db.query(f"SELECT {columns} FROM runs ORDER BY id DESC LIMIT 1")[0]
+        parts = db.query("SELECT plan, settings FROM runs ORDER BY id DESC LIMIT 1")[0]
     return {name: value for part in parts for name, value in json.loads(part or "{}").items()}

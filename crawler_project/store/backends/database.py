@@ -14,6 +14,7 @@ REMEDY = "It was left untouched. Restore it from a backup, or crawl afresh with 
 
 class Database(ABC):
     name: str  # for messages; holds no password
+    schema: str  # what qualifies the names of the stored tables
     shared: bool  # whether other workers may write too
     dialect: Mapping[str, str]  # what the schema leaves open
     format = FORMAT_VERSION
@@ -45,6 +46,14 @@ class Database(ABC):
     @abstractmethod
     def now(self) -> float:
         """The one clock that all workers go by."""
+
+    @abstractmethod
+    def columns(self) -> dict[str, list[str]]:
+        """Of each stored table and view."""
+
+    @abstractmethod
+    def add_views(self, statements: Sequence[str]) -> None:
+        """Creates temporary views, though the connection may only read."""
 
     @abstractmethod
     def close(self) -> None: ...

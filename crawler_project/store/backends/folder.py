@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from crawler_project.errors import BadSetting, CrawlError, cannot_write, missing_extra
 from crawler_project.store.backends.database import REMEDY, Database
 from crawler_project.store.backends.sqlite import Sqlite
-from crawler_project.store.backends.upgrade import upgrade
+from crawler_project.store.backends.upgrade import show_as_current, upgrade
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.names import CATALOGUE, CRAWL_ID
 from crawler_project.store.s3.cache import open_bodies, url_of
@@ -64,6 +64,7 @@ def open_for_reading(folder: Path, database_url: str | None) -> Database:
     if not (found and db.value("SELECT max(id) FROM runs")):
         db.close()
         raise _no_crawl(folder)
+    show_as_current(db)
     return db
 
 

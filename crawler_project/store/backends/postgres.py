@@ -23,6 +23,7 @@ _DIALECT = {
     "id": "BIGINT", "real": "DOUBLE PRECISION", "text": 'TEXT COLLATE "C"',
     "unique_url": "EXCLUDE USING hash (url WITH =)", "clustered": "",
     "entry_ids": "CREATE SEQUENCE entry_ids; SELECT setval('entry_ids', max(id)) FROM entries",
+    "cascade": "CASCADE",  # a reader's temporary views must not stand in the way of an upgrade
 }  # fmt: skip
 _CONNECTION_DEFAULTS = {
     "connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "application_name": "sitecrawl",
@@ -66,7 +67,8 @@ class Postgres(Database):
         self._parameters: dict[str, Any] = _CONNECTION_DEFAULTS | given | {"client_encoding": "utf8"}
         self._session = _WRITER_SESSION if write else "SET default_transaction_read_only = on"
         self._cursors = itertools.count()
-        self._schema: str | None = None  # until `use_crawl`
+        self.schema = ""  # until `use_crawl`
+        self._views: Sequence[str] = ()
         self.name = f"the database {given.get('dbname') or ''} at {given.get('host') or 'localhost'}"
         self.name += f":{given['port']}" if given.get("port") else ""
         if "@" in self.name:  # the tail of a password with a bare @ in it
@@ -84,11 +86,25 @@ class Postgres(Database):
     def _connect(self) -> None:
         self._db = psycopg.connect(**self._parameters, autocommit=True)
         self._db.execute(self._session.encode())
+        self._create_views()
+
+    def _create_views(self) -> None:
+        if self._views:
+            self._db.execute(f"BEGIN READ WRITE; {'; '.join(self._views)}; COMMIT".encode())
+
+    def add_views(self, statements: Sequence[str]) -> None:
+        self._views = statements  # for each new connection too
+        with self._explained():
+            self._create_views()
+
+    def columns(self) -> dict[str, list[str]]:
+        sql = "SELECT table_name, array_agg(column_name::text) FROM information_schema.columns WHERE table_schema = ?"
+        return dict(self.query(f"{sql} GROUP BY 1", self.schema))
 
     def use_crawl(self, crawl_id: str, *, create: bool) -> bool:
         """Selects a crawl's tables; false if they are not there."""
-        self._schema = f"crawl_{crawl_id}"
-        self._session += f"; SET search_path = {self._schema}"
+        self.schema = f"crawl_{crawl_id}"
+        self._session += f"; SET search_path = {self.schema}"
 
         def select() -> bool:
             self.query("SELECT pg_advisory_xact_lock(hashtext(?))", crawl_id)
@@ -160,7 +176,7 @@ class Postgres(Database):
         return {row[0] for row in rows}.difference(added or ())
 
     def end_stalled(self) -> None:
-        if self.query(_END_STALLED, self._schema):
+        if self.query(_END_STALLED, self.schema):
             logger.warning("Another worker has stalled in the middle of a commit, which is now undone.")
 
     def transact(self, work: Callable[[], T]) -> T:
@@ -195,7 +211,7 @@ class Postgres(Database):
     def now(self) -> float:
         """Every batch asks for this before it writes, so it also makes sure that the tables are this crawl's."""
         now, path = self.query("SELECT extract(epoch FROM clock_timestamp()), current_setting('search_path')")[0]
-        if self._schema and path != self._schema:
+        if self.schema and path != self.schema:
             raise CrawlError(f"{self.name} forgets a session's settings. {_POOLING}")
         return float(now)
 

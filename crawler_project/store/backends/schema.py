@@ -3,7 +3,7 @@
 FORMAT_VERSION = 4
 
 # In parts, since an upgrade keeps the earlier ones and adds the later.
-_SINCE_FORMAT_1 = """
+SINCE_FORMAT_1 = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE TABLE runs (
@@ -132,7 +132,7 @@ ALTER TABLE entries ADD COLUMN link_kind TEXT;
 ALTER TABLE captures ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE acting_kinds (link_kind TEXT PRIMARY KEY, url TEXT NOT NULL, run INTEGER NOT NULL);
 
-DROP VIEW IF EXISTS urls;
+DROP VIEW IF EXISTS urls {cascade};
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,
     state, reason, detail, change, location, e.status, elapsed, broken_since, read_as, shape, score, link_kind,
@@ -145,4 +145,4 @@ LEFT JOIN captures AS c ON c.entry = e.id AND c.kind = 'served' AND c.replaced =
 LEFT JOIN captures AS d ON d.entry = e.id AND d.kind = 'rendered' AND d.replaced = 0;
 """
 
-TABLES = _SINCE_FORMAT_1 + SINCE_FORMAT_2 + SINCE_FORMAT_3 + SINCE_FORMAT_4
+TABLES = SINCE_FORMAT_1 + SINCE_FORMAT_2 + SINCE_FORMAT_3 + SINCE_FORMAT_4

@@ -5,6 +5,8 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,12 @@ from crawler_project.system.files import sqlite_uri
 
 _DIALECT = {
     "id": "INTEGER", "real": "REAL", "text": "TEXT", "unique_url": "UNIQUE (url)", "clustered": "WITHOUT ROWID",
-    "entry_ids": "",
+    "entry_ids": "", "cascade": "",
 }  # fmt: skip
+COLUMNS = (
+    "SELECT m.name, c.name, c.type, c.dflt_value FROM sqlite_master AS m, pragma_table_info(m.name) AS c"
+    " WHERE m.type IN ('table', 'view')"
+)
 _LIST_SIZE = 500  # parameters in one IN (...)
 # Checking reads the whole file. In a larger one, damage is named when the crawl comes upon it.
 _CHECKED_UP_TO = 200_000_000
@@ -30,7 +36,7 @@ def _is_frozen(path: Path) -> bool:
 
 
 class Sqlite(Database):
-    shared, dialect = False, _DIALECT
+    schema, shared, dialect = "main", False, _DIALECT
 
     def __init__(self, path: Path, *, write: bool) -> None:
         self.name, self._write, self._cache = str(path), write, 0
@@ -120,6 +126,13 @@ class Sqlite(Database):
 
     def read(self, work: Callable[[], T]) -> T:
         return work()  # a crawl is its only writer
+
+    def columns(self) -> dict[str, list[str]]:
+        return {table: [row[1] for row in rows] for table, rows in groupby(self.query(COLUMNS), itemgetter(0))}
+
+    def add_views(self, statements: Sequence[str]) -> None:
+        for statement in statements:
+            self.query(statement)
 
     def now(self) -> float:
         return time.time()

@@ -1,4 +1,4 @@
-"""What a prune removes. It only reads, and reads every format."""
+"""What a prune removes. It only reads."""
 
 import logging
 from collections import Counter
@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeVar
 
 from crawler_project.extract.extractor import Reading, Source
 from crawler_project.extract.registry import extractor_for
-from crawler_project.store.backends.upgrade import table
 from crawler_project.store.meter import Meter
 from crawler_project.store.names import version_name
 from crawler_project.store.readers.catalogue import Catalogue
@@ -66,7 +65,6 @@ def batches(values: Iterable[T]) -> Iterator[list[T]]:
 class Chooser:
     def __init__(self, catalogue: Catalogue, progress: Meter) -> None:
         self._catalogue, self._db, self._progress = catalogue, catalogue.db, progress
-        self._entries, self._captures = table(self._db, "entries"), table(self._db, "captures")
         # A run that is yet to be resumed may still bring back what it replaced.
         self._open_run = self._db.value("SELECT id FROM runs WHERE id = ? AND finished_at IS NULL", catalogue.run)
 
@@ -83,11 +81,11 @@ class Chooser:
 
     def _ids(self, where: str) -> set[int]:
         """What is in the frontier is left to its run."""
-        return {row[0] for row in self._db.stream(f"SELECT id FROM {self._entries} WHERE due IS NULL AND {where}")}
+        return {row[0] for row in self._db.stream(f"SELECT id FROM entries WHERE due IS NULL AND {where}")}
 
     def _stored(self, where: str, ids: list[int] | None = None) -> Iterator[Stored]:
         sql = (
-            f"SELECT {', '.join(Stored._fields)} FROM {self._entries} JOIN {self._captures} ON entry = id"
+            f"SELECT {', '.join(Stored._fields)} FROM entries JOIN captures ON entry = id"
             f" WHERE {where} ORDER BY replaced DESC"
         )
         return map(Stored._make, self._db.stream(sql) if ids is None else self._db.query_in(sql, ids))
@@ -108,9 +106,9 @@ class Chooser:
 
     def _unnamed(self, assets: set[int], removed: set[int], surplus: set[Stored]) -> set[int]:
         """Those of `assets` that cannot be reached from any other entry that is kept."""
-        every = (row_id for (row_id,) in self._db.stream(f"SELECT id FROM {self._entries}"))
+        every = (row_id for (row_id,) in self._db.stream("SELECT id FROM entries"))
         reached, unnamed = {row_id for row_id in every if row_id not in assets and row_id not in removed}, set(assets)
-        if self._open_run and self._db.format > 1:
+        if self._open_run:
             reached |= assets.intersection(row[0] for row in self._db.stream("SELECT target FROM replaced_links"))
         unread: set[int] = set()
         # The catalogue's links come first, since they may leave no reason to read any file.
@@ -136,7 +134,7 @@ class Chooser:
         by_url = {
             url: row_id
             for some in batches(assets)
-            for url, row_id in self._db.query_in(f"SELECT url, id FROM {self._entries} WHERE id IN (?)", some)
+            for url, row_id in self._db.query_in("SELECT url, id FROM entries WHERE id IN (?)", some)
         }
         named: set[int] = set()
         with (
@@ -156,7 +154,7 @@ class Chooser:
     def _job(self, file: Stored) -> Job[Stored]:
         catalogue, bodies = self._catalogue, self._catalogue.bodies
         media_type, headers = self._db.query(
-            f"SELECT content_type, headers FROM {self._captures} WHERE entry = ? AND kind = ? AND replaced = ?",
+            "SELECT content_type, headers FROM captures WHERE entry = ? AND kind = ? AND replaced = ?",
             file.entry, file.kind, file.replaced,
         )[0]  # fmt: skip
         places = (file.path, version_name(file.sha256)) if extractor_for(media_type).has_links else ()

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from crawler_project.policy.rules import HIDDEN_EMAIL
 from crawler_project.store.backends.database import Database, Row
-from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE, IS_PAGE, as_seen
 from crawler_project.store.records import RENDERED, AbsentPage, State
@@ -59,7 +58,6 @@ class Titled(NamedTuple):
 class Audit:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue, self._db = catalogue, catalogue.db
-        self._digest = "coalesce(dom_sha256, sha256)" if self._db.format > 1 else "sha256"
 
     def _ids(self, where: str) -> list[int]:
         return [row_id for (row_id,) in self._db.stream(f"SELECT id FROM urls WHERE {where} ORDER BY id")]
@@ -69,7 +67,7 @@ class Audit:
 
     def were_broken(self) -> list[int]:
         """When the latest run began."""
-        return self._ids("id IN (SELECT entry FROM were_broken)") if self._db.format > 2 else []
+        return self._ids("id IN (SELECT entry FROM were_broken)")
 
     def unverified(self) -> list[int]:
         return self._ids(IS_UNVERIFIED)
@@ -104,7 +102,7 @@ class Audit:
     def anchors(self, ids: Sequence[int]) -> dict[int, str]:
         """A line for each anchor, of the pages whose anchors are all known. A rendered page's are its DOM's."""
         sql = (
-            f"SELECT kind, id, anchors FROM {table(self._db, 'entries')} JOIN {table(self._db, 'captures')}"
+            f"SELECT kind, id, anchors FROM entries JOIN captures"
             f" ON entry = id AND replaced = 0 WHERE id IN (?) AND {IS_CURRENT} AND {_IS_READ_WHOLE}"
             f" AND captures.content_type IN {media.HTML} AND anchors IS NOT NULL"
         )
@@ -113,7 +111,7 @@ class Audit:
         return served | {page: lines for kind, page, lines in rows if kind == RENDERED}
 
     def absent_pages(self) -> dict[str, AbsentPage]:
-        rows = self._db.query(f"SELECT {', '.join(AbsentPage._fields)} FROM {table(self._db, 'absent_pages')}")
+        rows = self._db.query(f"SELECT {', '.join(AbsentPage._fields)} FROM absent_pages")
         return {row[0]: AbsentPage(*row) for row in rows}
 
     def pages(self) -> Iterator[Titled]:
@@ -122,9 +120,9 @@ class Audit:
 
     def _texts(self, name: str, where: str = "TRUE") -> str:
         """The `title` or `description` of each page that may be indexed. It is NULL where it was not recorded."""
-        text = "coalesce(title, '')" if name == "title" else as_seen(self._db, name)
+        text = "coalesce(title, '')" if name == "title" else as_seen(name)
         return (
-            f"(SELECT id, url, {self._digest} AS digest, {text} AS text FROM urls"
+            f"(SELECT id, url, coalesce(dom_sha256, sha256) AS digest, {text} AS text FROM urls"
             f" WHERE {IS_CURRENT_PAGE} AND {_IS_READ_WHOLE} AND noindex = 0 AND {where}) AS pages"
         )
 
@@ -135,9 +133,8 @@ class Audit:
     def pages_sharing(self, name: str) -> Iterator[Row]:
         """(text, id, URL, digest); those with one text follow one another."""
         # A page from format 1 has no description on record, nor the canonical that might excuse it.
-        pages = self._texts(name, f"{as_seen(self._db, 'description')} IS NOT NULL")
-        captures = table(self._db, "captures")
-        shared = f"SELECT {name} FROM {captures} WHERE replaced = 0 AND {name} <> '' GROUP BY 1 HAVING count(*) > 1"
+        pages = self._texts(name, f"{as_seen('description')} IS NOT NULL")
+        shared = f"SELECT {name} FROM captures WHERE replaced = 0 AND {name} <> '' GROUP BY 1 HAVING count(*) > 1"
         return self._db.stream(f"SELECT text, id, url, digest FROM {pages} WHERE text IN ({shared}) ORDER BY text, id")
 
 
@@ -151,25 +148,19 @@ class Structure:
 
     def links(self) -> Iterator[Row]:
         """(source's URL, target's URL, kind, text, fragments, target's state and status) of every link."""
-        entries = "entries" if self._db.format > 1 else "urls"
         return self._db.stream(
             "SELECT a.url, b.url, kind, text, fragments, b.state, b.status"
-            f" FROM {table(self._db, 'links')} CROSS JOIN {entries} AS a CROSS JOIN {entries} AS b"
+            " FROM links CROSS JOIN entries AS a CROSS JOIN entries AS b"
             " WHERE a.id = source AND b.id = target ORDER BY source, target"
         )
 
     def languages(self) -> Iterator[Row]:
         """(URL, language or None, size) of each page."""
-        return self._db.stream(
-            f"SELECT url, {as_seen(self._db, 'language')}, size FROM urls WHERE {IS_CURRENT_PAGE} ORDER BY id"
-        )
+        return self._db.stream(f"SELECT url, {as_seen('language')}, size FROM urls WHERE {IS_CURRENT_PAGE} ORDER BY id")
 
     def broken_since(self) -> dict[int, int]:
         """For the id of each URL that does not work, the run that first found it so, where that is known."""
-        if self._db.format > 1:
-            return dict(self._db.stream("SELECT id, broken_since FROM entries WHERE broken_since IS NOT NULL"))
-        sql = "SELECT id, run FROM urls WHERE path IS NULL AND run = 1 OR change = 'gone'"
-        return dict(self._db.stream(sql))
+        return dict(self._db.stream("SELECT id, broken_since FROM entries WHERE broken_since IS NOT NULL"))
 
     def run_starts(self) -> dict[int, float]:
         return dict(self._db.query("SELECT id, started_at FROM runs"))

@@ -11,7 +11,6 @@ from typing import Any, BinaryIO, NamedTuple, Self, TypeVar
 from crawler_project.extract.extractor import Source
 from crawler_project.store import redirects
 from crawler_project.store.backends.folder import open_for_reading
-from crawler_project.store.backends.upgrade import table
 from crawler_project.store.names import version_name
 from crawler_project.store.records import RENDERED, SCREENSHOT, State, header
 from crawler_project.store.s3.cache import open_bodies
@@ -79,7 +78,7 @@ class Record:
         return f"{self.content_type}; {self.header('Content-Type')}"
 
 
-_COLUMNS = ", ".join(column.name for column in fields(Record))
+_SELECT = f"SELECT {', '.join(column.name for column in fields(Record))} FROM urls"
 
 
 class Version(NamedTuple):
@@ -93,13 +92,10 @@ class Catalogue:
     def __init__(self, folder: Path, database_url: str | None = None) -> None:
         self.folder = folder
         self.db = open_for_reading(folder, database_url)
-        self._select = f"SELECT {_COLUMNS if self.db.format > 1 else _COLUMNS.partition(', dom_')[0]} FROM urls"
         self.bodies = open_bodies(folder)
         self.damaged: set[int] = set()  # the rows whose files were found missing, or not to match their digests
-        self.run, plan = self.db.query("SELECT id, plan FROM runs ORDER BY id DESC LIMIT 1")[0]
-        self.plan: dict[str, Any] = json.loads(plan)  # the latest run's settings, by name
-        if self.db.format > 1:
-            self.plan |= json.loads(self.db.value("SELECT settings FROM runs WHERE id = ?", self.run) or "{}")
+        self.run, plan, settings = self.db.query("SELECT id, plan, settings FROM runs ORDER BY id DESC LIMIT 1")[0]
+        self.plan: dict[str, Any] = json.loads(plan) | json.loads(settings or "{}")  # the latest run's, by name
         self.identity = Identity(self.plan["TRACKING_PARAMETERS"], self.plan["SESSION_PARAMETERS"], self.plan["SEEDS"])
 
     def __enter__(self) -> Self:
@@ -111,7 +107,7 @@ class Catalogue:
     def records(self, where: str = "TRUE", *parameters: Any) -> Iterator[Record]:
         """Streams the rows that meet a condition, in the order in which the crawl met them."""
         # Some at a time: while one query is open, a running crawl's write-ahead log can only grow.
-        last, sql = 0, f"{self._select} WHERE ({where}) AND id > ? ORDER BY id LIMIT {_ROWS_AT_ONCE}"
+        last, sql = 0, f"{_SELECT} WHERE ({where}) AND id > ? ORDER BY id LIMIT {_ROWS_AT_ONCE}"
         while rows := self.db.query(sql, *parameters, last):
             yield from (Record(*row) for row in rows)
             last = rows[-1][0]
@@ -120,11 +116,11 @@ class Catalogue:
         return int(self.db.value(f"SELECT count(*) FROM urls WHERE {where}", *parameters))
 
     def by_id(self, row_id: int) -> Record | None:
-        return next((Record(*row) for row in self.db.query(f"{self._select} WHERE id = ?", row_id)), None)
+        return next((Record(*row) for row in self.db.query(f"{_SELECT} WHERE id = ?", row_id)), None)
 
     def by_url(self, url: str) -> Record | None:
         """Takes a resolved URL in any of its spellings."""
-        name, sql = self.identity(url)[0], f"{self._select} WHERE url = ?"
+        name, sql = self.identity(url)[0], f"{_SELECT} WHERE url = ?"
         rows = (row for key in dict.fromkeys([name + route_of(url), name]) for row in self.db.query(sql, key))
         return next((Record(*row) for row in rows), None)
 
@@ -188,7 +184,7 @@ class Catalogue:
     def versions(self, record: Record) -> list[Version]:
         """Its copies, from the current one to the oldest. A page's DOM may change while its served bytes do not."""
         columns = ("content_type", "headers", "path", "size", "sha256", "fetched_at", "title", "noindex")
-        sql = f"SELECT replaced, kind, {', '.join(columns)} FROM {table(self.db, 'captures')} WHERE entry = ?"
+        sql = f"SELECT replaced, kind, {', '.join(columns)} FROM captures WHERE entry = ?"
         found = {0: record} if record.path else {}
         sql += f" AND replaced > 0 AND kind <> '{SCREENSHOT}' ORDER BY replaced DESC, kind"
         for replaced, kind, *values in self.db.query(sql, record.id):
@@ -204,7 +200,7 @@ class Catalogue:
 
     def screenshots(self, record: Record) -> dict[int, Record]:
         """Each as a copy that `open` takes, by the `replaced` of its version."""
-        sql = f"SELECT replaced, path, sha256 FROM {table(self.db, 'captures')} WHERE entry = ? AND kind = ?"
+        sql = "SELECT replaced, path, sha256 FROM captures WHERE entry = ? AND kind = ?"
         picture = replace(record, content_type="image/png", headers=None, dom_path=None)
         rows = self.db.query(sql, record.id, SCREENSHOT)
         return {replaced: replace(picture, path=path, sha256=sha256) for replaced, path, sha256 in rows}

@@ -8,7 +8,6 @@ from zlib import crc32
 
 from crawler_project.extract.registry import DOCUMENT_TYPES
 from crawler_project.store.backends.database import Row
-from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT, IS_CURRENT_PAGE
 from crawler_project.store.records import State
@@ -68,7 +67,7 @@ def samples(catalogue: Catalogue, size: int) -> dict[str, list[int]]:
 
 def digests(catalogue: Catalogue) -> Iterator[str]:
     """Of every body that is kept, earlier versions included."""
-    return (digest for (digest,) in catalogue.db.stream(f"SELECT sha256 FROM {table(catalogue.db, 'captures')}"))
+    return (digest for (digest,) in catalogue.db.stream("SELECT sha256 FROM captures"))
 
 
 def page_count(catalogue: Catalogue) -> int:
@@ -76,7 +75,7 @@ def page_count(catalogue: Catalogue) -> int:
 
 
 def last_id(catalogue: Catalogue) -> int:
-    return int(catalogue.db.value(f"SELECT max(id) FROM {table(catalogue.db, 'entries')}") or 0)
+    return int(catalogue.db.value("SELECT max(id) FROM entries") or 0)
 
 
 def linking_pages(catalogue: Catalogue, last: int) -> Iterator[Row]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crawler_project.store.backends.database import Row
-from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.audit import HAS_FAILED, IS_INSIDE_A_LOOP
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE, Holdings, as_seen, holdings
@@ -15,6 +14,8 @@ from crawler_project.web.roles import REFRESH, SEED, SITEMAP
 # The crawl's own look for a sitemap is no finding about the site.
 _NOT_A_PROBE = f"(roles <> {SITEMAP} OR state = '{State.READ}')"
 _SAMPLES_SHOWN = 5
+
+_DIGEST_AS_SEEN = "coalesce(dom_sha256, sha256)"
 
 
 class RunTotals(NamedTuple):
@@ -50,7 +51,7 @@ class ReportQueries:
 
     def moves(self) -> list[Row]:
         """The seeds' redirects, which the scope followed."""
-        return self._db.query(f"SELECT source, target FROM {table(self._db, 'moves')} ORDER BY id")
+        return self._db.query("SELECT source, target FROM moves ORDER BY id")
 
     def holdings(self) -> Holdings:
         return holdings(self._db)
@@ -70,7 +71,7 @@ class ReportQueries:
 
     def columns(self, names: list[str]) -> Iterator[Row]:
         """`urls`, with only these columns. `language` may be among them."""
-        names = [as_seen(self._db, name) if name == "language" else name for name in names]
+        names = [as_seen(name) if name == "language" else name for name in names]
         return self._db.stream(f"SELECT {', '.join(names)} FROM urls WHERE {_NOT_A_PROBE} ORDER BY id")
 
     def with_escaped_query(self) -> Iterator[str]:
@@ -97,11 +98,10 @@ class ReportQueries:
 
     def identical_pages(self) -> Iterator[Row]:
         """(digest, URL) of each page that has a twin; twins follow one another."""
-        digest = "coalesce(dom_sha256, sha256)" if self._db.format > 1 else "sha256"
         return self._db.stream(
-            f"SELECT digest, url FROM (SELECT {digest} AS digest, url, id, count(*) OVER same AS twins,"
+            f"SELECT digest, url FROM (SELECT {_DIGEST_AS_SEEN} AS digest, url, id, count(*) OVER same AS twins,"
             f" min(id) OVER same AS first FROM urls WHERE {IS_CURRENT_PAGE}"
-            f" WINDOW same AS (PARTITION BY {digest})) AS pages WHERE twins > 1 ORDER BY twins DESC, first, id"
+            f" WINDOW same AS (PARTITION BY {_DIGEST_AS_SEEN})) AS pages WHERE twins > 1 ORDER BY twins DESC, first, id"
         )
 
     def highest(self, column: str, limit: int) -> list[Record]:

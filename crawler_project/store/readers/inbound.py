@@ -7,7 +7,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawler_project.store.backends.database import Row
-from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.records import State
 from crawler_project.web.roles import ASSET, PAGE
@@ -32,7 +31,6 @@ class FragmentLink(NamedTuple):
 class Inbound:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue, self._db = catalogue, catalogue.db
-        self._links = table(self._db, "links")
 
     @cached_property
     def ends(self) -> dict[int, int]:
@@ -53,7 +51,7 @@ class Inbound:
     ) -> Iterator[tuple[int, list[Link]]]:
         """Each of `ids` that has links with one of these bits, and those links. They count through redirects."""
         sql = (
-            f"SELECT target, source, url, text FROM {self._links} CROSS JOIN urls"
+            f"SELECT target, source, url, text FROM links CROSS JOIN urls"
             f" WHERE target IN (?) AND id = source AND kind & {kinds} > 0 AND {_STANDS}"
         )
         rest = iter(ids)
@@ -74,28 +72,28 @@ class Inbound:
 
     def targets(self, kinds: int) -> list[int]:
         """What the links with one of these bits name."""
-        return sorted({row[0] for row in self._db.stream(f"SELECT target FROM {self._links} WHERE kind & {kinds} > 0")})
+        return sorted({row[0] for row in self._db.stream(f"SELECT target FROM links WHERE kind & {kinds} > 0")})
 
     def leading_away(self, kinds: int) -> dict[int, int]:
         """For each page whose link with one of these bits ends at another URL, that URL's id."""
-        rows = self._db.stream(f"SELECT source, target FROM {self._links} WHERE kind & {kinds} > 0")
+        rows = self._db.stream(f"SELECT source, target FROM links WHERE kind & {kinds} > 0")
         return {source: end for source, target in rows if (end := self.end_of(target)) != source}
 
     def with_fragments(self) -> Iterator[Row]:
         """The fields of `FragmentLink`, by target."""
         # `+ 0` has them read in one sweep and sorted, which is much faster than by the index.
         return self._db.stream(
-            f"SELECT target, source, fragments FROM {self._links} WHERE fragments IS NOT NULL ORDER BY target + 0"
+            "SELECT target, source, fragments FROM links WHERE fragments IS NOT NULL ORDER BY target + 0"
         )
 
     def any_has_fragment(self, sources: list[int]) -> bool:
-        sql = f"SELECT 1 FROM {self._links} WHERE source IN (?) AND fragments IS NOT NULL"
+        sql = "SELECT 1 FROM links WHERE source IN (?) AND fragments IS NOT NULL"
         return bool(self._db.query_in(sql, sources))
 
     def unlinked(self, ids: Iterable[int], *, but: int) -> Iterator[int]:
         """Those of `ids` to which no other page links, leaving aside the links with a bit of `but`."""
         rows = self._db.stream(
-            f"SELECT DISTINCT target + 0 FROM {self._links} WHERE kind & {PAGE} > 0 AND kind & {but} = 0"
+            f"SELECT DISTINCT target + 0 FROM links WHERE kind & {PAGE} > 0 AND kind & {but} = 0"
             f" AND source <> target AND source NOT IN (SELECT id FROM urls WHERE NOT {_STANDS})"
         )
         linked = {self.end_of(target) for (target,) in rows}

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import State
@@ -35,7 +34,7 @@ def count(catalogue: Catalogue) -> int:
 def past_of(catalogue: Catalogue, page: Record) -> Past:
     first_run, replaced, listed, described = catalogue.db.query(
         "SELECT min(run), max(replaced), (SELECT lastmod FROM urls WHERE id = ?),"
-        f" count(description) FILTER (WHERE replaced = 0) FROM {table(catalogue.db, 'captures')} WHERE entry = ?",
+        " count(description) FILTER (WHERE replaced = 0) FROM captures WHERE entry = ?",
         page.id, page.id,
     )[0]  # fmt: skip
     return Past(first_run, bool(replaced), listed, not described)

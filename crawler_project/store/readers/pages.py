@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from crawler_project.extract.registry import DOCUMENT_TYPES
 from crawler_project.store.backends.database import Database
-from crawler_project.store.backends.upgrade import table
 from crawler_project.store.records import SERVED, State
 from crawler_project.web import media, roles
 
@@ -18,11 +17,9 @@ IS_CURRENT = f"state NOT IN ('{State.GONE}', '{State.REDIRECT}')"
 IS_CURRENT_PAGE = f"{IS_PAGE} AND {IS_CURRENT}"
 
 
-def as_seen(db: Database, column: str) -> str:
+def as_seen(column: str) -> str:
     """A column of `captures`, for a query of `urls`: the rendered capture's if there is one, whose kind sorts first."""
-    return (
-        f"(SELECT {column} FROM {table(db, 'captures')} WHERE entry = urls.id AND replaced = 0 ORDER BY kind LIMIT 1)"
-    )
+    return f"(SELECT {column} FROM captures WHERE entry = urls.id AND replaced = 0 ORDER BY kind LIMIT 1)"
 
 
 class Holdings(NamedTuple):
@@ -41,7 +38,7 @@ def holdings(db: Database) -> Holdings:
     """Of the site as it is now, which is what the search, the exports and the report's tables have."""
     files, pages, images, size = db.query(
         f"SELECT count(*), count(*) FILTER (WHERE {IS_PAGE}), count(*) FILTER (WHERE content_type LIKE 'image/%'),"
-        f" coalesce(sum(size), 0) FROM {table(db, 'captures')} WHERE kind = '{SERVED}' AND replaced = 0"
-        f" AND entry NOT IN (SELECT id FROM {table(db, 'entries')} WHERE NOT {IS_CURRENT})"
+        f" coalesce(sum(size), 0) FROM captures WHERE kind = '{SERVED}' AND replaced = 0"
+        f" AND entry NOT IN (SELECT id FROM entries WHERE NOT {IS_CURRENT})"
     )[0]
     return Holdings(pages, images, files - pages - images, int(size))

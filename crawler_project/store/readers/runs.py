@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from crawler_project.store.backends.upgrade import table
 from crawler_project.store.readers.audit import IS_BROKEN
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT
@@ -57,7 +56,7 @@ def records(catalogue: Catalogue, run: int, only: Record | None = None) -> Itera
         yield from catalogue.records(_condition(catalogue, run, only))
         return
     sql = "SELECT url, change, location FROM past_changes WHERE run = ?"
-    past = {url: rest for url, *rest in catalogue.db.query(sql, run)} if catalogue.db.format > 2 else {}
+    past = {url: rest for url, *rest in catalogue.db.query(sql, run)}
     for record in catalogue.records(_condition(catalogue, run, only)):
         change, location = past.get(record.url, ("new" if run == 1 else "changed", None))
         yield replace(record, change=change, location=location)
@@ -80,9 +79,8 @@ def _condition(catalogue: Catalogue, run: int, only: Record | None) -> str:
         return f"{pages} AND run = {run:d} AND change <> 'unchanged'"
     # A page that an earlier run changed is known by the version that was replaced, and is forgotten with that.
     made = "run = 1" if run == 1 else f"replaced = {run:d}"
-    found = f"id IN (SELECT entry FROM {table(catalogue.db, 'captures')} WHERE {made})"
-    if catalogue.db.format > 2:
-        found += f" OR url IN (SELECT url FROM past_changes WHERE run = {run:d})"
+    found = f"id IN (SELECT entry FROM captures WHERE {made})"
+    found += f" OR url IN (SELECT url FROM past_changes WHERE run = {run:d})"
     return f"{pages} AND ({found})"
 
 
