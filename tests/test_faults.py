@@ -103,7 +103,10 @@ def test_another_hosts_failing_asset_is_only_a_finding(crawl, serve):
 def test_a_host_that_serves_only_robots_txt_is_given_up(crawl, serve):
     images = serve({"/robots.txt": Reply(status=404), "*": Reply(status=503)}, "127.0.0.2")
     crawl(
-        serve({"/": "".join(f"<img src={images.url(f'/{n}')}>" for n in range(300)), "/sitemap.xml": Reply(status=500)})
+        serve(
+            {"/": "".join(f"<img src={images.url(f'/{n}')}>" for n in range(300)), "/sitemap.xml": Reply(status=500)}
+        ),
+        waits={"UNKNOWN_HOST": 2},
     )
     assert len(images.asked()) < 100 and list(crawl.reasons().values()) == ["http-error"] * 300
 

@@ -8,7 +8,7 @@ from tests.support.server import Reply, page
 WATCHER = """
 import json
 from scrapy import signals
-from crawler_project.net import _internals
+from crawler_project.net import scrapy_internals as internals
 
 class Watcher:
     @classmethod
@@ -22,11 +22,11 @@ class Watcher:
     def scraped(self, response):
         engine = self.crawler.engine
         self.request = response.request
-        self.seen["during"] = [self.request in _internals.in_progress(engine), _internals.is_closing(engine)]
+        self.seen["during"] = [self.request in internals.in_progress(engine), internals.is_closing(engine)]
 
     def closed(self):
         engine = self.crawler.engine
-        self.seen["after"] = [self.request in _internals.in_progress(engine), _internals.is_closing(engine)]
+        self.seen["after"] = [self.request in internals.in_progress(engine), internals.is_closing(engine)]
         print(json.dumps(self.seen))
 """
 

@@ -60,7 +60,7 @@ def test_a_wrong_password_is_told_from_a_dialog_box(crawl, serve):
     assert "the site says “用户名或密码错误”" in crawl(club.site, status=1, **club.form).log
 
 
-@pytest.mark.parametrize(("html", "is_refusal"), [
+@pytest.mark.parametrize(("html", "is_login_wall"), [
     ("<script>alert('请先登录');history.back()</script>", True),
     ("<title>某大学门户</title><form>密码<input type=password></form><div>版权所有</div>", True),
     ("<form method=post><input type=hidden name=SAMLRequest></form>", True),

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler_project.search.index import Index, link_analysis, similar_groups
+from crawler_project.search.index import Index, similar_groups
+from crawler_project.search.pagerank import link_analysis
 from crawler_project.search.results import search
 from tests.support.crawler import Crawler
 from tests.support.server import Reply, Site, page, redirect

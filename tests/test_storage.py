@@ -13,7 +13,7 @@ import crawler_project
 from crawler_project.errors import CrawlError
 from crawler_project.store.s3 import bucket
 from tests.support.browser import need_chromium
-from tests.support.crawler import TIMEOUT, Crawler, wait_until
+from tests.support.crawler import SHORT_LEASE, TIMEOUT, Crawler, wait_until
 from tests.support.needs import need
 from tests.support.postgres import free_port
 from tests.support.s3 import BUCKET, KEY, S3, SECRET, find_weed
@@ -91,7 +91,7 @@ def responses_in(path):
 def test_workers_with_no_common_folder_survive_a_kill_and_a_restart_of_the_store(place, serve, s3, url):
     site = serve(tree(400), delay=1)  # so that the first cannot finish before the second has joined
     one, two, third = place(), place(), place()
-    doomed = one.start(site)
+    doomed = one.start(site, waits=SHORT_LEASE)
     wait_until(site.asked)
     survivor = two.start(site)
     wait_until(lambda: "Joining" in survivor.log)
@@ -113,7 +113,7 @@ def test_workers_with_no_common_folder_survive_a_kill_and_a_restart_of_the_store
 
 def test_a_worker_that_gives_up_waiting_has_lost_nothing(place, serve, s3, url):
     site, here = serve(tree(60), delay=0.1), place()
-    worker = here.start(site, OUTAGE_WAIT=1, WARC=True)
+    worker = here.start(site, OUTAGE_WAIT=1, WARC=True, waits=SHORT_LEASE)
     wait_until(lambda: len(site.hits) > 20)
     s3.stop()
     try:

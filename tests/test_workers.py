@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from tests.support.crawler import Crawler, wait_until
+from tests.support.crawler import SHORT_LEASE, Crawler, wait_until
 from tests.support.postgres import PASSWORD, free_port
 from tests.support.server import Reply, page, text, tree
 from tests.support.system import not_on_windows
@@ -14,7 +14,10 @@ from tests.support.system import not_on_windows
 
 def test_three_workers_share_a_site_and_survive_a_kill(shared_crawl, serve):
     site = serve(tree(3000), delay=0.02)
-    workers = [shared_crawl.start(site, "-O", f"{n}.jsonl", CONCURRENT_REQUESTS_PER_DOMAIN=12) for n in range(3)]
+    workers = [
+        shared_crawl.start(site, "-O", f"{n}.jsonl", CONCURRENT_REQUESTS_PER_DOMAIN=12, waits=waits)
+        for n, waits in enumerate([SHORT_LEASE, None, None])
+    ]
     wait_until(lambda: len(site.hits) > 1000)
     workers[0].kill()
     for worker in workers[1:]:
@@ -35,7 +38,7 @@ def test_workers_keep_a_hosts_delay_together(shared_crawl, serve):
 @not_on_windows("there is no SIGSTOP")
 def test_a_stalled_worker_cannot_undo_newer_work(shared_crawl, serve):
     site = serve({"/": page("/a"), "/a": lambda hit: Reply("old", delay=1) if hit.number == 1 else "new"})
-    stalled = shared_crawl.start(site)
+    stalled = shared_crawl.start(site, waits=SHORT_LEASE)
     wait_until(lambda: site.hits_on("/a"))
     stalled.send_signal(signal.SIGSTOP)
     shared_crawl(site)

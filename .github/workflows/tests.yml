@@ -22,8 +22,6 @@ jobs:
       options: --init --shm-size=4g --security-opt seccomp=unconfined --security-opt apparmor=unconfined # for Chromium's sandbox
     steps:
       - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0 # some tests run earlier releases
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from crawler_project import waits
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
 from crawler_project.store.backends.folder import open_for_crawl
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier.leases import LEASE
 from crawler_project.store.frontier.worker import Frontier
 from crawler_project.store.prune.removal import clear_leftovers
 from crawler_project.store.records import Batch, Known, Lease, LeaseRequest, Met, Outcome, Plan, Progress
@@ -80,7 +80,7 @@ class Worker:
 
     def holds_lease(self) -> bool:
         """A worker that has stalled must neither request nor write: its tasks may be another's by now."""
-        return self._thread is None or time.monotonic() < self.renewed_at + LEASE - _LEASE_MARGIN
+        return self._thread is None or time.monotonic() < self.renewed_at + waits.LEASE - _LEASE_MARGIN
 
     @property
     def may_act(self) -> bool:

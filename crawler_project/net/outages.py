@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 
+from crawler_project import waits
 from crawler_project.config.options import Options
 from crawler_project.net.host import Host, Verdict
 from crawler_project.net.hosts import Hosts
@@ -17,7 +18,6 @@ logger = logging.getLogger(__name__)
 
 _SUSPICIOUS = 3  # different URLs that fail with no good answer between
 _TRUSTED_FOR = 2.0  # seconds after a good probe
-_STRANGER_PATIENCE = 7.0  # seconds, for a host that has never answered usefully
 _USELESS_FOR = 12.0  # seconds of nothing but failures, for such a host
 _LONGEST_PAUSE = 8.0
 _PROBE_TIMEOUT, _LAST_PROBE = 10.0, 2.0  # seconds; the second, so that a wait ends soon after OUTAGE_WAIT
@@ -59,7 +59,7 @@ class Outages:
     def _deadline(self, host: Host, silence: float) -> float:
         """An outage began when the host fell silent, not when the first request timed out."""
         now, wait = time.monotonic(), self._options.outage_wait
-        soonest = now + min(_STRANGER_PATIENCE, wait)
+        soonest = now + min(waits.UNKNOWN_HOST, wait)
         began = max(now - silence, host.answered_at, host.healthy_at)
         return max(soonest, began + wait) if host.last_good else soonest
 

@@ -7,6 +7,7 @@ import time
 
 from scrapy.http import Response
 
+from crawler_project import waits
 from crawler_project.config.options import Options
 from crawler_project.net.context import Purpose
 from crawler_project.net.faults import is_bot_check, may_pass, status_cause
@@ -23,7 +24,6 @@ logger = logging.getLogger(__name__)
 _MAX_REDIRECTS = 5
 _LASTING = (Reason.LONG_WAIT, Reason.BOT_CHECK)  # faults that a retry does not mend
 _KEPT, _FAILURE_KEPT = 24 * 3600.0, 600.0  # seconds
-_PATIENCE = 17.0  # seconds, so that a host which never answers is given up within 20
 
 
 class RobotsReader:
@@ -58,7 +58,7 @@ class RobotsReader:
         retries, patience = self._persistence(host, url)
         deadline, attempt = time.monotonic() + patience, 0
         while True:
-            timeout = min(deadline - time.monotonic(), self._options.download_timeout or _PATIENCE)
+            timeout = min(deadline - time.monotonic(), self._options.download_timeout or waits.ROBOTS)
             result = await self._follow(host, url, timeout)
             if isinstance(result, Robots) or result.state != State.FAILED or result.cause.reason in _LASTING:
                 return result
@@ -72,11 +72,11 @@ class RobotsReader:
         """How many retries, within how many seconds."""
         options = self._options
         if not options.robotstxt_obey:
-            return 0, _PATIENCE
+            return 0, waits.ROBOTS
         if url[:5] not in host.access and urls.origin_of(host.last_good or "") == urls.origin_of(url):
-            return math.inf, max(options.outage_wait, _PATIENCE)  # it has gone away in the middle of the run
+            return math.inf, max(options.outage_wait, waits.ROBOTS)  # it has gone away in the middle of the run
         # Another site's dead image host is not worth waiting for.
-        return options.retries if self._scope.has_host(host.name) else min(options.retries, 1), _PATIENCE
+        return options.retries if self._scope.has_host(host.name) else min(options.retries, 1), waits.ROBOTS
 
     async def _follow(self, host: Host, url: str, timeout: float) -> Robots | Verdict:
         size = self._options.max_robots_size

@@ -14,8 +14,6 @@ from crawler_project.web.reasons import Cause
 SERVED, RENDERED = "served", "rendered"  # the kinds of capture
 SCREENSHOT = "screenshot"  # a third kind, which only a rendered page has
 
-LEASE = 15.0  # seconds; a killed worker's URLs return after this
-
 
 class State(StrEnum):
     """What last became of a URL. A URL is in the frontier while its `due` is set, whatever its state."""

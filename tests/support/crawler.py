@@ -17,6 +17,13 @@ from tests.support.system import OWN_CONSOLE, WINDOWS, WINE, press, printed_to
 
 ROOT = Path(__file__).parents[2]
 TIMEOUT = 300 if WINE else 90  # under Wine, a command takes many times as long to start
+SHORT_LEASE = {"LEASE": 6}  # for a worker that is to be killed; it stops acting 3 s before its lease ends
+_WITH_WAITS = """
+from scrapy.cmdline import execute
+from crawler_project import waits
+vars(waits).update({!r})
+execute()
+"""
 
 
 def clean_environment(**extra):
@@ -91,7 +98,10 @@ class Process(subprocess.Popen):
 
 
 class Crawler:
-    """Keyword arguments in capitals are settings. `status` is the exit status to expect."""
+    """Keyword arguments in capitals are settings. `status` is the exit status to expect.
+
+    `waits` shortens some of crawler_project/waits.py for one command, as in `waits={"LEASE": 5}`.
+    """
 
     def __init__(self, work: Path, database_url=None):
         self.work, self.folder, self.database_url = work, work / "out", database_url
@@ -99,9 +109,10 @@ class Crawler:
         self._processes = []
         work.mkdir(exist_ok=True)
 
-    def start_command(self, *arguments, popen=None, **settings):
+    def start_command(self, *arguments, popen=None, waits=None, **settings):
         settings = {"OUTPUT_DIR": self.folder, "DATABASE_URL": self.database_url} | settings
-        line = [sys.executable, "-m", "scrapy", *map(str, arguments)]
+        program = ["-c", _WITH_WAITS.format(waits)] if waits else ["-m", "scrapy"]
+        line = [sys.executable, *program, *map(str, arguments)]
         for name, value in settings.items():
             if value is not None:
                 line += ["-s", f"{name}={json.dumps(value) if isinstance(value, dict | list) else value}"]

@@ -9,8 +9,9 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 
+from crawler_project import waits
 from crawler_project.store.backends.database import Database
-from crawler_project.store.records import LEASE, HostUse, LeaseRequest, Permit
+from crawler_project.store.records import HostUse, LeaseRequest, Permit
 
 _TURN = 2.0  # seconds for which a worker owns a paced host, when workers outnumber hosts
 
@@ -34,7 +35,7 @@ def enlist(db: Database, now: float) -> int:
         "INSERT INTO meta VALUES ('last worker', ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
         str(worker),
     )
-    db.query("INSERT INTO workers VALUES (?, ?)", worker, now + LEASE)
+    db.query("INSERT INTO workers VALUES (?, ?)", worker, now + waits.LEASE)
     return worker
 
 
@@ -58,7 +59,7 @@ def live(db: Database, now: float) -> list[int]:
 
 
 def renew(db: Database, worker: int, now: float) -> None:
-    db.query("UPDATE workers SET expires = ? WHERE id = ?", now + LEASE, worker)
+    db.query("UPDATE workers SET expires = ? WHERE id = ?", now + waits.LEASE, worker)
 
 
 def note_pauses(db: Database, hosts: dict[str, HostUse], now: float) -> None:

@@ -4,6 +4,7 @@ import json
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
+from crawler_project import waits
 from crawler_project.errors import BadSetting
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
@@ -85,7 +86,7 @@ def _check_agreement(ours: dict[str, Any], running: dict[str, Any]) -> None:
         if running.get(name, value) != value:
             raise BadSetting(
                 f"{name} differs from the running crawl's, {json.dumps(running[name])[:200]}. "
-                f"All workers need the same seeds and scope; a killed one counts for {leases.LEASE:g} s."
+                f"All workers need the same seeds and scope; a killed one counts for {waits.LEASE:g} s."
             )
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
+from crawler_project import waits
 from crawler_project.errors import CrawlError, cannot_write
 from crawler_project.store.backends.database import Database
 from crawler_project.store.backends.folder import open_for_crawl
@@ -100,7 +101,7 @@ def _alone(db: Database, folder: Path, last_worker: str | None, work: Callable[[
 
     def guarded() -> None:
         if leases.live(db, leases.lock(db)) or _last_worker(db) != last_worker:
-            raise _in_use(folder, f"; a killed worker counts for {leases.LEASE:g} s")
+            raise _in_use(folder, f"; a killed worker counts for {waits.LEASE:g} s")
         db.allow_long_pause()
         work()
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from crawler_project import waits
 from crawler_project.store.readers.audit import IS_BROKEN
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT
-from crawler_project.store.records import LEASE, Progress, State
+from crawler_project.store.records import Progress, State
 from crawler_project.web.text import counted
 
 _SHOWN = 5  # hosts, and failures
@@ -102,7 +103,7 @@ def state(catalogue: Catalogue) -> str:
         return "finished"
     if (expires := catalogue.db.value("SELECT max(expires) FROM workers")) is None:
         return "stopped"
-    return "running" if catalogue.db.now() - (expires - LEASE) < _SILENCE else "silent"
+    return "running" if catalogue.db.now() - (expires - waits.LEASE) < _SILENCE else "silent"
 
 
 def standing(catalogue: Catalogue) -> RunStatus:
