@@ -3,7 +3,7 @@
 Header lines that are not headers are dropped, and so are bytes past the declared length. The
 parsing stays aiohttp's. It also lets a request's head hold what aiohttp cannot say: bytes that are
 not UTF-8, and an empty query. This leans on its private `_factory` and `_serialize_headers`;
-tests/test_sloppy_servers.py covers both.
+tests/net/test_sloppy_servers.py covers both.
 """
 
 import asyncio

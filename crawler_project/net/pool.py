@@ -1,7 +1,7 @@
 """Keeps the idle connections of a wide crawl within the limit on open files.
 
 aiohttp bounds only those in use. This leans on its private `_conns`, `_acquired` and `_create_connection`;
-tests/test_wide.py covers them.
+tests/net/test_wide.py covers them.
 """
 
 from heapq import nsmallest

@@ -1,4 +1,4 @@
-"""Every use of a private Scrapy API. tests/test_internals.py fails if one of them moves."""
+"""Every use of a private Scrapy API. tests/net/test_internals.py fails if one of them moves."""
 
 from collections.abc import AsyncIterator, Container
 from typing import Any

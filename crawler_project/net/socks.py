@@ -1,7 +1,7 @@
 """Connections through a SOCKS proxy.
 
 python-socks opens the tunnel, and aiohttp goes on as with any socket, so sloppy answers and WARC records are treated
-as always. This leans on its private `_wrap_create_connection` and `_wrap_existing_connection`; tests/test_socks.py
+as always. This leans on its private `_wrap_create_connection` and `_wrap_existing_connection`; tests/net/test_socks.py
 covers them.
 """
 

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from crawler_project.policy.actions import acts
+from tests.browser.test_render import LIB, app, data, seen
 from tests.support.browser import need_chromium
 from tests.support.finished import finished_crawl
 from tests.support.server import page
-from tests.test_render import LIB, app, data, seen
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pytest
 
 from crawler_project import open_crawl
+from tests.crawling.test_resume import links
 from tests.support.server import Reply, page, redirect, text, tree
-from tests.test_resume import links
 
 SITE = tree(31) | {"/robots.txt": Reply(status=404), "/sitemap.xml": Reply(status=404)}
 

@@ -3,8 +3,8 @@
 import pytest
 
 from crawler_project.classify.login_wall import traits_of, traits_of_data
+from tests.auth.test_sessions import PAGES, Club, holding, is_whole
 from tests.support.server import Reply, image, page, redirect
-from tests.test_sessions import PAGES, Club, holding, is_whole
 
 
 def gbk(html):

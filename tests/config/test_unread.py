@@ -7,8 +7,8 @@ import pytest
 from crawler_project.config.sources import given_settings
 from crawler_project.config.storable import storable
 from crawler_project.config.unread import idle_settings, unread_settings
+from tests.config.test_settings import checked
 from tests.support.server import page
-from tests.test_settings import checked
 
 PLUG_IN = """
 class Reader:

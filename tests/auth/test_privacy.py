@@ -13,6 +13,8 @@ from warcio.archiveiterator import ArchiveIterator
 
 from crawler_project.web.redactor import Redactor
 from crawler_project.web.secrets import concealed
+from tests.config.test_rerun import again
+from tests.policy.test_actions import SIGNED_IN
 from tests.stored.sites import TOKEN, with_tokens
 from tests.support.browser import need_chromium
 from tests.support.crawler import wait_until
@@ -20,8 +22,6 @@ from tests.support.server import Reply, image, page, redirect, text
 from tests.support.serving import Served
 from tests.support.stored import restore
 from tests.support.system import not_on_windows
-from tests.test_actions import SIGNED_IN
-from tests.test_rerun import again
 
 EXPORTS = {"mirror": "copy", "markdown": "md.zip", "jsonl": "a.jsonl", "wacz": "a.wacz", "records": "a.xlsx"}
 

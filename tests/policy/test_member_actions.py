@@ -6,9 +6,9 @@ import pytest
 
 from crawler_project.policy import calls
 from crawler_project.policy.account import is_sign_in_url
+from tests.policy.test_actions import SIGNED_IN, acts
 from tests.support.browser import need_chromium
 from tests.support.server import Reply, page, redirect, text
-from tests.test_actions import SIGNED_IN, acts
 
 LEFT = """
 href="/orders/5/pay" class="btn btn-primary">Settle

@@ -6,9 +6,9 @@ import pytest
 
 from crawler_project import open_crawl
 from crawler_project.errors import BadSetting
+from tests.config.test_settings import read
 from tests.support.browser import chromium
 from tests.support.server import Reply, image, page, text
-from tests.test_settings import read
 
 SPRITE = """<?xml version="1.0"?>
 <svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink">

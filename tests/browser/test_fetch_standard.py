@@ -7,9 +7,9 @@ from html import unescape
 import pytest
 
 from crawler_project.web.cookies import domain_of
+from tests.browser.test_render import data, seen
 from tests.support.browser import chromium, need_chromium
 from tests.support.server import Reply, image, page, redirect, text
-from tests.test_render import data, seen
 
 ALLOW = "Access-Control-Allow-"
 

@@ -13,9 +13,9 @@ from crawler_project.extract.attributes import srcset_spans
 from crawler_project.extract.css_tokens import css_urls
 from crawler_project.extract.extractor import Reading, Source
 from crawler_project.extract.registry import extractor_for
-from crawler_project.web.json_ld import Graph
 from crawler_project.web import sitemaps, urls
 from crawler_project.web.compression import Corrupt, decompress, zstd
+from crawler_project.web.json_ld import Graph
 from crawler_project.web.links import Links
 from crawler_project.web.roles import PAGE
 

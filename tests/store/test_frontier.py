@@ -16,8 +16,8 @@ from crawler_project.store.frontier import leases
 from crawler_project.store.frontier.worker import Frontier
 from crawler_project.store.records import Batch, Candidate, Copy, HostUse, LeaseRequest, Outcome, State
 from crawler_project.web.roles import PAGE, SEED
+from tests.config.test_settings import read
 from tests.support.crawler import Crawler, wait_until
-from tests.test_settings import read
 
 ANY_HOST = HostUse(waiting=0, active=0, permitted=0, concurrency=4, delay=0.0, pause=0.0)
 
