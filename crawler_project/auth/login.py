@@ -56,7 +56,9 @@ class Login:
     """Reads LOGIN_URL, LOGIN_USER and LOGIN_PASS."""
 
     def __init__(self, options: Options, admission: Admission, worker: Worker, download: Download) -> None:
-        assert options.login_url and options.login_user and options.login_pass
+        assert options.login_url
+        assert options.login_user
+        assert options.login_pass
         self._options, self._admission, self._worker, self._download = options, admission, worker, download
         self._url, self._user, self._password = options.login_url, options.login_user, options.login_pass
         self._number = 0  # of the shared session that this worker has

@@ -125,7 +125,9 @@ class BrowserLogin:
         self, options: Options, download: Download, is_trusted: Callable[[str], bool],
         failure: Callable[[str], CrawlError],
     ) -> None:  # fmt: skip
-        assert options.login_url and options.login_user and options.login_pass
+        assert options.login_url
+        assert options.login_user
+        assert options.login_pass
         self._options, self._is_trusted, self._failure = options, is_trusted, failure
         self._url, self._user, self._password = options.login_url, options.login_user, options.login_pass
         self._relay, self._alerts = _Relay(download, is_trusted, self._password), list[str]()

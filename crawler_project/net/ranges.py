@@ -52,7 +52,8 @@ class Resumption:
 
     def go_on(self, headers: Headers, overlap: bytes) -> Reply:
         """The first answer, with the body so far. Raises if this one is not the rest of it."""
-        assert self._earlier and self._partial
+        assert self._earlier
+        assert self._partial
         _, first, body = self._earlier
         span = _CONTENT_RANGE.match(header_text(headers, "Content-Range"))
         same = all(

@@ -62,11 +62,13 @@ def test_a_crawl_is_read(any_crawl, serve, caplog):
         home, tea = opened.pages()
         assert (tea.title, tea.body, tea.css("h1::text").getall()) == ("茶", PAGES["/茶"].body, ["绿茶"])
         assert (tea.text.split(), tea.markdown) == (["绿茶", "Steep", "it."], "# 绿茶\n\nSteep it.")
-        assert opened.get(site.url("/旧#top")).url == tea.url and opened.get(site.url("/dead")) is None
+        assert opened.get(site.url("/旧#top")).url == tea.url
+        assert opened.get(site.url("/dead")) is None
         assert [(hit.url, hit.title) for hit in opened.search("kettle")] == [(home.url, "Home")]
         assert opened.report() == any_crawl.command("report", "--json").json()
         tea.path.write_bytes(bytes(len(tea.body)))
-        assert [found.url for found in opened.pages()] == [home.url] and "/茶 is missing or damaged" in caplog.text
+        assert [found.url for found in opened.pages()] == [home.url]
+        assert "/茶 is missing or damaged" in caplog.text
 
 
 def test_the_manuals_script_runs_once_with_no_main_guard(crawl, serve):
@@ -74,7 +76,8 @@ def test_the_manuals_script_runs_once_with_no_main_guard(crawl, serve):
     script = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[1]
     (crawl.work / "script.py").write_text(script.replace("https://example.com", site.url("")))
     out = Process([sys.executable, "script.py"], cwd=crawl.work, env=crawl.environment).finish().out
-    assert "['Install']" in out and site.asked() == ["/docs/"]
+    assert "['Install']" in out
+    assert site.asked() == ["/docs/"]
 
 
 def test_the_crawl_stops_when_its_caller_is_killed(crawl, serve):
@@ -84,4 +87,5 @@ def test_the_crawl_stops_when_its_caller_is_killed(crawl, serve):
     wait_until(site.asked)
     caller.kill()
     wait_until(lambda: "Interrupted" in caller.log)
-    assert caller.wait() and len(site.asked()) < 3000
+    assert caller.wait()
+    assert len(site.asked()) < 3000

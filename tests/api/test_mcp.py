@@ -79,11 +79,14 @@ def test_the_tools_only_read_and_name_the_site(pottery):
 def test_ask_gives_passages_whose_links_can_be_read(pottery):
     assistant, site, _ = pottery
     answer = assistant("ask", question="How can I repair my cracked bowl?", limit=1)
-    assert answer.startswith(f"--- Passage 1: Mending\n{site.url('/mend')}\n") and "lacquer" in answer
+    assert answer.startswith(f"--- Passage 1: Mending\n{site.url('/mend')}\n")
+    assert "lacquer" in answer
     link = assistant("ask", question="How long is the cooling?").split("\n")[1]
-    assert link == site.url("/log#end") and assistant("read", url=link).endswith("\n\n## Cooling\n\nWait for a day.")
+    assert link == site.url("/log#end")
+    assert assistant("read", url=link).endswith("\n\n## Cooling\n\nWait for a day.")
     parts = assistant.all_parts("ask", question="kiln glaze", limit=50)
-    assert len(parts) > 1 and sorted(re.findall("^Firing.*", "\n".join(parts), re.M)) == sorted(LINES)
+    assert len(parts) > 1
+    assert sorted(re.findall("^Firing.*", "\n".join(parts), re.M)) == sorted(LINES)
     assert "No passage matches" in assistant("ask", question="Where are the zebras?")
 
 
@@ -91,7 +94,8 @@ def test_search_comes_in_parts_and_says_what_to_try(pottery):
     assistant, site, _ = pottery
     assert f"茶壶\n{site.url('/')}茶壶\n" in assistant("search", query="宜兴")
     parts = assistant.all_parts("search", query="porcelain")
-    assert len(parts) == 2 and sorted(map(int, re.findall(r"/cup(\d+)", "".join(parts)))) == list(range(12))
+    assert len(parts) == 2
+    assert sorted(map(int, re.findall(r"/cup(\d+)", "".join(parts)))) == list(range(12))
     assert "The last is part=2" in assistant("search", query="porcelain", part=3, fails=True)
     assert "Did you mean: lacquer" in assistant("search", query="laquer")
     assert "empty" in assistant("search", query=" ", fails=True)
@@ -101,7 +105,8 @@ def test_search_comes_in_parts_and_says_what_to_try(pottery):
 def test_read_gives_a_long_page_whole_in_parts(pottery):
     assistant, site, _ = pottery
     parts = assistant.all_parts("read", url=site.url("/log"))
-    assert "Part 1 of 3" in parts[0] and all(len(part) < 17_000 for part in parts)
+    assert "Part 1 of 3" in parts[0]
+    assert all(len(part) < 17_000 for part in parts)
     assert re.findall("^Firing.*", "\n".join(parts), re.M) == LINES
     assert "The last is part=3" in assistant("read", url="/log", part=4, fails=True)
     for url in ("/茶壶", site.url("/%E8%8C%B6%E5%A3%B6#top"), f"{site.host}:{site.port}/茶壶"):
@@ -134,7 +139,9 @@ def test_several_crawls_and_a_refresh_without_a_restart(crawl, serve):
         other(serve({"/": article("Coffee", "Green beans are roasted.") + page("next"), "/next": "x"}), MAX_PAGES=1)
     with assistant_of(*COMMAND, "--dir", crawl.folder, "--dir", other.folder) as assistant:
         both = assistant("search", query="green")
-        assert "ten coins" in both and "roasted" in both and "is not finished" in both
+        assert "ten coins" in both
+        assert "roasted" in both
+        assert "is not finished" in both
         assert "ten coins" in assistant("ask", question="What does tea cost?")
         assert "roasted" not in assistant("search", query="green", site=str(crawl.folder))
         tea.pages["/"] = article("Tea", "Green tea costs twenty coins.") + page("old")
@@ -145,12 +152,14 @@ def test_several_crawls_and_a_refresh_without_a_restart(crawl, serve):
         assert "twenty coins" in assistant("read", url=tea.url())
         changes = assistant("changes")
         assert "- Green tea costs ten coins.\n+ Green tea costs twenty coins." in changes
-        assert f"gone: {tea.url('/old')}" in changes and "Stale" not in changes
+        assert f"gone: {tea.url('/old')}" in changes
+        assert "Stale" not in changes
         assert "- Stale." in assistant("changes", url=tea.url("/old"))
         assert "has since gone" in assistant("read", url=tea.url("/old"))
         shutil.rmtree(other.folder)
         rest = assistant("search", query="green")
-        assert "twenty coins" in rest and "cannot be read" in rest
+        assert "twenty coins" in rest
+        assert "cannot be read" in rest
 
 
 def test_a_slow_index_holds_up_nothing_else(crawl, serve):
@@ -177,8 +186,11 @@ def test_standard_output_has_only_the_protocol_and_the_server_ends_with_its_clie
         print(*(json.dumps({"jsonrpc": "2.0"} | message) for message in messages), sep="\n", file=run.stdin, flush=True)
         answers = [json.loads(run.stdout.readline()) for _ in range(2)]
         rest, log = run.communicate(timeout=TIMEOUT)
-    assert [answer["id"] for answer in answers] == [1, 2] and "steamed" in answers[1]["result"]["content"][0]["text"]
-    assert (run.returncode, rest) == (0, "") and "missing or damaged" in log and "Traceback" not in log
+    assert [answer["id"] for answer in answers] == [1, 2]
+    assert "steamed" in answers[1]["result"]["content"][0]["text"]
+    assert (run.returncode, rest) == (0, "")
+    assert "missing or damaged" in log
+    assert "Traceback" not in log
 
 
 def test_ctrl_c_ends_it_though_its_input_is_open(pottery):
@@ -193,4 +205,5 @@ def test_ctrl_c_ends_it_though_its_input_is_open(pottery):
 
 def test_a_folder_with_no_crawl_is_named_at_the_start(crawl):
     result = crawl.command("mcp", "--dir", "nowhere", status=1, OUTPUT_DIR=None)
-    assert result.out == "" and "nowhere holds no crawl" in result.log
+    assert result.out == ""
+    assert "nowhere holds no crawl" in result.log

@@ -80,7 +80,8 @@ def test_one_that_refuses_urls(crawl, serve):
     site = serve({"/": page("/a", "/drafts/b", "/c.zip"), "/a": "a", "/c.zip": Reply("PK", "application/zip")})
     crawl(site, *as_printed("NoDrafts"))
     assert crawl.reasons(site) == {"/drafts/b": "plugin", "/c.zip": "type"}
-    assert crawl.rows(site)["/drafts/b"].detail == "NoDrafts: a draft" and "/drafts/b" not in site.asked()
+    assert crawl.rows(site)["/drafts/b"].detail == "NoDrafts: a draft"
+    assert "/drafts/b" not in site.asked()
 
 
 def test_one_that_filters_on_headers(crawl, serve):
@@ -88,7 +89,8 @@ def test_one_that_filters_on_headers(crawl, serve):
     robots = Reply("User-agent: *\nDisallow: /no", **french)  # it holds although the plug-in refuses it
     site = serve({"/": page("/fr", "/no"), "/fr": Reply("bonjour", **french), "/robots.txt": robots, "/no": ""})
     crawl(site, *as_printed("EnglishOnly"))
-    assert crawl.saved(site) == {"/"} and crawl.rows(site)["/fr"].detail == "EnglishOnly: not in English"
+    assert crawl.saved(site) == {"/"}
+    assert crawl.rows(site)["/fr"].detail == "EnglishOnly: not in English"
 
 
 def test_one_that_processes_saved_pages(crawl, serve):
@@ -111,7 +113,8 @@ def test_an_exception_fails_its_url_and_not_the_crawl(crawl, serve):
 
 def test_a_plug_in_that_cannot_start_is_one_line(crawl, serve):
     log = crawl(serve({}), ITEM_PIPELINES={"plugins.Stillborn": 300}, status=1).log
-    assert "could not start: RuntimeError: no database" in log and log.count("\n") == 1
+    assert "could not start: RuntimeError: no database" in log
+    assert log.count("\n") == 1
 
 
 def test_a_plug_in_may_drop_change_and_add_requests(crawl, serve):
@@ -125,4 +128,5 @@ def test_a_plug_in_may_drop_change_and_add_requests(crawl, serve):
     assert crawl.saved(site) == {"/", "/a", "/later", "/added"}
     assert crawl.reasons(site) == {"/never": "plugin-link", "/excluded": "excluded-prefix"}
     headers = site.hits_on("/a")[0].headers
-    assert headers["X-Mark"] == headers["X-Signed"] == "yes" and {"answer": "42"} in items(crawl)
+    assert headers["X-Mark"] == headers["X-Signed"] == "yes"
+    assert {"answer": "42"} in items(crawl)

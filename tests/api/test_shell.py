@@ -28,7 +28,8 @@ def test_a_url_needs_no_seeds_and_nothing_is_written(crawl, serve):
     )
     result = crawl.command("shell", site.url("/d/"), "-c", ALL, CONFIG=config)
     assert ast.literal_eval(result.out) == expected(site)
-    assert result.log == "" and list(crawl.work.iterdir()) == [config]
+    assert result.log == ""
+    assert list(crawl.work.iterdir()) == [config]
 
 
 def test_a_saved_file_is_read_with_its_url_header_and_rules(any_crawl, serve):
@@ -41,7 +42,8 @@ def test_a_saved_file_is_read_with_its_url_header_and_rules(any_crawl, serve):
     assert {file: file.stat().st_mtime_ns for file in any_crawl.folder.rglob("*")} == before
     site.stop()
     result = any_crawl.command("shell", "/d/", "--dir", "out", "-c", ALL, EXTRACT={"heading": "h1::text"}, WARC=True)
-    assert ast.literal_eval(result.out) == expected(site) and "WARC has no effect on `shell`" in result.log
+    assert ast.literal_eval(result.out) == expected(site)
+    assert "WARC has no effect on `shell`" in result.log
 
 
 def test_the_banner_lists_the_helpers_and_fetch_ignores_the_scope(crawl, serve):
@@ -54,13 +56,17 @@ def test_the_banner_lists_the_helpers_and_fetch_ignores_the_scope(crawl, serve):
         line, input=typed, cwd=crawl.work, env=environment, capture_output=True, encoding="utf-8", timeout=60
     )
     assert all(usage in done.stderr for usage in ("select(selector)", "extract()", "links()"))
-    assert "['local']" in done.stdout and "/b.html" in done.stdout and "['镕']" in done.stdout
+    assert "['local']" in done.stdout
+    assert "/b.html" in done.stdout
+    assert "['镕']" in done.stdout
 
 
 def test_robots_txt_has_its_say(crawl, serve):
     site = serve({"/": page("/secret"), "/robots.txt": text("User-agent: *\nDisallow: /secret")})
     result = crawl.command("shell", site.url(), "-c", "links()[0].verdict, fetch(links()[0].url)")
-    assert result.out == "('robots', None)\n" and "robots.txt" in result.log and site.asked() == ["/"]
+    assert result.out == "('robots', None)\n"
+    assert "robots.txt" in result.log
+    assert site.asked() == ["/"]
 
 
 def test_a_failure_is_one_line(crawl, serve):

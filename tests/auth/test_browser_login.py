@@ -70,14 +70,18 @@ def test_a_form_that_needs_a_browser(crawl, serve, form, lasts):
     need_chromium()
     app = App(serve, form, lasts)
     log = crawl(app.site, RENDER="always", RENDER_TABS=1, LOG_LEVEL="DEBUG", **app.form).log
-    assert minutes(crawl.folder) == 4 and (app.tries > 1) == (lasts < 4) and "a word" not in log
+    assert minutes(crawl.folder) == 4
+    assert (app.tries > 1) == (lasts < 4)
+    assert "a word" not in log
 
 
 def test_a_wrong_password_is_tried_once(crawl, serve):
     need_chromium()
     app = App(serve, NAME_FIRST)
     log = crawl(app.site, status=1, **app.form | {"LOGIN_PASS": "other"}).log
-    assert "the site says “That is not your word.”" in log and app.tries == 1 and not crawl.saved()
+    assert "the site says “That is not your word.”" in log
+    assert app.tries == 1
+    assert not crawl.saved()
 
 
 def test_a_form_behind_a_tab_whose_button_encodes_the_password(crawl, serve):
@@ -102,7 +106,8 @@ def test_the_name_and_the_password_on_pages_of_their_own(crawl, serve):
         "/": lambda hit: page(extra=f"<p>{hit.headers['Cookie']}<p><a href=/logout>Log out</a>"),
     })  # fmt: skip
     crawl(site, LOGIN_URL=site.url("/enter"), LOGIN_USER="ann", LOGIN_PASS="pw")
-    assert b"login=ann" in crawl.body(site, "/") and b"w=pw" in crawl.body(site, "/")
+    assert b"login=ann" in crawl.body(site, "/")
+    assert b"w=pw" in crawl.body(site, "/")
 
 
 @pytest.mark.parametrize("way", ["script", "307", "page"])
@@ -126,7 +131,9 @@ def test_a_token_from_the_storage_is_in_no_warc_file(crawl, serve):
     (crawl.work / "state.json").write_text(json.dumps({"origins": origins}))
     crawl(site, RENDER="always", WARC=True, COOKIES_FILE="state.json")
     written = b"".join(gzip.decompress(path.read_bytes()) for path in crawl.folder.rglob("*.warc.gz"))
-    assert site.hits_on("/api")[0].headers["X-Key"] == key and b"GET /api" in written and key.encode() not in written
+    assert site.hits_on("/api")[0].headers["X-Key"] == key
+    assert b"GET /api" in written
+    assert key.encode() not in written
 
 
 def test_storage_stays_on_its_own_origin(crawl, serve):
@@ -205,7 +212,8 @@ def test_ctrl_c_leaves_the_earlier_file(crawl, serve, screen):
     wait_until(lambda: "Sign in in the browser" in login.log)
     login.send_signal(signal.SIGINT)
     login.finish(130)
-    assert (crawl.work / "my.json").read_text() == "earlier" and sorted(os.listdir(crawl.work)) == [
+    assert (crawl.work / "my.json").read_text() == "earlier"
+    assert sorted(os.listdir(crawl.work)) == [
         "browser",
         "my.json",
     ]

@@ -103,7 +103,9 @@ def test_a_jwt_loses_its_signature_and_ordinary_text_nothing():
 ])  # fmt: skip
 def test_each_token_gets_a_stand_in_of_its_own(markup):
     one, other = (Redactor().text((markup % f"{TOKEN}{end}").encode()) for end in "AB")
-    assert TOKEN.encode() not in one and one != other and len(one) == len(markup % TOKEN) + 1
+    assert TOKEN.encode() not in one
+    assert one != other
+    assert len(one) == len(markup % TOKEN) + 1
 
 
 @pytest.mark.parametrize("query", ["token=if", "key=colour", "pageToken=0123456789", "q=0123456789abcdef"])
@@ -147,7 +149,8 @@ def test_scripts_run_in_the_sandbox_and_never_as_root(crawl, serve):
     wait_until(lambda: site.hits_on("/slow"))
     lines = {child: " ".join(child.cmdline()) for child in psutil.Process(running.pid).children(recursive=True)}
     users = {child.uids().real for child, line in lines.items() if "--type=renderer" in line}
-    assert users and 0 not in users
+    assert users
+    assert 0 not in users
     assert not any("--no-sandbox" in line for line in lines.values())
     running.finish()
 

@@ -33,7 +33,8 @@ def club_of(serve, refusal, lasts=1000):
 def test_it_signs_in_again(crawl, serve, refusal):
     club = club_of(serve, refusal, 9)
     crawl(club.site, **club.form)
-    assert is_whole(crawl, club) and not holding(crawl, "REFUSED")
+    assert is_whole(crawl, club)
+    assert not holding(crawl, "REFUSED")
 
 
 @pytest.mark.parametrize("refusal", SAID)
@@ -44,14 +45,17 @@ def test_a_refusal_is_neither_saved_nor_replaces_a_copy(crawl, serve, refusal):
     crawl(club.site, **club.cookies(crawl))
     files, club.left["given"] = crawl.files(), 5
     crawl(club.site, status=3, **club.cookies(crawl))
-    assert crawl.files() == files and holding(crawl, "MINUTES") == PAGES and not holding(crawl, "REFUSED")
+    assert crawl.files() == files
+    assert holding(crawl, "MINUTES") == PAGES
+    assert not holding(crawl, "REFUSED")
 
 
 def test_a_moved_page_and_a_missing_one_are_no_refusals(crawl, serve):
     club = Club(serve)
     club.pages |= {"/m/1": "<meta http-equiv=refresh content='0;url=/m/2'>", "/m/3": NOT_FOUND}
     crawl(club.site, **club.form)
-    assert crawl.reasons(club.site) == {"/m/3": "http-error"} and club.tries == 1
+    assert crawl.reasons(club.site) == {"/m/3": "http-error"}
+    assert club.tries == 1
 
 
 def test_a_wrong_password_is_told_from_a_dialog_box(crawl, serve):
@@ -75,8 +79,10 @@ def test_a_notice_is_told_from_a_short_page(html, is_login_wall):
 
 
 def test_data_is_a_refusal_only_if_it_says_so():
-    assert traits_of_data(r'{"msg": "\u672a\u767b\u5f55"}') and traits_of_data("Unauthorized")
-    assert not traits_of_data('{"id": 401, "name": "Forbidden"}') and not traits_of_data("403")
+    assert traits_of_data(r'{"msg": "\u672a\u767b\u5f55"}')
+    assert traits_of_data("Unauthorized")
+    assert not traits_of_data('{"id": 401, "name": "Forbidden"}')
+    assert not traits_of_data("403")
 
 
 @pytest.mark.parametrize("sign", ["<a href=/logout>Log out</a>", ""])

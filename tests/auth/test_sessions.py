@@ -80,14 +80,17 @@ def is_whole(crawl, club):
 def test_it_signs_in_again_when_the_session_ends(crawl, serve, refusal):
     club = Club(serve, 9, refusal)
     crawl(club.site, **club.form)
-    assert is_whole(crawl, club) and club.tries > 1
+    assert is_whole(crawl, club)
+    assert club.tries > 1
 
 
 @pytest.mark.parametrize("refusal", REFUSALS)
 def test_without_a_form_it_stops_and_goes_on_with_fresh_cookies(crawl, serve, refusal):
     club = Club(serve, 7, refusal)
     log = crawl(club.site, status=3, **club.cookies(crawl)).log
-    assert "not signed in at" in log and "Save fresh cookies" in log and not holding(crawl, "REFUSED")
+    assert "not signed in at" in log
+    assert "Save fresh cookies" in log
+    assert not holding(crawl, "REFUSED")
     crawl(club.site, status=3, **club.cookies(crawl))
     assert not holding(crawl, "REFUSED")
     club.left["fresh"] = PAGES
@@ -101,13 +104,15 @@ def test_a_refresh_with_a_dead_cookie_replaces_nothing(crawl, serve, refusal):
     crawl(club.site, **club.cookies(crawl))
     files = crawl.files()
     crawl(club.site, status=3, **club.cookies(crawl, "dead"))
-    assert crawl.files() == files and {row.state for row in crawl.rows(club.site).values() if row.path} == {"saved"}
+    assert crawl.files() == files
+    assert {row.state for row in crawl.rows(club.site).values() if row.path} == {"saved"}
 
 
 def test_only_the_site_that_lost_its_session_is_stopped(any_crawl, serve):
     club, other = Club(serve, 5), serve({"/": page(*map(str, range(30))), "*": "text"}, "127.0.0.2", delay=0.02)
     any_crawl(f"{club.site.url()} {other.url()}", status=3, **club.cookies(any_crawl))
-    assert len(any_crawl.saved(other)) == 31 and not holding(any_crawl, "REFUSED")
+    assert len(any_crawl.saved(other)) == 31
+    assert not holding(any_crawl, "REFUSED")
 
 
 @pytest.mark.parametrize("extra", ["", f"<aside>{FORM}</aside>", f"<div>{FORM}</div>", "<a href=/logout>Log out</a>"])
@@ -117,7 +122,8 @@ def test_one_forbidden_page_or_a_box_in_every_sidebar_is_no_lost_session(crawl, 
     crawl(club.site, **club.cookies(crawl))
     club.pages["/m/5"] = REFUSALS[refusal]
     crawl(club.site, **club.cookies(crawl))
-    assert holding(crawl, "MINUTES") == PAGES + 1 and not holding(crawl, "REFUSED")
+    assert holding(crawl, "MINUTES") == PAGES + 1
+    assert not holding(crawl, "REFUSED")
     assert crawl.reasons(club.site)["/m/5"] == ("refusal" if refusal == "a form" else "http-error")
 
 
@@ -150,13 +156,17 @@ def test_a_rendered_app_that_loses_its_session_signs_in_again(crawl, serve):
     club.pages |= {f"/app/{n}": shell for n in ["", *range(6)]}
     crawl(club.site.url("/app/"), RENDER="always", **club.form)
     doms = [path.read_text() for path in (crawl.folder / "dom").rglob("*.html")]
-    assert len(doms) == 7 and all("MINUTES" in dom for dom in doms) and club.tries > 1
+    assert len(doms) == 7
+    assert all("MINUTES" in dom for dom in doms)
+    assert club.tries > 1
 
 
 def test_a_wrong_password_is_tried_once(any_crawl, serve):
     club = Club(serve)
     log = any_crawl(club.site, status=1, **club.form | {"LOGIN_PASS": "other"}).log
-    assert "the site says “That is the wrong password.”" in log and club.tries == 1 and not any_crawl.saved()
+    assert "the site says “That is the wrong password.”" in log
+    assert club.tries == 1
+    assert not any_crawl.saved()
     any_crawl(club.site, **club.form)
 
 
@@ -164,7 +174,8 @@ def test_a_failure_that_the_site_does_not_tell_of_is_not_tried_again(crawl, serv
     club = Club(serve)
     club.pages["/session"] = "Thank you"
     assert "the site took the form, but" in crawl(club.site, status=1, **club.form).log
-    assert len(club.site.hits_on("/session")) == 1 and not crawl.saved()
+    assert len(club.site.hits_on("/session")) == 1
+    assert not crawl.saved()
 
 
 def test_the_password_and_the_session_are_written_nowhere(any_crawl, serve):
@@ -174,7 +185,8 @@ def test_the_password_and_the_session_are_written_nowhere(any_crawl, serve):
     paths = [path for path in any_crawl.folder.rglob("*") if path.is_file()]
     written = [gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in paths]
     assert not re.search(rb"a.word.{1,3}more|token\d", b"".join(written) + log.encode())
-    assert is_whole(any_crawl, club) and any(path.suffix == ".gz" for path in paths)
+    assert is_whole(any_crawl, club)
+    assert any(path.suffix == ".gz" for path in paths)
 
 
 @pytest.mark.parametrize("way", ["action", "307"])
@@ -196,7 +208,8 @@ def test_the_password_is_asked_for_on_a_terminal_and_named_elsewhere(crawl, serv
     line = [sys.executable, "-m", "scrapy", "crawl", "site", *(f"-s{name}={value}" for name, value in given.items())]
     streams = {"stdin": theirs, "stderr": subprocess.PIPE, "start_new_session": True}
     with subprocess.Popen(line, env=crawl.environment, **streams) as process:
-        assert select.select([process.stderr], [], [], 90)[0] and b"Password for ann" in process.stderr.read1()
+        assert select.select([process.stderr], [], [], 90)[0]
+        assert b"Password for ann" in process.stderr.read1()
         os.write(ours, f"{PASSWORD}\n".encode())
         process.communicate(timeout=90)
     assert is_whole(crawl, club)
@@ -209,7 +222,8 @@ def test_workers_share_one_session(shared_crawl, serve):
     wait_until(lambda: len(club.site.hits) > 60)
     club.left.clear()
     assert "Joining" in "".join(worker.finish().log for worker in workers)
-    assert is_whole(shared_crawl, club) and club.tries == 2
+    assert is_whole(shared_crawl, club)
+    assert club.tries == 2
 
 
 @pytest.mark.parametrize(("form", "body"), [

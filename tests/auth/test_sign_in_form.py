@@ -56,13 +56,15 @@ def test_it_sends_what_the_browser_sends(serve, browser, name):
     tab.close()
     [hit] = [hit for hit in site.hits if hit.method == "POST"]
     ours = submission(FORMS[name], site.url(), "UTF-8", "安 n", "a&b*")
-    assert ours.is_plain and (ours.method, ours.url) == ("POST", site.url(hit.path))
+    assert ours.is_plain
+    assert (ours.method, ours.url) == ("POST", site.url(hit.path))
     assert without_boundary(ours.content_type, ours.body) == without_boundary(hit.headers["Content-Type"], hit.body)
 
 
 def test_a_password_field_that_may_be_a_decoy_is_left_to_the_browser():
     form = submission(f"{OPEN}{FIELDS}<input type=password name=b class=z>", "https://a.test/", "UTF-8", "ann", "w")
-    assert form.is_ambiguous and not form.is_plain
+    assert form.is_ambiguous
+    assert not form.is_plain
 
 
 @pytest.mark.parametrize("fields", [
@@ -71,4 +73,5 @@ def test_a_password_field_that_may_be_a_decoy_is_left_to_the_browser():
 ])  # fmt: skip
 def test_a_form_that_markup_alone_does_not_explain_is_not_plain(fields):
     form = submission(f"{OPEN}{fields}{GO}", "https://a.test/", "UTF-8", "ann", "w")
-    assert form.body.startswith(b"username=ann") and not form.is_plain
+    assert form.body.startswith(b"username=ann")
+    assert not form.is_plain

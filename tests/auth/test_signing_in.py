@@ -29,7 +29,8 @@ def test_credentials_go_only_to_their_host_and_are_never_written(crawl, serve, w
     }.get(way, {})
     seed = site.url().replace("//", f"//ann:{SECRET}@" if way == "seed" else "//")
     log = crawl(seed, "-O", "items.jsonl", LOG_LEVEL="DEBUG", **settings).log
-    assert crawl.saved(site) == {"/", "/a"} and sorted(other.asked()) == ["/1", "/2"]
+    assert crawl.saved(site) == {"/", "/a"}
+    assert sorted(other.asked()) == ["/1", "/2"]
     written = b"".join(path.read_bytes() for path in [crawl.work / "items.jsonl", *crawl.folder.glob("crawl.*")])
     leaked = log + written.decode("latin-1") + "".join(str(hit.headers) for hit in other.hits)
     assert not any(secret in leaked for secret in (SECRET, SECRET[::-1], BASIC))
@@ -40,7 +41,8 @@ def test_a_seeds_redirect_does_not_take_the_password_along(crawl, serve):
     site = serve({"/": redirect(other.url())})
     crawl(site, HTTPAUTH_USER="ann", HTTPAUTH_PASS=SECRET)
     assert BASIC in site.hits_on("/")[0].headers["Authorization"]
-    assert crawl.saved(other) == {"/"} and not any(hit.headers["Authorization"] for hit in other.hits)
+    assert crawl.saved(other) == {"/"}
+    assert not any(hit.headers["Authorization"] for hit in other.hits)
 
 
 @pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
@@ -49,6 +51,7 @@ def test_the_proxy_variables_work(crawl, serve, variable):
     proxy = serve({site.url(): f"<img src={direct.url('/i.png')}>"})
     crawl.environment |= {variable: proxy.url().replace("//", f"//ann:{SECRET}@"), "no_proxy": "127.0.0.3"}
     assert SECRET not in crawl(site, LOG_LEVEL="DEBUG").log
-    assert crawl.saved() == {site.url(), direct.url("/i.png")} and not site.hits
+    assert crawl.saved() == {site.url(), direct.url("/i.png")}
+    assert not site.hits
     assert all(BASIC in hit.headers["Proxy-Authorization"] for hit in proxy.hits)
     assert not any(hit.headers["Proxy-Authorization"] for hit in direct.hits)

@@ -221,8 +221,10 @@ def test_pages_share_answers_and_data_does_not_hide_a_page(crawl, serve):
     })  # fmt: skip
     crawl(site, RENDER="auto")
     assert results(seen(crawl, site, "/2"))["start"] == '["session=new"]'
-    assert [hit.method for hit in other.hits_on("/api")] == ["OPTIONS", "GET"] and len(site.hits_on("/start")) == 1
-    assert "quince" in seen(crawl, site, "/") and "/deep" in crawl.saved(site)
+    assert [hit.method for hit in other.hits_on("/api")] == ["OPTIONS", "GET"]
+    assert len(site.hits_on("/start")) == 1
+    assert "quince" in seen(crawl, site, "/")
+    assert "/deep" in crawl.saved(site)
     crawl(site, RENDER="auto")
     assert crawl.rows(site)["/items"].change == "unchanged"
 

@@ -96,18 +96,17 @@ def rendered(request):
 def test_it_gets_what_a_reader_sees_and_a_bad_page_costs_only_itself(rendered):
     crawl, site = rendered
     assert [path for path in READERS_SEE if "quince" not in seen(crawl, site, path)] == []
-    assert "medlar" in seen(crawl, site, "/routes#/b") and "quince slotted" in seen(crawl, site, "/shadow").replace(
-        "<slot>", ""
-    )
-    assert "quincestale" not in seen(crawl, site, "/pushed") and {"/lazy4.png", "/word.json"} <= crawl.saved(site)
+    assert "medlar" in seen(crawl, site, "/routes#/b")
+    assert "quince slotted" in seen(crawl, site, "/shadow").replace("<slot>", "")
+    assert "quincestale" not in seen(crawl, site, "/pushed")
+    assert {"/lazy4.png", "/word.json"} <= crawl.saved(site)
     assert {path for path, reason in crawl.reasons(site).items() if reason == "render-failed"} == {
         "/spinning",
         "/greedy",
     }
     assert [hit.path for hit in site.hits if hit.number > 1 and hit.path not in ("/long-poll", "/robots.txt")] == []
-    assert crawl.body(site, "/late") == PAGES["/late"].encode() and json.loads(crawl.rows(site)["/late"].fields) == {
-        "app": ["quince"]
-    }
+    assert crawl.body(site, "/late") == PAGES["/late"].encode()
+    assert json.loads(crawl.rows(site)["/late"].fields) == {"app": ["quince"]}
 
     assert [hit["url"] for hit in crawl.command("search", "medlar", "--json").json_lines()] == [site.url("/routes#/b")]
     assert "quince" in crawl.command("shell", crawl.folder / crawl.rows(site)["/late"].path, "-c", "select('#app')").out
@@ -145,9 +144,11 @@ def test_the_browser_has_no_network_of_its_own(crawl, serve):
         crawl(site, RENDER="always", EXCLUDE_PREFIXES="/ads/", ALLOW_PRIVATE_ADDRESSES=False, DOWNLOAD_DELAY=0.2)
         with pytest.raises(BlockingIOError):
             stun.recv(100)
-    assert sorted(site.asked()) == ["/", "/hop", "/lib.js", "/mine", "/w.js"] and not other.hits
+    assert sorted(site.asked()) == ["/", "/hop", "/lib.js", "/mine", "/w.js"]
+    assert not other.hits
     assert site.hits[-1].time - site.hits[0].time > 0.2 * (len(site.hits) - 2)
-    assert site.hits_on("/mine")[0].headers["Cookie"] == "secret=1; own=3" and "own=3</div>" in seen(crawl, site, "/")
+    assert site.hits_on("/mine")[0].headers["Cookie"] == "secret=1; own=3"
+    assert "own=3</div>" in seen(crawl, site, "/")
     assert "secret" not in seen(crawl, site, "/")
     assert (
         crawl.reasons(site).items()
@@ -160,7 +161,8 @@ def test_data_that_changes_behind_the_same_shell_is_a_change(any_crawl, serve):
     any_crawl(site, RENDER="auto")
     site.pages["/word"] = data("medlar")
     any_crawl(site, RENDER="auto")
-    assert any_crawl.rows(site)["/"].change == "changed" and site.hits_on("/")[-1].status == 304
+    assert any_crawl.rows(site)["/"].change == "changed"
+    assert site.hits_on("/")[-1].status == 304
     with open_crawl(any_crawl.folder, any_crawl.database_url) as opened:
         versions = opened.catalogue.versions(opened.catalogue.by_url(site.url()))
         assert ["medlar" in opened.catalogue.html(version.record) for version in versions] == [True, False]
@@ -174,7 +176,8 @@ def test_auto_renders_the_families_that_gain_and_samples_the_rest(crawl, serve):
     site = serve(LIB | pages | {"/": page(*pages), "*": data(1)})
     crawl(site, RENDER="auto")
     ran = [path.split("/")[2] for path in site.asked() if path.startswith("/ran/")]
-    assert ran.count("built") == 14 and 3 <= ran.count("plain") <= 4
+    assert ran.count("built") == 14
+    assert 3 <= ran.count("plain") <= 4
     assert {path for path, row in crawl.rows(site).items() if row.dom_path} == set(family("built", ""))
 
 
@@ -200,7 +203,8 @@ def test_a_killed_browser_is_replaced_and_none_outlives_a_killed_crawl(crawl, se
                 os.kill(victim, 9)
     wait_until(lambda: not browsers_of(scratch))
     crawl(site, RENDER="auto")
-    assert all("quince" in seen(crawl, site, path) for path in pages) and crawl.reasons(site) == {}
+    assert all("quince" in seen(crawl, site, path) for path in pages)
+    assert crawl.reasons(site) == {}
 
 
 def test_the_shell_renders_a_url_and_a_missing_browser_is_one_line(crawl, serve):

@@ -91,7 +91,8 @@ def test_each_version_keeps_its_screenshot_until_it_is_pruned(any_crawl, serve):
     assert kept(crawl, site.url()) == [GREEN, RED]
     site.pages["/"] = coloured("blue")
     crawl(site, SCREENSHOTS=False)
-    assert kept(crawl, site.url()) == [None, GREEN, RED] and not list(crawl.folder.glob("screenshots/*/*"))
+    assert kept(crawl, site.url()) == [None, GREEN, RED]
+    assert not list(crawl.folder.glob("screenshots/*/*"))
     with chromium() as browser:
         tab = browser.new_page()
         tab.goto(f"{Served(crawl).url}/history/1")
@@ -116,4 +117,5 @@ def test_a_kill_as_a_screenshot_is_replaced_loses_none(crawl, serve):
     site.pages["/"] = Reply(status=404)
     crawl.start(site, SCREENSHOTS=True).wait()
     colours = kept(crawl, site.url())
-    assert colours[-1] == RED and colours[0] == colour_at(file.read_bytes(), 900, 900)
+    assert colours[-1] == RED
+    assert colours[0] == colour_at(file.read_bytes(), 900, 900)

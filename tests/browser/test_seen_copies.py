@@ -61,7 +61,8 @@ def test_rendered_xhtml_is_well_formed(crawl, serve):
     crawl.command("export", "mirror", "mirror")
     root = etree.parse(next(crawl.work.glob("mirror/*/*.xhtml")))
     assert root.find(".//{http://www.w3.org/2000/svg}svg") is not None
-    assert root.find(".//{*}script").tail == "中 built" and root.findtext(".//{*}p") == "a\xa0b"
+    assert root.find(".//{*}script").tail == "中 built"
+    assert root.findtext(".//{*}p") == "a\xa0b"
 
 
 @pytest.mark.parametrize(

@@ -146,7 +146,8 @@ def test_auto_presses_what_shows_more_and_nothing_that_acts(crawl, serve):
     site = serve(LIB | pages | {"/": page(*pages), "*": data(1)})
     crawl(site, RENDER="auto", RENDER_CLICK="auto", RENDER_TIMEOUT=120)
     assert [words(crawl, site, path, r"Jar (\d+)") for path in pages] == [numbers(28), numbers(3), numbers(2)]
-    assert not site.hits_on("/act") and crawl.reasons(site) == {}
+    assert not site.hits_on("/act")
+    assert crawl.reasons(site) == {}
 
 
 def test_a_selector_is_pressed_up_to_the_limit_and_what_it_replaces_is_kept(crawl, serve):
@@ -160,7 +161,8 @@ def test_a_selector_is_pressed_up_to_the_limit_and_what_it_replaces_is_kept(craw
     )
     log = crawl(site, RENDER="always", RENDER_CLICK="button, input", RENDER_TIMEOUT=120).log
     assert words(crawl, site, "/", r"Jar (\d+)") == numbers(101)
-    assert not site.hits_on("/act") and "after 100 presses" in log
+    assert not site.hits_on("/act")
+    assert "after 100 presses" in log
 
 
 @pytest.mark.parametrize(

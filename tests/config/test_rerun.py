@@ -29,8 +29,10 @@ def test_it_runs_again_from_anywhere_and_what_is_given_now_wins(any_crawl, serve
     if crawl.database_url:
         crawl.environment["PGPASSWORD"] = urlsplit(crawl.database_url).password
     log = again(crawl, "--depth", "2", cwd=tmp_path_factory.mktemp("elsewhere")).log
-    assert "Running again with the last settings of" in log and "WARNING" not in log
-    assert site.asked() == ["/", "/a", "/b"] and site.hits_on("/b")[0].headers["Cookie"] == "id=7"
+    assert "Running again with the last settings of" in log
+    assert "WARNING" not in log
+    assert site.asked() == ["/", "/a", "/b"]
+    assert site.hits_on("/b")[0].headers["Cookie"] == "id=7"
     (crawl.work / "seeds.txt").unlink()
     assert "from the folder's last run" in again(crawl, status=2).log
 
@@ -59,7 +61,8 @@ def test_secrets_are_not_stored_and_no_run_starts_without_them(crawl, serve):
 ])  # fmt: skip
 def test_a_database_is_stored_without_its_password(url, stored):
     last = storable({"DATABASE_URL": url})
-    assert last.settings.get("DATABASE_URL") == stored and "DATABASE_URL" in last.left_out
+    assert last.settings.get("DATABASE_URL") == stored
+    assert "DATABASE_URL" in last.left_out
 
 
 def test_a_stored_file_runs_no_code_and_writes_nowhere_else(crawl, serve):
@@ -89,10 +92,13 @@ def test_a_refresh_keeps_extract_and_a_mistyped_seed_loses_nothing(crawl, serve)
 def test_a_folder_of_the_first_release_runs_again_from_its_plan(crawl, serve):
     restore(crawl, site := serve(CHAIN), 1, "shallow")
     report = crawl.command("report", "--quick", "--json", "--html", "r.html", "--csv", "sheets").json()
-    assert report["folders"][0]["pages"] == 2 and site.url("/b") in (crawl.work / "sheets/links.csv").read_text()
+    assert report["folders"][0]["pages"] == 2
+    assert site.url("/b") in (crawl.work / "sheets/links.csv").read_text()
     site.forget()
     log = again(crawl, "-s", "DOWNLOAD_DELAY=0").log
-    assert f"SEEDS={site.url()} MAX_DEPTH=1\n" in log and "An earlier release" in log and site.asked() == ["/", "/a"]
+    assert f"SEEDS={site.url()} MAX_DEPTH=1\n" in log
+    assert "An earlier release" in log
+    assert site.asked() == ["/", "/a"]
 
 
 def test_a_refresh_by_url_keeps_the_sign_in_and_the_browser(crawl, serve):
@@ -105,7 +111,8 @@ def test_a_refresh_by_url_keeps_the_sign_in_and_the_browser(crawl, serve):
     assert "0 changed, 1 unchanged" in crawl(site).log
     assert "Hello id=7" in next(crawl.folder.glob("dom/*/*")).read_text()
     crawl(site, RENDER="off", COOKIES_FILE="")
-    assert not list(crawl.folder.glob("dom/*/*")) and b"None" in crawl.body(site, "/")
+    assert not list(crawl.folder.glob("dom/*/*"))
+    assert b"None" in crawl.body(site, "/")
 
 
 @pytest.mark.parametrize("settings", [{}, {"MAX_DEPTH": 0}])

@@ -47,7 +47,8 @@ def save(tmp_path, content, encoding="utf-8"):
 def test_a_bad_setting_is_named_in_one_line(name, value):
     with pytest.raises(BadSetting) as refusal:
         read(**{name: value})
-    assert re.fullmatch(rf"{name}: .+[.?]", str(refusal.value)) and "secret" not in str(refusal.value)
+    assert re.fullmatch(rf"{name}: .+[.?]", str(refusal.value))
+    assert "secret" not in str(refusal.value)
 
 
 def test_a_bad_setting_requests_and_writes_nothing(crawl, serve):
@@ -55,7 +56,8 @@ def test_a_bad_setting_requests_and_writes_nothing(crawl, serve):
     log = crawl(site, "-O", "items.jsonl", MAXDEPTH=1, LOG_FILE="crawl.log", status=2).log
     assert log == "MAXDEPTH: no such setting; did you mean MAX_DEPTH?\n"
     assert crawl(None, status=2).log.startswith("SEEDS: ")
-    assert not site.hits and not list(crawl.work.iterdir())
+    assert not site.hits
+    assert not list(crawl.work.iterdir())
 
 
 @pytest.mark.parametrize(("name", "said"), [

@@ -53,7 +53,8 @@ def test_the_lines_of_an_ordinary_scrapy_project_get_no_warning_now_or_next_time
         BOT_NAME="shop", TELNETCONSOLE_ENABLED="False", FEED_EXPORT_ENCODING="utf-8", FEED_EXPORT_INDENT="None",
         HTTPERROR_ALLOWED_CODES="[]", DELTAFETCH_RESET="false", COMPRESSION_ENABLED="1", DEPTH_LIMIT="0",
     )[0]  # fmt: skip
-    assert not ignored_settings(settings) and not storable(given_settings(settings)).left_out
+    assert not ignored_settings(settings)
+    assert not storable(given_settings(settings)).left_out
 
 
 def test_a_name_that_a_plug_in_reads_gets_no_warning(crawl, serve):
@@ -63,7 +64,8 @@ def test_a_name_that_a_plug_in_reads_gets_no_warning(crawl, serve):
         EXTENSIONS={"scrapy.extensions.periodic_log.PeriodicLog": 0},
         MY_LIMIT=7, DRY_RUN=1, DOWNLOAD_TIMEOUT="2m", PERIODIC_LOG_TIMING_ENABLED=True, REDIRECT_ENABLED=False,
     )  # fmt: skip
-    assert result.out == "7 120.0\n" and re.findall(r"(\w+) has no effect", result.log) == [
+    assert result.out == "7 120.0\n"
+    assert re.findall(r"(\w+) has no effect", result.log) == [
         "REDIRECT_ENABLED",
         "DRY_RUN",
     ]

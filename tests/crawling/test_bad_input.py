@@ -36,7 +36,8 @@ def test_huge_files_are_read_plainly_by_name(crawl, serve):
         }
     )
     assert "/big.html is too large for EXTRACT" in crawl(site, EXTRACT={"cells": "td"}, popen=CAPPED).log
-    assert crawl.reasons(site) == {"/s.css": "read-plainly"} and crawl.saved(site) == set(site.pages)
+    assert crawl.reasons(site) == {"/s.css": "read-plainly"}
+    assert crawl.saved(site) == set(site.pages)
     for command in ("export markdown md", "select td"):
         assert "/big.html" in crawl.command(*command.split(), popen=CAPPED).log
     assert len(list(crawl.work.glob("md/*/*.md"))) == 2
@@ -46,7 +47,8 @@ def test_huge_files_are_read_plainly_by_name(crawl, serve):
 @pytest.mark.parametrize("pages", [1, 200])
 def test_a_feed_that_cannot_be_written_fails_the_crawl_in_one_line(crawl, serve, pages):
     log = crawl(serve(tree(pages)), "-o", "/dev/full:jsonlines", status=1).log
-    assert "Cannot write the feed: No space left" in log and "Finished" not in log
+    assert "Cannot write the feed: No space left" in log
+    assert "Finished" not in log
 
 
 @not_on_windows("there is no SIGHUP")
@@ -68,7 +70,8 @@ def test_another_writer_is_waited_for_and_an_open_reader_leaves_no_log(crawl, se
             wait_until(process.poll, 1.5)
         db.execute("COMMIT")
         process.finish()
-        assert (crawl.folder / "crawl.db-wal").stat().st_size == 0 and len(crawl.saved()) == 100
+        assert (crawl.folder / "crawl.db-wal").stat().st_size == 0
+        assert len(crawl.saved()) == 100
 
 
 def test_a_database_that_cannot_hold_chinese_is_refused_at_the_start(shared_crawl, postgres, serve):
@@ -76,7 +79,9 @@ def test_a_database_that_cannot_hold_chinese_is_refused_at_the_start(shared_craw
         db.execute("CREATE DATABASE western ENCODING LATIN1 TEMPLATE template0")
     site = serve({})
     log = shared_crawl(site, DATABASE_URL=postgres.url.replace("/postgres", "/western"), status=2).log
-    assert "LATIN1" in log and not site.hits and not shared_crawl.folder.exists()
+    assert "LATIN1" in log
+    assert not site.hits
+    assert not shared_crawl.folder.exists()
 
 
 def test_no_cell_is_a_formula_whatever_the_separator_and_a_long_query_is_told_of(crawl, serve):
@@ -85,5 +90,6 @@ def test_no_cell_is_a_formula_whatever_the_separator_and_a_long_query_is_told_of
     for name in ("items.csv", "urls.csv"):
         for separator in ",;":
             rows = list(csv.reader((crawl.work / name).read_text().splitlines(), delimiter=separator))
-            assert "1+1" in str(rows) and not [cell for row in rows for cell in row if cell.startswith(("=", "@"))]
+            assert "1+1" in str(rows)
+            assert not [cell for row in rows for cell in row if cell.startswith(("=", "@"))]
     assert "8 more were left out" in crawl.command("search", *(f"w{n}" for n in range(40))).log

@@ -23,8 +23,11 @@ def test_a_site_is_saved_byte_for_byte_under_plain_names(any_crawl, serve):
         f"{host}/s.css": b"p {}",
         f"{host}/img/logo.png": PNG,
     }
-    assert f"Scope: 127.0.0.1:{site.port}/" in log and "3 pages, 1 image, 1 other file" in log
-    assert "WARNING" not in log and "Dumping Scrapy stats" not in log and "Enabled" not in log
+    assert f"Scope: 127.0.0.1:{site.port}/" in log
+    assert "3 pages, 1 image, 1 other file" in log
+    assert "WARNING" not in log
+    assert "Dumping Scrapy stats" not in log
+    assert "Enabled" not in log
 
 
 def test_every_url_left_out_has_a_reason(any_crawl, serve):
@@ -53,7 +56,8 @@ def test_the_order_is_breadth_first(crawl, serve):
     site = serve(tree(40, fan=3))
     crawl(site, CONCURRENT_REQUESTS=1)
     depths = [crawl.rows(site)[path].depth for path in site.asked()]
-    assert depths == sorted(depths) and depths[-1] == 3
+    assert depths == sorted(depths)
+    assert depths[-1] == 3
 
 
 def test_feeds_get_an_item_for_each_saved_file(crawl, serve):
@@ -69,7 +73,8 @@ def test_feeds_get_an_item_for_each_saved_file(crawl, serve):
         "sha256": hashlib.sha256(home.encode()).hexdigest(),
     }  # fmt: skip
     sheet = (crawl.work / "items.csv").read_text()
-    assert sheet.startswith("\ufeffurl,") and ",'=首页," in sheet
+    assert sheet.startswith("\ufeffurl,")
+    assert ",'=首页," in sheet
 
 
 def test_a_seed_needs_no_scheme_and_may_be_a_spider_argument(crawl, serve):
@@ -83,7 +88,9 @@ def test_log_settings_work_as_in_scrapy(crawl, serve):
     assert crawl(site, LOG_LEVEL="WARNING").log == ""
     assert crawl(site, LOG_FILE="crawl.log", LOG_LEVEL="DEBUG").log == ""
     log = (crawl.work / "crawl.log").read_text()
-    assert "Dumping Scrapy stats" in log and f"DEBUG: saved {site.url()}" in log and "Finished in" in log
+    assert "Dumping Scrapy stats" in log
+    assert f"DEBUG: saved {site.url()}" in log
+    assert "Finished in" in log
 
 
 def test_a_script_can_run_the_spider(crawl, serve):

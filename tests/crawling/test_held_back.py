@@ -91,7 +91,8 @@ def test_an_error_as_data_replaces_neither_a_page_nor_data(crawl, serve):
     before = crawl.files()
     site.pages |= dict.fromkeys(("/tea", "/d"), text('{"code": 500, "msg": "busy"}', "application/json"))
     crawl(site, ACCEPT_TYPE="*", status=3)
-    assert crawl.files() == before and crawl.reasons(site) == {"/tea": "held-back", "/d": "held-back"}
+    assert crawl.files() == before
+    assert crawl.reasons(site) == {"/tea": "held-back", "/d": "held-back"}
 
 
 def test_a_first_crawl_saves_a_page_about_errors_but_no_bare_error(crawl, serve):

@@ -16,7 +16,8 @@ def test_depth_is_the_shortest_path_even_when_it_arrives_last(any_crawl, serve):
     assert sorted(site.asked()) == sorted(set(site.pages) - {"/z"})
     rows = any_crawl.rows(site)
     assert [rows[path].depth for path in ("/x", "/y", "/i.png", "/z")] == [2, 3, 3, 4]
-    assert rows["/x"].parent == rows["/slow"].id and rows["/z"].reason == "depth"
+    assert rows["/x"].parent == rows["/slow"].id
+    assert rows["/z"].reason == "depth"
 
 
 def test_redirects_and_assets_cost_no_depth(crawl, serve):
@@ -81,7 +82,8 @@ def test_an_unwanted_body_is_abandoned(crawl, serve, declared):
 
     site = serve({"/": page("/film"), "/film": Reply(send=film)})
     crawl(site)
-    assert crawl.reasons(site) == {"/film": "type"} and len(sent) < 20
+    assert crawl.reasons(site) == {"/film": "type"}
+    assert len(sent) < 20
 
 
 def test_max_pages_stops_with_whole_pages_and_goes_on_from_there(any_crawl, serve):
@@ -89,7 +91,8 @@ def test_max_pages_stops_with_whole_pages_and_goes_on_from_there(any_crawl, serv
     site = serve(pages | {f"{path}.png": image(path) for path in pages})
     assert "MAX_PAGES" in any_crawl(site, MAX_PAGES=10).log
     first = any_crawl.saved(site) & set(pages)
-    assert len(first) == 10 and any_crawl.saved(site) == first | {f"{path}.png" for path in first}
+    assert len(first) == 10
+    assert any_crawl.saved(site) == first | {f"{path}.png" for path in first}
     any_crawl(site, MAX_PAGES=10)
     assert len(any_crawl.saved(site)) == 40
     assert "Finished" in any_crawl(site, MAX_PAGES=10).log
@@ -102,7 +105,8 @@ def test_max_bytes_stops_near_its_size_with_whole_pages(any_crawl, serve):
     site = serve({"/": page(*pages)} | pages | images)
     log = any_crawl(site, MAX_BYTES="0.5MB", CONCURRENT_REQUESTS_PER_DOMAIN=2).log
     first = any_crawl.saved(site) & set(pages)
-    assert "Stopped at MAX_BYTES" in log and 5 <= len(first) <= 12
+    assert "Stopped at MAX_BYTES" in log
+    assert 5 <= len(first) <= 12
     assert any_crawl.saved(site) == {"/"} | first | {f"{path}.png" for path in first}
     assert "Finished" in any_crawl(site).log
     assert sorted(site.asked()) == sorted(site.pages)

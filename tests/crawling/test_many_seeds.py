@@ -22,7 +22,8 @@ def test_seeds_are_committed_in_batches(crawl, serve):
     crawl.environment["PYTHONPATH"] += f"{os.pathsep}{crawl.work}"
     result = crawl(None, SEEDS_FILE="seeds.txt", MAX_PAGES=5, EXTENSIONS={"counter.Counter": 0})
     assert 0 < result.out.count("commit") < 60
-    assert len(crawl.saved()) == 5 and sum(row.depth == 0 for row in crawl.rows().values()) >= 6000
+    assert len(crawl.saved()) == 5
+    assert sum(row.depth == 0 for row in crawl.rows().values()) >= 6000
 
 
 def lines_run(work):
@@ -44,7 +45,8 @@ def lines_run(work):
 def test_judging_a_url_takes_no_more_steps_with_more_seeds():
     def steps(count):
         scope = Scope([f"http://a.test/{n:05}/" for n in range(count)])
-        assert f"http://a.test/{count - 1:05}/page" in scope and "http://a.test/other/" not in scope
+        assert f"http://a.test/{count - 1:05}/page" in scope
+        assert "http://a.test/other/" not in scope
         return lines_run(lambda: "http://a.test/other/" in scope)
 
     assert steps(5000) == steps(5)
@@ -54,6 +56,7 @@ def test_a_prefix_that_was_added_twice_outlasts_one_removal():
     prefix = Prefix.of("https://a.test/docs/", exact=True)
     prefixes = Prefixes([prefix, prefix])
     prefixes.remove(prefix)
-    assert prefixes.match("https://a.test/docs/x") == prefix and not prefixes.match("http://a.test/docs/x")
+    assert prefixes.match("https://a.test/docs/x") == prefix
+    assert not prefixes.match("http://a.test/docs/x")
     prefixes.remove(prefix)
     assert not prefixes.match("https://a.test/docs/x")

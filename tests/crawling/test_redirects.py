@@ -37,7 +37,8 @@ def test_scope_and_robots_are_checked_at_every_hop(crawl, serve):
     })  # fmt: skip
     crawl(site, EXCLUDE_PREFIXES="/cut")
     assert crawl.reasons(site) == {"/no": "robots", "/cut": "excluded-prefix", "/5": "http-error"}
-    assert crawl.reasons()["file:///etc/passwd"] == "scheme" and not other.hits
+    assert crawl.reasons()["file:///etc/passwd"] == "scheme"
+    assert not other.hits
     assert crawl.saved(site) == {"/", "/i.png"}
 
 

@@ -32,7 +32,8 @@ def test_only_what_changed_is_transferred(any_crawl, serve):
     assert any_crawl.body(site, "/p1.html") == tree(30)["/p1.html"].encode()
     assert (any_crawl.folder / any_crawl.rows(site)["/"].path).stat().st_mtime_ns == stamp
     items = [json.loads(line) for line in (any_crawl.work / "items.jsonl").read_text().splitlines()]
-    assert len(items) == 30 and all(item["title"] is not None for item in items if item["url"] == site.url())
+    assert len(items) == 30
+    assert all(item["title"] is not None for item in items if item["url"] == site.url())
 
 
 def test_validators_go_back_as_received_and_digests_stand_in_for_them(crawl, serve):
@@ -54,7 +55,8 @@ def test_a_missing_or_altered_file_is_fetched_whole(crawl, serve):
     (crawl.folder / rows["/p2.html"].path).write_bytes(b"x" * rows["/p2.html"].size)
     site.forget()
     crawl(site)
-    assert bodies_sent(site) == ["/p1.html", "/p2.html"] and crawl.files() == before
+    assert bodies_sent(site) == ["/p1.html", "/p2.html"]
+    assert crawl.files() == before
 
 
 def test_a_good_copy_outlives_every_bad_answer(crawl, serve):
@@ -67,7 +69,8 @@ def test_a_good_copy_outlives_every_bad_answer(crawl, serve):
         "/p4.html": Reply("part", status=206), "/p5.html": text("PK", "application/zip"),
     }  # fmt: skip
     crawl(site, RETRY_TIMES=0, status=3)
-    assert crawl.files() == before and changes(crawl, site) == {}
+    assert crawl.files() == before
+    assert changes(crawl, site) == {}
     assert len(site.hits_on("/p7.html")) >= 2  # only the failing /p1.html links to it
 
 
@@ -87,8 +90,10 @@ def test_wider_settings_pick_up_what_was_skipped_and_narrower_ones_delete_nothin
     assert any_crawl.saved(site) == set(site.pages)
     site.forget()
     log = any_crawl(site.url("/d/"), MAX_DEPTH=0).log
-    assert site.asked() == ["/d/"] and any_crawl.saved(site) == set(site.pages)
-    assert "0 changed, 1 unchanged, 0 gone" in log and "not refreshed: too many links" in log
+    assert site.asked() == ["/d/"]
+    assert any_crawl.saved(site) == set(site.pages)
+    assert "0 changed, 1 unchanged, 0 gone" in log
+    assert "not refreshed: too many links" in log
 
 
 def test_settings_may_change_in_the_middle_of_a_run(crawl, serve):
@@ -96,7 +101,8 @@ def test_settings_may_change_in_the_middle_of_a_run(crawl, serve):
     crawl(site, MAX_DEPTH=1, MAX_PAGES=3)
     left = min({f"/p{n}.html" for n in range(1, 6)} - crawl.saved(site))
     crawl(site, EXCLUDE_PREFIXES=left, SITEMAPS=False)
-    assert crawl.reasons(site) == {left: "excluded-prefix"} and len(crawl.saved(site)) == 25
+    assert crawl.reasons(site) == {left: "excluded-prefix"}
+    assert len(crawl.saved(site)) == 25
     assert len(site.asked()) == 25
 
 
@@ -129,7 +135,8 @@ def test_wider_limits_in_the_middle_of_a_run_reach_what_they_refused(any_crawl, 
     site = serve(files | {"/": page(*files, "/next"), "/next": page("/last"), "/last": page("/end"), "/end": ""})
     any_crawl(site, MAX_PAGES=3, DOWNLOAD_MAXSIZE=1000)
     assert "Resuming" in any_crawl(site, ACCEPT_TYPE="text/html,application/pdf").log
-    assert any_crawl.reasons(site) == {"/a.zip": "type"} and len(site.hits_on("/a.zip")) == 1
+    assert any_crawl.reasons(site) == {"/a.zip": "type"}
+    assert len(site.hits_on("/a.zip")) == 1
 
 
 def test_every_reader_names_a_damaged_file_and_passes_it_over(crawl, serve):
@@ -139,7 +146,8 @@ def test_every_reader_names_a_damaged_file_and_passes_it_over(crawl, serve):
     (crawl.folder / crawl.rows(site)["/t.html"].path).write_text("<p>rotte")
     for command in ("export mirror copy", "export markdown md", "export warc a.warc", "select p", "search rotte"):
         result = crawl.command(*command.split(), status=3 if command.startswith("export") else 0)
-        assert "/t.html is missing or damaged" in result.log and "rotte" not in result.out
+        assert "/t.html is missing or damaged" in result.log
+        assert "rotte" not in result.out
     assert not [*crawl.work.glob("copy/*/t.html"), *crawl.work.glob("md/*/t.md")]
 
 
@@ -158,7 +166,8 @@ def test_another_variant_is_fetched_whole_and_a_304_updates_the_headers(crawl, s
     extra["X-Robots-Tag"] = "noindex"
     crawl(site, DEFAULT_REQUEST_HEADERS={"Accept-Language": "zh"})
     assert [hit.status for hit in site.hits_on("/")] == [200, 200, 304]
-    assert crawl.body(site, "/") == b"zh" and crawl.rows(site)["/"].noindex
+    assert crawl.body(site, "/") == b"zh"
+    assert crawl.rows(site)["/"].noindex
 
 
 def test_earlier_bodies_are_kept_once_each_up_to_the_limit(any_crawl, serve):

@@ -45,7 +45,8 @@ def test_kills_at_random_moments_lose_nothing(crawl, serve, tmp_path, seed):
         process.wait()
     assert "Resuming" in crawl(site, MAX_DEPTH=4).log
     assert crawl.files() == unbroken.files()
-    assert facts(crawl) == facts(unbroken) and links(crawl) == links(unbroken)
+    assert facts(crawl) == facts(unbroken)
+    assert links(crawl) == links(unbroken)
 
 
 def test_a_kill_costs_about_a_second_of_work(crawl, serve):
@@ -55,7 +56,8 @@ def test_a_kill_costs_about_a_second_of_work(crawl, serve):
     process.kill()
     process.wait()
     crawl(site)
-    assert crawl.saved(site) == set(site.pages) and len(site.asked()) <= 300 + 100
+    assert crawl.saved(site) == set(site.pages)
+    assert len(site.asked()) <= 300 + 100
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
@@ -87,7 +89,8 @@ def test_a_second_crawl_on_a_folder_in_use_is_refused(crawl, serve):
     first = crawl.start(site)
     wait_until(site.asked)
     log = crawl(site, status=1).log
-    assert "in use" in log and log.count("\n") == 1
+    assert "in use" in log
+    assert log.count("\n") == 1
     first.kill()
     first.wait()
     crawl(site)
@@ -109,9 +112,12 @@ def test_a_catalogue_that_cannot_be_used_is_named_and_left_untouched(crawl, serv
     before = path.read_bytes()
     site.forget()
     log = crawl(site, status=1).log
-    assert "crawl.db" in log and "untouched" in log and log.count("\n") == 1
+    assert "crawl.db" in log
+    assert "untouched" in log
+    assert log.count("\n") == 1
     assert ("upgrade" if harm == "newer" else "Restore it") in log
-    assert path.read_bytes() == before and not site.hits
+    assert path.read_bytes() == before
+    assert not site.hits
 
 
 def test_a_resumed_crawl_gets_the_seeds_cookie_again(any_crawl, serve):
@@ -120,7 +126,8 @@ def test_a_resumed_crawl_gets_the_seeds_cookie_again(any_crawl, serve):
     site.pages["/"] = Reply(page(*paths), headers={"Set-Cookie": "k=1"})
     any_crawl(site, MAX_PAGES=3)
     any_crawl(site)
-    assert any_crawl.saved(site) == set(site.pages) and len(site.hits_on("/")) == 2
+    assert any_crawl.saved(site) == set(site.pages)
+    assert len(site.hits_on("/")) == 2
 
 
 def test_a_crawl_resumed_during_an_outage_waits_for_the_host(crawl, serve):

@@ -38,11 +38,10 @@ def test_the_good_copies_and_their_links_stay(any_crawl, serve, outage):
     files, graph = any_crawl.files(), links(any_crawl)
     site.pages = {"*": OUTAGES[outage], "/robots.txt": SITE["/robots.txt"], "/sitemap.xml": SITE["/sitemap.xml"]}
     log = any_crawl(site, KEEP_VERSIONS=0, status=3).log
-    assert (
-        re.search(r"31 different pages turned into one answer|31 failed: .* held back", log)
-        and "ALLOW_SAME_ANSWER=True" in log
-    )
-    assert files.items() <= any_crawl.files().items() and graph <= links(any_crawl)
+    assert re.search(r"31 different pages turned into one answer|31 failed: .* held back", log)
+    assert "ALLOW_SAME_ANSWER=True" in log
+    assert files.items() <= any_crawl.files().items()
+    assert graph <= links(any_crawl)
     with open_crawl(any_crawl.folder, any_crawl.database_url) as opened:
         assert [hit.url for hit in opened.search("17")] == [site.url("/p17.html")]
     site.pages = SITE
@@ -57,7 +56,8 @@ def test_it_can_be_accepted(crawl, serve):
     crawl(site, ACCEPT_TYPE="*")
     site.pages |= dict.fromkeys(tree(31), "Closed for good")
     crawl(site, ACCEPT_TYPE="*", status=3)
-    assert crawl.body(site, "/p2.html") == b"%PDF-" and len(crawl.files()) == 31
+    assert crawl.body(site, "/p2.html") == b"%PDF-"
+    assert len(crawl.files()) == 31
     crawl(site, ALLOW_SAME_ANSWER=True)
     assert set(crawl.files().values()) == {b"Closed for good"}
     crawl(site)

@@ -48,7 +48,8 @@ def test_a_killed_scanner_is_replaced_and_none_outlives_the_crawl(crawl, serve):
         except psutil.NoSuchProcess:
             return True
 
-    assert left and wait_until(lambda: all(map(is_gone, left)))
+    assert left
+    assert wait_until(lambda: all(map(is_gone, left)))
 
 
 def test_an_unchanged_page_keeps_its_links_and_facts_until_the_settings_change(any_crawl, serve):
@@ -58,7 +59,8 @@ def test_an_unchanged_page_keeps_its_links_and_facts_until_the_settings_change(a
     before = links_of(any_crawl)
     site.forget()
     any_crawl(site, "-O", "items.jsonl", SITEMAPS=False)
-    assert sorted(site.asked()) == ["/", "/a", "/b", "/c?ref=1"] and links_of(any_crawl) == before
+    assert sorted(site.asked()) == ["/", "/a", "/b", "/c?ref=1"]
+    assert links_of(any_crawl) == before
     assert "标题" in [json.loads(line)["title"] for line in (any_crawl.work / "items.jsonl").read_text().splitlines()]
     with any_crawl.catalogue() as catalogue:
         assert catalogue.db.query("SELECT anchors FROM captures WHERE language = 'zh'") == [("top",)]

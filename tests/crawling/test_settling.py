@@ -71,7 +71,8 @@ def test_a_kill_at_any_step_of_replacing_a_file_loses_no_copy(crawl, serve, late
         with open_crawl(crawl.folder) as opened:
             assert opened.get(site.url("/a")).body == crawl.body(site, "/a")
         kept.add(crawl.body(site, "/a"))
-    assert steps > 7 and (b"newest" if later.status == 200 else b"old") in kept
+    assert steps > 7
+    assert (b"newest" if later.status == 200 else b"old") in kept
 
 
 def test_an_import_map_still_holds_after_a_stop(any_crawl, serve):

@@ -24,9 +24,11 @@ def test_a_terminal_gets_the_scope_a_live_bar_and_a_summary(crawl, serve):
     os.close(screen)
     for part in ("Scope: 127.0.0.1", "queued, 0 failed", "━", "Saved: 30 pages", "1 broken", "Next:  scrapy report\r"):
         assert part.encode() in shown
-    assert b"INFO" not in shown and b"\x1b]0;" not in shown
+    assert b"INFO" not in shown
+    assert b"\x1b]0;" not in shown
 
 
 def test_elsewhere_progress_is_plain_log_lines(crawl, serve):
     log = crawl(serve({"/": page("/slow"), "/slow": Reply(delay=1.5)}), LOGSTATS_INTERVAL=0.25).log
-    assert "INFO: 2 done, 1 queued, 0 failed" in log and "\x1b" not in log
+    assert "INFO: 2 done, 1 queued, 0 failed" in log
+    assert "\x1b" not in log

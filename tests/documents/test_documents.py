@@ -30,7 +30,8 @@ def test_a_pdf_has_pages_headings_and_whole_paragraphs():
     pages = pdf_text("1 Firing", LONG, "glaze <melts>.", "Next."), "", pdf_text("年度预算报告")
     document = read(pdf(*pages, heading="Firing"), PDF)
     assert document.markdown == f"# 1 Firing\n\n{LONG} glaze \\<melts>.\n\nNext.\n\n年度预算报告"
-    assert document.sections == [(0, "page=1"), (3, "page=3")] and document.text.split("\n")[3] == "年度预算报告"
+    assert document.sections == [(0, "page=1"), (3, "page=3")]
+    assert document.text.split("\n")[3] == "年度预算报告"
     assert (document.title, document.author, document.date, document.problem) == ("1 Firing", "Ann", "2031-04-05", None)
 
 
@@ -185,7 +186,8 @@ def test_a_lost_chapter_slide_or_sheet_costs_only_itself(content):
         cases += [(XLSX, sheet_of("first", "@"), "xl/worksheets/sheet1.xml", "sheets")]
     for media_type, body, lost, noun in cases:
         document = read(edited(body, lambda name, part, lost=lost: content if name == lost else part), media_type)
-        assert document.text.endswith("last") and document.problem == f"1 of its 2 {noun} is missing or damaged"
+        assert document.text.endswith("last")
+        assert document.problem == f"1 of its 2 {noun} is missing or damaged"
 
 
 def test_cdata_in_a_book_is_text():
@@ -196,7 +198,8 @@ def test_cdata_in_a_book_is_text():
 def test_a_long_document_is_cut_short_and_says_so(monkeypatch):
     monkeypatch.setattr("crawler_project.documents.markup._MAX_TAGS", 30)
     document = read(b"a,b\n" * 100, "text/csv")
-    assert 5 < document.text.count("a\tb") < 10 and "only its start" in document.problem
+    assert 5 < document.text.count("a\tb") < 10
+    assert "only its start" in document.problem
 
 
 LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'11' * 32}>/U<{'22' * 32}>>>/ID[<33><33>]"
@@ -215,7 +218,8 @@ UNREADABLE = [
 @pytest.mark.parametrize(("media_type", "body", "problem"), UNREADABLE, ids=range(len(UNREADABLE)))
 def test_an_unreadable_document_gives_its_reason(media_type, body, problem):
     document = read(body, media_type)
-    assert document.problem.startswith(problem) and document.text == document.markdown == ""
+    assert document.problem.startswith(problem)
+    assert document.text == document.markdown == ""
 
 
 def test_a_zip_bomb_is_not_unpacked():

@@ -102,10 +102,12 @@ def test_what_only_looks_like_a_running_head_stays(chinese_font):
 def test_the_later_pages_of_a_very_long_file_are_read_without_their_layout(monkeypatch, chinese_font):
     monkeypatch.setattr("crawler_project.documents.pdf._LAID_OUT_PAGES", 1)
     document = read(*[drawn(*grid(ROWS))] * 2)
-    assert document.markdown.startswith(f"{TABLE}\n\nGlaze Cone") and document.sections[1] == (4, "page=2")
+    assert document.markdown.startswith(f"{TABLE}\n\nGlaze Cone")
+    assert document.sections[1] == (4, "page=2")
 
 
 def test_a_damaged_page_costs_only_itself():
     body = pdf(pdf_text("one"), pdf_text("two")).replace(b"Kids[5 0 R", b"Kids[0 0 R")
     document = read_document(body, "application/pdf", "")
-    assert (document.text, document.sections) == ("two", [(0, "page=2")]) and "1 of its 2 pages" in document.problem
+    assert (document.text, document.sections) == ("two", [(0, "page=2")])
+    assert "1 of its 2 pages" in document.problem

@@ -53,7 +53,8 @@ def test_warc_agrees_with_the_stored_bodies(crawled):
         (info, about), *rest = [
             (record, record.raw_stream.read()) for record in ArchiveIterator(file, check_digests="raise")
         ]
-    assert (info.rec_type, info.rec_headers.protocol) == ("warcinfo", "WARC/1.1") and b"rebuilt" in about
+    assert (info.rec_type, info.rec_headers.protocol) == ("warcinfo", "WARC/1.1")
+    assert b"rebuilt" in about
     responses = {record.rec_headers["WARC-Target-URI"]: (record.http_headers, body) for record, body in rest}
     moved, _ = responses.pop(site.url("/old"))
     assert (moved.get_statuscode(), moved["Location"]) == ("301", site.url("/a.html"))
@@ -62,14 +63,17 @@ def test_warc_agrees_with_the_stored_bodies(crawled):
         assert body == crawl.body(site, url.removeprefix(site.url("")))
         assert (headers["Content-Length"], headers["Content-Encoding"]) == (str(len(body)), None)
     whole = gzip.decompress(archive.read_bytes())
-    assert DISPOSITION.encode("latin-1") in whole and b"secret" not in whole
+    assert DISPOSITION.encode("latin-1") in whole
+    assert b"secret" not in whole
 
 
 def test_markdown_has_the_main_content(crawled):
     crawl, site = crawled
     crawl.command("export", "markdown", "md")
     files = {path.name: path.read_text() for path in (crawl.work / "md").glob("*/*.md")}
-    assert "packed" in files["a.md"] and files["frames.md"].endswith("\nFramed\n") and len(files) == 5
+    assert "packed" in files["a.md"]
+    assert files["frames.md"].endswith("\nFramed\n")
+    assert len(files) == 5
     assert files["a.htm.md"].endswith("\n## other\n\n| 1 | 2 |\n| --- | --- |\n| 3 | 4 |\n")
     assert any(text.endswith("\nbottom\n") for text in files.values())
     manual = next((crawl.work / "md").glob("*/docs/index.md")).read_text()

@@ -49,7 +49,8 @@ def test_the_index_has_a_section_a_folder_and_the_full_text_has_each_page_once(c
         "Optional": [("Draft", None)],
     }
     assert f"# Pot\n\nSource: {site.url('/shop/pot')}\n\nThis pot holds" in full
-    assert full.count("它很清香") == 1 and "Stale" not in full
+    assert full.count("它很清香") == 1
+    assert "Stale" not in full
     with open_crawl(crawl.folder) as opened:
         assert opened.export("llms", crawl.work / "for", only="/shop/").number == 1
     assert (crawl.work / "for" / "llms.txt").read_text().startswith("# Pot\n")
@@ -65,14 +66,16 @@ def test_crawled_titles_and_descriptions_stay_text(crawl, serve):
     lines = [token.children for token in MarkdownIt().parse(index) if token.children]
     assert {token.type for line in lines for token in line} == {"text", "link_open", "link_close"}
     shown = ["".join(token.content for token in line) for line in lines]
-    assert shown[:2] == [ODD, f"## Optional - {ODD}"] and shown[4] == f"{ODD}: ## Optional - {ODD}"
+    assert shown[:2] == [ODD, f"## Optional - {ODD}"]
+    assert shown[4] == f"{ODD}: ## Optional - {ODD}"
 
 
 def test_a_file_of_the_users_is_not_replaced(crawl, serve):
     crawl(serve({"/": article("Tea", "Welcome.")}))
     (crawl.work / "llms.txt").write_text("mine")
     assert "not from an earlier export" in crawl.command("export", "llms", ".", status=2).log
-    assert (crawl.work / "llms.txt").read_text() == "mine" and not (crawl.work / "llms-full.txt").exists()
+    assert (crawl.work / "llms.txt").read_text() == "mine"
+    assert not (crawl.work / "llms-full.txt").exists()
 
 
 def test_chunks_are_the_passages_and_a_refresh_changes_only_their_ids_that_it_must(crawl, serve):
@@ -84,7 +87,8 @@ def test_chunks_are_the_passages_and_a_refresh_changes_only_their_ids_that_it_mu
     with open_crawl(crawl.folder) as opened:
         assert [row | {"score": 0} for row in before] == [one._asdict() for one in opened.chunks(100, exclude="/$")]
         assert opened.export("chunks", crawl.work / "c.jsonl", size=100, exclude="/$").number == len(before) > 3
-    assert all(len(row["text"]) <= 100 for row in before) and len({row["url"] for row in before}) == 1
+    assert all(len(row["text"]) <= 100 for row in before)
+    assert len({row["url"] for row in before}) == 1
     site.pages["/guide"] = site.pages["/copy"] = guide(12)
     crawl(site)
     crawl.command("export", "chunks", "c.jsonl", "--exclude", "/$", CHUNK_SIZE=100)

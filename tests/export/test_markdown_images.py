@@ -34,9 +34,11 @@ def test_the_images_lie_beside_the_text_until_they_are_not_asked_for(crawled):
     *saved, missing = re.findall(r"\]\((.*?)\)", page.read_text())
     shown = [PAGES[path].body for path in ("/图 (1).png", "/i/end.png", "/home.png", "/large.png")]
     assert [(page.parent / unquote(link)).read_bytes() for link in saved] == shown
-    assert missing == site.url("/missing.png") and len(list((crawl.work / "md").rglob("*.png"))) == 4
+    assert missing == site.url("/missing.png")
+    assert len(list((crawl.work / "md").rglob("*.png"))) == 4
     crawl.command("export", "markdown", "md")
-    assert site.url("/home.png") in page.read_text() and not list((crawl.work / "md").rglob("*.png"))
+    assert site.url("/home.png") in page.read_text()
+    assert not list((crawl.work / "md").rglob("*.png"))
 
 
 def test_a_part_in_a_zip_has_only_its_own_images(crawled, tmp_path):

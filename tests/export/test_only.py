@@ -38,7 +38,8 @@ def test_every_export_has_the_matching_pages_with_their_assets(crawled):
             opened.export(form, work / form, only="/新闻/")
     assert numbers == [4, 1, 1]
     (copy,) = (work / "mirror").glob("*/新闻/*")
-    assert f'href="{site.url("/fr/a")}"' in copy.read_text() and 'src="../real.png"' in copy.read_text()
+    assert f'href="{site.url("/fr/a")}"' in copy.read_text()
+    assert 'src="../real.png"' in copy.read_text()
     assert "fr/a" not in (work / "mirror/index.html").read_text()
     assert "1 page," in (work / "mirror/index.html").read_text()
     assert paths(json.loads(line)["url"] for line in (work / "jsonl").read_text().splitlines()) == PART
@@ -98,4 +99,5 @@ def test_unique_keeps_one_page_of_each_group_and_every_page_of_a_pager(crawl, se
     assert len(crawl.command("select", "main", "--unique", "--exclude", "list", "--json").json_lines()) == 4
     crawl.command("export", "mirror", "mirror", "--unique")
     (home,) = (crawl.work / "mirror").glob("*/index.html")
-    assert site.url("") not in home.read_text() and home.read_text().count('href="b/long') == 2
+    assert site.url("") not in home.read_text()
+    assert home.read_text().count('href="b/long') == 2

@@ -33,7 +33,8 @@ def test_a_mirror_is_brought_up_to_date(crawl, serve):
     assert "incomplete" in (copy / "index.html").read_text()
     crawl(site)
     with open_crawl(crawl.folder) as opened:
-        assert opened.export("mirror", copy).queued is None and "incomplete" not in (copy / "index.html").read_text()
+        assert opened.export("mirror", copy).queued is None
+        assert "incomplete" not in (copy / "index.html").read_text()
 
     site.pages["/a.html"] = "other"
     crawl(site)
@@ -43,7 +44,8 @@ def test_a_mirror_is_brought_up_to_date(crawl, serve):
     with open_crawl(crawl.folder) as opened:
         assert opened.export("mirror", copy).lines()[0].startswith("Wrote 2 of 4 files")
         written = {path.name for name, path in files_in(copy).items() if path.stat().st_ino != before[name]}
-        assert written == {"a.html", "i.png"} and not draft.exists()
+        assert written == {"a.html", "i.png"}
+        assert not draft.exists()
 
         for _ in range(2):
             opened.export("mirror", crawl.work / "copy.zip")
@@ -57,7 +59,8 @@ def test_a_mirror_is_brought_up_to_date(crawl, serve):
         with pytest.raises(BadSetting):
             opened.export("mirror", crawl.work / "mine.zip")
 
-        assert opened.export("mirror", copy, only="新闻").removed == 2 and len(files_in(copy)) == 4
+        assert opened.export("mirror", copy, only="新闻").removed == 2
+        assert len(files_in(copy)) == 4
         for folder in (copy, copy / "new/crawl"):
             with pytest.raises(BadSetting, match="export"):
                 read(OUTPUT_DIR=folder)
@@ -86,4 +89,6 @@ def test_icons_from_a_sprite_show_without_a_server(crawl, serve):
         assert widths == [20, 7, 0, 0]
         fill = tab.eval_on_selector(".a", "rect => getComputedStyle(rect).fill")
         assert tab.locator(f"linearGradient{fill[5:-2]} stop").get_attribute("stop-color") == "rgb(0, 128, 0)"
-        assert tab.title() == "茶" and tab.is_visible("h1") and any(url.endswith("/img/dot.png") for url in loaded)
+        assert tab.title() == "茶"
+        assert tab.is_visible("h1")
+        assert any(url.endswith("/img/dot.png") for url in loaded)

@@ -60,7 +60,8 @@ def test_a_rendered_app_works_with_its_posts(crawl, serve, browser):
     crawl(site, WARC=True, RENDER="always")
     with crawl.catalogue() as catalogue:
         live = catalogue.html(catalogue.by_url(site.url())).partition('id="out">')[2].partition("<")[0]
-    assert live.startswith("200[1] 200posted ") and live.count("200#") == 12
+    assert live.startswith("200[1] 200posted ")
+    assert live.count("200#") == 12
     with replaying(browser, exported(crawl, site)) as replay:
         frame = replay.show(site.url())
         expect(frame.locator("#out")).to_have_text(live, timeout=30_000)
@@ -99,7 +100,8 @@ def test_what_the_crawl_did_not_accept_never_replays_in_place_of_its_copy(crawl,
     crawl(site, **settings)
     site.pages = {"/login": form, "*": redirect("/login")}  # the session ends
     crawl.start(site, **settings).wait()
-    assert site.hits_on("/back")[2].status == 304 and site.hits_on("/login")
+    assert site.hits_on("/back")[2].status == 304
+    assert site.hits_on("/login")
     with replaying(browser, exported(crawl, site)) as replay:
         for path in ("/", "/back", "/refused", "/led", "/busy"):
             for when in ("", "2000"):
@@ -110,7 +112,8 @@ def test_what_the_crawl_did_not_accept_never_replays_in_place_of_its_copy(crawl,
     with zipfile.ZipFile(crawl.work / "site.wacz") as package:  # for a tool that makes its own index
         records = gzip.decompress(package.read("archive/sitecrawl.warc.gz")).split(b"WARC/1.1\r\n")
     forms = [record for record in records if b"Please sign in" in record]
-    assert forms and all(f"WARC-Target-URI: {site.url('/login')}\r\n".encode() in record for record in forms)
+    assert forms
+    assert all(f"WARC-Target-URI: {site.url('/login')}\r\n".encode() in record for record in forms)
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,8 @@ def test_each_host_has_its_own_file_and_a_large_one_an_index(crawl, serve, monke
             names = [f"map-{number + 1}.xml" for number in range(parts)]
             assert list(listed(place / "map.xml")) == [site.url(f"/{name}") for name in names]
             assert sorted(url for name in names for url in listed(place / name)) == sorted(map(site.url, tree(5)))
-        assert b"<sitemapindex" in (place / "map.xml").read_bytes() and list(listed(place / second)) == [other.url()]
+        assert b"<sitemapindex" in (place / "map.xml").read_bytes()
+        assert list(listed(place / second)) == [other.url()]
         monkeypatch.undo()
         for name in ("map-en.xml", "map.xml.gz", "map.xml"):
             opened.export("sitemap", place / name, only="/p1")

@@ -55,9 +55,9 @@ def test_exchanges_are_recorded_as_they_were_and_a_refresh_gives_revisits(any_cr
         "/sitemap.xml": ["404", b"not found"],
     }  # fmt: skip
     whole = gzip.decompress(first.read_bytes())
-    assert (
-        whole.count(b"WARC-Type: request") == len(site.hits) and SECRET.encode() not in whole and b"Basic" not in whole
-    )
+    assert whole.count(b"WARC-Type: request") == len(site.hits)
+    assert SECRET.encode() not in whole
+    assert b"Basic" not in whole
 
     crawl(site, **settings)
     (second,) = set(crawl.folder.glob("warc/*")) - {first}
@@ -86,7 +86,9 @@ def test_a_wacz_indexes_its_records_and_lists_its_pages(crawl, serve):
         f"sha256:{hashlib.sha256(files[r['path']]).hexdigest()}" for r in resources
     ]
     lines = gzip.decompress(files["indexes/index.cdx.gz"]).decode().splitlines()
-    assert lines == sorted(lines) and len(lines) == 8 and lines[0].startswith(f"1,0,0,127:{site.port})/ ")
+    assert lines == sorted(lines)
+    assert len(lines) == 8
+    assert lines[0].startswith(f"1,0,0,127:{site.port})/ ")
     for entry in (json.loads(line.split(" ", 2)[2]) for line in lines):
         record = files[f"archive/{entry['filename']}"][int(entry["offset"]) :][: int(entry["length"])]
         assert f"WARC-Target-URI: {entry['url']}\r\n".encode() in gzip.decompress(record)
@@ -103,7 +105,8 @@ def test_after_a_kill_no_saved_url_lacks_its_record_and_a_torn_end_is_mended(cra
     with file.open("ab") as torn:
         torn.write(gzip.compress(b"WARC/1.1\r\n" * 1000)[:30])
     crawl(site, WARC=True)
-    assert gzip.decompress(file.read_bytes()).endswith(b"\r\n\r\n") and len(list(crawl.folder.glob("warc/*"))) == 2
+    assert gzip.decompress(file.read_bytes()).endswith(b"\r\n\r\n")
+    assert len(list(crawl.folder.glob("warc/*"))) == 2
     assert crawl.saved() <= {url for kind, url, _, _ in records(*crawl.folder.glob("warc/*")) if kind == "response"}
 
 
@@ -113,4 +116,5 @@ def test_files_rotate(tmp_path, monkeypatch):
     names = {files.append([warc_files.info_record("x", {})]) for _ in range(10)}
     files.close()
     paths = list(tmp_path.glob("warc/*"))
-    assert len(records(*paths)) == 10 + len(names) > 12 and all(path.stat().st_size <= 1000 for path in paths)
+    assert len(records(*paths)) == 10 + len(names) > 12
+    assert all(path.stat().st_size <= 1000 for path in paths)

@@ -166,7 +166,8 @@ def test_a_crawl_follows_them_all_and_sends_urls_as_linked(crawl, serve):
         "/v.svg": text("<svg><image href='i.png'/></svg>", "image/svg+xml"), "/i.png": image(),
     })  # fmt: skip
     crawl(site, LAZY_ATTRIBUTES="my-src")
-    assert len(crawl.saved()) == len(site.asked()) == len(site.pages) and "/%7Ea" in site.asked()
+    assert len(crawl.saved()) == len(site.asked()) == len(site.pages)
+    assert "/%7Ea" in site.asked()
     assert site.hits_on("/v.svg")[0].headers["Referer"] == site.url()
 
 

@@ -20,14 +20,17 @@ def crowd(form="a{}=1 "):
 @pytest.mark.parametrize("before", ["", "<!-- <a b=' -->", "<script>'<a b=\"'</script>", "<title/>", "</body>"])
 def test_a_crowded_tag_is_cut_however_it_is_written(before, form):
     root, problem = parse(f"{before}<p {crowd(form)}>in</p><i>after</i>")
-    assert problem == "too many attributes" and len(root.find(".//p").attrib) <= MAX_ATTRIBUTES
-    assert root.findtext(".//p") == "in" and root.findtext(".//i") == "after"
+    assert problem == "too many attributes"
+    assert len(root.find(".//p").attrib) <= MAX_ATTRIBUTES
+    assert root.findtext(".//p") == "in"
+    assert root.findtext(".//i") == "after"
 
 
 def test_what_is_no_tag_is_left_alone():
     text = f"<p {crowd()}></body>"
     root, problem = parse(f"<script>{text}</script><textarea>{text}</textarea><!--{text}--><b title='{text}'>")
-    assert not problem and root.xpath("//script/text() | //textarea/text() | //@title") == [text] * 3
+    assert not problem
+    assert root.xpath("//script/text() | //textarea/text() | //@title") == [text] * 3
     assert parse("<xmp><b>&amp;</xmp>").root.findtext(".//xmp") == "<b>&amp;"
 
 

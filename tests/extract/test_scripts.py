@@ -59,7 +59,8 @@ def test_a_crawl_follows_modules_maps_manifests_and_navigations(crawl, serve):
         "/app.json": text('{"icons": [{"src": "icon.png"}, 7]}', "application/json"), "/start.html": "", "/pop": page(),
     })  # fmt: skip
     crawl(site)
-    assert sorted(site.asked()) == sorted(site.pages) and cdn.asked() == ["/go.js"]
+    assert sorted(site.asked()) == sorted(site.pages)
+    assert cdn.asked() == ["/go.js"]
     assert crawl.reasons(site) == {"/logout": "action", "/clear": "action", "/app.json": "type"}
     crawl.command("export", "mirror", "copy")
     main = next(crawl.work.glob("copy/*/js/Main*"))
@@ -74,5 +75,6 @@ def test_an_empty_shell_is_told_of(crawl, serve):
             + "</noscript><div id=app></div><script src=a.js></script>"
         }
     )
-    assert "RENDER=auto" in crawl(site).log and "-s RENDER=auto" in crawl.command("why", "/").out
+    assert "RENDER=auto" in crawl(site).log
+    assert "-s RENDER=auto" in crawl.command("why", "/").out
     assert crawl.command("report", "--json", "--quick").json()["totals"]["reason"]["empty-shell"] == 1

@@ -84,7 +84,8 @@ def test_a_reflow_is_no_change_and_hides_none(width, other_width, place, edit):
     new = typeset(" ".join(filter(None, words)), other_width)
     lines = marked(found := compare(old, new))
     expected = {"new": [f"w{place}", "new"], "": [f"w{place}"], "w{} new": ["new"]}[edit]
-    assert len(lines) <= 2 and re.findall(r"\[(.*?)]", "".join(lines)) == expected
+    assert len(lines) <= 2
+    assert re.findall(r"\[(.*?)]", "".join(lines)) == expected
     if edit:
         assert found[-1].page == next(n for n, line in enumerate(new.text.split("\n")) if "new" in line) // 5 + 1
 
@@ -130,7 +131,8 @@ def test_an_earlier_run_is_told_as_it_was(watched):
         assert {path: change.change for path, change in found.items()} == {
             "/kettle": "changed", "/terms.pdf": "changed", "/whisk": "gone", "/tray": "moved", "/cup": "new",
         }  # fmt: skip
-        assert found["/kettle"].added[1] == "价格是12元。" and found["/tray"].location == site.url("/cup")
+        assert found["/kettle"].added[1] == "价格是12元。"
+        assert found["/tray"].location == site.url("/cup")
         assert found["/terms.pdf"].pages == [2]
         assert [change.url for change in opened.diff(run=3, links=True)] == [site.url("/kettle")]
         assert [change.added for change in opened.diff("/noise", run=3, ignore=[])] == [["Seen 3 times"]]
@@ -141,10 +143,14 @@ def test_an_earlier_run_is_told_as_it_was(watched):
 def test_the_terminal_marks_words_without_colour(watched):
     crawl, _ = watched
     out = crawl.command("diff", "--run", 2, "--links", "-s", "DIFF_IGNORE=coins.*").out
-    assert "- 价格是[-10-]元。" in out and "+ 价格是{+12+}元。" in out and "+ Seen {+2+} times" in out
+    assert "- 价格是[-10-]元。" in out
+    assert "+ 价格是{+12+}元。" in out
+    assert "+ Seen {+2+} times" in out
     assert "@ links\n- it <https://example.com/[-v1-].zip>\n+ it <https://example.com/{+v2+}.zip>" in out
     pdf = out.partition("@ page 2\n")[2].partition("\n\n")[0]
-    assert "{+130+}" in pdf and pdf.count("\n") == 1 and len(pdf) < 400
+    assert "{+130+}" in pdf
+    assert pdf.count("\n") == 1
+    assert len(pdf) < 400
     assert "Run 4 could fetch no page" in crawl.command("diff").log
     assert "DIFF_IGNORE" in crawl.command("diff", "-s", "DIFF_IGNORE=(", status=2).log
     assert "no run 9" in crawl.command("diff", "--run", 9, status=2).log
@@ -165,8 +171,10 @@ def test_the_feed_is_atom_and_keeps_its_ids(watched):
     assert len({entry.id for entry in feed.entries}) == 7
     assert [(e.id, e.updated) for e in feed.entries[2:]] == [(e.id, e.updated) for e in early.entries]
     failed, kettle = feed.entries[:2]
-    assert "could not be checked" in failed.title and kettle.link == site.url("/kettle")
-    assert kettle.title.startswith("Changed: <b>Kettle</b>") and kettle.title_detail.type == "text/plain"
+    assert "could not be checked" in failed.title
+    assert kettle.link == site.url("/kettle")
+    assert kettle.title.startswith("Changed: <b>Kettle</b>")
+    assert kettle.title_detail.type == "text/plain"
     assert "<ins><b>15</b></ins> coins &lt;script&gt;]]&gt;&amp;amp;." in kettle.content[0].value
 
 
@@ -176,7 +184,8 @@ def test_serve_leads_from_a_failed_run_to_the_words_that_changed(watched):
     with chromium() as browser:
         tab = browser.new_page(viewport={"width": 390, "height": 800})
         tab.goto(f"{served.url}/changes")
-        assert "could fetch no page" in tab.inner_text("main") and "has changed" not in tab.inner_text("main")
+        assert "could fetch no page" in tab.inner_text("main")
+        assert "has changed" not in tab.inner_text("main")
         tab.get_by_role("link", name="All gone pages").click()
         tab.get_by_role("link", name="Whisk").first.wait_for()
         tab.get_by_role("link", name="Run 2").click()
@@ -192,11 +201,13 @@ def test_serve_leads_from_a_failed_run_to_the_words_that_changed(watched):
             return sorted(checked), tab.locator("ins mark").first.inner_text()
 
         tab.wait_for_url("**/history/*")
-        assert shown() == (["2", "3"], "12") and tab.evaluate("document.documentElement.scrollWidth") == 390
+        assert shown() == (["2", "3"], "12")
+        assert tab.evaluate("document.documentElement.scrollWidth") == 390
         tab.locator("[name=to]").first.check()
         tab.get_by_role("button", name="Compare").click()
         tab.wait_for_url("**to=0*")
         assert shown() == (["0", "2"], "15")
         tab.go_back()
         assert shown() == (["2", "3"], "12")
-    assert served.get("/changes?run=9").status == 404 and served.get("/changes?run=2&page=99").status == 200
+    assert served.get("/changes?run=9").status == 404
+    assert served.get("/changes?run=2&page=99").status == 200

@@ -71,14 +71,16 @@ def test_only_the_main_text_is_compared(refreshed):
 def test_a_terminal_gets_colour_and_crawled_text_stays_text(refreshed, monkeypatch):
     crawl, site = refreshed
     log = crawl.command("diff", "/nowhere", status=1).log
-    assert "no page or document at /nowhere" in log and log.count("\n") == 1
+    assert "no page or document at /nowhere" in log
+    assert log.count("\n") == 1
     monkeypatch.setattr(crawl, "environment", crawl.environment | {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": ""})
     result = crawl.command("diff")
     assert WINDOWS or (  # there, colours may go to the console by calls
         "\x1b[31m- It costs 10 coins." in result.out and "\x1b[32m+ It costs 12 coins <img src=x> [red]" in result.out
     )
     plain = re.sub("\x1b\\[[0-9;]*m", "", result.out)
-    assert f"gone    {site.url('/whisk')} (4 lines)" in plain and "\x1b" not in plain
+    assert f"gone    {site.url('/whisk')} (4 lines)" in plain
+    assert "\x1b" not in plain
     assert result.log == "1 new, 2 changed, 1 gone, 1 moved.\n"
 
 
@@ -90,12 +92,14 @@ def test_serve_lists_opens_and_compares_versions(refreshed):
         tab = browser.new_page()
         tab.goto(f"{served.url}/?q=kettle")
         tab.get_by_role("link", name="2 versions").click()
-        assert tab.inner_text("del") == "It costs 10 coins." and "<img src=x>" in tab.inner_text("ins")
+        assert tab.inner_text("del") == "It costs 10 coins."
+        assert "<img src=x>" in tab.inner_text("ins")
         tab.locator("[name=from]").first.check()
         tab.get_by_role("button", name="Compare").click()
         tab.get_by_text("the main text is the same").wait_for()
         tab.locator("td a").last.click()
-        assert "An earlier version" in tab.get_by_role("status").inner_text() and "10 coins" in tab.inner_text("body")
+        assert "An earlier version" in tab.get_by_role("status").inner_text()
+        assert "10 coins" in tab.inner_text("body")
         tab.goto(f"{served.url}/changes")
         tab.get_by_role("link", name="whisk").click()
         assert "gone from the site" in tab.inner_text(".aside")
@@ -117,7 +121,8 @@ def test_a_change_with_no_version_is_named_and_a_move_is_told_once(crawl, serve)
     crawl(site, **settings)
     with open_crawl(crawl.folder) as opened:
         (change,) = opened.diff()
-        assert (change.url, change.added) == (site.url("/a"), []) and "KEEP_VERSIONS" in change.problem
+        assert (change.url, change.added) == (site.url("/a"), [])
+        assert "KEEP_VERSIONS" in change.problem
         assert opened.get(change.url).text == "two"
 
 
@@ -135,7 +140,8 @@ def test_a_rendered_page_is_compared_and_served_as_it_was_seen(crawl, serve):
         assert [hit.url for hit in opened.search("medlar")] == [site.url()]
         assert "A medlar" in opened.get(site.url()).css("body::text").getall()
     served, row = Served(crawl), crawl.rows(site)["/"].id
-    assert "A medlar" in served.get(f"/saved/{row}").text and "A quince" in served.get(f"/saved/{row}?version=2").text
+    assert "A medlar" in served.get(f"/saved/{row}").text
+    assert "A quince" in served.get(f"/saved/{row}?version=2").text
 
 
 def test_a_version_from_before_the_first_rendering_has_no_dom(crawl, serve):
@@ -164,4 +170,5 @@ def test_a_stamp_is_no_change_but_a_time_may_be(old, new, differs):
 def test_the_lines_added_and_removed_account_for_the_difference(old, new):
     lines = [line for hunk in hunks("\n".join(old), "\n".join(new)) for line in hunk]
     added, removed = ([line.text for line in lines if line.sign == sign] for sign in "+-")
-    assert sorted(old + added) == sorted(new + removed) and bool(lines) == (sorted(old) != sorted(new))
+    assert sorted(old + added) == sorted(new + removed)
+    assert bool(lines) == (sorted(old) != sorted(new))

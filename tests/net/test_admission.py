@@ -63,32 +63,37 @@ def test_a_plug_ins_downloads_obey_robots_txt_exclusions_and_the_pace(any_crawl,
     any_crawl(site, "-O", "items.jsonl", DOWNLOAD_DELAY=0.3, HTTPAUTH_USER="ann", HTTPAUTH_PASS="x", **settings)
     answers = json.loads((any_crawl.work / "items.jsonl").read_text())["answers"]
     assert answers == [*["disallowed by robots.txt"] * 2, "under an excluded prefix (/ads/)", *[200] * 6]
-    assert len(site.asked()) == 8 and all(hit.headers["Authorization"] for hit in site.hits)
+    assert len(site.asked()) == 8
+    assert all(hit.headers["Authorization"] for hit in site.hits)
     assert sum(b.time - a.time for a, b in pairwise(site.hits)) > 0.3 * 7
 
 
 def test_they_share_the_hosts_connections(crawl, serve):
     site = serve({"/robots.txt": Reply(status=404), "*": "page"}, delay=0.1)
     crawl(site, ITEM_PIPELINES={"plugins.Burst": 300}, CONCURRENT_REQUESTS_PER_DOMAIN=2)
-    assert site.peak <= 2 and len(site.asked()) == 10
+    assert site.peak <= 2
+    assert len(site.asked()) == 10
 
 
 def test_a_middleware_that_fetches_before_every_request_does_not_wait_for_itself(crawl, serve):
     site = serve(ROBOTS | {"/": page("/a", "/b"), "/a": "a", "/b": "b", "/token": "t"})
     crawl(site, DOWNLOADER_MIDDLEWARES={"plugins.Token": 200}, CONCURRENT_REQUESTS_PER_DOMAIN=1)
-    assert crawl.saved(site) == {"/", "/a", "/b"} and site.peak == 1
+    assert crawl.saved(site) == {"/", "/a", "/b"}
+    assert site.peak == 1
 
 
 def test_a_url_that_a_middleware_rewrites_is_judged_again(crawl, serve):
     site = serve(ROBOTS | {"/": page("/a"), "/secret": "s"})
     crawl(site, DOWNLOADER_MIDDLEWARES={"plugins.Rewriter": 200})
-    assert site.asked() == ["/"] and crawl.reasons(site) == {"/a": "robots"}
+    assert site.asked() == ["/"]
+    assert crawl.reasons(site) == {"/a": "robots"}
 
 
 def test_a_scheduled_request_that_robots_txt_forbids_gets_its_errback(crawl, serve):
     site = serve(ROBOTS | {"*": "page"})
     result = crawl(site, SPIDER_MIDDLEWARES={"plugins.Scheduling": 500}, SITEMAPS=False)
-    assert sorted(result.out.splitlines()) == ["200", "disallowed by robots.txt"] and site.asked() == ["/", "/secret/b"]
+    assert sorted(result.out.splitlines()) == ["200", "disallowed by robots.txt"]
+    assert site.asked() == ["/", "/secret/b"]
     assert "/secret/a was refused: disallowed by robots.txt" in result.log
 
 
@@ -96,4 +101,5 @@ def test_what_was_queued_under_other_settings_meets_robots_txt(crawl, serve):
     site = serve(ROBOTS | {"/": page("/a", "/secret", "/b"), "*": "page"})
     crawl(site, ROBOTSTXT_OBEY=False, MAX_PAGES=1, SITEMAPS=False)
     crawl(site, EXCLUDE_PATTERNS="/b", SITEMAPS=False)
-    assert site.asked() == ["/", "/a"] and crawl.reasons(site) == {"/secret": "robots", "/b": "excluded-pattern"}
+    assert site.asked() == ["/", "/a"]
+    assert crawl.reasons(site) == {"/secret": "robots", "/b": "excluded-pattern"}

@@ -68,14 +68,16 @@ def test_faults_are_broken_and_refusals_unverified(checked):
     assert urls(report, "broken") == {*map(other.url, ("/dead", "/down", "/last")), *gone}
     limited = {busy.url(f"/{n}") for n in range(9)}
     assert urls(report, "unverified") == {*map(other.url, ("/shy", "/locked", "/private")), *limited}
-    assert report["unchecked"] == 0 and len(busy.asked()) <= 4
+    assert report["unchecked"] == 0
+    assert len(busy.asked()) <= 4
 
 
 def test_each_is_asked_once_and_nothing_is_kept_or_followed(checked):
     crawl, site, other, *_ = checked
     asked = other.asked()
     assert [asked.count(path) for path in ("/fine", "/landed", "/endless", "/down")] == [1, 1, 1, 2]
-    assert not {"/deeper", "/private", "/excluded"} & set(asked) and "/never" not in site.asked()
+    assert not {"/deeper", "/private", "/excluded"} & set(asked)
+    assert "/never" not in site.asked()
     assert crawl.saved() == {site.url("/docs/"), site.url("/docs/two"), other.url("/both.png")}
     assert crawl.rows(other)["/gate"].state == crawl.rows(site)["/about"].state == "checked"
 
@@ -93,7 +95,8 @@ def test_the_setting_may_change_between_runs_and_the_guard_holds(crawl, serve):
     crawl(site.url("/docs/"), MAX_PAGES=1)
     assert report_of(crawl)["unchecked"] == 2
     crawl(site.url("/docs/"), CHECK_LINKS=True, ALLOW_PRIVATE_ADDRESSES=False)
-    assert urls(report_of(crawl), "unverified") == {other.url("/a")} and other.hits == []
+    assert urls(report_of(crawl), "unverified") == {other.url("/a")}
+    assert other.hits == []
     assert crawl.rows(site)["/about"].state == "checked"
     crawl(site.url("/docs/"), INCLUDE_PREFIXES=site.url())
     assert "/about" in crawl.saved(site)

@@ -19,7 +19,8 @@ def test_a_full_disk_stops_the_crawl_and_it_resumes(crawl, serve, what, room):
     site = serve(tree(600) | ({"/p9.html": "x" * 30_000_000} if what == "a file" else {}))
     limit = limited("RLIMIT_FSIZE", room)
     last_line = crawl(site, popen=limit, status=1).log.splitlines()[-1]
-    assert "Cannot" in last_line and "resumes" in last_line
+    assert "Cannot" in last_line
+    assert "resumes" in last_line
     assert not list(crawl.folder.rglob("*.part"))
     crawl(site)
     assert len(crawl.files()) == len(crawl.saved(site)) > 550
@@ -71,7 +72,8 @@ def test_a_server_that_stays_away_gives_status_3_and_the_next_run_mends_it(any_c
 
 def test_a_seed_that_never_answers_is_one_line(crawl):
     log = crawl(f"http://127.0.0.1:{free_port()}/", RETRY_TIMES=1, status=1).log
-    assert "No seed could be fetched" in log.splitlines()[-1] and "connection refused" in log
+    assert "No seed could be fetched" in log.splitlines()[-1]
+    assert "connection refused" in log
 
 
 def test_a_seed_that_is_not_found_is_a_failure(crawl, serve):
@@ -90,7 +92,9 @@ def test_passing_faults_are_retried_with_back_off_and_lasting_ones_are_not(crawl
     crawl(site, RETRY_TIMES=2, status=3)
     assert {crawl.body(site, path) for path in ("/cut", "/junk", "/500")} == {b"whole"}
     first, second, third = (hit.time for hit in site.hits_on("/always"))
-    assert second - first >= 1 and third - second >= 2 and len(site.hits_on("/404")) == 1
+    assert second - first >= 1
+    assert third - second >= 2
+    assert len(site.hits_on("/404")) == 1
     assert crawl.rows(site)["/always"].state == "failed"
 
 
@@ -108,7 +112,8 @@ def test_a_host_that_serves_only_robots_txt_is_given_up(crawl, serve):
         ),
         waits={"UNKNOWN_HOST": 2},
     )
-    assert len(images.asked()) < 100 and list(crawl.reasons().values()) == ["http-error"] * 300
+    assert len(images.asked()) < 100
+    assert list(crawl.reasons().values()) == ["http-error"] * 300
 
 
 def test_a_url_that_brings_the_server_down_is_given_up(crawl, serve):

@@ -51,7 +51,8 @@ def test_only_http_is_fetched(crawl, serve):
     local = (crawl.work / "local.png").as_uri()
     site = serve({"/": page(local, "ftp://127.0.0.2/x", extra=f"<img src={local}><img src='data:image/png,x'>")})
     crawl(site)
-    assert crawl.reasons() == {local: "scheme", "ftp://127.0.0.2/x": "scheme"} and len(crawl.files()) == 1
+    assert crawl.reasons() == {local: "scheme", "ftp://127.0.0.2/x": "scheme"}
+    assert len(crawl.files()) == 1
 
 
 def test_ipv6_works(crawl, serve):
@@ -84,7 +85,8 @@ def test_private_addresses_are_judged_when_resolved_and_at_every_hop(crawl, serv
     })  # fmt: skip
     crawl(site, ALLOW_PRIVATE_ADDRESSES=False)
     assert list(crawl.reasons().values()) == ["private-address"] * 4
-    assert not second.hits and not by_name.hits
+    assert not second.hits
+    assert not by_name.hits
 
 
 @pytest.mark.parametrize("address", ["10.1.2.3", "192.168.0.1", "169.254.1.1", "100.64.0.1", "0.0.0.0", "224.0.0.1",
@@ -92,7 +94,8 @@ def test_private_addresses_are_judged_when_resolved_and_at_every_hop(crawl, serv
                                      "::ffff:10.0.0.1", "64:ff9b::a00:1"])  # fmt: skip
 def test_what_counts_as_private(address):
     assert is_private(address)
-    assert not is_private("93.184.216.34") and not is_private("2606:2800:220:1::1")
+    assert not is_private("93.184.216.34")
+    assert not is_private("2606:2800:220:1::1")
 
 
 def test_each_limit_refuses_one_url_and_the_crawl_goes_on(crawl, serve):

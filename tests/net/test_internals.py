@@ -41,4 +41,5 @@ def test_a_crawl_starts_without_scrapys_warning_about_referers(crawl, serve):
     site = serve({"/": page("/a"), "/a": Reply("a")})
     process = crawl.start(site, LOG_LEVEL="DEBUG")
     wait_until(site.asked)
-    assert "WARNING" not in process.finish().log and site.hits_on("/a")[0].headers["Referer"] == site.url()
+    assert "WARNING" not in process.finish().log
+    assert site.hits_on("/a")[0].headers["Referer"] == site.url()

@@ -67,7 +67,8 @@ def test_a_cut_download_goes_on_and_is_never_spliced(crawl, serve):
     site = serve(files | {"/": page(*files)})
     crawl(site, RETRY_TIMES=0, WARC=True, **ARCHIVES)
     assert [path for path in files if crawl.body(site, path) != (SECOND if "changed" in path else FIRST)] == []
-    assert [hit.status for hit in site.hits_on("/goes-on")] == [200, 206] and not (crawl.folder / "tmp").exists()
+    assert [hit.status for hit in site.hits_on("/goes-on")] == [200, 206]
+    assert not (crawl.folder / "tmp").exists()
     assert site.hits_on("/goes-on")[1].headers["If-Range"] == '"1"'
     assert gzip.decompress(next(crawl.folder.glob("warc/*.gz")).read_bytes()).count(FIRST) == 6
 
@@ -79,7 +80,8 @@ def test_a_killed_crawl_goes_on_with_its_download(any_crawl, serve):
     process.terminate() if any_crawl.database_url else process.kill()  # a killed worker's lease takes long to end
     process.wait()
     any_crawl(site, **ARCHIVES)
-    assert any_crawl.body(site, "/big") == FIRST and site.hits_on("/big")[-1].status == 206
+    assert any_crawl.body(site, "/big") == FIRST
+    assert site.hits_on("/big")[-1].status == 206
 
 
 def test_a_steady_download_outlasts_the_time_out_but_a_drip_and_an_endless_stream_do_not(crawl, serve):
@@ -106,10 +108,8 @@ def test_a_steady_download_outlasts_the_time_out_but_a_drip_and_an_endless_strea
     )
     crawl.environment["SCRAPY_SETTINGS_MODULE"] = "shorter"
     crawl(site, RETRY_TIMES=0, status=3, **ARCHIVES)
-    assert (
-        crawl.reasons(site) == {"/drip": "timeout", "/endless": "timeout"}
-        and len(crawl.body(site, "/steady")) == 100_000
-    )
+    assert crawl.reasons(site) == {"/drip": "timeout", "/endless": "timeout"}
+    assert len(crawl.body(site, "/steady")) == 100_000
 
 
 def workbook():
@@ -151,7 +151,8 @@ def test_documents_are_known_by_their_bytes_or_names_and_mirrored_under_their_ow
     assert crawl.body(site, "/a.tar.gz") == crawl.body(site, "/b.tar.gz") == tarball
     crawl.command("export", "mirror", "copy")
     names = [path.name for path in crawl.work.glob("copy/*/*")]
-    assert {"报告.pdf", "run.exe.pdf", "prices.csv"} <= set(names) and len(names) == 9
+    assert {"报告.pdf", "run.exe.pdf", "prices.csv"} <= set(names)
+    assert len(names) == 9
     assert 'href="prices.csv"' in next(crawl.work.glob("copy/*/index.html")).read_text()
 
 

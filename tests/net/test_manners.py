@@ -81,7 +81,8 @@ def test_retry_after_pauses_the_whole_host(crawl, serve, form):
     site = serve({"/": page("/busy", "/next"), "/busy": busy, "/next": "next"})
     crawl(site, CONCURRENT_REQUESTS_PER_DOMAIN=1, SITEMAPS=False)
     assert crawl.saved(site) == {"/", "/busy", "/next"}
-    assert site.hits[2].path == "/busy" and gaps(site.hits)[2] >= 2
+    assert site.hits[2].path == "/busy"
+    assert gaps(site.hits)[2] >= 2
 
 
 def test_a_host_that_asks_for_hours_is_left_for_the_next_run(crawl, serve):
@@ -115,7 +116,8 @@ def test_sitemaps_lead_to_orphans_within_the_scope(crawl, serve):
     }  # fmt: skip
     crawl(site.url("/d/"))
     assert crawl.saved(site) == {"/d/", "/d/a", "/d/b?x=1&y=2", "/d/c", "/d/i.png"}
-    assert crawl.reasons(site) == {"/out": "scope"} and crawl.rows(site)["/d/a"].depth == 1
+    assert crawl.reasons(site) == {"/out": "scope"}
+    assert crawl.rows(site)["/d/a"].depth == 1
 
 
 def test_a_page_that_the_guessed_sitemap_redirects_to_is_still_saved(crawl, serve):
@@ -142,5 +144,6 @@ def test_a_session_id_is_left_off_where_it_is_not_welcome(crawl, serve):
 
 def test_robots_txt_cannot_hold_the_crawl_for_a_day(crawl, serve):
     site = serve({"*": Reply(status=503, headers={"Retry-After": 86400})})
-    assert "too long a wait" in crawl(site, status=1).log and len(site.hits) == 1
+    assert "too long a wait" in crawl(site, status=1).log
+    assert len(site.hits) == 1
     crawl(site, ROBOTSTXT_OBEY=False, status=1)

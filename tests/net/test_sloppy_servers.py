@@ -50,7 +50,8 @@ def test_odd_responses_are_saved_and_refreshed(crawl, serve):
     site = serve(pages | {"/": page(*pages)})
     for _ in range(2):
         crawl(site, RETRY_TIMES=0)
-    assert all(crawl.body(site, path) == BODY for path in pages) and len(site.asked()) == 2 * len(site.pages)
+    assert all(crawl.body(site, path) == BODY for path in pages)
+    assert len(site.asked()) == 2 * len(site.pages)
 
 
 def test_a_body_that_may_be_incomplete_is_not_saved(crawl, serve):
@@ -93,4 +94,5 @@ def test_an_empty_query_is_sent_and_a_403_that_says_when_is_retried(crawl, serve
     )
     crawl(site)
     first, second = site.hits_on("/busy")
-    assert crawl.saved(site) == {"/", "/q?", "/busy"} and second.time - first.time >= 1
+    assert crawl.saved(site) == {"/", "/q?", "/busy"}
+    assert second.time - first.time >= 1

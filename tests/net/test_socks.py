@@ -38,7 +38,8 @@ def test_it_crawls_through_the_proxy_and_keeps_its_password_from_the_site(crawl,
     site = serve({"/": page("/a", "/b"), "/a": "text", "/b": sloppy})
     crawl.environment |= {"all_proxy": f"{scheme}://{socks[0]}"}
     crawl(f"http://localhost:{site.port}/", WARC=True)
-    assert len(crawl.saved()) == 3 and f"connected to {target}:{site.port}" in socks[1]()
+    assert len(crawl.saved()) == 3
+    assert f"connected to {target}:{site.port}" in socks[1]()
     assert not any(hit.headers["Proxy-Authorization"] for hit in site.hits)
     assert any(b"<p>sloppy" in gzip.decompress(path.read_bytes()) for path in crawl.folder.rglob("*.warc.gz"))
 
@@ -52,7 +53,8 @@ def test_certificates_are_verified_through_it(crawl, serve, socks):
     assert "DOWNLOAD_VERIFY_CERTIFICATES=False" in crawl(seed, popen={"fork": False}, status=1).log
     crawl.environment |= {"SSL_CERT_FILE": str(crawl.work / "ca.pem")}
     crawl(seed, popen={"fork": False})
-    assert crawl.saved() == {seed} and "connected to" in socks[1]()
+    assert crawl.saved() == {seed}
+    assert "connected to" in socks[1]()
 
 
 @pytest.mark.parametrize("scheme", ["socks5", "socks5h"])
@@ -61,7 +63,8 @@ def test_private_addresses_are_still_refused(crawl, serve, socks, scheme):
     site = serve({"/": f"<img src={other.url('/a.png')}><img src=http://localhost:{other.port}/b.png>"}, "127.0.0.2")
     crawl.environment |= {"all_proxy": f"{scheme}://{socks[0]}"}
     crawl(site, ALLOW_PRIVATE_ADDRESSES=False)
-    assert crawl.saved() == {site.url()} and not other.hits
+    assert crawl.saved() == {site.url()}
+    assert not other.hits
 
 
 @pytest.mark.parametrize(("password", "cause"), [("wrong", "authentication failure"), ("密码", "must be ASCII")])
@@ -69,4 +72,6 @@ def test_a_refused_password_is_told_and_nothing_goes_direct(crawl, serve, socks,
     site = serve({"/": "home"})
     crawl.environment |= {"all_proxy": f"socks5://ann:{password}@{socks[0].partition('@')[2]}"}
     log = crawl(site, status=1, RETRY_TIMES=0).log
-    assert cause in log and password not in log and not site.hits
+    assert cause in log
+    assert password not in log
+    assert not site.hits

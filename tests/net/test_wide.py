@@ -67,4 +67,5 @@ def test_the_wait_for_a_host_counts_from_when_it_fell_silent(crawl, serve):
     # The first probe ends at 16 s. Counted from the time-out, the wait would leave room for a second.
     result = crawl(site, DOWNLOAD_TIMEOUT=8, OUTAGE_WAIT=15, RETRY_TIMES=0, SITEMAPS=False, status=None)
     over.set()
-    assert "Gave up" in result.log and [hit.path for hit in site.hits].count("/robots.txt") == 2
+    assert "Gave up" in result.log
+    assert [hit.path for hit in site.hits].count("/robots.txt") == 2

@@ -134,7 +134,8 @@ def acts(markup, signed_in):
 
 @pytest.mark.parametrize("markup", ALWAYS)
 def test_these_act_for_anyone(markup):
-    assert acts(markup, False) and acts(markup, True)
+    assert acts(markup, False)
+    assert acts(markup, True)
 
 
 @pytest.mark.parametrize("markup", WHEN_SIGNED_IN)
@@ -144,7 +145,8 @@ def test_these_act_when_signed_in(markup):
 
 @pytest.mark.parametrize("markup", NEVER)
 def test_these_only_speak_of_acting(markup):
-    assert not acts(markup, False) and not acts(markup, True)
+    assert not acts(markup, False)
+    assert not acts(markup, True)
 
 
 def test_an_action_is_told_of_and_can_be_let_through(any_crawl, serve):
@@ -158,7 +160,8 @@ def test_an_action_is_told_of_and_can_be_let_through(any_crawl, serve):
     assert "3 skipped: a link that may change something on the site (FOLLOW_ACTIONS" in any_crawl(site, **SIGNED_IN).log
     assert set(site.asked()) == {"/", "/go"}
     why = any_crawl.command("why", "/q", "--json").json()
-    assert why["reason"] == "action" and "退出" in why["rule"]
+    assert why["reason"] == "action"
+    assert "退出" in why["rule"]
     assert any_crawl.command("report", "--json").json()["unfollowed"] == {"actions": 3, "views": 0}
     any_crawl(site, FOLLOW_ACTIONS=re.search("=(.*)'", why["remedy"])[1], **SIGNED_IN)
     assert set(site.asked()) == {"/", "/go", "/q"}
@@ -171,7 +174,9 @@ def test_an_action_is_not_checked_nor_loaded_as_an_image(crawl, serve):
     shown = '<img src="/logout"><img src="/i?name=delete&csrf=abcdef">'
     site = serve({"/": page(other.url("/unsubscribe?id=3&do=unsubscribe"), other.url("/a"), extra=shown), "*": image()})
     crawl(site, CHECK_LINKS=True, **SIGNED_IN)
-    assert other.asked() == ["/a"] and "/logout" not in site.asked() and "/i?name=delete&csrf=abcdef" in site.asked()
+    assert other.asked() == ["/a"]
+    assert "/logout" not in site.asked()
+    assert "/i?name=delete&csrf=abcdef" in site.asked()
 
 
 def test_an_item_is_saved_although_another_page_has_a_link_that_deletes_it(crawl, serve):

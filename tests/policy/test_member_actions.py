@@ -185,4 +185,5 @@ def test_a_scripts_get_that_gives_a_command_is_not_sent_and_a_beacon_is_not_miss
     })  # fmt: skip
     crawl(site, RENDER="always", status=3, **SIGNED_IN)
     assert set(site.asked()) == {"/", "/quiet", "/api/orders/5"}
-    assert crawl.reasons(site)["/"] == "unsent-call" and "/quiet" not in crawl.reasons(site)
+    assert crawl.reasons(site)["/"] == "unsent-call"
+    assert "/quiet" not in crawl.reasons(site)

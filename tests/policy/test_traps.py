@@ -20,7 +20,8 @@ def test_a_menu_of_relative_links_on_every_path_ends_quickly(crawl, serve):
     menu = page("about/", "news/index.html", "shop/all/", "help/", "jobs/", "blog/", "team/", "press/")
     site = serve(QUIET | {"*": lambda hit: menu + hit.path})
     crawl(site)
-    assert len(site.asked()) == 1 + 8 + 8**2 + 8**3 and "trap-relative" in crawl.reasons().values()
+    assert len(site.asked()) == 1 + 8 + 8**2 + 8**3
+    assert "trap-relative" in crawl.reasons().values()
 
 
 @pytest.mark.parametrize("names", [list("abcdefghijklmnopqrstuvwxyz"), [f"{n:02}" for n in range(1, 32)], ["a", "b"]])
@@ -62,7 +63,8 @@ def test_tracking_parameters_and_session_ids_make_no_new_page(crawl, serve):
 
     site = serve(QUIET | tree(1) | {"/": with_session, "*": with_session})
     crawl(site, TRACKING_PARAMETERS="ref")
-    assert crawl.saved(site) == {"/", "/a", "/b", "/t?sid=1", "/t?sid=2"} and len(site.asked()) == 5
+    assert crawl.saved(site) == {"/", "/a", "/b", "/t?sid=1", "/t?sid=2"}
+    assert len(site.asked()) == 5
 
 
 def escaping_pager(hit):

@@ -119,7 +119,8 @@ def test_a_named_view_is_one_family_whatever_it_shows():
     shapes = UrlPatterns("https://a.test/tea/commit?id=3e81db", None, is_barren=False)
     files = {shapes.of(f"https://a.test/tea/diff/{name}?id=3e81db", "") for name in ("a.c", "lib/b.c")}
     titles = {shapes.of(f"https://a.test/w?title=Talk:{name}&action=history", "") for name in ("Tea", "Pot")}
-    assert files == {"a.test/tea/diff/*?id=* diff"} and titles == {"a.test/w?title=*&action=history history"}
+    assert files == {"a.test/tea/diff/*?id=* diff"}
+    assert titles == {"a.test/w?title=*&action=history history"}
 
 
 def test_a_page_is_no_view_because_another_family_has_its_text(crawl, serve):
@@ -133,7 +134,8 @@ def test_what_a_sitemap_lists_and_seeds_are_no_views(crawl, serve):
     site = serve(application(*VIEWS["a copy"]))
     site.pages["/sitemap.xml"] = lambda hit: text(site.url("/s/58?x=1"), delay=1)
     crawl(f"{site.url()} {site.url('/s/59?x=1')}")
-    assert {"/s/58?x=1", "/s/59?x=1"} <= crawl.saved(site) and "view" in crawl.reasons().values()
+    assert {"/s/58?x=1", "/s/59?x=1"} <= crawl.saved(site)
+    assert "view" in crawl.reasons().values()
 
 
 def test_what_is_learnt_holds_across_a_resume_and_a_refresh(any_crawl, serve):
@@ -146,7 +148,9 @@ def test_what_is_learnt_holds_across_a_resume_and_a_refresh(any_crawl, serve):
     assert {path for path in site.asked() if path.endswith("/x")} == set(samples)
     skipped = next(path for path, reason in any_crawl.reasons(site).items() if reason == "view")
     why = any_crawl.command("why", skipped).out
-    assert "/s/*/x brought nothing new" in why and site.url(samples[0]) in why and "-s FOLLOW_VIEWS=True" in why
+    assert "/s/*/x brought nothing new" in why
+    assert site.url(samples[0]) in why
+    assert "-s FOLLOW_VIEWS=True" in why
 
 
 def test_workers_learn_together(shared_crawl, serve):
@@ -165,7 +169,8 @@ def test_views_that_were_saved_stay_and_are_not_gone(crawl, serve):
     assert len(saved) == 1 + 20 * 7
     site.forget()
     assert "0 gone" in crawl(site).log
-    assert crawl.saved(site) == saved and len(site.asked()) < 60
+    assert crawl.saved(site) == saved
+    assert len(site.asked()) < 60
 
 
 def test_twins_and_sign_in_forms_need_no_sample(crawl, serve):
@@ -183,10 +188,12 @@ def test_an_application_is_known_only_where_it_shows_itself(crawl, serve):
     missing = '<div id=mw-content-text><a class=new href="/index.php?title=No&action=edit&redlink=1">No</a></div>'
     wiki, other = serve({"/": links + missing, "*": "text"}), serve({"/": links, "*": "text"}, "127.0.0.2")
     crawl(f"{wiki.url()} {other.url()}")
-    assert wiki.asked() == ["/", "/index.php/Delete"] and len(other.asked()) == 3
+    assert wiki.asked() == ["/", "/index.php/Delete"]
+    assert len(other.asked()) == 3
     assert "MediaWiki: an edit form, a history" in crawl.command("why", "/index.php?title=Tea&action=history").out
     (found,) = crawl.command("report", "--json").json()["soft_404"]
-    assert "title=No" in found["url"] and found["links"][0]["text"] == "No"
+    assert "title=No" in found["url"]
+    assert found["links"][0]["text"] == "No"
     assert "2 views" in crawl.command("report").out
 
 
@@ -240,9 +247,11 @@ def test_a_long_queue_is_named_with_an_exclusion_that_works(crawl, serve):
     crawl.environment["PROMPT"] = "$P$G"  # on Windows, the hint is then quoted for cmd and not for PowerShell
     log = crawl(site, MAX_PAGES=2, EXCLUDE_PATTERNS="never").log
     (setting,) = words_of(re.search("If you do not need these, add: -s (.*)", log)[1])
-    assert "colour=red" in log and "never" in setting
+    assert "colour=red" in log
+    assert "never" in setting
     crawl(site, "-s", setting)
-    assert {f"/p{n}x" for n in range(9)} <= crawl.saved(site) and len(site.asked()) <= 11
+    assert {f"/p{n}x" for n in range(9)} <= crawl.saved(site)
+    assert len(site.asked()) <= 11
 
 
 def test_the_summary_tells_bytes_from_text(crawl, serve):
@@ -260,4 +269,5 @@ def test_only_the_assets_that_a_page_names_are_refreshed(crawl, serve):
     site = serve({"/": lambda hit: f"<img src=/{hit.number}.png>", "*": image()})
     for _ in range(3):
         crawl(site)
-    assert site.asked() == ["/", "/1.png", "/", "/2.png", "/", "/3.png"] and "/1.png" in crawl.saved(site)
+    assert site.asked() == ["/", "/1.png", "/", "/2.png", "/", "/3.png"]
+    assert "/1.png" in crawl.saved(site)

@@ -24,7 +24,8 @@ def test_from_nothing_to_the_links_to_mend(sitecrawl, crawl, serve):
     site, other = serve({"/": page("/lost", title="Kettles")}), serve({"/": "other"}, "127.0.0.2")
     folder, log = f"127.0.0.1@{site.port}", sitecrawl(site.url(), "--check-links").log
     suggested = words_of(log.partition("Next:")[2].splitlines()[0])
-    assert suggested == ["sitecrawl", "report", "--dir", folder] and "holds a crawl" not in log
+    assert suggested == ["sitecrawl", "report", "--dir", folder]
+    assert "holds a crawl" not in log
     assert f"404  {site.url('/lost')}  on /" in sitecrawl("report", "--quick").out
     (crawl.work / "second").mkdir()
     (crawl.work / "second/crawl.db").touch()
@@ -35,16 +36,20 @@ def test_from_nothing_to_the_links_to_mend(sitecrawl, crawl, serve):
 
 def test_the_help_fits_a_screen(sitecrawl):
     lines = sitecrawl("--help").out.splitlines()
-    assert len(lines) < 24 and max(map(len, lines)) <= 80 and lines[0].startswith("Usage: sitecrawl URL")
+    assert len(lines) < 24
+    assert max(map(len, lines)) <= 80
+    assert lines[0].startswith("Usage: sitecrawl URL")
 
 
 def test_options_become_settings():
     words, folder = as_crawl(["a.test/docs/", "--depth", "2", "b.test", "--render", "--documents", "-O", "x.csv"])
-    assert folder == "a.test" and words == [
+    assert folder == "a.test"
+    assert (words == [
         "crawl", "site", "--set=SEEDS=https://a.test/docs/ https://b.test/", "--set=MAX_DEPTH=2", "--set=RENDER=auto",
         "--set=ACCEPT_TYPE=default,documents", "-O=x.csv",
-    ]  # fmt: skip
-    assert names_a_command(["--nolog", "report"]) and not names_a_command(["--dir", "report", "a.test"])
+    ])  # fmt: skip
+    assert names_a_command(["--nolog", "report"])
+    assert not names_a_command(["--dir", "report", "a.test"])
 
 
 @pytest.mark.parametrize("words", [["--depth", "2"], ["a.test", "--dept", "2"], ["ftp://a.test/"], ["a.test", "--dir"]])

@@ -50,7 +50,8 @@ def test_a_forked_command_starts_and_ends_as_a_launched_one(probe, own_session):
 def test_so_does_a_line_of_code_with_a_variable_of_its_own(crawl):
     line, environment = [sys.executable, "-c", PROBE, "word"], crawl.environment | {"PGPASSWORD": "mine"}
     forked, launched = (Process(line, fork=fork, cwd=crawl.work, env=environment).finish(7) for fork in (True, False))
-    assert forked.json()["forked"] and forked.json()["state"] == launched.json()["state"]
+    assert forked.json()["forked"]
+    assert forked.json()["state"] == launched.json()["state"]
     assert forked.log == launched.log
 
 

@@ -42,7 +42,8 @@ def checkout(tmp_path):
 
 def test_the_sample_site_is_crawled_and_links_nowhere_outside(crawl):
     run(sys.executable, "-m", "sample", "-s", f"OUTPUT_DIR={crawl.folder}", "-s", "CONFIG=fast", cwd=ROOT)
-    assert len(crawl.saved()) == 9 and len({row.host for row in crawl.rows().values()}) == 1
+    assert len(crawl.saved()) == 9
+    assert len({row.host for row in crawl.rows().values()}) == 1
 
 
 def test_the_wheel_works_in_any_folder(checkout, tmp_path, serve):
@@ -69,7 +70,8 @@ def test_the_wheel_works_in_any_folder(checkout, tmp_path, serve):
     (installed / "psycopg.py").write_text("raise ImportError")
     shared = "-s", "DATABASE_URL=postgresql://127.0.0.1/db", "-s", "OUTPUT_DIR=shared"
     log = sitecrawl("crawl", "site", "-s", f"SEEDS={site.url()}", *shared, status=2).log
-    assert "needs the postgres extra" in log and "crawler-project[" not in log
+    assert "needs the postgres extra" in log
+    assert "crawler-project[" not in log
 
 
 def hint(folder, origin):
@@ -157,15 +159,20 @@ def test_scrapyd_runs_the_deployed_egg_on_two_sites_cancels_and_resumes(checkout
     second = scrapyd.schedule(("seeds", short.url()), ("max_depth", "1"), ("setting", "CONFIG=fast,new"))
     wait_until(lambda: len(long.hits) > 30)
     scrapyd.call("cancel", ("job", first))
-    assert "Run the same command to resume" in scrapyd.log_of(first) and scrapyd.pages_of(long) < 300
-    assert "Saved: 6 pages" in scrapyd.log_of(second) and scrapyd.pages_of(short) == 6
+    assert "Run the same command to resume" in scrapyd.log_of(first)
+    assert scrapyd.pages_of(long) < 300
+    assert "Saved: 6 pages" in scrapyd.log_of(second)
+    assert scrapyd.pages_of(short) == 6
     assert "A child process runs the egg" in scrapyd.log_of(second)
     assert {hit.headers["User-Agent"] for hit in short.hits} == {"edited"}
 
     long.delay = 0
     log = scrapyd.log_of(scrapyd.schedule(("setting", f"SEEDS={long.url()}")))
-    assert "Resuming" in log and "Saved: 300 pages" in log and log.count("\n") < 15
-    assert scrapyd.pages_of(long) == 300 and sorted(long.asked()) == sorted(long.pages)
+    assert "Resuming" in log
+    assert "Saved: 300 pages" in log
+    assert log.count("\n") < 15
+    assert scrapyd.pages_of(long) == 300
+    assert sorted(long.asked()) == sorted(long.pages)
     assert "ERROR: SEEDS: give a URL" in scrapyd.log_of(scrapyd.schedule())
 
 

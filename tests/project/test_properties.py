@@ -74,7 +74,8 @@ def test_each_address_of_a_sitemap_is_found(names, noise, escaped):
 def test_rewriting_reaches_every_link(names, tag):
     body = ("<meta charset=utf-8>" + "".join(tag % name for name in names)).encode()
     rewritten = extractor_for("text/html", READING).rewrite(Source(body, "text/html", URL), lambda url: "local")
-    assert len(links_in(body)) == len(set(names)) and links_in(rewritten) == {"http://site.test/a/local"}
+    assert len(links_in(body)) == len(set(names))
+    assert links_in(rewritten) == {"http://site.test/a/local"}
 
 
 @given(st.lists(st.binary(max_size=40), min_size=1, max_size=5), st.sampled_from(["gzip", "zstd"]))
@@ -101,7 +102,8 @@ def test_an_endless_base_is_ignored():
 def test_long_links_have_a_budget():
     links = Links(urls.Identity([], []), 100_000, 8192)
     links.add(map(str, range(2000)), PAGE, f"http://site.test/{'b' * 4980}/")
-    assert links.overflowed and 900 < len(links.kinds) < 1100
+    assert links.overflowed
+    assert 900 < len(links.kinds) < 1100
 
 
 def test_objects_that_refer_to_each_other_do_not_multiply_without_end():

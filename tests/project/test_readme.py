@@ -62,7 +62,8 @@ def test_the_two_commands_then_each_use_of_the_sample(tmp_path):
     sample, tests = clone.run(*manual.blocks(section("sitecrawl")))
     (shown,) = manual.blocks(section("sitecrawl"), "text")
     assert [line for line in shown.splitlines()[1:] if line not in sample.log.replace("\\", "/")] == []
-    assert sample.out.split("first run: ")[1].strip() in section("sitecrawl") and "1 passed" in tests.out
+    assert sample.out.split("first run: ")[1].strip() in section("sitecrawl")
+    assert "1 passed" in tests.out
 
     serve, *others = table("Use the copy")
     shutil.copytree(clone.folder / "download", tmp_path / "download")
@@ -91,7 +92,8 @@ def test_make_passes_on_its_settings_then_an_assistant_consults_a_site(tmp_path,
     clone = Clone(tmp_path / "clone", installed="runs")
     site = serve({"/docs/": page("/docs/a", title="Kettles"), "/docs/a": "Boil the water."})
     clone.run('make crawl "SEEDS=https://example.com/docs/" MAX_DEPTH=0 "USER_AGENT=a b"', site=site)
-    assert site.hits_on("/docs/")[0].headers["User-Agent"] == "a b" and not site.hits_on("/docs/a")
+    assert site.hits_on("/docs/")[0].headers["User-Agent"] == "a b"
+    assert not site.hits_on("/docs/a")
 
     # This stands in for the assistant's own program, and prints the command that it would start.
     (claude := clone.folder / ".venv/bin/claude").write_text('#!/bin/sh\nshift 4; printf "%s\\n" "$@"')

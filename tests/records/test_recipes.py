@@ -41,7 +41,9 @@ def test_a_nightly_crawl(crawl, serve):
     changes, sitemap, report = (
         (crawl.work / name).read_text(encoding="utf-8") for name in ("changes.txt", "sitemap.xml", "report.html")
     )
-    assert "Warm" in changes and f"{site.url('/a')}</loc><lastmod>" in sitemap and "/typo" in report
+    assert "Warm" in changes
+    assert f"{site.url('/a')}</loc><lastmod>" in sitemap
+    assert "/typo" in report
 
 
 def test_a_manual_on_a_stick(crawl, serve):
@@ -49,4 +51,5 @@ def test_a_manual_on_a_stick(crawl, serve):
     run(crawl, site, "".join(blocks("A manual on a USB stick")))
     (copy,) = crawl.work.glob("stick/manual/*/a.html")
     with zipfile.ZipFile(crawl.work / "manual.zip") as zipped:
-        assert zipped.read(f"{copy.parent.name}/a.html") == copy.read_bytes() and b"Boil" in copy.read_bytes()
+        assert zipped.read(f"{copy.parent.name}/a.html") == copy.read_bytes()
+        assert b"Boil" in copy.read_bytes()

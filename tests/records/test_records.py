@@ -121,14 +121,19 @@ def test_the_command_and_the_api_give_the_same_rows(shop, caplog):
     assert done.json_lines()[-1] == {"url": url, "名称": "镕", "tags": [], "link": f"{url}?q=%D6%D0", "typo": None}
     names = [name.replace("\x1b", ESCAPE_IN_A_TREE) for name in NAMES]
     assert [row["名称"] for row in done.json_lines()] == [*names, "镕"]
-    assert "7 of 8  tags" in done.log and done.log.count("WARNING") == 1 and "'typo' ('u') never matched" in done.log
+    assert "7 of 8  tags" in done.log
+    assert done.log.count("WARNING") == 1
+    assert "'typo' ('u') never matched" in done.log
     with open_crawl(crawl.folder) as opened:
-        assert list(opened.records(RECORDS)) == done.json_lines() and "'typo'" in caplog.text
+        assert list(opened.records(RECORDS)) == done.json_lines()
+        assert "'typo'" in caplog.text
         assert list(opened.records()) == done.json_lines()  # as the crawl was told
         assert list(opened.records(**RECORDS, only="/2$")) == done.json_lines()[-1:]
         for key in ("pages", "each"):
-            assert not list(opened.records(RECORDS | {key: "absent"})) and f"`{key}` ('absent') never" in caplog.text
-        assert not list(opened.records(RECORDS | {"each": "tbody tr"})) and "A browser adds tbody" in caplog.text
+            assert not list(opened.records(RECORDS | {key: "absent"}))
+            assert f"`{key}` ('absent') never" in caplog.text
+        assert not list(opened.records(RECORDS | {"each": "tbody tr"}))
+        assert "A browser adds tbody" in caplog.text
 
 
 def test_a_page_that_fails_costs_no_other(shop, caplog):
@@ -137,7 +142,8 @@ def test_a_page_that_fails_costs_no_other(shop, caplog):
     with open_crawl(crawl.folder) as opened:
         rows = list(opened.records(fields={"name": invalid_on_one_page}))
     assert [row["name"] for row in rows] == ["普洱茶", "镕"]
-    assert f"{site.url()} was passed over" in caplog.text and "1 page could not be read" in caplog.text
+    assert f"{site.url()} was passed over" in caplog.text
+    assert "1 page could not be read" in caplog.text
 
 
 def test_spreadsheets_keep_text_as_text(shop, monkeypatch):
@@ -149,13 +155,17 @@ def test_spreadsheets_keep_text_as_text(shop, monkeypatch):
         shown = ["普洱茶", "007", "=1+1", "-5", "a\ufffdb", NAMES[5], "😀" * 16_383 + "…", "镕"]
         with sheet.open(encoding="utf-8-sig", newline="") as file:
             rows = list(csv.DictReader(file))
-        assert [row["名称"] for row in rows] == [*shown[:2], "'=1+1", *shown[3:]] and rows[0]["tags"] == "x | y"
-        assert "1 cell gained an apostrophe" in said[0] and "1 code such as 007" in said[0]
+        assert [row["名称"] for row in rows] == [*shown[:2], "'=1+1", *shown[3:]]
+        assert rows[0]["tags"] == "x | y"
+        assert "1 cell gained an apostrophe" in said[0]
+        assert "1 code such as 007" in said[0]
 
         saved = openpyxl.load_workbook(book)
         cells = [row[1] for part in saved for row in part.iter_rows(min_row=2)]
         assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in shown]
-        assert [part["B1"].value for part in saved] == ["名称"] * 2 and "2 sheets" in said[1] and "Cut to" in said[1]
+        assert [part["B1"].value for part in saved] == ["名称"] * 2
+        assert "2 sheets" in said[1]
+        assert "Cut to" in said[1]
 
         saved.properties.lastModifiedBy = "Somebody"
         saved.save(book)

@@ -67,8 +67,10 @@ def test_any_page_can_be_searched(html):
 def test_a_bad_field_is_named_before_the_crawl(crawl, serve):
     site = serve({"/": "home"})
     log = crawl(site, EXTRACT={"title": "h1", "price": "span["}, status=2).log
-    assert "EXTRACT: field 'price'" in log and log.count("\n") == 1
-    assert not site.hits and not crawl.folder.exists()
+    assert "EXTRACT: field 'price'" in log
+    assert log.count("\n") == 1
+    assert not site.hits
+    assert not crawl.folder.exists()
 
 
 def test_select_reads_the_saved_pages(any_crawl, serve):

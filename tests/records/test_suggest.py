@@ -45,7 +45,8 @@ def card(n):
 
 def test_cards_in_the_rows_of_a_grid():
     rows = suggested_rows("".join(f"<div class=row>{card(n)}{card(n + 1)}{card(n + 2)}</div>" for n in (0, 3, 6)))
-    assert len(rows) == 9 and rows[3]["badge"] == "Sale"
+    assert len(rows) == 9
+    assert rows[3]["badge"] == "Sale"
     assert rows[5] == {
         "title": "Pot 5", "badge": None, "price": "€5.50", "tags": ["t0", "t1"], "link": f"{HOST}/item/5",
         "image": f"{HOST}/5.png",
@@ -63,7 +64,8 @@ def test_cards_in_the_rows_of_a_grid():
 def test_chinese_lists(around, item, more):
     link = "<a href=/n/{n}.html title=关于第{n}届茶叶博览会的通知>关于第{n}届茶叶博览...</a>"
     rows = suggested_rows(around.format("".join(item.format(n=n, link=link.format(n=n)) for n in range(1, 9))))
-    assert len(rows) == 8 and rows[1] == {"title": "关于第2届茶叶博览会的通知", "link": f"{HOST}/n/2.html", **more}
+    assert len(rows) == 8
+    assert rows[1] == {"title": "关于第2届茶叶博览会的通知", "link": f"{HOST}/n/2.html", **more}
 
 
 @pytest.mark.parametrize("head", [
@@ -73,7 +75,8 @@ def test_chinese_lists(around, item, more):
 def test_a_table_is_found_again_by_its_headings(head):
     table = f"<table>{head}" + "".join(f"<tr><td>{word}<td>u{n}<td>{n}" for n, word in enumerate(WORDS)) + "</table>"
     rows = suggested_rows(table, f"<table><tr><th>Day<th>From<th>To<tr><td>Monday<td>9<td>5</table>{table}")
-    assert len(rows) == 6 and rows[1] == {"tea_s_name": "Sencha", "url_2": "u1", "价格": "1"}
+    assert len(rows) == 6
+    assert rows[1] == {"tea_s_name": "Sencha", "url_2": "u1", "价格": "1"}
 
 
 def test_a_merged_cell_belongs_to_each_of_its_rows():
@@ -145,7 +148,8 @@ def shop(request):
 def test_the_printed_recipe_gives_each_item_of_the_site_once(shop):
     crawl, site = shop
     done = crawl.command("suggest", "/商品/1")
-    assert "This page gives 4 rows" in done.log and "￥2.50" in done.log
+    assert "This page gives 4 rows" in done.log
+    assert "￥2.50" in done.log
     (crawl.work / "recipe.toml").write_text(done.out, encoding="utf-8")
     rows = crawl.command("export", "records", "-", RECORDS="recipe.toml").json_lines()
     assert sorted(row["title"] for row in rows) == [f"Pot {n}" for n in range(9)]
@@ -164,7 +168,8 @@ def test_without_a_recipe_each_page_is_a_row(shop):
     with open_crawl(crawl.folder) as opened:
         rows = {row["url"]: row for row in opened.records()}
         opened.export("records", crawl.work / "pages.csv")
-    assert len(rows) == 15 and rows[site.url("/about")]["sku"] is None
+    assert len(rows) == 15
+    assert rows[site.url("/about")]["sku"] is None
     assert rows[site.url("/item/4")] == {
         "url": site.url("/item/4"), "title": "Pot 4", "date": None, "author": None, "description": None,
         "language": None, "type": "Product", "sku": "4", "offers.price": "9",

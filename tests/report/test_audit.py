@@ -110,7 +110,8 @@ def test_findings_of_pages(audited):
 def test_a_build_fails_on_the_named_findings_only(audited):
     crawl, site, _ = audited
     result = crawl.command("report", "--quick", "--fail-on", "anchors,unverified", status=4)
-    assert result.log == "Failed on anchors (3).\n" and len(result.out.splitlines()) < 24
+    assert result.log == "Failed on anchors (3).\n"
+    assert len(result.out.splitlines()) < 24
     assert "/moved -> /dead  on /  “Price list”" in result.out
     crawl.command("report", "--quick", "--csv", "sheets", "--fail-on", "unverified,unchecked")
     row = next(
@@ -136,7 +137,8 @@ def test_the_page_keeps_its_view_and_fits_a_phone(audited):
         assert tab.locator("#rows td:first-child").first.inner_text() == site.url()
         tab.click("#broken-count")
         row = tab.locator("#rows tr", has_text="Price list").bounding_box()
-        assert row["width"] <= 375 and row["height"] < 300
+        assert row["width"] <= 375
+        assert row["height"] < 300
         assert tab.evaluate("document.documentElement.scrollWidth") <= 375
         assert tab.locator(".bar", has_text="broken").locator("b").inner_text() == tab.inner_text("#broken-count")
 
@@ -150,7 +152,9 @@ def test_http_assets_on_an_https_page(crawl, serve):
     with open_crawl(crawl.folder) as opened:
         report = opened.report(quick=True)
     assert report["mixed_content"] == [{"url": plain.url("/a.png"), "referrers": [site.url()]}]
-    assert report["unchecked"] == 1 and "1 outside link not checked" in log and plain.asked() == ["/a.png"]
+    assert report["unchecked"] == 1
+    assert "1 outside link not checked" in log
+    assert plain.asked() == ["/a.png"]
 
 
 def paths_in(crawl, site, key):
@@ -162,7 +166,8 @@ def test_the_look_for_a_sitemap_shows_a_soft_404_without_a_probe(crawl, serve):
     real = {"/": page("/real", "/typo", title="Shop"), "/real": page(title="Shop", extra="Kettles")}
     site = serve(real | {"*": page(title="Shop", extra="Nothing here")})
     crawl(site)
-    assert paths_in(crawl, site, "soft_404") == {"/typo"} and sorted(site.asked()) == ["/", "/real", "/typo"]
+    assert paths_in(crawl, site, "soft_404") == {"/typo"}
+    assert sorted(site.asked()) == ["/", "/real", "/typo"]
 
 
 def test_a_redirect_to_where_absent_pages_go_is_a_soft_404(crawl, serve):

@@ -65,9 +65,11 @@ def test_every_occurrence_in_a_folder_has_its_file_and_line(crawl):
         ("public/index.html", 6, 76, "/logout.html (“Log out”)"),
         ("public/s.css", 2, 22, "/b.png"),
     ]
-    assert "    public/index.html:3:40  “Still lost”" in out and "Read 5 pages: 8 broken URLs and 2 missing" in out
+    assert "    public/index.html:3:40  “Still lost”" in out
+    assert "Read 5 pages: 8 broken URLs and 2 missing" in out
     written = (crawl.work / "a.html").read_text("utf-8")
-    assert "public/index.html, line 3 (2 times)" in written and "127.0.0.1" not in written + out
+    assert "public/index.html, line 3 (2 times)" in written
+    assert "127.0.0.1" not in written + out
     assert sorted(folder.rglob("*")) == [path for path in before if folder in path.parents]
     assert {path.name for path in crawl.work.iterdir()} == {"public", "a.sarif", "a.html"}
 
@@ -83,10 +85,12 @@ def test_only_real_links_are_occurrences_in_any_spelling(tmp_path):
 def test_a_kept_audit_tells_what_was_mended(tmp_path):
     folder = build(tmp_path / "public", {"index.html": "<a href=/repo/a>A</a><a href=b>B</a><a href='http://a b/'>"})
     first = audit(folder, base_url="/repo/", output_dir=tmp_path / "kept")
-    assert first.status == 4 and [f.url for f in first.findings if f.level == "error"] == ["/repo/a", "/repo/b"]
+    assert first.status == 4
+    assert [f.url for f in first.findings if f.level == "error"] == ["/repo/a", "/repo/b"]
     build(folder, {"index.html": "<a href=/repo/a>A</a>\n<a href='http://a b/'>", "a.html": "<p>A"})
     second = audit(folder, base_url="/repo/", output_dir=tmp_path / "kept")
-    assert second.status == 0 and "Mended since the last run: 2 URLs" in second.summary
+    assert second.status == 0
+    assert "Mended since the last run: 2 URLs" in second.summary
     assert [(f.kind, f.line) for f in second.findings if f.level != "note"] == [("malformed", 2)]
 
 
@@ -96,10 +100,12 @@ def test_a_dead_host_is_one_line_after_the_sites_own_faults(crawl, serve):
     avatars = "".join(f'<img alt="" src="{dead.url(f"/avatar/{number}")}">' for number in range(12))
     site = serve({"/": page("/post", extra=avatars), "/post": "<p>\n<a href=/old>Old</a>", "/old": redirect("/lost")})
     lines = crawl.command("audit", site.url(), status=4, RETRY_TIMES=0, OUTAGE_WAIT=0, DOWNLOAD_DELAY=0).out.split("\n")
-    assert lines[1].startswith(f"  {site.url('/lost')}  ") and lines[2] == f"    {site.url('/post')}  line 2  “Old”"
+    assert lines[1].startswith(f"  {site.url('/lost')}  ")
+    assert lines[2] == f"    {site.url('/post')}  line 2  “Old”"
     assert [line.endswith("12 URLs on 1 page") for line in lines if "127.0.0.2" in line] == [True]
     screen = crawl.command("report", "--quick").out
-    assert screen.index("/lost") < screen.index(f"127.0.0.2:{dead.port}, 12 URLs") and "avatar" not in screen
+    assert screen.index("/lost") < screen.index(f"127.0.0.2:{dead.port}, 12 URLs")
+    assert "avatar" not in screen
     crawl.command("report", "--quick", "--sarif", "a.sarif")
     assert (site.url("/post"), 2, 9, f"{site.url('/lost')} (“Old”)") in errors_in(crawl.work / "a.sarif")
     assert crawl.command("why", site.url("/lost"), "--json").json()["referrers"] == [site.url("/post")]
@@ -137,7 +143,8 @@ def test_the_report_tells_what_was_mended_and_keeps_its_sort(any_crawl, serve):
         site.url("/late"): "it works again", site.url("/moved"): "it now redirects",
         site.url("/typo"): "no longer linked",
     }  # fmt: skip
-    assert (report["pages"], report["folders"][0]["pages"], report["kept"]) == (2, 2, 1) and "Saved: 2 pages" in log
+    assert (report["pages"], report["folders"][0]["pages"], report["kept"]) == (2, 2, 1)
+    assert "Saved: 2 pages" in log
     with crawl.catalogue() as catalogue:
         assert catalogue.db.value("SELECT failed FROM runs WHERE id = 2") == len(report["broken"]) == 3
     crawl(site)

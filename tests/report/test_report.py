@@ -86,9 +86,12 @@ def test_totals_and_extremes(crawled):
 def test_the_terminal_form_fits_a_screen(crawled):
     crawl, site = crawled
     lines = crawl.command("report").out.splitlines()
-    assert len(lines) < 24 and max(map(len, lines)) <= 80
-    assert "Broken     6 URLs" in lines and "Changes    1 new, 1 changed, 1 gone" in lines
-    assert "           1 new in this run, 5 known before" in lines and f"new 404  {site.url('/doomed')}" in str(lines)
+    assert len(lines) < 24
+    assert max(map(len, lines)) <= 80
+    assert "Broken     6 URLs" in lines
+    assert "Changes    1 new, 1 changed, 1 gone" in lines
+    assert "           1 new in this run, 5 known before" in lines
+    assert f"new 404  {site.url('/doomed')}" in str(lines)
     assert any(f"redirect-loop  {site.url('/loop')}  on /" in line for line in lines)
 
 
@@ -97,7 +100,8 @@ def test_the_sheets_are_safe_for_a_spreadsheet(crawled):
     sheets = {file.stem: file.read_text("utf-8") for file in (crawl.work / "sheets").iterdir()}
     assert all(sheet.startswith("\ufeff") and "\x1b" not in sheet for sheet in sheets.values())
     rows = {name: list(csv.DictReader(sheet[1:].splitlines())) for name, sheet in sheets.items()}
-    assert rows["urls"][0]["title"].startswith("'=1+1") and rows["urls"][0]["title"].endswith("标题")
+    assert rows["urls"][0]["title"].startswith("'=1+1")
+    assert rows["urls"][0]["title"].endswith("标题")
     assert {(row["url"], row["referrer"]) for row in rows["broken"]} == {
         (fault["url"], referrer) for fault in crawl.report["broken"] for referrer in fault["referrers"]
     }
@@ -125,7 +129,8 @@ def test_the_page_sorts_filters_and_keeps_text_as_text(crawled):
         tab.get_by_label("Filter rows").fill("新闻")  # it is a referrer
         assert sorted(first_cells.all_inner_texts()) == [site.url("/missing"), site.url("/缺")]
         tab.get_by_role("button", name="All URLs").click()
-        assert "</script><img src=x onerror=alert(1)>" in tab.inner_text("#rows") and not tab.locator("img").count()
+        assert "</script><img src=x onerror=alert(1)>" in tab.inner_text("#rows")
+        assert not tab.locator("img").count()
         tab.get_by_role("button", name="Size").click()
         assert first_cells.first.inner_text() == site.url("/big.png")
     assert events == []
@@ -135,7 +140,9 @@ def test_an_unfinished_crawl_with_a_link_broken_everywhere(crawl, serve):
     site = serve({path: html + "<img src=/lost.png>" for path, html in tree(120).items()})
     crawl(f"{site.url()} {site.url('/no-such-seed')}", MAX_PAGES=70)
     report = crawl.command("report", "--json", "--quick", "--html", "report.html").json()
-    assert report["finished_at"] is None and report["queued"] and report["near_duplicates"] is None
+    assert report["finished_at"] is None
+    assert report["queued"]
+    assert report["near_duplicates"] is None
     assert [seed["url"] for seed in report["broken_seeds"]] == [site.url("/no-such-seed")]
     assert [set(fault["referrers"]) for fault in report["broken"]] == [crawl.saved()]
     assert not list(crawl.folder.glob("search.*"))

@@ -38,7 +38,8 @@ def test_a_huge_tree_is_drawn_in_part_and_still_adds_up():
     drawn = [tree.drawn()]
     for branch in drawn:
         drawn += branch.branches
-    assert len(drawn) < 4000 and files[149][0] in [branch.folder.url for branch in drawn]
+    assert len(drawn) < 4000
+    assert files[149][0] in [branch.folder.url for branch in drawn]
     assert (
         sum(f.pages for b in drawn for f in b.rest) + sum(b.folder.pages for b in drawn if not b.folder.children)
         == 15_001

@@ -67,5 +67,6 @@ def test_the_command_shows_the_path_from_a_seed(crawled):
     answer = crawl.command("why", chain[-1], "--json").json()
     assert (answer["chain"], answer["referrers"]) == (chain, [chain[-2]])
     out = crawl.command("why", chain[-1]).out
-    assert "-s MAX_DEPTH=3" in out and " -> ".join(chain) in " ".join(out.split())
+    assert "-s MAX_DEPTH=3" in out
+    assert " -> ".join(chain) in " ".join(out.split())
     assert "is not a URL" in crawl.command("why", "http://[", status=2).log

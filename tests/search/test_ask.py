@@ -76,8 +76,11 @@ def steps_of(folder, label, *, model=None, stop_at=None, database_url=None):
 
 def test_the_command_gives_the_passage_once(crawled):
     (row,) = crawled.command("ask", QUESTION, "--json").json_lines()
-    assert row["link"] == row["url"] + "#mend" and row["url"].endswith("/guide") and row["score"] > 0
-    assert (row["title"], row["headings"]) == ("Guide", ["Guide", "Mending"]) and "lacquer" in row["text"]
+    assert row["link"] == row["url"] + "#mend"
+    assert row["url"].endswith("/guide")
+    assert row["score"] > 0
+    assert (row["title"], row["headings"]) == ("Guide", ["Guide", "Mending"])
+    assert "lacquer" in row["text"]
     assert " 1. Guide › Mending\n" in crawled.command("ask", *QUESTION.split(), "-html").out
     assert "Add --noindex" in crawled.command("ask", "walrus").log
     assert "walrus" in crawled.command("ask", "walrus", "--noindex", "--only", "draft").out
@@ -132,14 +135,17 @@ def test_a_damaged_index_and_a_folder_that_cannot_be_written(folder, monkeypatch
     (folder / "passages.db").unlink()
     monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # root may write anywhere
     with open_crawl(folder) as site:
-        assert places(site.ask(QUESTION)) == ["guide#mend"] and not (folder / "passages.db").exists()
+        assert places(site.ask(QUESTION)) == ["guide#mend"]
+        assert not (folder / "passages.db").exists()
 
 
 def test_the_search_page_shows_passages_for_a_question_or_when_no_page_matches(crawled):
     served = Served(crawled)
     answer = served.get(f"/?q={quote(QUESTION)}").text
-    assert "<mark>cracked</mark>" in answer and '#sitecrawl-match">Guide › Mending' in answer
-    assert "No page matches" not in answer and "<script>" not in answer
+    assert "<mark>cracked</mark>" in answer
+    assert '#sitecrawl-match">Guide › Mending' in answer
+    assert "No page matches" not in answer
+    assert "<script>" not in answer
     assert "come closest" in served.get("/?q=lacquer+zebra").text
     assert not any("<blockquote" in served.get(f"/?q={query}").text for query in ("lacquer", "lacquer+type:pdf"))
 
@@ -157,7 +163,8 @@ def test_a_model_is_not_used_in_a_language_that_it_does_not_know(folder, model, 
     with open_crawl(folder) as plain, open_crawl(folder, embedding_model=model) as site:
         for question in ("怎么修补破了的碗？", "Warum wird der Ofen langsam erhitzt?"):
             assert site.ask(question) == plain.ask(question) != []
-    assert "words alone" in caplog.text and not (folder / "embeddings.db").exists()
+    assert "words alone" in caplog.text
+    assert not (folder / "embeddings.db").exists()
 
 
 def test_a_passage_is_embedded_once_and_an_interrupted_run_goes_on(folder, model):
@@ -175,4 +182,5 @@ def test_the_absence_of_the_extra_gets_one_line(folder):
     line = [sys.executable, "-c", program, "ask", "bowl", "--dir", folder, f"-sEMBEDDING_MODEL={MODEL}"]
     done = subprocess.run(line, capture_output=True, text=True, timeout=120)
     assert done.returncode == 2
-    assert done.stderr.startswith("EMBEDDING_MODEL needs the meaning extra. ") and done.stderr.count("\n") == 1
+    assert done.stderr.startswith("EMBEDDING_MODEL needs the meaning extra. ")
+    assert done.stderr.count("\n") == 1

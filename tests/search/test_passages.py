@@ -36,9 +36,11 @@ def test_passages_follow_the_headings_and_link_to_their_sections():
 
 def test_a_long_paragraph_is_cut_between_sentences():
     english = texts("<p>" + "Fire it slowly, e.g. for 2.5 hours, as <a href=/k>Mr. Lee. The potter</a> does. " * 9)
-    assert len(english) > 2 and all(text.startswith("Fire") and text.endswith("does.") for text in english)
+    assert len(english) > 2
+    assert all(text.startswith("Fire") and text.endswith("does.") for text in english)
     chinese = texts("<p>" + "他说：“先烧窑，再上釉。”" * 40)
-    assert len(chinese) > 2 and all(text.endswith("。”") for text in chinese)
+    assert len(chinese) > 2
+    assert all(text.endswith("。”") for text in chinese)
 
 
 def test_code_stays_whole_if_it_fits_and_else_each_part_is_code():
@@ -46,7 +48,8 @@ def test_code_stays_whole_if_it_fits_and_else_each_part_is_code():
     assert f"```\n{code}\n```" in texts(f"<h2>A heading</h2><pre>{code}</pre>")
     lines = [f"    step({number})" for number in range(60)]
     parts = [MarkdownIt().parse(text) for text in texts("<pre>" + "\n".join(lines) + "</pre>")]
-    assert len(parts) > 2 and "".join(fence.content for (fence,) in parts).splitlines() == lines
+    assert len(parts) > 2
+    assert "".join(fence.content for (fence,) in parts).splitlines() == lines
 
 
 def test_each_part_of_a_table_has_its_heading_row_and_a_long_cell_keeps_its_column():
@@ -60,7 +63,8 @@ def test_each_part_of_a_table_has_its_heading_row_and_a_long_cell_keeps_its_colu
 
 def test_a_passage_that_begins_deep_in_a_list_is_not_taken_for_code():
     parts = texts("<ul><li>a<ul><li>b<ul>" + "<li>An item of the innermost list" * 20 + "</ul></ul></ul>")
-    assert len(parts) > 2 and not any("<pre>" in MarkdownIt().render(part) for part in parts)
+    assert len(parts) > 2
+    assert not any("<pre>" in MarkdownIt().render(part) for part in parts)
 
 
 def test_the_passages_of_a_pdf_have_their_page():
@@ -73,7 +77,8 @@ def test_an_id_changes_only_with_its_passage():
     same = "<h2>B</h2><p>Two." * 2
     before = {passage.id for passage in divide(f"<h2>A</h2><p>One.{same}")}
     after = divide(f"<h2>New</h2><p>Zero.<h2>A</h2><p>One more.{same}")
-    assert len(before) == 3 and [passage.id in before for passage in after] == [False, False, True, True]
+    assert len(before) == 3
+    assert [passage.id in before for passage in after] == [False, False, True, True]
 
 
 SHAPES = [

@@ -141,7 +141,8 @@ def test_a_query_finds_just_the_pages_that_it_should(crawled, query, paths):
 
 def test_words_are_found_apart_only_if_no_page_has_them_together(crawled):
     assert not crawled.results("管理软件").loose
-    assert crawled.results("内核管理").loose and crawled.find("内核管理") == ["/gbk"]
+    assert crawled.results("内核管理").loose
+    assert crawled.find("内核管理") == ["/gbk"]
     assert crawled.find('"内核管理"') == []
 
 
@@ -149,12 +150,15 @@ def test_words_are_found_apart_only_if_no_page_has_them_together(crawled):
 @given(st.lists(st.sampled_from([*'"-*^:(){}+._ 内', "site:", "NEAR", "OR", "fox", "\0", "\udc80"]) | st.text()))
 def test_any_text_is_a_query(crawled, pieces):
     scores = [hit.score for hit in crawled.results("".join(pieces)).hits]
-    assert scores == sorted(scores, reverse=True) and all(score > 0 for score in scores)
+    assert scores == sorted(scores, reverse=True)
+    assert all(score > 0 for score in scores)
 
 
 def test_a_snippet_is_the_original_text_around_the_match(crawled):
     snippet = crawled.results("needle").hits[0].snippet.text
-    assert "The Needles lie here." in snippet and len(snippet) < 230 and snippet[0] == snippet[-1] == "…"
+    assert "The Needles lie here." in snippet
+    assert len(snippet) < 230
+    assert snippet[0] == snippet[-1] == "…"
     assert crawled.marked("needle") == ["Needles"]
     assert crawled.marked("cafe") == ["CAFÉ"]
     assert crawled.marked("软件包 猫") == ["软件包", "猫"]
@@ -182,7 +186,8 @@ def test_titles_and_headings_count_for_more_than_the_body(crawled):
 def test_of_too_many_matches_those_with_the_word_in_a_title_are_scored_and_none_is_lost(crawled, monkeypatch):
     whole = crawled.find("walrus")
     monkeypatch.setattr("crawler_project.search.ranking._LONGLIST", 2)
-    assert crawled.find("walrus") == whole and crawled.results("walrus").hits[2].score == 0
+    assert crawled.find("walrus") == whole
+    assert crawled.results("walrus").hits[2].score == 0
 
 
 def test_like_pages_are_one_result_but_pages_that_share_a_template_are_not(crawled):
@@ -196,21 +201,26 @@ def test_like_pages_are_one_result_but_pages_that_share_a_template_are_not(crawl
 
 def test_a_stuffed_page_does_not_outrank_the_real_answer(crawled):
     found = crawled.find("otter")
-    assert found[0] == "/otter" and len(found) == 4
+    assert found[0] == "/otter"
+    assert len(found) == 4
     assert crawled.find("token") == ["/reference", "/mention"]
 
 
 def test_a_link_farm_does_not_outrank_the_real_answer(crawled):
     found = crawled.find("heron")
-    assert found[0] == "/heron" and "/farmed" in found
+    assert found[0] == "/heron"
+    assert "/farmed" in found
 
 
 def test_rank_passes_through_redirects_but_not_through_nofollow(crawled):
     analysis = link_analysis(crawled.catalogue)
     of = {path: analysis[row.id] for path, row in crawled.crawler.rows(crawled.site).items()}
-    assert of["/twin-b"] == of["/heron"] and of["/twin-b"][1] == 4
-    assert of["/twin-a"] == (of["/fox"][0], 4) and of["/shy"][0] < of["/fox"][0] / 10
-    assert of["/farmed"][0] < of["/heron"][0] and of["/farmed"][1] == len(FARM)
+    assert of["/twin-b"] == of["/heron"]
+    assert of["/twin-b"][1] == 4
+    assert of["/twin-a"] == (of["/fox"][0], 4)
+    assert of["/shy"][0] < of["/fox"][0] / 10
+    assert of["/farmed"][0] < of["/heron"][0]
+    assert of["/farmed"][1] == len(FARM)
     assert sum(rank for rank, _ in of.values()) == pytest.approx(len(PAGES) - 2, rel=1e-3)
     assert crawled.find("lynx") == ["/twin-b", "/twin-a"]
 
@@ -218,15 +228,18 @@ def test_rank_passes_through_redirects_but_not_through_nofollow(crawled):
 def test_a_word_with_a_minus_is_not_taken_for_an_option(crawled):
     (hit,) = crawled.crawler.command("search", "fox", "-sql", "--json", "-html", "--limit", "5").json_lines()
     assert (crawled.path(hit["url"]), hit["title"], hit["copies"]) == ("/docs/fox", "Two", [])
-    assert [hit["snippet"][start:end] for start, end in hit["marks"]] == ["fox"] and hit["score"] > 0
+    assert [hit["snippet"][start:end] for start, end in hit["marks"]] == ["fox"]
+    assert hit["score"] > 0
 
 
 def test_the_plain_output_marks_matches_and_keeps_crawled_text_harmless(crawled):
     out = crawled.crawler.command("search", "escapeword").out
-    assert "1. Escapes" in out and "**escapeword** \ufffd[31m <b>bold</b> [red]" in out
+    assert "1. Escapes" in out
+    assert "**escapeword** \ufffd[31m <b>bold</b> [red]" in out
 
 
 @pytest.mark.parametrize(("arguments", "cause"), [((), "Say what"), (("fox", "--limit", "0"), "--limit")])
 def test_bad_arguments_get_one_line(crawled, arguments, cause):
     log = crawled.crawler.command("search", *arguments, status=2).log
-    assert cause in log and log.count("\n") == 1
+    assert cause in log
+    assert log.count("\n") == 1

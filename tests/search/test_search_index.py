@@ -61,7 +61,8 @@ def test_a_refresh_redoes_only_the_changed_pages(any_crawl, serve):
     any_crawl(site)
     steps = Steps()
     assert titles(any_crawl, "apple", steps) == ["/new", "/same"]
-    assert titles(any_crawl, "cherry", steps) == ["/changed"] and titles(any_crawl, "pear", steps) == []
+    assert titles(any_crawl, "cherry", steps) == ["/changed"]
+    assert titles(any_crawl, "pear", steps) == []
     assert steps.count == 3
 
 
@@ -89,7 +90,8 @@ def test_an_interrupted_indexing_goes_on_where_it_stopped(unindexed, monkeypatch
     with pytest.raises(KeyboardInterrupt):
         titles(unindexed, "17", Steps(stop_at=50))
     steps = Steps()
-    assert len(titles(unindexed, "site:127.0.0.1", steps)) == PAGES and steps.count == 20
+    assert len(titles(unindexed, "site:127.0.0.1", steps)) == PAGES
+    assert steps.count == 20
 
 
 def test_searches_that_start_together_all_get_the_whole_answer(unindexed):
@@ -101,7 +103,8 @@ def test_a_running_crawl_can_be_searched(crawl, serve):
     site = serve({"/": page("/slow", title="first", extra=" apple"), "/slow": Reply("apple", delay=60)})
     running = crawl.start(site)
     wait_until(lambda: site.hits_on("/slow") and crawl.saved(site))
-    assert titles(crawl, "apple") == ["first"] and running.poll() is None
+    assert titles(crawl, "apple") == ["first"]
+    assert running.poll() is None
 
 
 def test_a_page_that_would_stall_the_parser_is_indexed(crawl, serve):

@@ -83,7 +83,8 @@ def follow(tab, link):
 
 def test_results_come_in_pages(tab, served):
     look_for(tab, served, "apples")
-    assert "23 results" in tab.inner_text("main") and tab.locator("mark").all_inner_texts() == ["apple"] * 10
+    assert "23 results" in tab.inner_text("main")
+    assert tab.locator("mark").all_inner_texts() == ["apple"] * 10
     seen = tab.locator("li h2").all_inner_texts()
     while (link := tab.get_by_role("link", name="Next")).count():
         follow(tab, link)
@@ -98,12 +99,14 @@ def test_a_saved_page_shows_with_its_styles_images_and_links(tab, served):
     assert tab.evaluate("getComputedStyle(document.querySelector('h1')).color") == "rgb(1, 2, 3)"
     assert tab.evaluate("document.images[0].naturalWidth") == 1
     follow(tab, tab.get_by_role("link", name="下一页"))
-    assert tab.title() == "Note 7" and tab.url.startswith(served.url)
+    assert tab.title() == "Note 7"
+    assert tab.url.startswith(served.url)
 
 
 def test_crawled_pages_run_nothing_and_load_nothing_from_outside(tab, served, outside):
     look_for(tab, served, 'banana "><img src=x>')
-    assert tab.locator("script, img").count() == 0 and "<img src=x>" in tab.inner_text("li p")
+    assert tab.locator("script, img").count() == 0
+    assert "<img src=x>" in tab.inner_text("li p")
     follow(tab, tab.locator("li h2 a"))
     tab.wait_for_load_state("networkidle")
     assert tab.title().startswith("Active")
@@ -118,7 +121,8 @@ def test_the_report_works_under_its_policy(tab, served):
     tab.goto(served.url)
     tab.on("console", lambda message: complaints.append(message.text))
     follow(tab, tab.get_by_role("link", name="Report"))
-    assert "absent.png" in tab.inner_text("body") and complaints == []
+    assert "absent.png" in tab.inner_text("body")
+    assert complaints == []
 
 
 def test_only_this_machine_s_own_names_are_answered(served):
@@ -126,7 +130,8 @@ def test_only_this_machine_s_own_names_are_answered(served):
     for host in ("rebound.test", f"127.0.0.1.rebound.test:{served.port}"):
         for path in ("/?q=apple", "/report", "/saved/1"):
             response = served.get(path, Host=host)
-            assert response.status == 400 and "Note" not in response.text
+            assert response.status == 400
+            assert "Note" not in response.text
     with socket.socket() as other:
         other.bind(("127.0.0.2", served.port))  # it would be taken, were the server on every address
         assert other.getsockname()[1] == served.port
@@ -145,13 +150,15 @@ def test_only_what_the_catalogue_lists_is_served(served, path):
 )
 def test_odd_queries_are_answered(served, query):
     response = served.get(f"/?{query}")
-    assert response.status == 200 and ("Note" in response.text) == ("apple" in query)
+    assert response.status == 200
+    assert ("Note" in response.text) == ("apple" in query)
 
 
 def test_a_port_that_cannot_be_used_gets_one_line(crawler, served):
     for port, status, cause in ((served.port, 1, "already in use"), (70000, 2, "--port takes")):
         log = crawler.command("serve", "--port", port, status=status).log
-        assert cause in log and log.count("\n") == 1
+        assert cause in log
+        assert log.count("\n") == 1
 
 
 def test_the_cache_lasts_until_the_index_changes(any_crawl, serve):
@@ -171,13 +178,15 @@ def test_the_cache_lasts_until_the_index_changes(any_crawl, serve):
 def test_the_report_why_and_saved_pages_lead_to_one_another(tab, served):
     tab.goto(f"{served.url}/report#tab=urls&filter=note22")
     follow(tab, tab.locator("#rows a").first)
-    assert tab.title() == "Note 22" and tab.url.startswith(served.url)
+    assert tab.title() == "Note 22"
+    assert tab.url.startswith(served.url)
     follow(tab, tab.get_by_role("link", name="Why"))
     assert "saved (HTTP 200)" in tab.inner_text("main")
     follow(tab, tab.get_by_role("link", name="In the report"))
     assert tab.inner_text("#range") == "1–1 of 1"
     follow(tab, tab.get_by_role("link", name="Search"))
-    assert tab.get_by_role("searchbox").is_visible() and served.get("/why?url=").status == 400
+    assert tab.get_by_role("searchbox").is_visible()
+    assert served.get("/why?url=").status == 400
 
 
 def test_back_brings_the_query_of_its_results(tab, served):

@@ -151,7 +151,8 @@ def test_a_result_opens_at_its_match(served, tab, query, link, words):
     with tab.expect_navigation() as opened:
         tab.locator(link).first.click()
     marks = tab.locator("main mark")
-    assert "".join(marks.all_inner_texts()) == words and wait_until(lambda: is_on_screen(marks.first), 10)
+    assert "".join(marks.all_inner_texts()) == words
+    assert wait_until(lambda: is_on_screen(marks.first), 10)
     assert "Heat the kiln & wait" in tab.inner_text("main")
     assert opened.value.headers["content-security-policy"].startswith("sandbox allow-same-origin allow-popups")
 
@@ -216,7 +217,8 @@ def test_the_first_page_follows_a_later_crawl_and_its_kill_and_keeps_the_focus(a
     tab.get_by_text("Search 2 saved pages").wait_for()
     with tab.expect_response("**/progress"):
         tab.wait_for_timeout(4000)  # a crawl that only waits for an answer must not pass for a dead one
-    assert tab.inner_text("#state") == "Crawling" and tab.evaluate(CUT_OFF, "body") == []
+    assert tab.inner_text("#state") == "Crawling"
+    assert tab.evaluate(CUT_OFF, "body") == []
     running.kill()
     release.set()
     tab.get_by_text("If it was killed").wait_for()

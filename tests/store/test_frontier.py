@@ -48,10 +48,12 @@ def test_a_url_is_handed_out_once_and_the_run_ends_only_when_it_is_settled(join)
     frontier = join()
     _, (task,) = sync(frontier, [Candidate(url(0), 0, PAGE | SEED)] * 2)
     lease, tasks = sync(frontier, [Candidate(url(0), 1, PAGE)], idle=True)
-    assert not tasks and not lease.finished
+    assert not tasks
+    assert not lease.finished
     sync(frontier, outcomes=[Outcome(task, State.READ)], idle=True)
     lease, _ = sync(frontier, idle=True)
-    assert lease.finished and (lease.progress.done, lease.progress.queued) == (1, 0)
+    assert lease.finished
+    assert (lease.progress.done, lease.progress.queued) == (1, 0)
 
 
 def test_what_a_worker_leaves_undone_comes_back_and_a_retry_waits(join):
@@ -60,7 +62,9 @@ def test_what_a_worker_leaves_undone_comes_back_and_a_retry_waits(join):
     first.leave(Batch(outcomes=[Outcome(later, retry_in=600, attempts=1)]), LeaseRequest({}, ANY_HOST))
     second = join()
     lease, tasks = sync(second, idle=True)
-    assert second.resumed and tasks == [undone] and not lease.finished
+    assert second.resumed
+    assert tasks == [undone]
+    assert not lease.finished
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -225,7 +229,8 @@ def test_a_worker_that_stalls_within_a_statement_is_cut_off(connect, shared_craw
         finally:
             awake.set()
         stalling.result()
-    assert sync(stalled)[0].lease_lost and not other.db.query("SELECT * FROM links")
+    assert sync(stalled)[0].lease_lost
+    assert not other.db.query("SELECT * FROM links")
 
 
 def test_a_worker_that_is_dismissed_before_it_claims_takes_nothing(connect, shared_crawl, monkeypatch):
@@ -238,4 +243,5 @@ def test_a_worker_that_is_dismissed_before_it_claims_takes_nothing(connect, shar
         return result
 
     monkeypatch.setattr(late, "_commit", then_dismissed)
-    assert not sync(late, [Candidate(url(0), 0, PAGE | SEED)])[1] and sync(other)[1]
+    assert not sync(late, [Candidate(url(0), 0, PAGE | SEED)])[1]
+    assert sync(other)[1]

@@ -45,9 +45,11 @@ def test_ordinary_urls_keep_readable_names(url, media, name):
 @settings(max_examples=400)
 def test_names_are_valid_everywhere(url, media):
     name = file_name(url, media)
-    assert name.startswith("files/") and len(name.encode()) < 950
+    assert name.startswith("files/")
+    assert len(name.encode()) < 950
     for part in name.split("/"):
-        assert 0 < len(part.encode()) <= 200 and not part.endswith((".", " "))
+        assert 0 < len(part.encode()) <= 200
+        assert not part.endswith((".", " "))
         assert not re.search(r'[<>:"\\|?*\x00-\x1f]', part)
         assert not re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", part)
 
@@ -57,7 +59,8 @@ def test_names_are_valid_everywhere(url, media):
 def test_no_two_urls_claim_one_name(site):
     names = [folded(file_name(url, media)) for url, media in site.items()]
     folders = {str(folder) for name in names for folder in PurePosixPath(name).parents}
-    assert len(set(names)) == len(site) and not folders & set(names)
+    assert len(set(names)) == len(site)
+    assert not folders & set(names)
 
 
 def test_awkward_urls_all_reach_the_disk(crawl, serve):

@@ -52,11 +52,14 @@ def test_assets_stay_for_as_long_as_a_kept_version_names_them(any_crawl, serve):
     assert crawl.command("prune").out == "Nothing to remove.\n"
     before = on_disk(crawl)
     foreseen = prune(crawl, versions=1, dry_run=True)
-    assert on_disk(crawl) == before and crawl.saved(site) == ALWAYS | assets(1, 2, 3)
+    assert on_disk(crawl) == before
+    assert crawl.saved(site) == ALWAYS | assets(1, 2, 3)
     assert prune(crawl, versions=1) == foreseen == (2, 1, 0, sum(before.values()) - sum(on_disk(crawl).values()))
-    assert crawl.saved(site) == ALWAYS | assets(2, 3) and "/r1.png" not in crawl.rows(site)
+    assert crawl.saved(site) == ALWAYS | assets(2, 3)
+    assert "/r1.png" not in crawl.rows(site)
     assert crawl.command("prune", "--versions", 0).out.startswith("Removed 2 unused assets, 1 earlier version: ")
-    assert crawl.saved(site) == ALWAYS | assets(3) and set(on_disk(crawl)) == recorded(crawl)
+    assert crawl.saved(site) == ALWAYS | assets(3)
+    assert set(on_disk(crawl)) == recorded(crawl)
     assert [path.name for path in crawl.folder.glob("files/*/img*")] == ["img3"]
     site.pages |= night(1)
     crawl(site, SITEMAPS=False)
@@ -80,7 +83,8 @@ def test_an_earlier_style_sheet_and_a_moved_page_keep_their_images(crawl, serve)
 def test_images_stay_when_their_pages_are_only_read(crawl, serve):
     site = serve({"/": page(extra="<img src=/a.png>"), "/a.png": image()})
     crawl(site, ACCEPT_TYPE="image/*")
-    assert prune(crawl, versions=0, gone=True) == (0, 0, 0, 0) and crawl.saved(site) == {"/a.png"}
+    assert prune(crawl, versions=0, gone=True) == (0, 0, 0, 0)
+    assert crawl.saved(site) == {"/a.png"}
 
 
 def test_a_gone_page_goes_on_request_and_is_still_a_broken_link(any_crawl, serve):
@@ -88,11 +92,14 @@ def test_a_gone_page_goes_on_request_and_is_still_a_broken_link(any_crawl, serve
     leaving = site.pages.pop("/leaving")
     crawl(site, SITEMAPS=False)
     with open_crawl(crawl.folder, crawl.database_url) as opened:
-        assert opened.prune() == (0, 0, 0, 0) and opened.get(site.url("/leaving"))
-        assert opened.prune(gone=True)[:3] == (1, 0, 1) and opened.get(site.url("/leaving")) is None
+        assert opened.prune() == (0, 0, 0, 0)
+        assert opened.get(site.url("/leaving"))
+        assert opened.prune(gone=True)[:3] == (1, 0, 1)
+        assert opened.get(site.url("/leaving")) is None
         assert [found["url"] for found in opened.report()["broken"]] == [site.url("/leaving")]
         assert opened.why(site.url("/leaving"))["status"] == 404
-        assert opened.export("mirror", crawl.work / "mirror").number == 4 and not opened.catalogue.damaged
+        assert opened.export("mirror", crawl.work / "mirror").number == 4
+        assert not opened.catalogue.damaged
     assert set(on_disk(crawl)) == recorded(crawl)
     site.pages["/leaving"] = leaving
     crawl(site, SITEMAPS=False)
@@ -119,7 +126,8 @@ def test_a_kill_at_any_step_loses_nothing_that_is_recorded(any_crawl, serve):
     site.pages |= night(1)  # saves again what is listed for removal
     crawl(site, SITEMAPS=False)
     prune(crawl, versions=0)
-    assert crawl.saved(site) == ALWAYS | assets(1) and set(on_disk(crawl)) == recorded(crawl)
+    assert crawl.saved(site) == ALWAYS | assets(1)
+    assert set(on_disk(crawl)) == recorded(crawl)
 
 
 def test_the_next_crawl_clears_what_a_kill_left(crawl, serve):
@@ -146,7 +154,8 @@ def test_it_is_refused_while_a_crawl_runs(any_crawl, serve):
     try:
         wait_until(lambda: asked)
         (line,) = crawl.command("prune", "--versions", 0, status=1).log.splitlines()
-        assert line.startswith("A crawl is running in ") and on_disk(crawl) == before
+        assert line.startswith("A crawl is running in ")
+        assert on_disk(crawl) == before
     finally:
         release.set()
     running.finish()
@@ -156,7 +165,8 @@ def test_a_stopped_run_keeps_the_versions_that_it_may_bring_back(crawl, serve):
     site = nights(crawl, serve, 2)
     site.pages |= night(3)
     crawl(site, SITEMAPS=False, MAX_PAGES=1, status=None)
-    assert prune(crawl, versions=0).versions == 1 and crawl.saved(site) >= assets(2)
+    assert prune(crawl, versions=0).versions == 1
+    assert crawl.saved(site) >= assets(2)
     crawl(site, SITEMAPS=False)
     assert crawl.saved(site) == ALWAYS | assets(2, 3)
 
@@ -168,10 +178,12 @@ def test_it_takes_the_crawls_of_earlier_releases(crawl, serve, number):
     assert crawl.command("prune", "--versions", 0, "--dry-run").out.startswith("Would remove 2 unused assets")
     assert (crawl.folder / "crawl.db").read_bytes() == stored
     with open_crawl(crawl.folder) as opened:
-        assert opened.prune(versions=0).assets == 2 and len(list(opened.pages())) == 2
+        assert opened.prune(versions=0).assets == 2
+        assert len(list(opened.pages())) == 2
     assert crawl.saved(site) == ALWAYS | assets(2)
 
 
 def test_bad_input_gets_one_line_and_makes_nothing(crawl):
     assert crawl.command("prune", "--versions=-1", status=2).log == "--versions takes a whole number from 0.\n"
-    assert "holds no crawl" in crawl.command("prune", status=1).log and not crawl.folder.exists()
+    assert "holds no crawl" in crawl.command("prune", status=1).log
+    assert not crawl.folder.exists()

@@ -103,12 +103,15 @@ def test_workers_with_no_common_folder_survive_a_kill_and_a_restart_of_the_store
     site.delay = 0
     s3.start()
     log = survivor.finish().log
-    assert "400 pages" in log and f"Files: {url}" in log and len(site.asked()) < 500
+    assert "400 pages" in log
+    assert f"Files: {url}" in log
+    assert len(site.asked()) < 500
     assert s3.keys(url, "bodies") == set(map(digest, site.pages.values()))
     third.command("export", "warc", "site.warc.gz")
     assert responses_in(third.work / "site.warc.gz") == {html.encode() for html in site.pages.values()}
     assert not [path for path in one.written() + two.written() if b"<title>" in path.read_bytes()]
-    assert KEY not in log and SECRET not in log
+    assert KEY not in log
+    assert SECRET not in log
 
 
 def test_a_worker_that_gives_up_waiting_has_lost_nothing(place, serve, s3, url):
@@ -139,7 +142,8 @@ def test_every_reader_needs_only_the_two_urls(place, serve, url, opened):
     served = Served(reader)
     with opened() as crawl:
         found = crawl.get(site.url("/茶"))
-        assert found.body == found.path.read_bytes() == tea.encode() and "three minutes" in found.text
+        assert found.body == found.path.read_bytes() == tea.encode()
+        assert "three minutes" in found.text
         assert "Oolong" in served.get(f"/saved/{found._record.id}").text
         assert [row["name"] for row in crawl.records()] == ["Home", "乌龙茶"]  # the recipe came from the bucket
         assert crawl.report()["bytes"] > len(tea)
@@ -233,8 +237,12 @@ def test_a_mistake_is_one_line_before_any_request(place, serve, environment, set
     here.environment["AWS_METADATA_ENDPOINT"] = site.url("")
     here.environment |= {name: value.format(port=free_port()) for name, value in environment.items()}
     log = here(site, status=status, **settings).log
-    assert log.count("\n") == 1 and said in log and KEY not in log and SECRET not in log
-    assert not site.hits and not here.written()
+    assert log.count("\n") == 1
+    assert said in log
+    assert KEY not in log
+    assert SECRET not in log
+    assert not site.hits
+    assert not here.written()
 
 
 def test_an_audit_keeps_its_crawl_in_the_bucket(place, serve, s3, url):

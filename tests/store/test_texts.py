@@ -65,12 +65,17 @@ def texts_of(crawl, **settings):
 def test_documents_become_markdown_and_what_cannot_be_read_is_named(crawled):
     crawl, site = crawled
     log = crawl.command("export", "markdown", "md").log
-    assert "/cut.pdf cannot be read: damaged." in log and "/deep was read plainly: nested too deeply." in log
+    assert "/cut.pdf cannot be read: damaged." in log
+    assert "/deep was read plainly: nested too deeply." in log
     files = {path.name: path.read_text() for path in (crawl.work / "md").glob("*/*.md")}
-    assert "Wrote 12 files" in log and len(files) == 12 and not any("cut" in name for name in files)
-    assert "About the glazes" in files["glazes.pdf.md"] and any("年度預算" in text for text in files.values())
+    assert "Wrote 12 files" in log
+    assert len(files) == 12
+    assert not any("cut" in name for name in files)
+    assert "About the glazes" in files["glazes.pdf.md"]
+    assert any("年度預算" in text for text in files.values())
     pdf = files[f"glazes.pdf.{crawl.rows(site)['/glazes.pdf'].id}.md"]
-    assert 'title: "Glazes"' in pdf and 'author: "Ann"\ndate: "2031-04-05"\n---\n\n# Glazes' in pdf
+    assert 'title: "Glazes"' in pdf
+    assert 'author: "Ann"\ndate: "2031-04-05"\n---\n\n# Glazes' in pdf
     (apple,) = (text for name, text in files.items() if name.startswith("apple"))
     assert apple.endswith(
         '"en"\ndescription: "On fruit"\nauthor: "Ann \\u003cb>"\n---\n\n# apple\n\nThe apple is ripe.\n'
@@ -114,7 +119,8 @@ def test_serve_shows_a_document_as_text(crawled):
 
 def test_what_a_site_repeats_is_left_out_and_a_selector_decides(crawled, opened):
     crawl, _ = crawled
-    assert texts_of(crawl)["fig"] == "fig\nThe fig is ripe." and opened.search("emporium") == []
+    assert texts_of(crawl)["fig"] == "fig\nThe fig is ripe."
+    assert opened.search("emporium") == []
     assert texts_of(crawl, content_selector=".own")["fig"] == "The fig is ripe."
     assert len(crawl.command("search", "emporium", "--json", CONTENT_SELECTOR="p").json_lines()) == len(FRUITS)
     assert opened.search("emporium") == []
@@ -128,7 +134,8 @@ def test_a_text_is_read_once_for_all_its_uses(crawled, opened, jobs):
         for path in crawl.folder.glob(f"{name}*"):
             path.unlink()
     opened.export("markdown", crawl.work / "once")
-    assert opened.search("celadon") and len(list(opened.diff())) == len(texts_of(crawl)) == len(LISTED) + 1
+    assert opened.search("celadon")
+    assert len(list(opened.diff())) == len(texts_of(crawl)) == len(LISTED) + 1
     assert jobs.count(work.read_text) == len(LISTED) + 1
 
 
@@ -142,9 +149,11 @@ def test_a_damaged_cache_is_made_again(crawled, jobs, damage):
     crawl, _ = crawled
     before = texts_of(crawl)
     damage(crawl.folder / "search.texts")
-    assert texts_of(crawl) == before and jobs
+    assert texts_of(crawl) == before
+    assert jobs
     jobs.clear()
-    assert texts_of(crawl) == before and not jobs
+    assert texts_of(crawl) == before
+    assert not jobs
 
 
 def test_a_folder_that_cannot_be_written_is_left_alone(crawled, monkeypatch):
@@ -152,7 +161,8 @@ def test_a_folder_that_cannot_be_written_is_left_alone(crawled, monkeypatch):
     for path in crawl.folder.glob("search.texts*"):
         path.unlink()
     monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # permissions do not hold root back
-    assert texts_of(crawl)["fig"] == "fig\nThe fig is ripe." and not list(crawl.folder.glob("search.texts*"))
+    assert texts_of(crawl)["fig"] == "fig\nThe fig is ripe."
+    assert not list(crawl.folder.glob("search.texts*"))
 
 
 def test_a_body_that_takes_too_long_stops_nothing(crawled, monkeypatch, caplog):

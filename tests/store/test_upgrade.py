@@ -52,15 +52,19 @@ def upgrade_alone(crawl, code):
 def test_a_finished_crawl_reads_the_same_before_and_after_and_a_kill_harms_nothing(any_crawl, serve, number):
     restore(any_crawl, site := serve(tea()), number, "finished")
     before = readings(any_crawl, site)
-    assert format_of(any_crawl) == number and len(before["pages"]) == 20 and before["search"][0].url == site.url()
+    assert format_of(any_crawl) == number
+    assert len(before["pages"]) == 20
+    assert before["search"][0].url == site.url()
     assert not any(before["report"][key] for key in ("anchors", "repeated_titles", "orphans"))
     assert bool(before["report"]["missing_descriptions"]) == (number > 1)  # format 1 has no descriptions on record
     assert before["report"]["broken"][0]["referrers"] == [site.url()]
 
     assert upgrade_alone(any_crawl, KILLED_IN_THE_UPGRADE) == KILLED_STATUS
-    assert format_of(any_crawl) == number and readings(any_crawl, site) == before
+    assert format_of(any_crawl) == number
+    assert readings(any_crawl, site) == before
     assert upgrade_alone(any_crawl, KILLED_IN_THE_UPGRADE.replace("upgrade._rewrite =", "_ =")) == 0
-    assert format_of(any_crawl) == 4 and readings(any_crawl, site) == before
+    assert format_of(any_crawl) == 4
+    assert readings(any_crawl, site) == before
 
     site.forget()
     assert "0 new, 0 changed, 21 unchanged" in any_crawl(site).log
@@ -73,7 +77,8 @@ def test_an_interrupted_crawl_goes_on_with_its_cookie(any_crawl, serve, number, 
     restore(any_crawl, site := serve(tea()), number, how)
     assert readings(any_crawl, site)["report"]["finished_at"] is None
     assert "Resuming" in any_crawl(site).log
-    assert len(any_crawl.saved()) == 21 and site.hits_on("/p19.html")[-1].headers["Cookie"] == "k=1"
+    assert len(any_crawl.saved()) == 21
+    assert site.hits_on("/p19.html")[-1].headers["Cookie"] == "k=1"
 
 
 def test_an_upgrade_waits_for_a_killed_worker_and_is_not_held_up_by_a_reader(shared_crawl, serve):

@@ -23,7 +23,8 @@ def test_three_workers_share_a_site_and_survive_a_kill(shared_crawl, serve):
     for worker in workers[1:]:
         assert "3,000 pages" in worker.finish().log
     assert sorted(shared_crawl.files().values()) == sorted(html.encode() for html in site.pages.values())
-    assert len(site.asked()) < 3300 and site.peak <= 12
+    assert len(site.asked()) < 3300
+    assert site.peak <= 12
     assert all((shared_crawl.work / f"{n}.jsonl").read_text().count("\n") > 300 for n in (1, 2))
 
 
@@ -32,7 +33,8 @@ def test_workers_keep_a_hosts_delay_together(shared_crawl, serve):
     for worker in [shared_crawl.start(site) for _ in range(3)]:
         worker.finish()
     times = [hit.time for hit in site.hits if hit.path != "/robots.txt"]
-    assert len(times) == 26 and min(later - earlier for earlier, later in pairwise(times)) >= 0.19
+    assert len(times) == 26
+    assert min(later - earlier for earlier, later in pairwise(times)) >= 0.19
 
 
 @not_on_windows("there is no SIGSTOP")
@@ -44,7 +46,8 @@ def test_a_stalled_worker_cannot_undo_newer_work(shared_crawl, serve):
     shared_crawl(site)
     stalled.send_signal(signal.SIGCONT)
     stalled.finish()
-    assert shared_crawl.body(site, "/a") == b"new" and shared_crawl.rows(site)["/a"].size == 3
+    assert shared_crawl.body(site, "/a") == b"new"
+    assert shared_crawl.rows(site)["/a"].size == 3
 
 
 def test_a_database_restart_is_ridden_out(shared_crawl, serve, postgres):
@@ -81,8 +84,11 @@ def test_one_database_holds_several_crawls(shared_crawl, serve, tmp_path):
 def test_an_unreachable_database_is_one_line_without_its_password(crawl, serve):
     site = serve({})
     log = crawl(site, DATABASE_URL=f"postgresql://ann:{PASSWORD}@127.0.0.1:{free_port()}/db", status=1).log
-    assert log.count("\n") == 1 and "Cannot use the database" in log and PASSWORD not in log
-    assert not site.hits and not crawl.folder.exists()
+    assert log.count("\n") == 1
+    assert "Cannot use the database" in log
+    assert PASSWORD not in log
+    assert not site.hits
+    assert not crawl.folder.exists()
 
 
 def test_shared_limits_bound_the_whole_crawl(shared_crawl, serve):
@@ -97,7 +103,8 @@ def test_a_shared_limit_holds_until_it_is_raised(crawl, serve, name, limit, high
     site = serve(tree(100))
     crawl(site, SHARED_LIMITS=True, **{name: limit})
     first = len(site.asked())
-    assert "raise it to go on" in crawl(site, SHARED_LIMITS=True, **{name: limit}).log and len(site.asked()) == first
+    assert "raise it to go on" in crawl(site, SHARED_LIMITS=True, **{name: limit}).log
+    assert len(site.asked()) == first
     crawl(site, SHARED_LIMITS=True, **{name: higher})
     assert first < len(site.asked()) < 3 * first
 
@@ -106,4 +113,5 @@ def test_a_worker_that_joins_late_has_no_time_of_its_own(shared_crawl, serve):
     site, limits = serve(tree(400), delay=0.2), {"SHARED_LIMITS": True, "MAX_TIME": 1}
     shared_crawl(site, **limits)
     asked = len(site.asked())
-    assert "Stopped at MAX_TIME" in shared_crawl(site, **limits).log and len(site.asked()) == asked
+    assert "Stopped at MAX_TIME" in shared_crawl(site, **limits).log
+    assert len(site.asked()) == asked

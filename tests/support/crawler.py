@@ -93,7 +93,8 @@ class Process(subprocess.Popen):
         self.wait(TIMEOUT)
         result = Result(self.returncode, self.out, self.log)
         assert status in (None, result.status), result
-        assert "Traceback" not in result.log and "Warning: " not in result.log, result.log
+        assert "Traceback" not in result.log, result.log
+        assert "Warning: " not in result.log, result.log
         return result
 
 

@@ -80,7 +80,8 @@ class _Server:
             socket.send_fds(self._channel, [order], [stream.fileno() for stream in streams])
             answer = self._channel.recv(_LONGEST_MESSAGE)
         printed = os.pread(self._log.fileno(), 1 << 20, 0).decode()
-        assert answer and not printed, f"The fork server ended, or an import printed something:\n{printed}"
+        assert answer, f"The fork server ended, or an import printed something:\n{printed}"
+        assert not printed, f"The fork server ended, or an import printed something:\n{printed}"
         return int(answer) or None
 
     def _stop(self):

@@ -94,7 +94,9 @@ def test_ctrl_c_stops_a_crawl_that_python_started(crawl, serve):
     caller = python(crawl, f"import crawler_project; crawler_project.crawl('{site.url()}')")
     wait_until(site.asked)
     caller.send_signal(signal.SIGINT)
-    assert caller.wait(TIMEOUT) and "same command to resume" in caller.log and "KeyboardInterrupt" in caller.log
+    assert caller.wait(TIMEOUT)
+    assert "same command to resume" in caller.log
+    assert "KeyboardInterrupt" in caller.log
 
 
 def test_ctrl_c_does_not_wait_for_a_long_job(crawl):
@@ -105,7 +107,8 @@ def test_ctrl_c_does_not_wait_for_a_long_job(crawl):
     process = python(crawl, code)
     wait_until(lambda: process.out)
     process.send_signal(signal.SIGINT)
-    assert process.wait(TIMEOUT) and "KeyboardInterrupt" in process.log
+    assert process.wait(TIMEOUT)
+    assert "KeyboardInterrupt" in process.log
 
 
 def test_chinese_in_a_pipe_is_utf_8_and_no_file_is_opened_in_the_systems_encoding(crawl, serve):
@@ -117,7 +120,9 @@ def test_chinese_in_a_pipe_is_utf_8_and_no_file_is_opened_in_the_systems_encodin
         runs[-1].wait()
         runs.append(crawl.start_command(*command.split()))
     assert [run.wait() for run in runs] == [0] * 4
-    assert "茶 园" in runs[0].log and "绿茶" in runs[1].out and "/丢失" in runs[2].out
+    assert "茶 园" in runs[0].log
+    assert "绿茶" in runs[1].out
+    assert "/丢失" in runs[2].out
     assert not [line for run in runs for line in run.log.splitlines() if "crawler_project" in line and "Enc" in line]
 
 

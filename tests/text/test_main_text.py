@@ -150,7 +150,8 @@ def test_a_page_past_a_limit_is_read_plainly(problem):
 
 def test_deep_nesting_within_the_limit_keeps_its_structure():
     page = read_page("<ul><li><font>" * 600 + "<h2>deep</h2>", URL)
-    assert (page.headings, page.problem) == (["deep"], None) and len(page.markdown) < 100
+    assert (page.headings, page.problem) == (["deep"], None)
+    assert len(page.markdown) < 100
 
 
 def test_a_large_page_may_be_less_deep():
@@ -191,7 +192,8 @@ def test_a_tiny_site_or_copies_of_one_page_teach_nothing():
 def test_fingerprints_are_the_same_in_another_process():
     program = "from crawler_project.text.template import fingerprints; print(sorted(fingerprints('<p>a<p>茶')))"
     printed = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout
-    assert len(json.loads(printed)) == 2 and set(json.loads(printed)) == fingerprints("<p>a<p>茶")
+    assert len(json.loads(printed)) == 2
+    assert set(json.loads(printed)) == fingerprints("<p>a<p>茶")
 
 
 WIKI_TEXT = "<p>Der Tee wächst im Tal.</p><h2 id=toc>Inhalt</h2><p>Drei Minuten.</p>"
@@ -269,7 +271,8 @@ def test_text_that_follows_a_main_element_closed_too_soon_stays():
 
 def test_a_short_piece_of_news_introduces_no_headlines():
     html = f"<div><h1>窑</h1><div>2031年4月5日</div><div>{paragraphs(STORY[0], '完。')}</div></div>{links('news', 30)}"
-    assert STORY[0] in lines(html) and "news number 1" not in lines(html)
+    assert STORY[0] in lines(html)
+    assert "news number 1" not in lines(html)
 
 
 def test_a_forums_list_of_topics_keeps_every_title():

@@ -144,4 +144,5 @@ def test_crawled_text_never_becomes_a_tag_or_a_link(parts):
     tokens = [inner for token in READER.parse(markdown) for inner in (token, *(token.children or ()))]
     assert {token.content for token in tokens if token.type.startswith("html")} <= {"<sub>", "</sub>", "<br>"}
     assert {token.attrGet("href") or token.attrGet("src") for token in tokens} <= {None, "http://a.test/"}
-    assert "\x1b" not in markdown and "\u202e" not in markdown
+    assert "\x1b" not in markdown
+    assert "\u202e" not in markdown
