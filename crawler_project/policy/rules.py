@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from crawler_project.policy.actions import ActionRule
 from crawler_project.policy.applications import applications
@@ -72,7 +72,7 @@ class DepthRule:
 
 @dataclass(frozen=True)
 class TrapRule:
-    """The traps that one URL gives away. Those that take counting are in `families`."""
+    """The traps that one URL gives away. Those that take counting are in `traps`."""
 
     max_repeats: int
     max_chain: int
@@ -95,9 +95,9 @@ class Rules:
     scope: ScopeRule
     depth: DepthRule
     traps: TrapRule
-    check_links: bool = False
-    actions: ActionRule = field(default_factory=ActionRule)
-    views: ViewRule = field(default_factory=ViewRule)
+    check_links: bool
+    actions: ActionRule
+    views: ViewRule
 
     def refuse(self, url: str, depth: int, roles: int) -> Cause | None:
         """The first rule's objection, or None if the URL may be requested."""

@@ -1,6 +1,6 @@
 """Tells a link to another view of what the crawl gets anyway, where the link itself or its application says so.
 
-The views of any other site are learnt, by the families that `_shapes` names.
+The views of any other site are learnt, by the patterns that `url_patterns` names.
 """
 
 import re

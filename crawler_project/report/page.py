@@ -13,6 +13,7 @@ from crawler_project.export.templates import read_static, template
 from crawler_project.report.kinds import AUDITED
 from crawler_project.report.report import NOT_STATED, Report
 from crawler_project.report.tables import Table, tables
+from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Total
 from crawler_project.web.reasons import Reason
 from crawler_project.web.text import to_json
@@ -152,3 +153,8 @@ def _data(shown: list[Table], spellings: dict[str, str]) -> Iterator[str]:
             separator = ","
         yield f'], "omitted": {sum(1 for _ in rows)}}}'
     yield f'], "spellings": {to_json(list(spellings.items()))}, "pool": {to_json(list(pool))}}}'
+
+
+def html_report(catalogue: Catalogue, *, served: bool = False) -> str:
+    """One self-contained page. Its style and script are inline, and it loads nothing."""
+    return "".join(html_pieces(Report(catalogue), served=served))

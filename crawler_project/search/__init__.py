@@ -1,1 +1,1 @@
-"""Search: main text, the index, duplicates, link analysis and ranking."""
+"""Search: the index, passages, duplicates, link analysis and ranking."""

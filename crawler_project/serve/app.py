@@ -15,7 +15,7 @@ from werkzeug.exceptions import HTTPException
 
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export.templates import read_static, template
-from crawler_project.report import html_report
+from crawler_project.report.page import html_report
 from crawler_project.report.rows import cause
 from crawler_project.report.spelling import Spelling
 from crawler_project.report.why import Why

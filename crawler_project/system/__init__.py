@@ -1,1 +1,1 @@
-"""All that differs between Windows, macOS and Linux. The rest of the project never asks which system it is on."""
+"""The process pool, the console, and all that differs between systems. No other package asks which one it is on."""

@@ -42,7 +42,7 @@ class Settlement:
         self._stored: set[int] = set()  # the entries whose captures and links are written
 
     def own(self, outcomes: Sequence[Outcome]) -> list[tuple[Entry, Outcome]]:
-        """The outcomes whose captures and links no other worker can touch, so that `_store` needs no lock for them."""
+        """The outcomes whose captures and links no other worker can touch, so that `store` needs no lock for them."""
         first = {outcome.task.id: outcome for outcome in reversed(outcomes)}
         if self._ledger.run > 1:  # any worker may undo a replacement
             for row_id in same_answers.noted(self._db, list(first)):

@@ -56,9 +56,9 @@ class Record:
     title: str | None
     noindex: int | None
     fields: str | None
-    dom_path: str | None = None  # if a browser has rendered it
-    dom_sha256: str | None = None
-    archived: str | None = None  # if the crawl's WARC files have its body
+    dom_path: str | None  # if a browser has rendered it
+    dom_sha256: str | None
+    archived: str | None  # if the crawl's WARC files have its body
 
     @property
     def as_seen(self) -> "Record":
