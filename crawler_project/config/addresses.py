@@ -58,5 +58,5 @@ def included(value: Any) -> tuple[Prefix, ...]:
 
 
 def excluded(value: Any) -> tuple[Prefix, ...]:
-    """An exclusion holds for http and https, with and without `www.`."""
+    """An exclusion applies to http and https, with and without `www.`."""
     return tuple(_prefix(text, exact=False) for text in addresses(value))

@@ -10,7 +10,7 @@ from crawler_project.config import values
 from crawler_project.errors import BadSetting, missing_extra
 from crawler_project.system import browsers
 
-# The headless shell needs about half the work for a page.
+# In order of preference: the headless shell renders a page with about half the work.
 _PROGRAMS = (
     "chromium-headless-shell",
     "chromium",

@@ -74,7 +74,7 @@ def _check_feed(uri: str, feed: Any, settings: BaseSettings) -> None:
     formats = settings.getwithbase("FEED_EXPORTERS")
     if not isinstance(feed, dict) or feed.get("format") not in formats:
         raise BadSetting(f"FEEDS: {values.shown(uri)} needs a format, one of {', '.join(map(str, formats))}.")
-    if len(urlparse(uri).scheme) < 2:
+    if len(urlparse(uri).scheme) < 2:  # a local path; one letter is a Windows drive
         path = Path(uri).absolute()
         _check_writable("FEEDS", Path(uri), next(folder for folder in path.parents if folder.exists()))
 

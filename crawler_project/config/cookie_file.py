@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
 
 def read(text: str) -> tuple[list[Entry], Storage]:
-    """Raises ValueError, whose message goes after the file's name and quotes nothing of it."""
+    """Parses JSON cookies. A ValueError's message is meant to follow the file's name, and quotes no cookie."""
     try:
         documents = list(_documents(text))
     except json.JSONDecodeError as error:
@@ -108,7 +108,7 @@ def _seconds(expiry: str) -> str:
 
 
 class CookieFile(tuple[Cookie, ...]):
-    """Its cookies, and the storage that may come with them or in their place."""
+    """A file's cookies, and any localStorage or sessionStorage that it holds with them or instead of them."""
 
     storage: Storage
 
@@ -145,7 +145,7 @@ def _from_lines(path: Path, text: str, encoding: str) -> list[Cookie]:
     cookies: list[Cookie] = []
     first = True
     if not encoding.lower().startswith("utf"):
-        # curl writes the bytes that a site sent, and those go back.
+        # curl stores the raw bytes that a site sent. Recover them, so that the site gets the same bytes back.
         text = text.encode(encoding).decode(errors="surrogateescape")
     for number, line in enumerate(text.split("\n"), 1):
         line, http_only = values.unquoted(line).removeprefix(_HTTP_ONLY), _HTTP_ONLY in line
@@ -156,7 +156,7 @@ def _from_lines(path: Path, text: str, encoding: str) -> list[Cookie]:
             if http_only:
                 cookies[-1].set_nonstandard_attr("HttpOnly", "")
         elif not first or re.search(r"\b(true|false)\b|[={\[]", line, re.I):  # else a heading
-            # The line itself may be a secret.
+            # The message does not quote the line, which may hold a secret.
             raise ValueError(
                 f"{path}, line {number}: expected the cookies.txt columns "
                 "domain, subdomains, path, secure, expiry, name and value"

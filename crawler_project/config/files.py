@@ -10,9 +10,9 @@ from typing import Any
 from crawler_project.config import values
 from crawler_project.web.encoding import local_encoding
 
-_MAX_SIZE = 100_000_000
+_MAX_SIZE = 100_000_000  # bytes
 
-# Pasted from a web page or typed in Chinese: at either end of a line, or beside the first `=`.
+# No-break and full-width spaces, from a web page or a Chinese keyboard: at either end of a line, or beside `=`.
 _ODD_SPACES = re.compile(r"(?m)^[ \xa0\u3000]+|[\xa0\u3000]+(?= *$| *=)|(?:(?<==)|(?<== ))[\xa0\u3000]+")
 _PLACE = re.compile(r"at line (\d+), column (\d+)")
 _QUOTE_PATH = "write a Windows path in single quotes, as in 'C:\\crawls\\new', or with / for each \\"
@@ -54,7 +54,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
 
 
 def _advice(line: str, column: int, error: str) -> str | None:
-    """It repeats no value, which may be a password."""
+    """How to fix a common TOML mistake, if this is one. The advice quotes no value, which may be a password."""
     before, after = line[:column], line[column:]
     if re.match(r"Unescaped|Invalid hex|Escaped char", error) or ("Illegal character" in error and '\\"' in line):
         return f"in double quotes, \\ starts an escape; use single quotes. For example, {_QUOTE_PATH}"
@@ -77,7 +77,8 @@ def check_paths(settings: dict[str, Any], source: str) -> None:
 
 def recipe_table(value: Any) -> dict[str, Any]:
     """Raises ValueError."""
-    if not (isinstance(value, PathLike) or (isinstance(value, str) and re.match(r"""\s*[^\s{\['"]""", value))):
+    names_a_file = isinstance(value, PathLike) or (isinstance(value, str) and re.match(r"""\s*[^\s{\['"]""", value))
+    if not names_a_file:
         return values.table(value)
     path = values.path(str(value))
     text = read_text(path)

@@ -13,7 +13,7 @@ from crawler_project.web.scope import site_of
 
 
 def seeds_of(job: LastSettings) -> list[str]:
-    """Empty if its file has gone."""
+    """The job's SEEDS, and those of its SEEDS_FILE if that still exists. Empty if either is invalid."""
     with suppress(ValueError):
         listed = job.settings.get("SEEDS_FILE")
         from_file = read_seeds(listed) if listed and Path(str(listed)).is_file() else ()
@@ -26,7 +26,10 @@ def sites_of(seeds: Iterable[str]) -> set[str]:
 
 
 def settings_for(last: LastSettings, seeds: Iterable[str], seeds_file: str | None) -> LastSettings:
-    """Those of all jobs on the seeds' sites, since their pages may overlap. A job with one of these seeds wins."""
+    """Merges the settings of all jobs on the seeds' sites, since their pages may overlap.
+
+    Where they differ, a job that has one of these seeds wins.
+    """
     seeds, settings, left_out = set(seeds), dict[str, Any](), dict[str, str]()
     sites, related = sites_of(seeds), []
     for job in reversed(last.jobs):
@@ -40,10 +43,13 @@ def settings_for(last: LastSettings, seeds: Iterable[str], seeds_file: str | Non
 
 
 def joined(now: LastSettings, earlier: Iterable[LastSettings], has_copy: Callable[[list[str]], bool]) -> LastSettings:
-    """`now`, with what is left of the `earlier` jobs. One that never got a page, as after a typing slip, is dropped."""
+    """Adds the `earlier` jobs to `now`, less the seeds that `now` has taken over.
+
+    A job that never saved a page, as after a mistyped URL, is dropped.
+    """
     kept = []
     for job in filter(None, (_rest_of(job, now) for job in earlier)):
-        if not has_copy(seeds_of(job)) and not job.has_secrets:  # a seed's name may have had a token
+        if not has_copy(seeds_of(job)) and not job.has_secrets:  # a stored seed lacks its token, so may not match
             continue
         if _others(job) == _others(now) and "SEEDS" in now.settings and not (job.has_secrets or now.has_secrets):
             now = now._replace(settings=now.settings | {"SEEDS": job.settings["SEEDS"] + now.settings["SEEDS"]})

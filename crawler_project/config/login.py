@@ -19,7 +19,7 @@ def form_url(value: Any) -> str:
 
 
 def as_written(value: Any) -> str | None:
-    """A password may be `none`, or a number in a TOML file."""
+    """Takes the value literally: a password may be the word `none`, or a number in a TOML file."""
     return None if value in (None, "") else str(value)
 
 

@@ -8,7 +8,7 @@ from crawler_project.web import urls
 
 
 def arguments_naming(folder: Path, database_url: str | None, storage_url: str | None) -> str:
-    """Each has a space before it. A password is left to the environment."""
+    """Each argument has a leading space. A DATABASE_URL with a password is given as an environment variable."""
     words = "" if folder == DEFAULT_FOLDER else f" --dir {console.quote(str(folder))}"
     if storage_url:
         words = f" -s {console.quote(f'STORAGE_URL={storage_url}')}"

@@ -38,7 +38,7 @@ from crawler_project.web.secrets import concealed, secret_parameters
 DEFAULT_FOLDER = Path("download")
 PLAIN_HEADERS = ("Accept", "Accept-Language", "Accept-Encoding", "User-Agent")  # any other may be a secret
 _SESSION_HEADER = re.compile("auth|token|key|sess|cookie|jwt|secret", re.I)
-_MAX_BLOOM_BITS = 4e9 * 8
+_MAX_BLOOM_BITS = 4e9 * 8  # 4 GB
 _PLAN, _RECORDED = names_with(PLAN), names_with(RECORDED)
 
 
@@ -75,7 +75,8 @@ class Options(Table):
             raise BadSetting(f"OUTPUT_DIR: {self.output_dir} is a file, or lies in one.")
         if not self.autothrottle_target_concurrency:
             raise BadSetting("AUTOTHROTTLE_TARGET_CONCURRENCY: expected a number above 0.")
-        if self.bloom_capacity * -math.log2(self.bloom_error_rate) / math.log(2) > _MAX_BLOOM_BITS:
+        bloom_bits = self.bloom_capacity * -math.log2(self.bloom_error_rate) / math.log(2)
+        if bloom_bits > _MAX_BLOOM_BITS:
             raise BadSetting("BLOOM_CAPACITY: the filter would need more than 4 GB. A smaller one loses no page.")
         seed_rules = self.plan().rules
         for seed in self.seed_names():
@@ -83,7 +84,7 @@ class Options(Table):
                 raise BadSetting(f"{cause.reason.setting}: it rules out the seed {v.shown(seed)}.")
 
     def is_set(self, name: str) -> bool:
-        """By the user, or by a settings module other than ours."""
+        """Whether the user, or a settings module other than ours, has set `name`."""
         return name in self.given or getattr(self, name.lower()) != DEFAULTS[name]
 
     @property
@@ -114,7 +115,7 @@ class Options(Table):
 
     @cached_property
     def session_may_end(self) -> bool:
-        """Whether the site may come to take us for a visitor. A password that it no longer takes gets a plain 401."""
+        """Whether the session can expire without an error. Basic auth cannot: a rejected password gets a 401."""
         headers = self.default_request_headers.items()
         has_token = any(_SESSION_HEADER.search(name) and not value.startswith("Basic ") for name, value in headers)
         return bool(self.cookies_file or self.login_url or has_token)

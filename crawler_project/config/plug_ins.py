@@ -16,12 +16,13 @@ _SINGLE = (
     "STATS_CLASS", "LOG_FORMATTER", "ITEM_PROCESSOR", "REQUEST_FINGERPRINTER_CLASS", "HTTPCACHE_POLICY",
     "HTTPCACHE_STORAGE", "FEED_URI_PARAMS",
 )  # fmt: skip
+# Modules that only pass a read along. They are skipped on the stack, to find the code that asked for a setting.
 _ON_THE_WAY = ("scrapy.settings", "collections.abc", "_collections_abc", "copy")
 _BUILT_IN = ("scrapy.", "crawler_project.")
 
 
 def plug_ins(settings: BaseSettings) -> list[Any]:
-    """Each as its import path or its class."""
+    """The configured plug-ins, each as its import path or its class."""
     tables = [(name, settings.getdict(name)) for name in _TABLES]
     found = [
         key if name in COMPONENTS else value

@@ -22,7 +22,7 @@ def ready_to_crawl(options: Options) -> Options:
 
 
 def _attach_bucket(options: Options) -> None:
-    """A folder may come from anyone, so it is the user who must name the bucket to write to."""
+    """The user must name the bucket to write to. The one that the folder names is not trusted: anyone can edit it."""
     if options.storage_url:
         attach(options.storage_url, options.database_url, options.output_dir, create=True)
     elif url := url_of(options.output_dir):

@@ -20,14 +20,14 @@ def _profiles() -> dict[str, Traversable]:
 
 
 def read_config(value: Any, beside: Path = Path(), within: tuple[Path, ...] = ()) -> dict[str, Any]:
-    """Of a list, the later wins. `within` has the files whose CONFIG led here."""
+    """Merges files and profiles; a later one wins. `within` lists the files whose CONFIG led here, to catch cycles."""
     listed = None if isinstance(value, Path) else values.array(value)
     names = _split(values.text(value), beside) if listed is None else listed
     return {setting: content for name in names for setting, content in _read_one(name, beside, within).items()}
 
 
 def _split(text: str, beside: Path) -> list[str]:
-    """At commas, but not at those in the name of a file."""
+    """Splits at commas, except those in the name of an existing file."""
     pieces, names = text.split(","), []
     while pieces:
         joined = (",".join(pieces[:end]) for end in range(len(pieces), 0, -1))
@@ -38,7 +38,7 @@ def _split(text: str, beside: Path) -> list[str]:
 
 
 def _is_file(path: Path) -> bool:
-    """Or a pipe."""
+    """Unlike `Path.is_file`, true for a pipe too."""
     return os.path.exists(path) and not os.path.isdir(path)
 
 

@@ -1,4 +1,4 @@
-"""What a run takes from its folder.
+"""Which of the folder's remembered settings a run reuses.
 
 Given only the folder, it takes all of the last settings. Given seeds, it takes those without which it would replace
 good pages with worse: the sign-in, the browser and the fields.
@@ -50,13 +50,13 @@ class SeveralJobs(Exception):
 @dataclass
 class Recalled:
     earlier: LastSettings | None = None  # the folder's file, as it was found
-    note: str | None = None  # what was taken from it
+    note: str | None = None  # tells the user which settings were reused
     warning: str | None = None
-    left_out: dict[str, str] = field(default_factory=dict)  # and not given now
+    left_out: dict[str, str] = field(default_factory=dict)  # settings that were never stored, and are not given now
     other_jobs: list[LastSettings] = field(default_factory=list)  # that this run may not cover
 
     def to_store(self, settings: BaseSettings) -> LastSettings:
-        """What was left out stays on record, so that every later run says so too."""
+        """The list of settings that were not stored is carried over, so that every later run warns of them too."""
         now = storable(given_settings(settings))
         return LastSettings(
             now.settings, self.left_out | now.left_out, private=bool(self.earlier and self.earlier.private)
@@ -105,7 +105,7 @@ def _run_again(settings: BaseSettings, folder: Path, last: LastSettings) -> Reca
     _demand_secrets(folder, left_out)
     taken = {name: value for name, value in safe.settings.items() if not is_given(settings, name)}
     if _HEADERS not in taken and (headers := parsed(settings, _HEADERS, values.headers)):
-        # Giving a secret header again must not cost the others.
+        # Merge, so that giving a secret header again does not drop the remembered headers.
         settings.set(_HEADERS, safe.settings.get(_HEADERS, {}) | headers, settings.getpriority(_HEADERS) or 0)
     settings.setdict(taken, REMEMBERED)
     note = printable(f"Running again with the last settings of {folder}: {_arguments(taken)}")
@@ -126,7 +126,7 @@ def _keep(settings: BaseSettings, folder: Path, seeds: tuple[str, ...]) -> Recal
     seeds_file = storable({"SEEDS_FILE": settings.get("SEEDS_FILE")}).settings.get("SEEDS_FILE")
     job = jobs.settings_for(last, seeds, seeds_file)
     _demand_secrets(folder, {name: what for name, what in job.left_out.items() if not _has(settings, name, seeds)})
-    # Without the fields, the pages that changed would lose theirs, and the rest keep them.
+    # EXTRACT and RECORDS are kept. Otherwise changed pages would lose their fields, while unchanged ones kept theirs.
     stored = storable(job.settings | {name: (job.settings or last.settings).get(name) for name in _FIELDS}).settings
     names = [*_FIELDS, *_sign_in_to_keep(settings, stored), *_browser_to_keep(settings)]
     taken = {name: stored[name] for name in names if name in stored and not is_given(settings, name)}
@@ -142,7 +142,7 @@ def _is_closed(folder: Path) -> bool:
 
 
 def _sign_in_to_keep(settings: BaseSettings, stored: Mapping[str, Any]) -> list[str]:
-    """A form and cookies take each other's place, unless the last run had both."""
+    """The sign-in settings to reuse. Giving a login form drops the cookies and vice versa, unless both were stored."""
     form, cookies = (is_given(settings, names[0]) for names in (_FORM, _COOKIES))
     had_both = _FORM[0] in stored and _COOKIES[0] in stored
     keeps_form = bool(settings.get(_FORM[0])) if form else had_both or not settings.get(_COOKIES[0])
@@ -160,7 +160,7 @@ def _browser_to_keep(settings: BaseSettings) -> list[str]:
 
 
 def _has(settings: BaseSettings, name: str, seeds: tuple[str, ...]) -> bool:
-    """Whether the user has made up for what was left out of `name`, or has waived it with an empty value."""
+    """Whether the user has given the unstored part of `name` again, or has waived it with an empty value."""
     if name == "DATABASE_URL" and os.environ.get("PGPASSWORD"):
         return True
     if name == _HEADERS and is_given(settings, name):
@@ -173,7 +173,7 @@ def _has(settings: BaseSettings, name: str, seeds: tuple[str, ...]) -> bool:
 
 
 def _demand_secrets(folder: Path, left_out: Mapping[str, str]) -> None:
-    """A run without them would replace a member's pages with what a visitor gets."""
+    """Raises BadSetting if a secret is missing: the run would replace signed-in pages with signed-out ones."""
     if missing := [name for name in left_out if name in SECRETS]:
         what = ", ".join(left_out[name] for name in missing)
         waivers = dict.fromkeys(f"-s {name if name == _HEADERS else 'HTTPAUTH_PASS'}=" for name in missing)
@@ -186,7 +186,7 @@ def _demand_secrets(folder: Path, left_out: Mapping[str, str]) -> None:
 
 
 def _each_job(settings: BaseSettings, folder: Path, stored: list[LastSettings]) -> list[dict[str, Any]]:
-    """What is given now holds for every job, but a secret goes only to the one that had it."""
+    """The settings of each job. Those given now apply to all jobs, but a secret goes only to the site that had it."""
     given = given_settings(settings) | {"OUTPUT_DIR": str(folder)}
     secret_names = (*_PASSWORD, "LOGIN_PASS", "LOGIN_URL", "LOGIN_USER", _HEADERS)
     secrets = {name: given.pop(name) for name in secret_names if name in given}
@@ -200,7 +200,7 @@ def _each_job(settings: BaseSettings, folder: Path, stored: list[LastSettings]) 
     for job in needy:
         _demand_secrets(folder, {name: what for name, what in job.left_out.items() if not _has(settings, name, ())})
         form = job.settings | secrets
-        if form.get("LOGIN_URL"):  # it is asked for here, where the terminal is
+        if form.get("LOGIN_URL"):  # prompt for the password in this process, which has the terminal
             secrets["LOGIN_PASS"] = password(form["LOGIN_URL"], form.get("LOGIN_USER"), secrets.get("LOGIN_PASS"))
     entitled = [job for job in stored if any(jobs.sites_of(jobs.seeds_of(job)) <= own for own in sites)]
     return [storable(job.settings).settings | given | (secrets if job in entitled else {}) for job in reversed(stored)]
@@ -211,7 +211,7 @@ def _arguments(taken: Mapping[str, Any]) -> str:
 
 
 def _not_default(plan: dict[str, Any]) -> dict[str, Any]:
-    """A plan has every value, but a default that is given, such as DOWNLOAD_MAXSIZE, means more than one left alone."""
+    """Drops a plan's default values. Some settings, such as DOWNLOAD_MAXSIZE, act differently once they are given."""
     usual = table.DEFAULTS | {"SITEMAPS": plan.get("MAX_DEPTH") is None}
     added = {name: [word for word in plan.get(name, ()) if word not in words] for name, words in _BUILT_IN.items()}
     return {name: value for name, value in (plan | added).items() if value != usual.get(name) and name.isupper()}

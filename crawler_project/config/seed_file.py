@@ -15,7 +15,7 @@ _HAS_SCHEME = re.compile(r"https?://", re.I)
 _BARE = re.compile(
     r"(?:localhost|[\d.]{7,15}|\[[0-9a-f:]+\]|(?:[\w-]+\.)+[^\W\d_][\w-]+|[\w-]+:\d+)(?::\d+)?(?:[/?]|$)"
 )
-_PLAIN_URL = re.compile(r"https?://[\w./:?=&%~+-]++", re.A)  # nothing in it could part cells or begin a comment
+_PLAIN_URL = re.compile(r"https?://[\w./:?=&%~+-]++", re.A)  # has no delimiter, quote or comment sign
 _MAX_HEADING_ROWS = 3
 _QUOTED_CELL = r'(?<![^\n,;\t]) *+"(?:[^"]|"")*+"(?= *(?:[\n,;\t#]|\Z))'
 # A row ends at a line break that is not in a quoted cell.
@@ -44,7 +44,7 @@ def read_seeds(value: Any) -> tuple[str, ...]:
 
 
 def _rows(path: Path) -> Iterator[_Row]:
-    """Those below the headings, without blank ones and comments."""
+    """The rows below the headings, without blank rows and comments."""
     delimiter, headings_left, next_line = None, _MAX_HEADING_ROWS, 1
     for match in _ROW.finditer(read_text(path).replace("\u200b", "")):
         line, next_line, text = next_line, next_line + match[0].count("\n"), match[0].strip(" \n")
@@ -76,7 +76,7 @@ def _delimiter_of(line: str) -> str:
 
 
 def _cells(text: str, delimiter: str) -> list[str]:
-    """A comment is one only after the URL: before it, as in `Issue #3`, it is the text of a cell."""
+    """Splits a row. `#` starts a comment only after the URL; before it, as in `Issue #3`, it is part of a cell."""
     cells = next(csv.reader([text.replace("\n", " ")], delimiter=delimiter, skipinitialspace=True))
     plain = [values.unquoted(_COMMENT.sub("", cell)) for cell in cells]
     ends = (n + 1 for n, cell in enumerate(cells) if _COMMENT.search(cell) and any(map(_is_url, plain[: n + 1])))
@@ -93,13 +93,13 @@ def _places(cells: list[str]) -> list[int]:
 
 
 def _url_column(rows: list[_Row]) -> int | None:
-    """None if the file is a plain list."""
+    """The column that most often holds a row's URL; None if the file is a plain list."""
     places = Counter(row.places[0] for row in rows if row.places and sum(map(bool, row.cells)) > 1)
     return max(places, key=places.__getitem__, default=None)
 
 
 def _is_left_empty(row: _Row, column: int | None) -> bool:
-    """A name such as `Node.js` in another column is no seed."""
+    """Whether the row's URL cell is empty. A name such as `Node.js` in another column must not become a seed."""
     has_gap = column is not None and row.cells[column : column + 1] == [""]
     return has_gap and not any(map(_HAS_SCHEME.match, row.cells))
 

@@ -39,13 +39,13 @@ def given_settings(settings: BaseSettings) -> dict[str, Any]:
 
 
 def asks_for_nothing(name: str, value: object) -> bool:
-    """Whether it is empty, or restates its default, as the settings of Scrapy projects often do."""
+    """Whether the value is empty or repeats the default, as the settings of Scrapy projects often do."""
     default = _DEFAULTS.get(name)
     return value in (None, default) or str(value).lower() in ("", "[]", "{}", str(default).lower())
 
 
 def is_like(name: str, pattern: str) -> bool:
-    """`pattern` may hold one `*`. `fnmatch` would compile each, before every crawl's first request."""
+    """`pattern` may hold one `*`. `fnmatch` would compile a regex for each pattern, and delay every crawl's start."""
     start, star, end = pattern.partition("*")
     return name.startswith(start) and name.endswith(end) if star else name == pattern
 

@@ -1,7 +1,7 @@
 """Which settings a folder may remember.
 
-No secret is written. And since a folder may come from anyone, nothing is taken from it that names code to run or a
-place to write: both ways go through `storable`, which admits only the names that it knows to be safe.
+No secret is written. A folder may come from anyone, so no setting that names code to run or a place to write is read
+from it. Both writing and reading go through `storable`, which accepts only the names that it knows to be safe.
 """
 
 import json
@@ -28,7 +28,7 @@ _SAFE = frozenset({
     "MEMUSAGE_WARNING_MB", "MEMUSAGE_CHECK_INTERVAL_SECONDS", "CONCURRENT_ITEMS", "SCRAPER_SLOT_MAX_ACTIVE_SIZE",
     "REACTOR_THREADPOOL_MAXSIZE",
 })  # fmt: skip
-# These speak of one start of the program, so the next does not miss them.
+# These apply to a single invocation. They are not stored, and the next run does not warn that they are missing.
 _OF_ONE_START = (
     *names_with(ONE_START),
     "LOG_*", "STATS_DUMP", "*_DEBUG", "FEED_*", "BOT_NAME", "JOBDIR", "TELNETCONSOLE_*", "REMOTE_CONTROL_*",
@@ -36,7 +36,7 @@ _OF_ONE_START = (
 _DATABASE = re.compile(r"(postgres(?:ql)?://)(?:([^:@/?]*)(?::[^@/?]*)?(@))?([^@?]*)(?:\?([^@]*))?")
 _PLAIN_PARAMETERS = ("host", "port", "user", "dbname", "sslmode", "connect_timeout", "application_name")
 
-Split = tuple[Any, str | None]  # what may be stored of a value, and in words what may not
+Split = tuple[Any, str | None]  # the part of a value that may be stored, and a description of the part that may not
 
 
 def _seeds(value: Any) -> Split:
@@ -112,7 +112,7 @@ def _is_unset(name: str, value: Any) -> bool:
     if isinstance(value, str):
         value = None if value.strip().lower() == "none" and name.endswith(("_FILE", "_URL")) else value.strip()
     is_empty = isinstance(value, str | Mapping | list | tuple) and not value
-    return value is None or (is_empty and name != "RETRY_HTTP_CODES")  # of which none is not the default
+    return value is None or (is_empty and name != "RETRY_HTTP_CODES")  # there, empty means "retry no status"
 
 
 def _as_json(value: Any) -> Any:

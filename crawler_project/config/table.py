@@ -27,15 +27,15 @@ TRACKING_PARAMETERS = (
 )  # fmt: skip
 SESSION_PARAMETERS = ("phpsessid", "jsessionid", "aspsessionid*", "sid", "sessid", "sessionid", "session_id", "oscsid")
 
-SCRAPYS = object()  # in place of a default: Scrapy's own holds
+SCRAPYS = object()  # as a row's default, it means "use Scrapy's default"
 
 
 class Trait(Flag):
-    """Without a trait, a setting is the crawl's, the shell reads it too, and the folder remembers it."""
+    """A setting with no trait is read by the crawl and the shell, and the folder remembers it."""
 
     PLAN = auto()  # the workers of a crawl must agree on it, and the catalogue records it of each run
-    RECORDED = auto()  # only recorded, for readers, and so that a change reaches the URLs that it refused
-    ONE_START = auto()  # it speaks of one start of the program, so the folder forgets it
+    RECORDED = auto()  # workers may differ; recorded for readers, and so that a change reopens the URLs it refused
+    ONE_START = auto()  # it applies to a single invocation, so the folder does not remember it
     NOT_STORED = auto()  # the folder notes only that it was given: it is a secret, or names code to run
     NO_SHELL = auto()  # the shell does not read it
     FOR_ALL = auto()  # every command reads it

@@ -27,7 +27,7 @@ _HAS_UNIT = re.compile(r"[0-9].*[^\W\d]\s*$")
 
 
 def _whole(amount: float) -> int:
-    """Scrapy reads these as integers, and 0 would turn the limit off."""
+    """Scrapy reads these settings as integers. A positive amount never rounds to 0, which would turn the limit off."""
     return max(round(amount), int(amount > 0))
 
 

@@ -64,7 +64,7 @@ _REPLACED = {
         "no part of this crawl reads it",
     ),
 }  # fmt: skip
-# These count only if one of the settings beside them is on.
+# Each key has an effect only if one of the settings in its value is on.
 _DEPENDENT = {
     "RENDER_*": ("RENDER", "LOGIN_URL"),  # a form may need the browser too
     "AUTOTHROTTLE_*": ("AUTOTHROTTLE_ENABLED",),
@@ -111,7 +111,7 @@ def no_such_setting(name: str) -> str:
 
 
 def idle_settings(settings: BaseSettings) -> list[str]:
-    """Warnings for what is read, but comes to nothing as the other settings stand. Takes checked settings."""
+    """Warnings for settings that have no effect because another setting is off. Takes checked settings."""
     given = [name for name, value in given_settings(settings).items() if value and not asks_for_nothing(name, value)]
     warnings = [
         f"{name} has no effect {_without(switches[0])}."
@@ -133,7 +133,7 @@ def _is_on(settings: BaseSettings, switch: str) -> bool:
 
 
 def _overrules(settings: BaseSettings, switch: str, name: str) -> bool:
-    """Whoever turns off with `-s` what a CONFIG turns on knows that its details go too."""
+    """Whether `switch` was given at a higher priority than `name`, as `-s` over CONFIG. That needs no warning."""
     return is_given(settings, switch) and (settings.getpriority(switch) or 0) > (settings.getpriority(name) or 0)
 
 
@@ -144,7 +144,7 @@ def _without(switch: str) -> str:
 
 
 def refuse_unread(settings: BaseSettings, arguments: Container[str]) -> None:
-    """The user may rely on such a setting to keep the crawl away from something. Raises BadSetting."""
+    """Raises BadSetting for a setting that nothing reads, since the user may be relying on it to limit the crawl."""
     if (unread := unread_settings(settings)) and not plug_ins(settings):
         for name, warning in unread.items():
             # scrapyd sets JOBDIR, and the crawl does what that asks for in any case.
@@ -157,7 +157,9 @@ def _is_in_a_feed(settings: BaseSettings, argument: str) -> bool:
 
 
 class UnreadWarnings:
-    """For a crawl with plug-ins: for Scrapy's names when the components are built, and for others at the end.
+    """In a crawl with plug-ins, warns of the settings that no plug-in has read.
+
+    Known names are checked once the components are built, and other names at the end of the crawl.
 
     `arguments` are the spider's. They are its attributes too, so there is no telling whether a plug-in reads them.
     """
@@ -185,7 +187,7 @@ class UnreadWarnings:
 
 
 def unread_by(command: str, settings: BaseSettings, folder: Path) -> Iterator[str]:
-    """A line for each one that was typed, and one for all of CONFIG's, which may be there for the crawl."""
+    """Warnings for the settings that `command` ignores. CONFIG's share one line, as they may be meant for the crawl."""
     unread = {
         name: value
         for name, value in given_settings(settings).items()
@@ -226,7 +228,7 @@ def _last_settings(folder: Path) -> LastSettings | None:
 
 
 def _served_elsewhere(name: str, value: Any, last: LastSettings | None) -> bool:
-    """Whether the folder was crawled with it, or it is there for another command."""
+    """Whether a setting in CONFIG needs no warning: the folder was crawled with it, or another command reads it."""
     if name in _READ_BY or is_of_one_start(name) or (last and name in last.left_out):
         return True
     with suppress(BadSetting):
@@ -238,7 +240,7 @@ def _served_elsewhere(name: str, value: Any, last: LastSettings | None) -> bool:
 
 
 def unread_by_shell(settings: BaseSettings) -> Iterator[str]:
-    """CONFIG's settings for a crawl are no surprise here: the shell is where they are tried."""
+    """Crawl-only settings from CONFIG get no warning, since the shell is where a crawl's CONFIG is tried out."""
     for name in given_settings(settings):
         if name in _NOT_IN_THE_SHELL and settings.getpriority(name) != FROM_CONFIG:
             yield f"{name} has no effect on `shell`, which opens one page and saves nothing."

@@ -154,7 +154,7 @@ def unquoted(word: str) -> str:
 
 
 def addresses(value: Any) -> list[str]:
-    """A comma parts URLs only before white space or a scheme, or between bare host names."""
+    """A comma separates URLs only before white space or a scheme, or between bare host names."""
     parts = array(value)
     if parts is None:
         parts = []

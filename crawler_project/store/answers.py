@@ -1,6 +1,6 @@
-"""The answers that this process has had, so that the browser and the frontier ask for each once between them.
+"""A cache of this process's responses, so that the browser and the frontier do not both fetch the same URL.
 
-As in HTTP, one URL may have several. A `variant` stands for the headers of the request that may have chosen one.
+As in HTTP, one URL may have several responses. A `variant` stands for the request headers that may have selected one.
 """
 
 import json
@@ -12,8 +12,8 @@ from crawler_project.store.bodies import Bodies
 from crawler_project.store.body import Body
 
 _HOT = 8_000_000  # bytes of the latest bodies that stay in memory, which covers the time until they are saved
-_MOST_VARIANTS = 50  # that are looked through; a header such as a trace ID makes a new one each time
-_OVERHEAD = 200  # bytes, for a body's place there
+_MOST_VARIANTS = 50  # searched for each URL; a header such as a trace ID makes a new one each time
+_OVERHEAD = 200  # bytes added to each body's size, for its entry in the in-memory cache
 
 
 class CachedResponse(NamedTuple):
@@ -41,8 +41,8 @@ class ResponseCache:
         self, url: str, status: int, headers: list[tuple[str, str]], body: Body, path: str | None, archived: str | None,
         variant: str = "",
     ) -> None:  # fmt: skip
-        """With the `path` at which the crawl will save it, the body is not stored twice."""
-        path = None if self._bodies.is_remote else path  # `get` runs on the reactor
+        """If the crawl will save the body at `path`, the cache refers to that file and stores no second copy."""
+        path = None if self._bodies.is_remote else path  # `get` runs on the reactor, and must not wait for a bucket
         row = url, variant, status, json.dumps(headers), path, body.sha256, None if path else body.read(), archived
         self._db.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         if path and not body.file:

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 def write_note(path: Path, content: bytes) -> None:
-    """A small file at the top of the folder: whole or not at all, even if several processes write at once."""
+    """Writes a small file at the top of the folder atomically, even if several processes write at once."""
     draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}")
     try:
         draft.write_bytes(content)
@@ -30,7 +30,7 @@ def write_note(path: Path, content: bytes) -> None:
 class Bodies(ABC):
     """All that a crawl stores outside its catalogue. Paths are as the catalogue records them.
 
-    Either kind keeps its drafts and cut downloads on this machine, under `folder`/tmp.
+    Both a folder and a bucket keep drafts (temporary files) and partial downloads on this machine, under `folder`/tmp.
     """
 
     is_remote: bool  # if it is, no call that reads or stores a body may be made on the reactor
@@ -56,7 +56,7 @@ class Bodies(ABC):
         return f"{self._prefix}{next(self._numbers)}.part"
 
     def look_for_partials(self) -> None:
-        """For a process that has the folder to itself."""
+        """Checks once for partial downloads. Call it only if no other process uses the folder."""
         self.may_have_partials = any(Path(self._drafts).glob("*.partial.json"))
 
     def partial(self, url: str) -> Partial:
@@ -64,7 +64,7 @@ class Bodies(ABC):
         return Partial(self._drafts, url)
 
     def clear_partials(self, before: float) -> None:
-        """Removes the cut downloads that nothing has added to since then."""
+        """Removes the partial downloads that were last written earlier than `before`."""
         for note in Path(self._drafts).glob("*.partial.json"):
             files = list(note.parent.glob(f"{note.stem}*"))
             with suppress(OSError):
@@ -80,7 +80,7 @@ class Bodies(ABC):
             os.rmdir(self._drafts)
 
     def read_current(self, path: str, sha256: str | None) -> bytes | None:
-        """`read`. A running or killed crawl may have replaced the file, and not yet have recorded that."""
+        """Like `read`, but also looks in versions/: a crawl may have replaced the file and not yet committed that."""
         body = self.read(path, sha256)
         return self.read(version_name(sha256 or ""), sha256) if body is None else body
 
@@ -91,19 +91,19 @@ class Bodies(ABC):
 
     @abstractmethod
     def wait_up_to(self, seconds: float) -> None:
-        """Sets how long they do."""
+        """Sets how long a call waits for a store that is unreachable."""
 
     @abstractmethod
     async def off_reactor(self, size: int, work: Callable[..., T], *arguments: Any) -> T:
-        """For work that reads or stores a body of this size."""
+        """Runs `work`, which reads or stores a body of this size, in a thread if it could stall the reactor."""
 
     @abstractmethod
     def put(self, path: str, body: Body, *, durable: bool = False) -> None:
-        """`durable` waits for the disk, so that a power cut cannot take the old copy and the new."""
+        """`durable` syncs the file to disk, so that a power cut cannot lose both the old copy and the new."""
 
     @abstractmethod
     def replace(self, path: str, body: Body, old_path: str | None, old_sha256: str | None) -> None:
-        """`put`, unless it is there already. An earlier body is safe before the new one takes its place."""
+        """Like `put`, but skips an unchanged body, and first keeps the earlier body as a version."""
 
     @abstractmethod
     def copy(self, source: str, path: str) -> None:
@@ -111,7 +111,7 @@ class Bodies(ABC):
 
     @abstractmethod
     def keep_version(self, path: str, sha256: str) -> None:
-        """Makes a body safe before another replaces it."""
+        """Keeps a body as a version, before another replaces it."""
 
     @abstractmethod
     def remove(self, path: str) -> None:
@@ -131,7 +131,7 @@ class Bodies(ABC):
 
     @abstractmethod
     def has(self, path: str, size: int) -> bool:
-        """A quick look, by the size alone."""
+        """Whether the file is there, judged quickly by its size alone."""
 
     @abstractmethod
     def is_intact(self, path: str, sha256: str | None) -> bool:
@@ -155,7 +155,7 @@ class Bodies(ABC):
 
     @abstractmethod
     def release(self, digests: Iterable[str]) -> None:
-        """No capture has these bodies any more."""
+        """Tells the store that no capture uses these bodies any more, so that it may delete them."""
 
     @abstractmethod
     def size_of(self, paths: Iterable[str]) -> int:
@@ -163,7 +163,7 @@ class Bodies(ABC):
 
     @abstractmethod
     def delete(self, paths: Iterable[str]) -> None:
-        """With the folders that they leave empty, below the top ones. Raises CrawlError."""
+        """Deletes files, and the folders that this leaves empty, except top-level ones. Raises CrawlError."""
 
     @abstractmethod
     def holds_any(self) -> bool:
@@ -187,4 +187,4 @@ class Bodies(ABC):
 
     @abstractmethod
     def add_archive(self, name: str, draft: str) -> None:
-        """Takes a finished draft."""
+        """Stores a finished draft as the WARC file `name`."""

@@ -45,7 +45,7 @@ class Body:
 
     @classmethod
     def begun_in(cls, name: str) -> Self:
-        """One that goes on from the end of a file."""
+        """A body that starts with a file's contents, and appends to that file."""
         body = cls(lambda: name)
         with open(name, "rb") as file:
             body.file, body.head = name, file.read(SNIFF_BYTES)
@@ -120,5 +120,5 @@ _WORTH_A_THREAD = 200_000  # bytes; fewer are read and hashed sooner than a thre
 
 
 async def off_reactor(size: int, work: Callable[..., T], *arguments: Any) -> T:
-    """For work on a body of this size."""
+    """Runs `work` in a thread if the body is large, and directly if it is small."""
     return work(*arguments) if size < _WORTH_A_THREAD else await asyncio.to_thread(work, *arguments)

@@ -8,7 +8,7 @@ from crawler_project.store.backends.database import Database
 from crawler_project.store.body import Body
 from crawler_project.store.records import SERVED, Copy
 
-# Secrets, and what tells of the connection or the packing and not of the stored body.
+# Secrets, and headers that describe the connection or the transfer, not the stored body.
 _NOT_STORED = frozenset({
     "Set-Cookie", "Set-Cookie2", "Cookie", "Authorization", "Authentication-Info", "Proxy-Authorization",
     "Proxy-Authentication-Info", "Connection", "Keep-Alive", "Transfer-Encoding", "Content-Encoding", "Content-Length",

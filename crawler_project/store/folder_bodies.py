@@ -1,4 +1,4 @@
-"""Saved files in OUTPUT_DIR. One is in place whole or not at all."""
+"""Saved files in OUTPUT_DIR. Each is written under tmp/ and then renamed, so none is ever half written."""
 
 import hashlib
 import os
@@ -33,7 +33,7 @@ class FolderBodies(Bodies):
         return await off_reactor(size, work, *arguments)
 
     def put(self, path: str, body: Body, *, durable: bool = False) -> None:
-        """`durable` waits for the disk, so that a power cut cannot take the old copy and the new."""
+        """`durable` syncs the file to disk, so that a power cut cannot lose both the old copy and the new."""
         if not body.file or body.placed:
             self.write(path, body.read(), durable=durable)
             return
@@ -52,7 +52,7 @@ class FolderBodies(Bodies):
         self.put(path, body, durable=old_path is not None)
 
     def copy(self, source: str, path: str) -> None:
-        """A second name where the file system allows it, which is safe since no file is changed in place."""
+        """Makes a hard link where the file system allows it. That is safe, since no file is changed in place."""
         draft = self.draft()
         try:
             os.link(self._full(source), draft)
@@ -65,7 +65,7 @@ class FolderBodies(Bodies):
             os.unlink(draft)  # renaming does nothing if both names are already of one file
 
     def keep_version(self, path: str, sha256: str) -> None:
-        """Makes a body safe before another replaces it. After a kill, the file may already be the other."""
+        """Copies the file to versions/ if it still matches `sha256`: a killed process may have replaced it already."""
         if not self.load(version_name(sha256), sha256) and self.load(path, sha256):
             self.copy(path, version_name(sha256))
 
@@ -152,7 +152,7 @@ class FolderBodies(Bodies):
         return (names for _, _, names in os.walk(self._root + "versions") if names)
 
     def release(self, digests: Iterable[str]) -> None:
-        """`by_digest` shows what is left over."""
+        """Nothing to do: unused versions are found through `by_digest`."""
 
     def size_of(self, paths: Iterable[str]) -> int:
         size = 0

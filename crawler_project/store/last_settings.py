@@ -32,7 +32,7 @@ class LastSettings(NamedTuple):
 
     @property
     def has_secrets(self) -> bool:
-        """Whether it cannot run again until the user gives something."""
+        """Whether running the job again needs a secret that was not stored."""
         return "LOGIN_URL" in self.settings or any(name in self.left_out for name in SECRETS)
 
 
@@ -60,7 +60,7 @@ def _job(stored: dict[str, Any]) -> LastSettings:
 
 
 def is_private(folder: Path) -> bool:
-    """Whether the crawl may hold what only its user may see. A damaged file cannot say that it does not."""
+    """Whether the crawl may hold signed-in content. If the settings file is damaged, assume that it does."""
     try:
         return bool((last := read_last(folder)) and last.private)
     except BadSetting:
@@ -80,7 +80,7 @@ def make_private(folder: Path) -> None:
 
 
 def write_last(folder: Path, last: LastSettings) -> None:
-    """Whole or not at all, even if several workers write at once."""
+    """Writes the file atomically, even if several workers write at once."""
     stored: dict[str, Any] = {"settings": last.settings, "left_out": last.left_out}
     if last.earlier:
         stored["earlier"] = [{"settings": job.settings, "left_out": job.left_out} for job in last.earlier]

@@ -1,4 +1,4 @@
-"""How long work tells of its progress without knowing of a terminal."""
+"""A progress callback, so that long tasks can report progress without depending on the terminal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager

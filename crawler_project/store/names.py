@@ -106,7 +106,7 @@ def _leaf(segment: str, query: str, media_type: str) -> str:
     if stem and extension in fitting and not query and segment != "index.html" and _plain(segment):
         return text
     extension = extension.lower()
-    # These came after the names were fixed, so they only mend a wrong extension.
+    # Types outside EXTENSIONS came after the format was fixed. They keep hashed names, and only get a right extension.
     fitting = fitting or tuple(known for known, kind in BY_EXTENSION.items() if kind == media_type)
     if not stem or not (extension in fitting if fitting else re.fullmatch("[a-z0-9]{1,8}", extension)):
         stem, extension = text or "index", fitting[0] if fitting else "bin"

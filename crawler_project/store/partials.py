@@ -1,4 +1,4 @@
-"""Downloads that were cut short. Each waits under tmp/, by its URL, with a note of the answer that it is part of."""
+"""Interrupted downloads, kept under tmp/ for resuming. A JSON note beside each describes its response."""
 
 import json
 import os
@@ -37,7 +37,7 @@ class Partial:
         return None
 
     def begin(self, note: dict[str, Any]) -> str | None:
-        """Gives the name of an empty file; None if another process has it."""
+        """Starts a new download and returns its empty file's name; None if another process holds the lock."""
         if not self.hold():
             return None
         with suppress(FileNotFoundError):

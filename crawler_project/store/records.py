@@ -46,7 +46,7 @@ class Plan:
     settings: dict[str, Any] = field(default_factory=dict)  # more that a run records; workers may differ in these
     versions: int = 0  # earlier bodies kept of each URL
     allow_same_answer: bool = False
-    assets_first: bool = False  # so that little is owed to the pages already read when a limit stops the run
+    assets_first: bool = False  # so that few saved pages lack their assets when a limit stops the run
     shared_limits: Limits | None = None  # for all of the run's workers together
 
 
@@ -64,8 +64,8 @@ class Candidate:
     listed: bool = False  # it comes from a sitemap
     cause: Cause | None = None
     stored: bool = False  # deltafetch has it already: leave it as it is
-    shape: str | None = None  # of the family that it may be a view of
-    link_kind: str | None = None  # if only its answer can show that it does not act
+    shape: str | None = None  # its URL pattern, if it may be a view of another page
+    link_kind: str | None = None  # set if only the response can show whether the link triggers an action
 
 
 class Task(NamedTuple):
@@ -134,15 +134,15 @@ class Outcome:
     attempts: int | None = None
     texts: dict[str, str] | None = None  # of the links that have one
     fragments: dict[str, str] | None = None  # of the links that have any, a line for each
-    answer: str | None = None  # equal for the answers that are one and the same to a reader
+    answer: str | None = None  # a fingerprint, equal for responses that look the same to a reader
     dom: Copy | None = None  # with `copy`, if the page was rendered
     read_as: str | None = None  # a digest of what the links were read from, and how
     has_stored_links: bool = False  # `links` came from the catalogue, and stay as they are
-    score: int | None = None  # as a sample of its shape
+    score: int | None = None  # as a sample of its URL pattern
     is_repeat: bool = False  # another URL gave the same bytes, as a counter's image does under ever new names
     screenshot: Copy | None = None  # with `dom`
-    loses_text: bool = False  # so the copy that it replaces is pinned among the versions
-    # In place of `answer`: digests of the words that took its main text's place, and of that text.
+    loses_text: bool = False  # it has much less text than the copy it replaces, which is therefore pinned
+    # Used instead of `answer` when the main text was replaced: the digests of the new words and of the old text.
     swap: tuple[str, str] | None = None
 
 
@@ -257,12 +257,12 @@ class Lease:
     moves: list[tuple[str, str]] = field(default_factory=list)
     lease_lost: bool = False  # drop every task: other workers may have them
     busy: bool = False  # ask again at once
-    exhausted: bool = False  # nothing that was demanded is left, now or later
+    exhausted: bool = False  # nothing that the lease request asked for is left, now or later
     finished: bool = False
     sessions: list[str] = field(default_factory=list)
-    samples: dict[str, dict[str, Sample]] = field(default_factory=dict)  # of the tasks' shapes, by URL
+    samples: dict[str, dict[str, Sample]] = field(default_factory=dict)  # by the tasks' URL patterns, then by URL
     spent: Spent | None = None  # by the whole run, if its limits are shared
-    acting_kinds: dict[str, str] = field(default_factory=dict)  # of the tasks' kinds, with the URL that showed it
+    acting_kinds: dict[str, str] = field(default_factory=dict)  # link kind: the URL that proved it an action
 
 
 class Met(NamedTuple):

@@ -1,4 +1,4 @@
-"""The one walk along a chain of redirects."""
+"""Follows a chain of redirects, for the crawl and for readers alike."""
 
 from collections.abc import Callable
 from typing import TypeVar

@@ -27,11 +27,11 @@ from crawler_project.web.redactor import Redactor
 from crawler_project.web.text import printable
 
 ROTATION = 1_000_000_000  # bytes
-_OWN_FILE = 16_000_000  # a record of this size takes long to write, so it is written aside and renamed into place
-_GZIP = 31
+_OWN_FILE = 16_000_000  # bytes; larger records are slow to write, so they get their own file, renamed into place
+_GZIP = 31  # zlib's `wbits` for the gzip format
 
-REDACTED = {"secrets": "removed"}  # in the `warcinfo` of a file that needs no more of this
-LARGEST = 32_000_000  # bytes; no page or script gets its token in a larger text
+REDACTED = {"secrets": "removed"}  # in the `warcinfo` of a file whose secrets are already redacted
+LARGEST = 32_000_000  # bytes; larger bodies are not searched for tokens
 
 _IS_TEXT = re.compile(rb"\ncontent-type:[^\n;]*(?:text/|json|xml|javascript|urlencoded)", re.I)
 _CODING = re.compile(rb"\ncontent-encoding:([^\r\n]*)", re.I)
@@ -103,7 +103,7 @@ class WarcFiles:
         self._mend()
 
     def _mend(self) -> None:
-        """A kill may stop even one write half way. A file that is being written has a lock beside it."""
+        """Truncates the half-written records that killed processes left. A file in use is locked, and is skipped."""
         for mark in self._folder.glob(".*.open"):
             with suppress(Timeout, FileNotFoundError), FileLock(mark, timeout=0) as lock:
                 with open(self._folder / mark.stem[1:], "r+b") as file:
@@ -208,7 +208,7 @@ def redacted(redactor: Redactor, head: bytes, payload: bytes) -> tuple[bytes, Bo
             return head, None
     except TooLarge:
         return head, None
-    except Corrupt:  # what cannot be read cannot be cleared
+    except Corrupt:  # a body that cannot be decompressed cannot be redacted, so it is dropped
         text = b""
     fields = _OF_THE_OLD_BODY.sub(b"", head).rstrip(b"\r\n")
     return b"%b\r\nContent-Length: %d\r\n\r\n" % (fields, len(text)), Body.of(text)

@@ -32,7 +32,10 @@ def installed(system: str = sys.platform) -> str | None:
 
 @contextmanager
 def launcher(program: str, *, has_window: bool) -> Iterator[str]:
-    """Chromium has no sandbox for root, and Playwright takes only a program's path. This script calls `become`."""
+    """Yields a script that starts the browser through `become`, without root's privileges.
+
+    Chromium has no sandbox when run as root, and Playwright accepts only a program's path.
+    """
     source = shlex.quote(f"import sys; sys.path[:0] = {sys.path!r}; from {__name__} import become; become()")
     with tempfile.TemporaryDirectory(prefix="sitecrawl-") as folder:
         script = Path(folder, "browser")

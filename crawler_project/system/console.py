@@ -55,7 +55,7 @@ else:
             signal.signal(signal.SIGBREAK, signal.default_int_handler)
 
     def is_terminal(stream: TextIO) -> bool:
-        """To `isatty`, NUL is one too, and a scheduled task would wait for ever for an answer from it."""
+        """`isatty` is also true for NUL, so a scheduled task would wait for ever at a prompt."""
         if not stream.isatty():
             return False
         handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
@@ -78,7 +78,7 @@ else:
         if _POWERSHELL_READS.search(word) and not _is_cmd():
             return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
         word = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""')
-        if _is_cmd():  # it would put a variable's value in the place of %CD%, which is also a part of GBK addresses
+        if _is_cmd():  # cmd would expand %CD% as a variable, but it also occurs in percent-encoded GBK URLs
             word = re.sub(r"%(\w+)(?=%)", lambda found: f'%"{found[1]}"' if _is_set(found[1]) else found[0], word)
         return f'"{word}"'
 

@@ -23,7 +23,7 @@ if sys.platform != "win32":
     replace = os.replace
 
     def reachable(path: Name, *, with_contents: bool = False) -> Name:
-        """The path in a form that the system takes, however long it is, or the paths below it."""
+        """The path in a form that works at any length. `with_contents` allows for long paths below it too."""
         return path
 
     def real_path(path: Path) -> Path:
@@ -47,7 +47,7 @@ if sys.platform != "win32":
             path.unlink()
 
     def make_private(path: str | Path) -> None:
-        """Leaves a file or folder to its owner. A FAT disk has no permissions, so its refusal is no error."""
+        """Restricts a file or folder to its owner. A FAT disk has no permissions, so a failure there is ignored."""
         status = os.stat(path)
         try:
             if status.st_mode & 0o077:
@@ -142,7 +142,7 @@ else:
 
 
 def remove_lock(lock: "BaseFileLock") -> None:
-    """Releases it. Its file goes first, so that no one takes it in between, but on Windows an open file must stay."""
+    """Deletes the lock's file and then releases it, so no one takes it in between. Windows needs the reverse order."""
     if sys.platform == "win32":
         lock.release()
     with suppress(OSError):

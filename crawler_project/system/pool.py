@@ -27,7 +27,7 @@ T = TypeVar("T")
 _TICK = 0.1  # seconds between looks at a process that has work
 _MOST_PROCESSES = 8  # one process takes the results, and cannot keep up with more
 _FEW_JOBS = 20  # fewer are done sooner than a process starts
-_AHEAD, _BYTES_AHEAD = 32, 8_000_000  # waiting for each process, so that one long job does not idle the others
+_AHEAD, _BYTES_AHEAD = 32, 8_000_000  # jobs and bytes queued per process, so that one long job does not idle the others
 _HUGE = 3_000_000  # bytes; a page takes some thirty times its size in memory
 _NOT_BEGUN = Failed("its process ended before its turn")
 
@@ -49,7 +49,7 @@ class _Sent:
 
 
 class _Process(asyncio.Protocol):
-    """Does its jobs in order. If it dies, the first of them is to blame."""
+    """A worker process. It runs jobs in order, so if it dies, the oldest unfinished job is the cause."""
 
     def __init__(self, shared: tuple[Any, ...]) -> None:
         self._loop = asyncio.get_running_loop()
@@ -97,7 +97,7 @@ class _Process(asyncio.Protocol):
             job.answer.set_result(answer)
 
     async def _watch(self, channel: socket.socket) -> None:
-        """Holds the job in hand to its limits."""
+        """Enforces the running job's limits on CPU time and memory."""
         await self._loop.create_connection(lambda: self, sock=channel)
         while not self.has_ended:
             job = self._jobs[0] if self._jobs and self.is_ready else None
@@ -106,9 +106,9 @@ class _Process(asyncio.Protocol):
                 self._judge(job)
 
     def _judge(self, job: _Sent) -> None:
-        import psutil  # few jobs last until this look
+        import psutil  # imported late, since few jobs run long enough to be checked
 
-        if job.has_overrun:  # seen a tick ago, since its answer may have been waiting to be read
+        if job.has_overrun:  # noticed a tick ago; the delay lets an answer that was already sent be read
             self.connection_lost(None)
             return
         with suppress(psutil.Error):
@@ -212,7 +212,7 @@ class _Background:
 
     def close(self) -> None:
         self.loop.call_soon_threadsafe(self._stop.set)
-        if threading.current_thread() is not self._thread:  # where the collector may call this
+        if threading.current_thread() is not self._thread:  # the garbage collector may call this on that thread
             self._thread.join()
 
 

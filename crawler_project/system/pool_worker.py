@@ -19,8 +19,8 @@ from crawler_project.system import processes
 
 LENGTH = struct.Struct("<Q")
 MEMORY = 1_800_000_000  # bytes for one process
-_YOUNG_OBJECTS = 100_000  # between collections; a job makes very many, and hardly a cycle
-_STALLED = 20  # times its CPU seconds, by the clock: ends a job that waits for ever, or that no parent watches
+_YOUNG_OBJECTS = 100_000  # allocations between garbage collections; jobs make many objects but few cycles
+_STALLED = 20  # the wall-clock limit as a multiple of the CPU limit; ends a job that hangs, or that no parent watches
 
 
 class Failed(NamedTuple):

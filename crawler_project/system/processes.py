@@ -68,7 +68,7 @@ if sys.platform != "win32":
         os.kill(os.getpid(), signal.SIGTERM)
 
     def stop_on_hang_up() -> None:
-        """As on SIGTERM, unless `nohup` has said otherwise. A closing terminal sends two, which would force it."""
+        """Treats SIGHUP as SIGTERM, except under `nohup`. A closing terminal's second SIGHUP must not force a stop."""
 
         def hung_up(number: int, frame: object) -> None:
             signal.signal(number, signal.SIG_IGN)
@@ -79,7 +79,7 @@ if sys.platform != "win32":
 
 else:
     APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
-    _MOMENT = 0.1  # seconds; Ctrl-C interrupts no wait, and is noticed only between two
+    _MOMENT = 0.1  # seconds for each wait; on Windows, Ctrl-C is noticed only between waits
 
     def start_with_socket(words: list[str], environment: dict[str, str], channel: socket.socket) -> subprocess.Popen:
         # A virtual environment's python.exe only launches the real one, whose process id is needed here.

@@ -14,9 +14,9 @@ REMEDY = "It was left untouched. Restore it from a backup, or crawl afresh with 
 
 class Database(ABC):
     name: str  # for messages; holds no password
-    schema: str  # what qualifies the names of the stored tables
+    schema: str  # the SQL schema that holds the stored tables
     shared: bool  # whether other workers may write too
-    dialect: Mapping[str, str]  # what the schema leaves open
+    dialect: Mapping[str, str]  # fills the {placeholders} in schema.py
     format = FORMAT_VERSION
     patience = 0.0  # seconds to wait for a server that has gone away
     reconnections = 0
@@ -49,7 +49,7 @@ class Database(ABC):
 
     @abstractmethod
     def columns(self) -> dict[str, list[str]]:
-        """Of each stored table and view."""
+        """The column names of each stored table and view."""
 
     @abstractmethod
     def add_views(self, statements: Sequence[str]) -> None:
@@ -81,7 +81,7 @@ class Database(ABC):
             self.query("SET LOCAL idle_in_transaction_session_timeout = '90s'")
 
     def locking(self, clause: str) -> str:
-        """A row-locking clause, where there is anyone to lock out."""
+        """The row-locking clause if the database is shared; otherwise an empty string."""
         return f" {clause}" if self.shared else ""
 
     def value(self, sql: str, *parameters: Any) -> Any:

@@ -115,14 +115,17 @@ def _agree_on_id(db: Database, folder: Path, bodies: Bodies) -> None:
 
 
 def _index_digests(db: Database) -> None:
-    """An object may go only when no capture has its digest. Creating an index would wait for running workers."""
+    """Indexes the digests, since an object is deleted only when no capture has its digest.
+
+    It looks for the index first, because CREATE INDEX would wait for running workers.
+    """
     db.query("SELECT pg_advisory_xact_lock(hashtext(current_schema()))")
     if not db.value("SELECT to_regclass('all_bodies')"):
         db.query("CREATE INDEX all_bodies ON captures USING hash (sha256)")
 
 
 def _write_id(folder: Path) -> None:
-    """Of workers that start together, one wins: linking fails if the name exists."""
+    """If several workers start together, only one id is kept: `os.link` fails if the name exists."""
     crawl_id = secrets.token_hex(8)
     draft = folder / f"{CRAWL_ID}.{crawl_id}"
     draft.write_text(crawl_id + "\n", "utf-8")
@@ -139,7 +142,7 @@ def _read_id(folder: Path) -> str:
 
 
 def check_not_in_export(folder: Path) -> None:
-    """Refuses a new crawl whose files would mix with an export's. One that was there first may go on."""
+    """Refuses a new crawl whose files would mix with an export's. A crawl that already exists there may continue."""
     place = Path(os.path.realpath(folder))
     if any(os.path.isfile(place / name) for name in (CATALOGUE, CRAWL_ID)):
         return

@@ -28,7 +28,7 @@ _DIALECT = {
 _CONNECTION_DEFAULTS = {
     "connect_timeout": 5, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "application_name": "sitecrawl",
 }  # fmt: skip
-_STALL = "8s"  # for which a worker may be silent within a transaction
+_STALL = "8s"  # how long a worker may be silent within a transaction
 # Tables grow faster than their statistics, which would make the planner scan them whole.
 _WRITER_SESSION = (
     f"SET idle_in_transaction_session_timeout = '{_STALL}'; SET lock_timeout = '3s';"
@@ -161,7 +161,7 @@ class Postgres(Database):
         return self.value("SELECT array_agg(nextval('entry_ids')) FROM generate_series(1, ?::integer)", count)
 
     def insert_entries(self, columns: Sequence[str], rows: Sequence[Row]) -> set[int]:
-        """A worker waits at a URL that another is adding. All go in the order of the URLs, so none waits in a ring."""
+        """Inserting a URL that another worker is adding blocks. All workers insert in URL order, to avoid deadlock."""
         names = ", ".join(columns)
         records = [
             {name: value for name, value in zip(columns, row, strict=True) if value is not None}
@@ -209,7 +209,7 @@ class Postgres(Database):
                 return work()
 
     def now(self) -> float:
-        """Every batch asks for this before it writes, so it also makes sure that the tables are this crawl's."""
+        """Every batch calls this before it writes, so it also checks that `search_path` is still this crawl's."""
         now, path = self.query("SELECT extract(epoch FROM clock_timestamp()), current_setting('search_path')")[0]
         if self.schema and path != self.schema:
             raise CrawlError(f"{self.name} forgets a session's settings. {_POOLING}")

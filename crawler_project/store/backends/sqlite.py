@@ -23,7 +23,7 @@ COLUMNS = (
     " WHERE m.type IN ('table', 'view')"
 )
 _LIST_SIZE = 500  # parameters in one IN (...)
-# Checking reads the whole file. In a larger one, damage is named when the crawl comes upon it.
+# Bytes. The integrity check reads the whole file, so in a larger one, damage is reported only when a query meets it.
 _CHECKED_UP_TO = 200_000_000
 # Pages of 4 kB in a writer's cache. Most of the file is written once and never read, so a quarter of it is enough.
 _LEAST_CACHE, _MOST_CACHE = 3000, 12_000
@@ -31,7 +31,7 @@ _SALVAGE = "The saved files are unharmed, and `sqlite3 crawl.db .recover` may sa
 
 
 def _is_frozen(path: Path) -> bool:
-    """In a read-only folder SQLite cannot make its side files, and with no log it needs none."""
+    """Whether to open the file as immutable: a read-only folder allows no -shm file, and there is no WAL to read."""
     return not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal")
 
 
@@ -113,7 +113,7 @@ class Sqlite(Database):
 
     def transact(self, work: Callable[[], T]) -> T:
         with self._explained(), self._db:
-            # A transaction that has begun by reading cannot wait for another writer.
+            # Take the write lock at once: a transaction that began by reading fails if it meets another writer.
             self._db.execute("BEGIN IMMEDIATE" if self._write else "BEGIN")
             if self._write and self._cache < _MOST_CACHE:
                 self._fit_cache()

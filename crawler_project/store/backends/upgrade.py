@@ -35,7 +35,7 @@ _FROM_FORMAT_1 = {
     " FROM {urls} WHERE path IS NOT NULL",
     "sessions": "SELECT id, source AS seed FROM {moves} WHERE source = target",
 }
-# Format 1 does not say when a URL broke, but for these. An upgrade dates the others by their last run.
+# Format 1 shows when a URL broke only in these cases. For other URLs, an upgrade uses their last run.
 _IS_DATED = "(path IS NULL AND run = 1 OR change = 'gone')"
 _NO_ROWS = "SELECT 1 AS unused WHERE FALSE"
 _OTHER_MOVES = "SELECT id, source, target FROM {moves} WHERE source <> target"
@@ -83,7 +83,10 @@ def upgrade(db: Database) -> None:
 
 
 def _outwait_workers(db: Database) -> None:
-    """Those of the earlier release could not go on. A killed one's lease runs out; a living one renews it."""
+    """Waits for the older release's leases to expire, since an upgrade would break its workers.
+
+    A renewed lease means that a worker is still alive, and raises CrawlError.
+    """
     last = db.value("SELECT max(expires) FROM workers") or 0.0
     while db.now() < last and _format_of(db) < FORMAT_VERSION:
         time.sleep(0.2)

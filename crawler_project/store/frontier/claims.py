@@ -65,7 +65,7 @@ class Claims:
         self._db.query_in(f"UPDATE entries SET worker = {worker} WHERE id IN (?)", ids)
 
     def _stock(self, use: HostUse, connections: int, hosts: int) -> int:
-        """Enough to keep the connections busy between commits, and little that others could use."""
+        """How many of a host's tasks to hold: enough to stay busy between commits, without starving other workers."""
         if not connections:
             return 0
         if self._assets_first:  # pages held in memory would go ahead of the assets

@@ -17,7 +17,7 @@ _TURN = 2.0  # seconds for which a worker owns a paced host, when workers outnum
 
 
 def lock(db: Database) -> float:
-    """The crawl's lock, held until the commit; gives the time. See `sync.py` for what needs it."""
+    """Takes the crawl's lock until the commit, and returns the time. See `worker.py` for what needs the lock."""
     if db.shared:
         db.query("SELECT 1 FROM meta WHERE name = 'format' FOR UPDATE")
     return db.now()
@@ -29,7 +29,7 @@ def hold(db: Database, worker: int) -> bool:
 
 
 def enlist(db: Database, now: float) -> int:
-    """Ids are never reused, so a worker that wakes late cannot pass for its successor."""
+    """Registers a new worker. Ids are never reused, so a stalled worker cannot be mistaken for its successor."""
     worker = int(db.value("SELECT value FROM meta WHERE name = 'last worker'") or 0) + 1
     db.query(
         "INSERT INTO meta VALUES ('last worker', ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
@@ -40,14 +40,14 @@ def enlist(db: Database, now: float) -> int:
 
 
 def dismiss(db: Database, workers: Sequence[int]) -> None:
-    """Returns their URLs to the frontier."""
+    """Removes these workers, and returns their URLs to the frontier."""
     db.query_in("UPDATE entries SET worker = NULL WHERE worker IN (?)", workers)
     db.query_in("DELETE FROM permits WHERE worker IN (?)", workers)
     db.query_in("DELETE FROM workers WHERE id IN (?)", workers)
 
 
 def live(db: Database, now: float) -> list[int]:
-    """Dismisses the dead. A catalogue that is not shared is locked, so there they all are."""
+    """Dismisses dead workers and returns the rest. On SQLite we hold the folder's lock, so all listed ones are dead."""
     rows = db.query("SELECT id, expires FROM workers ORDER BY id")
     expired = [worker for worker, expires in rows if not db.shared or expires <= now]
     free = db.query_in(f"SELECT id FROM workers WHERE id IN (?){db.locking('FOR UPDATE SKIP LOCKED')}", expired)
@@ -101,7 +101,7 @@ def grant(
         # A pause that this worker reported itself would come back a little longer each time.
         pause = not_before - now if not_before - now > use.pause + 0.05 or name not in mine else 0.0
         permits[name] = Permit(share, max(0.0, pause))
-        # What it gives up stays booked until it has been told, and its requests have ended.
+        # Connections that this worker loses stay reserved until it has been told, and their requests have ended.
         held[name] = max(share, use.active, use.permitted if use.waiting else 0)
     held = {name: connections for name, connections in held.items() if connections}
     if held != mine:

@@ -16,7 +16,7 @@ from crawler_project.web import roles
 from crawler_project.web.links import Control
 from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Cause, Reason
 
-_AFTER_ALL_PAGES = 1_000_000  # the rank of a check
+_AFTER_ALL_PAGES = 1_000_000  # added to a link check's rank, so that checks come last
 
 
 def _admits_again(candidate: Candidate, entry: Entry) -> bool:
@@ -38,7 +38,7 @@ class Ledger:
         """Inserts the URLs that no worker has met, which needs no lock. Gives the other candidates, for `take`."""
         rows = self.rows
         rows.load_urls(candidate.url for candidate in candidates)
-        news = {o.url for o in candidates if (entry := rows.by_url.get(o.url)) and self._is_news(o, entry)}
+        news = {c.url for c in candidates if (entry := rows.by_url.get(c.url)) and self._is_news(c, entry)}
         first = [candidate for candidate in candidates if candidate.url not in rows.by_url]
         rows.add_all(dict.fromkeys(candidate.url for candidate in first))
         self.take(first)
@@ -130,14 +130,14 @@ class Ledger:
             self._improved.add(entry)
 
     def _was_only_data(self, entry: Entry, earlier_roles: int) -> bool:
-        """A script has fetched it, and it now proves to be a page. A reader may get another answer there."""
+        """Whether a URL fetched as a script's data is also a page. Requested as a page, it may answer differently."""
         rules = self.plan.rules
         if not earlier_roles & roles.DATA or rules.is_page(entry.url, earlier_roles):
             return False
         return rules.is_page(entry.url, entry.roles) and not rules.refuse(entry.url, entry.depth, entry.roles)
 
     def needs_more_than_a_check(self, entry: Entry) -> bool:
-        """It was only checked, and has since become an asset or come into the scope."""
+        """Whether a URL that only got a link check has since become an asset, or come into the scope."""
         return bool(entry.roles & roles.CHECK) and not self.plan.rules.refuse_place(entry.url, entry.roles)
 
     def _was_read_in_another_role(self, entry: Entry) -> bool:
@@ -160,7 +160,7 @@ class Ledger:
             self.admit(entry)
 
     def refuse_action(self, entry: Entry) -> Cause | None:
-        """For a URL whose link is no longer at hand, by the words that were stored of it. It also gets its kind."""
+        """Applies the action rule by the stored link text, as the link itself is gone. Also sets `link_kind`."""
         actions = self.plan.rules.actions
         if entry.roles & (roles.SEED | roles.SITEMAP) or actions.lets_through(entry.url):
             return None
@@ -202,7 +202,7 @@ class Ledger:
         self.rows.changed.add(entry)
 
     def close(self) -> None:
-        """Spreads what improved, and writes the rows. Call it once the batch's links are stored."""
+        """Passes lower depths and new roles along links, then writes the rows. Store the batch's links first."""
         while self._improved:
             sources, self._improved = [entry.id for entry in self._improved], set()
             self._spread(self.db.query_in("SELECT source, target, kind FROM links WHERE source IN (?)", sources))

@@ -7,7 +7,7 @@ from crawler_project.store.backends.database import Database, Row
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import Batch, State, Task, header
 
-_NEAR = 100_000  # entries
+_NEAR = 100_000  # how far `saved_near` searches on each side of a task, in entry ids
 _MOST_ANCESTORS = 32  # more than the generations after which any query is suspect
 _ANCESTORS = (
     "WITH RECURSIVE way (parent, url, step) AS (SELECT parent, url, 1 FROM entries WHERE id = ? UNION ALL"
@@ -51,7 +51,7 @@ class SavedPage(NamedTuple):
 
 
 def saved_near(db: Database, task: Task, count: int, itself: bool) -> list[SavedPage]:
-    """Of the task's host, the pages that were met just before and after it."""
+    """The saved pages of the task's host that were found just before and after the task."""
     sql = (
         f"SELECT id, coalesce(href, url), path, dom_path, headers, coalesce(dom_sha256, sha256) FROM urls"
         f" WHERE {IS_PAGE} AND host = ?"
@@ -76,6 +76,6 @@ def record_acting_kinds(db: Database, run: int, acted: Sequence[tuple[str, str]]
 
 
 def acting_kinds_among(db: Database, kinds: Collection[str]) -> dict[str, str]:
-    """Those of `kinds`, each with the URL that showed it."""
+    """Those of `kinds` that are known to trigger an action, each with the URL that proved it."""
     sql = "SELECT link_kind, url FROM acting_kinds WHERE link_kind IN (?)"
     return dict(db.query_in(sql, list(kinds))) if kinds else {}

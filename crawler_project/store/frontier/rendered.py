@@ -5,7 +5,8 @@ from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.records import Batch, State
 from crawler_project.web.roles import PUSHED
 
-_PASSED, _OWED, _QUEUED = range(3)  # the stages of a page that RENDER=auto passed over
+# The stages of a page that RENDER=auto did not render: passed over, found to need the browser, and queued again.
+_PASSED, _OWED, _QUEUED = range(3)
 _AT_ONCE = 2000
 _PUSHES = (
     "WITH RECURSIVE way (id, steps) AS (SELECT id, 0 FROM entries WHERE id = ? UNION ALL"

@@ -67,7 +67,7 @@ def join(db: Database, plan: Plan, now: float) -> Joined:
 
 
 def _keep_changes(db: Database, run: int) -> None:
-    """The next run overwrites `change`. What the first run found, and what changed, the captures still tell."""
+    """Saves a run's `change` values before the next overwrites them. The captures show run 1 and changed pages."""
     if run > 1:
         db.query(
             "INSERT INTO past_changes SELECT run, url, change, location FROM urls"
@@ -104,7 +104,7 @@ def _ask_again(db: Database, run: int, current: dict[str, Any], earlier: dict[st
 
 
 def _withdraw_actions(ledger: Ledger) -> None:
-    """What was queued under other settings, or by another release, is judged again."""
+    """Applies the action rule again to URLs that were queued under other settings, or by another release."""
     queued = [row_id for (row_id,) in ledger.db.query("SELECT id FROM entries WHERE due IS NOT NULL")]
     for start in range(0, len(queued), _AT_ONCE):
         ledger = Ledger(ledger.db, ledger.plan, ledger.run)

@@ -14,7 +14,7 @@ from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import Progress, State
 from crawler_project.web.reasons import Reason
 
-# So many pages, if they are this share of the site.
+# (pages, share of the site's pages). An answer is suspect once it reaches both numbers of any pair.
 _MANY = ((3, 0.5), (5, 0.25), (10, 0.05), (100, 0.0))
 _LINK_COLUMNS = "source, target, kind, text, fragments"
 
@@ -22,7 +22,7 @@ _LINK_COLUMNS = "source, target, kind, text, fragments"
 class Replacement(NamedTuple):
     entry: int
     answer: str
-    earlier: str  # the digest of what it was
+    earlier: str  # the digest of the content that `answer` replaced
 
 
 def noted(db: Database, entries: Sequence[int]) -> set[int]:
@@ -30,7 +30,7 @@ def noted(db: Database, entries: Sequence[int]) -> set[int]:
 
 
 def note(db: Database, replacements: Sequence[Replacement]) -> None:
-    """Call it before the entries' links are replaced."""
+    """Records replacements, and backs up the entries' links for an undo. Call it before the links are replaced."""
     ids = {replacement.entry for replacement in replacements}
     ids -= noted(db, list(ids))
     db.query_in(f"INSERT INTO replaced_links SELECT {_LINK_COLUMNS} FROM links WHERE source IN (?)", list(ids))
@@ -41,13 +41,13 @@ def note(db: Database, replacements: Sequence[Replacement]) -> None:
 
 
 def note_landing(db: Database, redirects: Sequence[int], answer: str) -> None:
-    """Redirects to many URLs are one answer if all of those show the same."""
+    """Gives redirects the answer of their final page, so that different targets with one content count as one."""
     sql = f"UPDATE replacements SET answer = ? WHERE entry = ? AND answer LIKE '{UNTIL_LANDED}%'"
     db.run_many(sql, [(answer, entry) for entry in redirects])
 
 
 def condemn(db: Database, redirects: Sequence[int]) -> set[str]:
-    """The answers of saved pages that now lead to an error page or a bot check. They need not be many to be undone."""
+    """Marks for undoing, however few they are, the saved pages that now redirect to an error page or a bot check."""
     answers = {answer for (answer,) in db.query_in("SELECT answer FROM replacements WHERE entry IN (?)", redirects)}
     db.run_many("INSERT INTO same_answers VALUES (?) ON CONFLICT DO NOTHING", [(answer,) for answer in answers])
     return answers

@@ -1,4 +1,4 @@
-"""The catalogue's half of learning views: it keeps the samples' scores, and reopens a family that proves fruitful."""
+"""Stores the samples' scores for detecting views (policy/url_patterns.py), and reopens URL patterns with content."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +13,7 @@ from crawler_project.web.roles import LISTED
 
 _LEFT_OUT = f"reason = '{Reason.VIEW}' AND shape IS NOT NULL"  # as in the index `left_out`
 _MOST_BEFORE = 3
-_MOST_READ = 2 * url_patterns.MOST_SAMPLES  # samples of one family, the surest first: enough to judge it
+_MOST_READ = 2 * url_patterns.MOST_SAMPLES  # samples of one URL pattern, the surest first: enough to judge it
 
 
 def samples_of(db: Database, shapes: Iterable[str]) -> dict[str, dict[str, Sample]]:
@@ -35,7 +35,7 @@ def pages_before(db: Database, entry: int) -> list[Parent]:
 
 
 def credit(rows: Rows, fruits: Sequence[Entry]) -> None:
-    """A sample that led to one of these new pages or files has led on, and so has any that led to it."""
+    """Scores as LED_ON each sample that led to one of these new pages or files, directly or through other samples."""
     while fruits:
         rows.load_ids(entry.parent or 0 for entry in fruits)
         parents = {rows.by_id.get(entry.parent or 0) for entry in fruits}
@@ -46,7 +46,7 @@ def credit(rows: Rows, fruits: Sequence[Entry]) -> None:
 
 
 def reopen(ledger: Ledger) -> bool:
-    """Queues what was left out of a family that is no longer stopped, or that a sitemap lists. False if none."""
+    """Queues the skipped views whose URL pattern is no longer stopped, or that a sitemap lists. False if none."""
     db, of_this_run = ledger.db, f"{_LEFT_OUT} AND run = {ledger.run:d}"
     shapes = [shape for (shape,) in db.query(f"SELECT DISTINCT shape FROM entries WHERE {of_this_run}")]
     scores = {shape: [sample.score for sample in samples.values()] for shape, samples in samples_of(db, shapes).items()}

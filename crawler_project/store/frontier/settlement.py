@@ -37,7 +37,7 @@ class Settlement:
         self._worker, self._ids, self._now = worker, ids, now
         self._compares_answers = ledger.run > 1 and not ledger.plan.allow_same_answer
         self.replaced_files: list[str] = []  # to remove once this is committed
-        self.answers: set[str] = set()  # that have replaced a saved copy
+        self.answers: set[str] = set()  # fingerprints of the responses that replaced a saved copy
         self.spent = Spent()
         self._stored: set[int] = set()  # the entries whose captures and links are written
 
@@ -119,7 +119,7 @@ class Settlement:
         return self._rows.by_id.get(entry.parent or 0)
 
     def _disown(self, entry: Entry, outcome: Outcome) -> None:
-        """The lease had passed on. If our file may have replaced a newer one, that is fetched again."""
+        """Another worker has taken over the lease. If our file may have overwritten a newer one, refetch the URL."""
         if outcome.copy and entry.due is None and entry.sha256 != outcome.copy.sha256:
             self._ledger.enrol(entry)
             self._ledger.queue(entry)
@@ -177,7 +177,7 @@ class Settlement:
         entry.state = state
         if state in (State.BROKEN, State.GONE, State.FAILED):
             entry.broken_since = entry.broken_since or self._ledger.run
-        elif state != State.REDIRECT:  # which may yet prove to be the loop that it was
+        elif state != State.REDIRECT:  # a redirect keeps `broken_since`, as it may still be part of a loop
             entry.broken_since = None
         entry.reason, entry.detail = (cause.reason.value, cause.detail) if cause else (None, None)
         self._ledger.leave_frontier(entry)

@@ -15,7 +15,7 @@ from crawler_project.web.reasons import BY_ANSWER, BY_RULE, Cause, Reason
 
 _LEFT_OUT = (Reason.ACTS, Reason.VIEW)
 _ROWS = 2000
-_SECONDS = 0.2  # other workers wait for the crawl's lock meanwhile
+_SECONDS = 0.2  # the limit of one step, since other workers wait for the crawl's lock meanwhile
 
 
 class Sweep:
@@ -52,7 +52,7 @@ class Sweep:
         return int(found[-1][0]) if len(found) == _ROWS else last
 
     def _take_up(self, entry: Entry) -> None:
-        """No link leads to it now. If it was found only through an action or a view, it is left out as that is."""
+        """Queues an entry that nothing links to any more. It is skipped if it was found through an action or a view."""
         ledger = self._ledger
         ledger.rows.load_ids([entry.parent or 0])
         parent = ledger.rows.by_id.get(entry.parent or 0)

@@ -11,7 +11,7 @@ _AT_ONCE = 500  # digests
 
 
 def set_aside(db: Database, run: int, changed: Sequence[tuple[int, str, str]]) -> None:
-    """Takes the entry, kind and digest of each current capture that is about to be replaced. One a run is kept."""
+    """Turns current captures, given as (entry, kind, digest), into versions. Only the first in each run is kept."""
     db.run_many(
         "UPDATE captures SET replaced = ?, path = ? WHERE entry = ? AND kind = ? AND replaced = 0 AND NOT EXISTS"
         " (SELECT 1 FROM captures AS c WHERE c.entry = captures.entry AND c.kind = captures.kind AND c.replaced = ?)",
@@ -35,7 +35,7 @@ def set_screenshots_aside(db: Database, run: int, entries: Sequence[int]) -> dic
 
 def bring_back(db: Database, bodies: Bodies, run: int, entry: int, url: str) -> list[str]:
     """Undoes what this run did to an entry's captures. Gives the files to remove once that is committed."""
-    # A first DOM or screenshot has no earlier one to give way to.
+    # A DOM or screenshot that is new in this run has no earlier version to restore, so it is deleted.
     first = "DELETE FROM captures WHERE entry = ? AND kind <> ? AND replaced = 0 AND run = ? RETURNING path"
     unwanted = [path for (path,) in db.query(first, entry, SERVED, run)]
     earlier = "SELECT kind, content_type, path FROM captures WHERE entry = ? AND replaced = ?"
@@ -57,9 +57,9 @@ def bring_back(db: Database, bodies: Bodies, run: int, entry: int, url: str) -> 
 
 
 def undo_uncommitted(db: Database, bodies: Bodies, run: int) -> None:
-    """Puts back each file that a killed process replaced, if no later answer has made its row true again.
+    """Restores each file that a killed process replaced without committing, unless it matches its row again.
 
-    The earlier body is among the versions before the new one takes its place, and must not be thinned out.
+    Call it before `thin_out`, which would remove the earlier body from versions/.
     """
     sql = (
         "SELECT path, sha256, size FROM entries JOIN captures ON entry = id AND replaced = 0 WHERE entries.run = ?"
@@ -88,7 +88,7 @@ def thin_out(db: Database, bodies: Bodies, keep: int) -> None:
 
 
 def release(db: Database, bodies: Bodies, digests: list[str]) -> None:
-    """In a bucket, captures share their bodies. The frontier is empty, so no worker is about to record one of these."""
+    """Deletes from the bucket those bodies that no capture uses. The frontier is empty, so no worker can add a use."""
     db.allow_long_pause()
     for start in range(0, len(digests), _AT_ONCE):
         some = digests[start : start + _AT_ONCE]

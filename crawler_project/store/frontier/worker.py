@@ -8,7 +8,8 @@ A batch is one transaction in two parts, and its result is as if all of it had r
 
 1. Side by side, a worker writes only rows that are its own: the entries of new URLs, which no one
    else can see yet, and the captures and links of the entries that it holds. It has locked its row in
-   `workers`, so its lease cannot pass on. It drops candidates that are no news, since depths only fall.
+   `workers`, so no one can take its lease. It drops candidates that would change nothing, which is safe
+   since depths only fall.
 2. Under the crawl's lock, it reads again and changes all that workers share: older entries, the
    families' budgets, the counts and the permits.
 
@@ -33,7 +34,7 @@ from crawler_project.store.recent import Recent
 from crawler_project.store.records import Batch, Known, Lease, LeaseRequest, Met, Parent, Plan, Progress, State
 from crawler_project.web.reasons import Cause
 
-_IDS_KEPT = 30_000
+_IDS_KEPT = 30_000  # recent URLs whose entry ids are cached, for storing links
 _ALL = 1 << 62  # SQLite has no OFFSET without a LIMIT
 
 _MET = f"SELECT {', '.join(Met._fields)} FROM entries WHERE url IN (?)"
@@ -143,7 +144,7 @@ class Frontier:
             try:
                 return work()
             except Exception:
-                self._ids.clear()  # some are of entries that are now undone
+                self._ids.clear()  # some cached ids belong to entries that are being rolled back
                 raise
 
         try:

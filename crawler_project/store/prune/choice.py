@@ -50,7 +50,7 @@ class Choice(NamedTuple):
         return [capture for capture in self.captures if not capture.replaced]
 
     def counts(self) -> tuple[int, int, int]:
-        """Of saved assets, earlier versions and gone pages."""
+        """How many saved assets, earlier versions and gone pages are to be removed."""
         saved = {capture.entry for capture in self.current}
         versions = {(capture.entry, capture.replaced) for capture in self.captures if capture.replaced}
         return len(saved & self.assets), len(versions), len(saved & self.gone)
@@ -80,7 +80,7 @@ class Chooser:
         return Choice(assets, left, sorted(captures), list(self._unused_versions(captures)))
 
     def _ids(self, where: str) -> set[int]:
-        """What is in the frontier is left to its run."""
+        """The ids of matching entries, except those still in the frontier, which an unfinished run needs."""
         return {row[0] for row in self._db.stream(f"SELECT id FROM entries WHERE due IS NULL AND {where}")}
 
     def _stored(self, where: str, ids: list[int] | None = None) -> Iterator[Stored]:
@@ -128,7 +128,7 @@ class Chooser:
             )
 
     def _named_in_files(self, pool: Pool, entries: set[int], surplus: set[Stored], assets: set[int]) -> set[int]:
-        """The catalogue has the links of an entry's latest answer only, which need not be any copy that it holds."""
+        """The assets that these entries' older copies refer to. The catalogue has only the latest response's links."""
         outdated = f"(replaced > 0 OR kind <> '{SERVED}' OR state <> '{State.SAVED}') AND id IN (?)"
         files = [file for some in batches(entries) for file in self._stored(outdated, some) if file not in surplus]
         by_url = {

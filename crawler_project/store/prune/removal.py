@@ -139,7 +139,7 @@ def _listed(db: Database) -> dict[str, str]:
 
 
 def _unused(db: Database, listed: dict[str, str]) -> set[str]:
-    """A crawl may have saved the URL again since."""
+    """The listed paths that no capture uses. A crawl may have saved a URL again since it was listed."""
     sql = "SELECT path FROM entries JOIN captures ON entry = id WHERE url IN (?)"
     return set(listed).difference(path for (path,) in db.query_in(sql, list(listed.values())))
 

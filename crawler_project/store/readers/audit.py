@@ -66,7 +66,7 @@ class Audit:
         return self._ids(IS_BROKEN)
 
     def were_broken(self) -> list[int]:
-        """When the latest run began."""
+        """The URLs that were broken when the latest run began."""
         return self._ids("id IN (SELECT entry FROM were_broken)")
 
     def unverified(self) -> list[int]:

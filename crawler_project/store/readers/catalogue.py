@@ -83,7 +83,7 @@ _SELECT = f"SELECT {', '.join(column.name for column in fields(Record))} FROM ur
 
 class Version(NamedTuple):
     record: Record  # with the columns of this version's copy
-    replaced: int  # the run that got another; 0 for the current one
+    replaced: int  # the run that replaced this version; 0 for the current one
 
 
 class Catalogue:
@@ -199,12 +199,12 @@ class Catalogue:
         return [Version(version, replaced) for replaced, version in found.items()]
 
     def screenshots(self, record: Record) -> dict[int, Record]:
-        """Each as a copy that `open` takes, by the `replaced` of its version."""
+        """A page's screenshots as records for `open`, keyed by their version's `replaced`."""
         sql = "SELECT replaced, path, sha256 FROM captures WHERE entry = ? AND kind = ?"
         picture = replace(record, content_type="image/png", headers=None, dom_path=None)
         rows = self.db.query(sql, record.id, SCREENSHOT)
         return {replaced: replace(picture, path=path, sha256=sha256) for replaced, path, sha256 in rows}
 
     def _first_rendered(self, record: Record) -> int:
-        """The run of its oldest DOM. What was replaced by then had none."""
+        """The run of the page's oldest DOM. Versions that were replaced in or before that run had no DOM."""
         return int(self.db.value("SELECT min(run) FROM captures WHERE entry = ? AND kind = ?", record.id, RENDERED))

@@ -46,7 +46,7 @@ def current_texts(catalogue: Catalogue) -> Iterator[Record]:
 
 
 def has_text(record: Record) -> bool:
-    """As HAS_TEXT."""
+    """The SQL condition HAS_TEXT, for a record in memory."""
     is_document = record.content_type in DOCUMENT_TYPES and record.roles & (roles.DATA | roles.PAGE) != roles.DATA
     return bool(record.path) and (is_document or record.content_type in media.HTML)
 
@@ -66,7 +66,7 @@ def samples(catalogue: Catalogue, size: int) -> dict[str, list[int]]:
 
 
 def digests(catalogue: Catalogue) -> Iterator[str]:
-    """Of every body that is kept, earlier versions included."""
+    """The digest of every stored body, earlier versions included."""
     return (digest for (digest,) in catalogue.db.stream("SELECT sha256 FROM captures"))
 
 

@@ -11,7 +11,7 @@ from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import REFRESH, SEED, SITEMAP
 
-# The crawl's own look for a sitemap is no finding about the site.
+# Leaves out the crawler's failed guesses at a sitemap's URL, which are not faults of the site.
 _NOT_A_PROBE = f"(roles <> {SITEMAP} OR state = '{State.READ}')"
 _SAMPLES_SHOWN = 5
 
@@ -118,7 +118,7 @@ class ReportQueries:
         return (row_id for (row_id,) in self._db.stream(sql))
 
     def samples_like(self, record: Record) -> list[str]:
-        """Some of the URLs by which its family was learnt to be a view."""
+        """Some of the samples which showed that the record's URL pattern is a view."""
         sql = "SELECT url FROM entries WHERE shape = (SELECT shape FROM entries WHERE id = ?) AND score > 0 ORDER BY id"
         return [url for (url,) in self._db.query(f"{sql} LIMIT {_SAMPLES_SHOWN}", record.id)]
 

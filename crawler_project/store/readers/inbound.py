@@ -12,7 +12,7 @@ from crawler_project.store.records import State
 from crawler_project.web.roles import ASSET, PAGE
 
 _AT_ONCE = 500  # targets
-_STANDS = f"state <> '{State.GONE}'"  # of a link's page
+_STANDS = f"state <> '{State.GONE}'"  # a link counts only while its page has not gone
 
 
 class Link(NamedTuple):
@@ -81,7 +81,7 @@ class Inbound:
 
     def with_fragments(self) -> Iterator[Row]:
         """The fields of `FragmentLink`, by target."""
-        # `+ 0` has them read in one sweep and sorted, which is much faster than by the index.
+        # `+ 0` bypasses the index: one table scan and a sort are much faster.
         return self._db.stream(
             "SELECT target, source, fragments FROM links WHERE fragments IS NOT NULL ORDER BY target + 0"
         )

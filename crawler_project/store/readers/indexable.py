@@ -9,7 +9,7 @@ from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import State
 from crawler_project.web.roles import PAGE, SEED
 
-# A passing fault does not take a page off the site. A route (`#/x`) is no address of its own to a search engine.
+# A page stays listed after a temporary failure. Search engines do not treat a route (`#/x`) as a separate URL.
 _INDEXABLE = (
     f"{IS_PAGE} AND state IN ('{State.SAVED}', '{State.FAILED}') AND noindex = 0 AND roles & {PAGE | SEED} > 0"
     " AND url NOT LIKE ?"

@@ -35,7 +35,7 @@ def count_kept(db: Database) -> int:
 
 
 def holdings(db: Database) -> Holdings:
-    """Of the site as it is now, which is what the search, the exports and the report's tables have."""
+    """Counts the current site, without gone or moved URLs, as the search, the exports and the report do."""
     files, pages, images, size = db.query(
         f"SELECT count(*), count(*) FILTER (WHERE {IS_PAGE}), count(*) FILTER (WHERE content_type LIKE 'image/%'),"
         f" coalesce(sum(size), 0) FROM captures WHERE kind = '{SERVED}' AND replaced = 0"

@@ -47,7 +47,7 @@ def caveat(catalogue: Catalogue, run: Run) -> str | None:
 
 
 def gone(catalogue: Catalogue) -> Iterator[Record]:
-    """Whichever run found that."""
+    """The pages and documents that have gone, whichever run noticed."""
     return catalogue.records(f"{HAS_TEXT} AND state = ?", State.GONE.value)
 
 
@@ -78,7 +78,7 @@ def _condition(catalogue: Catalogue, run: int, only: Record | None) -> str:
     pages = f"{HAS_TEXT} AND id = {only.id:d}" if only else HAS_TEXT
     if run == catalogue.run:
         return f"{pages} AND run = {run:d} AND change <> 'unchanged'"
-    # A page that an earlier run changed is known by the version that was replaced, and is forgotten with that.
+    # Only the replaced version shows that an earlier run changed a page. Once it is removed, the change is forgotten.
     made = "run = 1" if run == 1 else f"replaced = {run:d}"
     found = f"id IN (SELECT entry FROM captures WHERE {made})"
     found += f" OR url IN (SELECT url FROM past_changes WHERE run = {run:d})"

@@ -52,7 +52,7 @@ class BucketBodies(Bodies):
     def __init__(self, folder: Path, bucket: Bucket) -> None:
         super().__init__(folder)
         self._bucket, self._cache = bucket, FolderBodies(folder)
-        self._threads = ThreadPoolExecutor(_THREADS, "storage")  # our own, so that a wait holds up no name look-up
+        self._threads = ThreadPoolExecutor(_THREADS, "storage")  # our own, so that a slow store cannot block DNS
         self._may_release = True
 
     @property
@@ -77,7 +77,7 @@ class BucketBodies(Bodies):
         """Every path of a body leads to its one object."""
 
     def keep_version(self, path: str, sha256: str) -> None:
-        """It stays where it is."""
+        """Nothing to do: an object is never overwritten."""
 
     def remove(self, path: str) -> None:
         """Other URLs may have the same body. `release` and `delete` remove objects."""

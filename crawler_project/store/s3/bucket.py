@@ -95,7 +95,7 @@ class Bucket:
             yield [key.rpartition("/")[2] for key in keys]
 
     def delete(self, keys: Sequence[str]) -> None:
-        """It is tried once. By the time that a store came back, a worker might have stored the same body again."""
+        """Does not retry: by the time the store came back, a worker might have stored the same body again."""
         if keys:
             self._patiently(partial(self._store.delete, list(keys)), wait=False)
 
@@ -134,7 +134,7 @@ class Bucket:
             logger.warning("Lost %s; waiting up to %g s for it.", self._where, self.patience)
 
     def _passing_cause(self, message: str) -> str:
-        """Raises for a lasting one. The server's own words are never shown, since they may repeat the key."""
+        """Describes a temporary error, or raises Refused. The server's message is not shown: it may hold the key."""
         status, code = (found[1] if (found := pattern.search(message)) else "" for pattern in (_STATUS, _CODE))
         if "without LOCATION" in message:
             status, code = "301", "PermanentRedirect"

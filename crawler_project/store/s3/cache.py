@@ -26,7 +26,7 @@ def checked_url(value: object) -> str:
 
 
 def default_folder(url: str) -> Path:
-    """It has the prefix's name, by which `mcp` calls the crawl."""
+    """The cache folder is named after the URL's last part, because `mcp` names a crawl by its folder."""
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser())
     name = re.sub(r"[^\w-]", "_", url.rpartition("/")[2])[:50]
     return caches / "sitecrawl" / sha256(f"{_endpoint()} {url}".encode()).hexdigest()[:16] / name

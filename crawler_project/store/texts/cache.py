@@ -1,4 +1,4 @@
-"""OUTPUT_DIR/search.texts. All of it can be made again, so no fault in it stops its reader."""
+"""The cache of main texts, OUTPUT_DIR/search.texts. It can be rebuilt, so its errors never stop a reader."""
 
 import math
 import os
@@ -50,7 +50,7 @@ class Cache:
         self._run("REPLACE INTO results VALUES (?, ?, ?, ?, ?)", *key, time.time() + seconds, value)
 
     def template(self, host: str) -> tuple[int, bytes]:
-        """How many pages it was learnt from, and its fingerprints."""
+        """How many pages the host's template was learnt from, and the template's fingerprints."""
         return next(iter(self._run("SELECT pages, fingerprints FROM templates WHERE host = ?", host)), (0, b""))
 
     def put_template(self, host: str, pages: int, fingerprints: bytes) -> None:

@@ -36,7 +36,7 @@ def reading_of(catalogue: Catalogue) -> Reading:
 
 @cache
 def document_recipe() -> str:
-    """It names the optional libraries that are there, so that documents are read again once they are installed."""
+    """Part of a document's cache key. It lists the optional libraries, so installing one makes documents be reread."""
     return " ".join([str(VERSION), *filter(find_spec, ("mammoth", "openpyxl", "pypdfium2"))])
 
 

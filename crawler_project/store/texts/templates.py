@@ -41,7 +41,7 @@ class Templates:
         return corpus.samples(self._catalogue, _SAMPLE)
 
     def _settled(self, host: str) -> frozenset[int]:
-        """Another template means reading the whole host again, so the stored one stays while it covers the new."""
+        """Keeps the stored template while it covers the newly learnt one, since a change means rereading every page."""
         sample = list(filter(None, map(self._catalogue.by_id, self._samples.get(host, ()))))
         learnt = self.learn(sample) if len(sample) >= FEWEST_PAGES else frozenset()
         pages, stored = self._cache.template(host)
@@ -51,7 +51,7 @@ class Templates:
         return learnt
 
     def learn(self, sample: list[Record]) -> frozenset[int]:
-        """From the site as it is and as it was, so that a banner that has changed goes from both versions of a page."""
+        """Learns from current and earlier versions, so that a changed banner is removed from both."""
         histories = [self._catalogue.versions(record) for record in sample]
         runs = sorted({version.replaced for history in histories for version in history} - {0})[-_EARLIER_RUNS:]
         states = [sample, *([_before(run, history) for history in histories] for run in runs)]

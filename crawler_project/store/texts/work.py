@@ -15,13 +15,13 @@ VERSION = 8  # raise it when a body would give another text: the cache and the i
 
 FAILURE_SECONDS = 86_400  # for which a failure is remembered; a stalled machine may have caused it
 
-# Of CPU time, and many times what they need.
+# CPU time limits for reading one file, many times what a normal file needs.
 _PAGE_SECONDS, _DOCUMENT_SECONDS, _BYTES_A_SECOND = 10, 60, 200_000
 _MOST_SECONDS = 300
 
 
 def read_text(source: Source, reading: Reading, template: frozenset[int]) -> bytes:
-    """Packed here, which spares the one process that takes all the results."""
+    """The result is compressed here, to take that work off the parent process."""
     return packed(extractor_for(declared_type(source.content_type), reading).text(source, template))
 
 
