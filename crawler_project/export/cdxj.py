@@ -46,7 +46,7 @@ def index_lines(exchange: Exchange, url: str, filename: str) -> Iterator[str]:
         for_wabac = f"{as_get}&{query[:_LONGEST_QUERY]}"
         query = _as_query(kind, body, for_pywb=True) if body else ""
         for_pywb = as_get + (query and "&") + (unquote_plus(query) if kind == _FORM else query)[:_LONGEST_QUERY]
-    # To the millisecond, or wabac.js looks for the body of a revisit in the answer after the right one.
+    # Keep the milliseconds. Without them, wabac.js takes a revisit's body from the wrong response.
     moment = re.sub(r"\D", "", exchange.date)[:17]
     return (f"{key} {moment} {json.dumps(facts)}\n" for key in {_wabac_key(for_wabac), _pywb_key(for_pywb)})
 

@@ -1,6 +1,6 @@
 """Where exports go. Nothing is overwritten or removed unless an earlier export made it.
 
-What comes from a crawl that has signed in is for its owner alone.
+Exports of a signed-in crawl are readable only by their owner.
 """
 
 import os
@@ -61,7 +61,7 @@ def manifest_of(kind: str, names: set[str]) -> bytes:
 
 
 def _holds(path: Path, source: BinaryIO) -> bool:
-    """The bytes are compared, so that a file which was edited or cut short is mended too."""
+    """Whether the file has the same bytes as `source`. A file that was edited or truncated is thus written again."""
     try:
         if path.stat().st_size != source.seek(0, os.SEEK_END):
             return False
@@ -75,20 +75,20 @@ def _holds(path: Path, source: BinaryIO) -> bool:
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
-    """Those of exports that were killed. One that still runs holds its draft."""
+    """Removes the temporary files of exports that were killed. A running export holds a lock on its own."""
     for draft in folder.glob(f"{MANIFEST}.*.part"):
         remove_unless_held(draft)
 
 
 def _new_draft(draft: Path, held: ExitStack, *, private: bool) -> BinaryIO:
-    """The lock outlasts the file that is given, so that the draft is safe until it has its final name."""
+    """Creates and locks a temporary file. The lock lives in `held`, so it lasts after closing, until the rename."""
     while True:
         file = open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666))  # noqa: SIM115
         hold(file, held)
         with suppress(FileNotFoundError):
             if private:
                 make_private(draft)  # Windows ignores the mode
-        if draft.exists():  # or another export took it for abandoned before it was locked
+        if draft.exists():  # otherwise another export removed it before it was locked, so try again
             return file
         file.close()
 
@@ -168,9 +168,8 @@ class OutputFolder:
             if name not in self._earlier and os.path.lexists(reachable(self.path / name)):
                 raise _not_ours(self.path / name)
         _remove_abandoned_drafts(self.path)
-        if self._is_private and (
-            self._earlier or not any(self.path.glob("*"))
-        ):  # else it holds the user's own files too
+        # Do not change the permissions of a folder that already held the user's own files.
+        if self._is_private and (self._earlier or not any(self.path.glob("*"))):
             self.path.mkdir(parents=True, exist_ok=True)
             make_private(self.path)
         self._write_manifest(names | self._earlier)

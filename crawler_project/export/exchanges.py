@@ -41,7 +41,7 @@ class Exchange:
 
     @property
     def is_fault(self) -> bool:
-        """Whether it tells of the visitor or the server, and not of the URL."""
+        """Whether the status is an error about the client or the server, such as 403 or 503, and not about the URL."""
         return self.status >= 400 and self.status not in (404, 410)
 
 
@@ -90,7 +90,7 @@ def _accepted(answers: list[Exchange], record: Record | None, runs: list[str]) -
     """Of a URL's answers, oldest first: the saved copy, the versions before it, and its move or removal since."""
     if not (record and record.sha256):
         return _last_of_each_run(answers, runs)
-    # A record's digest is of the body as it was sent, which may be packed.
+    # A WARC record's digest is of the body as it was sent, which may be compressed.
     digests = {warc_digest(record.sha256), *(record.archived or "").split()[2:3]}
     if not (copies := [answer for answer in answers if answer.digest in digests and answer.status < 300]):
         return _last_of_each_run(answers, runs)
@@ -105,5 +105,5 @@ def _accepted(answers: list[Exchange], record: Record | None, runs: list[str]) -
 
 
 def _last_of_each_run(answers: list[Exchange], runs: list[str]) -> list[Exchange]:
-    """A crawl asks again only if it did not accept an answer."""
+    """Keeps each run's last answer. A run repeats a request only if it rejected the earlier answer."""
     return list({bisect(runs, answer.date): answer for answer in answers}.values())

@@ -47,7 +47,7 @@ def write_feed(catalogue: Catalogue, dest: Path, changes_in: Callable[[int], Ite
 
 
 def _entries(catalogue: Catalogue, run: Run, changes: Iterable[Change]) -> Iterator[etree._Element]:
-    if run.fetched_nothing:  # silence would pass for "nothing changed"
+    if run.fetched_nothing:  # an empty feed would read as "nothing changed"
         content = E.content(caveat(catalogue, run) or "")
         yield _entry(run, "failed", "The site could not be checked", catalogue.plan["SEEDS"][0], content)
     body = template(__package__, "feed_entry.html")
@@ -64,7 +64,7 @@ def _entry(run: Run, name: str, title: str, url: str, content: etree._Element) -
 
 
 def _id(run: Run, name: str) -> str:
-    """The time keeps apart two crawls of one site. Nothing in it changes when the feed is written again."""
+    """A stable id for the feed or an entry. The run's start time keeps two crawls of one site apart."""
     return uuid5(NAMESPACE_URL, f"{run.id} {run.started_at:.3f} {name}").urn
 
 

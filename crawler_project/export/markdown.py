@@ -27,7 +27,7 @@ _LOOK_UPS_KEPT = 50_000
 
 
 class Images:
-    """Each has the name that it has in the crawl's `files` folder. `taken` are the names of the texts."""
+    """The images to export, named as in the crawl's `files` folder. `taken` holds the Markdown files' names."""
 
     def __init__(self, catalogue: Catalogue, taken: Iterable[str]) -> None:
         self._catalogue, self._taken = catalogue, {name.casefold() for name in taken}
@@ -113,7 +113,7 @@ def _read(
 
 
 def _names(catalogue: Catalogue) -> dict[int, str]:
-    """By row. `a.pdf` and `a.pdf.html` want one name, and the page gets it."""
+    """File names by row id. If a page and a document collide (`a.pdf.html`, `a.pdf`), the page keeps the name."""
     pages: dict[int, str] = {}
     documents: dict[int, str] = {}
     for record in corpus.saved_texts(catalogue):

@@ -51,7 +51,7 @@ def export_mirror(catalogue: Catalogue, dest: Path, progress: Meter = no_progres
 
 
 def _names(catalogue: Catalogue) -> dict[str | None, str]:
-    """By its path in the crawl, each file's name in the mirror. A download has the one that its server gave it."""
+    """Maps each file's path in the crawl to its name in the mirror. A download keeps its Content-Disposition name."""
     names: dict[str | None, str] = {}
     given = {}
     for record in Copies(catalogue):
@@ -125,14 +125,13 @@ class _Mirror:
         pages = Copies(self._catalogue, pages_only=True)
         others = (page for page in pages if page.id not in seeds and page.path in self.names)
         listed = heapq.nsmallest(_PAGES_LISTED, others, key=lambda page: (page.depth, page.id))
+        last_fetched = max((page.fetched_at or 0 for page in [*seeds.values(), *listed]), default=None)
         return template(__package__, "start.html").render(
             seeds=list(seeds.values()),
             pages=listed,
             total=len(pages),
             queued=self._queued,
             cut_short=len(listed) == _PAGES_LISTED,
-            date=(iso_time(max((page.fetched_at or 0 for page in [*seeds.values(), *listed]), default=None)) or "")[
-                :10
-            ],
+            date=(iso_time(last_fetched) or "")[:10],
             href=lambda record: _href(self.names[record.path]),
         )

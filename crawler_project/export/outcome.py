@@ -9,11 +9,11 @@ from crawler_project.web.text import counted, printable
 
 
 class Exported(NamedTuple):
-    number: int  # that the export holds
+    number: int  # of files, lines or whatever `noun` names
     noun: str
     place: Path
     missing: int = 0  # saved copies whose files are no longer as the crawl left them
-    unchanged: int = 0  # of `number`, which an earlier export had left as they should be
+    unchanged: int = 0  # how many of `number` were already up to date
     removed: int = 0
     queued: int | None = None  # URLs, if the crawl is not finished
     notes: tuple[str, ...] = ()

@@ -32,7 +32,7 @@ from crawler_project.web.headers import moment_of
 from crawler_project.web.roles import CANONICAL, REFRESH
 from crawler_project.web.text import counted, printable
 
-MOST_URLS, MOST_BYTES = 50_000, 50_000_000  # in one file; the protocol's 52,428,800 leaves room for its frame
+MOST_URLS, MOST_BYTES = 50_000, 50_000_000  # per file; the protocol allows 52,428,800 bytes, XML wrapper included
 _LONGEST_URL = 2047
 _MARK = "<!-- Written by sitecrawl"
 _NOT_IN_A_URI = re.compile(r"[^\w.~:/?@!$&'()*+,;=%-]|%(?![0-9a-fA-F]{2})", re.A)
@@ -44,7 +44,7 @@ _INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.\w+$", re.I)
 
 
 class _Part:
-    """The entries of one file. They wait here, since no name is known or checked before all are counted."""
+    """Buffers the entries of one file. File names depend on the number of parts, so they are known only at the end."""
 
     def __init__(self, entries: IO[bytes], root: str = "urlset") -> None:
         self.entries, self.root, self.count = entries, root, 0
@@ -127,7 +127,7 @@ def _files(origin: str, parts: list[_Part], path: Path) -> Iterator[tuple[Path, 
 
 
 def _signature(first: Path) -> str:
-    """It tells the files of this export from those of another in the same folder. A comment cannot hold `--`."""
+    """An XML comment that tells this export's files from another's in the same folder. It must not contain `--`."""
     return f"{_MARK} for {quote(first.name).replace('-', '%2D')} -->"
 
 
@@ -177,12 +177,12 @@ class Dates:
             self._texts.close()
 
     def of(self, page: Record, past: Past) -> float | None:
-        """What the site says, unless the crawls have seen otherwise; or else the run that found a change."""
+        """The site's own date, unless the crawls contradict it; or else the start of the run that found the change."""
         oldest, before = self._last_change(page) if past.has_versions else (page, None)
         run = before.replaced if before else past.first_run
         if oldest is not page and not before and run > 1:
             return None  # the versions that would tell may have been thinned out
-        # A date after the run that first saw this text is that of a rebuild, and the earlier text's date is stale.
+        # Reject a date after the run that first saw this text (a rebuild), or no later than the previous text's date.
         began, ended = self._runs.get(run, (None, math.inf))
         earliest = (before and _last_modified(before.record)) or _EARLIEST
         for stated in (_last_modified(oldest), past.listed):

@@ -26,7 +26,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _NEGATIVE = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 _NOT_A_QUANTITY = re.compile(r"0[0-9]+|[0-9]{12,}")  # Excel drops the zeros of one, and rounds the other
 _ESCAPE = re.compile(r"_x[0-9a-fA-F]{4}_")
-_BETWEEN_RUNS = re.compile(r"(?<=^.)|(?<=^..)|(?<=_)(?=x[0-9a-fA-F]{4}_)", re.S)  # XlsxWriter wants at least three
+_BETWEEN_RUNS = re.compile(r"(?<=^.)|(?<=^..)|(?<=_)(?=x[0-9a-fA-F]{4}_)", re.S)  # a rich string needs 3+ runs
 
 
 class _Cells:
@@ -75,7 +75,7 @@ def is_our_csv(head: bytes) -> bool:
 
 
 def _is_misread(text: str) -> bool:
-    """As one run: XlsxWriter takes `<r>` for its own XML, and escapes `_x1200_` in a way that pandas shows."""
+    """Whether to split it into rich-text runs: XlsxWriter takes `<r>` for XML, and mangles `_x1200_` for pandas."""
     return (text.startswith("<r>") and text.endswith("</r>")) or ("_x" in text and bool(_ESCAPE.search(text)))
 
 
@@ -128,7 +128,7 @@ def write_xlsx(file: BinaryIO, columns: list[str], rows: Iterable[Row]) -> list[
 
 
 def is_our_xlsx(path: Path) -> bool:
-    """Not once somebody has worked on it and saved it."""
+    """Whether we wrote the file. False once somebody has saved it from a spreadsheet program."""
     with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as book:
         return f"<cp:lastModifiedBy>{_AUTHOR}<".encode() in book.read("docProps/core.xml")
     return False

@@ -28,7 +28,7 @@ Sprite = dict[str, Any]  # elements by id; the root is also under ""
 
 MAX_SPRITE = 20_000_000  # bytes
 _MOST_MATCHING = 20_000_000  # selectors times elements
-# Any other might run, or end the SVG when it is read as HTML.
+# The allowed SVG elements. Others might run a script, or end the SVG when it is parsed as HTML.
 _DRAWING = frozenset({
     "circle", "clipPath", "defs", "ellipse", "filter", "g", "image", "line", "linearGradient", "marker", "mask", "path",
     "pattern", "polygon", "polyline", "radialGradient", "rect", "stop", "svg", "switch", "symbol", "text", "textPath",
@@ -145,7 +145,7 @@ def _apply_styles(root: Any) -> None:
     selectors = islice(_selectors(root), _MOST_MATCHING // sum(1 for _ in root.iter()))
     styles: dict[Any, list[str]] = {}
     room = MAX_SPRITE  # each element gets its own copy of a rule
-    # Each goes in front of those that win over it.
+    # Least specific first, since later declarations win.
     for selector, declarations in sorted(selectors, key=lambda rule: rule[0].specificity()):
         with suppress(cssselect.SelectorError, etree.XPathError, RecursionError):
             for element in root.xpath(cssselect.GenericTranslator().selector_to_xpath(selector)):

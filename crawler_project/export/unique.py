@@ -34,7 +34,7 @@ def copies_in(part: Catalogue, texts: Texts, progress: Meter) -> dict[int, int]:
     count = part.count(HAS_TEXT)
     with progress(count, "Finding copies") as advance, closing(texts.read_all(corpus.saved_texts(part), count)) as read:
         for page, text in read:
-            if text:  # else its file is damaged, and it can stand for no other
+            if text:  # a damaged file cannot replace its copies
                 groups[same_bytes.setdefault(page.as_seen.sha256, _content(page, text))].append(page.id)
                 if canonical := linked.get(page.id) or next(_other_canonicals(part, page), None):
                     canonicals[page.id] = canonical
@@ -45,7 +45,7 @@ def copies_in(part: Catalogue, texts: Texts, progress: Meter) -> dict[int, int]:
         best = min(group, key=lambda page_id: (preference[page_id][0], page_id not in named, preference[page_id]))
         kept |= dict.fromkeys(group, best)
     for page_id, canonical in canonicals.items():
-        # Both must still be kept, so that no two pages give way to each other.
+        # Only a page that is still kept may be replaced, and never by itself, so that no cycle forms.
         if kept[page_id] == page_id and canonical in kept:
             original = redirects.chain(canonical, lambda one: kept[one] if kept[one] != one else None)[-1]
             if original != page_id and _adds_nothing(texts, page_id, original):
@@ -73,12 +73,12 @@ def _has_left(page: Record) -> bool:
 
 
 def _preference(page: Record, *, names_another: bool) -> tuple[int, ...]:
-    """The least is kept."""
+    """A sort key: of a group of copies, the page with the smallest key is kept."""
     return _has_left(page), names_another, bool(page.noindex), "?" in page.url, len(page.url), page.id
 
 
 def _adds_nothing(texts: Texts, page_id: int, canonical_id: int) -> bool:
-    """Many pagers name their first page as canonical, so the claim is checked against the text."""
+    """Whether the page has no content beyond its canonical's. Paginated lists often name page 1 as canonical."""
     page, canonical = map(texts.catalogue.by_id, (page_id, canonical_id))
     if not (page and canonical) or _has_left(canonical):
         return False
@@ -90,7 +90,7 @@ def _adds_nothing(texts: Texts, page_id: int, canonical_id: int) -> bool:
 
 
 def _has_own_words(ours: MainText, theirs: MainText) -> bool:
-    """A number of its own is content, however short: a price, or the number of a page."""
+    """Whether `ours` has too much text that `theirs` lacks. Any extra number counts, such as a price."""
     our_runs, their_runs = _runs(ours), _runs(theirs)
     own = our_runs - their_runs
     own_words = set().union(*own).difference(*their_runs)

@@ -56,7 +56,7 @@ def _is_ours(head: bytes) -> bool:
 
 
 def _add(package: zipfile.ZipFile, path: str, pieces: Iterable[bytes], known_size: int = 0) -> dict[str, Any]:
-    """Unpacked, so that a replay can read any part."""
+    """Adds a member without compression, so that a replay tool can seek in it. Returns its datapackage entry."""
     digest, size = hashlib.sha256(), 0
     # wabac.js misreads a member that has ZIP64 in its own header, and not in the zip's directory too.
     is_large = known_size > zipfile.ZIP64_LIMIT
@@ -70,7 +70,7 @@ def _add(package: zipfile.ZipFile, path: str, pieces: Iterable[bytes], known_siz
 def _close_up(exchanges: list[Exchange], replayed: set[Exchange], size: int) -> list[range]:
     """Gives the parts of the archive that stay, and moves each offset to where it will be.
 
-    To leave an answer out of the index is not enough, since pywb may make its own.
+    Leaving a response out of the index is not enough, since pywb may build its own index from the archive.
     """
     spans, start, removed = [], 0, 0
     for exchange in exchanges:
@@ -89,7 +89,7 @@ def _read(file: BinaryIO, spans: list[range]) -> Iterator[bytes]:
 
 
 def _index_lines(exchanges: Iterable[Exchange], catalogue: Catalogue) -> Iterator[str]:
-    """To wabac.js, `%7e` is not `~`. So a copy is there both as it was linked and as the catalogue names it."""
+    """wabac.js treats `%7e` and `~` as different, so a URL is indexed both as linked and in its normalised form."""
     rows = catalogue.db.stream("SELECT url, href FROM urls WHERE href IS NOT NULL")
     linked = {url: href for url, href in rows if urls.normal_escapes(href) == url}
     for exchange in exchanges:

@@ -66,7 +66,7 @@ def write_warc(catalogue: Catalogue, file: BinaryIO, name: str, progress: Meter)
             advance()
         names = set(recorded)
         for record in catalogue.records():
-            # A route was never an answer of its own.
+            # A single-page app's route (a URL with `#`) never had an HTTP response of its own.
             if record.path and "#" not in record.url and (record.archived or "").partition(" ")[0] not in names:
                 _add_copy(archive, catalogue, record)
             if record.state == State.REDIRECT and hash(record.url) not in archive.redirects:
@@ -168,12 +168,14 @@ def is_redacted(warcinfo: bytes) -> bool:
 
 
 class OlderRecording:
+    """Removes secrets from the records of a WARC file that was recorded without redaction."""
+
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
         self._digests: dict[str, str] = {}  # of the bodies that have changed, for the revisits that name them
 
     def cleared(self, source: BinaryIO) -> WarcRecord:
-        """The record at which `source` stands."""
+        """Reads the record at the current position of `source`, and returns it redacted."""
         record = next(iter(ArchiveIterator(source, no_record_parse=True)))
         fields = {name: value for name, value in record.rec_headers.headers if name != "Content-Length"}
         fields |= {name: self._redactor.url(value) for name, value in fields.items() if name.endswith("Target-URI")}

@@ -81,7 +81,7 @@ def changes(
 
 
 class Comparer:
-    """Without `ignore`, the crawl's own DIFF_IGNORE holds."""
+    """Compares versions of pages. `ignore` defaults to the crawl's own DIFF_IGNORE."""
 
     def __init__(self, texts: Texts, *, links: bool = False, ignore: Ignored | None = None) -> None:
         self._texts, self._catalogue, self._links = texts, texts.catalogue, links

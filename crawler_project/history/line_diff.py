@@ -1,4 +1,4 @@
-"""The difference between two texts: the lines that went and came, and the words in them that changed."""
+"""The difference between two texts: the removed and added lines, and the changed words in them."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -17,14 +17,14 @@ ADDED, REMOVED, KEPT = "+", "-", " "
 _CONTEXT = 1  # unchanged lines on each side of a change
 _NEAR = 50  # added lines on each side, among which a removed line's new wording is sought
 _LIKE = 0.4  # the share of their words that two wordings of a line have in common
-_FIRST_WORDS = 300  # by which that is judged
+_FIRST_WORDS = 300  # words of each line that are compared for `_LIKE`
 _VALUE = re.compile(r"\W*\d[\d\W]*(?:[^\W\d]{1,5})?")  # such as a price, which has its meaning from its neighbour
 _AROUND = 70  # characters that are shown on each side of a changed word in a long line
 
 Span = tuple[int, int]  # of characters in a line
 Marks = dict[int, list[Span]]  # by line
 
-_MOST_PAIRS = 400_000_000
+_MOST_PAIRS = 400_000_000  # old items times new items; Indel needs one bit for each pair, so 50 MB
 _HAN = "\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # with kana: they have no spaces, so each is a word
 _WORD = re.compile(rf"\d+(?:[.,:]\d+)+|[^\s!-/:-@\[-`{{-~\u2000-\u206f\uff00-\uffef{_HAN}]+|\S")
 _HAN_CHARACTER = re.compile(f"[{_HAN}]")
@@ -114,7 +114,7 @@ class Difference:
             self._mark_reworded()
 
     def hunks(self, context: int = _CONTEXT) -> list[Hunk]:
-        """Where a passage was rewritten, all that went comes before all that came. None runs over a PDF's page."""
+        """In a rewritten passage, removed lines come before added ones. No hunk spans two pages of a PDF."""
         rows = [_Row(REMOVED, self._old, line, at) for line, at in self._removed.items()]
         rows += [_Row(ADDED if n in self._added else KEPT, self._new, n, n) for n in range(len(self._new.lines))]
         rows.sort(key=lambda row: row.at)
@@ -132,7 +132,7 @@ class Difference:
         self._added = {line: gap.new.start for gap in found for line in gap.new if new.keys[line]}
 
     def _drop_moved(self) -> None:
-        """Two prices that changed places are a change, unless each took its neighbour along."""
+        """Ignores lines that only moved. A bare value such as a price must have moved together with a neighbour."""
         neighbours = set(pairwise(self._old.keys))
         keys = self._new.keys
         movable = [
@@ -152,7 +152,7 @@ class Difference:
                 del self._removed[same.popleft()], self._added[line]
 
     def _drop_reflowed(self) -> None:
-        """A PDF breaks its lines where the page is full, so only those with a word that differs have changed."""
+        """Ignores lines of a PDF that were only wrapped differently, by comparing words instead of lines."""
         old, new = (words_of(enumerate(side.lines), self._ignored) for side in (self._old, self._new))
         if not (old and new):
             return
@@ -202,7 +202,7 @@ def _is_hyphenation(gap: Gap, old: list[Word], new: list[Word]) -> bool:
 
 
 def _lines_at(gap: Gap, old: list[Word], new: list[Word]) -> tuple[set[int], set[int]]:
-    """The lines on each side that hold a gap. A word that was only put in has changed the line on both."""
+    """The old and the new lines that a gap touches. A pure insertion or deletion changes the line on both sides."""
     before, after = {old[place].line for place in gap.old}, {new[place].line for place in gap.new}
     if not (before and after):
         for i, j in ((gap.old.start - 1, gap.new.start - 1), (gap.old.stop, gap.new.stop)):
@@ -227,7 +227,7 @@ def gaps(before: Sequence[Hashable], after: Sequence[Hashable]) -> Iterator[Gap]
     """What lies between the runs that both sequences have."""
     numbers: dict[Hashable, int] = {}
     old, new = ([numbers.setdefault(item, len(numbers)) for item in items] for items in (before, after))
-    # Indel gives the shortest difference, but needs a bit of memory for each pair of items.
+    # Indel gives the shortest difference, but needs one bit of memory for each pair of items.
     fits = len(old) * len(new) <= _MOST_PAIRS
     edits = Indel.opcodes(old, new) if fits else Levenshtein.opcodes(old, new, score_hint=100)
     i = j = 0
@@ -238,7 +238,7 @@ def gaps(before: Sequence[Hashable], after: Sequence[Hashable]) -> Iterator[Gap]
 
 
 def word_gaps(old: list[Word], new: list[Word]) -> list[Gap]:
-    """Two rewritten Chinese phrases often share a character by chance, so one alone does not part them."""
+    """The gaps between two lists of words. Gaps one Chinese character apart are merged, as it may match by chance."""
     found: list[Gap] = []
     for gap in gaps([word.text for word in old], [word.text for word in new]):
         last = found[-1] if found else None

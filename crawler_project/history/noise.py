@@ -1,4 +1,4 @@
-"""The text that is not compared: how long ago something was, how a page was made, and what the user names."""
+"""Text that a comparison ignores: ages such as "5 minutes ago", generation stamps, and the user's patterns."""
 
 import re
 from collections.abc import Sequence
@@ -33,14 +33,14 @@ _AGE = re.compile(
     rf"(?:大?[约約] ?|不到 ?)?(?:{_HAN_SPAN} ?){{1,3}}[之以]?前(?![往后後进進])|刚刚|剛剛|刚才|剛才|[今昨前]天",
     re.I,
 )
-_MAY_HAVE_AGE = re.compile("ago|now|day|last|[前刚剛天]", re.I)  # each age has one, and this is found far sooner
-_AN_AGE = "\0"  # crawled text has lost its controls
+_MAY_HAVE_AGE = re.compile("ago|now|day|last|[前刚剛天]", re.I)  # a fast pre-check for _AGE
+_AN_AGE = "\0"  # placeholder for an age; safe, since control characters are stripped from crawled text
 _WITH_CLOCK = re.compile(rf"{_AN_AGE}(?:at|,)? ?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)? ?", re.I)
 _SPACED_AGE = re.compile(f" ?{_AN_AGE} ?")
 
 
 def compared(line: str, ignored: Ignored) -> str:
-    """What counts of a line. It is empty if the user's patterns leave nothing."""
+    """The line's comparison key, with the noise removed. It is empty if the user's patterns leave nothing."""
     text = line
     for pattern in ignored:
         text = pattern.sub("", text)

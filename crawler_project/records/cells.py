@@ -41,7 +41,7 @@ def _text_of(element: Any) -> str:
 
 
 class Cells:
-    """Of one page. Each method gives None for what does not count as a match."""
+    """Turns one page's matches into cell text. Each method returns None for what does not count as a match."""
 
     def __init__(self, root: Any, url: str, encoding: str, lazy: tuple[str, ...]) -> None:
         self._root, self._url, self._encoding, self._lazy = root, url, encoding, lazy
@@ -78,7 +78,7 @@ class Cells:
         return self._absolute(value) if known or ((likely or name in self._lazy) and looks_like_url(value)) else value
 
     def of_json(self, value: Any, key: str) -> str | None:
-        """An object stands for its value, its name or its URL: `brand` is text or an object, by the site."""
+        """An object is reduced to its value, name or URL, since sites give `brand` either as text or as an object."""
         is_url = bool(_URL_PROPERTY.search(key))
         if isinstance(value, dict):
             names = ("url", "contentUrl", "@id") if is_url else ("@value", "name") if key else ()

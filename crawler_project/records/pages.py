@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
-# In one job. Handing a page to a process costs nearly as much as parsing it.
+# Limits of one batch. Pages are batched because sending one to a process costs nearly as much as parsing it.
 _MOST_PAGES, _ENOUGH_BYTES = 20, 400_000
 
 

@@ -17,7 +17,7 @@ class Route(NamedTuple):
 
     @property
     def gives_elements(self) -> bool:
-        """Only a page can tell."""
+        """Assumed: what a route leads to is known only once it is applied to a page."""
         return True
 
 
@@ -45,5 +45,5 @@ class Recipe(NamedTuple):
         return ["url", *(field.name for field in self.fields)]
 
     def names(self, element: str) -> bool:
-        """Whether any of its selectors may."""
+        """Whether any selector mentions this tag name. It is a substring test, so it may match too much."""
         return any(field and element in field.source for field in (self.each, *self.fields))

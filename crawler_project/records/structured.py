@@ -77,7 +77,7 @@ def _rank(thing: Thing) -> int:
 
 
 def _of_subject(graph: Graph, cells: Cells) -> dict[str, Value]:
-    """Of several products side by side, none is what the page is about."""
+    """The columns of the page's main subject. Several differently named objects of one type are a list, and skipped."""
     things = [*graph.outermost, *graph.follow(graph.outermost, ["mainEntity"])]
     typed = {id(t): t for t in things if isinstance(t, dict) and not all(map(_FRAME.fullmatch, types_of(t)))}
     for rank in sorted(set(map(_rank, typed.values()))):

@@ -29,7 +29,7 @@ def read_rows(source: Source, recipe: Recipe, lazy: tuple[str, ...]) -> list[lis
 
 @cache
 def _compiled(query: Query) -> etree.XPath:
-    """Each call pays for setting up the extensions, which few selectors use."""
+    """Enables the XPath extensions only if the selector uses them, since they slow down every evaluation."""
     extended = any(f"{prefix}:" in query.xpath for prefix in NAMESPACES)
     return etree.XPath(query.xpath, namespaces=NAMESPACES if extended else None, regexp=extended)
 
@@ -40,7 +40,7 @@ def _matches(query: Query, element: Any) -> list[Any]:
 
 
 def _empty_templates(root: Any) -> None:
-    """The blank card that a script copies is no product. A shadow root is written as a template too, and is shown."""
+    """Empties `template` elements, whose blank cards are not records. Shadow roots are visible, so they stay."""
     for template in list(root.iter("template")):
         if "shadowrootmode" not in template.attrib:
             del template[:]

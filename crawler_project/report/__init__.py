@@ -1,1 +1,1 @@
-"""Tells of a crawl: its totals and findings, what became of one URL, and what would become of one page."""
+"""Reports on a crawl: its totals and findings, what happened to one URL, and the helpers for `scrapy shell`."""

@@ -1,4 +1,4 @@
-"""Links to a place in a page that has no such place."""
+"""Finds links whose fragment matches no anchor in the target page."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def names_an_anchor(fragment: str) -> bool:
 
 
 def is_among(fragment: str, anchors: set[str]) -> bool:
-    """As a browser looks: for the fragment in the form that it has in the URL, then for that unescaped."""
+    """Matches as a browser does: first the fragment as it stands in the URL, then percent-decoded."""
     if fragment in anchors or unquote(fragment) in anchors:
         return True
     return (urls.resolve(f"http://host/#{fragment}") or "").partition("#")[2] in anchors

@@ -91,7 +91,7 @@ class BuiltSite(ThreadingHTTPServer):
         return next((name for name in names if name in self.files), None)
 
     def local(self, text: bytes) -> bytes:
-        """With links to the published site led here. The spaces, which a URL may begin with, keep every column."""
+        """Makes links to the published site root-relative. Leading spaces, which URLs ignore, keep columns in place."""
         return self._public.sub(lambda match: b"/".rjust(len(match[0])), text) if self._public else text
 
     def address_of(self, name: bytes) -> str:
@@ -115,7 +115,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._head(200, {"Content-Type": "text/plain"})
         if path.suffix.lower() in _PAGES and self.path != address:
             return self._head(302, {"Location": address})
-        # With no charset here, a page's own counts.
+        # No charset is sent, so the page's own declaration applies.
         kind = _TYPES.get(path.suffix.lower(), "application/octet-stream")
         try:
             file = BytesIO(self.server.local(path.read_bytes())) if kind in _LINKING else path.open("rb")
@@ -137,7 +137,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class BuiltReport(Report):
-    """It names files and paths, since the server's address means nothing afterwards. Nor do its redirects."""
+    """Shows files and paths instead of the temporary server's URLs, and leaves out that server's own redirects."""
 
     def __init__(self, catalogue: Catalogue, site: BuiltSite) -> None:
         super().__init__(catalogue, similar=False)

@@ -10,7 +10,7 @@ from crawler_project.report.rows import Finding
 from crawler_project.report.sources import Spot
 from crawler_project.web.roles import ASSET, CANONICAL, NO_ALT, PAGE
 
-# What `broken` has already is not told twice.
+# `sitemap_broken` is left out, so that nothing in `broken` is reported twice.
 KINDS = {kind.key: kind for kind in (BROKEN, *AUDITED) if kind.key != "sitemap_broken"}
 _LEVELS = {"broken": "error", "anchors": "error"} | dict.fromkeys(("soft_404", "malformed", "mixed_content"), "warning")
 _WRITTEN_AS = {"missing_alt": NO_ALT, "canonicals": CANONICAL, "mixed_content": ASSET}
@@ -22,13 +22,13 @@ class Fault(NamedTuple):
     level: str  # error, warning or note
     url: str
     problem: str
-    page: str  # that is to be mended
+    page: str  # the page that needs the fix
     file: str | None = None  # the page's, if a folder was audited
     line: int | None = None  # None if the source does not show it, as when a script made the link
     column: int | None = None
     text: str = ""  # the link's
     is_outside: bool = False  # the URL is another site's
-    dead_host: str | None = None  # the other site, if it is that which does not work
+    dead_host: str | None = None  # the external host, if the fault is that it is down
 
 
 def level_of(key: str) -> str:
@@ -77,4 +77,4 @@ def _spots(report: Report, fault: Fault, named: str | None) -> list[Spot]:
         return report.source(fault.page).spots(named, _WRITTEN_AS.get(fault.kind, PAGE | ASSET))
     if fault.kind.startswith("repeated_"):
         return [report.source(fault.page).spot_of(fault.kind.removeprefix("repeated_")[:-1])]
-    return [Spot(1, 1)]  # it is the whole page's
+    return [Spot(1, 1)]  # the fault concerns the whole page

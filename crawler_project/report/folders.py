@@ -89,7 +89,7 @@ class FolderTree:
             }
 
     def drawn(self) -> Branch:
-        """Level by level while there is room. Of too many siblings, those with broken links and then the largest."""
+        """The tree to draw, breadth first up to a limit. Folders with broken links are preferred, then large ones."""
         top, room = Branch(self._top, [], []), _MOST_DRAWN
         waiting = deque([top])
         while waiting:

@@ -23,7 +23,7 @@ class LinkFindings:
         self._catalogue, self._audit, self._inbound = catalogue, audit, inbound
 
     def broken(self, *, new_first: bool = False, last: Callable[[str], bool] | None = None) -> Iterator[Finding]:
-        """`last` tells the URLs that come after all others."""
+        """URLs for which `last` returns True are sorted to the end."""
         ids = sorted(self._broken_ids, key=lambda row_id: not self._is_new(row_id)) if new_first else self._broken_ids
         if last:
             named = self._inbound.urls_of(ids)
@@ -114,7 +114,7 @@ class LinkFindings:
             if record.state == State.REDIRECT or record.reason == Reason.REDIRECT_LOOP:
                 problem = f"it redirects to {record.location}"
             elif record.state == State.SAVED:
-                # The page's other URLs say `noindex` too, and agree. Only a page that may be indexed loses by it.
+                # A source that is `noindex` itself loses nothing by a `noindex` canonical, so it is not reported.
                 problem, others = "noindex", [link for link in others if self._may_be_indexed(link.source)]
             else:
                 problem = cause(record)
@@ -126,7 +126,7 @@ class LinkFindings:
         return page is not None and not page.noindex
 
     def orphans(self) -> Iterator[Finding]:
-        """None while a page that might link to them is unread."""
+        """Pages that only a sitemap lists. Yields nothing while any page that might link to them is unread."""
         listed = {self._inbound.end_of(target) for target in self._inbound.targets(LISTED)}
         if listed and not self._audit.has_unread_pages():
             unlinked = list(self._inbound.unlinked(filter(listed.__contains__, self._audit.inner_pages()), but=LISTED))

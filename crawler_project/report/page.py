@@ -1,4 +1,4 @@
-"""The report as one HTML page. Its tables are data, of which its script draws one screenful at a time."""
+"""The report as one HTML page. The tables are embedded as JSON, and a script draws one screenful at a time."""
 
 from base64 import b64encode
 from collections import defaultdict
@@ -74,7 +74,7 @@ def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
 
 
 def _with_lines(report: Report, table: Table) -> Table:
-    """Adds to each link where its page names it. Pages are read again for that, so only the first are."""
+    """Adds source line numbers to each link. That rereads the pages, so only the first `_PAGES_REREAD` get them."""
     if "links" not in table.columns:
         return table
     at, rows, named = list(table.columns).index("links"), list(table.rows), defaultdict[str, set[str]](set)
@@ -103,7 +103,7 @@ def _without_age(table: Table) -> Table:
 
 
 def _states(report: Report) -> list[Total]:
-    """With `broken` as the table counts it. The rest of what failed is no longer linked, or only went unanswered."""
+    """Totals by state. Failed URLs are split into those in the Broken table, and the unlinked or unverified rest."""
     states = [total for total in report.totals["state"] if total.value not in _FAILED]
     states += [Total("broken", report.ages.total(), 0), Total("unlinked or unverified", report.failed_besides, 0)]
     return sorted((total for total in states if total.urls > 0), key=lambda total: -total.urls)
@@ -129,7 +129,7 @@ def _bar(name: str, total: Total) -> Bar:
 
 
 def _data(shown: list[Table], spellings: dict[str, str]) -> Iterator[str]:
-    """One broken link may be on every page, so lists hold numbers, which stand for the texts in `pool`."""
+    """The tables as JSON. One broken link may be on every page, so lists hold indexes into a `pool` of strings."""
     pool: dict[str, int] = {}
 
     def member(value: Any) -> Any:

@@ -31,7 +31,7 @@ from crawler_project.web.urls import host_of
 CHANGES = ("new", "changed", "gone")
 NOT_STATED = "unknown"  # a page's language
 TOP = 100  # of the largest, the slowest and the best ranked
-# These leave no link unchecked, or are told in other words.
+# `not_checked` omits these reasons: they leave no link unchecked, or are reported separately.
 _NO_GAP = (
     *OUTSIDE, Reason.ACTS, Reason.VIEW, Reason.TYPE, Reason.SCHEME, Reason.INVALID, Reason.NO_SITEMAP,
     Reason.NO_CONTENT, Reason.NOT_ASSET, Reason.PLAINLY, Reason.UNVERIFIED,
@@ -57,7 +57,7 @@ class Report:
 
     @cached_property
     def totals_now(self) -> dict[str, list[Total]]:
-        """For people: the files are counted as `summary` counts them."""
+        """The totals to display. Types and depths count the same files as `summary` does."""
         return self.totals | {name: self.findings.totals(_TOTALS[name], current=True) for name in ("type", "depth")}
 
     def _language_totals(self) -> list[Total]:
@@ -138,7 +138,7 @@ class Report:
 
     @cached_property
     def unchecked(self) -> int:
-        """The URLs outside the scope that nothing was asked of."""
+        """The number of URLs outside the scope that were never requested."""
         return self._audit.unchecked()
 
     @cached_property
@@ -176,7 +176,7 @@ class Report:
         return host_of(found["url"]) if is_down and self.is_outside(found["url"]) else None
 
     def shown(self, text: str) -> str:
-        """A text with URLs in it, as people are to see it."""
+        """A hook to rewrite the URLs in a text for display. `BuiltReport` overrides it."""
         return text
 
     def file_of(self, url: str) -> str | None:
@@ -199,7 +199,7 @@ class Report:
 
     @cached_property
     def ages(self) -> Counter[bool | None]:
-        """How many of `faults` are new, are not, and do not tell."""
+        """Counts `faults` by age: True for new, False for known before, None if the age is unknown."""
         return Counter(found["new"] for found in self.faults())
 
     @property

@@ -22,7 +22,7 @@ def is_sarif(head: bytes) -> bool:
 
 
 def sarif_pieces(faults: Iterable[Fault], failure: str | None = None) -> Iterator[str]:
-    """`failure` says why the site was not wholly read. A result a line."""
+    """Writes one result per line. `failure` says why the crawl of the site is incomplete."""
     rules = [
         {
             "id": key, "name": kind.title, "shortDescription": {"text": kind.note},
@@ -58,7 +58,7 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _uri(fault: Fault) -> str:
-    """A file is named from the working folder, as code hosts want, if it lies there."""
+    """A file inside the working folder gets a relative path, as code hosts expect."""
     if not fault.file:
         return quote(re.sub("%(?![0-9A-Fa-f]{2})", "%25", fault.page), safe="%/:?#@!$&'()*+,;=")
     path = Path(os.path.abspath(fault.file))

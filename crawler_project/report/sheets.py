@@ -70,5 +70,5 @@ def _cells(row: Iterable[Any]) -> list[Any]:
 
 def _text(value: str | list[str]) -> str:
     text = (" → ".join(value) if isinstance(value, list) else value)[:_LONGEST_CELL]
-    is_plain = text[:1].isalnum() and ";" not in text and text.isprintable()  # as nearly all of millions are
+    is_plain = text[:1].isalnum() and ";" not in text and text.isprintable()  # fast path for most cells
     return text if is_plain else spreadsheet_text(text)

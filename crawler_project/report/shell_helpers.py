@@ -36,7 +36,7 @@ _SCRAPYS_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
 
 @dataclass(frozen=True, repr=False)
 class Helper:
-    """A function that the banner lists: Scrapy lists items there, and a dataclass counts as one."""
+    """Wraps a function so that the shell's banner lists it. The banner lists items, and a dataclass counts as one."""
 
     function: Callable[..., Any]
     usage: str

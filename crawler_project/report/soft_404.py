@@ -20,7 +20,7 @@ _SIZE_SLACK = 2000  # bytes; a notice may repeat its own address
 
 
 def _place(url: str) -> str:
-    """What stays the same among the usual names of one page."""
+    """The URL without its scheme, `www.`, query and index file, so that aliases of a page compare equal."""
     return _START_PAGE.sub("", url.partition("?")[0].partition("://")[2].removeprefix("www."))
 
 
@@ -32,9 +32,9 @@ class Soft404s:
         self._seeds, self._seed_digests = {_place(end.url) for end in starts}, {end.sha256 for end in starts}
 
     def find(self) -> dict[int, str]:
-        """How each gave itself away, by its id."""
+        """Maps the id of each soft 404 to the evidence for it."""
         notices = dict(self._notices())
-        # A page about the error, or the notice at its own address, is what its link promised.
+        # A page with "404" or "not found" in its own path is meant to say so, and is not a soft 404.
         named = self._inbound.urls_of(notices)
         found = {page: sign for page, sign in notices.items() if not _ABOUT_404.search(_path(named[page]))}
         marked = dict.fromkeys(self._inbound.targets(MISSING), "the wiki marks it as a page that does not exist")
@@ -50,9 +50,8 @@ class Soft404s:
     def _is_like(self, page: Titled, absent: AbsentPage) -> bool:
         title = absent.title or ""
         same_title = page.title == absent.title or "no-such-page-" in title or "sitemap.xml" in title
-        if not (absent.answer and same_title and abs(page.size - absent.size) < _SIZE_SLACK) or SIGN_IN_LABEL.search(
-            title
-        ):
+        may_match = absent.answer and same_title and abs(page.size - absent.size) < _SIZE_SLACK
+        if not may_match or SIGN_IN_LABEL.search(title):
             return False
         record = self._catalogue.by_id(page.id)
         # Some servers give their start page for any address, and an app's server gives one shell for every route.
@@ -65,8 +64,8 @@ class Soft404s:
 
     def _redirects(self, notices: set[int]) -> Iterator[tuple[int, str]]:
         leading = ((host, absent.location) for host, absent in self._absent.items())
-        dumps = {host: self._end_of(url) for host, url in leading if url and not is_sign_in_url(url)}
-        ends = self._inbound.ends if dumps or notices else {}
+        catch_alls = {host: self._end_of(url) for host, url in leading if url and not is_sign_in_url(url)}
+        ends = self._inbound.ends if catch_alls or notices else {}
         named = self._inbound.urls_of({*ends, *ends.values()})
         for source, end in ends.items():
             start, place = _place(named[source]), _place(named[end])
@@ -74,7 +73,7 @@ class Soft404s:
                 continue
             if end in notices:
                 yield source, f"it redirects to {named[end]}, a notice that the page was not found"
-            elif place == dumps.get(host_of(named[source])):
+            elif place == catch_alls.get(host_of(named[source])):
                 yield source, f"it redirects to {named[end]}, as an address that does not exist does"
 
     def _end_of(self, url: str) -> str:

@@ -62,7 +62,7 @@ class SourceFile:
         return Spot()
 
     def _by_words(self, url: str) -> list[Occurrence] | None:
-        """The quick way, by a part of `url` that every link to it must spell out."""
+        """Fast path: reads only the tags that contain the URL's fragment or its last path segment."""
         address, _, fragment = url.partition("#")
         name = address.partition("?")[0].rstrip("/").rpartition("/")[2]
         self._searches += 1

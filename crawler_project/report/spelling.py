@@ -11,7 +11,7 @@ from crawler_project.web.text import shown_url
 
 _HIGH_BYTE = re.compile("%[89A-F][0-9A-F]", re.I)
 _WORD = re.compile(r"(?:%[89A-F][0-9A-F](?:%[4-7][0-9A-F]|[@-~])?)+", re.I)  # a second byte may be ASCII
-_PAGES_READ = 200  # past these, a host's pages are taken to be like its last
+_PAGES_READ = 200  # beyond this, a page is assumed to have the last encoding seen on its host
 
 
 class Spelling:
@@ -39,7 +39,7 @@ class Spelling:
         return {url: self.shown(url) for url in list(odd)}
 
     def _encoding(self, url: str) -> str | None:
-        """That of the page which linked to it first."""
+        """The encoding of the page that first linked to the URL."""
         record = self._catalogue.by_url(url)
         if not (record and record.parent):
             return None

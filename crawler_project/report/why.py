@@ -47,7 +47,7 @@ class Why:
         """Takes a URL as people type it, or a path on the first seed's host."""
         spellings = self._spellings(typed.strip())
         record = next(filter(None, map(self._catalogue.by_url, spellings)), None)
-        answer = self._of_row(record) if record else self._of_stranger(self._catalogue.identity(spellings[0])[0])
+        answer = self._of_row(record) if record else self._of_unknown_url(self._catalogue.identity(spellings[0])[0])
         chain = self._catalogue.redirects_from(record) if record else []
         return answer | {
             "chain": self._path_to(record),
@@ -58,7 +58,7 @@ class Why:
         }
 
     def _referrers(self, record: Record) -> list[str]:
-        """As the report has them: through redirects, and without pages that have gone."""
+        """The pages that link to it, counted as in the report: through redirects, and without pages that are gone."""
         found = Inbound(self._catalogue).links_to([record.id], PAGE | ASSET | SITEMAP)
         return list(dict.fromkeys(link.page for _, links in found for link in links))
 
@@ -77,24 +77,24 @@ class Why:
 
     def _of_row(self, record: Record) -> Answer:
         stated = record.reason not in (None, Reason.SETS_COOKIE)
-        refusals = [Cause(Reason(record.reason or ""), record.detail)] if stated else []
+        causes = [Cause(Reason(record.reason or ""), record.detail)] if stated else []
         if record.reason in BY_RULE:
-            refusals += self._objections(record.url, record.depth, record.roles, but=record.reason)
-        answer = self._verdict(record.url, record.state, record.depth, refusals)
+            causes += self._objections(record.url, record.depth, record.roles, but=record.reason)
+        answer = self._verdict(record.url, record.state, record.depth, causes)
         answer |= {name: getattr(record, name) for name in _FROM_THE_ROW}
         return answer | {"fetched_at": iso_time(record.fetched_at), "notes": list(self._notes(record))}
 
-    def _of_stranger(self, url: str) -> Answer:
+    def _of_unknown_url(self, url: str) -> Answer:
         answer = self._verdict(url, UNKNOWN, 0, self._objections(url, 0, PAGE))
         return answer | dict.fromkeys([*_FROM_THE_ROW, "fetched_at"]) | {"notes": list(self._ways_to_miss(url))}
 
     def _objections(self, url: str, depth: int, roles: int, but: str | None = None) -> list[Cause]:
-        """All of them, since lifting only the first would not admit the URL."""
+        """Every rule that refuses the URL, since lifting only the first would not admit it."""
         rules = self._rules
         found = (rule.refuse(url, depth, roles) for rule in (rules.exclude, rules.scope, rules.depth, rules.traps))
         return [cause for cause in found if cause and cause.reason != but]
 
-    def _verdict(self, url: str, state: str, depth: int, refusals: list[Cause]) -> Answer:
+    def _verdict(self, url: str, state: str, depth: int, causes: list[Cause]) -> Answer:
         rules = [
             {
                 "reason": cause.reason.value,
@@ -102,7 +102,7 @@ class Why:
                 "setting": cause.reason.setting or None,
                 "remedy": remedy(cause, url, depth, self._catalogue.plan, self._rules),
             }
-            for cause in refusals
+            for cause in causes
         ]
         first = rules[0] if rules else dict.fromkeys(("reason", "rule", "setting", "remedy"))
         return {"url": url, "state": state, **first, "other_rules": rules[1:]}

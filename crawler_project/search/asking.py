@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 FOREIGN = "The model does not seem to know this language, so the words alone were used."
 _K1, _B = 1.2, 0.75  # BM25's usual values
 _LINKS = 0.5  # the part of its score that a list of links keeps
-_MEANING = 0.5  # its share of a score
+_MEANING = 0.5  # the embedding similarity's share of a score
 # The least familiarity with which a model is trusted. A question is short, so one rare word counts for much in it.
 _KNOWN_TEXT, _KNOWN_QUESTION = 0.55, 0.3
-_SAMPLED = 5  # passages that show the language
+_SAMPLED = 5  # passages that are sampled to judge the site's language
 
 
 class Answers(NamedTuple):
@@ -92,7 +92,7 @@ def _without_copies(listing: Listing, allowed: np.ndarray) -> np.ndarray:
 
 
 def _word_scores(db: sqlite3.Connection, listing: Listing, terms: list[Term]) -> np.ndarray:
-    """FTS5's own BM25 is slower, and gives no weight to a word that half of a small site has."""
+    """BM25 scores. FTS5's own bm25() is slower, and gives no weight to a word that is in half of the passages."""
     total = len(listing.rows)
     scores = np.zeros(total)
     if not listing.lengths.any():
@@ -113,7 +113,7 @@ def _knows(model: "Model", question: str, best_by_words: list[Passage]) -> bool:
 
 
 def _fused(by_words: np.ndarray, similarity: np.ndarray, shown: np.ndarray) -> np.ndarray:
-    """Each is scaled so that its best is 1. Unlike a fusion of ranks, this lets a clear winner stay first."""
+    """Mixes the two scores, each scaled to a maximum of 1. Unlike rank fusion, this keeps a clear winner first."""
     by_meaning = np.maximum(similarity - similarity[shown].mean(), 0) * shown  # each model has its own usual similarity
     return (1 - _MEANING) * by_words / (by_words.max() or 1) + _MEANING * by_meaning / (by_meaning.max() or 1)
 

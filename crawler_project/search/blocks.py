@@ -34,7 +34,7 @@ _Kind = Literal["heading", "prose", "code", "table"]
 class Block(NamedTuple):
     kind: _Kind
     lines: list[str]
-    gap: str  # what parts it from the block before
+    gap: str  # the separator between the previous block and this one
 
     @property
     def text(self) -> str:
@@ -105,7 +105,7 @@ def _extent(lines: list[str], start: int) -> tuple[_Kind, int]:
 
 
 def parts_of(block: Block, size: int) -> Iterable[str]:
-    """Each is Markdown of its own: code has its fences, and a table its heading row, if they leave room."""
+    """Splits a long block into valid Markdown parts. Each repeats the code fences or the table header, if they fit."""
     if block.kind == "code" and (room := size - len(block.lines[0]) - len(block.lines[-1]) - 2) >= size // 4:
         return _code_parts(block.lines, room)
     if block.kind == "table" and (room := size - len("\n".join(block.lines[:2])) - 1) >= size // 8:
@@ -164,7 +164,7 @@ def _cut(text: str, size: int, ends: Iterable[re.Pattern[str]]) -> Iterator[str]
 
 
 def _best_end(text: str, size: int, ends: Iterable[re.Pattern[str]]) -> int:
-    """The last end of the best kind. It is not within a link or a span of code, if that can be helped."""
+    """Where to cut: the last fitting match of the first pattern that has one, outside links and code if possible."""
     whole = [match.span() for match in _UNBROKEN.finditer(text)]
     for unbroken in (whole, []):
         for pattern in ends:

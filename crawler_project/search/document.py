@@ -13,7 +13,7 @@ from crawler_project.search.duplicates import signature
 from crawler_project.text.model import MainText
 from crawler_project.web.compression import zstd
 
-# No query has a token of underscores alone, so no phrase runs across this one.
+# Separates paragraphs in the index. No query has a token of only underscores, so no phrase matches across it.
 BARRIER = " _ "
 _MAX_TEXT = 2_000_000  # characters that are indexed
 _FEW_WORDS = 5  # with fewer, what tells pages apart is not their text
@@ -30,7 +30,7 @@ _DOTTED_NAME = re.compile(r"\b\w++(?:\.\w++)+", re.A)
 
 
 class Document(NamedTuple):
-    """The first five are tokens, parted by spaces."""
+    """The first five fields hold tokens, separated by spaces."""
 
     title: str
     headings: str
@@ -56,7 +56,7 @@ class _Line(NamedTuple):
 
 
 def document_of(page: MainText, title: str, identity: bytes) -> Document:
-    """`identity` tells pages apart that have next to no text."""
+    """For a page with almost no text, the digest is made from `identity` instead."""
     lines = list(_lines(page.text[:_MAX_TEXT]))
     tokens, title_tokens = list(chain.from_iterable(line.tokens for line in lines)), words.tokens(title)
     text, paragraphs = "\n".join(line.text for line in lines), [line.paragraph for line in lines]
@@ -82,7 +82,7 @@ def document_of(page: MainText, title: str, identity: bytes) -> Document:
 
 
 def _lines(text: str) -> Iterator[_Line]:
-    """Those that have words."""
+    """Splits the text into short lines, and skips those without words."""
     for number, paragraph in enumerate(text.split("\n")):
         for piece in _LINE.findall(paragraph):
             line = " ".join(piece.split())
@@ -109,7 +109,7 @@ def unpacked(data: bytes) -> str:
 
 
 def stuffed_tokens(tokens: list[str], text: str) -> list[str]:
-    """The words that a page repeats as no writer would."""
+    """Detects keyword stuffing: returns the tokens that the page repeats unnaturally often."""
     frequent = {token for token, count in Counter(tokens).items() if count >= _FEWEST_STUFFED}
     places = defaultdict(list)
     for place, token in enumerate(tokens):

@@ -58,7 +58,7 @@ def signature(tokens: list[str]) -> bytes:
 def leaders(pages: Iterable[Sketch], tokens_of: Callable[[int], list[str]]) -> dict[int, int]:
     """Maps each copy to the first page that it is like. Give the longest pages first.
 
-    A copy is like its leader itself, so a chain of small changes never joins unlike pages.
+    Each copy is compared directly with that page, its leader, so a chain of small changes never joins unlike pages.
     """
     text_of = lru_cache(maxsize=32)(lambda page: _Text.of(tokens_of(page)))
     by_digest: dict[bytes, int] = {}
@@ -104,7 +104,7 @@ def _alike(page: Sketch, other: Sketch, text_of: Callable[[int], _Text]) -> bool
 
 
 def _has_own_subject(title: str, text: _Text, other: _Text) -> bool:
-    """Whether the text keeps using a word of its title that the other never uses."""
+    """Whether `text` repeats a word of its title that `other` never uses."""
     return any(text.counts[token] > 1 and not other.counts[token] for token in words.tokens(title))
 
 
@@ -118,6 +118,6 @@ def _within(tolerance: Tolerance, ours: np.ndarray, theirs: np.ndarray) -> bool:
 
 
 def _longest_passage(unshared: np.ndarray) -> int:
-    """In words, given which shingles the other page lacks."""
+    """The length in words of the longest run of shingles that the other page lacks."""
     shared = np.flatnonzero(np.concatenate(([True], ~unshared, [True])))
     return int(np.diff(shared).max()) - _SHINGLE

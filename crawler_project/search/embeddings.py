@@ -31,7 +31,7 @@ _WORTH_TELLING = 500  # passages
 
 
 class Embeddings:
-    """A passage is known by its wording, so it is embedded once, wherever it stands."""
+    """Vectors are keyed by a digest of the passage's text, so a repeated passage is embedded only once."""
 
     def __init__(self, folder: Path, model: "Model") -> None:
         self.model = model
@@ -43,7 +43,7 @@ class Embeddings:
     def similarity(
         self, db: sqlite3.Connection, listing: Listing, wanted: np.ndarray, question: str, progress: Meter
     ) -> np.ndarray | None:
-        """Of each passage to the question. Embeds those that are `wanted` and new; None if another thread is at it."""
+        """Each passage's similarity to the question, or None if another thread is busy. Embeds new `wanted` ones."""
         if not self._busy.acquire(timeout=1):
             return None
         try:
@@ -69,7 +69,7 @@ class Embeddings:
                 unused.append(digest)
             elif len(vector) == 2 * self.model.dimensions:
                 self._vectors[places[digest]] = np.frombuffer(vector, np.float16)
-        if len(unused) > 2 * len(places):  # some are kept, since a page may come back, or another CHUNK_SIZE
+        if len(unused) > 2 * len(places):  # keep some: a page or an earlier CHUNK_SIZE may come back
             self._file.remove(unused)
         self._edition = listing.edition
 
@@ -89,7 +89,7 @@ class Embeddings:
 
 
 class _File:
-    """One model's vectors. No fault in it stops its reader, and a damaged one is begun anew."""
+    """One model's stored vectors. Database errors are not raised, and a corrupt file is deleted and rebuilt."""
 
     def __init__(self, path: Path, model: str) -> None:
         self._path, self._model, self._has_warned = path, model, False

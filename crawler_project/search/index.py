@@ -1,4 +1,4 @@
-"""OUTPUT_DIR/search.db. It holds nothing that cannot be made again, so a damaged one is made again."""
+"""OUTPUT_DIR/search.db. It holds only derived data, so a damaged file is rebuilt."""
 
 import os
 import sqlite3
@@ -34,7 +34,7 @@ class Unusable(CrawlError):
 class Index:
     """Any number of threads and processes may read it. One at a time updates it."""
 
-    # Another index has its own of these two, and of `_create`, `_stamp_of` and `_update`.
+    # A subclass overrides these two, and `_create`, `_stamp_of` and `_update`.
     _NAME, _VERSION = "search.db", tables.VERSION
 
     def __init__(self, folder: Path) -> None:

@@ -17,7 +17,7 @@ from crawler_project.errors import BadSetting, CrawlError, missing_extra
 from crawler_project.search import words
 from crawler_project.web.text import printable
 
-# Unless this is set before it is imported, ONNX Runtime reports to its maker.
+# Turns off ONNX Runtime's telemetry. This must be set before the import.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 try:
     import huggingface_hub
@@ -61,7 +61,7 @@ class Model:
         return self._vector(self._before_passage + text)
 
     def _vector(self, text: str) -> np.ndarray:
-        """Of length 1. Texts go one at a time: on a CPU, the padding of a batch costs more than the batch saves."""
+        """Returns a unit vector. Texts are not batched: on a CPU, the padding costs more than batching saves."""
         encoded = self._tokenizer.encode(text, padding=None, truncation=tokenizers.Truncation(_MOST_TOKENS))
         ids = np.array([encoded.ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
@@ -73,9 +73,9 @@ class Model:
         return vector / (np.linalg.norm(vector) or 1)
 
     def familiarity(self, text: str) -> float:
-        """From 0 to 1: the share of the text that is in words which the model has whole.
+        """From 0 to 1: the share of the text whose words are single tokens in the model's vocabulary.
 
-        A model states no languages, but it must spell out the words of one that it never learnt.
+        A model does not declare its languages, but its tokenizer splits the words of an unknown one into pieces.
         """
         if self._tokenizer.get_vocab_size() > _MULTILINGUAL:
             return 1.0
@@ -132,7 +132,7 @@ def _from_hub(name: str) -> Path:
             wanted = [file for file in (_POOLING, _PROMPTS, f"{weights}_data", weights, _TOKENIZER) if file in files]
             *_, last = (huggingface_hub.hf_hub_download(name, file) for file in wanted)
             return Path(last).parent
-    except Exception as error:  # those of its HTTP client are not its own
+    except Exception as error:  # huggingface_hub lets its HTTP client's exceptions through
         raise CrawlError(
             f"EMBEDDING_MODEL: {shown(name)} is no folder, and cannot be downloaded: {_cause(error)}."
         ) from None

@@ -11,12 +11,12 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.web.roles import ENDORSED
 
 _DAMPING = 0.85
-# The random surfer starts over at a seed, so that making pages makes no rank: a farm has only what
-# the site's links give it. This share starts anywhere, for the pages that only a sitemap lists.
+# The random surfer restarts at a seed, so a link farm gains no rank by adding pages: it has only what
+# the site's links give it. This share of restarts goes to any page, for the pages that only a sitemap lists.
 _ANYWHERE = 0.02
 _PRECISION = 1e-7
 _MAX_ROUNDS = 120
-_PAGES_A_BLOCK = 5000  # sorting takes many times the room of the links, so they are read in blocks
+_PAGES_A_BLOCK = 5000  # sorting needs many times the memory of the links, so they are read in blocks
 
 _Block = tuple[np.ndarray, np.ndarray]  # sources and targets
 

@@ -28,7 +28,7 @@ FindCopies = Callable[[Catalogue, Texts, Meter], Mapping[int, int]]
 
 _VERSION = 2  # raise it when the tables or the passages change
 _PAGES_A_COMMIT = 500
-_COMMON = 15_000  # passages; to count the repeats of a word that more have takes long, and tells little
+_COMMON = 15_000  # passages; for a word in more than this, counting repeats is slow and adds little
 _TABLES = """
 CREATE TABLE state (stamp TEXT NOT NULL, edition TEXT NOT NULL);
 INSERT INTO state VALUES ('', '');
@@ -76,7 +76,7 @@ class PassageIndex(Index):
                 with tables.transaction(db):
                     for page_id in (*known, *due):
                         _remove(db, page_id)
-                    tables.set_stamp(db, "")  # which says that the copies are stale, to this update or the next
+                    tables.set_stamp(db, "")  # marks the duplicate groups as stale, even if this update stops
                     tables.new_edition(db)
                 self._add_all(db, texts, due, progress)
             with tables.transaction(db):
@@ -105,7 +105,7 @@ class PassageIndex(Index):
 
 
 def wording(passage: Passage) -> tuple[str, str]:
-    """What it is found by, as plain text: the title and the headings above it, and its body."""
+    """The passage's searchable plain text, as a pair: its title and headings, and its body."""
     lines = (line for block in blocks_of(body_of(passage)) for line in readable_lines(block))
     return "\n".join(trail_of(passage)), "\n".join(lines)
 
@@ -161,7 +161,7 @@ def _stored(db: sqlite3.Connection, column: str, row: int) -> str:
 
 
 def occurrences(db: sqlite3.Connection, token: str, *, as_start: bool = False) -> np.ndarray:
-    """A passage's row for each time that it has the token, or one that starts so. A very common one counts once."""
+    """One passage row id per occurrence of the token (or prefix). A very common token counts once per passage."""
     match = f'"{token}"' + "*" * as_start  # no token holds a quotation mark
     holders = _numbers(db.execute("SELECT group_concat(rowid) FROM words(?)", (match,)).fetchone()[0])
     if len(holders) > _COMMON:
@@ -185,5 +185,5 @@ class Listing:
 
 
 def _numbers(listed: str | None) -> np.ndarray:
-    """One long value crosses into Python faster than many rows."""
+    """Parses the result of group_concat, which is faster to fetch than many rows."""
     return np.fromstring(listed or "", np.int64, sep=",")

@@ -76,7 +76,7 @@ def divided(
 def passages_of(text: MainText, url: str, title: str, size: int) -> list[Passage]:
     passages, repeats, title = [], Counter[str](), " ".join(title.split())
     for draft in _drafts(locate_passages(text), size):
-        # An app's route has taken the place of the fragment.
+        # The URL of a single-page app's route already has a fragment.
         link = f"{url}#{draft.fragment}" if draft.fragment and "#" not in url else url
         markdown = _dedented(draft.text).rstrip()
         content = "\0".join([link, title, *draft.headings, markdown])
@@ -127,7 +127,7 @@ def _drafts(blocks: Iterable[tuple[Block, str]], size: int) -> Iterator[_Draft]:
 
 
 def _is_aside(heading: Block, fragment: str, previous: str) -> bool:
-    """Whether it only labels a box within a section. Such a label has no address, where the sections have one."""
+    """Whether the heading only labels a box such as "Note". Unlike a section's heading, it has no anchor of its own."""
     return bool(fragment) and fragment == previous and bool(_ASIDE.fullmatch(heading.heading[1]))
 
 
@@ -138,14 +138,14 @@ def _must_end(draft: _Draft, block: Block, size: int, new_fragment: str) -> bool
         return True
     if not draft.has_body:  # headings stay with what follows them, unless that would cut code which fits
         return length > room and (room < size // 2 or (block.kind in ("code", "heading") and length <= size))
-    # A term with an address of its own, such as a function in a manual, is a good place to begin.
+    # A term with its own anchor, such as a function in a manual, is a good place to start a passage.
     if block.kind == "heading" or (new_fragment and len(draft.text) > size // 4):
         return True
     return length > room and (length <= size or room < size * 3 // 4)
 
 
 def _dedented(markdown: str) -> str:
-    """A passage may begin deep within a list. Its indent would then make it code."""
+    """Removes the indent of a passage that starts inside a nested list. Markdown would read it as a code block."""
     lines, indent = markdown.split("\n"), len(markdown)
     for number, line in enumerate(lines):
         if line:
@@ -156,7 +156,7 @@ def _dedented(markdown: str) -> str:
 
 
 def locate_passages(text: MainText) -> Iterator[tuple[Block, str]]:
-    """Each block with the fragment of its section. Sections are known by lines of plain text, so the two are paired."""
+    """Yields each block with its section's fragment. Sections index the plain text, so blocks are matched to it."""
     if not text.sections:
         yield from ((block, "") for block in blocks_of(text.markdown))
         return

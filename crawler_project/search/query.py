@@ -35,7 +35,7 @@ class Term(NamedTuple):
         tokens = tuple(words.tokens(text))
         if not (tokens and words.is_unspaced(found[-1])):
             return cls(tokens)
-        # In a page the run may go on, and then its last character is not a token by itself.
+        # In a page, more characters may follow. The last one then starts a two-character token instead of being one.
         return cls(tokens[:-1]) if len(words.word_tokens(found[-1])) > 1 else cls(tokens, True)
 
     @property
@@ -68,7 +68,7 @@ class Query:
     quoted: list[Term] = field(default_factory=list)
     excluded: list[Term] = field(default_factory=list)
     sites: list[SiteTerm] = field(default_factory=list)
-    cut: str = ""  # tells the user of what was left out
+    cut: str = ""  # a message for the user, if the query was truncated
     kinds: set[str] = field(default_factory=set)
     excluded_kinds: set[str] = field(default_factory=set)
 
@@ -126,7 +126,7 @@ def _add(terms: list[Term], text: str) -> None:
 
 
 def _compounds(text: str) -> list[str]:
-    """Parts text that has no spaces, but keeps together the words that a dot or a hyphen joins."""
+    """Splits text without spaces into words, but keeps together those that a dot or a hyphen joins."""
     compounds: list[str] = []
     previous = None
     for word in words.WORD.finditer(text):

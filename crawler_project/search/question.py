@@ -8,7 +8,7 @@ from crawler_project.search.query import Term
 
 LONGEST = 2000  # characters
 _MOST_TERMS = 100
-# A manual seldom says "how" or "my", so such words would pass for rare and telling ones.
+# Stop words. A manual seldom says "how" or "my", so BM25 would weigh them as rare, important words.
 _FILLERS = frozenset(
     """a about am an and any anyone are as at be been being but by can could d did do does doing for from had has have
     he her his how i if in into is it its ll m me might must my of on or our please re s shall she should so some t
@@ -34,7 +34,7 @@ def terms_of(question: str) -> list[Term]:
 
 
 def _is_filler(word: str, question: str) -> bool:
-    """In capitals it is a keyword, such as SQL's WHERE."""
+    """Whether it is a stop word. One in capitals, such as SQL's WHERE, is taken for a keyword."""
     is_keyword = len(word) > 1 and word.isupper() and not question.isupper()
     return word.lower() in _FILLERS and not is_keyword
 

@@ -14,7 +14,7 @@ from crawler_project.search.query import Query, SiteTerm, Term
 
 class Field(NamedTuple):
     weight: float
-    gains: tuple[float, ...]  # what one occurrence counts for in each column: the less, the more repeats matter
+    gains: tuple[float, ...]  # bm25()'s weight for each column; with a lower one, repeats matter more
 
 
 # Tuned on half of the terms of PostgreSQL's index; see benchmarks/search.py.
@@ -46,7 +46,7 @@ class Standing:
 def ranked(
     db: sqlite3.Connection, standing: Standing, query: Query, *, loose: bool, noindex: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Page ids and their scores, best first. Of a group of like pages, only the best that matches."""
+    """Page ids and their scores, best first. Of each group of duplicates, only the best match is kept."""
     ids = _matches(db, standing, query, loose)
     if not noindex:
         ids = ids[~standing.noindex[np.searchsorted(standing.ids, ids)]]
@@ -90,7 +90,7 @@ def _matches(db: sqlite3.Connection, standing: Standing, query: Query, loose: bo
 
 
 def _ids(db: sqlite3.Connection, rows: str, *parameters: object) -> np.ndarray:
-    """The sorted row ids of a FROM clause. One long value crosses into Python faster than many rows."""
+    """The sorted row ids of a FROM clause. One group_concat value is faster to fetch than many rows."""
     listed = db.execute(f"SELECT group_concat(rowid) FROM {rows}", parameters).fetchone()[0]
     return np.sort(np.fromstring(listed or "", np.int64, sep=","))
 
@@ -122,7 +122,7 @@ class _Scorer:
         self._counts: dict[tuple[str, Term], int] = {}
 
     def scores(self, terms: list[Term], priors: np.ndarray) -> np.ndarray:
-        """Scoring costs by the row, so the rarest term picks a shortlist, and the rest is scored for that alone."""
+        """Each row is costly to score, so the rarest term picks a shortlist, and the other terms score only that."""
         rarest = min(terms, key=lambda term: self._count("body", term))
         by_field = {table: np.zeros(len(self._ids)) for table in FIELDS}
         telling = [table for table in FIELDS if table == "body" or self._count(table, rarest) < _MANY]
@@ -169,7 +169,7 @@ class _Scorer:
         if not (count := self._count(table, term)):
             return values
         gains = ", ".join(map(str, FIELDS[table].gains))
-        # The plus has FTS5 run the query once, and not once for each id.
+        # The unary plus makes FTS5 run the query once, and not once for each id.
         sql = f"SELECT rowid, bm25({table}, {gains}) FROM {table}(?) WHERE ? OR +rowid IN ({_LISTED})"
         all_rows = count <= len(ids)
         rows = self._db.execute(sql, (term.exactly, all_rows, "[]" if all_rows else json.dumps(ids.tolist())))

@@ -41,15 +41,15 @@ class Hit(NamedTuple):
 class Results(NamedTuple):
     total: int
     hits: list[Hit]
-    loose: bool  # no page has the words as they were joined, so these have them apart
-    cut: str = ""  # tells of a query that was too long
+    loose: bool  # no page has the compound, such as os.path, so its words were matched separately
+    cut: str = ""  # a message, if the query was truncated
     suggestion: str = ""  # a query that is spelt nearly alike, if this one found nothing
     withheld: int = 0  # matching pages that are no results, since they are marked `noindex`
-    partial: str = ""  # tells of the documents of which only a part is indexed
+    partial: str = ""  # a message that names the documents which are only partly indexed
 
     @property
     def withheld_note(self) -> str:
-        """A sentence without its end."""
+        """Has no full stop, so that the caller can continue the sentence."""
         pages = counted(self.withheld, "more page" if self.total else "page")
         return f"{pages} {'matches, but is' if self.withheld == 1 else 'match, but are'} marked noindex"
 
@@ -106,7 +106,7 @@ def _ranked(
 def _hit(db: sqlite3.Connection, page_id: int, score: float, terms: list[Term], noindex: bool) -> Hit:
     url, title, text, tokens = tables.shown(db, page_id)
     line = matching_line(text, tokens, terms)
-    # An app's route has taken the place of the fragment.
+    # The URL of a single-page app's route already has a fragment.
     section = "" if line is None or "#" in url else _section_at(line, tables.sections(db, page_id))
     passage, copies = snippet_at(text, line or 0, terms), tables.copies_of(db, page_id, noindex=noindex)
     return Hit(url, marked(title, terms), passage, float(f"{score:.5g}"), copies, section)

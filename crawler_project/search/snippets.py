@@ -11,7 +11,7 @@ from crawler_project.search.query import Term
 from crawler_project.web.text import printable
 
 _WIDTH = 220  # characters; half as many in a wide script
-_PLACES = 40  # of each term that are considered
+_PLACES = 40  # occurrences of each term that are considered
 _PROSE = 12  # tokens in a line that reads as a sentence and not as a heading
 _LINES_AFTER = 8
 
@@ -20,7 +20,7 @@ Span = tuple[int, int]
 
 class Marked(NamedTuple):
     text: str
-    marks: list[Span]  # in order, and apart
+    marks: list[Span]  # sorted, and not overlapping
 
     def pieces(self) -> Iterator[tuple[str, bool]]:
         """The whole text in stretches, each with whether it is marked."""
@@ -97,7 +97,7 @@ def _prose(terms: list[Term]) -> int:
 
 
 def _places(tokens: str, term: Term) -> Iterator[int]:
-    # A pattern that starts with plain text is found far sooner than one that starts by looking back.
+    # The token's start is checked afterwards: a pattern that begins with a lookbehind is far slower.
     pattern = r" \n?".join(map(re.escape, term.tokens)) + ("" if term.open_ended else r"(?!\S)")
     starts = (match.start() for match in re.finditer(pattern, tokens))
     return (start for start in starts if not tokens[start - 1 : start].strip())

@@ -72,7 +72,7 @@ def add(db: sqlite3.Connection, record: Record, page: Document, recipe: str = ""
     )
     texts = map(packed, ("\n".join(fields), page.body, page.text, json.dumps(page.sections)))
     db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", (record.id, *texts))
-    if page.is_cut or (page.has_problem and record.content_type not in HTML):  # a page is then read whole, but plainly
+    if page.is_cut or (page.has_problem and record.content_type not in HTML):  # HTML falls back to full text
         db.execute("INSERT INTO partial VALUES (?)", (record.id,))
     _post(db, record.id, page.body, fields, command=None)
     db.executemany("INSERT INTO stuffed VALUES (?, ?)", [(token, record.id) for token in page.stuffed.split()])
@@ -88,7 +88,7 @@ def remove(db: sqlite3.Connection, page_id: int) -> None:
 
 
 def _post(db: sqlite3.Connection, page_id: int, body: str, fields: list[str], command: str | None) -> None:
-    """The tables keep no copy of their text, so a deletion must repeat what was inserted."""
+    """Inserts into or deletes from the FTS5 tables. They are contentless, so a deletion must repeat the values."""
     title, headings, terms, parts, _ = fields
     whole = title + BARRIER + with_barriers(body)
     values = {"body": [whole, parts], "title": [title], "headings": [headings], "terms": [terms]}
@@ -106,7 +106,7 @@ def is_of_this_version(db: sqlite3.Connection, version: int = VERSION) -> bool:
 
 
 def stamp(db: sqlite3.Connection) -> str:
-    """The catalogue's, when the index was last level with it."""
+    """The catalogue's stamp at the last complete update of the index."""
     return "".join(value for (value,) in db.execute("SELECT stamp FROM state"))
 
 
@@ -115,7 +115,7 @@ def set_stamp(db: sqlite3.Connection, value: str) -> None:
 
 
 def edition(db: sqlite3.Connection) -> str:
-    """Differs whenever the index has changed."""
+    """A random token that changes with every write, so that readers know when to drop their caches."""
     return str(db.execute("SELECT edition FROM state").fetchone()[0])
 
 
@@ -174,7 +174,7 @@ def copies_of(db: sqlite3.Connection, page_id: int, *, noindex: bool = False) ->
 
 
 def groups(db: sqlite3.Connection) -> list[list[str]]:
-    """The URLs of like pages, the largest group first."""
+    """The URLs of each group of duplicates, the largest group first."""
     sql = """SELECT leader, url FROM standing JOIN pages USING (id)
         WHERE leader IN (SELECT leader FROM standing WHERE leader != id) ORDER BY leader, id"""
     return sorted(

@@ -1,4 +1,4 @@
-"""Brings the index level with the catalogue. It commits as it goes, so an interrupted update goes on later."""
+"""Updates the index from the catalogue. It commits in batches, so an interrupted update resumes later."""
 
 import logging
 import sqlite3
@@ -39,7 +39,7 @@ def update(db: sqlite3.Connection, catalogue: Catalogue, progress: Meter) -> Non
         with _edition(db):
             for page_id in dropped:
                 tables.remove(db, page_id)
-            if due or dropped:  # an empty stamp says that the groups are stale, to this update or the next
+            if due or dropped:  # an empty stamp marks the duplicate groups as stale, even if this update is stopped
                 tables.set_stamp(db, "")
         if due:
             with progress(len(due), "Indexing") as advance:

@@ -79,7 +79,7 @@ def identifier_parts(word: str) -> tuple[str, ...]:
 
 
 def spellings(written: Iterable[str]) -> set[str]:
-    """Those of the words that may be misspelt, or be suggested for one that is."""
+    """The words, in lower case, that spelling correction can check or suggest."""
     return {word.lower() for word in written if _SPELT.fullmatch(word) and (word.isascii() or not is_unspaced(word))}
 
 
@@ -107,7 +107,7 @@ def simplified(text: str) -> str:
 
 @cache
 def _simplified(character: str) -> str:
-    """With no regard to its neighbours, or a query would fold otherwise than the passage that it comes from."""
+    """Converts one character without context, so that a query and a page always fold it in the same way."""
     met = [character]
     while len(following := _converter().convert(met[-1])) == 1 and following not in met:
         met.append(following)  # what one character folds into may itself be a variant

@@ -15,7 +15,7 @@ from crawler_project.search.snippets import Marked, marked
 from crawler_project.store.readers.catalogue import Catalogue
 
 _SHOWN = 5  # passages
-_PATIENCE = 10.0  # seconds that a question waits for the index or the embeddings; then they are made meanwhile
+_PATIENCE = 10.0  # seconds that a question waits for the index or embeddings; building then goes on
 
 
 class Shown(NamedTuple):
@@ -36,7 +36,7 @@ class Answerer:
         if not is_question(text) and (results.total or query.excluded):
             return []
         found: Future[list[Passage]] = Future()
-        # An executor's threads would hold the server back at Ctrl-C.
+        # A daemon thread, because an executor's threads would delay the exit on Ctrl-C.
         threading.Thread(target=self._ask, args=(text, noindex, found), daemon=True).start()
         if not wait([found], _PATIENCE).done:
             return None

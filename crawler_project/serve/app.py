@@ -39,7 +39,7 @@ from crawler_project.web import media, urls
 
 _OWN = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; form-action 'self'; base-uri 'none'"
 _REPORT = f"{_OWN}; script-src 'unsafe-inline'; frame-ancestors 'none'"
-# Back may bring a page out of memory, with its forms as the reader left them.
+# The Back button may restore a page from the browser's cache with edited forms, so reset them.
 _ON_SHOW = "if (event.persisted) for (const form of document.forms) form.reset()"
 _WATCHING = read_static(__package__, "progress.js")
 _SCRIPTS = "script-src 'unsafe-hashes' " + " ".join(
@@ -62,7 +62,7 @@ _RATE_WINDOW = 20.0  # seconds over which the rate is taken
 
 def create_app(index: Index, open_catalogue: Callable[[], Catalogue], asker: Asker | None = None) -> Flask:
     app = Flask(__name__, static_folder=None)
-    # Any other name may be a web page's own, pointed at this machine in order to read the crawl.
+    # Guards against DNS rebinding, in which a website points its own host name at this machine to read the crawl.
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
     views = _Views(index, open_catalogue, asker)
     app.add_url_rule("/", view_func=views.search)
@@ -78,7 +78,7 @@ def create_app(index: Index, open_catalogue: Callable[[], Catalogue], asker: Ask
     app.add_url_rule(f"/text/{_ROW}", view_func=views.text)
     app.add_url_rule(f"/history/{_ROW}", view_func=views.history)
     app.add_url_rule("/favicon.ico", "no icon", lambda: Response(status=204))
-    app.register_error_handler(HTTPException, views.cause)
+    app.register_error_handler(HTTPException, views.http_error)
     app.register_error_handler(CrawlError, views.failure)
     app.register_error_handler(OSError, views.failure)
     app.after_request(_with_headers)
@@ -115,7 +115,7 @@ class _Views:
         return Response(self._report[1], headers={"Content-Security-Policy": _REPORT})
 
     def progress(self) -> Response:
-        """The first page keeps asking for this, so a crawl at rest is not counted again."""
+        """The home page polls this. An ETag saves counting again while no crawl is running."""
         with self._open_catalogue() as catalogue:
             state = runs.state(catalogue)
             tag = sha256(f"{state} {removal.stamp(catalogue)}".encode()).hexdigest()
@@ -141,7 +141,7 @@ class _Views:
             )
 
     def copy(self) -> Response:
-        """The report names URLs, not rows."""
+        """Redirects from a URL to its saved copy, for the report, which has no row ids."""
         with self._open_catalogue() as catalogue:
             place, mark, fragment = (urls.resolve(request.args.get("url", "")) or "").partition("#")
             address = saved_href(catalogue, place + mark + fragment) + mark + fragment
@@ -213,7 +213,7 @@ class _Views:
             facts=outcome_facts(Why(catalogue).answer(record.url), catalogue.folder),
         )  # fmt: skip
 
-    def cause(self, error: HTTPException) -> Response:
+    def http_error(self, error: HTTPException) -> Response:
         return self._notice(error.code or 500, error.name, error.description or "")
 
     def failure(self, error: Exception) -> Response:

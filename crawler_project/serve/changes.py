@@ -32,7 +32,7 @@ class _Row(NamedTuple):
 
 
 def chosen(versions: list[Version], parameter: str) -> Version | None:
-    """The one that the request names, by the run that replaced it."""
+    """The version that the query parameter names. A version is identified by the run that replaced it."""
     if (named := request.args.get(parameter)) is None:
         return None
     found = next((version for version in versions if str(version.replaced) == named), None)
@@ -90,7 +90,7 @@ def _grouped(catalogue: Catalogue, comparer: Comparer, run: int) -> list[tuple[s
 
 
 def _verdicts(catalogue: Catalogue) -> dict[int, dict[str, str]]:
-    """By run, the group of each page that was compared. Another run may change what counts as main text."""
+    """A cache of each compared page's group, by run. A new run clears it, since it may change what is main text."""
     verdicts: dict[int, dict[str, str]]
     latest, verdicts = current_app.extensions.get(__name__, (None, {}))
     if latest != catalogue.run:

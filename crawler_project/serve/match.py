@@ -36,7 +36,7 @@ _END_OF_UNMARKED = {
 
 
 class Match(NamedTuple):
-    """A heading may have no id, so the place is named by its own words."""
+    """A search match to highlight. Its place is given by the nearby text, since a heading may have no id."""
 
     query: str
     near: str  # the text at the place; empty if only the title matched
@@ -56,9 +56,8 @@ class Match(NamedTuple):
         """`page` is a PDF's."""
         near = " ".join(self.near.split())[:_NEAR]
         arguments = {"q": self.query, "near": near, "loose": int(self.loose), "page": page}
-        return f"{path}?{urlencode({name: value for name, value in arguments.items() if value})}" + f"#{_ID}" * bool(
-            near
-        )
+        query_string = urlencode({name: value for name, value in arguments.items() if value})
+        return f"{path}?{query_string}" + f"#{_ID}" * bool(near)
 
     def shown_in(self, source: str) -> str:
         """The HTML with the words marked, an anchor at the place, and the `<details>` around them open."""
@@ -67,7 +66,7 @@ class Match(NamedTuple):
         return edited(source, set(_edits(source, runs, *self._found_in(text))))
 
     def _found_in(self, text: str) -> tuple[list[Span], int | None]:
-        """The marks, and the place."""
+        """The spans to highlight, and the offset to scroll to."""
         start = text.find(self.near)
         if start < 0:  # the main text leaves out some of a page, such as the signs beside its headings
             alike = partial_ratio_alignment(self.near, text)

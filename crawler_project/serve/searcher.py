@@ -32,7 +32,7 @@ class SearchResponse(NamedTuple):
 
 @dataclass
 class _Memory:
-    """What holds for one edition of the index."""
+    """Cached data, valid until the index changes."""
 
     edition: str
     standing: Standing

@@ -56,7 +56,7 @@ def _listen(port: int) -> socket.socket:
 
 
 def guard(app: Flask, folder: Path) -> str:
-    """Gives what the first address must end in. A cookie then stands for it."""
+    """Requires a token for a signed-in crawl. Returns the query string for the first visit, which sets a cookie."""
     token = secrets.token_urlsafe(24) if is_private(folder) else None
     cookie = f"sitecrawl-{secrets.token_hex(4)}"  # servers on other ports share the browser's cookies
 

@@ -31,7 +31,7 @@ class _Section:
     style: str = "bold"
     weight: float = 1.0
     shown: int = 1
-    least: int = 1  # further rows, for which sections of less weight give way
+    least: int = 1  # example rows to show, even if informational sections must be dropped for them
 
 
 def print_report(report: Report) -> None:
@@ -55,13 +55,14 @@ def _labelled(label: str, text: str, style: str = "bold") -> Text:
 
 
 def _make_room(sections: list[_Section], room: int) -> None:
-    """What is to be mended comes first, so sections that only inform give way to its examples."""
+    """Drops informational sections (weight below 2) from the end, until the examples of problems fit."""
     wanted = sum(min(len(s.rows) - 1, s.least) for s in sections if s.weight >= 2)
     while len(sections) + wanted > room and sections[-1].weight < 2:
         sections.pop()
 
 
 def _share_out(sections: list[_Section], room: int) -> None:
+    """Hands out the spare rows one at a time: first each problem's minimum, then in proportion to weight."""
     for _ in range(room - len(sections)):
         if wanting := [section for section in sections if section.shown < len(section.rows)]:
             first = [section for section in wanting if section.weight >= 2 and section.shown <= section.least]
@@ -194,7 +195,7 @@ class _Screen:
         form = f"{problem}{' -> '.join(['{}'] * len(way))}  on {{}}" + (f" +{others:,}" if others else "")
         line = self._fitted(form, *way, link["page"])
         text = f"  “{printable(link['text'])}”" if link["text"] else ""
-        # A whole URL can be clicked.
+        # Prefer the absolute URL if it fits, since terminals make it clickable.
         whole = f"{problem}{self._origin}{line[len(problem) :]}" if line.startswith(f"{problem}/") else line
         return next((shown for shown in (whole + text, whole, line + text) if cell_len(shown) <= self._width), line)
 

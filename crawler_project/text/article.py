@@ -11,9 +11,9 @@ from crawler_project.text.targets import absolute
 from crawler_project.text.tree import BLOCKS, HEADINGS, Element, erase, holds, lineage, size_of, text_of, within
 from crawler_project.web import urls
 
-_SHORTEST_ARTICLE = 200
-_DOUBT = 0.2  # what prose counts for inside something that is named as surroundings
-_GAIN = 1.25  # how much better a wider element must be
+_SHORTEST_ARTICLE = 200  # bytes of prose
+_DOUBT = 0.2  # weight of prose inside an element that looks like a sidebar, menu or byline
+_GAIN = 1.25  # an ancestor replaces the best element so far if it scores this many times higher
 _TEXT_BLOCKS = ("p", "li", "pre", "dd", "dt", "blockquote", "ul", "ol", "dl")
 
 
@@ -32,7 +32,7 @@ def densest(root: Element, found: list[Paragraph], doubted: Collection[Element])
 
 
 def _holder(paragraph: Paragraph, root: Element, doubted: Collection[Element]) -> Element:
-    """The box in which a paragraph stands beside its fellows."""
+    """The container that a paragraph shares with its neighbouring paragraphs."""
     element = paragraph.block
     if element.tag not in _TEXT_BLOCKS and element.find("br") is not None:
         return element
@@ -73,7 +73,7 @@ def drop_around(suspects: Iterable[Element], trimmings: Iterable[Element], kept:
 
 
 def _is_quotation(element: Element) -> bool:
-    """An embedded post is named for the service that it comes from."""
+    """Whether it is mostly a blockquote. An embedded social post is content, though its class says "social"."""
     quoted = next(element.iter("blockquote"), None)
     return quoted is not None and element.tag != "aside" and size_of(quoted) * 2 > size_of(element)
 
@@ -109,13 +109,13 @@ def _worth(paragraph: Paragraph) -> int:
 
 
 def _continues(other: Element, path: list[Element], worth: Counter[Element]) -> bool:
-    """Whether it is the next section, post or part: built like the way down to the core, or code or data."""
+    """Whether `other` continues the article: a sibling with the same structure as `path`, or code, data or a note."""
     if worth[other] > 0 and (is_reference(other) or is_note(other)):
         return True
     if path[-1].tag == "section" and other.tag in ("p", "section") and worth[other] > 0:
         return True
     if other.tag == "p" and worth[other] > _SHORTEST_ARTICLE and other.getnext() is path[0]:
-        return True  # the opening, which is free to all
+        return True  # the lead paragraph, which stands outside the paywall's wrapper
     named = any(step.get("class") for step in path)
     return any(worth[twin] > (-20 if named else 0) and size_of(twin) for twin in counterparts(other, path))
 
@@ -125,7 +125,7 @@ def drop_pointers(article: Element, found: list[Paragraph], url: str) -> None:
     if holds(article, "pre"):  # a guide's links are part of it
         return
     pointers = [_is_pointer(paragraph, url) for paragraph in found]
-    # An article that is much of it links is a list of them.
+    # If such links are over half of the text, the article is a list of links, so they stay.
     if sum(paragraph.size for paragraph, is_one in zip(found, pointers, strict=True) if is_one) * 2 > size_of(article):
         return
     for paragraph, is_one, before_one in zip(found, pointers, [*pointers[1:], False], strict=False):

@@ -1,4 +1,4 @@
-"""Clears a shop's, a listing's or a thread's page of what is there to be clicked, and of what leads elsewhere."""
+"""Removes controls, forms and boxes of related links from shop, listing and forum pages."""
 
 import re
 from collections import Counter
@@ -15,9 +15,9 @@ from crawler_project.text.tree import HEADINGS, Element, erase, holds, lineage, 
 
 FEWEST_LINES = 15  # a shorter page has little to gain, and much to lose
 _FEW_BOXES = 5
-_TEXT_A_CONTROL = 100
+_TEXT_A_CONTROL = 100  # bytes of text per input; a box with less is taken for a form
 _LONG_LABEL, _LONG_TEXT = 300, 700
-_SOME_LINKS = 0.15  # of the text of teasers, which have summaries too
+_SOME_LINKS = 0.15  # least share of link text in a box of teasers; low, since teasers have summaries too
 _ELSEWHERE = re.compile(
     r"^(?:related|similar|suggested|recommended|you (?:may|might)|more (?:from|like|to)|read next)\b"
     r"|also (?:like|bought|viewed)|^相关|^相似|^猜你|推荐\W*$|^推荐(?:阅读|文章)|都在看",
@@ -65,13 +65,13 @@ def _side_boxes(boxes: _Boxes, *, is_reviewed: bool) -> Iterator[Element]:
         for box in islice(control.iterancestors(), 12)
     )
     named = _named(boxes)
-    # What has the same name as most of the page is its matter, like the issues in a list of newsletters.
+    # A class word that covers most of the page names its content, like "newsletter" in a list of newsletters.
     sizes: Counter[str] = Counter()
     for box, words in named.items():
         sizes.update(dict.fromkeys(words, boxes.size[box]))
     matter = {word for word, size in sizes.items() if size * 2 > boxes.size[boxes.main]}
     if "review" in matter and sum("review" in words for words in named.values()) > _FEW_BOXES:
-        is_reviewed = False  # it is a list of them
+        is_reviewed = False  # the page is a list of reviews
     for box in boxes.lines:
         if box.tag in ("td", "th", "tr", "tbody"):
             continue
@@ -83,7 +83,7 @@ def _side_boxes(boxes: _Boxes, *, is_reviewed: bool) -> Iterator[Element]:
 
 
 def _named(boxes: _Boxes) -> dict[Element, frozenset[str]]:
-    """The telling words of each box's names, but for those that a box around it has too."""
+    """For each box, the words of its class and id that mark side content, less those inherited from an ancestor."""
     named, above = {}, {boxes.main: frozenset[str]()}
     for box in boxes.lines:
         words, inherited = names.asides(names_of(box)), above[box.getparent()]
@@ -109,7 +109,7 @@ def _is_marked(box: Element) -> bool:
 
 
 def _is_entry(box: Element) -> bool:
-    """A card may have a control too, but also a title, a linked picture or a price."""
+    """Whether the box is a listing's card and not a form: it has a linked title, a linked picture or a price."""
     if any(holds(link, "img") for link in box.iter("a")):
         return True
     return any(holds(heading, "a") for heading in box.iter(*HEADINGS)) or bool(PRICE.search(raw_text(box)))

@@ -26,7 +26,7 @@ def code_lines(block: Element) -> list[str]:
 
 
 def is_ornament(element: Element) -> bool:
-    """The text must bear the class out, since a layout has gutters too."""
+    """Whether it is a line number, a copy button or the like. The text is checked too, as layouts also use "gutter"."""
     kind = names.special(element.get("class", ""))
     if kind == "numbers":
         return bool(_NUMBERS.fullmatch(raw_text(element))) and not holds(element, "img")
@@ -54,6 +54,6 @@ def code_language(block: Element) -> str:
     for element in (*islice(block.iter("code"), 1), block, *islice(block.iterancestors(), 7)):
         declared = element.get("data-language") or element.get("data-lang")
         match = _LANGUAGE.search(f"lang-{declared}" if declared else element.get("class", ""))
-        if match and element.tag not in ("html", "body", "main", "article"):  # theirs is a human language
+        if match and element.tag not in ("html", "body", "main", "article"):  # there, "lang-" is a human language
             return "" if match[1] in _NO_LANGUAGE else match[1].lower()
     return ""

@@ -9,7 +9,7 @@ _CONTROLS = re.compile(f"[{_CONTROL}]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\u2028\u2029]")
 needs_care = re.compile(rf"[{_CONTROL}<\\\[\]*_`~&]").search
 # Only what would act as markup: escaping every special character would spoil the reading.
-# The text may go on in another piece, so its ends count as the worst neighbour.
+# The text may continue in another piece, so a character at either end is escaped if any neighbour could activate it.
 _ACTIVE = re.compile(
     r"""(?=[<\\(\]`*_~&]) (?:                    # a quick test, before the slow ones
     <(?![\s\d=]) | <(?=[^\s<>@]{1,64}@)      # a tag or an autolink
@@ -73,5 +73,5 @@ def destination(url: str) -> str:
 
 
 def inert_tex(tex: str) -> str:
-    """A reader that knows no maths takes TeX for Markdown. TeX ignores the spaces that keep it from acting."""
+    """Adds spaces, which TeX ignores, so that a viewer without maths support sees no tags or links in a formula."""
     return _ACTIVE_IN_TEX.sub(lambda match: match[0] + " ", one_line(tex).replace("`", "'"))

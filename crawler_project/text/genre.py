@@ -22,7 +22,7 @@ _FORUM_URL = re.compile(
 _ARTICLE_BODY = re.compile(r"(?:article|entry|story|post)[-_]*(?:body|content|text)", re.I)
 DATE = re.compile(r"\b20\d\d ?[-/.年] ?\d\d? ?[-/.月] ?\d|\b\d\d?[/.]\d\d?[/.]20\d\d|\b\d\d?,? (?:\w+ ){0,3}20\d\d\b")
 _REPLY = re.compile(r"(?<![a-z])(?:reply|replies|answers?)(?![a-z])")
-_LONGEST_INTRODUCTION = 700
+_LONGEST_INTRODUCTION = 700  # bytes of text
 _FEWEST_ENTRIES = 6
 _NEAR = 8  # paragraphs between a dateline and the text
 
@@ -61,7 +61,7 @@ def _has_dateline(core: Element, found: list[Paragraph]) -> bool:
 
 
 def has_replies(main: Element, page: Stated, suspects: Collection[Element]) -> bool:
-    """A thread's first post is often built unlike the others, and dated like an article."""
+    """Whether the page has replies. Without this check, a thread's dated first post would pass for an article."""
     boxes = () if page.article else main.iter("div", "li", "article", "section", "table")
     replies = (box for box in boxes if _REPLY.search(box.get("class", "")))
     return any(link_share(box) < 1 and size_of(box) and not any(b in suspects for b in lineage(box)) for box in replies)
@@ -108,7 +108,7 @@ def _opens_with_label(unit: Element) -> bool:
 
 
 def counterparts(other: Element, path: list[Element]) -> list[Element]:
-    """What stands within `other` as `path[0]` does within `path[-1]`."""
+    """The elements in `other` that match `path[0]`, by following the same tags and classes down from `path[-1]`."""
     alike = [other] if shape(other) == shape(path[-1]) else []
     for step in reversed(path[:-1]):
         if not alike:
@@ -118,5 +118,5 @@ def counterparts(other: Element, path: list[Element]) -> list[Element]:
 
 
 def shape(element: Element) -> tuple[str, list[str]]:
-    """Later classes often tell odd from even, or number the post."""
+    """The tag and the first class. Later classes often differ between siblings: odd or even, or the post's number."""
     return element.tag, element.get("class", "").split()[:1]

@@ -16,11 +16,11 @@ from crawler_project.text.writer import Writer
 Steps = Iterator[None] | None
 
 MAX_MARKED = 5000  # headings or terms of one page
-_MAX_LINKED = 64_000_000  # characters of URLs, which a long base multiplies
+_MAX_LINKED = 64_000_000  # characters of all URLs in a page; a long base URL is repeated in every relative link
 _SUBJECT = re.compile(r"[^(（:：]{0,60}")  # a definition or a signature names its subject first
 _ORDINAL = re.compile("st|nd|rd|th|er|re|e|[®™©ºª°*†‡]+|\\[.*\\]")
 _PLAIN = ("span", "font", "u")  # they write no mark of their own
-_WRAPPERS = 5
+_WRAPPERS = 5  # levels of `span` and the like that `_text_after` climbs
 _FIGURES = "0123456789+-−=()"
 _SCRIPTS = {
     "sub": ("_", str.maketrans(_FIGURES, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")),
@@ -138,14 +138,14 @@ class InlineRenderer:
         return None
 
     def _embedded(self, element: Element) -> Steps:
-        """A player becomes a link. What is inside is for browsers that have none."""
+        """A video or audio player becomes a link. Its fallback content is dropped."""
         source = next((inner.get("src") for inner in element.iter() if inner.get("src")), None)
         if url := self._target(source):
             self._out.markup(f"[{element.tag}]({escaping.destination(url)})")
         return None
 
     def _button(self, element: Element) -> Steps:
-        """Only one that opens a section has a label worth reading."""
+        """Keeps a button's label only if the button expands a section, or is part of a heading or a term."""
         opens = element.get("aria-controls") and not element.get("aria-haspopup") and len(text_of(element)) > 15
         parent = element.getparent()
         return self._inline(element) if opens or (parent is not None and parent.tag in (*HEADINGS, "dt")) else None
@@ -156,7 +156,7 @@ class InlineRenderer:
 
 
 def _text_after(element: Element) -> str:
-    """The start of what follows it on its line, however editors have wrapped each in a `span`."""
+    """The text that directly follows the element on its line, looking through wrappers such as `span`."""
     for _ in range(_WRAPPERS):
         if element.tail:
             return element.tail

@@ -36,7 +36,7 @@ _ITEM_PROPERTIES = etree.XPath("descendant::*/@itemprop")
 class Stated(NamedTuple):
     facts: dict[str, Any]  # fields of MainText
     article: bool
-    collection: bool  # of posts or entries
+    collection: bool  # the page declares itself a thread, a listing or search results
     generator: str
 
 
@@ -48,7 +48,7 @@ def stated(root: Element, html: str) -> Stated:
     kinds = " ".join([*types, *(str(thing.get("@type")) for thing in things)])
     title = fact(next((raw_text(t) for t in root.iter("title") if not within(t, "svg")), None), meta.get("og:title"))
     language = fact(root.get("lang"), root.get("xml:lang"), meta.get("content-language"), meta.get("dc.language"))
-    # What a product's page shows are the names and dates of its reviews.
+    # The names and dates on a product page are those of its reviews, so no byline is looked for.
     is_product = not work and ("Product" in kinds or "product" in meta.get("og:type", ""))
     claims = _Claims(
         meta, graph, things, item, None if is_product else Vicinity(root, html, title or "", language or "")
@@ -60,7 +60,7 @@ def stated(root: Element, html: str) -> Stated:
         "author": _author(claims, title or ""),
         "date": _date(claims, language or ""),
     }
-    # A date that is only shown may stand on any kind of page.
+    # Only a date in the markup marks an article. Any kind of page may have one in its visible text.
     is_dated = fact(work.get("datePublished"), *map(meta.get, _DATES), item.get("datePublished"), _posted(root))
     article = meta.get("og:type", "").lower() == "article" or bool(_ARTICLE.search(kinds) or is_dated)
     return Stated(facts, article, bool(_COLLECTION.search(kinds)), meta.get("generator", ""))
@@ -86,7 +86,7 @@ def _date(claims: _Claims, language: str) -> str | None:
     if not declared:
         found = _ADDRESS_DAY.search(claims.meta.get("og:url", ""))
         return (claims.shown and shown_date(claims.shown)) or (stated_date("-".join(found.groups())) if found else None)
-    # A site that is moved or rebuilt declares that day, and still shows the true one. A day apart is a time zone.
+    # A rebuilt site may declare the rebuild date, yet show the true one. A gap of one day may be just a time zone.
     shown = claims.shown and date_by_the_headline(claims.shown)
     return shown if shown and days_between(shown, declared) > 1 else declared
 
@@ -134,7 +134,7 @@ def _names(authors: list[Any]) -> str:
 
 
 def _microdata(root: Element) -> dict[str, str]:
-    """Not of a comment or a review, which have their own authors."""
+    """The author and the date from microdata, ignoring those of comments and reviews."""
     found = {}
     for name in _ITEM_PROPERTIES(root):
         if name in ("author", "datePublished") and name not in found:

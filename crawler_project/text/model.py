@@ -21,7 +21,7 @@ class MainText:
 
     @property
     def facts(self) -> dict[str, str | None]:
-        """What it states of itself, beside its title."""
+        """The metadata other than the title."""
         return {"language": self.language, "description": self.description, "author": self.author, "date": self.date}
 
     def to_dict(self) -> dict[str, Any]:

@@ -7,13 +7,13 @@ from operator import add
 
 
 class Kind(IntEnum):
-    """The surest last."""
+    """How likely an element is to be boilerplate, from least to most."""
 
     NOTHING = 0
     MENU = 1  # surroundings if it is mostly links: a restaurant has a menu too
     COMMENTS = 2  # surroundings of an article, but the substance of a thread
-    WIDGET = 3  # surroundings, unless it is a wrapper that is named for its neighbour
-    SURROUNDINGS = 4  # named as such in so many words
+    WIDGET = 3  # surroundings, unless it wraps the content too
+    SURROUNDINGS = 4  # explicitly named "nav", "sidebar", "footer" and so on
 
 
 _SURROUNDINGS = re.compile(
@@ -44,13 +44,13 @@ _TRIMMING = frozenset({
     "slideshow", "carousel", "breadcrumb", "toolbar", "tool", "follow", "nocontent", "noprint", "sronly",
     "screenreader", "visuallyhidden",
 })  # fmt: skip
-# On a page that is neither an article nor a manual, these name what stands beside its matter.
+# On a page that is neither an article nor a manual, these words mark what is not the main content.
 OVERLAYS = frozenset({"modal", "popup", "popover", "tooltip", "signature", "newsletter", "disclaimer"})
 CONTROLS = frozenset({"filter", "facet", "refinement", "dropdown", "drawer", "flyout"})  # unless they hold prose
 POINTERS = frozenset({"related", "similar", "recommended", "recommendation", "upsell"})  # if they hold links
 _ASIDES = OVERLAYS | CONTROLS | POINTERS | {"review"}
-_CONTENT = {"content", "main", "post"}  # beside these, a name tells of a neighbour: class="content sidebar"
-# Blogs give a post a class for each of its subjects, and layouts one for each thing that they make room for.
+_CONTENT = {"content", "main", "post"}  # with one of these, "sidebar" describes the layout: class="content sidebar"
+# Classes that describe the post or the layout, and not the element itself: "tag-social", "has-sidebar".
 _INCIDENTAL = re.compile(r"(?:tag|category|has|with|no|is|format|type)[-_]|.*[:\[]")
 _WORD = re.compile(r"[a-z]+(?:\d+[a-z]\w*)?")  # a hash's letters are no words
 _CAMEL = re.compile("(?<=[a-z])(?=[A-Z])")
@@ -61,7 +61,7 @@ _SPECIAL = re.compile(
     r"|mw-editsection|mw-cite-backlink|MathJax_Preview|comment-reply-link)"
     r"|(?P<maths>katex(?:-display)?|math|arithmatex|mwe-math-element|MathJax))(?!\S)"
 )
-_LONGEST = 500  # a longer attribute is styling, and says nothing
+_LONGEST = 500  # characters; a longer attribute is only styling, and is ignored
 
 
 _KINDS = (
@@ -106,7 +106,7 @@ def _meaning_of_one(name: str) -> tuple[Kind, bool]:
 
 @lru_cache(maxsize=16384)
 def asides(names: str) -> frozenset[str]:
-    """Those of their words that name what stands beside the matter of a page of any kind but a manual."""
+    """The words in these class names and ids that mark side content, such as "modal", "filter" or "related"."""
     said = " ".join(name for name in names[:_LONGEST].split() if not _INCIDENTAL.match(name))
     return _ASIDES.intersection(word.removesuffix("s") for word in _WORD.findall(_CAMEL.sub(" ", said).lower()))
 

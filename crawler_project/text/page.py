@@ -1,4 +1,4 @@
-"""Reads a page's main text: every page loses its surroundings, and an article also what trims it."""
+"""Extracts a page's main text. Menus and footers are always removed; in an article, so are bylines and teasers."""
 
 import re
 from collections import Counter
@@ -42,7 +42,7 @@ def read_page(
     template: frozenset[int] = frozenset(),
     lazy: Sequence[str] = (),
 ) -> MainText:
-    """`selector` decides where it matches any text. `template` comes from `learn_template`."""
+    """If `selector` matches any text, that is the main text. `template` comes from `learn_template`."""
     try:
         root = assembled(html)
         page, base = stated(root, html), _base(root, url)
@@ -61,7 +61,7 @@ def read_page(
 
 
 def plain_page(html: str, problem: str = "read plainly") -> MainText:
-    """All that lies between the tags, in a time that grows only with the page's size."""
+    """The fallback: strips the tags without parsing the page, in linear time."""
     if len(html) > MAX_PLAIN:
         html, problem = html[:MAX_PLAIN], f"{problem}; only its start was read"
     html = _LONG_NUMBER.sub(" ", html)
@@ -102,10 +102,12 @@ def main_parts(root: Element, url: str, page: Stated, template: frozenset[int]) 
 
 
 class _Choice:
+    """Selects the main text, with one `as_*` method for each kind of page. These erase elements in place."""
+
     def __init__(self, main: Element, url: str, page: Stated, template: frozenset[int]) -> None:
         self.main, self._url, self._page, self._template = main, url, page, template
         self._headline = surroundings.headline(main, page.facts["title"])
-        self._kept = set(lineage(self._headline))  # a wrapper may be named for what stands beside the text
+        self._kept = set(lineage(self._headline))  # never erased, even with a class such as "sidebar"
         self._suspects = surroundings.drop_certain(main, self._kept)
 
     def as_whole(self) -> list[Element]:
@@ -134,7 +136,7 @@ class _Choice:
         return [self.main]
 
     def as_article(self) -> list[Element]:
-        """Gives nothing, and erases nothing, if the page is no article."""
+        """Returns an empty list, and erases nothing, if the page is not an article."""
         found = paragraphs(self.main)
         boxes = holders(self.main, found)
         trimmings = _lesser(article.trimmings(boxes), found)
@@ -172,7 +174,7 @@ class _Choice:
 
 
 def _lesser(trimmings: Iterable[Element], found: list[Paragraph]) -> list[Element]:
-    """What holds most of the page's prose in one run is no trimming, whatever its name: "paywall", "read-more"."""
+    """Filters out any element that holds most of the page's prose, even if its class is "paywall" or "read-more"."""
     prose = Counter[Element]()
     for paragraph in found:
         prose[paragraph.block.getparent()] += paragraph.prose

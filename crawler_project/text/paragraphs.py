@@ -8,7 +8,7 @@ from lxml import etree
 
 from crawler_project.text.tree import BLOCKS, HEADINGS, Element, size
 
-_SHORTEST_PROSE = 50
+_SHORTEST_PROSE = 50  # bytes of text outside links
 _TEXTS = etree.XPath("descendant::text()[normalize-space()]")
 
 
@@ -71,7 +71,7 @@ def remaining(root: Element, found: list[Paragraph]) -> list[Paragraph]:
 
 
 def holders(root: Element, found: Iterable[Paragraph]) -> dict[Element, Element]:
-    """The elements below `root` that hold any of the paragraphs, each with its parent, and after it."""
+    """Maps each element below `root` that holds any of the paragraphs to its parent. Parents come before children."""
     parents: dict[Element, Element] = {}
     for paragraph in found:
         element, new = paragraph.block, []

@@ -25,7 +25,7 @@ class _List:
 
 
 def render(parts: Iterable[Element], base: str = "", lazy: Sequence[str] = ()) -> MainText:
-    """Raises Unreadable if the result would be out of all proportion."""
+    """Raises Unreadable if the links or the table cells exceed their limits."""
     renderer = _Renderer(base, lazy)
     for part in parts:
         renderer.walk(part)
@@ -35,7 +35,7 @@ def render(parts: Iterable[Element], base: str = "", lazy: Sequence[str] = ()) -
 class _Renderer(InlineRenderer):
     def __init__(self, base: str, lazy: Sequence[str]) -> None:
         super().__init__(base, lazy)
-        self._page = self._out  # `_out` is another while a table's cell is written
+        self._page = self._out  # `_out` is swapped for a CellWriter inside a table cell
         self._headings: list[str] = []
         self._sections: dict[int, str] = {}
         self._lists: list[_List] = []
@@ -49,7 +49,7 @@ class _Renderer(InlineRenderer):
         return MainText(markdown, "\n".join(lines), self._headings[:MAX_MARKED], self._terms, sections)
 
     def walk(self, root: Element) -> None:
-        root.tail = None  # it lies outside
+        root.tail = None  # the text after `root` is not part of it
         entered: list[tuple[Iterator[Element], Element, Steps]] = []
         siblings: Iterator[Element] = iter((root,))
         while True:

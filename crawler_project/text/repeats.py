@@ -8,7 +8,7 @@ from itertools import pairwise
 from crawler_project.text.paragraphs import Paragraph, holders
 from crawler_project.text.tree import BLOCKS, HEADINGS, Element, erase, holds, size_of, within
 
-LABEL = 45  # a label or a short heading is no larger
+LABEL = 45  # bytes; the size limit of a label or a short heading
 _MOST_LINES = 100
 _DOWNLOAD = re.compile(r"\.(?!s?html?|php|aspx?|jsp)[a-z]\w{1,3}$", re.I)
 _SPOKEN = re.compile("sr-only|visually-?hidden|screen-?reader", re.I)
@@ -16,7 +16,7 @@ PRICE = re.compile(r"[$€£¥￥] ?\d|\d ?[€元]")
 
 
 def lines_of(main: Element, found: list[Paragraph]) -> dict[Element, list[Paragraph]]:
-    """Each box's first lines. Those of a long one are too many to be a copy or a form."""
+    """Each box's paragraphs, up to `_MOST_LINES`. A box with more is too long to be a copy or a form."""
     lines: dict[Element, list[Paragraph]] = {box: [] for box in holders(main, found)}
     for line in found:
         box = line.block
@@ -27,13 +27,13 @@ def lines_of(main: Element, found: list[Paragraph]) -> dict[Element, list[Paragr
 
 
 def drop_copies(root: Element, found: list[Paragraph]) -> None:
-    """A page often has a part twice, for wide and for narrow screens, and a reply quotes what it answers."""
+    """Erases repeated boxes, such as the mobile copy of a desktop section, or a reply's quotation of a post."""
     texts = {line.block: line.text for line in found}
     places: defaultdict[tuple[str, ...], dict[Element, Element]] = defaultdict(dict)
     for box, lines in lines_of(root, found).items():
         if len(lines) < _MOST_LINES and sum(line.size for line in lines) >= LABEL:
             places[tuple(texts[line.block] for line in lines)].setdefault(lines[0].block, box)
-    for alike in (list(boxes.values()) for boxes in places.values() if 1 < len(boxes) < 4):  # more are no copies
+    for alike in (list(boxes.values()) for boxes in places.values() if 1 < len(boxes) < 4):  # more are deliberate
         original = next((box for box in alike if not _is_quoted(box)), alike[0])
         for box in alike if within(original, "html") and size_of(original) else ():
             # A paragraph or a list that stands among others was written twice on purpose.
@@ -72,7 +72,7 @@ def _are_actions(lines: list[Paragraph]) -> bool:
 
 
 def _echoes(found: list[Paragraph]) -> Iterator[Paragraph]:
-    """Labels that are there only to be read aloud, and a line that is at once said again in another form."""
+    """Labels for screen readers, and lines that repeat the previous line in a different container."""
     for before, line in pairwise(found):
         is_repeated = line.text == before.text and line.block.getparent() is not before.block.getparent()
         is_spoken = line.size < LABEL and _SPOKEN.search(line.block.get("class", "")) and not PRICE.search(line.text)

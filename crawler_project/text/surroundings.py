@@ -24,7 +24,7 @@ from crawler_project.text.tree import (
 
 _NOT_TEXT = ("script", "style", "template", "svg", "title", "rt", "rp", "select", "datalist", "textarea", "iframe",
              "canvas", "noembed")  # fmt: skip
-# These give attributes: a step up to their elements, or a union, takes libxml2 quadratic time.
+# These select attributes, not elements: a parent step or a union takes quadratic time in libxml2.
 _HIDDEN = etree.XPath("descendant::*/@hidden[. != 'until-found']")
 _STYLED = etree.XPath("descendant::*/@style[contains(., 'none') or contains(., 'hidden')]")
 _MAIN = etree.XPath("descendant::*/@role[. = 'main']")
@@ -36,8 +36,8 @@ _BOXES = (*_UNMARKED, "nav", "header", "footer", "aside", "dialog")
 _NOTES = re.compile(r"footnote|endnote|doc-|note\b|admonition|callout")
 _SECTION = re.compile(r"(?<!\S)(?:section|(?:ref)?sect\d|chapter|appendix|preface|part|partintro|book|reference)(?!\S)")
 _TAG = re.compile("<[^<>]*>")
-_SHORT_NOTICE = 300
-LONGEST_NOTICE = 1500
+_SHORT_NOTICE = 300  # bytes of text
+LONGEST_NOTICE = 1500  # bytes of text
 
 
 def drop_unseen(root: Element) -> None:
@@ -49,12 +49,12 @@ def drop_unseen(root: Element) -> None:
     for element in root.iter("noframes"):  # the parser leaves its markup as text
         element.text = one_line(unescape(_TAG.sub(" ", element.text or "")))
     unseen = list(filter(_is_hidden, (attribute.getparent() for attribute in (*_HIDDEN(root), *_STYLED(root)))))
-    # A long `noscript` is the page itself, for readers such as this one.
+    # A long `noscript` holds the page's content for clients without scripts, so it stays.
     unseen += [element for element in root.iter("noscript") if size_of(element) < _SHORT_NOTICE]
     large = {element for element in unseen if size_of(element) > _SHORT_NOTICE and holds(element, "h1", "main", "p")}
     whole = size_of(root) if large else 0
     for element in unseen:
-        # A page that is hidden as a whole waits for a script to show it.
+        # A hidden element with most of the text is the page itself, which a script would reveal. It stays.
         if element not in large or size_of(element) * 2 <= whole:
             erase(element)
 
@@ -76,7 +76,7 @@ def main_part(root: Element) -> Element:
 
 
 def _is_misplaced(main: Element) -> bool:
-    """Some templates close it too soon, and the page's own paragraphs follow."""
+    """Whether the template closed `main` too early, so that most of the page's paragraphs come after it."""
     if (size := size_of(main)) > LONGEST_NOTICE:
         return False
     following = (box for outer in lineage(main) for box in outer.itersiblings("div", "section", "article"))
@@ -92,7 +92,7 @@ def _has_text(element: Element) -> bool:
 
 
 def drop_certain(root: Element, kept: Collection[Element]) -> dict[Element, Kind]:
-    """Erases the surroundings that cannot hold the main text. Gives those that may."""
+    """Erases the surroundings that cannot hold the main text. Returns the doubtful ones, each with its kind."""
     whole_page, suspects = root.tag == "html", {}
     passed = {inner for code in root.iter("pre") for inner in code.iter(*_BOXES)}
     for element in list(root.iterdescendants(*_BOXES)):

@@ -8,7 +8,7 @@ from crawler_project.text.model import Unreadable
 from crawler_project.text.tree import Element, holds, size_of
 
 MAX_CELLS = 2_000_000  # of a page, with those that merged cells cover
-_LONGEST_CELL = 1000
+_LONGEST_CELL = 1000  # bytes of text; a longer cell with blocks in it is a sign of a layout table
 _ROWS = etree.XPath("tr | *[not(self::table)]/tr")
 _NUMBER = re.compile(r"\s*(\d{1,5})")
 
@@ -36,7 +36,7 @@ def span(cell: Element, name: str) -> int:
     value = cell.get(name)
     if value is None or not (match := _NUMBER.match(value)):
         return 1
-    # As in browsers, no rows means all that remain.
+    # As in browsers, rowspan=0 spans all remaining rows. HTML caps colspan at 1000 and rowspan at 65534.
     return min(int(match[1]), 1000) or 1 if name == "colspan" else int(match[1]) or 65534
 
 
@@ -75,7 +75,7 @@ class Grid:
         return [line for row in self._rows if (line := "\t".join(plain for _, plain in row if plain))]
 
     def markdown_rows(self) -> list[list[str]]:
-        """Those that hold something, all equally long."""
+        """The non-empty rows, padded to the same width."""
         rows = [[markdown for markdown, _ in row] for row in self._rows]
         rows = [row for row in rows if any(row)]
         width = max((number + 1 for row in rows for number, cell in enumerate(row) if cell), default=0)

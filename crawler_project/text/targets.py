@@ -27,14 +27,14 @@ def absolute(href: str | None, base: str) -> str | None:
 
 @lru_cache(maxsize=1024)
 def _resolved(href: str, base: str) -> str | None:
-    """A page links to the same few others again and again, with different fragments."""
+    """Cached, because a page links to the same few URLs many times with different fragments."""
     url = urls.resolve(href, base or None)
     return url if url and url.startswith(_LINKABLE) and len(url) <= _LONGEST_URL else None
 
 
 def image_url(image: Element, base: str, lazy: Sequence[str]) -> str | None:
     """A lazy loader's attribute wins, since `src` then holds a placeholder."""
-    if image.get("width") in ("0", "1"):  # a counter or a spacer
+    if image.get("width") in ("0", "1"):  # a tracking pixel or a spacer
         return None
     for name in (*lazy, "src", "srcset"):
         value = image.get(name, "").strip()[:_LONGEST_URL]

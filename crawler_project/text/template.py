@@ -1,4 +1,4 @@
-"""What a site's other pages tell of this one: the boxes that they all repeat around their own text."""
+"""Learns a site's template, the paragraphs that most of its pages repeat, and removes it from a page."""
 
 import re
 from collections import Counter
@@ -25,7 +25,7 @@ _VARYING = re.compile(
     r"|\b(?=[\w-]{0,40}\d)[A-Za-z\d_-]{12,}|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:[a-z]{0,3}day)?\b"
     r"|\b(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.? +(?:\d\d?,? )?\d{2,4}"
 )
-_MAY_VARY = re.compile(r"\d|Mon|Tue|Wed|Thu|Fri|Sat|Sun")  # each of those has one, and this is found far sooner
+_MAY_VARY = re.compile(r"\d|Mon|Tue|Wed|Thu|Fri|Sat|Sun")  # a fast pre-check: every match of _VARYING has one
 
 
 def fingerprints(html: str) -> set[int]:
@@ -35,7 +35,7 @@ def fingerprints(html: str) -> set[int]:
     except Unreadable:
         return set()
     surroundings.drop_unseen(root)
-    # What goes in any case is left out. A site that marks it all then has no template, and is read much sooner.
+    # Skip what is always removed. A site that marks up all its boilerplate then has no template, and is read faster.
     main = surroundings.main_part(root)
     surroundings.drop_certain(main, ())
     return set(map(_fingerprint, paragraphs(main)))
@@ -81,9 +81,9 @@ def drop_template(root: Element, template: Set[int]) -> None:
 
 
 def _is_framed_by_its_own(root: Element, template: Set[int]) -> bool:
-    """Whether it opens with its headline and its last part has text of its own, so that all between belongs to it.
+    """Whether `root` starts with the headline and ends with text that is not in the template, so all is content.
 
-    Most pages that mark their main part are so, and this spares weighing each of their paragraphs.
+    Most pages that mark their main part pass this test, which saves fingerprinting all their paragraphs.
     """
     parts = [child for child in root if size_of(child)]
     if len(parts) < 2 or next(parts[0].iter("h1"), None) is None or size_of(parts[0]) > _SMALL:
@@ -103,7 +103,7 @@ def _home(root: Element, own: list[Paragraph], own_size: Counter[Element]) -> El
 
 
 def _repeated_boxes(root: Element, own_size: Counter[Element], unlinked: Counter[Element]) -> Iterator[Element]:
-    """The largest that hold text, but none of the page's own."""
+    """The outermost boxes whose text all belongs to the template."""
     walker = etree.iterwalk(root, events=("start",))
     for _, element in walker:
         if not own_size[element]:

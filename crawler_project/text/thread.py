@@ -16,11 +16,11 @@ _PROFILE = re.compile(r"author|user|name|member|profile|people|uid\b|/u/|/@", re
 _COUNTER = re.compile(r"[\W\d]{1,5}|.*[:：] ?[\d,.]+|[\d,.]+ ?(?:[k万]| \w+)")
 _DIGITS = re.compile(r"\d+")
 _LONGEST_NAME, _LONGEST_DATE = 30, 80
-_SIGNING_LINES = 6
+_SIGNING_LINES = 6  # lines after the last post in which its author and date are looked for
 
 
 def drop_furniture(main: Element) -> None:
-    """Ranks, counters and buttons stand in boxes of a kind that never holds prose, unlike the shortest reply."""
+    """Erases user ranks, counters and buttons. Unlike short replies, they are in kinds of box that never hold prose."""
     found = paragraphs(main)
     if len(found) < FEWEST_LINES or not (written := _written(main, found)) or _is_index(found, written):
         return
@@ -36,14 +36,14 @@ def drop_furniture(main: Element) -> None:
 
 
 def _credits(gap: list[Paragraph]) -> set[Element]:
-    """Of the lines between two posts, the names, the titles and the last date: an earlier one says who joined when."""
+    """The lines to keep between two posts: names, titles and the last date. Earlier dates are join dates."""
     names = {line.text: line for line in gap if _may_be_name(line) or _is_title(line)}
     dates = [line for line in gap if line.size < _LONGEST_DATE and genre.DATE.search(line.text)]
     return {line.block for line in (*names.values(), *dates[-1:])}
 
 
 def _is_index(found: list[Paragraph], written: set[Element]) -> bool:
-    """A list of topics is mostly their titles, or has one beside each excerpt."""
+    """Whether the page is a list of topics: mostly links, or excerpts that each have a linked title."""
     last = max(number for number, line in enumerate(found) if line.block in written)
     titles = [line for line in found[:last] if line.linked > _LONGEST_NAME and line.block not in written]
     is_titled = len({line.text for line in titles if not _DIGITS.search(line.text)}) > 4
@@ -51,7 +51,7 @@ def _is_index(found: list[Paragraph], written: set[Element]) -> bool:
 
 
 def _written(main: Element, found: list[Paragraph]) -> set[Element]:
-    """All that is within the kinds of box that hold prose. Nothing if no kind is repeated, as that of posts is."""
+    """The elements in post bodies, which are the kinds of box that hold prose. Empty if no such kind repeats."""
     parents = holders(main, found)
     nearest: dict[Element, Element] = {main: main}  # the closest box that has a class
     for box, parent in parents.items():

@@ -29,7 +29,7 @@ BLOCKS = frozenset({
 })  # fmt: skip
 
 _PLACE = re.compile(r"(?P<prefix>.*)(?P<kind>[BP]):(?P<number>[\da-f]+)|pl-(?P<solid>.+)")
-# Comments mark where a stand-in starts and ends, and the parser drops comments.
+# Comments mark where a placeholder starts and ends. The parser drops comments, so `assembled` turns them into tags.
 _BOUNDARY = re.compile(r"<!--(?:(?P<start>\$[?!]?)|/\$|pl-[\w-]+)-->")
 _WAITING = ("<!--$?-->", '<template id="pl-')
 _MOST_PARTS = 500  # each move walks what is moved
@@ -46,7 +46,7 @@ def parse(html: str) -> Element:
 
 
 def _is_too_deep_for(root: Element, html: str) -> bool:
-    """Weighing an element reads all the text within it, so the larger a page, the less deep it may be."""
+    """Measuring an element reads all the text within it, so the depth limit falls as the page grows."""
     deepest = min(max(_SAFE_DEPTH, _MAX_WORK // max(1, len(html))), markup.MAX_DEPTH)
     return html.count("<") > deepest and _IS_DEEP(root) and any(depth > deepest for depth in _depths(root))
 
@@ -74,7 +74,7 @@ def size_of(element: Element) -> int:
 
 
 def link_share(element: Element) -> float:
-    """The part of its text that is in links. Of very many, the first stand for the rest."""
+    """The fraction of the element's text that is in links. With many links, it is estimated from the first ones."""
     sample = [size_of(link) for link in islice(element.iter("a"), _LINK_SAMPLE) if link.get("href") is not None]
     scale = element.xpath("count(.//a[@href])") / len(sample) if len(sample) > _LINK_SAMPLE // 2 else 1
     return sum(sample) * scale / max(1, size_of(element))
@@ -94,7 +94,7 @@ def lineage(element: Element | None) -> list[Element]:
 
 
 def erase(element: Element) -> None:
-    """Leaves it empty, so that it still parts the text around it and a table keeps its columns."""
+    """Empties the element but keeps it, so that it still separates the text around it and tables keep their columns."""
     element.clear(keep_tail=True)
 
 
@@ -107,7 +107,7 @@ def erase_all(root: Element, *tags: str) -> None:
 def assembled(html: str) -> Element:
     """Puts together a page that was sent out of order, as its first scripts would. Raises Unreadable past a limit.
 
-    React and Solid send a stand-in such as "Loading…" after an empty `template`, and the real content later and hidden.
+    React and Solid send a placeholder such as "Loading…" after an empty `template`, and the real content later, hidden.
     """
     if not any(sign in html for sign in _WAITING) and '<template id="P:' not in html:
         return parse(html)

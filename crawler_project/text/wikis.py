@@ -4,7 +4,7 @@ from collections.abc import Set
 
 from crawler_project.text.tree import Element, erase, lineage
 
-# Every skin of MediaWiki has these, and whatever else it shows is its own.
+# Every MediaWiki skin has these parts. All else on the page belongs to the skin.
 _MEDIAWIKI_BODY = "#mw-content-text"
 _MEDIAWIKI_PARTS = frozenset({_MEDIAWIKI_BODY, "#firstHeading", "#section_0", "#mw-normal-catlinks"})
 _MEDIAWIKI_FURNITURE = frozenset({
@@ -20,7 +20,7 @@ _DOKUWIKI_FURNITURE = frozenset({
 
 
 def drop_furniture(root: Element, generator: str) -> None:
-    """Only on a page that shows that it is of one of them, since other sites give some of these names to content."""
+    """Erases a wiki's navigation and edit links. Other sites use some of these names for content, so they are left."""
     body = root.find("body")
     if body is None:
         return

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from crawler_project.text import escaping
 
-_BREAK = "\0"  # a line break within a paragraph; crawled text has lost its controls
+_BREAK = "\0"  # marks a line break in a paragraph; safe, since control characters are stripped from crawled text
 _PUNCTUATION = "：，。．！？；、…—–·～“”‘’「」『』《》〈〉（）【】〔〕［］％«»\"':,.?%"  # none of it is markup
 _MAX_INDENTS = 16  # each is repeated on every line within it
 
@@ -15,7 +15,7 @@ class _Container:
 
     first: str  # the prefix of its next line, with those of the containers around it
     rest: str  # and of the lines after that
-    gap: str | None  # the line that parts its next block from the one before
+    gap: str | None  # the separator line to write before its next block, if any
     is_item: bool = False
     started: bool = False
 
@@ -40,7 +40,7 @@ class Writer:
                 self._plain.append(" ")
         elif escaping.needs_care(text):
             markdown = escaping.escaped(escaping.without_controls(text), in_link=self._link is not None)
-            # In plain text an escape leaves a mark, which explains the rest of its sequence.
+            # In plain text, ESC becomes U+FFFD, so that the rest of an ANSI sequence does not look like stray text.
             self.markup(markdown, escaping.without_controls(text.replace("\x1b", "\ufffd")))
         elif text:
             self.pieces.append(text)
@@ -52,7 +52,7 @@ class Writer:
             self._plain.append(plain)
 
     def code(self, text: str) -> None:
-        if text.isprintable() and " " not in text and not self._ends_with("`"):  # a name, as it mostly is
+        if text.isprintable() and " " not in text and not self._ends_with("`"):  # fast path: an identifier
             self.markup(text and escaping.code_span(text), text)
             return
         code = escaping.one_line(text)
@@ -109,7 +109,7 @@ class Writer:
         if pieces is not self.pieces or (self._link and self._link[0] > start):
             return
         before, inner, after = self._take(start)
-        # A mark between a letter and punctuation does nothing, and Chinese puts no space there. So it moves inward.
+        # Markdown ignores `*` between a letter and punctuation, as is common in Chinese. Move the punctuation outside.
         if (after or following)[:1].isalnum():
             bare = inner.rstrip(_PUNCTUATION)
             inner, after = bare, inner[len(bare) :] + after

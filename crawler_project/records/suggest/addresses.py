@@ -58,7 +58,7 @@ def _patterns(url: str) -> Iterator[str]:
 
 
 def patterns_for(alike: dict[str, set[str]], others: list[str]) -> list[str]:
-    """They cover the items of `alike`, match none of `others`, and are wide enough for pages that were not tried."""
+    """URL patterns that cover the items of `alike`, match none of `others`, and are wide enough for untried pages."""
     chosen: list[re.Pattern[str]] = []
     for url in alike:
         # A page with one item may be the end of the list or that item's own page, so no pattern starts from it.
@@ -71,7 +71,7 @@ def patterns_for(alike: dict[str, set[str]], others: list[str]) -> list[str]:
 
 
 def _without_repeats(items: dict[str, set[str]]) -> list[str]:
-    """A blog lists each post by date, by tag and by author. One of these lists is enough, if it is the first."""
+    """Keeps the first pattern, and others only if they add items. A blog lists each post by date, tag and author."""
     kept = list(items)[:1]
     known = items.pop(kept[0])
     while items := {pattern: own for pattern, own in items.items() if own - known}:

@@ -55,7 +55,7 @@ def fields_of(items: list[Element], lazy: tuple[str, ...]) -> list[tuple[str, Se
         for text, name in zip(texts, names, strict=True)
         if text is not title and naming.is_wanted(text.slot.elements[0], name, text.values, text.slot.share)
     ]
-    # Of too many, those stay that have a name and are seldom empty.
+    # If there are too many fields, prefer those that have a known name and are seldom empty.
     best = sorted(wanted, key=lambda pair: -pair[0].slot.share - naming.is_known(pair[1]))[:_MOST_TEXTS]
     fields += [(name, _selector(items, text.slot, text.ending)) for text, name in wanted if (text, name) in best]
     if items[0].tag == "dt":
@@ -140,7 +140,7 @@ def _loose_texts(slot: _Slot) -> Iterator[_Text]:
 
 
 def _title(texts: list[_Text], names: list[str]) -> _Text | None:
-    """What the markup calls so, or else the longest link, or else the first text."""
+    """The title field: one that the markup names a title, or else the longest link, or else the first text."""
 
     def merit(pair: tuple[_Text, str]) -> tuple[bool, bool, int]:
         text, name = pair
@@ -229,9 +229,8 @@ def _xpath_steps(slot: _Slot) -> list[str]:
     steps, elements = [], slot.elements
     for tag, name, number in reversed(slot.steps):
         test = f"[contains(concat(' ', normalize-space(@class), ' '), ' {name} ')]" if name else ""
-        if not any(element.get("class") for element in elements) and any(
-            e.xpath(f"../{tag}[@class != '']") for e in elements
-        ):
+        have_no_class = not any(element.get("class") for element in elements)
+        if have_no_class and any(e.xpath(f"../{tag}[@class != '']") for e in elements):
             test = "[not(@class != '')]"
         steps.append(tag + test + (f"[{number}]" if number else ""))
         elements = [element.getparent() for element in elements]

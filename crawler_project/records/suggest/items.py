@@ -17,10 +17,10 @@ _ASIDE = re.compile(
     r"|dropdown|modal|drawer|toc|related|faqs?|accordion|comments?|banner)\b"
 )
 _NO_ITEMS = frozenset({"td", "th", "dd", "br", "option", "thead", "tbody", "code", "pre", "b", "i", "em", "strong"})
-_WEIGHED = 30  # items of a group
+_WEIGHED = 30  # the most items of a group that are scored
 _FULL_ITEM = 250  # bytes of text; more does not make a better item
 _LONG_ITEM = 1500  # beyond this it is rather a section of the page
-_ANCESTORS = 6  # that a selector may start from
+_ANCESTORS = 6  # levels above the items that a selector may start from
 
 
 def lists_in(root: Element, elsewhere: Elsewhere) -> list[list[Element]]:
@@ -56,7 +56,7 @@ def _parts(item: Element) -> list[Element]:
 
 
 def _score(group: list[Element], elsewhere: Elsewhere) -> float:
-    """Many items, built alike, each with several things to say that no other item or page says."""
+    """Scores a group higher for many items, similar structure, and text that no other item or page repeats."""
     sample = group[:: math.ceil(len(group) / _WEIGHED)]
     texts = [[text for part in _parts(item) for text in markup.texts_in(part)] for item in sample]
     repeats = Counter(text for own in texts for text in set(own))
@@ -73,7 +73,7 @@ def _score(group: list[Element], elsewhere: Elsewhere) -> float:
 
 
 def _similarity(items: list[Element]) -> float:
-    """The chance that another item has what one has."""
+    """How alike the items' structures are, from 0.2 to 1, by the tags and classes that they share."""
     shapes = [{(inner.tag, markup.classes_of(inner)[:1]) for inner in item.iterdescendants()} for item in items]
     counts = Counter(part for shape in shapes for part in shape)
     shares = (mean(counts[part] - 1 for part in shape) / max(1, len(items) - 1) if shape else 0.7 for shape in shapes)
@@ -102,7 +102,7 @@ def _form(items: list[Element]) -> float:
 
 
 def _prominence(item: Element, known: dict[Element, float], whole: int) -> float:
-    """0 within menus, and little beside the content. A wrapper of the page may have a name such as `has-nav`."""
+    """A weight: 0 in navigation, 0.1 in side content, else 1. A page wrapper is exempt, even if named `has-nav`."""
     for element in (lineage := [item, *item.iterancestors()][:-2]):
         if element not in known:
             words = markup.words_of(element)

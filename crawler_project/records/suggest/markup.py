@@ -1,4 +1,4 @@
-"""The names and texts of elements, as far as a lasting selector may rest on them."""
+"""Reads the tags, classes and texts of elements, keeping those that are stable enough for a selector."""
 
 import re
 from collections import Counter
@@ -47,7 +47,7 @@ def tree_of(source: Source) -> Element:
 
 
 def outline(source: Source) -> tuple[set[str], set[str]]:
-    """A page's part in `Elsewhere`."""
+    """A page's texts, and its classes and ids, to be counted in `Elsewhere`."""
     root = tree_of(source)
     return set(texts_in(root)), {name for names in root.xpath("//@class | //@id") for name in names.split()}
 
@@ -66,7 +66,7 @@ def tag_of(element: Element) -> str:
 
 
 def classes_of(element: Element) -> tuple[str, ...]:
-    """Those that may last, the most telling first."""
+    """The classes that are likely to be the same on other pages, with styling classes last."""
     return lasting(element.get("class", ""))
 
 

@@ -50,7 +50,7 @@ def is_list(element: Element) -> bool:
 
 
 def name_for(element: Element, depth: int, values: list[str]) -> str:
-    """`depth` is how far below its item it lies. Empty if nothing tells."""
+    """A name for the field, or "" if none is found. `depth` is how far the element lies below its item."""
     lineage = [element, *islice(element.iterancestors(), max(0, min(depth - 1, 2)))] if depth else []
     if form := form_of(values):
         is_struck = any(near.tag in ("del", "s") or "old" in markup.words_of(near).split() for near in lineage)
@@ -91,7 +91,7 @@ def _label(element: Element, values: list[str]) -> str:
 
 
 def is_wanted(element: Element, name: str, values: list[str], share: float) -> bool:
-    """What all items say is a label or a button. But the date or the author may differ on the next page."""
+    """Rejects text that is the same in all items, as a label is. Known fields such as the date stay: they may vary."""
     if not any(map(str.isalnum, "".join(values))) or (
         _NO_FIELD.search(markup.words_of(element)) and not is_known(name)
     ):
@@ -102,7 +102,7 @@ def is_wanted(element: Element, name: str, values: list[str], share: float) -> b
 
 
 def distinct(fields: Iterable[tuple[str, T]]) -> dict[str, T]:
-    """In lower case, so that none is taken for a setting. `url` is the page's own column."""
+    """Makes the names unique, and lower case so that none is taken for a setting. `url` is reserved."""
     named: dict[str, T] = {}
     for given, selector in fields:
         name = "_".join(re.findall(r"\w+", given.lower()))[:40] or "text"

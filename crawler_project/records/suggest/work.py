@@ -21,7 +21,7 @@ class Trial(NamedTuple):
 
 
 def draft_from(source: Source, elsewhere: markup.Elsewhere, lazy: tuple[str, ...]) -> Draft | None:
-    """Of the likeliest list whose items have a field in common. Sections of a page have none."""
+    """Drafts a recipe for the likeliest list whose items share a field. That rules out a page's own sections."""
     for group in items.lists_in(markup.tree_of(source), elsewhere)[:_TRIED]:
         if tables.headings_over(group[0]):
             each, columns = tables.recipe_for(group)

@@ -56,7 +56,7 @@ _AUTHOR_BOXES = etree.XPath(
 
 
 def name_in(text: object) -> str | None:
-    """Without a label such as `By`. None for a URL or a placeholder."""
+    """The name in `text`, without a label such as `By`. None for a URL or a placeholder."""
     if not isinstance(text, str) or "://" in text:
         return None
     text = " ".join(text[:1000].split())
@@ -86,7 +86,7 @@ def _names(page: Vicinity) -> Iterator[tuple[str | None, Element]]:
 
 
 def _shown_name(text: str) -> str | None:
-    """Stricter, since what a page shows need not be a name at all."""
+    """A stricter `name_in` for visible text, which may not be a name at all."""
     name = name_in(text) or ""
     name = name.partition(",")[0] if len(name) > 60 else name
     name = name_in(_CHINESE_END.split(_END.split(name, maxsplit=1)[0], maxsplit=1)[0].strip(" ,;:-–—，。")) or ""
@@ -97,7 +97,7 @@ def _shown_name(text: str) -> str | None:
 
 
 def _lead_in(text: str, element: Element) -> re.Match[str] | None:
-    """Not at the start of a sentence, such as `By default, the kiln is cold.`"""
+    """Finds a label such as `By`, unless it starts a sentence: `By default, the kiln is cold.`"""
     lead = _LEAD.search(text)
     rest = text[lead.end() :] if lead else ""
     is_sentence = rest[:1].islower() and not rest.replace("_", "").isalnum()

@@ -1,4 +1,4 @@
-"""Dates as people write them, turned into ISO 8601. What could be either of two days is not read."""
+"""Parses dates as people write them into ISO 8601. A date whose day and month are ambiguous is ignored."""
 
 import re
 from contextlib import suppress
@@ -42,7 +42,7 @@ _HAS_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def stated_date(value: object, language: str = "") -> str | None:
-    """Of a value that is meant to be a date. One in ISO 8601 stays as it is written."""
+    """Parses a value that should be a date, such as a meta tag's. An ISO 8601 value is returned unchanged."""
     text = " ".join(value[:200].split()) if isinstance(value, str) else ""
     if found := _ISO.fullmatch(text) or _COMPACT.fullmatch(text):
         # An unset date is often written as the year 0, 1 or 1970.
@@ -54,7 +54,7 @@ def stated_date(value: object, language: str = "") -> str | None:
 
 
 def dates_in(text: str, language: str = "") -> list[tuple[int, str]]:
-    """Where each starts, and the day. `text` has single spaces."""
+    """The offset and the ISO form of each date in `text`, whose white space must already be collapsed."""
     if not text.isascii():
         text = _IN_CHINESE.sub(_in_digits, normalize("NFKC", text))
     if not _HAS_YEAR.search(text):
@@ -64,7 +64,7 @@ def dates_in(text: str, language: str = "") -> list[tuple[int, str]]:
 
 
 def days_between(first: str, second: str) -> int:
-    """Of two that `stated_date` gave; 0 if either names no day."""
+    """The days from `first` to `second`, both from `stated_date`. 0 if either lacks the day."""
     with suppress(ValueError):
         return (date.fromisoformat(second.partition("T")[0]) - date.fromisoformat(first.partition("T")[0])).days
     return 0

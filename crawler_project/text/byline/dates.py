@@ -10,7 +10,7 @@ from crawler_project.text.byline.date_forms import dates_in, stated_date
 from crawler_project.text.byline.vicinity import CHANGED, MOST, NEAR, PUBLISHED, SHORT, Vicinity, label_of, marks_of
 from crawler_project.text.tree import Element, size_of, text_of
 
-_Day = tuple[str, str, Element]  # with the words that say what day it is
+_Day = tuple[str, str, Element]  # the date, its label and class names, and its element
 
 _OTHER_DAY = re.compile(
     r"join|regist|since|expir|until|deadline|\bends\b|deliver|(?<![a-z])event|注册|登录|截止|今天|有效", re.I
@@ -21,7 +21,7 @@ _POST_DATE = re.compile(
 )
 _DATE_LABELS = ("Posted on", "Published on", "Published:", "Posted:", "发布时间", "发布日期", "发表于", "發布日期",
                 "發佈時間")  # fmt: skip
-# A date in a sentence is that of what the sentence tells.
+# A date inside a sentence belongs to the event described, not to the page.
 _SENTENCE = re.compile(r"(?:\b(?!min|read|by\b|at\b)[a-z]+ ){3}|.{70}|[。！？]|[a-z]{3} .*\d\.$|[\u4e00-\u9fff]{10}")
 _DATE_BOXES = etree.XPath("descendant::*/@class[contains(., 'ate') or contains(., 'ime')]/..")
 

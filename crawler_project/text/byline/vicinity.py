@@ -11,9 +11,9 @@ from crawler_project.text.byline.date_forms import dates_in
 from crawler_project.text.tree import Element, holds, raw_text, size, size_of, text_of
 
 _AFTER, _BEFORE = 40, 12  # pieces of text around the headline, in which a byline needs no markup
-NEAR = 14  # and in which it needs no label either
-SHORT = 160  # characters of a line that is no paragraph
-MOST = 40  # marked elements that are looked at
+NEAR = 14  # pieces of text from the headline, within which a byline needs no label either
+SHORT = 160  # characters; a longer text is a paragraph, not a byline
+MOST = 40  # the most headings or `time` elements that are examined
 CHANGED = re.compile(r"updat|modif|edited|revis|review|更新|修改|aktualisiert|mis à jour", re.I)
 PUBLISHED = re.compile(
     r"publi|posted|written|created|asked|\bdate\b|veröffentlicht|发[布表稿]|發[布佈表]|时间|時間|日期", re.I
@@ -54,6 +54,7 @@ class Vicinity:
         return set() if self._headline is None else {self._headline, *self._headline.iterancestors()}
 
     def is_own(self, element: Element) -> bool:
+        """Whether the element belongs to the page's own post, and not to a comment, a teaser or a menu."""
         for outer in (element, *element.iterancestors()):
             if outer in self.around or outer.tag == "body":
                 return True
@@ -68,7 +69,7 @@ class Vicinity:
             return True
         marks = marks_of(box)
         if _ELSEWHERE.search(marks) or (_SIDE.search(box.tag + marks) and size_of(box) > _SMALL_BOX):
-            return size_of(box) * 2 < self._size  # or else it wraps the page
+            return size_of(box) * 2 < self._size  # a larger box is a wrapper of the whole page
         return _is_listed_post(box, self._title) or _is_teaser(box, self._title)
 
     @cached_property
@@ -90,11 +91,11 @@ class Vicinity:
 
     @cached_property
     def classes(self) -> str:
-        """They tell whether a search of the tree, which costs much more, can find anything."""
+        """All class attributes in the source: a cheap check before a costly search of the tree."""
         return " ".join(set(_CLASS.findall(self.html)))
 
     def in_order(self, found: list[Element]) -> list[Element]:
-        """From the headline on, since the frame of the page comes before it."""
+        """Moves the elements that lie well above the headline to the end, since they belong to the site's header."""
         line = 0 if self._headline is None else self._headline.sourceline or 0
         return sorted(found[:200], key=lambda element: (element.sourceline or 0) < line - 30)
 
