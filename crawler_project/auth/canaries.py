@@ -44,10 +44,10 @@ class Canary(NamedTuple):
 
 
 class Status(NamedTuple):
-    """What a check has found. It may find neither."""
+    """The result of a session check. Neither field is set if the check was inconclusive."""
 
-    loss: str | None = None  # how it shows that the session is lost
-    is_proved: bool = False  # a page has shown that it holds
+    loss: str | None = None  # the evidence that the session is lost, as text
+    is_proved: bool = False  # a page has shown that the session holds
 
 
 @dataclass(slots=True)
@@ -57,12 +57,12 @@ class SignedInHost:
     host: str
     recent: deque[Canary] = field(default_factory=lambda: deque(maxlen=_CANARIES))
     first: Canary | None = None
-    private: Canary | None = None  # one that a visitor does not get as we do
+    private: Canary | None = None  # a page that shows us more than it shows an anonymous visitor
     pages: set[str] = field(default_factory=set)  # the first few, to tell whether there have been enough
     common: frozenset[str] = frozenset()  # the phrases that all of them have
     shows_sign_out: bool = False
-    forms: int = 0  # the fewest that any has, as in a sidebar
-    visitors_pages: int = 0  # seen since the first that offered to sign in
+    forms: int = 0  # the fewest password fields on any page; a sidebar may put one on all
+    visitors_pages: int = 0  # pages seen since the first one that offered to sign in
 
     check: asyncio.Task[Status] | None = None  # the latest
     checked_at: float = 0.0  # when that began
@@ -90,7 +90,7 @@ class SignedInHost:
         return len(self.pages) == _CANARIES and not self.common <= traits.phrases
 
     def fresh(self) -> list[Canary]:
-        """The most telling first."""
+        """The canaries that this process has seen, the most informative first."""
         return list(
             {canary.url: canary for canary in (self.private, *reversed(self.recent), self.first) if canary}.values()
         )
@@ -115,7 +115,7 @@ class Canaries:
         return login in (url, url.partition("?")[0]) or is_sign_in_url(url)
 
     async def traits_of(self, capture: Capture) -> Traits | None:
-        """None for what is neither a page nor a refusal."""
+        """None unless the response is HTML, or short data that denies access."""
         is_page = capture.media_type in HTML
         if not (is_page or (capture.media_type in DATA and capture.body.size < SHORT_DATA)):
             return None
@@ -145,7 +145,7 @@ class Canaries:
         self, site: SignedInHost, task: Task, suspect: Capture | None, traits: Traits | None
     ) -> list[Canary]:
         fresh = site.fresh()
-        # Without a sign of being signed in, a page that still works may only be a public one. So a firm doubt asks all.
+        # A canary that still works may only be a public page. So when the suspicion is strong, all are requested.
         is_firm = suspect is not None and (not traits or traits.is_login_wall)
         is_firm &= not (suspect and suspect.status == 404 and not task.path)
         if fresh and not (task.path and is_firm):
@@ -155,13 +155,13 @@ class Canaries:
         return fresh + [canary for canary in saved if canary.url not in urls_of_fresh]
 
     async def _loss_in_own_copy(self, site: SignedInHost, task: Task) -> str | None:
-        """For a page that no longer shows a member, on a site where no other page does either."""
+        """The last resort when no canary has decided: the page's saved copy was signed in, and now the page is not."""
         nearest = (await self._saved_near(site, task, itself=True))[:1]
         was_signed_in = any(copy.url in (task.url, task.href) and copy.traits.is_signed_in for copy in nearest)
         return f"{shown_url(task.url)} was signed in, and now is not" if was_signed_in else None
 
     async def _loss_at_the_start(self, task: Task, capture: Capture, traits: Traits | None) -> str | None:
-        """With no other page to go by, only a form counts, or what the user has said."""
+        """With no canary yet, a loss shows only by a login wall, a missing SIGNED_IN, or a saved page's 401 or 403."""
         target = urls.resolve(location_of(capture), capture.url) if location_of(capture) else None
         if target and self.is_form(target) and await self._ends_at_a_form(target):
             return f"{shown_url(task.url)} redirects to a sign-in form"
@@ -184,7 +184,7 @@ class Canaries:
         never_signed_in = self._crawl.never_signed_in
         if not (site.shows_sign_out or site.private) and (page.traits.offers_sign_in or site.visitors_pages):
             site.visitors_pages += 1
-            if (number := site.visitors_pages) > _CANARIES and number.bit_count() > 1:  # ever more seldom
+            if (number := site.visitors_pages) > _CANARIES and number.bit_count() > 1:  # then only at powers of 2
                 return
             if await self._is_private(page.url, _text_of(served)):
                 site.private = page
@@ -196,7 +196,7 @@ class Canaries:
             never_signed_in.pop(site.host, None)
 
     async def _is_private(self, url: str, html: str | None) -> bool:
-        """`html` is what the session got there, if that is at hand."""
+        """Whether the page shows us more than it shows a visitor. `html` is our response, if already fetched."""
         ours = Wording.of(html) if html else await self._wording(url, Purpose.SESSION)
         theirs = await self._wording(url, Purpose.VISITOR) if ours else None
         if not (ours and theirs and ours.words_beyond(theirs)):
@@ -209,7 +209,7 @@ class Canaries:
         return ((ours.words & ours_too.words) - (theirs.words | theirs_too.words)).total() > noise
 
     async def _wording(self, url: str, purpose: Purpose) -> Wording | None:
-        """A refusal has no words of the page. None if there was no lasting answer."""
+        """The page's words: empty unless the status is 200, and None if the request failed or should be retried."""
         response = await self._fetch(url, purpose)
         if response is None or is_passing(response, self._crawl.options.retry_http_codes):
             return None
@@ -228,7 +228,7 @@ class Canaries:
         return canaries
 
     async def _look_at(self, canary: Canary) -> Traits | str | None:
-        """What it is like now, or how it is refused. None if that cannot be told."""
+        """Requests a canary again. Gives its traits, or how access was denied, or None if that cannot be told."""
         response = await self._fetch(canary.url)
         if response is None:
             return None
@@ -248,20 +248,20 @@ class Canaries:
     async def _rendered(self, url: str, response: Response) -> str:
         if not ((renderer := self._crawl.renderer) and self._crawl.answers):
             return ""
-        self._crawl.answers.forget_data()  # or its calls would be answered as they were when it was signed in
+        self._crawl.answers.forget_data()  # cached responses to its calls would still look signed in
         capture = Capture(response.url, 200, as_pairs(response.headers), HTML[0], Body.of(response.body))
         dom = (await renderer.render(renderer.address_of(url), capture, self._crawl.rules.scope.scope.__contains__)).dom
         return dom.decode() if dom else ""
 
     async def _traits_of_page(self, html: str, url: str) -> Traits:
-        """A page that only leads on to a sign-in form is a refusal."""
+        """A page that only redirects to a sign-in form counts as a login wall."""
         traits = traits_of(html, self._marker)
         target = urls.resolve(traits.leads_to, url) if traits.leads_to else None
         is_gate = target and target.startswith(urls.WEB) and await self._ends_at_a_form(target, or_a_box=False)
         return traits._replace(is_login_wall=True) if is_gate else traits
 
     async def _ends_at_a_form(self, url: str, *, or_a_box: bool = True) -> bool:
-        """`or_a_box` counts a page that has one beside its content."""
+        """Whether `url` leads to a sign-in form. With `or_a_box`, a password field beside other content counts too."""
         for _ in range(_MOST_HOPS):
             response = None if self._crawl.rules.actions.refuse_load(url) else await self._fetch(url)
             if response is None:

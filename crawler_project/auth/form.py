@@ -30,7 +30,7 @@ class Submission(NamedTuple):
     content_type: str
     body: bytes
     is_plain: bool  # no script is likely to change what it sends, and its fields are clear
-    is_ambiguous: bool  # the password might go into a decoy
+    is_ambiguous: bool  # the password might go into a decoy field, a trap for bots
 
 
 class _SignIn(NamedTuple):
@@ -40,10 +40,11 @@ class _SignIn(NamedTuple):
     button: Element
     hiddenness: int
     has_other_name: bool  # another box might be the one for the name
-    may_be_a_decoy: bool  # the password's field
+    may_be_a_decoy: bool  # the chosen password field may be a trap for bots
 
     @property
     def unlikeliness(self) -> tuple[bool, bool, bool, int]:
+        """A sort key: the form most likely to be the sign-in form has the lowest."""
         form, button = self.form, self.button
         about = f"{form.get('action').partition('?')[0]} {form.get('id')} {button.get('value')} {button.text}"
         around = [element for element in form.lineage()[1:] if element.tag not in ("html", "body")]
@@ -84,7 +85,7 @@ def _sign_in_at(page: Forms, form: Element) -> _SignIn | None:
         return None
     named = [box for box in boxes if _NAME_FIELD.search(f"{box.get('name')} {box.type} {box.get('autocomplete')}")]
     buttons = [control for control in usable if control.type in _SUBMITS]
-    # The one that Enter presses, unless another says that it signs in.
+    # Prefer a button labelled as signing in. Otherwise take the first, which is the one that Enter presses.
     saying = [button for button in buttons if SIGN_IN_LABEL.fullmatch(button.text or button.get("value"))]
     button = next(iter(saying + buttons), _NO_BUTTON)
     name = max(

@@ -128,7 +128,7 @@ class Forms(HTMLParser):
                 self._hidden_selectors.update(last for selector in selectors for last in selector.split()[-1:])
 
     def hiddenness(self, control: Element) -> int:
-        """How many times the page hides it. A decoy has more than the real field, even in a form that starts hidden."""
+        """In how many ways the page hides it. A decoy scores above the real field, even if the whole form is hidden."""
         is_out_of_reach = control.get("tabindex").startswith("-")
         return is_out_of_reach + sum(map(self._hides, control.lineage()))
 

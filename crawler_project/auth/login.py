@@ -61,8 +61,8 @@ class Login:
         assert options.login_pass
         self._options, self._admission, self._worker, self._download = options, admission, worker, download
         self._url, self._user, self._password = options.login_url, options.login_user, options.login_pass
-        self._number = 0  # of the shared session that this worker has
-        self.is_borrowed = False  # another worker opened it, perhaps long ago
+        self._number = 0  # identifies the shared session that this worker uses
+        self.is_borrowed = False  # another worker opened the session, perhaps long ago
 
     async def sign_in(self) -> None:
         """Raises CrawlError."""
@@ -75,7 +75,7 @@ class Login:
         return CrawlError(f"Could not sign in at {shown_url(self._url)} as {printable(self._user)}: {cause}.")
 
     async def _sign_in_for_all(self) -> None:
-        """Many sites end one session of an account when it opens another."""
+        """One worker signs in, and the others adopt its session: many sites allow an account only one at a time."""
         worker = self._worker
         while True:
             turn = await worker.in_store(sign_ins.take_turn, worker.db, worker.frontier.worker, self._number)
@@ -119,7 +119,7 @@ class Login:
         return {}
 
     def _adopt(self, outcome: dict[str, Any]) -> bool:
-        """A password that the site has refused is not tried again."""
+        """Takes over another worker's session. If its sign-in failed, raises that error and does not try again."""
         if "error" in outcome:
             raise CrawlError(outcome["error"])
         if outcome:
@@ -129,7 +129,7 @@ class Login:
     def _keep(self, cookies: Iterable[Cookie], storage: Storage) -> None:
         for cookie in cookies:
             self._admission.jars[None].add(cookie)
-        self._admission.storage = self._admission.storage | storage  # a new object, by which the tabs know
+        self._admission.storage = self._admission.storage | storage  # a new object, so tabs notice the change
 
     async def _sign_in(self) -> None:
         page = await self._send(Request(self._url))
@@ -201,7 +201,7 @@ class Login:
         return await self._download(request)
 
     async def _send(self, request: Request) -> Response:
-        """Follows redirects, each without the form unless it asks for it again on the same site."""
+        """Follows redirects. The form is sent again only after a 307 or 308 to a URL that may get the password."""
         for _ in range(_MOST_REDIRECTS):
             try:
                 response = await self._fetch(request)

@@ -1,8 +1,8 @@
-"""Notices when a signed-in crawl has lost its session, so that no refusal is taken for the page.
+"""Notices when a signed-in crawl has lost its session, so that a login wall is not saved as the page.
 
-No one answer proves a loss: a page may be forbidden, or simply look different. So an answer that may be a refusal is
-only suspect, and canary pages, which were signed in, are requested again. A picture or a script's data cannot show
-whether it was given to a member. It is saved only once a later page has proved that the session still held.
+No single response proves the loss: a page may be forbidden, or simply look different. So a suspect response triggers
+new requests for canary pages, which were seen signed in before. An image or a script's data cannot show whether the
+session held, so it is saved only after a later page has proved that.
 """
 
 import asyncio
@@ -28,15 +28,16 @@ from crawler_project.web.roles import ASSET, SITEMAP
 
 logger = logging.getLogger(__name__)
 
-_MOST_TRIES = 6  # of one URL; more, and it is this URL that ends the session
-# The crawl's next page is a proof that costs no request. Answers wait for one this long, or until they are this many.
+_MOST_TRIES = 6  # for one URL; after that, this URL itself is taken to end the session
+# The crawl's next page proves the session at no extra cost. Responses wait for it this many seconds, or until this many
+# are waiting. Then a canary is requested.
 _PATIENCE, _MOST_WAITING = 5.0, 100
 _TICK = 0.05  # seconds
 _UNPROVED = "it answers as a missing page, and nothing shows that you are signed in; renew the session first"
 
 
 def watched_host(crawl: Crawl, task: Task) -> str | None:
-    """The host whose session the answer depends on. That of img.example.com is the one of the page that shows it."""
+    """The host whose session the response depends on. For an asset on img.example.com, that is its page's host."""
     if not crawl.rules.actions.signed_in or task.roles == SITEMAP:
         return None
     scope, page = crawl.rules.scope.scope, task.referrer or ""
@@ -52,12 +53,12 @@ class Session:
         self._login = (
             Login(crawl.options, crawl.admission, crawl.worker, crawl.download) if crawl.options.login_url else None
         )
-        self._signed_in_at, self._has_had_a_page = 0.0, False  # since then
+        self._signed_in_at, self._has_had_a_page = 0.0, False  # time of the last sign-in; whether a page came since
         self._wants = Wants(crawl.options, crawl.rules)
-        self._waiting = 0  # answers, for a proof
+        self._waiting = 0  # responses that wait for proof of the session
 
     async def sign_in(self) -> None:
-        """If there is a form to do it by. No task is handed out meanwhile, nor after a failure."""
+        """Signs in if LOGIN_URL is set. No task is handed out meanwhile, nor after a failure."""
         if not self._login:
             return
         self._crawl.is_signing_in = True
@@ -65,16 +66,16 @@ class Session:
             await self._login.sign_in()
         except CrawlError as error:
             self._crawl.worker.fail(error)
-        except Aborted:  # if the crawl goes on all the same, its next refusal brings another try
+        except Aborted:  # if the crawl goes on anyway, the next login wall triggers another try
             self._has_had_a_page, self._crawl.is_signing_in = True, False
         else:
             if self._crawl.answers:
-                self._crawl.answers.forget()  # or a page's calls would be refused as they were without a session
+                self._crawl.answers.forget()  # cached responses to scripts' calls date from before the sign-in
             self._signed_in_at, self._has_had_a_page, self._crawl.is_signing_in = time.monotonic(), False, False
             self._crawl.wake()
 
     async def check(self, visit: Visit, found: Findings) -> Findings | Outcome:
-        """Passes on an answer that is the URL's own. Any other ends the visit."""
+        """Gives `found` back if the response is the URL's real content, or else the outcome that ends the visit."""
         task, seen, answered = visit.task, found.seen.capture, time.monotonic()
         if not (host := watched_host(self._crawl, task)):
             return found
@@ -104,7 +105,7 @@ class Session:
     async def _accept(
         self, site: SignedInHost, visit: Visit, found: Findings, traits: Traits | None, answered: float
     ) -> Findings | Outcome:
-        """Learns from an answer that is no refusal. One that cannot speak for itself waits for its proof."""
+        """Learns from a response that is no login wall. One that cannot show the session waits for proof of it."""
         task, self._has_had_a_page = visit.task, True
         if traits and not (traits.leads_to or _is_missing(found)):
             site.learn(canary := Canary(task.href or task.url, traits, bool(found.dom), True))
@@ -120,7 +121,7 @@ class Session:
         return found
 
     def _is_outdated(self, visit: Visit) -> bool:
-        """Whether it was asked for with the session before this one."""
+        """Whether the request was sent with an earlier session, or a new sign-in is under way."""
         return self._crawl.is_signing_in or visit.presented < self._signed_in_at
 
     def _is_suspect(self, task: Task, capture: Capture, traits: Traits | None, site: SignedInHost) -> bool:
@@ -133,7 +134,7 @@ class Session:
         return capture.status in (401, 403) or bool(traits and site.doubts(traits))
 
     async def _may_be_gone(self, site: SignedInHost, task: Task, status: Status) -> bool:
-        """Whether to believe that a saved page is missing. A site may say that of all that a visitor may not see."""
+        """Whether to believe that a saved page is gone. A site may answer 404 for all that a visitor may not see."""
         is_trusted = status.is_proved or self._options.allow_same_answer or not self._options.session_may_end
         return is_trusted or await self._canaries.session_matters(site, task)
 
@@ -153,7 +154,7 @@ class Session:
                 return status
 
     async def _until_proved(self, site: SignedInHost, visit: Visit, since: float) -> str | None:
-        """Gives how the loss shows, if the session proves to be lost."""
+        """Waits for proof that the session held after `since`. If it is lost instead, gives the evidence as text."""
         self._waiting += 1
         try:
             while site.proved_at < since and not self._is_outdated(visit):

@@ -92,7 +92,7 @@ async def launch(
 
 
 def _playwrights_own(driver: playwright.Playwright) -> str:
-    """`playwright install --only-shell` leaves out the browser that it names."""
+    """The path of Playwright's Chromium, or of its headless shell after `playwright install --only-shell`."""
     full = Path(driver.chromium.executable_path)
     shells = (path for path in full.parents[2].glob("chromium_headless_shell-*/*/*headless?shell") if path.is_file())
     return str(full if full.exists() else next(shells, full))

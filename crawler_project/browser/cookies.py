@@ -50,7 +50,7 @@ class PageCookies:
             yield Cookie(*_CROSS_SITE, site, "/", _is_one_host(site), secure=True, http_only=True, same_site="None")
 
     def _open_to_other_sites(self) -> set[str]:
-        """The crawl's sites that have something to get from a cross-site request."""
+        """The crawl's sites to which a cross-site request would carry cookies or credentials."""
         shared = {domain_of(cookie.domain) for cookie in self._jar.all() if cookie.same_site == "None"}
         if not (shared or self._admission.credentials.any):
             return set()
@@ -94,7 +94,7 @@ class PageCookies:
                 self._jar.add(Cookie(name, value, place(url)[0]))
 
     async def follow(self, context: playwright.BrowserContext, url: str, set_cookies: list[bytes]) -> None:
-        """Gives the browser the jar's present value of each cookie that an answer has set, now or when it was new."""
+        """Copies to the browser the jar's current value of each cookie that a response set, even a cached response."""
         named = [cookie for value in set_cookies if (cookie := parse_cookie(value, url))]
         present = [self._jar.namesake(cookie) or cookie._replace(expires=1) for cookie in named]
         await self._give(context, filter(self._is_readable, present))

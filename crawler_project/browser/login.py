@@ -43,14 +43,14 @@ class _Relay:
 
     def __init__(self, download: Download, is_trusted: Callable[[str], bool], password: str) -> None:
         self._download, self._is_trusted, self._password = download, is_trusted, password
-        self.has_password = self.has_had_a_form = False  # the page has; and since then, the site
-        self.withheld_from = self.fault = ""  # the origin of a refused form; what went wrong with the last one
+        self.has_password = self.has_had_a_form = False  # the password was typed; the site has had a POST since
+        self.withheld_from = self.fault = ""  # the origin of a blocked request; the last request's error
         self.abortion: Aborted | None = None
         self.open, self.last_answer = set[asyncio.Task[Any] | None](), 0.0
 
     @property
     def was_withheld(self) -> bool:
-        """Whether the form itself was kept back, and not only a report to some counter of visits."""
+        """Whether the form's own request was blocked, and not only an analytics call."""
         return bool(self.withheld_from) and not self.has_had_a_form
 
     async def attach(self, page: playwright.Page) -> None:
@@ -101,7 +101,7 @@ class _Relay:
         }  # fmt: skip
 
     def _may_tell(self, event: dict[str, Any], sent: str) -> bool:
-        """A script can disguise the password, so once it is typed, other sites get only plain loads."""
+        """Whether a request may leak the password. A script can encode it, so after typing only plain loads go out."""
         is_a_load = event["request"]["method"] == "GET" and event["resourceType"] not in ("XHR", "Fetch")
         is_in_it = any(self._password in form for form in (sent, unquote(sent), unquote_plus(sent)))
         return self.has_password and (is_in_it or not is_a_load)
@@ -138,7 +138,7 @@ class BrowserLogin:
         try:
             context = await browser.new_context()
             for cookie in cookies:
-                with suppress(playwright.Error):  # a browser takes fewer than our jar does
+                with suppress(playwright.Error):  # the browser rejects some cookies that our jar accepts
                     await context.add_cookies([state.for_browser(cookie)])
             self._page = await context.new_page()
             self._page.on("dialog", self._note_alert)
@@ -191,7 +191,7 @@ class BrowserLogin:
         if after.code and not after.password and len(after.lines) < 2 * _SHORT:
             raise self._failure(f"the site asks for a code {_BY_HAND}")
         has_changed = await self._session() != before
-        # A refusal may renew the cookies too, so these count only if it is still the page that we filled in.
+        # A failed sign-in may change the cookies too, so a change counts only if the page was not reloaded.
         is_reloaded = after.password and not await after.frame.evaluate("window.__sitecrawl")
         is_back = after.password or (after.name and after.frame.url == self._url)
         is_stuck = (is_back and not has_changed) or (self._relay.was_withheld and (is_back or not has_changed))
@@ -217,7 +217,7 @@ class BrowserLogin:
         return {(c["name"], c["value"]) for c in await context.cookies()}, await state.open_storage(context)
 
     async def _view(self) -> _View:
-        """Of the frame that has the form, or else of the page."""
+        """The state of the frame that has the form, or else of the page."""
         views = []
         for frame in self._page.frames:
             with suppress(playwright.Error):  # it is on its way to another page
@@ -232,10 +232,9 @@ class BrowserLogin:
                 raise self._relay.abortion
             earlier, view, now = view, await self._view(), time.monotonic()
             changed = now if view != earlier or self._relay.open else max(changed, self._relay.last_answer)
-            # A clock or a poll never lets the page rest.
-            if now - changed > (_QUIET if is_awaited(view) else _PATIENCE) or now - started > max(
-                self._options.render_timeout, _PATIENCE
-            ):
+            has_settled = now - changed > (_QUIET if is_awaited(view) else _PATIENCE)
+            # A page with a clock or with polling never settles, so there is a time limit too.
+            if has_settled or now - started > max(self._options.render_timeout, _PATIENCE):
                 return view
 
     def _has_left(self, form: _View, view: _View) -> bool:

@@ -1,4 +1,4 @@
-"""Renders pages in a few tabs. Whatever a page does costs that page at most."""
+"""Renders pages in a few tabs. A page that hangs or crashes fails alone."""
 
 import asyncio
 import re
@@ -26,13 +26,13 @@ class Rendered(NamedTuple):
     cut_short: str | None = None  # the limits that it met
     unpressed: str | None = None  # the label of a "load more", if RENDER_CLICK is off
     pushed: tuple[str, ...] = ()  # the addresses that the page gave itself with pushState
-    address: str | None = None  # the one that it had in the end
+    address: str | None = None  # the page's final address
     is_parsed: bool = True  # false if the DOM ends before the markup does
     screenshot: bytes | None = None
     unsent: str | None = None  # a call that was kept back because it may act
     failure: str | None = None  # how a call to its own site failed
-    has_called: bool = False  # its own site, so its DOM may hold what only the session may see
-    refused: tuple[tuple[str, int], ...] = ()  # what its own site did not give, with the size of that answer
+    has_called: bool = False  # a script called the page's own site, so the DOM may hold private data
+    refused: tuple[tuple[str, int], ...] = ()  # URLs that its own site denied, with each response's size
 
 
 class Renderer:

@@ -17,7 +17,7 @@ _LONGEST_GAP = 32  # pages passed over between samples; the gap starts at 4, and
 def family_of(url: str, scripts: frozenset[bytes]) -> str:
     """Pages in one top folder that have the same scripts."""
     parts = url.partition("?")[0].split("/")
-    digest = zlib.crc32(b" ".join(sorted(scripts)))  # the same in every process, for the catalogue holds the name
+    digest = zlib.crc32(b" ".join(sorted(scripts)))  # unlike hash(), stable across processes; it is stored
     return "/".join([parts[2], re.sub(r"\d+", "0", parts[3][:200]) if parts[4:] else "", str(digest)])
 
 
@@ -42,7 +42,7 @@ class Families:
 
     @asynccontextmanager
     async def trial(self, name: str) -> AsyncIterator[Trial]:
-        """Until a family is known to gain, its pages wait for the one that is being tried."""
+        """Says whether to render a page. Until rendering is known to help a family, its pages go one at a time."""
         self._families.put(name, family := self._families.get(name) or _Family())
         async with family.deciding:
             if not family.gains:

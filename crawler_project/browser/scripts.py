@@ -55,7 +55,7 @@ class World:
         return answer["result"].get("value")
 
     async def stop_scripts(self) -> bool:
-        """For good: the tab is of no use for another page. Gives whether a script had to be ended by force."""
+        """Disables scripts for good, so the tab cannot be reused. Gives whether one had to be terminated."""
         await self._session.send("Emulation.setScriptExecutionDisabled", {"value": True})
         with suppress(TimeoutError):
             await asyncio.wait_for(self._session.send("Runtime.evaluate", {"expression": "0"}), _PATIENCE)

@@ -13,7 +13,7 @@ _READ_STORAGE = """() => [localStorage, sessionStorage].map(
 
 
 async def open_storage(context: playwright.BrowserContext) -> Storage:
-    """Of the pages that are open. Playwright's own call leaves out session storage, and opens windows to read."""
+    """The storage of the open pages. Playwright's own call leaves out session storage, and opens windows to read."""
     storage = Storage()
     for frame in [frame for page in context.pages for frame in page.frames if frame.url.startswith(urls.WEB)]:
         with suppress(playwright.Error):  # it has gone, or may have no storage

@@ -21,7 +21,7 @@ _HOOKS = source_of("hooks.js")
 _PAGES_A_CONTEXT = 100  # Playwright and Chromium keep a little of every page until their context closes
 _LAST_WORD = 15.0  # seconds in which a page that is out of time must still give its DOM
 _CLOSING = 5.0  # seconds
-_LOOKS_FOR_THE_END = 10  # of the markup, a tenth of a second apart, once a page's scripts are stopped
+_LOOKS_FOR_THE_END = 10  # checks, 0.1 s apart, that parsing has ended after the scripts were stopped
 _LARGEST_DOM = 64_000_000  # characters
 
 _WIDEST, _TALLEST = 2560, 30_000  # pixels, which take 300 MB
@@ -45,7 +45,7 @@ class Tab:
         self._browser, self._options = browser, options
         self._page: playwright.Page | None = None
         self._traffic: Traffic | None = None
-        self._storage = Storage()  # that its pages start with
+        self._storage = Storage()  # the web storage that each page starts with
         self._pages, self._crashed = 0, False
         self._wanted = {"selector": options.render_wait_for, "click": options.render_click}
         self.findings: dict[str, Any] = {}  # of the last page, as settle.js gives them
@@ -76,7 +76,7 @@ class Tab:
         return html.encode(errors="replace"), problem
 
     async def _ready(self, url: str, traffic: Traffic) -> playwright.Page:
-        """The page's own script puts its storage back to what the crawl was given."""
+        """The tab's page, ready to load `url`. Its storage needs no reset here: hooks.js does that on each load."""
         is_outdated = self._storage is not traffic.storage  # the crawl has signed in again
         if self._pages >= _PAGES_A_CONTEXT or is_outdated or (self._page and self._page.is_closed()):
             await self.close()
@@ -111,7 +111,7 @@ class Tab:
         arriving = asyncio.create_task(page.goto(url, wait_until="commit", timeout=0))
         settling = asyncio.create_task(self._settle(arriving, traffic))
         try:
-            # The time that the crawl's own pace takes is not the page's.
+            # Time spent in the crawl's own delays does not count towards RENDER_TIMEOUT.
             while (
                 not settling.done()
                 and (left := started + self._options.render_timeout + traffic.paced - time.monotonic()) > 0
@@ -133,7 +133,7 @@ class Tab:
             try:
                 if await self._world.call("isParsed", {}):
                     break
-            except (ScriptError, playwright.Error):  # the order to end a script may have met this one
+            except (ScriptError, playwright.Error):  # `stop_scripts` may have terminated this call instead
                 pass
             await asyncio.sleep(0.1)
         snapshot = await self._world.call("findings", self._wanted)

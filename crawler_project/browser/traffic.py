@@ -32,7 +32,7 @@ from crawler_project.web.encoding import html_encoding
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import ASSET, DATA, ENDORSED, PAGE, REFRESH
 
-# The frontier fetches these later. Decoding them would tell nothing, and waiting for them would hold the tab.
+# A 1x1 GIF that stands in for images. The frontier fetches the real ones later; waiting for them would hold the tab.
 _PIXEL = bytes.fromhex("47494638396101000100800000000000ffffff21f90401000000002c00000000010001000002024401003b")
 _MARKER = "/.sitecrawl-marker"  # what settle.js asks for, to learn that we have caught up with the page
 _NOT_NEEDED = ("font", "media", "texttrack", "manifest")
@@ -67,10 +67,10 @@ class Traffic:
         self.links: dict[str, int] = {}
         self.unsent: str | None = None  # the first call that was kept back because it may act
         self.failures: dict[str, str] = {}  # by URL, how the last try of a call to the page's own site failed
-        self.has_called = False  # its own site
-        self.refused: dict[str, int] = {}  # what its own site did not give, with the size of that answer
+        self.has_called = False  # whether a script has called the page's own site
+        self.refused: dict[str, int] = {}  # URLs that the page's own site denied, with each response's size
         self.asked = 0  # requests that the page waits for
-        self.paced = 0.0  # seconds that these may have waited for their turns
+        self.paced = 0.0  # seconds that these requests may have spent in the crawl's own delays
         self._served, self._requests, self._script_bytes = False, 0, 0
         self._open: dict[Route, RequestContext | None] = {}  # a call's context, to tell how long it has been held
         self._answered: Counter[str] = Counter()
@@ -89,7 +89,7 @@ class Traffic:
                 await asyncio.wait_for(self._changed.wait(), 0.5)
 
     def news(self) -> dict[str, Any]:
-        """For the page's own judgement of its quiet: a large script runs some time after it has come."""
+        """What settle.js needs to tell whether the page is quiet. A large script runs some time after it arrives."""
         size, self._script_bytes = self._script_bytes, 0
         return {"scriptBytes": size, "held": len(self._open), "marker": _MARKER}
 
@@ -152,7 +152,7 @@ class Traffic:
         return False
 
     def _note_unsent(self, route: Route) -> None:
-        """What the user has excluded is not needed."""
+        """Records the first call that was blocked. Excluded URLs and analytics do not count: no page needs them."""
         is_needless = self._admission.rules.exclude.refuse(route.url, 0, 0) or only_reports(route.url)
         if route.kind in _CALLS and self._carries_session(route) and not is_needless:
             self.unsent = self.unsent or route.url.partition("?")[0]
@@ -176,7 +176,7 @@ class Traffic:
             self.refused[route.url] = len(response.body)
 
     def _note_failure(self, route: Route, how: str) -> None:
-        """Of a request that builds the page. Another site's is most often an advert or a counter."""
+        """Records a failed call or script of the page's own site. Those of other sites are mostly ads or analytics."""
         if route.kind in (*_CALLS, "script") and not self.cookies.is_foreign(route.url):
             self.failures[route.url] = how
 
@@ -260,7 +260,7 @@ def _is_tab_icon(route: Route) -> bool:
 
 
 async def _serve_pixel(route: Route) -> None:
-    """It hides nothing, so any page may read it."""
+    """The placeholder holds nothing private, so CORS allows any origin to read it."""
     consent = {
         "Access-Control-Allow-Origin": route.headers.get("origin", "*"),
         "Access-Control-Allow-Credentials": "true",

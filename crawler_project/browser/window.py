@@ -32,7 +32,7 @@ class Seen(NamedTuple):
 
 
 class Left(NamedTuple):
-    """What the browser held in the end."""
+    """The browser's state when the person finished."""
 
     url: str
     cookies: list[Any]
@@ -43,13 +43,13 @@ class Left(NamedTuple):
 
     @property
     def is_outside(self) -> bool:
-        """Whether the person plainly stopped before the end."""
+        """Whether the person clearly stopped at a bot check or a sign-in form."""
         page = self.page
         return bool(page and not page.is_signed_in and (page.is_bot_check or (page.is_wall and page.asks_for_password)))
 
     @property
     def is_inside(self) -> bool:
-        """Whether they plainly got in. It may be neither."""
+        """Whether the person clearly got in. This and `is_outside` may both be false."""
         if not (page := self.page) or self.is_outside:
             return False
         has_passed_a_form = self.was_asked and not (
@@ -65,7 +65,7 @@ async def watch(
     async with playwright.async_playwright() as driver:
         browser = await launch(driver, program, [], sandbox=sandbox, headless=False)
         left = Left(url, [], {})
-        with suppress(playwright.Error, TimeoutError):  # a browser that quits takes all with it, so we keep notes
+        with suppress(playwright.Error, TimeoutError):  # `left` keeps the last state, in case the browser quits
             context = await browser.new_context(no_viewport=True)
             await _open(await context.new_page(), url)
             on_open()

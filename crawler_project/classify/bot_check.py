@@ -1,4 +1,4 @@
-"""Tells a bot check from a page. It is only named: the crawl neither solves nor evades one."""
+"""Recognises bot checks, only to report them: the crawl neither solves nor evades one."""
 
 import re
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ _FEW_WORDS = 40
 
 
 def bot_check_in(status: int, headers: Sequence[tuple[str, str]], body: bytes) -> str | None:
-    """Whose check it is, or what it says. The names of the `headers` are in title case."""
+    """The bot check's vendor or a quote from it; None for any other page. Header names must be in title case."""
     given = dict(headers)
     if name := next((name for header, name in _BY_HEADER.items() if header in given), None):
         return name
@@ -67,7 +67,7 @@ def bot_check_in(status: int, headers: Sequence[tuple[str, str]], body: bytes) -
         return None
     if status in _BLOCKING and (said := next(filter(_BLOCKS.search, wording.phrases), None)):
         return f"“{said[:100]}”"
-    # A page of a manual has no puzzle to run, and a contact form has menus and a box to write in.
+    # A challenge has a script, form or frame, unlike a manual's page, and no <textarea> or menu, unlike a contact form.
     is_a_puzzle = _PUZZLE.search(html) and "<textarea" not in html and len(_LINK.findall(html)) <= 1
     is_refused = status != 200 and wording.length <= _FEW_WORDS
     for phrase in wording.phrases if status >= 400 or is_a_puzzle else ():

@@ -4,7 +4,7 @@ import re
 
 from crawler_project.web.patterns import lazy
 
-# A whole part of a title, so that "How to mend a 404" is no match.
+# Must match a whole part of a title, so that "How to fix a 404" does not count.
 _NOT_FOUND = lazy(
     r"(?:oops\W+|sorry\W+)?(?:(?:error |http )?404(?: error)?\W*)?"
     r"(?:(?:page|file|article|product) not found|(?<=404\W)not found|page does(?: not|n.t) exist|"
@@ -13,7 +13,7 @@ _NOT_FOUND = lazy(
     r"|(?:error |http )404|404 error",
     re.I,
 )
-_HINT = lazy("404|found|exist|gefunden|trouv|encontrada")  # spares most titles the slower look
+_HINT = lazy("404|found|exist|gefunden|trouv|encontrada")  # a quick test that spares most titles `_NOT_FOUND`
 _TITLE_PARTS = lazy(r"\s*[|·–—:_]\s*|\s+-\s+")
 _ERROR = lazy(
     r"\b(?:(?:internal(?: server)?|server|database|db|sql|mysqli?|application|fatal|parse|system|runtime|critical"
@@ -66,7 +66,7 @@ def says_error(phrase: str) -> bool:
 
 
 def is_error_title(title: str) -> bool:
-    """Whether a part of it is an error's name and no more, unlike "How to mend a database error"."""
+    """Whether a part of the title is little more than an error's name, unlike "How to fix a database error"."""
     found = ((_ERROR.search(part), part) for part in _TITLE_PARTS.split(title))
     return any(match and len(match[0]) >= 0.8 * len(part) for match, part in found)
 
@@ -85,10 +85,10 @@ def data_says_error(body: bytes) -> bool:
 
 
 def names_an_error(path: str) -> bool:
-    """Whether an address promises a page about an error."""
+    """Whether the path suggests a page whose subject is an error."""
     return bool(_ABOUT_ERRORS.search(path))
 
 
 def is_error_url(url: str) -> bool:
-    """Whether it is where a site sends its readers after an error. Give it without its query."""
+    """Whether it looks like a site's error or maintenance page. Pass the URL without its query."""
     return bool(_ERROR_URL.search(url))

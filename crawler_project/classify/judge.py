@@ -1,4 +1,4 @@
-"""The one judge of whether an answer with status 200 is its page, or only stands in for it.
+"""Decides whether a response with status 200 is the real page, or an error or a notice in its place.
 
 Words alone prove little, since pages are written about errors. So with a saved copy to compare, an answer is held back
 only if the copy's text has gone too. Without one, it must be a bare message.
@@ -24,7 +24,7 @@ from crawler_project.policy.account import is_sign_in_url
 from crawler_project.web import urls
 from crawler_project.web.patterns import lazy
 
-_NOTICE, _BARE = 100, 60  # words that a notice adds to a site's template, and that a page without a template has
+_NOTICE, _BARE = 100, 60  # most words that a notice adds to a site's template, and that a bare page has
 _FEW_LINKS = 3
 _HEADINGS = 3  # the first phrases of a page
 _A_SENTENCE, _A_PARAGRAPH, _A_MESSAGE = 5, 20, 30  # words
@@ -74,7 +74,7 @@ def judge_first(url: str, page: Shown) -> Judgement:
 
 
 def judge_file(page: Shown) -> Judgement:
-    """For a page in place of a saved document or picture."""
+    """For an HTML response at the URL of a saved document or image."""
     if says_not_found(page.title):
         return Judgement(_quoted(page.title), is_gone=True)
     return Judgement("a web page in place of the file", loses_text=True)
@@ -138,7 +138,7 @@ def judge_redirect(url: str, target: str) -> Judgement:
 
 
 def _by_its_shape(url: str, change: _Change) -> str | None:
-    """For a notice in words or a language that we do not know."""
+    """Recognises a notice by the page's structure, for wording or a language that we do not know."""
     old, new, traits = change.old, change.new, traits_of(change.new.html)
     if traits.is_login_wall and not traits_of(old.html).is_login_wall:
         return "it asks to sign in"
@@ -149,7 +149,7 @@ def _by_its_shape(url: str, change: _Change) -> str | None:
     is_emptied = change.lost_main_text and has_no_prose and not (change.news or _MEDIA.search(new.html))
     if is_emptied or (new.is_blank and old.wording.length >= _A_SENTENCE):
         return "it is empty"
-    # A shortened page keeps its title or its menus.
+    # A real page that was only shortened would still share its title or its menus with the saved copy.
     was_much_more = len(old.wording.words) >= max(_A_SENTENCE, len(new.wording.words)) * 2
     if new.is_bare and change.is_unrelated and was_much_more:
         return f"a short notice with nothing of the page: {_quoted(next(iter(new.wording.phrases), ''))}"

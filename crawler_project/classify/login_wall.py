@@ -34,10 +34,11 @@ _NOTICE = lazy(
 _ALERT = lazy(r"""\balert\(\s*(["'])(.{1,200}?)\1""")
 _SCRIPT_HOP = lazy(r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*["']([^"']+)""")
 BACK = "javascript:history.back()"
-DATA, SHORT_DATA = ("application/json", "text/plain"), 300  # an answer of these types and bytes may be a refusal
-_SMALL = 8000  # characters of a page that may be only a notice, or only lead on
+# Media types, and size in bytes, of a possible "access denied".
+DATA, SHORT_DATA = ("application/json", "text/plain"), 300
+_SMALL = 8000  # characters; a larger page is more than a notice or a redirect
 FURNITURE = lazy(r"aside|nav|header|footer|side|menu|modal|popup|dialog|toolbar|topbar", re.I)
-_BARE, _SHORT = 30, 100  # words beside its links and forms, in a page that is only a form, and in a notice
+_BARE, _SHORT = 30, 100  # word limits for a page that is only a form, and for one that is only a notice
 _FEW_LINKS = 4
 _PASSWORDS = ".//input[translate(@type, 'PASWORD', 'pasword') = 'password']"
 COMPLAINT = lazy(
@@ -61,7 +62,7 @@ def alerts_of(html: str) -> list[str]:
 
 
 def traits_of_data(text: str) -> Traits | None:
-    """Of a short answer in JSON or plain text. None unless it is a refusal."""
+    """The traits of a short JSON or plain-text response that denies access. None for any other."""
     text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), text)
     said = re.findall(r'"(?:msg|message|err\w*|detail|code|status)"\s*:\s*"?([^",}]*)', text) or [text]
     is_login_wall = any(
@@ -94,7 +95,7 @@ def traits_of(html: str, marker: str | Query | None = None) -> Traits:
 
 
 def _is_notice(root: Any, alerts: list[str]) -> bool:
-    """Whether a short page says little but that its reader must sign in, or hands them to single sign-on."""
+    """Whether a short page mainly says that the reader must sign in, or forwards to single sign-on."""
     texts = root.xpath("//body//text()[normalize-space()][not(ancestor::a or ancestor::script or ancestor::style)]")
     own = [text for text in texts if not _is_furniture(text.getparent(), itself=True)]
     said = sum(len(text) for text in own if _NOTICE.search(text.strip()))
@@ -103,6 +104,7 @@ def _is_notice(root: Any, alerts: list[str]) -> bool:
 
 
 def _hop_of(root: Any) -> str | None:
+    """Where a meta refresh or an unconditional script redirects the page."""
     refreshes = root.xpath("//meta[translate(@http-equiv, 'REFSH', 'refsh') = 'refresh'][not(ancestor::noscript)]")
     scripts = [
         script for script in root.xpath("//script/text()") if not re.search(r"function\s+\w|\bif\b|click", script)
@@ -116,6 +118,7 @@ def _says_signed_in(phrase: str) -> bool:
 
 
 def _is_furniture(element: Any, *, itself: bool = False) -> bool:
+    """Whether the element lies in a menu, sidebar, header, footer or dialog, and so outside the main content."""
     above = (parent for parent in [element] * itself + [*element.iterancestors()] if parent.tag not in ("html", "body"))
     # The outermost of these are often named for the layout as a whole, as in `<div class=has-sidebar>`.
     return any(
@@ -126,6 +129,7 @@ def _is_furniture(element: Any, *, itself: bool = False) -> bool:
 
 
 def _is_refusal(root: Any, is_signed_in: bool) -> bool:
+    """Whether the page's main content is an "access denied" notice or a sign-in form."""
     apart = "ancestor::a or ancestor::form or ancestor::script or ancestor::style or ancestor::head or ancestor::nav"
     words = len(WORD.findall(" ".join(root.xpath(f"//text()[not({apart})]"))))
     headings = [heading.text_content().strip() for heading in root.xpath("//h1") if not _is_furniture(heading)]

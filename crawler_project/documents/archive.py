@@ -14,7 +14,7 @@ from crawler_project.text.tree import Element
 MAX_UNPACKED = 500_000_000
 MAX_PART = 100_000_000
 MAX_MEMBERS = 20_000
-_HONEST_SIZE = 10_000_000  # beyond this, no document shrinks more than `_HONEST_RATIO` times
+_HONEST_SIZE = 10_000_000  # bytes unpacked; above this, a ratio over `_HONEST_RATIO` means a zip bomb
 _HONEST_RATIO = 100
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _FACTS = {
@@ -27,7 +27,7 @@ _FACTS = {
 
 
 class Archive:
-    """Opening it checks the sizes, for the libraries that open it after us too."""
+    """Checks the unpacked sizes on opening, which also protects the libraries that read the same file later."""
 
     def __init__(self, body: bytes) -> None:
         if body.startswith(_COMPOUND_FILE):
@@ -58,7 +58,7 @@ class Archive:
         return etree.fromstring(self.read(name), parser)
 
     def edited(self, edit: Callable[[str, bytes], bytes]) -> bytes:
-        """A zip file for a library to read: `edit` has had each XML part by name, and the others are empty."""
+        """A copy of the zip file for a library to read. XML parts go through `edit(name, data)`; others are emptied."""
         packed = BytesIO()
         with ZipFile(packed, "w") as copy:
             for name in self._names:

@@ -25,6 +25,6 @@ def read(source: Document) -> MainText:
 
 
 def _regularity(sample: str, delimiter: str) -> tuple[int, int]:
-    """How many rows it cuts into equally many cells, and into how many. The first row may be a title."""
+    """Scores a delimiter: how many rows have the commonest cell count, then that count. A title row may differ."""
     rows = islice(csv.reader(StringIO(sample, newline=""), delimiter=delimiter), _SAMPLE_ROWS)
     return max(((count, width) for width, count in Counter(map(len, rows)).items() if width > 1), default=(0, 0))

@@ -33,7 +33,7 @@ def equation(element: Element) -> str:
 
 
 def _tex(element: Element) -> str:
-    """The XML parser has bounded the depth."""
+    """The recursion is safe, since the XML parser limits the depth."""
     name = _name(element)
     if name == "t":
         text = element.text or ""

@@ -54,7 +54,10 @@ def _sections(code: str) -> list[_Tokens]:
 
 
 def _section_for(value: float, sections: list[_Tokens]) -> tuple[_Tokens, bool]:
-    """And whether a minus sign is to be added. By default they are for positive numbers, negative ones and zero."""
+    """The format's section for `value`, and whether to add a minus sign.
+
+    Without conditions, the sections are for positive numbers, negative numbers and zero.
+    """
     sections = [tokens for tokens in sections[:3] if "@" not in tokens] or [["General"]]
     conditions = [next(filter(None, map(_CONDITION.fullmatch, tokens)), None) for tokens in sections]
     if not any(conditions):

@@ -30,7 +30,7 @@ def read(source: Document) -> MainText:
 
 
 def _bring_in_formulas(archive: Archive, body: Element) -> None:
-    """Each is a document of its own within the file, in MathML."""
+    """Copies the formulas into `body`. The archive holds each as a separate MathML document."""
     for embedded in body.findall(".//{*}object"):
         part = beside("", attribute(embedded, "href") + "/content.xml")
         with suppress(KeyError, etree.XMLSyntaxError):
@@ -39,7 +39,7 @@ def _bring_in_formulas(archive: Archive, body: Element) -> None:
 
 
 def _pieces(element: Element) -> Iterator[str]:
-    """The XML parser has bounded the depth."""
+    """The element as pieces of HTML. The recursion is safe, since the XML parser limits the depth."""
     name = etree.QName(element).localname if isinstance(element.tag, str) else None
     if name is None or name in _SKIPPED:
         return

@@ -89,7 +89,7 @@ def _as_drawn(text: Any) -> LaidOutPage:
 
 
 def _write_page(out: Writer, page: LaidOutPage, levels: dict[str, int]) -> list[str]:
-    """Gives the headings that it met. Nothing runs on to the next page, so each line of text has one page."""
+    """Writes one page and gives its headings. Paragraphs end with the page, so each line has one page number."""
     headings: list[str] = []
     paragraph: list[str] = []
     for line in (*lines_of_page(page.spans), *(Line(text, continues=False) for text in (*page.rest, ""))):

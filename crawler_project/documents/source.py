@@ -17,7 +17,7 @@ class Document(NamedTuple):
     content_type: str
 
     def text(self) -> str:
-        """Decoded as a page is, but a tag that it mentions declares nothing."""
+        """Decoded as an HTML page is, except that a <meta charset> in the text is ignored."""
         return decode(self.body, html_encoding(self.body.replace(b"<", b" "), self.content_type, self.url))
 
 

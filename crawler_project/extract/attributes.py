@@ -43,7 +43,7 @@ _MARKUP_OR_TEMPLATE = re.compile(r"[<>{}]")
 
 
 def holds_url(element: str, attribute: str) -> bool:
-    """Custom elements use the same names for the same ends, but `data` may be anything."""
+    """The same attributes hold URLs on custom elements too. Only `data` is limited to <object>."""
     return attribute in ATTRIBUTES and (attribute != "data" or element == "object")
 
 

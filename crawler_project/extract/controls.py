@@ -1,4 +1,4 @@
-"""What a page's links say of themselves beside their text: their looks, titles and icons, a method, a confirmation."""
+"""Reads the signs that a link may be an action: its look, title, icon, HTTP method or confirmation prompt."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ _LONGEST_LINK = 2000  # characters within an <a> that are read
 
 
 def may_have_controls(body: bytes, links: Links) -> bool:
-    """Reading them costs more than all the rest of a scan, and a static page has none."""
+    """A quick test, since `read_controls` costs more than all the rest of a scan and static pages need none."""
     if _CONFIRMS.search(body) or _HINT.search(body):
         return True
     return any("?" in url and kind & PAGE and url not in links.texts for url, kind in links.kinds.items())
@@ -56,7 +56,7 @@ def read_controls(html: str, base: str, encoding: str, links: Links, *, signed_i
 
 
 def _named_by_their_labels(by_url: dict[str, list[Control]]) -> set[str]:
-    """The rows of a list, which may look like buttons or have a command in their URL all the same."""
+    """The links that are named items of a list. They are pages, even if they look like buttons or commands."""
     by_pattern: dict[str, dict[str, str]] = {}
     for url, (first, *_) in by_url.items():
         if first.look or "?" in url:

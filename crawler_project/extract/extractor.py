@@ -71,5 +71,5 @@ class Extractor:
         return MainText(problem=problem)
 
     def fingerprints(self, source: Source) -> set[int]:
-        """Of its paragraphs. Those that a site's pages share are the `template`."""
+        """The fingerprints of its paragraphs. Those that a site's pages share are the `template`."""
         return set()

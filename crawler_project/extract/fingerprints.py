@@ -11,7 +11,7 @@ from crawler_project.web import urls
 from crawler_project.web.markup import whole
 from crawler_project.web.patterns import lazy
 
-UNTIL_LANDED = "to "  # marks the fingerprint of a redirect whose target has yet to tell what it is
+UNTIL_LANDED = "to "  # marks a redirect's provisional fingerprint, until its target has been fetched
 _READ = 2_000_000  # bytes of a page
 _UNSEEN = whole("script", "style", "noscript").encode()
 _MARKUP = lazy(_UNSEEN + rb"|<[^>]*+>?", re.I | re.S)
@@ -48,7 +48,7 @@ def _digest(*parts: bytes) -> str:
 
 
 def of_notice(body: bytes, url: str, title: str | None, *, numbers: bool) -> str:
-    """Of a page's title and text, less its own address and, unless they are to count, its `numbers`."""
+    """A fingerprint of a page's title and text, without its own path. Words with digits count only with `numbers`."""
     text, title = _MARKUP.sub(b" ", body[:_READ]), title or ""
     target = urls.split(url)[2]
     for path in (target, target.partition("?")[0]):
@@ -59,7 +59,7 @@ def of_notice(body: bytes, url: str, title: str | None, *, numbers: bool) -> str
 
 
 def of_redirect(source: str, target: str) -> str:
-    """Of where it leads. The query of a login page tells only of the way back."""
+    """A fingerprint of the target. A login page's query is ignored, since it only holds the return address."""
     place, _, query = target.partition("?")
     path = unquote(source.partition("?")[0].split("/", 3)[3])
     pairs = (pair.partition("=") for pair in query.split("&"))
@@ -70,6 +70,6 @@ def of_redirect(source: str, target: str) -> str:
 
 
 def of_content(body: bytes, other_links: Iterable[str]) -> str:
-    """Of a page's text outside its links, and of some of its links. With no such text, of every byte."""
+    """A fingerprint of the text outside links, plus `other_links`. With no such text, of every byte."""
     words = _MARKUP_AND_LINKS.sub(b" ", body).split() if len(body) <= _READ else None
     return _digest(*words, *map(str.encode, other_links)) if words else _digest(body)

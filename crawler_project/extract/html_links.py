@@ -221,7 +221,7 @@ def _selecting(selector: str) -> frostwork.Page:
 
 
 def _hints(names: Sequence[str]) -> list[re.Pattern[bytes]]:
-    """Patterns for the names from their hyphens on: one that starts with a fixed mark is found many times sooner."""
+    """Quick tests for these attribute names. Each starts at the hyphen, since a fixed start is found much faster."""
     groups: dict[str, list[str]] = {}
     for name in names:
         tail = name[max(name.find("-"), 0) :]
@@ -230,7 +230,7 @@ def _hints(names: Sequence[str]) -> list[re.Pattern[bytes]]:
 
 
 def _link_texts(found: frostwork.Item, markup: bytes | str, encoding: str = "UTF-8") -> Callable[[str], str]:
-    """Gives the text of the first link with an address that has one."""
+    """A function from an href to the text of the first link that has that href and any text."""
     run = found.get_all("labelled")
     starts = _link_starts(run, found.get_all("pages"))
     ends = [*starts[1:], len(run)]
@@ -283,7 +283,7 @@ class _LinksInParts:
         return self._texts.get(href) if self._texts else None
 
     def _is_plainly_whole(self, href: str) -> bool:
-        """As most are, which saves reading the page again."""
+        """Whether the link holds only inline tags. Most do, and then the page need not be read again."""
         if isinstance(self._markup, str):
             return False
         self._position = self._markup.find(f'href="{href}"'.encode(errors="replace"), self._position)

@@ -21,7 +21,7 @@ PREVIEWS = (
     "twitter:image", "twitter:image:src", "twitter:player:stream", "msapplication-tileimage", "image", "thumbnailurl",
 )  # fmt: skip
 PREVIEW_KEYS = ("property", "name", "itemprop")
-# A reader sees the words on both sides of these tags apart.
+# Tags that visibly separate the words on either side.
 APART = (
     "address|article|aside|blockquote|br|button|dd|div|dl|dt|figcaption|figure|footer|h1|h2|h3|h4|h5|h6|header|hr|img"
     "|li|ol|p|pre|section|svg|table|td|th|tr|ul"

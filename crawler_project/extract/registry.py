@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from crawler_project.web.selectors import Query
 
 
-# With the kinds that no reader knows, such as DOC, so that those are named and not passed over in silence.
+# Includes types that cannot be read, such as DOC, so that they are reported and not silently skipped.
 DOCUMENT_TYPES = (*media.DOCUMENTS, "text/x-markdown")
 
 

@@ -86,7 +86,7 @@ def _relinker(url: str, base: str, encoding: str, locate: Locate) -> Relink:
     def relink(href: str) -> str:
         address, mark, fragment = href.strip().partition("#")
         if fragment.startswith(("/", "!/")) and (page := urls.resolve(address, base, encoding)):
-            # A route that was rendered is a page of its own, and so is the start page as seen from one.
+            # A rendered `#/route` has its own local file. So a link from a route to the start page also changes file.
             route = urls.route_of(href.strip())
             own = locate(page + route)
             if own and (own != locate(page) if route else "#" in url):
@@ -118,7 +118,7 @@ def _css_escaped(url: str) -> str:
 
 
 def _relink_script(script: str, relink: Relink) -> str:
-    """The addresses that it goes to. Their places are counted in bytes."""
+    """Rewrites the URLs that the script navigates to. The parser's offsets are in bytes."""
     source = script.encode(errors="replace").decode("latin-1")
     edits = []
     for use, address, start, end in inline(script):
@@ -190,7 +190,7 @@ class _Page:
             yield place, place, added
 
     def _is_in_the_way(self, tag: Tag, meta: dict[str, str]) -> bool:
-        """A wrong encoding, or a security policy that names the site's hosts."""
+        """Whether to drop a <meta>: it names a wrong encoding, or is a security policy made for the site's hosts."""
         header = meta.get("http-equiv", "").strip().lower()
         if "charset" not in meta and header != "content-type":
             return header == "content-security-policy"
@@ -228,7 +228,7 @@ class _Page:
 
 
 def _shown_at_once(element: str, values: dict[str, str], waiting: list[str]) -> dict[str, str]:
-    """Does a lazy loader's work, since its script may not run. A saved image wins over one that is not."""
+    """The attributes that a lazy loader would set, since its script may not run. A local image is preferred."""
     shown = {}
     for name in sorted(waiting, key=lambda name: values[name].startswith(urls.WEB))[::-1]:
         value = values[name]

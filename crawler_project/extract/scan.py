@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 _MOST_MATCHED = 100_000_000  # characters, which the reactor has to store; nested matches repeat each other
-_MENU, _LARGEST_SHELL = 12, 1_000_000  # links and bytes; a page with more is not looked at
+_MENU, _LARGEST_SHELL = 12, 1_000_000  # links and bytes; a page with more is never taken for an empty shell
 
 _SCRIPT = re.compile(rb"<script\b([^>]*+)", re.I)
 _SOURCE = re.compile(rb"""src\s*=\s*["']?([^"'\s>?]*)""", re.I)
@@ -45,13 +45,13 @@ class Order(NamedTuple):
     url: str  # as it was asked for
     name: str  # the URL's identity
     media_type: str
-    content_type: str  # these two are headers
+    content_type: str  # this and `refresh` are header values
     refresh: str
     nofollow: bool
     as_page: bool
     as_sitemap: bool
-    is_limited: bool  # in its number of links
-    flat: bool = False  # its nesting has proved too much for the parser
+    is_limited: bool  # MAX_LINKS_PER_PAGE applies
+    flat: bool = False  # drop the end tags first, because the nesting was too much for the parser
 
     @property
     def is_markup(self) -> bool:
@@ -121,7 +121,7 @@ def _is_shell(body: bytes, links: Links) -> bool:
 
 
 def scripts_of(body: bytes) -> frozenset[bytes] | None:
-    """Its script files, and the ways in which its own scripts may build it. None if it has no script."""
+    """The page's script file names, and the DOM-building calls in its inline scripts. None if it has no script."""
     tags = [tag for tag in _SCRIPT.findall(body) if b"json" not in tag[:204].lower()]
     sources = (match[1].rpartition(b"/")[2] for tag in tags if (match := _SOURCE.search(tag)))
     inline = (way for script in body.split(b"<script")[1:] for way in _BUILDS.findall(script.partition(b"</script")[0]))
@@ -133,9 +133,8 @@ def looks_like_shell(body: bytes) -> bool:
     if not scripts_of(body):
         return False
     letters = sum(map(len, words_of(_TITLE.sub(b"<", body, 1))))
-    return (letters < _FEW_LETTERS and not _MEDIA.search(body)) or (
-        letters < _A_MENU and bool(_EMPTY_MOUNT.search(body))
-    )
+    is_blank = letters < _FEW_LETTERS and not _MEDIA.search(body)
+    return is_blank or (letters < _A_MENU and bool(_EMPTY_MOUNT.search(body)))
 
 
 class SitemapExtractor(Extractor):

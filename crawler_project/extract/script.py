@@ -17,7 +17,7 @@ from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET, PAGE
 
 _RELATIVE = ("./", "../", "/")
-_REMEMBERED = 20_000  # characters of an inline script; a site repeats its own on every page
+_REMEMBERED = 20_000  # characters; shorter inline scripts are cached, since a site repeats them on every page
 # A site's import map goes with each of its pages to the scanner, so it must stay small.
 _MOST_MAPPED, _LONGEST_MAPPED, _DEEPEST_PREFIX = 5000, 1000, 20  # names, characters and folders
 
@@ -59,7 +59,10 @@ class ManifestExtractor(Extractor):
 
 
 def read_inline(scripts: Iterable[str], import_maps: Iterable[str], base: str, links: Links) -> None:
-    """For a page's own scripts and handlers. Call it after its plain links, which need no guard."""
+    """Adds the URLs in inline scripts and event handlers.
+
+    Call it after adding the page's plain links, so that a URL with a plain link is not marked as script-only.
+    """
     for text in import_maps:
         _read_import_map(_json_object(text), base, links)
     for text in dict.fromkeys(scripts):
@@ -132,6 +135,6 @@ def _add(found: Iterable[Reference], script: str, page: str, links: Links) -> No
 
 
 def _is_whole(value: str, page: str) -> bool:
-    """A script that another has loaded does not know its page's folder."""
+    """Whether `value` can be resolved. If `page` is itself a script, the page's folder is unknown."""
     by_script = page.partition("?")[0].endswith((".js", ".mjs"))
     return bool(page and value.strip()) and (not by_script or value.startswith(("/", *urls.WEB)))

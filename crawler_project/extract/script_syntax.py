@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 MAX_SIZE = 10_000_000  # bytes
-_SECONDS, _BYTES_A_SECOND = 0.25, 1_000_000  # what the parser is allowed
+_SECONDS, _BYTES_A_SECOND = 0.25, 1_000_000  # the parser's CPU time limit: a base, plus time by size
 _CHUNK = 8192
 
 # A quote that opens an address, and not one that closes a string which ends in the keyword.
@@ -34,10 +34,10 @@ _ESCAPE = lazy(r"\\(?:u\{([0-9a-f]{1,5})\}|u([0-9a-f]{4})|x([0-9a-f]{2})|(.))", 
 
 
 class Use(Enum):
-    MODULE = auto()  # an import: against the import map, then the script
-    BESIDE = auto()  # a file, against the script
-    WORKER = auto()  # a script, against the page
-    NAVIGATION = auto()  # against the page
+    MODULE = auto()  # an import, resolved by the import map and then against the script's URL
+    BESIDE = auto()  # a file, resolved against the script's URL
+    WORKER = auto()  # a worker's script, resolved against the page's URL
+    NAVIGATION = auto()  # a page to go to, resolved against the page's URL
     CONFIRMED = auto()  # a navigation that the reader is first asked about
 
 
@@ -93,7 +93,7 @@ def _parse(source: bytes) -> "Node":
 
 
 def _at(node: "Node | None", has_own_location: bool) -> Iterator[Reference]:
-    """What the statement or call around a hint names. One in a string or a comment is in none."""
+    """The references in the statement or call around a hint. A hint in a string or a comment gives none."""
     if node is None or node.type in ("string_fragment", "comment", "regex_pattern", "jsx_text"):
         return
     for _ in range(5):

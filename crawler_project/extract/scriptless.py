@@ -56,7 +56,7 @@ def _click_links(source: str) -> Iterator[Edit]:
 
 
 def _target(source: str, tag: Tag) -> str:
-    """Escaped for an attribute; empty if there is none, or more than one."""
+    """The URL that a click navigates to, escaped for an attribute. Empty if there is none, or more than one."""
     if not re.search(r"(?i)onclick|javascript:", source[tag.start : tag.end]):
         return ""
     values = {name: unescape(attribute.raw) for name, attribute in attributes(source, tag).items()}
@@ -81,7 +81,7 @@ def _end_of_row(source: str, row: Tag) -> int:
 
 
 def without_noscript(dom: bytes) -> bytes:
-    """The reader of a rendered page saw none of it. A stored DOM may have it as text."""
+    """Empties each <noscript>. A rendered page does not show its content, which a stored DOM may hold as text."""
     source, edits, end = dom.decode("latin-1"), [], 0
     for tag in start_tags(source) if "<noscript" in source else ():
         if tag.name == "noscript" and tag.start >= end and (closing := _NOSCRIPT_END.search(source, tag.end)):

@@ -8,7 +8,7 @@ from crawler_project.web import urls
 from crawler_project.web.patterns import lazy
 from crawler_project.web.scope import Scope, site_of
 
-OWN_AREA = "it lies in your account's own area, "  # begins the reason's detail, which the summary counts by
+OWN_AREA = "it lies in your account's own area, "  # the summary counts URLs by this start of the detail
 
 _SIGN_IN_WORD = r"(?<![ab])log[-_]?[io]n(?!g)|(?<!de|as)sign[-_]?[io]n(?!g)"  # not in "blog-index" or "design-in"
 _SIGN_IN = lazy(
@@ -16,13 +16,13 @@ _SIGN_IN = lazy(
 )
 _FORM_WITH_QUERY = lazy(rf"[/=:](?:user)?(?:{_SIGN_IN_WORD}|sign[-_]?up|register)(?:\.\w+)?/?[?&]", re.I)
 
-# Each is a whole step of a path, in lower case and without its separators.
+# Each pattern matches a whole path segment ("step"), in lower case and without `-` or `_`.
 _AREA = lazy(
     "(?:my|your|user|member|site|account|wp)?(?:accounts?|settings?|preferences|prefs|admin(?:cp|istrator)?|controlpanel"
     "|[um]cp|(?:user|mod|space)cp|checkout|notifications?|(?:shopping)?cart)"
     "|(?:my|your)profile|(?:user|member)cent(?:er|re)|(?:个人|用户|会员)中心|设置|后台|购物车"
 )
-# Further down, these name a shop's shelf, a department or a repository.
+# Only at the top of a path. Deeper down, these words name a product category, a department or a repository.
 _AREA_AT_THE_TOP = lazy("dashboard|backend|billing|manage(?:ment)?|administration|moderation|basket|bag|wishlists?")
 _TOP = lazy(r"[a-z]{2}(?:[-_][a-z]{2,4})?|index\.php|shop|store|app")  # steps that may come before those
 _OWNER = lazy("profile|user|me|my|customer|member")
@@ -49,7 +49,7 @@ def is_sign_in_url(url: str) -> bool:
 
 
 def is_sign_in_form_with_query(url: str) -> bool:
-    """Stricter: a whole step names the form, so it is no page about signing in."""
+    """Stricter than `is_sign_in_url`: a whole segment must name the form, which rules out articles about it."""
     return bool(_FORM_WITH_QUERY.search(url))
 
 
@@ -58,7 +58,7 @@ def _plain(name: str) -> str:
 
 
 def _is_area(steps: list[str]) -> bool:
-    """Whether the last of these steps names one."""
+    """Whether the last of these path segments names an account area."""
     *above, name = steps
     is_owners = bool(above and _OWNER.fullmatch(above[-1]) and _OWNERS_PART.fullmatch(_plain(name)))
     is_at_the_top = _AREA_AT_THE_TOP.fullmatch(_plain(name)) and all(map(_TOP.fullmatch, above))
@@ -66,7 +66,10 @@ def _is_area(steps: list[str]) -> bool:
 
 
 def _is_content(steps: list[str], place: int) -> bool:
-    """On a forge, /acme/docs/settings are those of a repository named docs."""
+    """Whether `steps[place]` starts a content section, such as /docs/.
+
+    On a code host, /acme/docs/settings is an exception: it is the settings page of a repository named "docs".
+    """
     is_repository = place == 1 and not _TOP.fullmatch(steps[0]) and steps[2:3] == ["settings"]
     return bool(_CONTENT.fullmatch(steps[place].lower())) and not is_repository
 
@@ -74,7 +77,7 @@ def _is_content(steps: list[str], place: int) -> bool:
 def _area_of(address: Address) -> str | None:
     """The path up to its first step that names such an area, or the parameter that does."""
     steps = address.steps
-    start = steps.index("-") + 1 if "-" in steps else 0  # GitLab's mark ends the names of groups, however many
+    start = steps.index("-") + 1 if "-" in steps else 0  # GitLab puts /-/ after the group and project names
     for place in range(start, min(start + _FIRST_STEPS, len(steps))):
         if _is_content(steps, place):
             return None
@@ -85,7 +88,7 @@ def _area_of(address: Address) -> str | None:
 
 
 class Account:
-    """The user opens an area by giving a seed that lies in it, or leads there."""
+    """Keeps a crawl out of account areas, except those that a seed lies in or redirects to."""
 
     def __init__(self, seeds: Iterable[str], scope: Scope) -> None:
         self._seeds, self._scope = list(seeds), scope
@@ -93,7 +96,11 @@ class Account:
         self._moves_seen = -1
 
     def why_own(self, url: str, address: Address, label: str, *, in_app: bool) -> str | None:
-        """Why a link leads into a closed area. A manual may well have admin/index.html, but it has no "Sign out"."""
+        """Why the link leads into an account area that no seed has opened, or None.
+
+        A static page counts only `in_app`, that is, when the linking page offers "Sign out". A manual may well have an
+        admin/index.html.
+        """
         if address.is_file or (address.is_static and not in_app):
             return None
         if area := _area_of(address):

@@ -1,8 +1,8 @@
 """The one policy on requests that would change something on the site: links, what pages load, and scripts' calls.
 
 A verb proves little by itself: manuals have pages on DELETE, and people write of deleting their accounts. So for a
-visitor, the URL, the link's words and the presence of an object to act on must agree. With the user's session,
-one sign is enough, and what is in doubt is not sent.
+visitor, the URL, the link's words and the presence of an object to act on must agree. With the user's session
+(`strict`), one sign is enough, and a doubtful request is not sent.
 """
 
 import re
@@ -52,7 +52,7 @@ _LONGEST_COMMAND = 20  # characters; a longer label is a heading, as the questio
 
 @dataclass(frozen=True)
 class ActionRule:
-    """`followed` is FOLLOW_ACTIONS. `account` is there if the crawl has the user's session."""
+    """`followed` is FOLLOW_ACTIONS. `account` is set only in a signed-in crawl."""
 
     followed: bool | Sequence[re.Pattern[str]] = True
     account: Account | None = None
@@ -65,9 +65,13 @@ class ActionRule:
         return urls.is_chosen(url, self.followed)
 
     def refuse(self, url: str, control: Control, *, ours: bool = True, in_app: bool = False) -> Cause | None:
-        """For a link to a page. A host that is not `ours` gets no session. A page `in_app` offers to sign out."""
+        """Why a link to a page must not be followed, or None.
+
+        `ours` is false for a host that does not get the session. `in_app` means that the linking page offers to sign
+        out.
+        """
         account = self.account if ours else None
-        # An anonymous crawl passes a manual's plain files, which are most of what it meets, at little cost.
+        # Fast path: most links of an anonymous crawl are plain .html files.
         is_plain_file = url.endswith(".html") and "?" not in url and not (control.sign or control.look)
         if self.lets_through(url) or (is_plain_file and not account):
             return None
@@ -80,11 +84,14 @@ class ActionRule:
         return Cause(Reason.ACTS, why[:100]) if why else None
 
     def kind_to_probe(self, url: str, label: str) -> str | None:
-        """The kind of a link that passed `refuse`, if only its answer can show that it does not act."""
+        """For a link that passed `refuse` but may still act: the key of its group of similar links, else None.
+
+        Only the response to such a link can show whether it acts.
+        """
         return commands.kind_of(url, label) if self.account and not self.lets_through(url) else None
 
     def allows_post(self, call: calls.Post, *, with_session: bool) -> bool:
-        """For a script's POST. With the session it must show that it reads. A visitor's goes unless it writes."""
+        """Whether a script's POST may be sent. It must not look like a write; with the session, it must be a read."""
         if self.lets_through(call.url):
             return True
         return not calls.writes(call) and (not with_session or calls.reads(call))
@@ -156,7 +163,7 @@ def _is_title_of(address: Address, label: str) -> bool:
 
 
 def _is_about_a_verb(address: Address, label: str, said: Verb, strict: bool) -> bool:
-    """Whether it looks like a page of a manual, an article or a file."""
+    """Whether the verb is only the subject of a manual page, an article or a file, and so no command."""
     if address.is_file:
         return not (strict and said >= Verb.PLAIN and (address.verb >= Verb.PLAIN or address.pairs))
     if address.is_on_a_verb and not (address.verb or address.has_number):
@@ -179,7 +186,7 @@ def _is_about_a_verb(address: Address, label: str, said: Verb, strict: bool) -> 
 
 
 def _when_signed_in(address: Address, said: Verb, label: str) -> tuple[bool, bool]:
-    """Whether the link's words condemn it, and whether its URL does."""
+    """Whether the label marks the link as an action, and whether the URL does. `said` is the label's verb."""
     is_sentence = len(label.split()) > LONGEST_LABEL and ("-" in address.word or not PERSONAL.search(label))
     is_title = is_sentence and not address.has_object and address.verb != Verb.SIGN_OUT
     return (
@@ -189,6 +196,7 @@ def _when_signed_in(address: Address, said: Verb, label: str) -> tuple[bool, boo
 
 
 def _when_anonymous(address: Address, said: Verb) -> tuple[bool, bool]:
+    """As `_when_signed_in`, but with more evidence needed."""
     agreed = min(said, address.verb)
     is_sure = agreed >= Verb.PLAIN and bool(_NAMED_OBJECT.search(address.path))
     has_object = address.follows_object or address.precedes_object or address.has_number
@@ -204,16 +212,17 @@ _RULE = ActionRule(followed=False, account=Account((), Scope(())))
 
 
 class Button(TypedDict):
-    """What _press.js tells of an element."""
+    """What press.js reports about an element that it could click."""
 
     labels: list[str]
-    names: list[str]  # the programmer's: its id, classes and handler
+    names: list[str]  # its id, classes and handler
     urls: list[str]
     folds: bool  # it says that it opens a section
-    asks: bool  # for a confirmation, or by a method that changes something
+    asks: bool  # it asks for a confirmation, or has an HTTP method that changes something
 
 
 def acts(control: Button) -> bool:
+    """Whether clicking this element may change something on the site."""
     labels = [label for label in control["labels"] if not (control["folds"] and _OPERATION.match(label))]
     phrases = [part.strip() for label in labels for part in (label, *_JOINS.split(label))]
     words = [word for name in control["names"] for word in WORDS.findall(name)]

@@ -1,4 +1,7 @@
-"""What a URL gives away of what it does: its steps, its parameters, and the verb among them."""
+"""Splits a URL into what shows its purpose: path segments ("steps"), parameters, and any verb among them.
+
+An "object" is what a command would act on: an id in the path, or a parameter.
+"""
 
 import re
 from urllib.parse import unquote
@@ -19,7 +22,7 @@ _DATE = lazy(r"/(?:19|20)\d\d/\d\d?(?:/\d\d?)?(?=/)")
 _MANUAL = lazy(r"/(?:docs?|documentation|manuals?|man\d?|ref(?:erence)?|guides?|help|faq|kb|tutorials?|commands)/")
 # Applications have these folders too, so only what lies directly in one is taken for an article.
 _ARTICLE = lazy(r"/(?:wiki|api|library|tags?|blog|news|articles?|stor(?:y|ies)|questions/\d+)/[^/]+/?$")
-_LAST_STEPS = 4  # of a path, where a command may stand
+_LAST_STEPS = 4  # only this many segments at the end of a path are searched for a verb
 
 
 class Address:
@@ -28,7 +31,7 @@ class Address:
         path = _DATE.sub("/blog", path)
         self.path, self.is_file = path.lower(), bool(FILE.search(path.lower()))
         steps = [step for step in _SCRIPT_SUFFIX.sub("", unquote(path)).split("/") if step]
-        self.is_on_a_verb = False  # as `?tag=delete` is
+        self.is_on_a_verb = False  # a verb is the page's topic, as in `?tag=delete`
         self.pairs: list[tuple[str, str]] = []  # those that may name a command, an object or a token
         for key, _, value in (pair.partition("=") for pair in re.split("[&;]", self.query) if pair):
             key, text = unquote(key).lower(), unquote(value)

@@ -17,7 +17,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def _matches(pattern: str, url: str) -> bool:
-    # With one mark before every parameter, a pattern need not care which comes first.
+    # `&` and `;` become `?` here, as `&` does in the pattern, so that the order of parameters does not matter.
     return bool(pattern and _compiled(pattern).search(unquote(re.sub("[&;]", "?", urls.split(url)[2]))))
 
 
@@ -66,7 +66,7 @@ def _by_id() -> dict[str, Application]:
 
 
 def application_of(generators: Iterable[str], ids: Iterable[str], title: str) -> Application | None:
-    """The one that a page shows itself to be made by."""
+    """The application that made a page, judged by its title, generator <meta> or element ids."""
     for known in applications().values():
         if known.title and title.startswith(known.title):
             return known

@@ -1,4 +1,4 @@
-"""What a script's POST shows of itself: that it only reads, that it writes, or neither."""
+"""Classifies a script's POST by its URL, headers and body: a read, a write, or unknown."""
 
 import json
 import re
@@ -39,7 +39,7 @@ def writes(call: Post) -> bool:
 
 
 def only_reports(url: str) -> bool:
-    """Whether it tells the site of the visit, and so brings nothing that the page shows."""
+    """Whether it is an analytics or telemetry call, which brings nothing that the page shows."""
     return any(map(_REPORT.fullmatch, Address(url).steps[-1:]))
 
 
@@ -57,7 +57,7 @@ def _reads(fields: Mapping[str, Any], address: Address) -> bool:
         return False
     if (names := list(_names(fields))) or not words:
         return bool(names) and all(map(name_reads, names))
-    # After an id, a word such as `view` may well record one. A plural, as in /api/lists, is where one is created.
+    # A POST to /posts/5/view may record a view, and one to a plural such as /api/lists creates an item.
     last = words[-1].rpartition(".")[2]
     is_collection = last.lower() != "queries" and last.endswith("s") and name_reads(last[:-1]) and last.islower()
     if address.step_after_object.lower() == "view" or is_collection:
@@ -66,7 +66,10 @@ def _reads(fields: Mapping[str, Any], address: Address) -> bool:
 
 
 def _renews_session(name: str, fields: Mapping[str, Any], address: Address) -> bool:
-    """An app trades its cookie for a token before it can read anything. To create a token, it would name one."""
+    """Whether the call only refreshes an access token, which an app must do before it can read anything.
+
+    A call that creates a new token has other fields, such as the token's name.
+    """
     only_asks = not fields or "refresh" in str(fields.keys() | {str(fields.get("grant_type"))}).lower()
     return bool(_RENEWAL.fullmatch(name)) and only_asks and all(map(_ABOVE_RENEWAL.fullmatch, address.steps[:-1]))
 
@@ -96,7 +99,7 @@ def _graphql(fields: Mapping[str, Any]) -> str:
 
 
 def _names(fields: Mapping[str, Any]) -> Iterator[str]:
-    """By which the call names its operation, as JSON-RPC and a persisted query do."""
+    """The operation names in the fields, as in JSON-RPC or a persisted GraphQL query."""
     for key in _OPERATION_KEYS:
         if isinstance(name := fields.get(key), str) and name:
             yield name.rpartition(".")[2]

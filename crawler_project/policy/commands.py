@@ -1,4 +1,4 @@
-"""Links that act by a verb that we do not know. They show it by their looks, or else by their answer."""
+"""Recognises action links whose verb is not in `verbs`: by their appearance, or else by the response to them."""
 
 import re
 from collections.abc import Mapping
@@ -12,12 +12,15 @@ from crawler_project.web.patterns import lazy
 # `mod=` and `m=` more often choose a part of the site, so they count only on a link that has no words.
 _ACTION_KEY = lazy(r"_?(?:do|ac|act|action|op|operation|cmd|command|task|method|func|dopost)")
 _SHOWS_AN_OBJECT = lazy(rf"{OBJECT}|book|read|news|category|profile|recent|help", re.I)
-_NAMES_NEEDED = 3  # two labels may be the two states of one switch
+_NAMES_NEEDED = 3  # different labels; two may only be the states of one toggle
 _LONGEST_KIND = 300
 
 
 def why_command(address: Address, control: Control, *, in_app: bool) -> str | None:
-    """For a signed-in crawl, which leaves such a link whatever it says, unless it says that it only shows something."""
+    """Why a link looks like a command, or None. Only for signed-in crawls.
+
+    The verb need not be known. A link whose label or URL says that it only shows something is exempt.
+    """
     if control.is_page or _label_reads(address, control.label) or _url_reads(address):
         return None
     # An application may end all of its URLs in .html.
@@ -34,14 +37,17 @@ def why_command(address: Address, control: Control, *, in_app: bool) -> str | No
     has_command = bool(address.step_after_object or address.commands)
     if control.look == Look.NOFOLLOW and address.has_object:
         return f"it looks like a command (“{control.label}”, with nofollow)"
-    has_no_words = control.look in (Look.ICON, Look.SCRIPT) or control.label.isdigit()  # as a count of likes has none
+    has_no_words = control.look in (Look.ICON, Look.SCRIPT) or control.label.isdigit()  # such as a count of likes
     if has_no_words and has_command and not _is_collection(address, control):
         return "it looks like a command, and has no words"
     return f"the link says “{control.label}”" if has_command and is_imperative(control.label) else None
 
 
 def _label_reads(address: Address, label: str) -> bool:
-    """A number is a pager's, unless the URL has a place for a command and lacks that number."""
+    """Whether the label says that the link only shows something.
+
+    A number counts as a page number, unless the URL may hold a command and does not contain that number.
+    """
     if not label.isdigit():
         return label_reads(label)
     has_it = re.search(rf"(?<!\d){label}(?!\d)", f"{address.step_after_object} {address.query}")
@@ -49,7 +55,7 @@ def _label_reads(address: Address, label: str) -> bool:
 
 
 def _is_collection(address: Address, control: Control) -> bool:
-    """As the plain link "3" to /posts/5/comments is."""
+    """Whether it is a plain link to a list, such as "3" for /posts/5/comments."""
     return not control.look and (address.step_after_object.endswith("s") or not address.step_after_object)
 
 
@@ -59,13 +65,16 @@ def _is_document(address: Address) -> bool:
 
 
 def _url_reads(address: Address) -> bool:
-    """As /orders/5/view and `?action=show` do."""
+    """Whether the URL's command only shows something, as in /orders/5/view and `?action=show`."""
     names = [value for key, value in address.commands if _ACTION_KEY.fullmatch(key)] or [address.step_after_object]
     return all(map(name_reads, names))
 
 
 def why_load_commands(address: Address, *, has_token: bool) -> str | None:
-    """For what a signed-in page loads by itself. Most such GETs bring data, so only a plain command counts."""
+    """The command in a URL that a signed-in page loads by itself, or None.
+
+    Most such GETs only fetch data, so only an unmistakable command counts.
+    """
     last = next((step for step in reversed(address.steps) if not ID.fullmatch(step)), "")
     is_a_name = address.is_static or f"={last}" in address.query  # as that of the picture /icon?name=delete
     if address.verb >= Verb.PLAIN and address.word.endswith(last) and not is_a_name:
@@ -89,9 +98,9 @@ def pattern_of(url: str) -> str:
 
 
 def are_names(links: Mapping[str, str]) -> bool:
-    """Whether the labels of these URLs of one pattern name what they lead to.
+    """Whether the labels of these links, which share one URL pattern, are names of items and not commands.
 
-    A command says the same on each row, and the buttons of a toolbar all have one object.
+    A command has the same label in every row of a list, and the buttons of a toolbar all have the same object id.
     """
     labels, objects = (
         links.values(),
@@ -104,11 +113,12 @@ def are_names(links: Mapping[str, str]) -> bool:
 
 
 def kind_of(url: str, label: str) -> str | None:
-    """What the links that would do the same thing have in common. None for a link that plainly leads to a page."""
+    """A key shared by the links that would do the same thing. None for a link that plainly leads to a page."""
     address = Address(url)
     if _is_document(address) or _url_reads(address):
         return None
-    # One project may lack /projects/1/issues and lead back, while all others have it. Likewise one board of a forum.
+    # Plurals are not grouped. /projects/1/issues may redirect back as an action does, only because that project has no
+    # issues page, while all others have one. The same goes for the boards of a forum.
     word = address.step_after_object
     if (word and not word.endswith("s")) or any(_ACTION_KEY.fullmatch(key) for key, _ in address.commands):
         return pattern_of(url)[:_LONGEST_KIND]
@@ -125,7 +135,7 @@ def kind_of(url: str, label: str) -> str | None:
 
 
 def leads_back(url: str, target: str, referrer: str | None) -> bool:
-    """Whether an answer sends its reader where an action does: to the page with the link, or up from either."""
+    """Whether a redirect looks like the end of an action: to the referrer, or to a parent of it or of `url`."""
     if urls.host_of(target) != urls.host_of(url):
         return False
     if target.partition("#")[0] == referrer:
@@ -133,7 +143,7 @@ def leads_back(url: str, target: str, referrer: str | None) -> bool:
     own, place, start = _folder(url), _folder(target), _folder(referrer or "")
     if own != place:
         return own.startswith(place) or start.startswith(place)
-    # On its own path it may only have tidied its query. An action drops its parameters, and may add "saved=1".
+    # A redirect to the same path may only tidy the query. An action drops its own parameters, and may add "saved=1".
     before, after = _pairs(referrer or ""), _pairs(target)
     return place == start and before <= after and (_pairs(url) - before).isdisjoint(after)
 

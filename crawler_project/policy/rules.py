@@ -30,7 +30,7 @@ class FormRule:
             return Cause(Reason.INVALID, "no host has so long a name")
         if url.endswith(HIDDEN_EMAIL):
             return Cause(Reason.SCHEME, "an e-mail address that Cloudflare hides")
-        # `Links` cuts such a URL short, so a higher limit cannot make that spelling good.
+        # `Links` truncates an overlong URL and adds "…". That URL stays refused even if the limit is raised later.
         return Cause(Reason.URL_LENGTH) if 0 < self.max_length < len(url) or url.endswith("…") else None
 
 
@@ -72,7 +72,7 @@ class DepthRule:
 
 @dataclass(frozen=True)
 class TrapRule:
-    """The traps that one URL gives away. Those that take counting are in `traps`."""
+    """Crawler traps that show in a single URL. Those that need counts over many URLs are in `traps`."""
 
     max_repeats: int
     max_chain: int
@@ -81,7 +81,7 @@ class TrapRule:
         if 0 < self.max_chain < depth:
             return Cause(Reason.CHAIN)
         if self.max_repeats and not roles & SEED and url.count("/") > self.max_repeats + 3:
-            # Numbers and hash digits repeat in honest paths: /0/0/0/0/0/tile.png.
+            # Numbers and hash digits repeat in legitimate paths: /0/0/0/0/0/tile.png.
             folders = [s for s in url.partition("?")[0].split("/")[3:-1] if not s.isdigit()]
             if len(folders) - len(set(folders)) > self.max_repeats:
                 return Cause(Reason.NESTING)

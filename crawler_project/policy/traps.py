@@ -1,4 +1,4 @@
-"""Traps that no one URL gives away: families of look-alike URLs, and relative links that nest without end."""
+"""Crawler traps that no single URL shows: families of similar URLs, and relative links that nest without end."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from crawler_project.web.reasons import Cause, Reason
 
 _NUMBERED_SEGMENT = re.compile(r"(?<=/)[^/\d]*\d[^/]*")
-# A family gives way to the rest of the site by one level of depth for each so many members.
+# A large family loses priority: it is queued one level deeper for each this many members.
 _QUERIES_A_LEVEL = 20
 _PATHS_A_LEVEL = 200
 
@@ -39,14 +39,14 @@ def rank_penalty(family: str, members: int) -> int:
     return members // (_QUERIES_A_LEVEL if family.endswith("?") else _PATHS_A_LEVEL)
 
 
-_MOST_COMBINATIONS = 200  # of a page's relative links, over the levels of its path that those same links made
-# Dates, tiles and hashed folders use the same few names at every level, honestly.
+_MOST_COMBINATIONS = 200  # paths that a page's relative links can build, at the nesting already reached
+# Dates, map tiles and hashed folders legitimately use the same few names at every level.
 _HONEST_NAME = re.compile(r"[^/\d]*+\d[^/]*+/|\w{1,2}/")
-_HONEST_FAN = 10
+_HONEST_FAN = 10  # subfolders that a page must link to before such names are exempt
 
 
 def nesting_links(page: str, links: Iterable[str]) -> list[str]:
-    """The links that lead further down, if the page's own path is a string of those very steps.
+    """The page's links to subfolders, if its own path already ends in a chain of those same folder names.
 
     A server may give one page for every path. With ten such links, millions of paths can be built before any folder
     name repeats, so the rule on repeats in `rules` is not enough.

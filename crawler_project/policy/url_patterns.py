@@ -1,8 +1,9 @@
 """Families of URLs that may be views, and when their samples have shown that they are.
 
-A view's URL is made from that of its page, in the same way on every page. So a link's shape is its URL with `*` for
-what it takes from the page that has the link, and `#` for other numbers: on /wiki/Tea, the link /wiki/Tea?a=log&n=50
-has the shape /wiki/*?a=log&n=#. After a space comes the word, if any, by which the link calls itself a view.
+A view's URL is made from that of its page, in the same way on every page. So a link's URL pattern (`shape`, after
+the stored column) is its URL with `*` for the parts taken from the linking page's URL, and `#` for other numbers: on
+/wiki/Tea, the link /wiki/Tea?a=log&n=50 has the pattern /wiki/*?a=log&n=#. If the link has a word such as "history"
+or "print", that follows after a space. The URLs of one pattern are a family, and a sample is one that was fetched.
 """
 
 import re
@@ -12,7 +13,7 @@ from urllib.parse import unquote
 from crawler_project.web import urls
 from crawler_project.web.patterns import lazy
 
-FILTERS = "filters"  # in place of a word, for a variation of a query that brought nothing
+FILTERS = "filters"  # replaces the view word, for variations of a query whose page had nothing new
 _VIEW_WORD = lazy(
     r"(?<![a-z])(edit|hist(?:ory)?|diffs?|compare|rev(?:isions?|s)?|blame|annotate|print(?:able|er|view)?|reply(?:to)?|quote"
     r"|sort(?:by)?|order_?by|raw|source|export|share|permalink|backlinks?|login|sign ?(?:in|up)|register|feed"
@@ -33,12 +34,13 @@ _SUBJECT = lazy(r"\b((?:title|id|name|page|file|path|f)=)[^&#][^&]*")
 _PAIR = lazy("[^&;]+")
 _LONGEST, _LONGEST_LABEL = 600, 24  # characters
 
-# A sample that brings nothing scores 1 to 3 points, by how much it also looks like a view. The others score so:
+# A sample with nothing new scores 1 to 3 points, by how much it looks like a view. Other samples get one of these:
 FRUITFUL = 0  # it has text of its own
 UNCOUNTED = -1  # it brought nothing, but is no new evidence
 LED_ON = -2  # it only led to something new
-_ENOUGH, _EARNED = 10, {FRUITFUL: 25, LED_ON: 6}  # points that stop a family, and more for each such sample
-_PROVEN, _SURELY_PROVEN = 8, 25  # samples that brought something; the first number, if they are half of all
+_ENOUGH, _EARNED = 10, {FRUITFUL: 25, LED_ON: 6}  # points that stop a family; points that a useful sample takes off
+# Useful samples that prove a family: the first number if they are half of all, the second in any case.
+_PROVEN, _SURELY_PROVEN = 8, 25
 MOST_SAMPLES = 100  # a family that these have not stopped gets the benefit of the doubt
 
 
@@ -47,7 +49,7 @@ def is_stopped(scores: Collection[int]) -> bool:
 
 
 def is_proven(scores: Collection[int]) -> bool:
-    """Such a family is not looked at any more."""
+    """Whether the family counts as real pages, and so needs no more sampling."""
     is_undecided = len(scores) >= MOST_SAMPLES and _points(scores) < _ENOUGH
     return is_undecided or sum(score in _EARNED for score in scores) >= min(
         max(_PROVEN, len(scores) / 2), _SURELY_PROVEN
@@ -67,7 +69,10 @@ def is_derived(shape: str) -> bool:
 
 
 class UrlPatterns:
-    """Of the links on one page, which has the shape `own` itself and may have brought nothing as a sample."""
+    """Gives the URL patterns of the links on one page.
+
+    `own` is the page's own pattern, if it has one. `is_barren` means that the page was a sample with nothing new.
+    """
 
     def __init__(self, page: str, own: str | None, *, is_barren: bool) -> None:
         self._host, self._own, self._is_barren = urls.host_of(page), own, is_barren
@@ -75,7 +80,7 @@ class UrlPatterns:
         steps = [step for step in path.split("/") if step]
         self._path, self._pairs = path, set(_PAIR.findall(query))
         values = [unquote(pair.partition("=")[2]) for pair in self._pairs]
-        # The first folder and a script tell one part of a site from another, and so they stay as they are.
+        # The first folder and a script's name identify a section of the site, so they are never masked.
         steps = [unquote(step) for step in steps[len(steps) > 1 :] if not _SCRIPT.search(step)]
         self._taken = {*steps, *values, *(_SUFFIX.sub("", step) for step in steps[-1:])} - {""}
         self._names = {*values, *(_SUFFIX.sub("", step) for step in steps[-1:])} - {"", "index"}
@@ -91,7 +96,8 @@ class UrlPatterns:
             return self._own
         shape = self._masked(target)
         label = label.lower() if len(label) <= _LONGEST_LABEL else ""
-        # Where a URL takes nothing from the page, its folder and a numbered label name a thing: /quote/7, "Quote 7".
+        # If the URL takes nothing from the page, a view word in its path or in a numbered label only names an item, as
+        # in /quote/7 and "Quote 7".
         wording = shape if is_derived(shape) else shape.partition("?")[2]
         named = _VIEW_WORD.search(f"{wording.lower()} {'' if _HAS_DIGIT(label) else label}")
         if self._is_barren and self._varies_the_query(target):
@@ -106,7 +112,7 @@ class UrlPatterns:
         return f"{host}{shape} {word}".rstrip() if is_family else None
 
     def _masked(self, target: str) -> str:
-        """Each part of the page's URL is taken once: a second 1 on page 1 is a number like any other."""
+        """`target` with `*` and `#` put in. Each part of the page's URL gives one `*`: on page 1, a second 1 is `#`."""
         path, mark, query = target.partition("?")
         steps, pairs = list(map(unquote, path.split("/"))), _PAIR.findall(query)
         left = self._taken - {unquote(pair.partition("=")[2]) for pair in pairs if pair in self._pairs}
@@ -123,7 +129,7 @@ class UrlPatterns:
             has_page = len(self._path) > 1 and unquote(self._path) in unquote(unquote(value))  # as a return address has
             return key + equals + ("*" if pair in self._pairs or has_page else masked(unquote(value)))
 
-        # A link to the page next door shares its folders too, but not its name.
+        # A sibling page shares this page's folders too, so mask only a URL with a query or with this page's name.
         has_name = mark or any(self._names & {step, _SUFFIX.sub("", step)} for step in steps)
         path = "/".join(masked(step) if has_name else _NUMBER.sub("#", step) for step in steps)
         return (path + mark + "&".join(map(masked_pair, pairs))).replace(" ", "+").replace("\0", "")
@@ -135,7 +141,7 @@ class UrlPatterns:
         return path == self._path and is_close and not pairs <= self._pairs
 
     def _is_like_the_page(self, target: str) -> bool:
-        """As the next part of a history is."""
+        """Whether `target` has this page's path and fits its pattern, as the next page of a history does."""
         path, _, query = target.partition("?")
         pairs, masks = (
             _PAIR.findall(unquote(query)),
@@ -145,7 +151,7 @@ class UrlPatterns:
 
 
 def _of_any_subject(shape: str) -> str:
-    """A URL that names a view is of one family whatever it shows, as /diff/a.c?id=* and /diff/lib/b.c?id=* are."""
+    """Masks what a named view shows, so that /diff/a.c?id=* and /diff/lib/b.c?id=* become one family."""
     path, mark, query = shape.partition("?")
     if mark and (named := _VIEW_WORD.search(path.lower())) and (end := path.find("/", named.end(), -1)) > 0:
         path = path[:end] + "/*"

@@ -11,7 +11,7 @@ class Verb(IntEnum):
     """How surely a phrase is a command."""
 
     NONE = 0
-    FAINT = 1  # a command only to a member, and only where its URL says so too
+    FAINT = 1  # a command only when signed in, and only if the URL has a verb too
     EDIT = 2  # it only opens a form, but some applications lock the page for it
     AMBIGUOUS = 3  # as often the name of a page
     PLAIN = 4
@@ -69,20 +69,20 @@ _ON_BUTTONS = (
     r"(?:submit|send|save|buy|pay|purchase|apply|book|donate|place order|post|upload|sign up)\b"
     r"|(?:确认|去)?(?:提交|发送|發送|保存|[购購][买買]|支付(?!方式)|付款(?!方式)|下[单單]|发[布表]|[报報]名|[注註][册冊]|上[传傳])"
 )
-# The grammar of an order, whatever its verb: "Run now", "Mark as resolved", "重新生成".
+# Imperative phrases with any verb: "Run now", "Mark as resolved", "重新生成".
 _ORDER = (
     r"\w+ (?:now|again|it|me|this|these|all|as \w+)\W*$|立即|[马馬]上|再次|重新|一[键鍵]|[设設][为為]|[标標][记記]|取消"
 )
 _IMPERATIVE = lazy(rf"\W*(?:{_ON_BUTTONS}|{_ORDER})", re.I)
 
-# What is unknown may act, so this list fails to the safe side. "Read" alone may mark a message as read.
+# Verbs that only read. An unlisted verb may act, so a gap here is safe. "Read" is left out: it may mean "mark as read".
 _READING = (
     "view|show|browse|preview|download|details?|more|list|index|search|find|query|queries|get|fetch|load|lookup"
     "|filter|count|suggest|autocomplete|page"
 )
 _CHANGES = lazy("add|create|new|insert|set|update|save|mark|move|record|track|log|increment|submit|send", re.I)
 _READING_WORD = lazy(f"(?:{_READING})(?:s|es)?", re.I)
-# "Get coupon", "Load sample data" and "Back up now" act, so a label has fewer of these words than a programmer has.
+# Labels have fewer safe words than names in code do: "Get coupon", "Load sample data" and "Back up now" all act.
 _READING_LABEL = lazy(
     r"\W*(?:(?:view|show|see|browse|preview|download|details?|more|read \w+|(?:learn|load) more|continue reading"
     r"|(?:go|back|return) to|expand)\b"
@@ -120,7 +120,7 @@ def verb_begun(label: str) -> Verb:
 
 
 def is_imperative(label: str) -> bool:
-    """Whether the label of a button begins as an order does."""
+    """Whether a button's label begins like a command."""
     return bool(_IMPERATIVE.match(label)) and not label_reads(label)
 
 

@@ -1,6 +1,6 @@
-"""Tells a link to another view of what the crawl gets anyway, where the link itself or its application says so.
+"""Recognises views: links to another presentation of content that the crawl gets anyway, such as a page's history.
 
-The views of any other site are learnt, by the patterns that `url_patterns` names.
+This module goes by the link itself and by known applications. Other views are learnt by sampling: see `url_patterns`.
 """
 
 import re
@@ -36,7 +36,7 @@ class ViewRule:
         return urls.is_chosen(url, self.followed)
 
     def refuse(self, url: str, links: Links, known: Application | None, *, from_the_top: bool) -> Cause | None:
-        """`links` are those of the page that has the link. An index is followed only `from_the_top`."""
+        """`links` are those of the linking page. An index is followed only `from_the_top`, that is, from a seed."""
         if self.lets_through(url):
             return None
         what = (known and _in_application(url, links, known, from_the_top)) or self._anywhere(url, links)
@@ -49,7 +49,7 @@ class ViewRule:
         return None
 
     def add_originals(self, links: Links) -> None:
-        """The files that only a view would have led to, such as an image in its full size."""
+        """Adds the files that only a skipped view links to, such as an image in its full size."""
         if links.application:
             views = [url for url in links.kinds if not self.lets_through(url)]
             for url in applications()[links.application].files_behind(views):
@@ -62,7 +62,7 @@ class ViewRule:
             return None if self.kept and self.kept.keeps(twin) else f"the page's twin in {twin}"
         if "?" in url and is_sign_in_form_with_query(url) and _WAY_BACK.search(unquote(url)):
             return "a sign-in form with a return address"
-        # Even one sample of these might lock a page.
+        # Edit forms are not left to sampling, because a single request may lock the page.
         is_edit = "edit" in url and _EDIT.search(url) and not url.endswith((".html", ".htm"))
         return (
             "an edit form" if is_edit and verb_of(links.label(url)) == Verb.EDIT and _names_a_page(url, links) else None
@@ -70,7 +70,7 @@ class ViewRule:
 
 
 def _names_a_page(url: str, links: Links) -> bool:
-    """Unlike a manual's page on the Edit menu."""
+    """Whether an "edit" URL names a page to edit, unlike a manual's page about the Edit menu."""
     return (
         "?" in url or bool(re.search(r"/\d+/edit|/edit/.", url)) or url.startswith(links.source.rstrip("/") + "/edit")
     )

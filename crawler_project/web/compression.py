@@ -25,7 +25,7 @@ _FEED = 1 << 14
 _MOST_STREAMS, _MOST_CODINGS = 50_000, 5
 _GZIP_START, _NOT_PADDING = re.compile(rb"\x1f\x8b"), re.compile(rb"[\0\t\r\n ]*+.", re.S)
 
-_Stream = Generator[bytes, None, int]  # its pieces, and then where it ended
+_Stream = Generator[bytes, None, int]  # yields unpacked pieces, and returns the offset of the stream's end
 
 
 class TooLarge(Exception):

@@ -105,7 +105,7 @@ class Jar:
         self._by_domain: dict[str, dict[tuple[bytes, str, bool], Cookie]] = {}
 
     def add(self, cookie: Cookie) -> None:
-        """One that has expired removes its namesake."""
+        """Adding an expired cookie deletes the stored one of the same name, domain and path."""
         held, key = self._by_domain.setdefault(cookie.domain, {}), (cookie.name, cookie.path, cookie.host_only)
         held[key] = cookie
         if cookie.expires is not None and cookie.expires <= time.time():

@@ -104,10 +104,11 @@ class Graph:
             self._whole |= dict.fromkeys(map(id, nodes), _merged(nodes))
 
     def _meant(self, value: Any) -> Any:
+        """The full object that a node stands for, by its `@id`."""
         return self._whole.get(id(value), value)
 
     def of_type(self, wanted: str, within: Iterable[Any]) -> list[Thing]:
-        """The outermost first. A product's related products are a part of it, and not more of its kind."""
+        """The objects of this type, outermost first. Those inside a match, such as related products, are left out."""
         found, waiting = {}, deque(_things_in(within))
         while waiting:
             thing = waiting.popleft()

@@ -22,7 +22,7 @@ _LONG, _ROOM_FOR_LONG = 1000, 5_000_000  # characters
 
 @cache
 def _own_name(max_length: int) -> Callable[[str], object]:
-    """Tells a web URL that is short, and has nothing that its identity could drop or respell."""
+    """A test for web URLs that are their own identity: short, and with nothing to drop or normalise."""
     most = max(min(max_length or _LONG, _LONG) - len("https://"), 0)
     return re.compile(rf"https?://[^#@?;(%]{{0,{most}}}+").fullmatch
 
@@ -37,12 +37,12 @@ class Look(StrEnum):
 
 
 class Control(NamedTuple):
-    """What a link says of itself."""
+    """What a link's markup shows of its purpose."""
 
     label: str = ""
-    sign: str = ""  # an attribute that shows that it acts, in words
+    sign: str = ""  # describes an attribute that marks it as an action, such as `data-method`
     look: Look | None = None
-    is_page: bool = False  # whatever its looks: it is a known view, or one of a list of names
+    is_page: bool = False  # no action despite its look: it is a known view, or an item in a list of names
 
 
 class Links:
@@ -54,17 +54,17 @@ class Links:
     def __init__(self, identity: urls.Identity, limit: int = 0, max_length: int = 0, *, routes: bool = False) -> None:
         self.routes = routes
         self.page = ""  # for a script, the page that runs it
-        self.import_map: dict[str, str] = {}  # of the site's pages; a page adds to it and a script goes by it
+        self.import_map: dict[str, str] = {}  # shared by the site's pages, which add to it; scripts resolve by it
         self.kinds: dict[str, int] = {}
         self.spellings: dict[str, str] = {}  # where the link differs from the identity
-        self.texts: dict[str, str] = {}  # of the first link to it that has one
+        self.texts: dict[str, str] = {}  # by URL, the first link text that is not empty
         self.fragments: dict[str, list[str]] = {}  # as written
         self.scripts: list[str] = []  # of `javascript:` links
         self.tracked: dict[str, str] = {}  # each URL that was linked with tracking parameters, and without them
         self.lastmods: dict[str, float] = {}
-        self.refusals: dict[str, Cause] = {}  # for what only the page as a whole gives away
+        self.refusals: dict[str, Cause] = {}  # links refused on the evidence of the whole page
         self.source = ""  # the URL that has these links
-        self.application = ""  # that made the page, if it is a known one
+        self.application = ""  # the known application that made the page, if any
         self.controls: dict[str, Control] = {}  # where a link says more than `texts` has
         self.offers_sign_out = False  # known only in a signed-in crawl
         self.twins: dict[str, str] = {}  # the page in other media types, as its <link>s give it
@@ -119,7 +119,7 @@ class Links:
                     url = None
             else:
                 url = urls.resolve(address, base, encoding)
-            if url and is_own_name(url) and len(kinds) < room:  # what `put` comes to, for nearly all links
+            if url and is_own_name(url) and len(kinds) < room:  # fast path of `put`, for nearly all links
                 kinds[url], name = kinds.get(url, 0) | kind, url
             else:
                 name = self.put(url or f"invalid:{address.strip()}", kind)

@@ -33,7 +33,8 @@ _FEW_ATTRIBUTES = rf"{ATTRIBUTE}{{0,{MAX_ATTRIBUTES}}}+"
 _RAW_TEXT = ("script", "style", "textarea", "title", "iframe", "noframes", "noembed", "xmp")
 _RAW_ELEMENT = whole(*_RAW_TEXT, attributes=rf"{_FEW_ATTRIBUTES}[{_S}]*+>")
 _LAST_END_TAG = r"</(?i:body|html)\s*+>"
-# Each match is a stretch that is fit for the parser, then early last end tags or the start of a crowded tag.
+# Each match is markup that the parser can take as it is, then an early </body> or </html>, or the start of a tag with
+# more than MAX_ATTRIBUTES attributes.
 _UNFIT = lazy(
     rf"((?:[^<]++|(?!{_LAST_END_TAG})</(?:{NAME}{ATTRIBUTE}*+{TAG_END}|[^>]*+>?)|{_RAW_ELEMENT}"
     rf"|<{NAME}{_FEW_ATTRIBUTES}{TAG_END}|<(?![a-zA-Z/]))*+(?:(?:{_LAST_END_TAG}\s*+)++\Z)?+)"

@@ -14,5 +14,5 @@ class _Lazy:
 
 
 def lazy(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
-    """Compiled when one of its methods is first used. The functions of `re` do not take it."""
+    """A pattern that is compiled on first use. Call its methods; `re.search(pattern, ...)` does not accept it."""
     return cast(re.Pattern[AnyStr], _Lazy(source, flags))

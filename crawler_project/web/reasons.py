@@ -86,7 +86,8 @@ BY_RULE = frozenset({
 # What CHECK_LINKS requests all the same.
 OUTSIDE = (Reason.SCOPE, Reason.OFFSITE_ASSET)
 
-# A URL with one of these is not asked whether it is an action or a view. Any other rule may give way within a run.
+# A URL refused for one of these is not checked for being an action or a view. One refused by another rule is checked,
+# because that rule may allow it later in the run.
 BEFORE_ACTIONS = frozenset({Reason.SCHEME, Reason.INVALID, Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN, *OUTSIDE})
 
 # These came with a response, or in place of one. When their setting changes, only asking again can undo them.

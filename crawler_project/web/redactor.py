@@ -32,9 +32,9 @@ _MOST_KNOWN = 100_000
 
 
 class Redactor:
-    """A token that it has met once, it knows wherever it stands.
+    """Once it has seen a token, it replaces that token wherever it occurs.
 
-    Each gets a stand-in of its own. A replayed script then sends that, and so finds the request as it was recorded.
+    Each token has its own placeholder. A replayed script sends the placeholder, and so matches the recorded request.
     """
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
@@ -64,7 +64,7 @@ class Redactor:
         return self.text(_HEADER.sub(kept, head))
 
     def _learn_cookies(self, header: bytes, *, only_first: bool) -> None:
-        """Other cookies may hold what a page shows too, such as the id of the last product that was seen."""
+        """Learns only session cookies. Others may hold text that pages show too, such as a product's id."""
         for pair in header.split(b";")[: 1 if only_first else None]:
             name, _, value = pair.partition(b"=")
             if (_SESSION_COOKIE.search(name) or b"httponly" in header.lower()) and looks_random(value):
@@ -78,7 +78,7 @@ class Redactor:
             for value in filter(looks_random, _FIELDS_VALUE.findall(field)):
                 self._learn(value)
         for signed in _JWT.finditer(text):
-            self._learn(signed[1])  # without its signature, it opens nothing
+            self._learn(signed[1])  # the signature; a JWT is useless without it
         return _RUN.sub(lambda run: _stand_in(run[0]) if run[0] in self._known else run[0], text)
 
     def url(self, url: str) -> str:

@@ -8,7 +8,7 @@ SEED = 8
 DATA = 256  # with ASSET: a rendered page fetched it, so it is kept whatever its type
 MANIFEST = 512  # with ASSET: a web app's manifest
 ROLES = PAGE | ASSET | SITEMAP | SEED | DATA | MANIFEST
-# Marks an entry that lies outside the scope and is only checked. The rules decide that, so no link hands it on.
+# Marks an entry outside the scope that is only checked (CHECK_LINKS). The rules set this bit; links never carry it.
 CHECK = 1024
 
 # What else a link says of its target.

@@ -41,7 +41,7 @@ class Prefixes:
         self._lengths.setdefault(prefix.site, set()).add(len(prefix.path))
 
     def remove(self, prefix: Prefix) -> None:
-        """Once, if it was added twice."""
+        """Undoes one `add`. A prefix that was added twice stays."""
         group = self.by_site[prefix.site]
         group[prefix] -= 1
         if not group[prefix]:
@@ -104,7 +104,7 @@ class Scope:
         if self._given:
             self._carry_prefixes(source, target)
             return
-        # Only where the seed ends counts, not a gate or a login page on the way.
+        # Only the end of a seed's redirects counts, not a consent or login page on the way.
         if passed := self._landed.get(seed):
             self._prefixes.remove(passed)
         new, home = _folder(target), _folder(seed)

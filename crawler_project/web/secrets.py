@@ -1,4 +1,4 @@
-"""Secrets in a URL's query: how they are told, and what stands in their place."""
+"""Secrets in a URL's query: how they are recognised, and the placeholders ("stand-ins") that replace them."""
 
 import re
 from hashlib import sha256
@@ -18,7 +18,8 @@ _SHORTEST_IN_URL = 8  # characters; a shorter value is a word, as in a manual's 
 def secret_parameters(url: str) -> dict[str, str]:
     """Each `name=value` of its query that is a secret, and the pair that stands for it wherever the URL is stored.
 
-    Two tokens may name two pages, so the stand-in has the start of a digest. A password could be guessed from that.
+    Two tokens may name two pages, so a token's stand-in has the start of its digest. A password's has none, since
+    the password could be guessed from it.
     """
     found = {}
     for match in _PARAMETER.finditer(url.partition("#")[0]) if "?" in url else ():

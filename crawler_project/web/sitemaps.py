@@ -11,7 +11,7 @@ from crawler_project.web.headers import moment_of
 
 _CHUNK = 1 << 16
 _DAY = 86_400
-_LONGEST_DATE = 100  # one date may be read for any number of addresses
+_LONGEST_DATE = 100  # characters; one date may be parsed again for any number of URLs
 # What a recovering parser would drop or stop at: a bare ampersand, and a prologue that is not at the very start.
 _SLOPPY = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))|<\?xml\s[^>]*+>?|<!DOCTYPE[^>\[]*+(?:\[[^\]]*+\]?[^>]*+)?>?"
@@ -53,7 +53,7 @@ def sitemap_entries(body: bytes, max_size: int) -> Iterator[Entry]:
 
 
 def latest_meant(lastmod: float) -> float:
-    """A date with no time stands for any moment of that day, in any time zone."""
+    """The latest moment that `lastmod` may mean: a date with no time covers the whole day, in any time zone."""
     return lastmod + 1.5 * _DAY if lastmod % _DAY == 0 else lastmod
 
 

@@ -76,7 +76,7 @@ def readable(url: str) -> str:
 
 
 def is_chosen(url: str, choice: bool | Sequence[re.Pattern[str]]) -> bool:
-    """By all or none, or by a pattern. People write 新闻 in one, not its escapes."""
+    """`choice` is True for all URLs, False for none, or patterns. These also match the unescaped URL, as in 新闻."""
     if isinstance(choice, bool):
         return choice
     return any(pattern.search(url) or ("%" in url and pattern.search(readable(url))) for pattern in choice)
@@ -128,7 +128,7 @@ class Identity:
     """Tells which page a resolved URL names, and how to ask for it."""
 
     def __init__(self, tracking: Iterable[str] = (), sessions: Iterable[str] = (), seeds: Iterable[str] = ()) -> None:
-        """`seeds` have stand-ins for their secrets. A link on their site that hands such a secret on gets one too."""
+        """`seeds` have placeholders for their secrets. A link on the same site with such a secret gets one too."""
         self._stand_ins = {(_site_of(seed), pair) for seed in seeds for pair in stand_ins_in(seed)}
         self._tracking = _any_of(tracking)
         self._sessions = _any_of(sessions)

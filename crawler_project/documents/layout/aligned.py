@@ -70,9 +70,8 @@ def _cells(rows: list[Row], columns: _Columns) -> list[list[str]]:
         for span in row:
             column = bisect(lefts, span.left) - 1
             cells[column] = joined([cells[column], span.text])
-        is_wrapped = (not cells[0] or (len(row) == 1 and cells[0][0].islower())) and not any(
-            cell and not any(map(str.isalpha, cell)) for cell in cells
-        )
+        may_continue = not cells[0] or (len(row) == 1 and cells[0][0].islower())
+        is_wrapped = may_continue and not any(cell and not any(map(str.isalpha, cell)) for cell in cells)
         if table and is_wrapped and gap_between(rows[number - 1], row) < _WRAPPED_GAP:
             table[-1] = list(map(joined, zip(table[-1], cells, strict=True)))
         else:
@@ -81,13 +80,13 @@ def _cells(rows: list[Row], columns: _Columns) -> list[list[str]]:
 
 
 def _is_justified(rows: list[Row]) -> bool:
-    """The stretched spaces of a few lines may meet by chance. Most of those in one line are equally wide."""
+    """Whether the rows are justified text whose stretched spaces line up by chance. Such spaces are equally wide."""
     gaps = [[after.left - span.right for span, after in pairwise(row)] for row in rows]
     return len(rows) <= 3 and all(row and median_high(row) < min(min(row) + 1, 2 * rows[0][0].height) for row in gaps)
 
 
 def _is_table(cells: list[list[str]]) -> bool:
-    """A list and a table of contents have columns too."""
+    """Whether enough cells are filled, and they are not a list or a table of contents, which have columns too."""
     filled = [sum(map(bool, row)) for row in cells]
     if len(cells) < 2 or sum(count for count in filled if count > 1) < max(
         _FEWEST_CELLS, len(cells) * len(cells[0]) / 2

@@ -72,7 +72,7 @@ def _are_columns(left: list[Row], right: list[Row], x: float) -> bool:
 
 
 def _are_level(left: list[Row], right: list[Row]) -> bool:
-    """As the cells of a table are."""
+    """Whether both sides' rows are at the same heights, as in a table."""
     return [round(row[0].middle) for row in left] == [round(row[0].middle) for row in right]
 
 

@@ -1,4 +1,4 @@
-"""Asks PDFium for the words and the straight lines of a page. Its wrappers would take several times as long."""
+"""The words and straight lines of a page, from PDFium's raw API. pypdfium2's wrappers take several times as long."""
 
 import math
 import re
@@ -16,9 +16,9 @@ from crawler_project.documents.lines import is_wide
 _WORD = re.compile(rf"[^\s\0{HYPHEN}]+{HYPHEN}?")
 _MAX_STROKES = 4000  # of a page; one with more is a drawing
 _MAX_NESTING = 4
-_TWO_LINES = 1.8
+_TWO_LINES = 1.8  # line heights; a taller "word" is characters that stand one below the other
 _THIN = 1.5  # points
-_SHORTEST = 4
+_SHORTEST = 4  # points; a shorter stroke is not a rule
 
 
 class Rule(NamedTuple):
@@ -79,7 +79,7 @@ def _words(characters: Any) -> dict[int | None, list[Span]]:
 
 
 def _word(characters: Any, text: str, start: int, end: int, angle: int) -> tuple[Span, float]:
-    """In PDF's own coordinates. And how many lines it covers, if it is upright."""
+    """The word in PDF coordinates, and how many lines it covers if it is upright."""
     first, last, word = raw.FS_RECTF(), raw.FS_RECTF(), text[start:end]
     raw.FPDFText_GetLooseCharBox(characters, start, first)
     raw.FPDFText_GetLooseCharBox(characters, end - 1, last)

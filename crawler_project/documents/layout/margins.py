@@ -100,7 +100,10 @@ def _share_a_table(row: Row, other: Row) -> bool:
 
 
 def _marks(row: Row, page: int) -> set[Hashable]:
-    """Its text; its text around a number that rises with the pages; such a number that stands alone at one end."""
+    """Keys by which to match a row across pages.
+
+    They are its text, its text around a number that rises with the pages, and such a number alone at either end.
+    """
     text = text_of(row).lower()
     marks: set[Hashable] = {text}
     for match in list(_NUMBER.finditer(text))[-8:]:

@@ -19,7 +19,7 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 class Line(NamedTuple):
     text: str
-    continues: bool  # the paragraph of the line before
+    continues: bool  # it belongs to the same paragraph as the line before
 
 
 def lines_of_page(spans: list[Span]) -> Iterator[Line | Table]:

@@ -30,7 +30,7 @@ def with_ruled_tables(page: Drawn) -> list[Span]:
 
 
 def _mended(rules: list[Rule]) -> list[Rule]:
-    """One rule for the pieces of a line, which is often drawn cell by cell."""
+    """Merges the pieces of each line, since a table's lines are often drawn cell by cell."""
     places = _distinct(rule.at for rule in rules)
     whole: list[Rule] = []
     for rule in sorted(Rule(places[bisect(places, at) - 1], start, end) for at, start, end in rules):
@@ -83,7 +83,7 @@ def _cells(words: list[Span], xs: list[float], ys: list[float], across: list[Rul
 
 
 def _is_table(cells: _Cells) -> bool:
-    """A frame around a note, or around the columns of a page, is none."""
+    """Whether at least half of the rows have several cells, unlike a frame around a note or a page's columns."""
     filled = [len(list(row)) for _, row in groupby(sorted(cells), lambda place: place[0])]
     return len(filled) > 1 and max(filled) > 1 and 2 * sum(count > 1 for count in filled) >= len(filled)
 
@@ -96,7 +96,7 @@ def _texts(cells: _Cells) -> list[list[str]]:
 
 
 def _rows(band: list[list[str]], *, may_split: bool) -> Iterator[list[str]]:
-    """Many tables have no rule between the rows of their body. Each of its cells then has as many lines."""
+    """The rows between two rules. If all cells have equally many lines, each line may be an unruled row."""
     if may_split and len(band[0]) > 2 and len(set(map(len, band))) == 1:
         yield from map(list, zip(*band, strict=True))
     else:

@@ -19,7 +19,7 @@ class Span:
     top: float
     right: float
     bottom: float
-    order: int  # in which the file draws it
+    order: int  # its position in the file's drawing order
 
     @property
     def height(self) -> float:
@@ -32,7 +32,7 @@ class Span:
 
 @dataclass(slots=True)
 class Table(Span):
-    """It takes its place among the lines as a very large word does."""
+    """A table, which is laid out among the lines as if it were one very large word."""
 
     cells: list[list[str]]
 
@@ -41,7 +41,7 @@ Row = list[Span]  # side by side, from left to right
 
 
 def spans_of(words: Iterable[Span]) -> list[Span]:
-    """Joins the words in place. A span is as high as its first word that is longer than a sign."""
+    """Joins neighbouring words in place. A span takes the height of its first word of more than one character."""
     spans: list[Span] = []
     for word in words:
         last = spans[-1] if spans else None
