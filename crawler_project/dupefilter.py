@@ -15,7 +15,7 @@ from crawler_project.web.reasons import BY_SOURCE
 from crawler_project.web.roles import LISTED, REDIRECT, ROLES, cost
 
 _RECENT = 50_000  # URLs; enough for every menu and sidebar of a large site
-_DEPTH_SHIFT = ROLES.bit_length()  # a mark holds the least depth above the roles
+_DEPTH_SHIFT = ROLES.bit_length()  # a "mark" is one int: a URL's least depth, shifted above its role bits
 
 
 def _covers(mark: int | None, depth: int, roles: int) -> bool:
@@ -35,7 +35,7 @@ class BloomDupeFilter(BaseDupeFilter):
     checked with the catalogue, so a false positive costs a read and never a page. The catalogue
     ignores what it already has, so an empty filter is safe too: one that is full starts afresh.
 
-    A URL counts as seen only at a depth and in a role. A shorter path to it is news.
+    A URL is seen at a depth and in certain roles. Found at a smaller depth or in another role, it counts as new.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class BloomDupeFilter(BaseDupeFilter):
         self.look_ups = 0
 
     async def filter_new(self, source: Task, links: Links) -> list[Candidate]:
-        """A page's links, less those that have been seen. A sitemap's date is news even for a URL that has."""
+        """The page's links that have not been seen. A link with a sitemap's `lastmod` always counts as new."""
         kinds, lastmods, recent = links.kinds, links.lastmods, self._recent.get
         steps = {
             kind: (source.depth + cost(kind), (kind | source.roles if kind & REDIRECT else kind) & ROLES)
@@ -75,14 +75,14 @@ class BloomDupeFilter(BaseDupeFilter):
         return bool(self._bloom.add(url))
 
     def request_seen(self, request: Request) -> bool:
-        """Asked when a request has passed the spider middlewares: only then is its URL on its way."""
+        """Marks the URL as seen. Called only after the spider middlewares, which may drop the request."""
         return self.seen(request.meta[KEY].candidate)
 
     def seen(self, candidate: Candidate) -> bool:
         return not self.note(candidate) and candidate.lastmod is None
 
     def note(self, candidate: Candidate) -> bool:
-        """Counts the candidate as seen; gives whether it was news."""
+        """Counts the candidate as seen; returns whether its URL, depth or role was new."""
         old = self._recent.get(candidate.url)
         self._recent.put(candidate.url, mark := _joined(old, candidate.depth, candidate.roles))
         return mark != old

@@ -25,7 +25,7 @@ from crawler_project.store.records import Lease, LeaseRequest, Outcome, State, T
 from crawler_project.web.roles import ASSET, CHECK, SEED
 
 _TEMPLATES_KEPT = 100_000
-_TRIES_TOGETHER = 2
+_TRIES_TOGETHER = 2  # attempts after which a task runs alone on its host; see `_must_go_alone`
 _SHARE_FOR_CHECKS = 0.75  # of the downloader's places; the rest stay free for the crawl, however many hosts are dead
 
 
@@ -37,7 +37,7 @@ class Scheduler(BaseScheduler):
         self._hosts, self._visits = self._crawl.admission.hosts, Visits(self._crawl)
         self._worker = self._crawl.worker
         self._spent: str | None = None  # the setting that has ended the fetching of pages
-        self._templates: Recent[Request] = Recent(_TEMPLATES_KEPT)  # requests that a plug-in added to
+        self._templates: Recent[Request] = Recent(_TEMPLATES_KEPT)  # requests with a plug-in's headers or meta
         self._own: dict[int, Request] = {}  # plug-ins' own requests, by the identity of their task
         self._checks: deque[tuple[Task, Host]] = deque()  # their hosts are ready, but the downloader is busy
         self._seeded = self._over = self._said_idle = False
@@ -89,7 +89,7 @@ class Scheduler(BaseScheduler):
         candidate = requests.candidate_in(request, self._crawl)
         if isinstance(context, requests.CandidateContext) and context.source:
             context.source.candidates.pop(candidate.url, None)
-        request.meta.pop(KEY, None)  # the two point at each other, and at the page that held the link
+        request.meta.pop(KEY, None)  # break the reference cycle, which also keeps the linking page in memory
         if self._crawl.dupefilter.seen(candidate):
             return False
         if not requests.is_plain(request):
@@ -124,7 +124,7 @@ class Scheduler(BaseScheduler):
         if not task.id:
             return self._visits.start(task, host, self._own.pop(id(task)))
         if task.href and not self._may_send(task.href, host) and "#" not in task.url:
-            task = task._replace(href=None)  # without its session id, it is welcome
+            task = task._replace(href=None)  # the link as written is refused; send it without its session id
         return self._visits.start(task, host, requests.fetching(task, self._spider, self._templates.get(task.url)))
 
     def _take(self) -> tuple[Task, Host] | None:
@@ -148,7 +148,7 @@ class Scheduler(BaseScheduler):
         return judge(task.url, host, rules, obeys_robots=crawl.options.robotstxt_obey)
 
     def _must_go_alone(self, task: Task) -> bool:
-        """A session may end so soon that no batch is proved within it. One answer and its proof still fit."""
+        """A session may expire before a batch of responses is verified. One request and its check may still fit."""
         is_repeated = task.attempts >= _TRIES_TOGETHER and self._crawl.options.session_may_end
         return is_repeated and any(visit.task.host == task.host for visit in self._crawl.visits.values())
 

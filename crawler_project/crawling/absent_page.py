@@ -17,7 +17,7 @@ from crawler_project.web.links import Links
 from crawler_project.web.media import HTML
 from crawler_project.web.roles import SITEMAP
 
-_READ_AT_MOST, _TIMEOUT = 2_000_000, 15.0
+_READ_AT_MOST, _TIMEOUT = 2_000_000, 15.0  # bytes, seconds
 _SITE_MAP = re.compile(r"site ?map(?!\.xml)", re.I)  # a real page, for people
 
 
@@ -29,7 +29,7 @@ class AbsentPages:
         self._asked: set[str] = set()
 
     def observe(self, task: Task, capture: Capture) -> None:
-        """With no probe to go by, a page that comes in place of the usual sitemap stands in for its answer."""
+        """Without CHECK_LINKS no probe is sent, so an HTML answer for /sitemap.xml serves as the "not found" page."""
         is_guess = task.roles == SITEMAP and urls.split(task.url)[2] == USUAL_SITEMAP
         if is_guess and capture.media_type in HTML and not self._crawl.options.check_links:
             page = self._page(task.host, task.url, capture.body.read()[:_READ_AT_MOST], capture.header("Content-Type"))
@@ -37,7 +37,7 @@ class AbsentPages:
                 self._crawl.worker.batch.absent_pages.append(page)
 
     async def probe(self, host: Host, seed: str) -> None:
-        """Call it before the seed is settled, so that a kill cannot lose the answer."""
+        """Requests a made-up URL, once per host. Call before the seed is settled, so a kill cannot lose the answer."""
         crawl = self._crawl
         if not crawl.options.check_links or host.name in self._asked:
             return

@@ -5,7 +5,7 @@ import time
 from crawler_project.config.options import Options
 from crawler_project.store.records import Outcome, Spent
 
-_LEAST_OVERTIME, _OVERTIME_SHARE = 10.0, 0.1  # seconds, and of MAX_TIME
+_LEAST_OVERTIME, _OVERTIME_SHARE = 10.0, 0.1  # extra time for assets: in seconds, and as a share of MAX_TIME
 
 
 class Allowance:
@@ -25,7 +25,7 @@ class Allowance:
         self._used, self._started = whole_run, time.monotonic() - whole_run.seconds
 
     def spent(self) -> str | None:
-        """The setting that is used up. Every run settles something, so that going on always gets further."""
+        """The limit that is reached, if any. MAX_TIME waits for one settled URL, so that every run makes progress."""
         if self._max_pages and self._used.pages >= self._max_pages:
             return "MAX_PAGES"
         if self._max_bytes and self._used.bytes >= self._max_bytes:
@@ -36,17 +36,17 @@ class Allowance:
         return bool(self._max_time and time.monotonic() - self._started >= self._max_time + overtime)
 
     def is_near(self, under_way: int) -> bool:
-        """Whether to wait and see what the visits under way cost."""
+        """Whether the visits under way may reach a limit, so that no more should start until they end."""
         if self._max_pages and self._used.pages + under_way >= self._max_pages:
             return True
         if under_way and self._time_is_up():
             return True
         if not (self._max_bytes and under_way):
             return False
-        # Few files say little of the next ones' size.
+        # Estimate from the mean file size, but only once more files are done than are under way.
         files = self._used.files
         return under_way >= files or self._used.bytes * (1 + under_way / files) >= self._max_bytes
 
     def is_overdue(self) -> bool:
-        """The last pages' assets have had their time too."""
+        """Whether MAX_TIME has passed, and also the extra time for the last pages' assets."""
         return self._time_is_up(max(_LEAST_OVERTIME, (self._max_time or 0) * _OVERTIME_SHARE))

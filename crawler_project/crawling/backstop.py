@@ -1,7 +1,7 @@
-"""The last guard of a signed-in crawl, for a link that acts and shows no sign of it.
+"""The last guard of a signed-in crawl, against links that change something on the site but look harmless.
 
-Links of an unfamiliar kind are requested one at a time. A page in answer makes the kind familiar. An answer that
-sends the reader back stops the kind, so the harm is one request and not one for every row of every list.
+Links of an unfamiliar kind are requested one at a time. If the answer is a page, the kind becomes familiar. If the
+answer leads back, as after an action, the kind is blocked. So the harm is one request, not one for every such link.
 """
 
 import logging
@@ -24,7 +24,7 @@ from crawler_project.web.text import shown_url
 
 logger = logging.getLogger(__name__)
 
-_KINDS_KEPT = 20_000  # one that is forgotten is only asked for one at a time again
+_KINDS_KEPT = 20_000  # forgetting a kind is safe: its links are requested one at a time again
 _MOVED_FOR_GOOD = (301, 308)
 _NOTICE_SIZE = 4000  # bytes
 _NO_CONTENT = (204, 205)
@@ -35,10 +35,10 @@ class Backstop:
         self._rule, self._worker = rule, worker
         self._familiar: Recent[bool] = Recent(_KINDS_KEPT)
         self._under_way: dict[str, int] = {}  # by kind, the entry whose answer the others wait for
-        self.acting: dict[str, str] = {}  # by kind, the URL that showed it
+        self.acting: dict[str, str] = {}  # for each blocked kind, the URL that answered like an action
 
     def _kind_of(self, task: Task) -> str | None:
-        """A seed is the user's wish, and a saved page has shown that it is one."""
+        """None if the task is exempt. The user chose the seeds, and a URL with a saved copy is known to be a page."""
         is_exempt = not task.link_kind or task.path or task.roles & SEED or self._rule.lets_through(task.url)
         return None if is_exempt or not self._rule.signed_in else task.link_kind
 

@@ -59,7 +59,7 @@ class Crawl:
         self.scanning = Scanning(scanner_for(options))
         self.visits: dict[str, Visit] = {}  # under way, by URL
         self.is_signing_in = bool(options.login_url)  # no task is handed out meanwhile
-        self.signed_out: dict[str, str] = {}  # the hosts that are no longer asked, and how the loss of each showed
+        self.signed_out: dict[str, str] = {}  # hosts whose session was lost, each with the evidence
         self.never_signed_in: dict[str, str] = {}  # the hosts that treat us as a visitor, and a page that shows it
 
     def _make_private(self) -> None:
@@ -97,7 +97,7 @@ class Crawl:
         self.worker.batch.dead_hosts[host] = verdict
 
     async def download(self, request: Request) -> Response:
-        """Through the middlewares and admission, but not the frontier."""
+        """Sends a request through the middlewares and admission, bypassing the frontier."""
         assert self._crawler
         return await self._crawler.engine.download_async(request)
 

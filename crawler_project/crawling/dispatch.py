@@ -1,4 +1,4 @@
-"""The signals that every request sends, at a fraction of the cost, for plug-ins too."""
+"""A faster way to send the signals that fire for every request. Plug-ins receive them as usual."""
 
 import inspect
 import logging
@@ -23,13 +23,13 @@ _FREQUENT = frozenset({
 
 @lru_cache(maxsize=256)
 def _parameters(function: Callable[..., Any]) -> tuple[str, ...] | None:
-    """Of a method. None if it takes any."""
+    """A method's parameter names, without `self`. None if it takes `**kwargs`."""
     found = list(inspect.signature(function, follow_wrapped=False).parameters.values())[1:]
     return None if any(p.kind == p.VAR_KEYWORD for p in found) else tuple(p.name for p in found)
 
 
 class QuickSignals(SignalManager):
-    """Scrapy's works out who receives a signal, and with which arguments, each time that it is sent."""
+    """Caches the receivers' parameter names, which Scrapy's SignalManager works out again for every signal sent."""
 
     def _methods(self, signal: object) -> list[Any] | None:
         """The receivers, if all are methods that were connected in the usual way."""

@@ -1,4 +1,4 @@
-"""An exception anywhere on a URL's way is that URL's outcome, and no harm to the crawl."""
+"""Turns an exception raised while handling a URL into that URL's outcome, so that the crawl can continue."""
 
 import logging
 

@@ -17,7 +17,7 @@ from crawler_project.web.text import printable, spreadsheet_text
 
 
 class FeedWatch(logging.Filter):
-    """Scrapy only logs a feed that cannot be written, with a traceback for each item, and lets the crawl succeed."""
+    """Fails the crawl if a feed cannot be written. Scrapy would only log a traceback for each item, and succeed."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__()
@@ -41,7 +41,7 @@ class FeedWatch(logging.Filter):
 
 
 class _Rows:
-    """Quotes all the text of a row that another list separator would split."""
+    """A CSV writer that quotes a row's text if it has a semicolon or a tab, where some spreadsheets split cells."""
 
     def __init__(self, stream: IO[str], dialect: Any) -> None:
         self._plain = csv.writer(stream, dialect)
@@ -68,6 +68,7 @@ class CsvExporter(CsvItemExporter):
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
         if isinstance(value, dict):
-            value = json.dumps(value, ensure_ascii=False).replace(";", "\\u003b")  # so it needs no apostrophe within
+            # Escape semicolons, or `spreadsheet_text` might put an apostrophe after one and so change the JSON.
+            value = json.dumps(value, ensure_ascii=False).replace(";", "\\u003b")
         value = super().serialize_field(field, name, value)
         return spreadsheet_text(value) if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""From an answer to its findings, which are its links and what it says of itself, and from those to its outcome."""
+"""Reads a response into `Findings` (its links and metadata), and derives the URL's outcome from them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -45,7 +45,7 @@ def location_of(capture: Capture) -> str:
 
 
 class Reader:
-    may_reuse = True  # what the catalogue has of a page; not if a plug-in may have changed it on its way there
+    may_reuse = True  # an unchanged page's stored links and facts; false if a plug-in may have altered them
 
     def __init__(self, crawl: Crawl) -> None:
         self._options, self.worker, self._scanning = crawl.options, crawl.worker, crawl.scanning
@@ -63,7 +63,7 @@ class Reader:
         links = self._scanner.new_links(is_limited=not task.roles & SITEMAP)
         links.source = task.url
         if location := location_of(capture):
-            links.add([location], REDIRECT, capture.url, text_of=lambda href: "")  # its fragment counts
+            links.add([location], REDIRECT, capture.url, text_of=lambda href: "")  # keep the fragment
             target = next(iter(links.kinds), "")
             leaves = task.path and target.startswith(urls.WEB) and target != task.url
             return Findings(capture, links, PageFacts(), fingerprints.of_redirect(task.url, target) if leaves else None)
@@ -75,7 +75,7 @@ class Reader:
         return Findings(capture, links, facts, self._answer(task, capture, facts), read_as=read_as)
 
     async def with_dom(self, task: Task, found: Findings, dom: bytes) -> Findings:
-        """Adds the findings of a page's rendered DOM, which then decide what its answer is like."""
+        """Adds the findings of a page's rendered DOM. The `answer` fingerprint is then taken from the DOM."""
         headers = [
             ("Content-Type", "text/html; charset=utf-8"),
             *(h for h in found.capture.headers if h[0] == "X-Robots-Tag"),
@@ -86,7 +86,7 @@ class Reader:
         return found._replace(dom=Findings(capture, found.links, facts), answer=answer)
 
     async def _import_map(self, page: str, *, for_script: bool) -> dict[str, str]:
-        """Of a page's whole site. Another process may have read the page that loads a script."""
+        """The import map of the page's host. Scripts also get the stored one: another process may have read it."""
         known = self._import_maps.get(host := urls.host_of(page))
         if known is None:
             self._import_maps.put(host, known := {})
@@ -102,6 +102,7 @@ class Reader:
         return facts
 
     def _answer(self, task: Task, capture: Capture, facts: PageFacts) -> str | None:
+        """A fingerprint of a changed response, used to notice many URLs turning into one page, such as a notice."""
         body = capture.body
         if body.sha256 == task.sha256 or not capture.media_type:
             return None
@@ -110,7 +111,7 @@ class Reader:
         if not task.path:  # it may be where saved pages now lead
             landing = self._is_refresh and task.hops
             return fingerprints.of_notice(body.read(), task.url, facts.title, numbers=True) if landing else None
-        # Pages that differ only in their numbers are honest, unless they have just become something else.
+        # Real pages may differ only in numbers, so ignore numbers only after a new title or a twofold change in size.
         transformed = facts.title != task.title or not 0.5 < body.size / (task.size or 1) < 2
         return fingerprints.of_notice(body.read(), task.url, facts.title, numbers=False) if transformed else body.sha256
 
@@ -140,13 +141,10 @@ class Reader:
         return facts, read_as if links.is_plain and not facts.problem else None
 
     def _digest(self, task: Task, order: Order, more: tuple[object, ...]) -> str | None:
-        # A seed's links include the sitemaps, and what a script means depends on its page.
-        if (
-            task.roles & (SEED | SITEMAP)
-            or self._scanner.renders
-            or order.media_type not in media.HTML
-            or not self.may_reuse
-        ):
+        """A digest of all that decides a page's findings, or None if they must not be reused."""
+        # A seed's links include the sitemaps, and a script's links depend on the page that loads it.
+        must_be_read = task.roles & (SEED | SITEMAP) or self._scanner.renders or order.media_type not in media.HTML
+        if must_be_read or not self.may_reuse:
             return None
         digest = self._settings.copy()
         digest.update(ascii((order[1:], more)).encode())
@@ -156,7 +154,7 @@ class Reader:
 def outcome_of(task: Task, found: Findings, elapsed: float | None, *, kept: bool) -> Outcome:
     """Builds the URL's outcome from the response. The pipelines add the saved file later."""
     capture, links = found.capture, found.links
-    # An error page says nothing of the links of the copy that is kept.
+    # An error page must not replace the links of the saved copy.
     kinds = links.kinds if capture.status < 400 or not task.path else None
     outcome = Outcome(
         task, *_verdict(task, found, kept), capture.status, elapsed, capture.media_type or None, links=kinds,

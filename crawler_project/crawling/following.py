@@ -1,4 +1,4 @@
-"""From a page's links to the frontier, less the queries that are traps."""
+"""Decides which of a page's links go to the frontier, by the rules and by detecting endless query strings."""
 
 import re
 from collections import Counter
@@ -19,7 +19,8 @@ from crawler_project.web.roles import ASSET, PAGE, SEED
 
 _REMEMBERED = 50_000
 _ESCAPED_AGAIN = re.compile(r"amp(?:;|%3B)|%25", re.I)
-# Generations of growth after which a query is suspect: if it repeats itself, if not, and if it names a folder.
+# After how many links in a row a growing query is suspect: if it repeats parts of itself, if it only gets longer,
+# and if it gains slashes, as when it names ever deeper folders.
 _REPEATING, _GROWING, _DESCENDING = 3, 6, 30
 
 
@@ -33,10 +34,13 @@ class Suspects:
     """Only links from a path to itself are suspect, so a listing's real pages are still reached from one another."""
 
     def __init__(self) -> None:
-        self._contents: Recent[str] = Recent(_REMEMBERED)  # forgetting one costs one more copy
+        self._contents: Recent[str] = Recent(_REMEMBERED)  # the first URL seen with each content fingerprint
 
     def among(self, candidates: list[Candidate], found: Findings, ancestors: list[str]) -> list[str]:
-        """`ancestors` are the URL of the page that has the links, and then the ever shorter ones that led to it."""
+        """The links to the page's own path that look like a trap: the page is a duplicate, or the query keeps growing.
+
+        `ancestors` are the page's URL, and then the ever shorter URLs that led to it.
+        """
         url = ancestors[0]
         family = url.partition("?")[0] + "?"
         others = (link for link, kind in found.links.kinds.items() if kind & ASSET or not link.startswith(family))
@@ -61,7 +65,7 @@ def _has_only_grown(before: str, after: str, generation: int) -> bool:
 
 
 def _repeats(query: str) -> int:
-    """How often it has been escaped again, or says a thing twice."""
+    """Counts the double escapes and the duplicate parameters in a query."""
     pairs = query.split("&")
     return len(_ESCAPED_AGAIN.findall(query)) + len(pairs) - len(set(pairs))
 
@@ -73,14 +77,14 @@ class Following:
         self._crawl, self._suspects = crawl, Suspects()
 
     async def new_links(self, outcome: Outcome, found: Findings) -> list[Candidate]:
-        """Those that are to be followed. The others go to the catalogue with their reasons."""
+        """Returns the new links to follow. Refused links go to the catalogue with their reasons."""
         crawl, task = self._crawl, outcome.task
         if outcome.links == {}:
             return []
         ancestors, spent = await self._past_of(task, found)
         candidates = await crawl.dupefilter.filter_new(task, found.links)
-        # Nothing may be awaited from here to the batch. A refused link counts as seen at once, and a later page
-        # would then link to a row that is not there.
+        # Do not await until the refused links are in the batch. They count as seen at once, so another page
+        # could otherwise commit a link to a row that does not exist yet.
         admitted, refused = self._apply_rules(candidates, task, found.links)
         crawl.sampling.assign_patterns(outcome, found.links, admitted)
         if crawl.rules.actions.signed_in:
@@ -95,7 +99,7 @@ class Following:
     def _apply_rules(
         self, candidates: list[Candidate], source: Task, links: Links
     ) -> tuple[list[Candidate], list[Candidate]]:
-        """Gives those that the rules admit, and those that they refuse."""
+        """Splits the candidates into (admitted, refused)."""
         admitted: list[Candidate] = []
         refused: list[Candidate] = []
         for candidate in candidates:
@@ -111,7 +115,8 @@ class Following:
         rules, url = self._crawl.rules, candidate.url
         cause = rules.refuse(url, candidate.depth, candidate.roles)
         if cause and cause.reason in BEFORE_ACTIONS:
-            # Wider settings judge it again by its URL and text. What only this page shows must be judged now.
+            # A later run with wider settings judges the link again, but only by its URL and text. So any sign of an
+            # action that only this page shows must be checked now.
             is_shown = cause.reason in BY_RULE and (links.application or url in links.controls)
             of_link = rules.refuse_link(url, candidate.roles, links, from_seed=True) if is_shown else None
             if not (of_link and of_link.reason == Reason.ACTS):
@@ -123,7 +128,7 @@ class Following:
         return of_link or cause
 
     def _give_kinds(self, found: Findings, candidates: list[Candidate]) -> None:
-        """For the backstop. A redirect has been judged as the link that led to it."""
+        """Sets `link_kind` for `Backstop`. Redirect targets get none: the link that led to them was judged."""
         rules = self._crawl.rules
         for candidate in candidates:
             is_link = candidate.roles == PAGE and not (candidate.listed or candidate.hops)
@@ -131,7 +136,7 @@ class Following:
                 candidate.link_kind = rules.actions.kind_to_probe(candidate.url, found.links.label(candidate.url))
 
     async def _past_of(self, task: Task, found: Findings) -> tuple[list[str], int]:
-        """If its query may be a trap: the page and those that led to it, and how many suspect links its path had."""
+        """For a possible query trap: the page's URL and its ancestors, and the count of its path's suspect links."""
         worker = self._crawl.worker
         if not (self._crawl.options.max_query_repeats and may_be_a_query_trap(task.url, found)):
             return [], 0

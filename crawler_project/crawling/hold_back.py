@@ -1,4 +1,4 @@
-"""Keeps an answer that is not the page from taking the page's place. classify/ is the judge."""
+"""Keeps bot checks, login walls and error pages from being saved as the real page. classify/ recognises them."""
 
 from crawler_project.classify import bot_check, judge
 from crawler_project.classify.error_page import data_says_error, says_error
@@ -18,8 +18,8 @@ from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import DATA, SITEMAP
 from crawler_project.web.text import printable
 
-# Most pages show by these that they need no closer look.
-_MOST_LINKS = 12  # with words, on a bot check
+# Cheap tests that spare most pages a closer look.
+_MOST_LINKS = 12  # a page with more text links than this is not taken for a bot check
 _SMALL = 5000  # bytes, of a bare error message
 _STAMP = lazy(rb"(?=[!-~]*\d)[!-~]++")  # a word with a digit
 _TEMPORARY = (302, 303, 307)
@@ -42,7 +42,7 @@ class HoldBack:
         return visit.outcome_for(State.FAILED, Cause(Reason.BOT_CHECK, printable(name))) if name else found
 
     async def stop_at_stand_in(self, visit: Visit, found: Findings) -> Findings | Outcome:
-        """Holds back an error page, a login wall and the like. What is accepted may still pin the copy before it."""
+        """Holds back an error page, a login wall and the like. An accepted page may still pin the earlier copy."""
         judgement = await self._judge(visit.task, found)
         if self._accepts_all:
             return found._replace(loses_text=judgement.loses_text or bool(judgement.stands_in))
@@ -56,7 +56,10 @@ class HoldBack:
         served, seen = found.capture, found.seen.capture
         if not has_content(served.status):
             return _judge_redirect(task, served) if task.path else Judgement()
-        if task.roles == SITEMAP or (seen.body.sha256 == (task.dom_sha256 if found.dom else task.sha256) and task.path):
+        if task.roles == SITEMAP:
+            return Judgement()
+        is_unchanged = seen.body.sha256 == (task.dom_sha256 if found.dom else task.sha256) and task.path
+        if is_unchanged:
             return Judgement()
         if served.media_type not in HTML:
             return _judge_data(task, served) if task.path else Judgement()
@@ -66,7 +69,7 @@ class HoldBack:
             may_be_one = says_error(title or "") or (is_untold and seen.body.size < _SMALL)
             return judge.judge_first(task.url, _shown(seen, title)) if may_be_one else Judgement()
         if task.content_type not in HTML:
-            # What a script got there gives way to the page.
+            # A page may replace data that a script fetched from the same URL.
             return Judgement() if task.roles & DATA else judge.judge_file(_shown(seen, title))
         return await self._judge_change(task, found)
 
@@ -85,9 +88,10 @@ class HoldBack:
         return judge.judge_change(task.url, old, _shown(seen.capture, seen.facts.title), trouble=trouble)
 
     async def _trouble(self, found: Findings) -> str | None:
+        """What went wrong during rendering, if anything, that could explain missing text."""
         if (note := found.facts.problem) and note.reason in (Reason.UNRENDERED, Reason.CALL_FAILED, Reason.UNSENT):
             return f"its call to {note.detail} was not sent" if note.reason == Reason.UNSENT else note.detail
-        # Many apps ask who the user is, and are refused on every visit.
+        # Only a new refusal counts: many apps ask who the user is, and are refused on every visit.
         refused = {found.links.name_of(url): size for url, size in found.refused}
         known = await self._worker.look_up(list(refused))
         for url, size in refused.items():
@@ -97,7 +101,7 @@ class HoldBack:
 
 
 def _lacks_words(old: bytes, new: bytes) -> bool:
-    """Far quicker than the judge's own comparison."""
+    """Whether `new` lost a word that has no digit. A quick test before the slower `judge_change`."""
     return any(not _STAMP.fullmatch(word) for word in set(words_of(old)).difference(words_of(new)))
 
 

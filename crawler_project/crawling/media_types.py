@@ -65,7 +65,7 @@ class Wants:
         self._types, self._rules = media.TypeRule(options.accept_type), rules
 
     def refuse(self, task: Task, kind: str) -> Cause | None:
-        """Why a body is not even to be downloaded."""
+        """The reason not to download a body of this media type, if there is one."""
         if task.roles & (SITEMAP | DATA) or (task.roles & SEED and kind in _MAY_LIST_PAGES):
             return None
         if kind in media.HTML:
@@ -78,7 +78,7 @@ class Wants:
         return bool(task.roles & DATA) or (wanted and self._types.keeps(kind))
 
     def verdict_on(self, task: Task, kind: str, cause: Cause) -> Verdict:
-        """For a refused type. If a saved URL that is still wanted has turned into it, the answer is not that URL's."""
+        """Skips a refused type. But if the URL has a saved copy of a wanted type, the response is held back."""
         has_turned = task.path and task.content_type not in (None, kind) and self.keeps(task, task.content_type or "")
         if has_turned and not self._accepts_all:
             return Verdict(State.FAILED, Cause(Reason.HELD_BACK, f"{kind} in place of {task.content_type}"))

@@ -34,7 +34,7 @@ class Visits:
         return len(self._open)
 
     def start(self, task: Task, host: Host, request: Request, *, booked: bool = True) -> Request:
-        """`host` has a connection set aside for the task. Unless its turn is `booked` too, it waits for admission."""
+        """`host` has a connection reserved for the task. `booked` means that the host's delay is already served."""
         if task.id and self._crawl.rules.only_checks(task.url, task.roles):
             task = task._replace(roles=task.roles | CHECK)
             visit = self._crawl.visits[task.url] = Visit(Purpose.CHECK, request, task=task, host=host)
@@ -90,7 +90,7 @@ class Visits:
             visit.host.is_held = False
             crawl.admission.hosts.line_up(visit.host)
             crawl.wake()
-        # The two point at each other, which would keep the body until the next collection.
+        # Break the cycle between request and visit, which would keep the body until the next garbage collection.
         visit.request.meta.pop(KEY, None)
         if visit.unsaved or not visit.outcome:  # its item or its response was dropped
             visit.skip(Cause(Reason.PLUGIN))

@@ -1,4 +1,4 @@
-"""From a page's findings to those of the page as a browser builds it."""
+"""Decides which pages need a browser, and adds the findings of their rendered DOM."""
 
 import re
 from dataclasses import replace
@@ -22,11 +22,11 @@ from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import PAGE, PUSHED
 from crawler_project.web.text import printable
 
-_NEW_SHARE, _NEW_LETTERS = 0.03, 200  # of text that counts as a gain; less is a label on a button
-# Addresses that are followed of a page that a link led to, of a page at one of those addresses, and of the next.
+_NEW_SHARE, _NEW_LETTERS = 0.03, 200  # new text above either is a gain; less may be just a button's label
+# How many of a page's `pushState` URLs are followed, by the number of such steps that led to the page: 0, 1 or 2.
 _MOST_PUSHED = (10, 1, 1)
 _MORE = [words.encode(encoding) for words in ("加载更多", "載入更多", "加載更多") for encoding in ("utf-8", "gbk")]
-# A page that says this is not passed over. _press.js knows many more labels.
+# A page with such a button is always rendered. browser/press.js knows many more labels.
 _LOAD_MORE = re.compile(rb"(?i:>\s{0,80}load more\b)|" + b"|".join(map(re.escape, _MORE)))
 # A canvas or a blob, as pictures.js embeds it. A lazy loader's placeholder is shorter.
 _EMBEDDED = re.compile(rb"""<(?:canvas|img)\s[^<>]{0,2000}?data:[\w.+/-]{1,50};base64,[\w+/]{150}""")
@@ -67,7 +67,7 @@ class Rendering:
             return found
 
     async def _if_it_gains(self, task: Task, found: Findings) -> Findings:
-        """A DOM that adds nothing is not kept. The note stays, for what was cut short might have added something."""
+        """Keeps the DOM only if it adds something. Any note is kept, since an unfinished render may have missed it."""
         known = set(found.links.kinds)
         rendered = await self._rendered(task, found)
         dom = rendered.dom
@@ -81,7 +81,7 @@ class Rendering:
         result = await self._renderer.render(address, found.capture, self._scope.__contains__)
         for url, kind in result.links.items():
             found.links.put(url, kind)
-        # Half of a page's markup is worth less than the whole of it, unless that is a shell.
+        # A partly parsed DOM is worse than the served HTML, unless that HTML is an empty shell.
         if result.dom is not None and (result.is_parsed or looks_like_shell(found.capture.body.read())):
             found = await self._reader.with_dom(task, found, result.dom)
             found = found._replace(screenshot=Body.of(result.screenshot) if result.screenshot else None)
@@ -91,7 +91,7 @@ class Rendering:
         return found._replace(facts=facts, has_called=result.has_called, refused=result.refused)
 
     async def _add_own_addresses(self, task: Task, links: Links, result: Rendered, served: set[str]) -> None:
-        """Each is a page, which may give itself more addresses, and so on without end. So they are counted."""
+        """Adds the URLs that the page set with `pushState`. Each may push more without end, so they are limited."""
         linked = set(links.kinds)
         pushed = [links.put(url, PAGE) for url in filter(None, map(urls.resolve, result.pushed))]
         # A link such as `#top` leads to the last address, whatever that is.

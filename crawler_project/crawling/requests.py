@@ -1,4 +1,4 @@
-"""Between the catalogue's records and Scrapy's requests."""
+"""Converts between the catalogue's records and Scrapy's requests."""
 
 from dataclasses import dataclass
 
@@ -38,13 +38,13 @@ def request_for(candidate: Candidate, source: Visit | None = None) -> Request:
 
 
 def candidate_context_of(request: Request) -> CandidateContext | None:
-    """Also if a spider middleware has replaced the request with a changed copy."""
+    """Unlike `context_of`, this also works on a copy that a spider middleware made of the request."""
     context = request.meta.get(KEY)
     return context if isinstance(context, CandidateContext) else None
 
 
 def is_plain(request: Request) -> bool:
-    """Whether the catalogue alone can stand for this request."""
+    """Whether the request can be rebuilt from the catalogue: it has no extra headers, cookies or meta."""
     return not (request.headers or request.cookies) and request.meta.keys() <= _OUR_META
 
 
@@ -54,7 +54,7 @@ def is_plug_ins_own(request: Request, spider: Spider) -> bool:
 
 
 def candidate_in(request: Request, crawl: Crawl) -> Candidate:
-    """Ours, unless a plug-in made the request or changed its URL."""
+    """The request's candidate, or a new one if a plug-in made the request or changed its URL."""
     candidate = context.candidate if (context := candidate_context_of(request)) else None
     if candidate and request.url == (candidate.href or candidate.url):
         return candidate

@@ -1,4 +1,4 @@
-"""Has bodies scanned: on the reactor while that costs little, and otherwise in processes, on the other cores."""
+"""Scans bodies for links: on the reactor while that is cheap, and otherwise in a pool of processes."""
 
 import asyncio
 import time
@@ -17,11 +17,11 @@ from crawler_project.web.selectors import Query
 
 T = TypeVar("T")
 
-_HARMLESS = 100_000  # bytes; no fewer can hold the reactor for long
+_HARMLESS = 100_000  # bytes; a smaller body cannot block the reactor for long
 _BACKLOG = 1_000_000  # bytes that wait for one process before another starts
 _MOST_PROCESSES = 4
-_BUSY, _WINDOW = 0.02, 0.2  # a process starts once the reactor has scanned for so long within so many seconds
-# CPU seconds, and more for each MB. Markup that overruns the first is scanned again, flat.
+_BUSY, _WINDOW = 0.02, 0.2  # seconds; a process starts once scans take _BUSY of the reactor's time in a _WINDOW
+# Time limits, as (CPU seconds, extra seconds per MB). Markup that exceeds _QUICK is scanned again with `flat` set.
 _QUICK, _PATIENT = (0.5, 0.1), (10.0, 1.0)
 
 

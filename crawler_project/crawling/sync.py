@@ -10,7 +10,7 @@ from crawler_project.errors import CrawlError
 from crawler_project.net import scrapy_internals
 from crawler_project.store.records import Lease, LeaseRequest
 
-_TICK, _SHARED_TICK = 0.5, 0.2  # seconds; the first bounds the work that a kill can undo
+_TICK, _SHARED_TICK = 0.5, 0.2  # seconds between commits (SQLite, a shared database); bounds what a kill can undo
 
 
 class FrontierSync:
@@ -50,7 +50,7 @@ class FrontierSync:
         try:
             await step()
         except Exception as error:
-            # A batch has been lost, and later ones lean on it.
+            # The batch is lost, and later batches depend on it, so none may be committed.
             self._broken = True
             self._worker.fail(error if isinstance(error, CrawlError) else CrawlError(f"Internal error: {error!r}"))
             if not isinstance(error, CrawlError):
@@ -70,7 +70,7 @@ _LOOK_EVERY = 0.1
 
 
 async def watch_for_stop(crawler: Crawler, crawl: Crawl, abort_downloads: Callable[[], None]) -> None:
-    """The engine alone would wait minutes for the requests in flight."""
+    """Closes the engine when the crawl must stop, then aborts the downloads, which it could await for minutes."""
     engine, worker = crawler.engine, crawl.worker
     closing = None
     while not scrapy_internals.is_closing(engine):

@@ -1,7 +1,8 @@
-"""Learns the views of any site: a family of URLs is stopped once its samples have brought nothing.
+"""Detects views: URLs that show a page again in another form, such as its print version or its edit form.
 
-A sample brings something if it has text that neither its page nor the earlier samples have. It also does if one of
-its links leads to such a page, which only the catalogue can see: store/frontier/samples.py has that half.
+The URLs of one pattern are a family (see policy/url_patterns.py), which is stopped once its samples add nothing.
+A sample adds something if it has text that neither the referring page nor the earlier samples have, or if it links
+to such a page. Only the catalogue can see the second case, so store/frontier/samples.py handles it.
 """
 
 import re
@@ -27,9 +28,10 @@ from crawler_project.web.roles import CANONICAL, PAGE
 
 Run = tuple[str, ...]
 
-_SOME, _MUCH = 12, 60  # runs of three words that a sample must add if it gives signs of being a view, and if many
+# New runs of three words that give a sample text of its own. _MUCH applies with three or more signs of a view.
+_SOME, _MUCH = 12, 60
 # A stopped family is still sampled, ever more seldom, in case only its first members were empty.
-_FIRST_GAP, _WIDER = 8, 1.5
+_FIRST_GAP, _WIDER = 8, 1.5  # URLs skipped until the first such sample, and the factor by which that count grows
 _RUNS_KEPT, _FAMILIES_KEPT, _DIGESTS_KEPT, _LARGEST = 3000, 500, 2000, 300_000
 _FIELDS = ("<textarea", 'type="password', "type='password", "type=password")
 _TWIN = re.compile(r"[/+](?:json|xml|plain)$")
@@ -58,12 +60,12 @@ class Sampling:
         return family
 
     def learn(self, samples: dict[str, dict[str, Sample]]) -> None:
-        """From the catalogue, which has those of earlier processes and other workers too."""
+        """Takes the catalogue's samples, which include those of earlier processes and other workers."""
         for shape, by_url in samples.items():
             self._family(shape).samples = by_url
 
     def refuse(self, task: Task) -> Cause | None:
-        """Asked just before a task is requested. An earlier run's samples are the ones to look at again."""
+        """Refuses a task of a stopped family, just before its request. Earlier samples are always fetched again."""
         if not task.shape or task.attempts or self._rule.lets_through(task.url):
             return None
         family = self._family(task.shape)
@@ -79,7 +81,10 @@ class Sampling:
         return Cause(Reason.VIEW, f"samples of {task.shape.partition(' ')[0]} brought nothing new")
 
     def _is_about_to_stop(self, shape: str, scores: list[int]) -> bool:
-        """If the samples underway are like those so far. If they are not, the end of the run reopens the family."""
+        """Whether the samples under way would stop the family, if they scored like the lowest so far.
+
+        If that guess proves wrong, the end of the run reopens the family.
+        """
         if not (counted := [score for score in scores if score != UNCOUNTED]) or min(counted) <= FRUITFUL:
             return False
         return url_patterns.is_stopped(counted + [min(counted) for task in self._underway() if task.shape == shape])
@@ -88,7 +93,7 @@ class Sampling:
         return bool(task.shape) and not url_patterns.is_proven(self._family(task.shape or "").scores())
 
     def assign_patterns(self, outcome: Outcome, links: Links, candidates: list[Candidate]) -> None:
-        """To the new links of a page that has been scored."""
+        """Gives each new link its URL pattern. Call after the page has been scored."""
         task = outcome.task
         if candidates and self._rule.followed is not True:
             shapes = UrlPatterns(task.url, task.shape, is_barren=bool(outcome.score))
@@ -97,7 +102,7 @@ class Sampling:
                     candidate.shape = shapes.of(candidate.url, links.label(candidate.url))
 
     async def score_page(self, task: Task, capture: Capture, facts: PageFacts, links: Links) -> int:
-        """For an HTML page whose family `is_on_trial`."""
+        """Scores an HTML page whose family `is_on_trial`: FRUITFUL, UNCOUNTED, or 1 to 3 points as a likely view."""
         shape = task.shape or ""
         family, word = self._family(shape), word_of(shape)
         pages = await self._worker.in_store(self._worker.frontier.pages_before, task.id)
@@ -115,7 +120,7 @@ class Sampling:
         ))  # fmt: skip
         if not (signs or is_derived(shape)):
             return FRUITFUL
-        numbers = word in ("", FILTERS)  # a history is judged by more than its dates
+        numbers = word in ("", FILTERS)  # in a named view, such as a history, new dates are not new text
         runs = Counter(runs_of(html, numbers=numbers))
         known = {run for page in before for run in runs_of(page, numbers=numbers)}
         is_first, family.runs = family.runs is None, family.runs or set()
@@ -124,20 +129,25 @@ class Sampling:
             family.runs.update(runs.keys() - known)
         if not has_text:
             return self._points(task, min(signs + 1, 3))
-        return UNCOUNTED if is_first else FRUITFUL  # the first cannot be told from what all of its family say
+        # The first sample's new text may be boilerplate that the whole family shares.
+        return UNCOUNTED if is_first else FRUITFUL
 
     async def _html_of(self, page: Parent) -> str:
         body = await self._bodies.off_reactor(0, self._bodies.read, page.path, page.sha256) if page.path else None
         return decode_html((body or b"")[: _LARGEST * 2], header(page.headers, "Content-Type"))
 
     def _points(self, task: Task, points: int) -> int:
-        """Many pages must each have such a link. Else it is a list or a chain, whose rest may hold anything."""
+        """Counts one sample for each referring page, unless the pattern has a word such as "print".
+
+        Several links from one page are a list, and a link from another sample is a chain. The first entries of
+        either say nothing about the others.
+        """
         others = {url: sample for url, sample in self._family(task.shape or "").samples.items() if url != task.url}
         is_repeated = task.referrer in others or any(sample.referrer == task.referrer for sample in others.values())
         return UNCOUNTED if is_repeated and not word_of(task.shape or "") else points
 
     def note(self, outcome: Outcome) -> None:
-        """Gives a score to a sample that was no page, and counts the sample."""
+        """Records a sample in its family, and first scores it if `score_page` has not, as for a redirect."""
         task = outcome.task
         if outcome.copy:
             outcome.is_repeat = (self._digests.get(outcome.copy.sha256) or task.id) != task.id
@@ -160,7 +170,7 @@ class Sampling:
 
 
 def _count_fields(html: str) -> int:
-    """Those that mark a form for writing or signing in."""
+    """Counts text areas and password fields, which mark an edit form or a login form."""
     return sum(map(html.lower().count, _FIELDS))
 
 
@@ -169,6 +179,6 @@ def _has_own_text(runs: Counter[Run], known: set[Run], signs: int) -> bool:
     count = sum(map(runs.__getitem__, new))
     if count >= (_MUCH if signs > 2 else _SOME):
         return True
-    # With no sign of a view, a little will do, unless it is only the page's name in another frame.
+    # With no sign of a view, less is enough: a fifth of the sample's text, or any word not seen before.
     words = {word for run in known for word in run}
     return not signs and bool(new) and (count * 5 >= runs.total() or any(not words.issuperset(run) for run in new))

@@ -16,7 +16,7 @@ from crawler_project.web.reasons import Cause
 
 
 class Unsaved(NamedTuple):
-    """What an item stands for, on its way to the pipelines."""
+    """The content that the pipelines are to save for an item."""
 
     capture: Capture
     facts: PageFacts
@@ -38,7 +38,7 @@ class Visit(RequestContext):
     resent: int = 0
 
     def outcome_for(self, state: State, cause: Cause | None = None, media_type: str | None = None) -> Outcome:
-        """What an earlier stage found, such as the links, still holds."""
+        """An outcome with this state and cause, which keeps what earlier stages found, such as the links."""
         status = self.reply.status if self.reply else None
         so_far = self.outcome or Outcome(self.task, status=status, elapsed=self.elapsed, content_type=media_type)
         return replace(so_far, state=state, cause=cause)
@@ -63,13 +63,13 @@ class Findings(NamedTuple):
     capture: Capture
     links: Links
     facts: PageFacts
-    answer: str | None = None  # a fingerprint, if it may be one of many URLs' one answer
+    answer: str | None = None  # a fingerprint, to notice many URLs turning into the same page
     dom: "Findings | None" = None  # of the page as a browser built it; its links are among `links`
-    read_as: str | None = None  # a digest of all that they came from, if the catalogue will hold the whole of them
+    read_as: str | None = None  # a digest of the parser's inputs; set only if the stored findings can be reused
     screenshot: Body | None = None  # with `dom`
     has_called: bool = False  # its scripts asked its own site for data
-    refused: tuple[tuple[str, int], ...] = ()  # what that did not give them, with the size of the answer
-    loses_text: bool = False  # these two are the judge's, and go to the `Outcome`
+    refused: tuple[tuple[str, int], ...] = ()  # (URL, response size) of those calls that the site refused
+    loses_text: bool = False  # this and `swap` are copied from the `Judgement` to the `Outcome`
     swap: tuple[str, str] | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""This process's place in a run: its hold on the catalogue, and the work that it has yet to commit."""
+"""This process as a worker in a run: its database connection, its lease, and its uncommitted batch."""
 
 import asyncio
 import time
@@ -45,7 +45,7 @@ class Worker:
             self.close = cleanup.pop_all().close
 
     def wait_up_to(self, seconds: float) -> None:
-        """For a database or an object store that has gone away."""
+        """Sets how long to wait for a database or an object store that is unreachable."""
         self.db.patience = seconds
         self._bodies.wait_up_to(seconds)
 
@@ -57,7 +57,7 @@ class Worker:
         return batch
 
     async def in_store(self, work: Callable[..., T], *arguments: Any) -> T:
-        """SQLite answers at once. A database server's round trips stay off the reactor."""
+        """Runs database work: directly for SQLite, and in a thread for a server, so as not to block the reactor."""
         if self._thread is None:
             return work(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)

@@ -1,1 +1,1 @@
-"""The process around a crawl: its start, its log, its progress and its last words."""
+"""The process around a crawl: its start, its log, its progress and its summary."""

@@ -15,12 +15,12 @@ from crawler_project.web.roles import SEED
 from crawler_project.web.scope import Prefix, Scope, site_of
 from crawler_project.web.text import printable, shown_url
 
-_MUCH_OUTSIDE = 5  # URLs, and one for every ten pages saved
+_MUCH_OUTSIDE = 5  # URLs outside the scope that prompt advice, or a tenth of the saved pages if that is more
 _FOLDERS_NAMED = 3
 _MOST_PREFIXES = 10  # in a line that is to be pasted
 
-_LONG = 100  # URLs
-_KINDS_NAMED, _LEAST_SHARE = 3, 0.1
+_LONG = 100  # queued URLs that prompt advice
+_KINDS_NAMED, _LEAST_SHARE = 3, 0.1  # the most patterns to suggest, and the share of the queue that each must match
 _NEARLY = 0.9  # of the commonest pattern's URLs; a narrower pattern that has as many is better
 
 
@@ -76,11 +76,12 @@ def _by_folder(skipped: Iterable[str], scope: Scope) -> Counter[str]:
         labels = site_of(urls.host_of(url)).split(".")
         if any(".".join(labels[start:]) in scope.sites for start in range(len(labels))):
             counts[_widest_folder(url, above)] += 1
-    return Counter({folder: count for folder, count in counts.items() if not {"*", ","} & set(folder)})  # no prefixes
+    # A folder with `*` or `,` in its name cannot be given as a prefix.
+    return Counter({folder: count for folder, count in counts.items() if not {"*", ","} & set(folder)})
 
 
 def _widest_folder(url: str, above: set[str]) -> str:
-    """The first on the URL's path that does not hold the scope, or else the URL's own."""
+    """The first folder on the URL's path that does not contain the scope, or else the URL's own folder."""
     folder = ""
     for name in str(Prefix.of(url.partition("?")[0].partition("#")[0])).split("/")[:-1]:
         folder += f"{name}/"
@@ -136,7 +137,7 @@ def _narrowness(pattern: str) -> tuple[bool, int]:
 
 
 def _patterns(url: str) -> Iterator[str]:
-    """Each of its parameters, with its value and without, each folder on its path, and the path's end."""
+    """Regexes that match the URL: for each parameter with and without its value, each folder, and the path's end."""
     path, _, query = urls.split(urls.readable(url))[2].partition("?")
     before, after = ("[?&;]", "([&;]|$)") if ";" in query else ("[?&]", "(&|$)")
     for key, equals, value in (pair.partition("=") for pair in re.split("[&;]", query)[:20] if pair):

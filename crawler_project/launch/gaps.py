@@ -44,7 +44,7 @@ def held_back(crawl: Crawl, summary: Summary) -> list[str]:
 
 
 def left_alone(crawl: Crawl) -> list[str]:
-    """What a signed-in crawl has stayed out of, and where it may have failed to."""
+    """The account areas that a signed-in crawl avoided, and the requests that may have changed something."""
     if not crawl.rules.actions.signed_in:
         return []
     db, run, lines = crawl.worker.db, crawl.worker.frontier.run, []

@@ -35,7 +35,7 @@ def quieten(settings: BaseSettings) -> None:
 
 
 def tell_of_a_failing_log() -> None:
-    """In one line, where `logging` would print a traceback for each record."""
+    """Reports an unwritable LOG_FILE once, in one line. `logging` would print a traceback for each record."""
     told: list[bool] = []
 
     def tell(record: logging.LogRecord) -> None:
@@ -49,7 +49,7 @@ def tell_of_a_failing_log() -> None:
 
 
 class LogFormatter(logformatter.LogFormatter):
-    """Each URL gets one line of ours when it is settled, so Scrapy's come only as tracebacks at DEBUG."""
+    """We log one line for each settled URL, so Scrapy's own lines are dropped, and its tracebacks go to DEBUG."""
 
     def crawled(self, *arguments: Any, **named: Any) -> None:  # type: ignore[override]
         return None

@@ -89,7 +89,7 @@ def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) 
 
 
 def _run_in_turn(several: SeveralJobs, settings: Settings, *, tell: bool) -> Ending:
-    """Each in a process of its own, which tells its own summary. The gravest status is that of the whole."""
+    """Runs each job in its own process, which prints its own summary. The worst status becomes the overall one."""
     settings.set("OUTPUT_DIR", str(several.folder), "cmdline")
     endings = []
     for job in several.jobs:
@@ -98,7 +98,7 @@ def _run_in_turn(several: SeveralJobs, settings: Settings, *, tell: bool) -> End
             endings.append(Ending(done.status, done.summary.split("\n")))
         except BadSetting as error:
             if not endings and settings.getpriority(str(error).partition(":")[0]) == SETTINGS_PRIORITIES["cmdline"]:
-                raise  # it was given for all jobs; a remembered one stops only its own
+                raise  # a bad setting on the command line applies to all jobs; a stored one stops only its own job
             endings.append(Ending(FAILED, [str(error)]))
             print(error, file=sys.stderr)
     statuses = {ending.status for ending in endings}
@@ -142,7 +142,7 @@ def _tune(settings: Settings) -> None:
 
 
 def _collect_seldom() -> None:
-    """What start-up made never dies, and a crawl makes few cycles."""
+    """Makes garbage collection rare: objects from start-up live for ever, and a crawl makes few reference cycles."""
     gc.freeze()
     gc.set_threshold(20_000, 10, 10)
     gc.enable()

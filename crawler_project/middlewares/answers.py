@@ -28,23 +28,23 @@ from crawler_project.web.roles import DATA
 
 _SHARED = (Purpose.PAGE, Purpose.ASSET, Purpose.BROWSER)
 _ANY = "*/*"
-# What any client sends of its own accord. Every other header was set for a purpose.
+# Headers that any client sends by default. Any other was set on purpose, and may change the response.
 _AMBIENT = re.compile(
     rb"Accept(?:-Encoding|-Language)?|User-Agent|Referer|Origin|Cookie|Cache-Control|Pragma|Priority|(?:If|Sec|Proxy|Upgrade)-.*"
 )
 _LARGEST = 64_000_000  # bytes
-_DATA_TYPES = ("json", "xml", "javascript", "plain", "csv")  # by their endings; a reader may get a page in their place
+_DATA_TYPES = ("json", "xml", "javascript", "plain", "csv")  # suffixes; a request for HTML may get a page instead
 _PARTIAL = (206, 416)  # answers to a Range
 
 
 class _Variant(NamedTuple):
-    """What a request had that may have chosen its answer."""
+    """The parts of a request that the response may depend on."""
 
     wanted: str  # the media type that it wants most
     headers: str  # a digest of those that were set for a purpose, or that the answer's Vary names
-    withheld: str  # what it was not given of the user's session
+    withheld: str  # the name of its `Access`, if that kept the user's session from it
     cookies: str
-    origin: str  # of the page, if that needs the server's consent
+    origin: str  # the Origin header, if the request is cross-origin
     preferences: str | None  # a script's Accept and Accept-Language in full
 
 
@@ -90,7 +90,7 @@ class AnswersMiddleware(Component):
         then, now, terms = _Variant(*json.loads(variant)), self._variant(request, headers), browser_request(request)
         is_fresh = _is_fresh(headers)
         if terms and (status in (401, 403) or (terms.is_repeat and not is_fresh)):
-            return False  # it may have signed in since, or waits for a change
+            return False  # the page may have signed in since, or is polling for a change
         by_script = bool(terms and terms.by_script)
         minds_cookies = "Cookie" in _vary(headers) or (by_script and not is_fresh)
         return (

@@ -15,7 +15,7 @@ from crawler_project.net.errors import Refused, Settled
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Cause, Reason
 
-# These tell of who asks, not of the page. 999 is LinkedIn's.
+# These statuses refuse the client, and do not show whether the page exists. 999 is LinkedIn's.
 _REFUSALS = (401, 402, 403, 405, 406, 407, 418, 429, 451, 999)
 _LONGEST_WAIT = 10.0  # seconds, for a second try or for a host that asks for a pause
 
@@ -32,7 +32,7 @@ def _is_refusal(response: Response) -> bool:
 class CheckMiddleware(Component):
     """A check is a GET that ends at the headers, since many servers answer HEAD wrongly.
 
-    The crawl's own hosts keep its usual patience. Another site gets one more try, and is not waited for.
+    The crawl's own hosts get the usual retries. Another site gets one retry, and its outages are not waited out.
     """
 
     def __init__(self, crawler: Crawler) -> None:

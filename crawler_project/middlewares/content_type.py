@@ -49,7 +49,7 @@ class ContentTypeMiddleware(Component):
             self._judge(visit, visit.reply)
         elif body.size - len(data) < SHORT_DATA <= body.size and status < 300 and watched_host(self.crawl, visit.task):
             kind = media_type_of(visit.task, headers, body, whole=False)
-            if kind in DATA and not needs_sniffing(visit.task, headers):  # now too long to be a refusal
+            if kind in DATA and not needs_sniffing(visit.task, headers):  # now too long to be a login wall
                 self._judge(visit, visit.reply)
 
     def _judge(self, visit: Visit, reply: Reply) -> None:

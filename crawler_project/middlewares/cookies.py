@@ -14,7 +14,7 @@ from crawler_project.web import urls
 from crawler_project.web.cookies import site_of_url
 from crawler_project.web.roles import DATA
 
-# To another site, these are cross-site requests, as in a browser. Only signing in may use that site's session.
+# When sent to another site, these count as cross-site requests, as in a browser, and do not get that site's session.
 _FOR_A_PAGE = (Purpose.PAGE, Purpose.ASSET, Purpose.SITEMAP, Purpose.ROBOTS, Purpose.PROBE)
 
 

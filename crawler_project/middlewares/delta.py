@@ -66,7 +66,7 @@ class DeltaMiddleware(DeltaFetch):
             return False
         if row.state == State.SAVED and row.path:
             return self._crawl.bodies.has(row.path, row.size or 0)
-        # What wider settings now admit is left to the run's last step.
+        # URLs that wider settings now admit are queued at the end of the run, by store/frontier/sweep.py.
         return row.state in (State.READ, State.REDIRECT, State.GONE) or row.status == 200
 
     def _must_be_read(self, candidate: Candidate, row: Known) -> bool:
@@ -81,11 +81,13 @@ class DeltaMiddleware(DeltaFetch):
             return True
         if candidate.depth < row.depth and candidate.roles & PAGE and self._crawl.options.max_depth is not None:
             return True  # more of what it links to is now in reach
-        if candidate.lastmod is not None and (
+        sitemap_says_changed = candidate.lastmod is not None and (
             candidate.lastmod > (row.lastmod or candidate.lastmod)
             or latest_meant(candidate.lastmod) > (row.fetched_at or 0)
-        ):
+        )
+        if sitemap_says_changed:
             return True
+        # Pages near a seed are the hubs that reveal new pages.
         return (
             bool(candidate.roles & PAGE)
             and not candidate.listed

@@ -18,10 +18,10 @@ from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import SITEMAP
 
 _SLOW_FAILURE = 10.0  # seconds; a URL that takes this long to fail waits for the next run
-_LONGEST_BACK_OFF, _BEFORE_GOING_ON = 60.0, 0.2
+_LONGEST_BACK_OFF, _BEFORE_GOING_ON = 60.0, 0.2  # seconds: before a retry, and before resuming a partial download
 _FIRST_SILENCE = 15.0  # seconds that a host may keep silent before its first useful answer
-_OUTAGES_FORGIVEN = 3  # more, and it is this URL that brings the host down
-# Seconds between requests. A 503 is often one URL's fault, and a host that is down is paused anyway.
+_OUTAGES_FORGIVEN = 3  # extra attempts; after more outages, assume that the URL itself causes them
+# Longest delay in seconds, by status. A 503 is often one URL's fault, and a host that is down is paused anyway.
 _SLOWEST = {429: 3.0, 503: 0.25}
 
 
@@ -61,7 +61,7 @@ class PolitenessMiddleware(Component):
         raise Settled
 
     def _heed(self, request: Request, response: Response) -> None:
-        """Whoever asked, a host that wants a pause gets it."""
+        """Adjusts the host's pace after a response to the browser or to a plug-in."""
         host, options = self.crawl.admission.hosts.get(urls.host_of(urls.plain(request.url))), self.crawl.options
         if faults.is_passing(response, options.retry_http_codes):
             self._back_off(host, response.status, min(faults.wait_asked(response), options.max_host_wait))
@@ -78,7 +78,7 @@ class PolitenessMiddleware(Component):
     async def process_exception(self, request: Request, exception: Exception) -> None:
         visit, verdict = visit_of(request), faults.verdict_on(exception)
         if visit and visit.recorded and visit.can_go_on:
-            visit.put_back(_BEFORE_GOING_ON)  # no try is used up while each gets further
+            visit.put_back(_BEFORE_GOING_ON)  # an attempt that got more of the file does not count as a retry
         elif visit and visit.recorded and faults.may_pass(verdict) and not isinstance(exception, Refused):
             await self._retry_or_fail(visit, verdict.cause, 0.0)
 

@@ -16,5 +16,5 @@ class ProxyMiddleware(HttpProxyMiddleware):
         self._in_use = "http" in self.proxies or "https" in self.proxies
 
     def process_request(self, request: Request, spider: Spider | None = None) -> None:
-        if self._in_use or "proxy" in request.meta:  # it would parse every URL to find that out
+        if self._in_use or "proxy" in request.meta:  # Scrapy would parse every URL even with no proxy
             super().process_request(request)

@@ -29,7 +29,7 @@ class RevalidateMiddleware(Component):
 
     @staticmethod
     def about_to_send(request: Request) -> None:
-        """Only now are the headers final. Our copy's validators say nothing of another variant."""
+        """Drops the validators if the saved copy is of another `Vary` variant. Only now are the headers final."""
         if (visit := visit_of(request)) and visit.task.path:
             vary = [value for name, value in header_pairs(visit.task.headers) if name == "Vary"]
             if "*" in "".join(vary) or variant_of(vary, request.headers) != visit.task.variant:
@@ -46,7 +46,7 @@ class RevalidateMiddleware(Component):
         if task.roles & DATA and task.roles & PAGE and "html" not in stored.get("content-type", ""):
             return  # the copy may be what a script got, and a server may give the page the same validators
         if (recorder := self.crawl.admission.recorder) and not recorder.has(task.archived):
-            return  # a revisit needs a record to refer to
+            return  # a WARC revisit record needs an earlier record to refer to
         known = {ask: value for name, ask in _VALIDATORS.items() if (value := stored.get(name.lower()))}
         request.headers.update({name: value.encode("latin-1") for name, value in known.items()})
 

@@ -30,15 +30,16 @@ if TYPE_CHECKING:
     from crawler_project.net.recorder import Recorder
 
 _OWN_REQUESTS = (Purpose.ROBOTS, Purpose.PROBE)
-# The task of such a request. A request made from within it skips the robots check; otherwise the two would deadlock.
+# The asyncio task of a robots.txt request or a probe. A request that a plug-in makes from within that task skips the
+# robots check; otherwise the two would deadlock.
 _probe: ContextVar[asyncio.Task[object] | None] = ContextVar("probe", default=None)
 
 
 class Admission:
     """Applies exclusions, robots.txt, pace, the per-host limit, credentials and the address guard.
 
-    Every request is judged here. The scheduler has asked ahead and taken the host's turn for its own, so those pass
-    without waiting. Any other request waits here, ahead of them.
+    Every request is judged here. The scheduler's requests have already waited for their host, so they pass at once.
+    Any other request waits here, and goes before the scheduler's next one.
     """
 
     def __init__(
@@ -48,7 +49,7 @@ class Admission:
     ) -> None:  # fmt: skip
         self.options, self.rules = options, rules
         self.credentials, self.addresses = Credentials(options), AddressGuard(options)
-        self.recorder = recorder  # of what passes
+        self.recorder = recorder  # writes the WARC files
         self.jars = load_jars(options)
         self.storage = options.cookies_file.storage if options.cookies_file else {}  # rendered pages start with it
         self.prober = Prober(download, options)
@@ -57,7 +58,7 @@ class Admission:
         self.outages = Outages(options, self.hosts, self.prober, abandon)
 
     def present(self, request: Request) -> RequestContext:
-        """Before the middlewares, so that they see the credentials. A request with no context is a plug-in's."""
+        """Adds the credentials, before the middlewares run. A request with no context is a plug-in's."""
         context = context_of(request) or RequestContext(Purpose.PLUGIN, request)
         context.presented = time.monotonic()
         if context.purpose in _OWN_REQUESTS:
@@ -74,7 +75,7 @@ class Admission:
         return context
 
     def _serves_a_check(self, context: RequestContext) -> bool:
-        """A check, or the robots.txt of another site that is read for one."""
+        """Whether this is a link check, or a request such as robots.txt to a site that is only checked."""
         if context.purpose not in _OWN_REQUESTS:
             return context.purpose == Purpose.CHECK
         name = urls.host_of(context.request.url)

@@ -13,7 +13,7 @@ _reading: list[threading.Thread] = []
 
 
 def read_in_background() -> None:
-    """For a process of our own, before it has other threads."""
+    """Call only in a process of our own, before it has other threads: this briefly changes the environment."""
     if "aiohttp" in sys.modules:
         return
     given, os.environ[_VARIABLE] = os.environ.get(_VARIABLE), os.devnull

@@ -23,7 +23,7 @@ class Access(Enum):
 class BrowserRequest:
     access: Access
     by_script: bool  # by `fetch` or XMLHttpRequest
-    is_repeat: bool  # the page has had an answer to it, and hopes for another
+    is_repeat: bool  # the page has sent this request before, and may be polling
     own: list[Pair]  # cookies that only the browser has, most of them set by scripts
     removed: set[bytes]  # names of the jar's cookies that scripts have deleted or replaced
     set_earlier: list[bytes] = field(default_factory=list)  # the Set-Cookie values of an answer that is replayed
@@ -37,7 +37,7 @@ class BrowserRequest:
         return self.access == Access.SAME_SITE or (self.access == Access.CROSS_SITE and cookie.same_site == "None")
 
     def cookies(self, held: list[Cookie]) -> list[Pair]:
-        """Those to send, given what the jar holds for the URL."""
+        """The cookies to send, given what the jar holds for the URL."""
         allowed = [cookie for cookie in held if self.allows(cookie)]
         hidden = {cookie.name for cookie in allowed if cookie.http_only}  # no script can replace these
         own = [pair for pair in self.own if pair[0] not in hidden]
@@ -58,5 +58,5 @@ class BrowserRequest:
 
 
 def browser_request(request: Request) -> BrowserRequest | None:
-    """It stays with the request even if a plug-in replaces that with a copy."""
+    """None unless a rendered page made the request. Also works on a plug-in's copy of the request."""
     return request.meta.get(KEY)

@@ -1,4 +1,4 @@
-"""What a request carries of ours: one object, under one key of its `meta`."""
+"""The request context: all our state for a request, in one object under one key of its `meta`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -43,13 +43,13 @@ class RequestContext:
     request: Request = field(repr=False)
     booked: bool = False  # the scheduler has already taken the host's next turn for it
     bodies: Bodies | None = None  # takes a large body; without it, the body stays in memory
-    is_parsed: bool = True  # the body will be read whole, so it has the lower limit of size
-    can_go_on: bool = False  # it failed, but has left more for the next try than it found
+    is_parsed: bool = True  # the body will be read into memory, so the lower size limit applies
+    can_go_on: bool = False  # the download failed but made progress, so the next try can resume it
     archived: str | None = None  # where the WARC files have the earlier copy, and then this one
-    read_at_most: int = 0  # cuts a body short in place of refusing it
+    read_at_most: int = 0  # bytes; a longer body is truncated, not refused
     silence: float | None = None  # seconds for which the host may send nothing
     started: float = 0.0  # when it was admitted
-    elapsed: float | None = None  # until it left
+    elapsed: float | None = None  # seconds from admission to the end of the download
     reply: Reply | None = None
     on_stall: Callable[[], object] | None = None  # called once it has waited unusually long for an answer
     presented: float = 0.0  # when it was given its credentials and cookies

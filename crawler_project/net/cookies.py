@@ -15,7 +15,7 @@ from crawler_project.web.cookies import Cookie, Jar, as_header, parse_cookie
 
 logger = logging.getLogger(__name__)
 
-STRANGERS_JAR = "link checks"  # has only what other sites set, so that their cookie gates open
+STRANGERS_JAR = "link checks"  # none of the user's cookies; only those that other sites set and then require
 CROSS_SITE = "cross_site"  # in a request's meta: it also gets those of the user's cookies that are meant for embedding
 
 

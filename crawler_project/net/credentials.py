@@ -40,7 +40,7 @@ class Credentials:
             if seed.startswith("http:"):
                 self._plain_http.add(site)
         self._plain_http.update(p.site for p in options.include_prefixes if p.origin.startswith("http:"))
-        # For each stand-in, its secret parameter: by site, and by the seed itself without its scheme.
+        # Maps each placeholder to the secret query parameter it hides. Keyed by site, and by seed without its scheme.
         self._secret_pairs: dict[str, dict[str, str]] = {}
         for seed in options.seeds:
             if stand_ins := secret_parameters(seed):
@@ -60,7 +60,7 @@ class Credentials:
         return self._password | headers if in_domain else headers
 
     def revealed(self, url: str) -> str:
-        """The URL as it is sent. A seed's token stands nowhere else."""
+        """The URL to send, with a seed's secret parameters put back. Everywhere else, URLs have placeholders."""
         if not self._secret_pairs:
             return url
         site, name = _site_and_target(url)

@@ -21,10 +21,10 @@ from crawler_project.web.urls import without_userinfo
 
 logger = logging.getLogger(__name__)
 
-# A request that waits for longer than both the least wait and so many usual waits gives its place to another host.
+# A request counts as stalled once it has waited both _LEAST_WAIT and _USUAL_WAITS times the mean latency.
 _LOOK_EVERY, _LEAST_WAIT = 0.2, 1.0  # seconds
 _USUAL_WAITS = 4  # so that a slow line, where every answer is late, is not loaded further
-_SPARE_FOR_EACH, _MOST_SPARE = 6, 384  # such requests: for each of CONCURRENT_REQUESTS, and in all
+_SPARE_FOR_EACH, _MOST_SPARE = 6, 384  # most stalled requests: for each of CONCURRENT_REQUESTS, and in all
 
 _MOST_HOLDS = 5000  # in one turn of the event loop, which must also renew the lease and hear Ctrl-C
 
@@ -49,7 +49,7 @@ class Stalls:
     def ended(self, request: Request) -> None:
         self.requests.discard(request)
         if wait := request.meta.get("download_latency"):
-            self._usual_wait += (wait - self._usual_wait) / 16
+            self._usual_wait += (wait - self._usual_wait) / 16  # an exponential moving average
 
     def _look(self) -> None:
         self._timer, since = None, time.monotonic() - max(_LEAST_WAIT, self._usual_wait * _USUAL_WAITS)
@@ -71,7 +71,7 @@ def admission_of(crawler: Crawler) -> Admission:
 
 
 class Downloader(downloader.Downloader):
-    """`on_done` is told of each request that has left it, and of the one that a middleware sends in its place."""
+    """Calls `on_done` for each finished request, with the replacement request if a middleware returned one."""
 
     on_done: Callable[[RequestContext, Request | None], None] | None = None
 

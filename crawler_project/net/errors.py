@@ -7,7 +7,7 @@ from crawler_project.web.reasons import Cause
 
 
 class Refused(IgnoreRequest):
-    """One of our rules objects."""
+    """One of the crawl's rules refuses the request or its response."""
 
     def __init__(self, cause: Cause, state: State = State.SKIPPED, media_type: str | None = None) -> None:
         super().__init__(str(cause))

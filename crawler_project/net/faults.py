@@ -68,7 +68,7 @@ def too_long(wait: float) -> Cause:
 
 
 def is_passing(response: Response, retried: Container[int]) -> bool:
-    """Whether to ask again later. Rate limiters also answer 403, and then say when."""
+    """Whether the failure is temporary, and worth a retry. Some rate limiters answer 403 with a Retry-After."""
     is_told_to = response.status in retried or (response.status in (403, 413) and b"Retry-After" in response.headers)
     return is_told_to and not is_bot_check(response)
 

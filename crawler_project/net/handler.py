@@ -29,8 +29,8 @@ from crawler_project.store.body import Body
 from crawler_project.system.sockets import cause_of
 from crawler_project.web.reasons import Cause, Reason
 
-_CONNECT_TIMEOUT = 10.0
-# They give no copy, and one has the password.
+_CONNECT_TIMEOUT = 10.0  # seconds
+# Left out of the WARC files: these requests save no file, and a login holds the password.
 _UNRECORDED = (Purpose.CHECK, Purpose.LOGIN, Purpose.SESSION, Purpose.VISITOR)
 _MAX_HEADER = 256 * 1024  # bytes in one header, as in Chromium
 
@@ -38,8 +38,8 @@ _MAX_HEADER = 256 * 1024  # bytes in one header, as in Chromium
 class HttpHandler:
     """Reads DOWNLOAD_TIMEOUT, DOWNLOAD_MAXSIZE and DOWNLOAD_VERIFY_CERTIFICATES.
 
-    Bodies come unpacked, in the context's reply. One that went to disk is also in the response only
-    if a plug-in may want it there.
+    The decompressed body is in the context's reply. A body that went to disk is loaded into the response only
+    if a plug-in may read it there.
     """
 
     lazy = True

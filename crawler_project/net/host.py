@@ -79,7 +79,7 @@ class Verdict(NamedTuple):
 
 
 class Access(NamedTuple):
-    """An origin's robots.txt, or why nothing is to be asked of it."""
+    """An origin's robots.txt. A `verdict` refuses every URL of the origin."""
 
     robots: Robots
     expires: float
@@ -95,8 +95,8 @@ class Host:
     active: int = 0  # tasks handed out, until the downloader is done with them
     drained: bool = False  # the frontier has nothing more for it just now
     listed: bool = False  # it is in line for its turn, or a timer will put it there
-    job: asyncio.Task[None] | None = None  # the job that holds its tasks back: we read robots.txt or wait out an outage
-    access: dict[str, Access] = field(default_factory=dict)  # by scheme
+    job: asyncio.Task[None] | None = None  # holds its tasks back, as while reading robots.txt or waiting out an outage
+    access: dict[str, Access] = field(default_factory=dict)  # by scheme, as `url[:5]`: "http:" or "https"
 
     last_good: str | None = None  # the last URL that it answered usefully
     failing: set[str] = field(default_factory=set)  # the URLs that have failed since
@@ -128,7 +128,7 @@ class Host:
 
     @property
     def has_room(self) -> bool:
-        """For one more task. What waits for admission goes first."""
+        """Whether the host can take one more task. Requests that are waiting for admission go first."""
         return not (self.job or self.waiting) and max(self.active, self.transfers) < self.connections
 
     def knows_robots(self, url: str) -> bool:
@@ -136,7 +136,7 @@ class Host:
         return access is not None and access.expires >= time.monotonic()
 
     def note_referrer(self, task: Task) -> None:
-        """A link from the same origin shows that it has answered, if only to another process."""
+        """A referrer of the same origin shows that the host has answered before, perhaps to another process."""
         if not self.last_good and task.referrer and task.referrer.startswith(origin_of(task.url) + "/"):
             self.last_good = task.referrer
 
@@ -145,7 +145,7 @@ class Host:
         return access is None or access.robots.allows(url)
 
     def sitemaps(self, url: str) -> list[str]:
-        """Those that the robots.txt of `url` names, or else the usual one."""
+        """The sitemaps that the robots.txt of `url` names, or else /sitemap.xml."""
         access = self.access.get(url[:5])
         return (access.robots.sitemaps if access else []) or [USUAL_SITEMAP]
 

@@ -15,7 +15,7 @@ from crawler_project.store.recent import Recent
 from crawler_project.store.records import Lease, LeaseRequest, Outcome, Permit, Task
 
 _IDLE_HOSTS_KEPT = 2000  # with their robots.txt
-_FIRST_TASKS = 4  # of each host go ahead of the others', so that the waits for dead hosts begin early and overlap
+_FIRST_TASKS = 4  # each host's first tasks get priority, so that the waits for dead hosts begin early and overlap
 
 Job = Callable[[Host, str], Coroutine[Any, Any, None]]  # work for one host, given a URL of it
 
@@ -37,7 +37,7 @@ class Hosts:
         self._busy: dict[str, Host] = {}
         self._idle: Recent[Host] = Recent(_IDLE_HOSTS_KEPT)
         self._line: deque[Host] = deque()
-        self._newcomers: deque[Host] = deque()  # the line that goes first
+        self._newcomers: deque[Host] = deque()  # hosts still within their _FIRST_TASKS; served before `_line`
         self._unknown = self._new("").use(0.0)._replace(permitted=0)
         self.sessions: dict[str, str] = {}  # by host, a seed that gave another process a cookie
         self.wants_tasks = False  # some host could use tasks that the frontier may have
@@ -133,7 +133,7 @@ class Hosts:
         self.line_up(host)
 
     def run_job(self, host: Host, job: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """The host gets no task until it ends."""
+        """Starts `job`. The host gets no task until the job ends."""
 
         def ended(task: asyncio.Task[None]) -> None:
             host.job = None

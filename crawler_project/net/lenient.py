@@ -27,7 +27,7 @@ _FRAMING = re.compile(rb"\n(content-length|transfer-encoding):[ \t]*([^\r\n]*)",
 _LONGEST_HEAD = 1 << 20
 _CONTROLS = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 
-# Private characters stand for the bytes above 127, and for nothing, until the head is written.
+# Until the head is written, private-use characters stand for the bytes above 127, and _NOTHING for an empty query.
 _NOTHING = "\U0010ff00"
 _STAND_INS = {byte: ord(_NOTHING) + byte for byte in range(0x80, 0x100)}
 _BYTES = {ord(_NOTHING): None} | {stand_in: 0xDC00 + byte for byte, stand_in in _STAND_INS.items()}
@@ -46,7 +46,7 @@ def request_url(url: str) -> URL:
 
 
 class Tap:
-    """One exchange as it crosses the network, where aiohttp's view of it would differ."""
+    """The raw bytes of one request and its response, for the WARC files. aiohttp gives only their parsed form."""
 
     def __init__(self, draft: Callable[[], str] | None) -> None:
         self.sent = self.head = b""
@@ -108,7 +108,7 @@ def _tidy(head: bytes) -> tuple[bytes, int | None]:
     head = re.sub(rb"(?i)(?<=\n)(?:content-length|transfer-encoding):.*\n", b"", head)[:-2]
     codings = b",".join(value for name, value in framing if name.lower() == b"transfer-encoding").lower().split(b",")
     if packing := [coding for coding in map(bytes.strip, codings) if coding not in (b"", b"chunked", b"identity")]:
-        head += b"Content-Encoding: %b\r\n" % b", ".join(packing)  # it is undone in the same way, and first
+        head += b"Content-Encoding: %b\r\n" % b", ".join(packing)  # decoded like a content coding, and first
     if chunked:
         return head + b"Transfer-Encoding: chunked\r\n\r\n", None
     if lengths and re.fullmatch(rb"\d{1,18}", length := lengths.pop()):

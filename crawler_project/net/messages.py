@@ -1,4 +1,4 @@
-"""Scrapy's headers and responses: reading the one, and building the other from a reply."""
+"""Helpers to read Scrapy's headers, and to build its responses from a `Reply`."""
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -21,7 +21,7 @@ def _key(name: str) -> bytes:
 
 
 def header_text(headers: Headers, name: str) -> str:
-    """The last value, each byte one Latin-1 character, so that none can fail; empty if it is absent."""
+    """The header's last value, or "" if it is absent. Decoded as Latin-1, which cannot fail."""
     values = dict.get(headers, _key(name))  # Headers.get costs ten times as much, and this runs often
     return values[-1].decode("latin-1") if values else ""
 
@@ -57,7 +57,7 @@ def variant_of(vary: Iterable[str], sent: Headers) -> str | None:
 
 @lru_cache(maxsize=64)
 def _slow_digest(secret: bytes) -> bytes:
-    """A quick one would let a reader of the catalogue try out passwords."""
+    """A fast hash would let anyone who can read the catalogue guess the password by brute force."""
     return pbkdf2_hmac("sha256", secret, b"sitecrawl variant", 200_000)
 
 

@@ -18,10 +18,10 @@ logger = logging.getLogger(__name__)
 
 _SUSPICIOUS = 3  # different URLs that fail with no good answer between
 _TRUSTED_FOR = 2.0  # seconds after a good probe
-_USELESS_FOR = 12.0  # seconds of nothing but failures, for such a host
-_LONGEST_PAUSE = 8.0
-_PROBE_TIMEOUT, _LAST_PROBE = 10.0, 2.0  # seconds; the second, so that a wait ends soon after OUTAGE_WAIT
-_GIVEN_UP_FOR = 600.0
+_USELESS_FOR = 12.0  # seconds of nothing but failures, after which a host that never answered usefully is given up
+_LONGEST_PAUSE = 8.0  # seconds between probes
+_PROBE_TIMEOUT, _LAST_PROBE = 10.0, 2.0  # seconds; the last probe is short, so a wait ends soon after OUTAGE_WAIT
+_GIVEN_UP_FOR = 600.0  # seconds
 
 
 class Outages:
@@ -31,7 +31,7 @@ class Outages:
         self._options, self._hosts, self._prober, self._abandon = options, hosts, prober, abandon
 
     def note_failure(self, host: Host, started: float, cause: Cause) -> None:
-        """Gives up a host that serves robots.txt and nothing else."""
+        """Counts a failure. Gives up a host that keeps failing and has served nothing but, at most, robots.txt."""
         host.failing_since = host.failing_since if host.failures else started
         host.failures += 1
         hopeless = host.failures >= _SUSPICIOUS and time.monotonic() > host.failing_since + _USELESS_FOR
@@ -49,7 +49,8 @@ class Outages:
             suspicious = last_try or len(host.failing) >= _SUSPICIOUS
             if host.job or not suspicious or time.monotonic() < host.healthy_at + _TRUSTED_FOR:
                 return False
-            # A proxy may serve robots.txt for a dead site, but a page is not asked for twice without need.
+            # Probe with a known good page once several URLs fail, since a proxy may serve robots.txt for a dead site.
+            # For a single failure, use robots.txt and spare the host a second request for that page.
             target = host.last_good if len(host.failing) > 1 else None
             host.probe = asyncio.get_running_loop().create_future()
             target, deadline = target or urls.origin_of(url) + "/robots.txt", self._deadline(host, silence)

@@ -14,7 +14,7 @@ from crawler_project.system.processes import most_files
 
 _COUNT_EVERY = 16  # new connections
 _MOST_OPEN = 2000  # each takes memory, too
-_OTHER_FILES = 64  # the catalogue, logs, processes
+_OTHER_FILES = 64  # file descriptors reserved for the catalogue, logs and child processes
 
 
 class Connector(lenient.Connector):

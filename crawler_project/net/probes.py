@@ -27,13 +27,13 @@ class Prober:
         self, host: Host, url: str, size: int, timeout: float, purpose: Purpose = Purpose.PROBE
     ) -> Response | Verdict:
         """Reads about `size` bytes at most, and follows no redirect."""
-        # Plug-ins know these requests by `job`.
+        # Plug-ins recognise these requests by `meta["errand"]`; see docs/plugins.md.
         meta = dict.fromkeys(("errand", "verbatim_url", "dont_redirect", "dont_cache"), True)
         request = Request(
             url, meta={**meta, "download_timeout": timeout}, headers={"Accept": "*/*", "Accept-Encoding": "identity"}
         )
         context = RequestContext(purpose, request, read_at_most=size)
-        await asyncio.sleep(host.pace.not_before - time.monotonic())  # as admission would, but holding no room
+        await asyncio.sleep(host.pace.not_before - time.monotonic())  # wait first, so as not to hold `_room` idle
         await self._room.acquire()
         with ExitStack() as room:
             room.callback(self._room.release)

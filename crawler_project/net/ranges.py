@@ -1,4 +1,4 @@
-"""Goes on with a download that was cut short, but never joins parts of two different files."""
+"""Resumes an interrupted download with a Range request, but never joins parts of two different files."""
 
 import asyncio
 import re
@@ -29,7 +29,7 @@ class Resumption:
         self._partial = bodies.partial(url) if bodies.may_have_partials else None
         self._earlier: Reply | None = None
         self._had, self._trusted, self._dropped = 0, True, False
-        self.length = -1  # of the whole file, once this try has gone on from an earlier one
+        self.length = -1  # of the whole file, once this try has resumed an earlier one
 
     async def load(self) -> None:
         if self._partial and self._partial.exists() and (found := await asyncio.to_thread(self._partial.load)):
@@ -51,7 +51,7 @@ class Resumption:
         return self._earlier is not None and status in (206, 416)
 
     def go_on(self, headers: Headers, overlap: bytes) -> Reply:
-        """The first answer, with the body so far. Raises if this one is not the rest of it."""
+        """Returns the earlier reply, with its partial body. Raises if this response does not continue that body."""
         assert self._earlier
         assert self._partial
         _, first, body = self._earlier
@@ -78,7 +78,7 @@ class Resumption:
         return Body(draft)
 
     def interrupted(self, body: Body | None) -> bool:
-        """Keeps what has come. Gives whether the next try can do better than this one."""
+        """Keeps the partial body. Returns whether the next try can do better than this one."""
         if body and body.file and body.file.endswith(".partial"):
             body.close()
             body.placed = True
@@ -87,7 +87,7 @@ class Resumption:
         return self._dropped or bool(body and body.placed and body.size > self._had + IN_MEMORY)
 
     def ended(self, reply: Reply | None) -> None:
-        """What has come is whole, or is not wanted. An error page leaves an earlier part for the next try."""
+        """Call when the body is complete or unwanted. After an error status, an earlier part stays for the next try."""
         if not self._partial:
             return
         if self._partial.is_held and not (reply and reply.status >= 400):

@@ -22,9 +22,9 @@ from crawler_project.web import media
 from crawler_project.web.compression import Corrupt, TooLarge, decompress
 from crawler_project.web.headers import given_name
 
-_LARGEST = 8 << 30  # bytes that need be neither parsed nor unpacked, unless DOWNLOAD_MAXSIZE is set
+_LARGEST = 8 << 30  # bytes; the limit for a body that is neither parsed nor unpacked, unless DOWNLOAD_MAXSIZE is set
 _LEAST_RATE, _HIGHEST_DEMAND = 500, 1_000_000  # bytes a second
-_STEEPER = 8
+_STEEPER = 8  # for a body of unknown length, the required rate grows by this factor with each window
 
 
 def is_packed(url: str, reply_headers: Headers) -> bool:
@@ -66,7 +66,7 @@ class Receiver:
         self._unpacking = threading.Lock()  # each body may take the whole limit before it is refused
 
     def _limit(self, context: RequestContext, *, whole: bool) -> int:
-        """`whole` is for a body that is to be in memory."""
+        """The size limit in bytes, or 0 for none. `whole` means that the body will be loaded into memory."""
         if "download_maxsize" in context.request.meta:
             return int(context.request.meta["download_maxsize"])
         return self._options.download_maxsize if whole or self._options.is_set("DOWNLOAD_MAXSIZE") else _LARGEST
@@ -74,14 +74,13 @@ class Receiver:
     async def fill(
         self, context: RequestContext, reply: Reply, stream: aiohttp.StreamReader, patience: Patience | None
     ) -> bool:
-        """Gives whether the reply's body is whole."""
+        """Reads `stream` into the reply's body. Returns whether the body is complete."""
         request, body, length = context.request, reply.body, declared_length(reply.headers)
         if self._is_stopped(signals.headers_received, request, headers=reply.headers, body_length=length):
             return False
-        packed, expected = (
-            is_packed(request.url, reply.headers),
-            0 if request.method == "HEAD" or reply.status == 304 else length,
-        )
+        packed = is_packed(request.url, reply.headers)
+        has_no_body = request.method == "HEAD" or reply.status == 304
+        expected = 0 if has_no_body else length
         self._check(context, expected, packed)
         while data := await stream.readany():
             with self.writing():
@@ -101,7 +100,7 @@ class Receiver:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """A full disk is no fault of the network's."""
+        """Reports an OSError, such as a full disk, as a write error, so that it is not taken for a network fault."""
         try:
             yield
         except OSError as error:
@@ -123,7 +122,7 @@ class Receiver:
         except (Corrupt, TooLarge):
             if reply.status < 300:
                 raise
-            plain = Body()  # a redirect or an error holds whatever its body does
+            plain = Body()  # a redirect or an error status is valid even if its body is not
         body.discard()
         return reply._replace(body=plain)
 

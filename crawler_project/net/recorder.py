@@ -1,4 +1,4 @@
-"""WARC=True: each exchange as it crossed the network, less the user's secrets."""
+"""WARC=True: records each request and response as it crossed the network, without the user's secrets."""
 
 import re
 import time
@@ -96,7 +96,7 @@ class Recorder:
         }  # fmt: skip
 
     def record_aliases(self, aliases: Iterable[tuple[str, str]]) -> None:
-        """A replay asks for a link as it is written, tracking parameters and all, and is led to what was fetched."""
+        """Records a redirect from each link as written, with its tracking parameters, to the URL that was fetched."""
         for linked, sent in (map(self._cleared_url, pair) for pair in aliases):
             if not self._aliases.get(linked):
                 self._aliases.put(linked, True)
@@ -129,7 +129,7 @@ def _message(fields: dict[str, str], head: bytes, body: Body | None = None) -> W
 
 
 def _note_of(revisit: dict[str, str], head: bytes) -> WarcRecord:
-    """As named fields, which no replay indexes."""
+    """A metadata record with the head of a 304 response. Replay tools do not index such records."""
     fields = {"WARC-Type": "metadata", "WARC-Concurrent-To": revisit["WARC-Record-ID"]}
     fields |= {name: revisit[name] for name in ("WARC-Target-URI", "WARC-Date")}
     block = b"Status-Line: " + head

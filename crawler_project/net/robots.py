@@ -98,7 +98,7 @@ class RobotsReader:
     def _unanswered(verdict: Verdict, hop: int) -> Robots | Verdict:
         reason = verdict.cause.reason
         if not hop and (may_pass(verdict) or reason in (Reason.PRIVATE, Reason.CERTIFICATE, Reason.LONG_WAIT)):
-            return verdict  # the host's own fault, which each of its URLs would meet
+            return verdict  # a fault of the host itself, so all its URLs would fail alike
         if reason in (Reason.PLUGIN, Reason.ERROR, Reason.PRIVATE, Reason.INVALID):
             return Robots()
         return Verdict(State.FAILED, Cause(Reason.ROBOTS_DOWN, verdict.cause.detail))

@@ -11,13 +11,13 @@ from twisted.python.failure import Failure
 
 
 def wake(engine: ExecutionEngine) -> None:
-    """An idle engine asks its scheduler only every 5 seconds."""
+    """Makes the engine ask its scheduler now. When idle, it would ask only every 5 seconds."""
     if engine._slot and not engine._slot.closing:
         engine._slot.nextcall.schedule()
 
 
 def in_progress(engine: ExecutionEngine) -> Container[Request]:
-    """A request stays here until all that came of it has passed the pipelines. No signal tells of that."""
+    """The requests whose output has not yet all passed the pipelines. Scrapy has no signal for that moment."""
     return engine._slot.inprogress if engine._slot else ()
 
 
@@ -27,9 +27,9 @@ def is_closing(engine: ExecutionEngine) -> bool:
 
 
 def take_output_in_turn(engine: ExecutionEngine) -> None:
-    """For CONCURRENT_ITEMS=1, at which Scrapy still makes a queue and two tasks for each response.
+    """With CONCURRENT_ITEMS=1, handles a response's output in a plain loop, without Scrapy's queue and two tasks.
 
-    Its queue also lets other pages run between one link and the next, and those then offer the same links again.
+    That queue also lets other pages run between one link and the next, and they then yield the same links again.
     """
     scraper = engine.scraper
     in_parallel = scraper.handle_spider_output_async

@@ -37,7 +37,7 @@ class SocksConnector(Connector):
         return await self._wrap_existing_connection(*arguments, sock=tunnel, **options)
 
     async def _tunnel(self, targets: list[tuple[str, int]], timeout: float) -> socket.socket:
-        """To the first of the host's addresses that the proxy reaches."""
+        """Opens a tunnel to the first of the host's addresses that the proxy reaches."""
         try:
             return await self._proxy.connect(*targets[0], timeout=timeout)
         except ProxyConnectionError as error:

@@ -23,7 +23,7 @@ from crawler_project.web import media
 from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.text import as_lines
 
-# These concern one name. Any other fault, such as a full disk, would meet every later file too.
+# These errors concern one file name. Any other, such as a full disk, would hit every later file too.
 _FAULTS_OF_A_NAME = (
     errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.EILSEQ, errno.EINVAL, errno.EBUSY,
 )  # fmt: skip
@@ -40,7 +40,7 @@ class StoragePipeline(Component):
         return None
 
     def process_item(self, item: Any) -> Any:
-        """Gives the item, or if there is anything to wait for, a coroutine that does."""
+        """Returns the item, or a coroutine that returns it if storing may be slow."""
         visit = self.crawl.visits.get(item.get("url", "")) if isinstance(item, dict) else None
         if not (visit and (unsaved := visit.unsaved) and self.takes(unsaved.capture.media_type)):
             return item
@@ -74,7 +74,7 @@ class StoragePipeline(Component):
             self._write_screenshot(screenshot_name(task.url), unsaved.screenshot)
 
     def _write_screenshot(self, path: str, picture: Body | None) -> None:
-        """The earlier one is made safe in any case. The end of the run removes it, unless a version has it."""
+        """Always keeps the earlier screenshot. The end of the run removes it, unless a version refers to it."""
         bodies = self.crawl.bodies
         if earlier := bodies.read(path):
             bodies.keep_version(path, sha256(earlier).hexdigest())
@@ -83,7 +83,7 @@ class StoragePipeline(Component):
 
     @contextmanager
     def _storing(self, item: SavedFile, visit: Visit, unsaved: Unsaved) -> Iterator[None]:
-        """Around the writing of the file: gives the visit its outcome."""
+        """Wraps the writing of the file, and sets the visit's outcome by whether the write succeeds."""
         if not self.crawl.worker.may_act:
             visit.put_back()
             raise DropItem("the task was given back")

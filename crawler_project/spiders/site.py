@@ -48,7 +48,7 @@ class SiteSpider(Spider):
     def _steps_for(self, crawl: Crawl) -> list[Step]:
         """What a response goes through before it is saved. A step that is switched off is absent."""
         hold_back = HoldBack(crawl)
-        steps: list[Step] = [hold_back.stop_at_bot_check]  # first, so that a check's scripts never run
+        steps: list[Step] = [hold_back.stop_at_bot_check]  # first, so that a bot check's scripts never run
         if crawl.renderer:
             always = crawl.options.render == "always"
             steps.append(Rendering(crawl.renderer, self.reader, crawl.rules, always=always).render)
@@ -120,7 +120,7 @@ class SiteSpider(Spider):
         return outcome, Unsaved(capture, found.facts, dom, found.screenshot) if kept else None
 
     def _note(self, outcome: Outcome, found: Findings) -> None:
-        """What this answer tells of the rest of the site."""
+        """Records facts about the whole site: URL aliases, its "not found" page, and a seed's cookie or redirect."""
         task, seeds = outcome.task, self.crawl.seeds
         if found.links.tracked and (recorder := self.crawl.admission.recorder):
             recorder.record_aliases(found.links.tracked.items())
