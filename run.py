@@ -3,6 +3,8 @@
 python run.py sample [-s NAME=VALUE ...]    crawl the bundled sample site into download/
 python run.py crawl -s SEEDS=URL ...        crawl any site into download/
 python run.py test [ARGUMENT ...]           run all tests, or pytest with these arguments
+python run.py test quick                    run the tests that need no other program, in about a minute
+python run.py lowest                        run the quick tests with the oldest libraries that the project allows
 python run.py lint                          check the style, the types and the order of imports
 python run.py bench                         run the benchmarks of the crawl and of search
 python run.py wabac                         get the replay engine with npm, for the tests of archives
@@ -29,6 +31,7 @@ _INSTALLS = {
     "tests": ["-r", "requirements.txt"],
     "measures": ["-e", ".[postgres,render]", "trustme"],
 }
+_QUICK = ["--numprocesses=2", "-m", "not (browser or cluster or install) and (smoke or not command)"]
 _DECLARATIONS = ("pyproject.toml", "setup.py", "requirements.txt")
 
 
@@ -50,14 +53,15 @@ class _Environment:
         self.programs = self.folder / ("Scripts" if os.name == "nt" else "bin")
         self.python = self.programs / ("python.exe" if os.name == "nt" else "python")
 
-    def install(self, part: str) -> bool:
+    def install(self, part: str, *options: str | Path) -> bool:
         """Gives False if that part was up to date."""
         if self._has(part):
             return False
         self._create()
         print(f"Installing into {self.folder}. The first time, this takes a minute or two.", file=sys.stderr)
         # A recent pip would pass on the remarks that setuptools makes about every editable install.
-        _call(self.python, "-Wignore", "-m", "pip", "install", "-q", "--disable-pip-version-check", *_INSTALLS[part])
+        pip: list[str | Path] = [self.python, "-Wignore", "-m", "pip", "install", "-q", "--disable-pip-version-check"]
+        _call(*pip, *options, *_INSTALLS[part])
         for stamp in (part, "runs"):
             (self.folder / stamp).touch()
         return True
@@ -103,7 +107,24 @@ def _sample(venv: _Environment, arguments: list[str]) -> None:
 
 def _test(venv: _Environment, arguments: list[str]) -> None:
     venv.install("tests")
+    if arguments[:1] == ["quick"]:
+        arguments = [*_QUICK, *arguments[1:]]
     venv.run("pytest", *(arguments or ["--numprocesses=4", "--dist=worksteal"]))
+
+
+def _lowest(venv: _Environment, arguments: list[str]) -> None:
+    """In an environment of its own. The tests' own libraries may be of any version."""
+    import tomllib
+
+    project = tomllib.loads((_ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = [needs for name, needs in project["optional-dependencies"].items() if name != "dev"]
+    needs = [need for group in (project["dependencies"], *extras) for need in group]
+    bounds = [re.match(r"([\w.-]+)(?:\[.*])?>=([\d.]+)", need) for need in needs]
+    oldest = _Environment(venv.folder / "lowest")
+    oldest.folder.mkdir(parents=True, exist_ok=True)
+    (pins := oldest.folder / "pins.txt").write_text("".join(f"{bound[1]}=={bound[2]}\n" for bound in bounds if bound))
+    oldest.install("tests", "--constraint", pins)
+    oldest.run("pytest", *_QUICK)
 
 
 def _lint(venv: _Environment, arguments: list[str]) -> None:
@@ -139,7 +160,7 @@ def _model(venv: _Environment, arguments: list[str]) -> None:
 
 
 def _main() -> None:
-    tasks = {task.__name__[1:]: task for task in (_sample, _crawl, _test, _lint, _bench, _wabac, _model)}
+    tasks = {task.__name__[1:]: task for task in (_sample, _crawl, _test, _lowest, _lint, _bench, _wabac, _model)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--venv", type=Path, default=".venv", metavar="FOLDER", help="use this in place of .venv")
     parser.add_argument("task", choices=tasks)

@@ -20,7 +20,9 @@ settings.load_profile("seeded")
 
 MEMORY_DISK, ROOM = "/dev/shm", 3_000_000_000
 # These have the longest tests. One that started last would keep the run going while the other workers are idle.
-FIRST = ("test_workers", "test_traps", "test_upgrade")
+FIRST = ("test_workers", "test_traps", "test_storage", "test_browser_login")
+# A test that has such a fixture gets its mark. pyproject.toml lists the marks.
+MARKS = {"crawl": "command", "any_crawl": "command", "postgres": "cluster"}
 
 
 def pytest_configure():
@@ -54,6 +56,11 @@ def pytest_collection():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    for item in items:
+        # `any_crawl` and the shared crawls ask for their database only when they run.
+        parameters = getattr(item, "callspec", None) and item.callspec.params.values()
+        for name in MARKS.keys() & {*item.fixturenames, *(p for p in parameters or () if isinstance(p, str))}:
+            item.add_marker(MARKS[name])
     items.sort(key=lambda item: item.path.stem not in FIRST)
 
 

@@ -18,6 +18,8 @@ from tests.support.finished import finished_crawl
 from tests.support.server import Reply, page, text
 from tests.support.system import OWN_CONSOLE, WINDOWS, press
 
+pytestmark = pytest.mark.command
+
 COMMAND = [sys.executable, "-m", "crawler_project", "mcp"]
 LINES = [f"Firing number {n} took the kiln to {n + 900} degrees, and the glaze came out well." for n in range(500)]
 

@@ -65,6 +65,7 @@ def minutes(folder):
     return sum("MINUTES" in path.read_text() for path in (folder / "dom").rglob("*.html"))
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize(("form", "lasts"), [(BUILT, 1000), (NAME_FIRST, 3)], ids=["built", "name first, and again"])
 def test_a_form_that_needs_a_browser(crawl, serve, form, lasts):
     need_chromium()
@@ -75,6 +76,7 @@ def test_a_form_that_needs_a_browser(crawl, serve, form, lasts):
     assert "a word" not in log
 
 
+@pytest.mark.browser
 def test_a_wrong_password_is_tried_once(crawl, serve):
     need_chromium()
     app = App(serve, NAME_FIRST)
@@ -84,6 +86,7 @@ def test_a_wrong_password_is_tried_once(crawl, serve):
     assert not crawl.saved()
 
 
+@pytest.mark.browser
 def test_a_form_behind_a_tab_whose_button_encodes_the_password(crawl, serve):
     need_chromium()
     site = serve({
@@ -96,6 +99,7 @@ def test_a_form_behind_a_tab_whose_button_encodes_the_password(crawl, serve):
     assert [hit.body for hit in site.hits_on("/in")] == [b"u=ann&p=c2VjcmV0"]
 
 
+@pytest.mark.browser
 def test_the_name_and_the_password_on_pages_of_their_own(crawl, serve):
     need_chromium()
     site = serve({
@@ -110,6 +114,7 @@ def test_the_name_and_the_password_on_pages_of_their_own(crawl, serve):
     assert b"w=pw" in crawl.body(site, "/")
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("way", ["script", "307", "page"])
 def test_the_password_goes_to_no_other_site(crawl, serve, way):
     need_chromium()
@@ -123,6 +128,7 @@ def test_the_password_goes_to_no_other_site(crawl, serve, way):
     assert not any(hit.body for hit in other.hits)
 
 
+@pytest.mark.browser
 def test_a_token_from_the_storage_is_in_no_warc_file(crawl, serve):
     need_chromium()
     script = "<script>fetch('/api', {headers: {'X-Key': JSON.parse(localStorage.me).key}})</script>"
@@ -136,6 +142,7 @@ def test_a_token_from_the_storage_is_in_no_warc_file(crawl, serve):
     assert key.encode() not in written
 
 
+@pytest.mark.browser
 def test_storage_stays_on_its_own_origin(crawl, serve):
     need_chromium()
     shows = "<body><script>document.body.append('has ' + localStorage.token)</script>"

@@ -72,6 +72,7 @@ def test_serve_asks_for_the_token_that_it_printed(crawl, serve):
     assert "Minutes" in served.get("/saved/1", Cookie=first.headers["Set-Cookie"].partition(";")[0]).text
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("recorded", ["now", "never", "by 1.0"])
 def test_archives_hold_no_cookie_or_token(crawl, serve, recorded):
     need_chromium()
@@ -141,6 +142,7 @@ def test_another_sites_assets_get_only_the_cookies_that_a_browser_sends(crawl, s
     assert sent == {"/robots.txt": None, "/a": "None=1", "/b": "None=1"}
 
 
+@pytest.mark.browser
 @not_on_windows("it has no users of this kind")
 def test_scripts_run_in_the_sandbox_and_never_as_root(crawl, serve):
     need_chromium()
@@ -155,6 +157,7 @@ def test_scripts_run_in_the_sandbox_and_never_as_root(crawl, serve):
     running.finish()
 
 
+@pytest.mark.browser
 @not_on_windows("the browser is a shell script")
 def test_without_a_sandbox_no_script_runs_unless_the_user_says_so(crawl, serve):
     refusal = 'case "$*" in *--no-sandbox*) ;; *) echo "No usable sandbox!" >&2; exit 1;; esac'

@@ -145,6 +145,7 @@ def test_signed_in_says_what_a_signed_in_page_has(crawl, serve, marker):
     assert is_whole(crawl, club)
 
 
+@pytest.mark.browser
 def test_a_rendered_app_that_loses_its_session_signs_in_again(crawl, serve):
     need_chromium()
     club = Club(serve, 6)

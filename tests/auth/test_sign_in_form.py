@@ -45,6 +45,7 @@ def without_boundary(content_type, body):
     return body.replace(content_type.partition("boundary=")[2].encode() or b"\0", b""), content_type.partition(";")[0]
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("name", FORMS)
 def test_it_sends_what_the_browser_sends(serve, browser, name):
     site, tab = serve({"/": FORMS[name], "*": "Hello"}), browser.new_page()

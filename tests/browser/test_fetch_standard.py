@@ -11,6 +11,8 @@ from tests.browser.test_render import data, seen
 from tests.support.browser import chromium, need_chromium
 from tests.support.server import Reply, image, page, redirect, text
 
+pytestmark = pytest.mark.browser
+
 ALLOW = "Access-Control-Allow-"
 
 

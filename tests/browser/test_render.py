@@ -15,6 +15,8 @@ from tests.support.finished import finished_crawl
 from tests.support.server import Reply, image, page, redirect, text
 from tests.support.system import not_on_windows
 
+pytestmark = [pytest.mark.browser, pytest.mark.command]
+
 
 @pytest.fixture(scope="module", autouse=True)
 def browser():

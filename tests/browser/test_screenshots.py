@@ -10,6 +10,8 @@ from tests.support.crawler import wait_until
 from tests.support.server import Reply, page
 from tests.support.serving import Served
 
+pytestmark = pytest.mark.browser
+
 RED, GREEN, BLUE = (255, 0, 0), (0, 128, 0), (0, 0, 255)
 DRAWN = """<!doctype html><title>Drawn</title>
 <style>body { margin: 0 } #all > * { float: left; width: 50px; height: 50px }

@@ -34,6 +34,7 @@ document.querySelector("svg").setAttributeNS("http://www.w3.org/1999/xlink", "xl
 //]]></script></body></html>"""
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("render", ["off", "always"])
 def test_a_click_leads_to_the_saved_page(crawl, serve, render):
     need_chromium()
@@ -55,6 +56,7 @@ def test_a_click_leads_to_the_saved_page(crawl, serve, render):
             assert render == "off" or not {"<", "Turn"} & {*(words := tab.inner_text("body")), *words.split()}
 
 
+@pytest.mark.browser
 def test_rendered_xhtml_is_well_formed(crawl, serve):
     need_chromium()
     crawl(serve({"/": Reply(XHTML, "application/xhtml+xml")}), RENDER="always")

@@ -10,6 +10,8 @@ from tests.support.browser import need_chromium
 from tests.support.finished import finished_crawl
 from tests.support.server import page
 
+pytestmark = pytest.mark.browser
+
 
 @pytest.fixture(scope="module", autouse=True)
 def browser():
@@ -77,24 +79,29 @@ def rendered(request):
         yield both
 
 
+@pytest.mark.command
 @pytest.mark.parametrize("path", ["/hostile", "/closed", "/rewritten", "/animated"])
 def test_a_page_cannot_hide_from_our_scripts_or_break_them(rendered, path):
     assert words(*rendered, path, "quince") == ["quince"]
 
 
+@pytest.mark.command
 def test_a_closed_root_in_the_markup_is_read(rendered):
     assert "<p><b>medlar</b></p>" in seen(*rendered, "/closed")
 
 
+@pytest.mark.command
 @pytest.mark.parametrize("path", RECYCLED)
 def test_a_list_that_recycles_its_rows_gives_each_once_and_in_order(rendered, path):
     assert words(*rendered, path, r"Jar (\d+)") == numbers(60)
 
 
+@pytest.mark.command
 def test_rows_that_only_change_their_values_are_not_repeated(rendered):
     assert words(*rendered, "/ticker", r">(\w)=") == list("abcd")
 
 
+@pytest.mark.command
 def test_what_was_cut_short_is_in_the_report_and_in_why(rendered):
     crawl, site = rendered
     assert crawl.reasons(site) == {"/endless": "render-cut", "/more": "load-more"}

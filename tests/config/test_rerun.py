@@ -101,6 +101,7 @@ def test_a_folder_of_the_first_release_runs_again_from_its_plan(crawl, serve):
     assert site.asked() == ["/", "/a"]
 
 
+@pytest.mark.browser
 def test_a_refresh_by_url_keeps_the_sign_in_and_the_browser(crawl, serve):
     need_chromium()
     site = serve(

@@ -5,7 +5,11 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.server import PNG, Reply, image, page, redirect, text, tree
+
+pytestmark = pytest.mark.smoke
 
 
 def test_a_site_is_saved_byte_for_byte_under_plain_names(any_crawl, serve):

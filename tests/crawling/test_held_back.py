@@ -123,6 +123,7 @@ def test_a_quarter_of_the_site_with_one_unknown_answer_is_undone(crawl, serve):
     assert crawl.files() == before
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("answer", [Reply(status=500), Reply(status=403), text("{}", "application/json")])
 def test_a_rendered_page_whose_api_is_down_keeps_its_text(crawl, serve, answer):
     need_chromium()
@@ -157,6 +158,7 @@ def test_a_bot_check_is_named_and_is_no_broken_link(crawl, site, name):
     assert not crawl.command("report", "--json", "--quick").json()["broken"]
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("name", ["503", "200"])
 def test_a_whole_site_behind_a_bot_check_fails_and_its_scripts_never_run(crawl, serve, name):
     need_chromium()

@@ -13,10 +13,11 @@ from crawler_project.store.body import Body
 from crawler_project.store.folder_bodies import FolderBodies
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, page, text
+from tests.support.system import KILLED_STATUS
 
 KILLER = """
 import os
-from crawler_project.store.bodies import Bodies
+from crawler_project.store.folder_bodies import FolderBodies
 from crawler_project.store.frontier.worker import Frontier
 
 class Killer:
@@ -44,8 +45,8 @@ class Killer:
 
             setattr(owner, name, watched)
 
-        watch(Bodies, "_place")
-        watch(Bodies, "remove")
+        watch(FolderBodies, "_place")
+        watch(FolderBodies, "remove")
         watch(Frontier, "_apply", lambda batch: any(outcome.task.url.endswith("/a") for outcome in batch.outcomes))
         return cls()
 """
@@ -62,8 +63,9 @@ def test_a_kill_at_any_step_of_replacing_a_file_loses_no_copy(crawl, serve, late
         shutil.rmtree(crawl.folder)
         shutil.copytree(crawl.work / "first", crawl.folder)
         site.pages["/a"] = "newer"
-        if not crawl(site, EXTENSIONS={"killer.Killer": 0}, STEPS=steps, status=None, **settings).status:
+        if not (status := crawl(site, EXTENSIONS={"killer.Killer": 0}, STEPS=steps, status=None, **settings).status):
             break
+        assert status == KILLED_STATUS
         with open_crawl(crawl.folder) as opened:
             assert opened.get(site.url("/a")).body in (b"old", b"newer")
         site.pages["/a"] = later

@@ -17,6 +17,8 @@ from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, image, page, redirect
 from tests.support.system import ESCAPE_IN_MARKDOWN
 
+pytestmark = pytest.mark.command
+
 MANUAL = """<title>手册: "一"</title><nav><a href=/>Home</a></nav><main><h1>安装</h1>
 <p>See <a href="../a.html#x">this</a>, <a href="javascript:go()">that</a> and <code>a&lt;b&gt;</code>.
 &lt;script&gt; \\&lt;b> [x](y)\x1b</p><h2>Steps</h2><img data-src="/i.png" alt="图">

@@ -11,6 +11,8 @@ from crawler_project.errors import BadSetting
 from tests.support.finished import finished_crawl
 from tests.support.server import image, redirect
 
+pytestmark = pytest.mark.command
+
 TEXT = "<p>The kiln is fired slowly through the night and the day.</p>"
 PAGES = {
     "/": f'{TEXT}<a href="/docs/a.html">a</a> <img src="/home.png">',

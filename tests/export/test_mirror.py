@@ -60,6 +60,7 @@ def test_a_pathological_page_comes_through(unit):
     assert rewrite_html(body, URL, "text/html", locate) == body.replace(b"href=a", b'href="L/d/a"')
 
 
+@pytest.mark.browser
 def test_the_mirror_browses_with_the_server_stopped(any_crawl, serve):
     cdn = serve({"/s.css?v=1": text("@import 'i.css'; body { background: url('/b g.png') }", "text/css"),
                  "/i.css": text('h1 { color: rgb(1, 2, 3); background: url("图,1.png") } h1::after { content: "尾" }'

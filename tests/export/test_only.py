@@ -11,6 +11,8 @@ from crawler_project import open_crawl
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, image, page, redirect, text
 
+pytestmark = pytest.mark.command
+
 PAGES = {
     "/": page("/新闻/a", "/fr/a", extra="<img src=home.png>"), "/fr/a": page(title="fr", extra="<img src=/fr.png>"),
     "/新闻/a": page("/fr/a", title="news", extra="<link rel=stylesheet href=/s.css><img src=/moved.png>"),

@@ -69,6 +69,7 @@ def test_a_mirror_is_brought_up_to_date(crawl, serve):
         read(OUTPUT_DIR=crawl.folder)  # it was there first
 
 
+@pytest.mark.browser
 def test_icons_from_a_sprite_show_without_a_server(crawl, serve):
     uses = ["href=/img/set.svg#pot", "xlink:href='/img/set.svg?v=1#杯'", "href=/img/set.svg#absent", "href=/bad.svg#a"]
     html = "<title>茶</title><h1 id=pot>Tea</h1>" + "".join(f"<svg><use {use} /></svg>" for use in uses)

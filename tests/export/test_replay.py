@@ -50,6 +50,7 @@ def exported(crawl, site):
     return crawl.work / "site.wacz"
 
 
+@pytest.mark.browser
 def test_a_rendered_app_works_with_its_posts(crawl, serve, browser):
     site = serve({
         "/": lambda hit: APP if hit.method == "GET" else text("posted"), "/api": lambda hit: text(f"#{hit.number}"),
@@ -70,6 +71,7 @@ def test_a_rendered_app_works_with_its_posts(crawl, serve, browser):
         expect(frame.locator("h1")).to_have_text("Next", timeout=30_000)
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("recorded", [True, False])
 def test_every_link_is_found_in_an_index_of_many_blocks(crawl, serve, browser, monkeypatch, recorded):
     monkeypatch.setattr(cdxj, "_LINES_A_BLOCK", 1)
@@ -84,6 +86,7 @@ def test_every_link_is_found_in_an_index_of_many_blocks(crawl, serve, browser, m
         assert [replay.fetch(listed["url"])[0] for listed in replay.pages()] == [200] * (len(SPELLINGS) + 1)
 
 
+@pytest.mark.browser
 def test_what_the_crawl_did_not_accept_never_replays_in_place_of_its_copy(crawl, serve, browser):
     def own(words, *links):
         return Reply(page(*links, extra=f"<p>{words}</p><a href=/logout>Sign out</a>"), headers={"ETag": f'"{words}"'})

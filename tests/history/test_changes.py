@@ -124,6 +124,7 @@ def watched(request):
 on_sqlite = pytest.mark.parametrize("watched", ["sqlite"], indirect=True)
 
 
+@pytest.mark.command
 def test_an_earlier_run_is_told_as_it_was(watched):
     crawl, site = watched
     with open_crawl(crawl.folder, crawl.database_url) as opened:
@@ -139,6 +140,7 @@ def test_an_earlier_run_is_told_as_it_was(watched):
         assert {change.change for change in opened.diff(run=1)} == {"new"}
 
 
+@pytest.mark.command
 @on_sqlite
 def test_the_terminal_marks_words_without_colour(watched):
     crawl, _ = watched
@@ -156,6 +158,7 @@ def test_the_terminal_marks_words_without_colour(watched):
     assert "no run 9" in crawl.command("diff", "--run", 9, status=2).log
 
 
+@pytest.mark.command
 @on_sqlite
 def test_the_feed_is_atom_and_keeps_its_ids(watched):
     crawl, site = watched
@@ -178,6 +181,8 @@ def test_the_feed_is_atom_and_keeps_its_ids(watched):
     assert "<ins><b>15</b></ins> coins &lt;script&gt;]]&gt;&amp;amp;." in kettle.content[0].value
 
 
+@pytest.mark.browser
+@pytest.mark.command
 @on_sqlite
 def test_serve_leads_from_a_failed_run_to_the_words_that_changed(watched):
     served = Served(watched[0])

@@ -50,6 +50,7 @@ def refreshed(request):
 on_sqlite = pytest.mark.parametrize("refreshed", ["sqlite"], indirect=True)
 
 
+@pytest.mark.command
 def test_only_the_main_text_is_compared(refreshed):
     crawl, site = refreshed
     rows = {row["url"].removeprefix(site.url("")): row for row in crawl.command("diff", "--json").json_lines()}
@@ -67,6 +68,7 @@ def test_only_the_main_text_is_compared(refreshed):
         assert opened.report(quick=True)["changes"]["moved"] == [site.url("/tray")]
 
 
+@pytest.mark.command
 @on_sqlite
 def test_a_terminal_gets_colour_and_crawled_text_stays_text(refreshed, monkeypatch):
     crawl, site = refreshed
@@ -84,6 +86,8 @@ def test_a_terminal_gets_colour_and_crawled_text_stays_text(refreshed, monkeypat
     assert result.log == "1 new, 2 changed, 1 gone, 1 moved.\n"
 
 
+@pytest.mark.browser
+@pytest.mark.command
 @on_sqlite
 def test_serve_lists_opens_and_compares_versions(refreshed):
     crawl, site = refreshed
@@ -126,6 +130,7 @@ def test_a_change_with_no_version_is_named_and_a_move_is_told_once(crawl, serve)
         assert opened.get(change.url).text == "two"
 
 
+@pytest.mark.browser
 def test_a_rendered_page_is_compared_and_served_as_it_was_seen(crawl, serve):
     need_chromium()
     shell = "<body><script>fetch('/a.md').then(r => r.text()).then(t => document.body.append(t))</script>"
@@ -144,6 +149,7 @@ def test_a_rendered_page_is_compared_and_served_as_it_was_seen(crawl, serve):
     assert "A quince" in served.get(f"/saved/{row}?version=2").text
 
 
+@pytest.mark.browser
 def test_a_version_from_before_the_first_rendering_has_no_dom(crawl, serve):
     need_chromium()
     site = serve({"/": "<body>A quince"})

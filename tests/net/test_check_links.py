@@ -7,6 +7,8 @@ from tests.support.crawler import Crawler
 from tests.support.finished import DATABASES
 from tests.support.server import Reply, Site, image, page, redirect, text
 
+pytestmark = pytest.mark.command
+
 
 def endless(handler):
     handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n")

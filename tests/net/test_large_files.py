@@ -104,7 +104,7 @@ def test_a_steady_download_outlasts_the_time_out_but_a_drip_and_an_endless_strea
     site = serve(files | {"/": page(*files)})
     # With the default itself shortened, so that it does not count as set.
     (crawl.work / "shorter.py").write_text(
-        "from crawler_project import settings\nsettings.DOWNLOAD_TIMEOUT = 3\nfrom crawler_project.settings import *"
+        "from crawler_project.settings import *\nDOWNLOAD_TIMEOUT = table.DEFAULTS['DOWNLOAD_TIMEOUT'] = 3"
     )
     crawl.environment["SCRAPY_SETTINGS_MODULE"] = "shorter"
     crawl(site, RETRY_TIMES=0, status=3, **ARCHIVES)

@@ -215,6 +215,7 @@ def test_an_unchanged_page_still_has_its_actions_judged(crawl, serve):
     assert "/q" not in site.asked()
 
 
+@pytest.mark.browser
 def test_a_rendered_page_cannot_act(crawl, serve):
     need_chromium()
     script = "fetch('/session/logout'); fetch('/api/posts/3/delete', {method: 'POST'}); fetch('/data?csrf=abcdef')"

@@ -158,6 +158,7 @@ def test_a_post_must_show_that_it_reads(call):
     assert (calls.reads(call) and not calls.writes(call)) == (call in READS)
 
 
+@pytest.mark.browser
 def test_a_page_whose_post_was_not_sent_is_not_whole(crawl, serve):
     need_chromium()
     script = "for (const path of ['/api/search', '/api/inbox']) fetch(path, {method: 'POST'})"
@@ -175,6 +176,7 @@ def test_a_page_whose_post_was_not_sent_is_not_whole(crawl, serve):
     assert posted() == {"/api/search", "/api/inbox"}
 
 
+@pytest.mark.browser
 def test_a_scripts_get_that_gives_a_command_is_not_sent_and_a_beacon_is_not_missed(crawl, serve):
     need_chromium()
     commands = ["/cart/add?id=5", "/api/orders/5/pay", "/api/address/setDefault?id=2", "/settings/tokens/new"]

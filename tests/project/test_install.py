@@ -18,6 +18,8 @@ from tests.support.postgres import free_port
 from tests.support.server import page, tree
 from tests.support.system import BEFORE_A_BUILD, not_on_windows
 
+pytestmark = [pytest.mark.command, pytest.mark.install]
+
 BARE = {name: value for name, value in clean_environment().items() if not name.startswith(("PYTHONPATH", "SCRAPY"))}
 
 PLUG_IN = """

@@ -102,3 +102,10 @@ def test_links_lead_to_files_and_headings_that_exist(page):
 def test_the_contents_list_every_page():
     contents = DOCS / "README.md"
     assert set(PAGES) - {file for file, _ in links(contents)} == {contents}
+
+
+@pytest.mark.parametrize("page", [ROOT / "CONTRIBUTING.md", DOCS / "architecture.md"], ids=lambda page: page.name)
+def test_the_pages_for_developers_name_files_that_exist(page):
+    paths = re.findall(r"`([a-z_]+(?:/[a-z_0-9]+)*(?:/|\.py|\.toml))`", text_of(page))
+    assert len(paths) > 10
+    assert [path for path in paths if not ((ROOT / path).exists() or (ROOT / "crawler_project" / path).exists())] == []

@@ -20,6 +20,8 @@ from tests.support.needs import need
 from tests.support.server import Reply, page, redirect
 from tests.support.system import BEFORE_A_BUILD
 
+pytestmark = [pytest.mark.command, pytest.mark.install]
+
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # pip reads this 0 as "no isolation"
 MORE = """<title>Teas</title><ul><li>Oolong</ul><button>Load more</button><script>
 document.querySelector("button").onclick = event => {
@@ -143,6 +145,7 @@ def test_sign_in(copy, crawl, serve, tmp_path):
     assert [path.read_text() for path in tmp_path.rglob("*.html")] == ["<p>The minutes"]
 
 
+@pytest.mark.browser
 def test_press_load_more(copy, serve):
     need_chromium()
     assert "Saved: 2 pages" in copy("RENDER_CLICK", site=serve({"/": MORE, "/puer": "Puer"})).log

@@ -114,6 +114,7 @@ def shop(request):
         yield crawl, site
 
 
+@pytest.mark.command
 def test_the_command_and_the_api_give_the_same_rows(shop, caplog):
     crawl, site = shop
     done = crawl.command("export", "records", "-", RECORDS=RECORDS)
@@ -136,6 +137,7 @@ def test_the_command_and_the_api_give_the_same_rows(shop, caplog):
         assert "A browser adds tbody" in caplog.text
 
 
+@pytest.mark.command
 def test_a_page_that_fails_costs_no_other(shop, caplog):
     crawl, site = shop
     invalid_on_one_page = "//b[re:test('', substring('(', 1, . = 'Advert'))]"
@@ -146,6 +148,7 @@ def test_a_page_that_fails_costs_no_other(shop, caplog):
     assert "1 page could not be read" in caplog.text
 
 
+@pytest.mark.command
 def test_spreadsheets_keep_text_as_text(shop, monkeypatch):
     crawl, _ = shop
     monkeypatch.setattr(spreadsheets, "MOST_ROWS", 6)
@@ -175,6 +178,7 @@ def test_spreadsheets_keep_text_as_text(shop, monkeypatch):
                 opened.export("records", crawl.work / name, records=RECORDS)
 
 
+@pytest.mark.command
 def test_jsonl_applies_a_given_extract(shop):
     crawl, site = shop
     lines = crawl.command("export", "jsonl", "-", "--text", EXTRACT={"new": "img::attr(src)"}).json_lines()

@@ -145,6 +145,7 @@ def shop(request):
         yield crawl, site
 
 
+@pytest.mark.command
 def test_the_printed_recipe_gives_each_item_of_the_site_once(shop):
     crawl, site = shop
     done = crawl.command("suggest", "/商品/1")
@@ -157,12 +158,14 @@ def test_the_printed_recipe_gives_each_item_of_the_site_once(shop):
         assert opened.suggest(site.url("/商品/1")).recipe == tomllib.loads(done.out)["RECORDS"]
 
 
+@pytest.mark.command
 def test_a_page_with_no_list_gets_one_line(shop):
     crawl, _ = shop
     assert "Found no list" in crawl.command("suggest", "/about", status=1).log
     assert "is not a saved page" in crawl.command("suggest", "/absent", status=2).log
 
 
+@pytest.mark.command
 def test_without_a_recipe_each_page_is_a_row(shop):
     crawl, site = shop
     with open_crawl(crawl.folder) as opened:

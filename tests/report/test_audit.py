@@ -62,6 +62,7 @@ def audited(request):
         yield crawl, site, paths
 
 
+@pytest.mark.command
 def test_anchors_are_looked_for_as_a_browser_does(audited):
     _, site, found = audited
     assert {path: entry["links"] for path, entry in found("anchors").items()} == {
@@ -71,6 +72,7 @@ def test_anchors_are_looked_for_as_a_browser_does(audited):
     }
 
 
+@pytest.mark.command
 def test_a_broken_link_is_shown_as_it_was_linked(audited):
     _, site, found = audited
     assert set(found("broken")) == {"/dead", "/unlisted"}
@@ -78,6 +80,7 @@ def test_a_broken_link_is_shown_as_it_was_linked(audited):
     assert set(found("malformed")) == {"http://exa mple.test/", "htps://a.test/"}
 
 
+@pytest.mark.command
 def test_soft_404s_are_known_by_one_probe_a_title_or_a_redirect(audited):
     _, site, found = audited
     assert set(found("soft_404")) == {"/typo", "/sorry", "/dumped"}
@@ -92,6 +95,7 @@ def test_a_title_must_say_so_outright(title, says):
     assert says_not_found(title) == says
 
 
+@pytest.mark.command
 def test_findings_of_pages(audited):
     _, site, found = audited
     assert set(found("missing_titles")) == set(found("missing_descriptions")) == {"/bare"}
@@ -106,6 +110,7 @@ def test_findings_of_pages(audited):
     assert (set(found("sitemap_broken")), set(found("orphans"))) == ({"/unlisted"}, {"/orphan"})
 
 
+@pytest.mark.command
 @pytest.mark.parametrize("audited", ["sqlite"], indirect=True)
 def test_a_build_fails_on_the_named_findings_only(audited):
     crawl, site, _ = audited
@@ -121,6 +126,8 @@ def test_a_build_fails_on_the_named_findings_only(audited):
     assert "Choose from: broken," in crawl.command("report", "--fail-on", "borken", status=2).log
 
 
+@pytest.mark.browser
+@pytest.mark.command
 @pytest.mark.parametrize("audited", ["sqlite"], indirect=True)
 def test_the_page_keeps_its_view_and_fits_a_phone(audited):
     crawl, site, _ = audited
@@ -178,6 +185,7 @@ def test_a_redirect_to_where_absent_pages_go_is_a_soft_404(crawl, serve):
     assert paths_in(crawl, site, "soft_404") == {"/typo"}
 
 
+@pytest.mark.browser
 def test_anchors_that_a_script_makes_count_once_rendered(crawl, serve):
     need_chromium()
     script = "<script>document.body.append(Object.assign(document.createElement('p'), {id: 'ma' + 'de'}))</script>"

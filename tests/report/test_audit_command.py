@@ -132,6 +132,7 @@ def test_bad_arguments_are_refused_before_the_crawl(tmp_path):
             audit(target, **options)
 
 
+@pytest.mark.browser
 def test_the_report_tells_what_was_mended_and_keeps_its_sort(any_crawl, serve):
     crawl, links = any_crawl, ["/late", "/moved", "/still", "/gone", "/loop"]
     site = serve({"/": page(*links, "/typo"), "/gone": page(), "/loop": redirect("/pool"), "/pool": redirect("/loop")})

@@ -9,6 +9,8 @@ from tests.support.browser import chromium
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, image, page, redirect, text, tree
 
+pytestmark = pytest.mark.command
+
 HOSTILE = "=1+1 </script><img src=x onerror=alert(1)> [red]\x1b[2J 标题"
 WORDS = " ".join(f"word{n}" for n in random.Random(1).choices(range(2000), k=600))
 LINKS = ["/a", "/b", "/old", "/loop", "/twin1", "/twin2", "/like1", "/like2", "/big.png", "/doomed", "/down", "/新闻"]
@@ -114,6 +116,7 @@ def test_the_sheets_are_safe_for_a_spreadsheet(crawled):
     assert rows["redirects"][0]["leads_to"] == f"{site.url('/older')} → {site.url('/b')}"
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("crawled", ["sqlite"], indirect=True)
 def test_the_page_sorts_filters_and_keeps_text_as_text(crawled):
     crawl, site = crawled
@@ -136,6 +139,7 @@ def test_the_page_sorts_filters_and_keeps_text_as_text(crawled):
     assert events == []
 
 
+@pytest.mark.browser
 def test_an_unfinished_crawl_with_a_link_broken_everywhere(crawl, serve):
     site = serve({path: html + "<img src=/lost.png>" for path, html in tree(120).items()})
     crawl(f"{site.url()} {site.url('/no-such-seed')}", MAX_PAGES=70)

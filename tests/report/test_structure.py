@@ -2,12 +2,15 @@
 
 import re
 
+import pytest
+
 from crawler_project.report.folders import FolderTree
 from tests.support.browser import chromium
 from tests.support.server import Reply, page
 from tests.support.system import words_of
 
 
+@pytest.mark.browser
 def test_the_tree_of_folders_and_the_languages(crawl, serve):
     pages = {
         "/": page("/手册/", "/blog/a?x=/y/", "/lost"), "/手册/": "<html lang=zh-CN>" + page("茶/a", "/gone"),

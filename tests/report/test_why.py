@@ -7,6 +7,8 @@ from tests.support.finished import DATABASES, finished_crawl
 from tests.support.server import Reply, page, redirect, text
 from tests.support.system import words_of
 
+pytestmark = pytest.mark.command
+
 SETTINGS = {"MAX_DEPTH": 2, "EXCLUDE_PREFIXES": "/d/no/ /d/never/", "EXCLUDE_PATTERNS": "sort="}
 PAGES = {
     "/d/": page("a", "/out/x", "no/", "a?sort=1", "x.zip", "secret", "old", "missing", "新闻", "mailto:a@b.test"),

@@ -19,6 +19,8 @@ from tests.support.needs import need
 from tests.support.server import Reply, page
 from tests.support.serving import Served
 
+pytestmark = pytest.mark.command
+
 MODEL = "Xenova/all-MiniLM-L6-v2"
 QUESTION = "How can I repair my cracked bowl?"
 GUIDE = """<title>Guide</title><main><h1>Guide</h1><h2 id=fire>Firing</h2><p>Heat the kiln slowly. Set max_heat first.

@@ -7,6 +7,8 @@ from tests.support.finished import finished_crawl
 from tests.support.server import page
 from tests.support.serving import Served
 
+pytestmark = pytest.mark.command
+
 
 def hidden(path, words):
     return f"<meta name=robots content=noindex><link rel=canonical href={path}><title>{words}</title><p>{words}"

@@ -13,6 +13,8 @@ from crawler_project.search.results import search
 from tests.support.crawler import Crawler
 from tests.support.server import Reply, Site, page, redirect
 
+pytestmark = pytest.mark.command
+
 
 def prose(seed, count):
     """Words that no query has."""

@@ -11,6 +11,8 @@ from tests.support.crawler import Crawler, wait_until
 from tests.support.documents import epub
 from tests.support.server import Reply, Site, page, tree
 
+pytestmark = pytest.mark.command
+
 PAGES = 60
 
 

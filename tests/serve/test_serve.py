@@ -12,6 +12,8 @@ from tests.support.crawler import Crawler, wait_until
 from tests.support.server import Reply, Site, image, page, redirect, text
 from tests.support.serving import Served
 
+pytestmark = pytest.mark.command
+
 HOSTILE = "&lt;script&gt;document.title='run'&lt;/script&gt;&lt;img src=x&gt;"
 
 
@@ -81,6 +83,7 @@ def follow(tab, link):
         link.click()
 
 
+@pytest.mark.browser
 def test_results_come_in_pages(tab, served):
     look_for(tab, served, "apples")
     assert "23 results" in tab.inner_text("main")
@@ -92,6 +95,7 @@ def test_results_come_in_pages(tab, served):
     assert sorted(seen) == sorted(f"Note {n}" for n in range(23))
 
 
+@pytest.mark.browser
 def test_a_saved_page_shows_with_its_styles_images_and_links(tab, served):
     look_for(tab, served, "内核")
     follow(tab, tab.get_by_role("link", name="内核手册"))
@@ -103,6 +107,7 @@ def test_a_saved_page_shows_with_its_styles_images_and_links(tab, served):
     assert tab.url.startswith(served.url)
 
 
+@pytest.mark.browser
 def test_crawled_pages_run_nothing_and_load_nothing_from_outside(tab, served, outside):
     look_for(tab, served, 'banana "><img src=x>')
     assert tab.locator("script, img").count() == 0
@@ -116,6 +121,7 @@ def test_crawled_pages_run_nothing_and_load_nothing_from_outside(tab, served, ou
     assert outside.hits == []
 
 
+@pytest.mark.browser
 def test_the_report_works_under_its_policy(tab, served):
     complaints = []
     tab.goto(served.url)
@@ -175,6 +181,7 @@ def test_the_cache_lasts_until_the_index_changes(any_crawl, serve):
     assert served.process.finish().log == ""
 
 
+@pytest.mark.browser
 def test_the_report_why_and_saved_pages_lead_to_one_another(tab, served):
     tab.goto(f"{served.url}/report#tab=urls&filter=note22")
     follow(tab, tab.locator("#rows a").first)
@@ -189,6 +196,7 @@ def test_the_report_why_and_saved_pages_lead_to_one_another(tab, served):
     assert served.get("/why?url=").status == 400
 
 
+@pytest.mark.browser
 def test_back_brings_the_query_of_its_results(tab, served):
     look_for(tab, served, "apple")
     tab.get_by_role("searchbox").fill("banana")
@@ -205,6 +213,7 @@ def test_the_advice_fits_the_query(served, query, advice):
     assert advice in served.get(f"/?q={quote(query)}").text
 
 
+@pytest.mark.browser
 def test_a_running_crawl_shows_its_progress_and_then_what_it_left_out(any_crawl, serve, tab):
     release = threading.Event()
     home = page("/lost", "/on", "/a.pdf", "/find?q=绿茶", "/slow").encode("gbk")

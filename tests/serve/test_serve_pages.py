@@ -109,6 +109,8 @@ def missed_by_keyboard(tab, scope):
     return tab.evaluate("[...missed].map(e => e.outerHTML.slice(0, 120))")
 
 
+@pytest.mark.browser
+@pytest.mark.command
 def test_every_page_fits_a_phone_and_works_by_keyboard(crawled, served, tab):
     crawler, site = crawled
     routes = create_app(Index(crawler.folder), crawler.catalogue).url_map
@@ -143,6 +145,8 @@ def is_on_screen(locator):
     return locator.is_visible() and 0 <= locator.bounding_box()["y"] < 700
 
 
+@pytest.mark.browser
+@pytest.mark.command
 @pytest.mark.parametrize(("query", "link", "words"), [
     ("kilns", "li h2 a", "kiln"), ("青瓷", "li h2 a", "青瓷"), ("How do I heat a kiln?", ".passages h2 a", "Heatkiln"),
 ])  # fmt: skip
@@ -168,6 +172,8 @@ def test_details_that_are_open_get_no_second_attribute_which_would_break_xhtml()
     assert shown.startswith('<details open=""><details open=""><mark')
 
 
+@pytest.mark.browser
+@pytest.mark.command
 def test_the_saved_file_opens_at_the_page_of_the_result_under_a_name(served, tab):
     tab.goto(f"{served.url}/?q=celadon")
     tab.locator("li h2 a").click()
@@ -178,6 +184,8 @@ def test_the_saved_file_opens_at_the_page_of_the_result_under_a_name(served, tab
     assert served.get(path, **{"Sec-Fetch-Dest": "document"}).headers["Location"] == f"{path}/glazes.pdf"
 
 
+@pytest.mark.browser
+@pytest.mark.command
 @pytest.mark.parametrize("path", LAYOUTS)
 def test_the_note_leaves_the_footer_free_and_closes(crawled, served, tab, path):
     tab.goto(f"{served.url}/copy?url={crawled[1].url(path)}")
@@ -189,6 +197,8 @@ def test_the_note_leaves_the_footer_free_and_closes(crawled, served, tab, path):
     assert not note.is_visible()
 
 
+@pytest.mark.browser
+@pytest.mark.command
 def test_a_url_gets_its_why_wherever_it_is_typed(crawled, served, tab):
     url = crawled[1].url("/guide")
     tab.goto(served.url)
@@ -205,6 +215,7 @@ def test_a_url_gets_its_why_wherever_it_is_typed(crawled, served, tab):
         assert said in tab.inner_text("main"), typed
 
 
+@pytest.mark.browser
 def test_the_first_page_follows_a_later_crawl_and_its_kill_and_keeps_the_focus(any_crawl, serve, tab):
     site, release = serve({"/": page()}), threading.Event()
     any_crawl(site)
@@ -225,6 +236,7 @@ def test_the_first_page_follows_a_later_crawl_and_its_kill_and_keeps_the_focus(a
     assert tab.evaluate("document.activeElement.textContent") == site.url(f"/lost/{LONG}")
 
 
+@pytest.mark.command
 def test_back_in_firefox_brings_what_the_address_names(crawled, served, tmp_path):
     def comes_back(state, leave):
         address, before = tab.evaluate("location.href"), tab.evaluate(state)

@@ -20,6 +20,8 @@ from tests.support.s3 import BUCKET, KEY, S3, SECRET, find_weed
 from tests.support.server import Reply, image, page, tree
 from tests.support.serving import Served
 
+pytestmark = pytest.mark.command
+
 
 @pytest.fixture(scope="module")
 def s3():
@@ -206,6 +208,7 @@ def test_prune_keeps_shared_bodies_and_keeps_clear_of_a_running_crawl(place, ser
     assert s3.keys(url, "bodies") == {digest("<img src=/kept.png>"), digest(image().data)}
 
 
+@pytest.mark.browser
 def test_doms_and_screenshots_are_objects(place, serve, s3, url, opened):
     site = serve({"/": "<body><script>document.write('drawn ' + 'late')</script>"})
     place()(site, SCREENSHOTS=True, RENDER_BROWSER=need_chromium())

@@ -16,6 +16,8 @@ from tests.support.finished import finished_crawl
 from tests.support.server import Reply, page
 from tests.support.serving import Served
 
+pytestmark = pytest.mark.command
+
 DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 FRUITS = ("apple", "banana", "cherry", "damson", "elder", "fig")
 ABOUT = "<html lang=en><meta name=author content='Ann &lt;b&gt;'><meta name=description content='On fruit'>"
