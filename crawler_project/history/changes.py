@@ -57,7 +57,7 @@ def record_at(catalogue: Catalogue, url: str) -> Record:
     for record in (catalogue.by_url(resolved), catalogue.copy_of(resolved)):
         if record and corpus.has_text(record):
             return record
-    raise CrawlError(f"The crawl has no page or document at {printable(url)}. `scrapy why` tells the reason.")
+    raise CrawlError(f"The crawl has no page or document at {printable(url)}. `sitecrawl why` tells the reason.")
 
 
 def changes(

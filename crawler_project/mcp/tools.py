@@ -13,7 +13,7 @@ from crawler_project.api.site import Site
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.history.changes import Change
 from crawler_project.mcp.crawls import Crawls
-from crawler_project.search.passages import Passage, locate_passages, trail_of
+from crawler_project.search.passages import Passage, blocks_with_fragments, trail_of
 from crawler_project.search.results import Results
 from crawler_project.store.readers import corpus, runs
 from crawler_project.store.records import State
@@ -172,7 +172,7 @@ def _from_section(page: Page, fragment: str) -> str:
     """The rest of a long page, from that section on. Otherwise a link would lead to a part that lacks its passage."""
     if not fragment or len(page.markdown) <= PART_SIZE:
         return ""
-    rest = dropwhile(lambda located: unquote(located[1]) != unquote(fragment), locate_passages(page.main))
+    rest = dropwhile(lambda located: unquote(located[1]) != unquote(fragment), blocks_with_fragments(page.main))
     return "".join(block.gap + block.text for block, _ in rest)
 
 

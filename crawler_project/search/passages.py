@@ -75,7 +75,7 @@ def divided(
 
 def passages_of(text: MainText, url: str, title: str, size: int) -> list[Passage]:
     passages, repeats, title = [], Counter[str](), " ".join(title.split())
-    for draft in _drafts(locate_passages(text), size):
+    for draft in _drafts(blocks_with_fragments(text), size):
         # The URL of a single-page app's route already has a fragment.
         link = f"{url}#{draft.fragment}" if draft.fragment and "#" not in url else url
         markdown = _dedented(draft.text).rstrip()
@@ -155,7 +155,7 @@ def _dedented(markdown: str) -> str:
     return "\n".join(lines)
 
 
-def locate_passages(text: MainText) -> Iterator[tuple[Block, str]]:
+def blocks_with_fragments(text: MainText) -> Iterator[tuple[Block, str]]:
     """Yields each block with its section's fragment. Sections index the plain text, so blocks are matched to it."""
     if not text.sections:
         yield from ((block, "") for block in blocks_of(text.markdown))

@@ -1,1 +1,1 @@
-"""The process pool, the console, and all that differs between systems. No other package asks which one it is on."""
+"""The process pool, the console, and all that differs between systems."""
