@@ -58,17 +58,20 @@ def bot_check_in(status: int, headers: Sequence[tuple[str, str]], body: bytes) -
     if not body or status in (404, 410) or 300 <= status < 400:
         return None
     html = decode_html(body, given.get("Content-Type", ""))
+    # A challenge has a script, form or frame, unlike a manual's page, and no <textarea> or menu, unlike a contact form.
+    is_a_puzzle = _PUZZLE.search(html) and "<textarea" not in html and len(_LINK.findall(html)) <= 1
+    found = _MARKUP.search(html)
+    if not (found or is_a_puzzle or status >= 400):
+        return None  # as for nearly every page, whose words then need not be read
     wording = Wording.of(html)
     if wording.length > _MOST_WORDS:
         return None
-    if (found := _MARKUP.search(html)) and not any(found[0] in phrase for phrase in wording.phrases):
+    if found and not any(found[0] in phrase for phrase in wording.phrases):
         return list(_BY_MARKUP)[(found.lastindex or 1) - 1]
     if wording.length > _FEW_WORDS * 2:
         return None
     if status in _BLOCKING and (said := next(filter(_BLOCKS.search, wording.phrases), None)):
         return f"“{said[:100]}”"
-    # A challenge has a script, form or frame, unlike a manual's page, and no <textarea> or menu, unlike a contact form.
-    is_a_puzzle = _PUZZLE.search(html) and "<textarea" not in html and len(_LINK.findall(html)) <= 1
     is_refused = status != 200 and wording.length <= _FEW_WORDS
     for phrase in wording.phrases if status >= 400 or is_a_puzzle else ():
         if _SAYS.fullmatch(phrase) or (is_refused and _MAY_SAY.fullmatch(phrase)):
