@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 REMEMBERED, FROM_CONFIG, ARGUMENT = 33, 35, 38  # priorities between Scrapy's "spider" and "cmdline"
 _CONFIG_READ = "_CONFIG_READ"  # CONFIG may be a pipe, which can be read only once
-_OURS = list(DEFAULTS)
+_OURS = [*DEFAULTS, "BOT_NAME", "SPIDER_MODULES", "COMMANDS_MODULE"]  # all that settings.py sets
 KNOWN = frozenset([*_OURS, *(name for name in vars(default_settings) if name.isupper()), "DELTAFETCH_DIR"])
 _DEFAULTS = {
     **vars(default_settings), **DEFAULTS, "RANDOMIZE_DOWNLOAD_DELAY": False, "CONCURRENT_REQUESTS_PER_IP": 0,

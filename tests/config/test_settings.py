@@ -179,3 +179,8 @@ def test_a_setting_swallowed_by_a_table_is_refused(tmp_path):
 def test_a_seed_file_of_one_line_is_read_in_its_own_encoding(tmp_path, path, encoding):
     file = save(tmp_path, f"https://a.test/{path}", encoding)
     assert read(SEEDS=None, SEEDS_FILE=file).seeds == (addresses.seed(f"a.test/{path}"),)
+
+
+def test_a_slip_in_a_name_that_only_the_settings_module_sets_is_refused():
+    with pytest.raises(BadSetting, match="did you mean SPIDER_MODULES"):
+        checked(SPIDER_MODULE="x")
