@@ -142,7 +142,9 @@ class WarcFiles:
         return name
 
     def _new_draft(self, content: Iterable[bytes]) -> tuple[str, str]:
-        name = f"{time.strftime('%Y%m%d%H%M%S', time.gmtime())}-{self._worker}-{next(self._numbers):05}.warc.gz"
+        # With milliseconds, since an export takes the files in this order, and two runs may start in one second.
+        stamp = datetime.now(UTC).strftime("%Y%m%d%H%M%S%f")[:17]
+        name = f"{stamp}-{self._worker}-{next(self._numbers):05}.warc.gz"
         info = info_record(name, self._about)
         with open(draft := self._bodies.draft(), "wb") as file:
             file.writelines(chain(packed(info), content))
