@@ -1,9 +1,11 @@
 """A throwaway PostgreSQL server on loopback. The benchmarks use it too."""
 
+import random
 import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from crawler_project.system.processes import IS_ROOT
@@ -12,9 +14,12 @@ PASSWORD = "s3cret-word"
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the ports that the system hands out, so that no connection takes it while its server is stopped."""
+    for port in random.SystemRandom().sample(range(15_000, 32_000), 100):
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise OSError("no free port")
 
 
 def find_programs() -> Path | None:

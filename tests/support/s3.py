@@ -69,6 +69,7 @@ class S3:
         wait_until(self._takes_objects)
 
     def _takes_objects(self):
+        assert self._process.poll() is None, (self._folder / "log").read_text()[-2000:]
         try:
             return self.client(f"s3://{BUCKET}").put("ready", b"ready")
         except BaseError:
