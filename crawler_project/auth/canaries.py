@@ -19,6 +19,7 @@ from crawler_project.net.context import Purpose, RequestContext
 from crawler_project.net.errors import Aborted
 from crawler_project.net.faults import is_passing
 from crawler_project.net.messages import as_pairs
+from crawler_project.net.probes import PROBE_META
 from crawler_project.policy.account import is_sign_in_url
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
@@ -277,7 +278,7 @@ class Canaries:
         return self.is_form(url)
 
     async def _fetch(self, url: str, purpose: Purpose = Purpose.SESSION) -> Response | None:
-        meta = dict.fromkeys(("errand", "verbatim_url", "dont_redirect", "dont_cache"), True)
+        meta = dict(PROBE_META)
         RequestContext(purpose, request := Request(url.partition("#")[0], meta=meta))
         try:
             return await self._crawl.download(request)

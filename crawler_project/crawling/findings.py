@@ -20,7 +20,7 @@ from crawler_project.net.messages import as_pairs
 from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
 from crawler_project.store.frontier import memory
-from crawler_project.store.names import file_name
+from crawler_project.store.names import DOM_TYPE, file_name
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import RENDERED, Outcome, State, Task
 from crawler_project.version import __version__
@@ -77,7 +77,7 @@ class Reader:
     async def with_dom(self, task: Task, found: Findings, dom: bytes) -> Findings:
         """Adds the findings of a page's rendered DOM. The `answer` fingerprint is then taken from the DOM."""
         headers = [
-            ("Content-Type", "text/html; charset=utf-8"),
+            ("Content-Type", DOM_TYPE),
             *(h for h in found.capture.headers if h[0] == "X-Robots-Tag"),
         ]
         capture = Capture(found.capture.url, found.capture.status, headers, media.HTML[0], Body.of(dom), RENDERED)

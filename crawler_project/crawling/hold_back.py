@@ -8,7 +8,7 @@ from crawler_project.crawling.findings import has_content, location_of
 from crawler_project.crawling.visit import Findings, Visit
 from crawler_project.extract.fingerprints import words_of
 from crawler_project.store.captures import Capture
-from crawler_project.store.names import dom_name
+from crawler_project.store.names import DOM_TYPE, dom_name
 from crawler_project.store.records import Outcome, State, Task, header
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
@@ -75,7 +75,7 @@ class HoldBack:
 
     async def _judge_change(self, task: Task, found: Findings) -> Judgement:
         if task.dom_sha256:
-            path, digest, content_type = dom_name(task.url), task.dom_sha256, "text/html; charset=utf-8"
+            path, digest, content_type = dom_name(task.url), task.dom_sha256, DOM_TYPE
         else:
             path, digest, content_type = task.path or "", task.sha256 or "", header(task.headers, "Content-Type")
         saved = await self._bodies.off_reactor(task.size or 0, self._bodies.read_current, path, digest)

@@ -14,6 +14,8 @@ from crawler_project.net.faults import is_passing, status_cause, too_long, verdi
 from crawler_project.net.host import Host, Verdict
 from crawler_project.store.records import State
 
+# Plug-ins recognise these requests by `meta["errand"]`; see docs/plugins.md.
+PROBE_META = dict.fromkeys(("errand", "verbatim_url", "dont_redirect", "dont_cache"), True)
 Download = Callable[[Request], Awaitable[Response]]  # through the middlewares and admission
 
 
@@ -27,8 +29,7 @@ class Prober:
         self, host: Host, url: str, size: int, timeout: float, purpose: Purpose = Purpose.PROBE
     ) -> Response | Verdict:
         """Reads about `size` bytes at most, and follows no redirect."""
-        # Plug-ins recognise these requests by `meta["errand"]`; see docs/plugins.md.
-        meta = dict.fromkeys(("errand", "verbatim_url", "dont_redirect", "dont_cache"), True)
+        meta = dict(PROBE_META)
         request = Request(
             url, meta={**meta, "download_timeout": timeout}, headers={"Accept": "*/*", "Accept-Encoding": "identity"}
         )

@@ -37,6 +37,7 @@ _RESERVED = re.compile(r'[<>:"/\\|?*]')
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?=\.|$)", re.I)
 _ORDINARY = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,100}(?<!\.)")
 _UNESCAPED_IN_URLS = "!$&'()+,;=@[]~"
+DOM_TYPE = "text/html; charset=utf-8"  # of every stored DOM, whatever the page declared
 
 
 def file_name(url: str, media_type: str) -> str:

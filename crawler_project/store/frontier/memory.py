@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from crawler_project.store.backends.database import Database, Row
+from crawler_project.store.names import DOM_TYPE
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import Batch, State, Task, header
 
@@ -64,9 +65,7 @@ def saved_near(db: Database, task: Task, count: int, itself: bool) -> list[Saved
 
     nearest = sorted(db.read(read), key=lambda row: abs(row[0] - task.id))[:count]
     return [
-        SavedPage(
-            url, dom or path, "text/html; charset=utf-8" if dom else header(headers, "Content-Type"), bool(dom), digest
-        )
+        SavedPage(url, dom or path, DOM_TYPE if dom else header(headers, "Content-Type"), bool(dom), digest)
         for _, url, path, dom, headers, digest in nearest
     ]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from crawler_project.extract.extractor import Reading, Source
 from crawler_project.extract.registry import extractor_for
 from crawler_project.store.meter import Meter
-from crawler_project.store.names import version_name
+from crawler_project.store.names import DOM_TYPE, version_name
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.records import RENDERED, SERVED, State, header
 from crawler_project.store.texts.work import seconds_for
@@ -161,7 +161,7 @@ class Chooser:
         body = next(filter(None, (bodies.read(place, file.sha256) for place in places)), None)
         if body is None:
             return Job(file, None, 0, 0)
-        declared = "text/html; charset=utf-8" if file.kind == RENDERED else header(headers, "Content-Type")
+        declared = DOM_TYPE if file.kind == RENDERED else header(headers, "Content-Type")
         source = Source(body, f"{media_type}; {declared}", file.url)
         arguments = (source, media_type, Reading(tuple(catalogue.plan["LAZY_ATTRIBUTES"])), catalogue.identity)
         return Job(file, arguments, len(body), seconds_for(source))

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple, Self, TypeVar
 from crawler_project.extract.extractor import Source
 from crawler_project.store import redirects
 from crawler_project.store.backends.folder import open_for_reading
-from crawler_project.store.names import version_name
+from crawler_project.store.names import DOM_TYPE, version_name
 from crawler_project.store.records import RENDERED, SCREENSHOT, State, header
 from crawler_project.store.s3.cache import open_bodies
 from crawler_project.web.encoding import decode_html
@@ -65,7 +65,7 @@ class Record:
         """The copy that a reader sees: the rendered DOM if there is one, which is stored as UTF-8 HTML."""
         if not self.dom_path:
             return self
-        headers = json.dumps([("Content-Type", "text/html; charset=utf-8")])
+        headers = json.dumps([("Content-Type", DOM_TYPE)])
         return replace(self, path=self.dom_path, sha256=self.dom_sha256, content_type="text/html", headers=headers)
 
     def header(self, name: str) -> str:
