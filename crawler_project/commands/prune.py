@@ -10,9 +10,9 @@ class Command(ReadingCommand):
     usage = "[--versions N] [--gone] [--dry-run] [--dir FOLDER]"
     summary = "Remove unused assets, old versions and gone pages"
     description = (
-        "Removes the images, style sheets, scripts and other assets that no kept page or version names. Pages, "
-        "linked documents and versions stay, unless an option says otherwise. What is removed cannot be brought "
-        "back, so try --dry-run first."
+        "Removes the images, style sheets, scripts and other assets that no kept page or version names, and forgets "
+        "the skipped URLs that no page links to. Pages, linked documents and versions stay, unless an option says "
+        "otherwise. What is removed cannot be brought back, so try --dry-run first."
     )
     options = (
         DIR,
@@ -31,6 +31,7 @@ class Command(ReadingCommand):
         with self.site() as site:
             pruned = site.prune(versions=versions, gone=opts.gone, dry_run=opts.dry_run)
         counts = {"unused asset": pruned.assets, "earlier version": pruned.versions, "gone page": pruned.gone}
+        counts["skipped URL"] = pruned.skipped
         what = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
         if what or pruned.size:
             verb = "Would remove" if opts.dry_run else "Removed"

@@ -24,13 +24,14 @@ from crawler_project.store.last_settings import SECRETS, LastSettings, is_privat
 from crawler_project.store.s3.cache import attach, checked_url
 from crawler_project.system import console
 from crawler_project.web.text import printable
+from crawler_project.web.urls import POSSIBLE_SESSIONS
 
 _HEADERS = "DEFAULT_REQUEST_HEADERS"
 _LONGEST_SHOWN = 200  # characters of one value
 _BUILT_IN = {
     "LAZY_ATTRIBUTES": table.LAZY_ATTRIBUTES,
     "TRACKING_PARAMETERS": table.TRACKING_PARAMETERS,
-    "SESSION_PARAMETERS": table.SESSION_PARAMETERS,
+    "SESSION_PARAMETERS": table.SESSION_PARAMETERS + POSSIBLE_SESSIONS,  # format 2 recorded these too
 }
 
 

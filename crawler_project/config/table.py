@@ -19,13 +19,13 @@ from crawler_project.web.selectors import Query, compile_fields
 LAZY_ATTRIBUTES = (
     "data-src", "data-srcset", "data-original", "data-original-src", "data-lazy", "data-lazy-src", "data-lazy-srcset",
     "data-lazyload", "data-actualsrc", "data-echo", "data-bg", "data-background", "data-background-image",
-    "data-poster", "lazy-src", "lay-src",
+    "data-poster", "lazy-src", "lay-src", "file", "zoomfile",
 )  # fmt: skip
 TRACKING_PARAMETERS = (
     "utm_*", "gclid", "gbraid", "wbraid", "dclid", "fbclid", "msclkid", "yclid", "mc_cid", "mc_eid", "_ga", "_gl",
     "_hsenc", "_hsmi", "igshid", "spm", "spm_id_from", "hmsr", "hmpl", "hmcu", "hmkw", "hmci", "bd_vid",
 )  # fmt: skip
-SESSION_PARAMETERS = ("phpsessid", "jsessionid", "aspsessionid*", "sid", "sessid", "sessionid", "session_id", "oscsid")
+SESSION_PARAMETERS = ("phpsessid", "jsessionid", "aspsessionid*", "oscsid")
 
 SCRAPYS = object()  # as a row's default, it means "use Scrapy's default"
 

@@ -13,7 +13,6 @@ from crawler_project.crawling.allowance import Allowance
 from crawler_project.crawling.backstop import Backstop
 from crawler_project.crawling.scanning import Scanning, scanner_for
 from crawler_project.crawling.seeds import Seeds
-from crawler_project.crawling.view_sampling import Sampling
 from crawler_project.crawling.visit import Visit
 from crawler_project.crawling.worker import Worker
 from crawler_project.dupefilter import BloomDupeFilter
@@ -44,9 +43,6 @@ class Crawl:
         self.worker = Worker(options, self.plan, self.bodies)
         if options.has_session:
             self._make_private()
-        self.sampling = Sampling(
-            self.rules.views, self.worker, self.bodies, lambda: (visit.task for visit in self.visits.values())
-        )
         self.backstop = Backstop(self.rules.actions, self.worker)
         self.answers = ResponseCache(self.bodies) if options.render != "off" else None
         self.admission = Admission(

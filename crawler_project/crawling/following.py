@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.crawling.visit import Findings
 from crawler_project.extract import fingerprints
+from crawler_project.policy.url_patterns import pattern_of
 from crawler_project.store.frontier import memory
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Candidate, Outcome, Task
@@ -37,7 +38,8 @@ class Suspects:
         self._contents: Recent[str] = Recent(_REMEMBERED)  # the first URL seen with each content fingerprint
 
     def among(self, candidates: list[Candidate], found: Findings, ancestors: list[str]) -> list[str]:
-        """The links to the page's own path that look like a trap: the page is a duplicate, or the query keeps growing.
+        """The links to the page's own path that look like a trap: a duplicate leads to more of its pattern, or the
+        query keeps growing.
 
         `ancestors` are the page's URL, and then the ever shorter URLs that led to it.
         """
@@ -47,13 +49,13 @@ class Suspects:
         content = family + fingerprints.of_content((found.dom or found).capture.body.read(), others)
         self._contents.put(content, first := self._contents.get(content) or url)
         generation = sum(1 for _ in takewhile(lambda earlier: earlier.startswith(family), ancestors))
-        variants = (
-            candidate.url
-            for candidate in candidates
-            if candidate.url.startswith(family) and not candidate.roles & ASSET
-        )
-        start = len(family)
-        return [link for link in variants if first != url or _has_only_grown(url[start:], link[start:], generation)]
+        variants = [c.url for c in candidates if c.url.startswith(family) and not c.roles & ASSET]
+        start, repeated = len(family), pattern_of(url) if first != url else None
+        return [
+            link
+            for link in variants
+            if pattern_of(link) == repeated or _has_only_grown(url[start:], link[start:], generation)
+        ]
 
 
 def _has_only_grown(before: str, after: str, generation: int) -> bool:
@@ -86,7 +88,6 @@ class Following:
         # Do not await until the refused links are in the batch. They count as seen at once, so another page
         # could otherwise commit a link to a row that does not exist yet.
         admitted, refused = self._apply_rules(candidates, task, found.links)
-        crawl.sampling.assign_patterns(outcome, found.links, admitted)
         if crawl.rules.actions.signed_in:
             self._give_kinds(found, admitted + refused)
         trapped = self._trapped(task, found, admitted, ancestors, spent) if ancestors else {}

@@ -102,7 +102,6 @@ class Visits:
             for candidate in visit.candidates.values():
                 crawl.add_candidate(replace(candidate, cause=Cause(Reason.UNFOLLOWED)))
             crawl.allowance.count(outcome)
-            crawl.sampling.note(outcome)
             self._log(outcome)
         crawl.worker.settle(outcome)
 

@@ -91,7 +91,7 @@ class _Mirror:
         self._sprite_at = lru_cache(_SPRITES_KEPT)(self._read_sprite)
 
     def _copy_of(self, url: str) -> Record | None:
-        record = self._catalogue.copy_of(url)
+        record = self._catalogue.shown_for(url)
         return record if record and record.path in self.names else None
 
     def _locate(self, folder: str, url: str) -> str | None:

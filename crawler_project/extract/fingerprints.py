@@ -1,7 +1,7 @@
 """Fingerprints by which two pages are the same to a reader. Each takes a time that grows only with the size."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from hashlib import blake2b
 from html import escape
 from urllib.parse import quote, unquote
@@ -16,12 +16,6 @@ _READ = 2_000_000  # bytes of a page
 _UNSEEN = whole("script", "style", "noscript").encode()
 _MARKUP = lazy(_UNSEEN + rb"|<[^>]*+>?", re.I | re.S)
 _MARKUP_AND_LINKS = lazy(_UNSEEN + rb"|<a\s[^>]*+>?[^<]*+|<[^>]*+>?", re.I | re.S)
-_NO_TEXT = lazy(
-    whole("script", "style", "textarea", "select") + r"|<a\s[^>]*+>?(?:<(?:span|bdi|b)\b[^>]*+>)*+[^<]*+|<[^>]*+>?",
-    re.I | re.S,
-)
-_WORD = lazy(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # Chinese has no spaces
-_STAMP = lazy(r"\b(?:\d\d?:\d\d:\d\d|\d\.\d{3,}|[0-9a-f]{16,})\b")  # of the moment at which a page was made
 _NUMBERED_WORD = lazy(rb"(?<![\w-])(?=[\w-]*\d)[\w-]++")  # a time, a count or a request's id
 _WAY_BACK = lazy(r"next|return|redir|continue|service|back|goto|from|dest|refer|target|state|url|uri", re.I)
 
@@ -29,18 +23,6 @@ _WAY_BACK = lazy(r"next|return|redir|continue|service|back|goto|from|dest|refer|
 def words_of(body: bytes) -> list[bytes]:
     """What lies between a page's tags, in the page's own encoding."""
     return _MARKUP.sub(b" ", body[:_READ]).split()
-
-
-def runs_of(html: str, *, numbers: bool) -> Iterator[tuple[str, ...]]:
-    """Every three words in a row, outside links and the fields of forms."""
-    # Most blocks are the white space between two tags.
-    for block in filter(str.strip, _STAMP.sub(" ", _NO_TEXT.sub("\0", html)).split("\0")):
-        words = _WORD.findall(block)
-        words = words if numbers else [word for word in words if not word.isdigit()]
-        if len(words) > 2:
-            yield from zip(words, words[1:], words[2:], strict=False)
-        elif words:
-            yield tuple(words)
 
 
 def _digest(*parts: bytes) -> str:

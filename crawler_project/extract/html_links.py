@@ -46,6 +46,11 @@ def _union(attribute: str, elements: Iterable[str]) -> str:
     return ":is({})::attr({})".format(", ".join(elements), attribute.replace(":", r"\:"))
 
 
+def _holding(attribute: str) -> str:
+    """Only on a picture do Discuz's attributes name one."""
+    return f"{'img' * (attribute in ('file', 'zoomfile'))}[{attribute}]::attr({attribute})"
+
+
 def _places(kind: int, *, srcset: bool = False) -> str:
     chosen = (place for place in PLACES if place.kind == kind and is_srcset(place.attribute) == srcset)
     return ", ".join(_union(place.attribute, place.elements) for place in chosen)
@@ -105,7 +110,7 @@ class HtmlReader:
         if (rare, other_titles) not in self._schemas:
             robots = _union("content", (f'meta[name="{name}" i]' for name in ("robots", self._agent) if name))
             fields = _FIELDS | {"robots": robots} | (_OTHER_TITLES if other_titles else {})
-            fields |= {f"[{name}]": f"[{name}]::attr({name})" for name in self._lazy if rare}
+            fields |= {f"[{name}]": _holding(name) for name in self._lazy if rare}
             fields |= _PREVIEWS if self._previews else {}
             page = frostwork.Page()
             for name, selector in fields.items():
@@ -221,11 +226,12 @@ def _selecting(selector: str) -> frostwork.Page:
 
 
 def _hints(names: Sequence[str]) -> list[re.Pattern[bytes]]:
-    """Quick tests for these attribute names. Each starts at the hyphen, since a fixed start is found much faster."""
+    """Quick tests for these attribute names. Each starts at a hyphen or `=`: a fixed start is found much faster."""
     groups: dict[str, list[str]] = {}
     for name in names:
-        tail = name[max(name.find("-"), 0) :]
-        groups.setdefault(tail[:1], []).append(re.escape(tail[1:]))
+        tail = name[name.find("-") :] if "-" in name else "="
+        rest = re.escape(tail[1:]) if "-" in name else f"(?:(?<={re.escape(name)}=)|(?<={re.escape(name)} =))"
+        groups.setdefault(tail[:1], []).append(rest)
     return [re.compile(f"{re.escape(start)}(?:{'|'.join(rests)})".encode(), re.I) for start, rests in groups.items()]
 
 

@@ -1,27 +1,26 @@
 """What a crawl tells its user to do next, or to look out for."""
 
-import json
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from crawler_project.config.naming import arguments_naming
 from crawler_project.crawling.crawl import Crawl
+from crawler_project.policy.url_patterns import pattern_of
+from crawler_project.store.frontier.deferred import count_deferred
 from crawler_project.store.readers.summary import Summary, first_seed, out_of_scope, queued_urls
 from crawler_project.system import console
 from crawler_project.web import urls
 from crawler_project.web.reasons import Reason
 from crawler_project.web.roles import SEED
 from crawler_project.web.scope import Prefix, Scope, site_of
-from crawler_project.web.text import printable, shown_url
+from crawler_project.web.text import counted, printable, shown_url
 
 _MUCH_OUTSIDE = 5  # URLs outside the scope that prompt advice, or a tenth of the saved pages if that is more
 _FOLDERS_NAMED = 3
 _MOST_PREFIXES = 10  # in a line that is to be pasted
 
 _LONG = 100  # queued URLs that prompt advice
-_KINDS_NAMED, _LEAST_SHARE = 3, 0.1  # the most patterns to suggest, and the share of the queue that each must match
-_NEARLY = 0.9  # of the commonest pattern's URLs; a narrower pattern that has as many is better
+_KINDS_NAMED, _LEAST_SHARE = 3, 0.1  # the most patterns to name, and the share of the queue that each must match
 
 
 def next_steps(crawl: Crawl) -> list[str]:
@@ -101,54 +100,21 @@ def _admitting(scope: Scope, folders: Iterable[str]) -> str:
 
 
 def long_queue(crawl: Crawl, summary: Summary) -> list[str]:
+    """What fills the queue. It suggests no exclusion: no one knows what a page holds before it is fetched."""
     if crawl.worker.finished or summary.queued < _LONG:
         return []
     db = crawl.worker.db
-    queued, seeds = db.transact(lambda: queued_urls(db)), list(crawl.options.seed_names())
-    found = list(_commonest(queued, seeds))
-    if not found:
-        return []
-    patterns = [*(pattern.pattern for pattern in crawl.options.exclude_patterns), *(pattern for pattern, _ in found)]
-    setting = "EXCLUDE_PATTERNS=" + json.dumps(patterns, ensure_ascii=False)
-    return [
-        "  Most of the queue:",
-        *(f"  {len(some) / len(queued):5.0%} like {printable(urls.readable(some[0]))[:200]}" for _, some in found),
-        f"  If you do not need these, add: -s {printable(console.quote(setting))}",
+    queued, groups = db.transact(lambda: queued_urls(db)), defaultdict(list)
+    for url in queued:
+        groups[pattern_of(url)].append(url)
+    largest = sorted(groups.values(), key=len, reverse=True)[:_KINDS_NAMED]
+    lines = [
+        f"  {len(some) / len(queued):5.0%} like {shown_url(some[0])[:200]}"
+        for some in largest
+        if len(some) >= len(queued) * _LEAST_SHARE
     ]
-
-
-def _commonest(queued: list[str], seeds: list[str]) -> Iterator[tuple[str, list[str]]]:
-    rest, of_seeds = (
-        {url: list(_patterns(url)) for url in queued},
-        {p for seed in seeds[:1000] for p in _patterns(seed)},
-    )
-    for _ in range(_KINDS_NAMED):
-        counts = Counter(pattern for patterns in rest.values() for pattern in patterns if pattern not in of_seeds)
-        most = max(counts.values(), default=0)
-        if most < max(len(queued) * _LEAST_SHARE, 2):
-            return
-        best = max((pattern for pattern, count in counts.items() if count >= most * _NEARLY), key=_narrowness)
-        yield best, [url for url, patterns in rest.items() if best in patterns]
-        rest = {url: patterns for url, patterns in rest.items() if best not in patterns}
-
-
-def _narrowness(pattern: str) -> tuple[bool, int]:
-    return "=" in pattern, len(pattern)
-
-
-def _patterns(url: str) -> Iterator[str]:
-    """Regexes that match the URL: for each parameter with and without its value, each folder, and the path's end."""
-    path, _, query = urls.split(urls.readable(url))[2].partition("?")
-    before, after = ("[?&;]", "([&;]|$)") if ";" in query else ("[?&]", "(&|$)")
-    for key, equals, value in (pair.partition("=") for pair in re.split("[&;]", query)[:20] if pair):
-        yield f"{before}{_literal(key)}{equals}"
-        if value and not re.search(r"\d", value):
-            yield f"{before}{_literal(key)}={_literal(value)}{after}"
-    steps = [re.sub(r"\d+", r"\\d+", _literal(step)) for step in path.split("/")[1:12]]
-    yield from (f"^https?://[^/]+/{'/'.join(steps[:count])}/" for count in range(1, len(steps)))
-    if steps[-1]:
-        yield rf"/{steps[-1]}($|\?)"
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"([.^$*+?{}\[\]\\|()])", r"\\\1", text)
+    if doubtful := db.transact(lambda: count_deferred(db)):
+        lines.append(
+            f"  {counted(doubtful, 'URL')} may be views. They come last, and are skipped if samples show that."
+        )
+    return ["  Most of the queue:", *lines] if lines else []

@@ -13,6 +13,7 @@ from typing import TypedDict
 from crawler_project.policy import calls, commands
 from crawler_project.policy.account import Account
 from crawler_project.policy.address import FILE, Address
+from crawler_project.policy.titles import is_a_title
 from crawler_project.policy.verbs import (
     BASKET,
     LONGEST_LABEL,
@@ -143,6 +144,8 @@ def _by_verbs(address: Address, control: Control, strict: bool) -> str | None:
     if strict and not said and not _is_title_of(address, label):
         said = verb_begun(label)
     if not (said or address.verb) or _is_about_a_verb(address, label, said, strict):
+        return None
+    if not strict and is_a_title(address, label):
         return None
     by_label, by_url = _when_signed_in(address, said, label) if strict else _when_anonymous(address, said)
     if by_label:

@@ -1,11 +1,16 @@
-"""The rules that decide about a URL before it is requested, one small class each."""
+"""The rules that decide about a URL before it is requested. The first in each list that objects gives the reason.
+
+`Rules.refuse` asks those on the URL itself, and `Rules.refuse_link` those on one page's link to it.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from crawler_project.policy.actions import ActionRule
-from crawler_project.policy.applications import applications
+from crawler_project.policy.applications import Application, applications
+from crawler_project.policy.titles import stands_among_titles
 from crawler_project.policy.views import ViewRule
 from crawler_project.web import urls
 from crawler_project.web.links import Control, Links
@@ -88,6 +93,15 @@ class TrapRule:
         return None
 
 
+class Link(NamedTuple):
+    url: str
+    roles: int
+    page: Links  # all that the linking page links to
+    is_local: bool  # it stays on the page's host
+    known: Application | None  # what made the page, if the link is local
+    from_seed: bool
+
+
 @dataclass(frozen=True)
 class Rules:
     form: FormRule
@@ -107,23 +121,15 @@ class Rules:
 
     def refuse_link(self, url: str, roles: int, links: Links, *, from_seed: bool) -> Cause | None:
         """Whether one of a page's `links` is an action or a view. Another link to the same URL may be neither."""
-        kind, host = links.kinds[url], urls.host_of(url)
-        if roles & (SEED | SITEMAP) or (kind & LISTED and not self.actions.signed_in):
+        if roles & (SEED | SITEMAP) or (links.kinds[url] & LISTED and not self.actions.signed_in):
             return None
-        is_local = host == urls.host_of(links.source)
+        is_local = urls.host_of(url) == urls.host_of(links.source)
         known = applications()[links.application] if links.application and is_local else None
-        if known and (what := known.action_at(url)) and not self.actions.lets_through(url):
-            return Cause(Reason.ACTS, what)
-        if roles & ASSET:
-            return self.actions.refuse_load(url) or self.views.refuse_load(url, links, known)
-        may_be_view = is_local and not kind & (LISTED | REDIRECT | REFRESH)
-        view = self.views.refuse(url, links, known, from_the_top=from_seed) if may_be_view else None
-        control = links.controls.get(url) or Control(links.texts.get(url, ""))
-        if known and (view or (known.is_article(url) and not control.sign)):
-            return view
-        control = control._replace(is_page=True) if known and known.view_at(url) else control
-        ours = self.scope.scope.has_host(host)
-        return self.actions.refuse(url, control, ours=ours, in_app=links.offers_sign_out) or view
+        link = Link(url, roles, links, is_local, known, from_seed)
+        for rule in _ON_ASSETS if roles & ASSET else _ON_PAGES:
+            if cause := rule(self, link):
+                return cause
+        return None
 
     def only_checks(self, url: str, roles: int) -> bool:
         """Whether the URL is requested only to learn if it works."""
@@ -136,3 +142,43 @@ class Rules:
     def is_page(self, url: str, roles: int) -> bool:
         """Whether HTML at this URL is one of the crawl's pages, not an asset's error page."""
         return bool(roles & SEED or (roles & PAGE and (roles == PAGE or url in self.scope.scope)))
+
+
+def _known_action(rules: Rules, link: Link) -> Cause | None:
+    what = link.known and link.known.action_at(link.url)
+    return Cause(Reason.ACTS, what) if what and not rules.actions.lets_through(link.url) else None
+
+
+def _known_view(rules: Rules, link: Link) -> Cause | None:
+    """An application's own word for a URL comes before any guess from its verbs."""
+    return _view(rules, link) if link.known else None
+
+
+def _action(rules: Rules, link: Link) -> Cause | None:
+    url, page, known = link.url, link.page, link.known
+    control = page.controls.get(url) or Control(page.texts.get(url, ""))
+    if known and known.is_article(url) and not control.sign:
+        return None
+    control = control._replace(is_page=True) if known and known.view_at(url) else control
+    ours = rules.scope.scope.has_host(urls.host_of(url))
+    cause = rules.actions.refuse(url, control, ours=ours, in_app=page.offers_sign_out)
+    is_by_its_words = cause and not (control.sign or rules.actions.signed_in)
+    return None if is_by_its_words and stands_among_titles(url, page) else cause
+
+
+def _view(rules: Rules, link: Link) -> Cause | None:
+    if not link.is_local or link.page.kinds[link.url] & (LISTED | REDIRECT | REFRESH):
+        return None
+    return rules.views.refuse(link.url, link.page, link.known, from_the_top=link.from_seed)
+
+
+def _acting_load(rules: Rules, link: Link) -> Cause | None:
+    return rules.actions.refuse_load(link.url)
+
+
+def _load_of_an_index(rules: Rules, link: Link) -> Cause | None:
+    return rules.views.refuse_load(link.url, link.page, link.known)
+
+
+_ON_PAGES = (_known_action, _known_view, _action, _view)
+_ON_ASSETS = (_known_action, _acting_load, _load_of_an_index)

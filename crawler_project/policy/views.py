@@ -1,6 +1,6 @@
 """Recognises views: links to another presentation of content that the crawl gets anyway, such as a page's history.
 
-This module goes by the link itself and by known applications. Other views are learnt by sampling: see `url_patterns`.
+This module goes by the link itself and by known applications. Other views are learnt: see `sampling`.
 """
 
 import re

@@ -116,6 +116,8 @@ class Why:
             yield "The next run tries again."
         if record.reason == Reason.VIEW and (samples := self._findings.samples_like(record)):
             yield f"The samples: {' '.join(map(urls.readable, samples))}"
+        if record.reason == Reason.VIEW and not record.path and (page := self._catalogue.shown_for(record.url)):
+            yield f"In the copy, a link to it leads to {urls.readable(page.url)}"
         if record.reason == Reason.BOT_CHECK:
             yield PASS_BY_HAND
         if record.reason in OUTSIDE:
@@ -135,7 +137,7 @@ class Why:
             if (record := self._catalogue.by_url(folder)) and record.reason and not record.path:
                 yield f"Its folder {urls.readable(folder)} was not read: {cause(record)}."
                 break
-        yield "Forms are not submitted, and scripts run only with RENDER. To fetch it anyway, add it to SEEDS."
+        yield "Forms are not filled in, and all scripts run only with RENDER=auto. To fetch it anyway, add it to SEEDS."
 
     def _path_to(self, record: Record | None) -> list[str]:
         """From a seed to the URL, by the fewest links."""

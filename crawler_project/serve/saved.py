@@ -26,7 +26,7 @@ _LONGEST_NAME = 200  # characters
 
 def saved_href(catalogue: Catalogue, url: str) -> str:
     """Always a local path, even for an unsaved URL: a browser may preconnect to hosts that a page only links to."""
-    best = catalogue.copy_of(url) or catalogue.destination(url)
+    best = catalogue.shown_for(url) or catalogue.destination(url)
     return f"/saved/{best.id if best else 0}"
 
 

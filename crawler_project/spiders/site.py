@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -21,13 +22,14 @@ from crawler_project.crawling.findings import Reader, has_content, item_of, outc
 from crawler_project.crawling.following import Following
 from crawler_project.crawling.hold_back import HoldBack
 from crawler_project.crawling.media_types import Wants
+from crawler_project.crawling.noise import compare_answers
 from crawler_project.crawling.rendering import Rendering
 from crawler_project.crawling.requests import request_for
+from crawler_project.crawling.session_ids import SessionIds
 from crawler_project.crawling.visit import Findings, Unsaved, Visit, visit_of
 from crawler_project.crawling.wiring import wire
 from crawler_project.items import SavedFile
 from crawler_project.store.records import Candidate, Outcome
-from crawler_project.web.media import HTML
 from crawler_project.web.roles import PAGE, SEED
 
 # A step passes on the findings, with anything that it adds, or ends the visit with an outcome.
@@ -54,7 +56,7 @@ class SiteSpider(Spider):
             steps.append(Rendering(crawl.renderer, self.reader, crawl.rules, always=always).render)
         if crawl.options.has_session:
             steps += [self._session.check, crawl.backstop.stop_at_action]
-        return [*steps, hold_back.stop_at_stand_in]
+        return [*steps, partial(compare_answers, crawl), hold_back.stop_at_stand_in, SessionIds(crawl).drop]
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, crawl: Crawl | None = None, **arguments: Any) -> Self:
@@ -95,7 +97,7 @@ class SiteSpider(Spider):
                 visit.outcome = result
                 return
             found = result
-        visit.outcome, visit.unsaved = await self._decide(visit, found)
+        visit.outcome, visit.unsaved = self._decide(visit, found)
         self._note(visit.outcome, found)
         candidates = await self._following.new_links(visit.outcome, found)
         item = visit.unsaved and item_of(visit.task, found.capture, found.seen.facts.title, self.crawl.options.extract)
@@ -106,16 +108,14 @@ class SiteSpider(Spider):
         if visit.task.roles & SEED and has_content(response.status):
             await self._absent_pages.probe(visit.host, visit.task.url)
 
-    async def _decide(self, visit: Visit, found: Findings) -> tuple[Outcome, Unsaved | None]:
+    def _decide(self, visit: Visit, found: Findings) -> tuple[Outcome, Unsaved | None]:
         """What becomes of the URL, and what the pipelines are to save of it."""
-        task, capture, sampling = visit.task, found.capture, self.crawl.sampling
+        task, capture = visit.task, found.capture
         kept = has_content(capture.status) and self._wants.keeps(task, capture.media_type)
         outcome = outcome_of(task, found, visit.elapsed, kept=kept)
         outcome.loses_text, outcome.swap = found.loses_text, found.swap
         if outcome.location and task.hops >= self.crawl.options.redirect_max_times:
             outcome = replace(outcome, links={}, has_stored_links=False)  # the catalogue records it as a loop
-        if capture.media_type in HTML and sampling.is_on_trial(task):
-            outcome.score = await sampling.score_page(task, found.seen.capture, found.seen.facts, found.links)
         dom = found.dom and Unsaved(found.dom.capture, found.dom.facts)
         return outcome, Unsaved(capture, found.facts, dom, found.screenshot) if kept else None
 

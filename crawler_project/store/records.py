@@ -64,7 +64,6 @@ class Candidate:
     listed: bool = False  # it comes from a sitemap
     cause: Cause | None = None
     stored: bool = False  # deltafetch has it already: leave it as it is
-    shape: str | None = None  # its URL pattern, if it may be a view of another page
     link_kind: str | None = None  # set if only the response can show whether the link triggers an action
 
 
@@ -90,7 +89,7 @@ class Task(NamedTuple):
     dom_sha256: str | None = None
     archived: str | None = None
     read_as: str | None = None
-    shape: str | None = None
+    score: int | None = None
     link_kind: str | None = None
     content_type: str | None = None
 
@@ -138,8 +137,6 @@ class Outcome:
     dom: Copy | None = None  # with `copy`, if the page was rendered
     read_as: str | None = None  # a digest of what the links were read from, and how
     has_stored_links: bool = False  # `links` came from the catalogue, and stay as they are
-    score: int | None = None  # as a sample of its URL pattern
-    is_repeat: bool = False  # another URL gave the same bytes, as a counter's image does under ever new names
     screenshot: Copy | None = None  # with `dom`
     loses_text: bool = False  # it has much less text than the copy it replaces, which is therefore pinned
     # Used instead of `answer` when the main text was replaced: the digests of the new words and of the old text.
@@ -163,22 +160,6 @@ class Spent:
             self.files += 1
             if outcome.copy.sha256 != outcome.task.sha256:  # what a refresh finds unchanged is not saved again
                 self.bytes += sum(copy.size for copy in (outcome.copy, outcome.dom, outcome.screenshot) if copy)
-
-
-class Sample(NamedTuple):
-    score: int  # see policy/url_patterns.py
-    referrer: str | None
-
-
-class Parent(NamedTuple):
-    """What a sample is compared with: the saved page that links to it."""
-
-    id: int
-    noindex: int | None
-    path: str | None
-    headers: str | None
-    score: int | None
-    sha256: str | None
 
 
 class AbsentPage(NamedTuple):
@@ -205,6 +186,7 @@ class Batch:
     query_repeats: Counter[str] = field(default_factory=Counter)  # suspect links, by path
     passed_over: list[tuple[int, str]] = field(default_factory=list)  # by RENDER=auto: an entry and its family
     gaining: set[str] = field(default_factory=set)  # families that have proved to need the browser
+    noise: list[tuple[str, str]] = field(default_factory=list)  # a URL, and its lines that change with each request
     acted: list[tuple[str, str]] = field(default_factory=list)  # a kind of link, and its URL that answered as an action
 
     def __bool__(self) -> bool:
@@ -260,7 +242,6 @@ class Lease:
     exhausted: bool = False  # nothing that the lease request asked for is left, now or later
     finished: bool = False
     sessions: list[str] = field(default_factory=list)
-    samples: dict[str, dict[str, Sample]] = field(default_factory=dict)  # by the tasks' URL patterns, then by URL
     spent: Spent | None = None  # by the whole run, if its limits are shared
     acting_kinds: dict[str, str] = field(default_factory=dict)  # link kind: the URL that proved it an action
 

@@ -61,6 +61,7 @@ class Links:
         self.fragments: dict[str, list[str]] = {}  # as written
         self.scripts: list[str] = []  # of `javascript:` links
         self.tracked: dict[str, str] = {}  # each URL that was linked with tracking parameters, and without them
+        self.with_session: dict[str, str] = {}  # the URLs with a parameter that may be a session id, and that pair
         self.lastmods: dict[str, float] = {}
         self.refusals: dict[str, Cause] = {}  # links refused on the evidence of the whole page
         self.source = ""  # the URL that has these links
@@ -79,7 +80,7 @@ class Links:
     def is_plain(self) -> bool:
         """Whether the URLs, their kinds and their texts are all that following the links needs."""
         judged = self.refusals or self.application or self.controls or self.twins
-        return not (self.spellings or self.tracked or judged or self.overflowed or self.import_map)
+        return not (self.spellings or self.tracked or self.with_session or judged or self.overflowed or self.import_map)
 
     def name_of(self, url: str) -> str:
         """The identity of a resolved URL."""
@@ -87,6 +88,16 @@ class Links:
 
     def label(self, url: str) -> str:
         return control.label if (control := self.controls.get(url)) else self.texts.get(url, "")
+
+    def rename(self, url: str, name: str) -> None:
+        """Records that `url` is only a spelling of `name`."""
+        if name not in self.kinds:
+            self.spellings[name] = self.spellings.get(url, url)
+        self.kinds[name] = self.kinds.get(name, 0) | self.kinds.pop(url)
+        facts: tuple[dict[str, Any], ...] = self.texts, self.fragments, self.controls, self.refusals, self.twins
+        for by_url in (*facts, self.lastmods):
+            if url in by_url:
+                by_url.setdefault(name, by_url.pop(url))
 
     def contents(self) -> dict[str, Any]:
         """For `adopt`, in another process."""
@@ -141,6 +152,8 @@ class Links:
             name, spelling = self._identity(url)
             if "?" in url and (linked := urls.without_userinfo(url).partition("#")[0]) != spelling:
                 self.tracked[linked] = spelling
+            if "?" in url and (pair := urls.possible_session(name)):
+                self.with_session[name] = pair
             if self.routes and kind & PAGE:
                 name += urls.route_of(url)
             if 0 < self._max_length < len(name):

@@ -22,6 +22,9 @@ _SPACE_AND_CONTROLS = "".join(map(chr, range(0x21)))
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;?]*|/\(S\([a-z0-9]{24}\)\)(?=/)", re.I)
 # `sid` and its like often number a real page, so only a long token counts as a session.
 _SESSION_TOKEN = re.compile(r"[\w.,%-]{16,}")
+# These name a session on some sites, and a story or a talk on others. crawling/session_ids.py finds out which.
+POSSIBLE_SESSIONS = ("sid", "sessid", "sessionid", "session_id")
+_POSSIBLE_SESSION = re.compile(rf"(?<=[?&])(?:{'|'.join(POSSIBLE_SESSIONS)})={_SESSION_TOKEN.pattern}(?=&|$)", re.I)
 
 
 def resolve(href: str, base: str | None = None, encoding: str = "UTF-8") -> str | None:
@@ -114,6 +117,18 @@ def from_header(value: bytes) -> str:
         return value.decode()
     except UnicodeDecodeError:
         return quote(value, safe=string.punctuation)
+
+
+def possible_session(url: str) -> str | None:
+    """Its `name=value` that may be a session id."""
+    return found[0] if (found := _POSSIBLE_SESSION.search(url)) else None
+
+
+def without_possible_session(url: str) -> str:
+    if not (found := _POSSIBLE_SESSION.search(url)):
+        return url
+    before, after = url[: found.start()], url[found.end() + 1 :]
+    return before + after if after else before[:-1]
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:

@@ -181,3 +181,22 @@ def test_earlier_bodies_are_kept_once_each_up_to_the_limit(any_crawl, serve):
     assert len(list(any_crawl.folder.glob("versions/*/*"))) == 2
     any_crawl(site, KEEP_VERSIONS=0)
     assert not list(any_crawl.folder.glob("versions/*/*"))
+
+
+def test_the_summary_tells_bytes_from_text(crawl, serve):
+    def stamped(hit):
+        return f"<!-- {hit.number} -->{page('/a', '/b')}<p>{words[hit.path == '/a']}"
+
+    site, words = serve({"/": stamped, "/a": stamped, "/b": stamped}), ["The kiln is lit.", "The kiln is lit."]
+    crawl(site)
+    assert "3 changed, 0 unchanged, 0 gone. Of the changed, none has other text." in crawl(site).log
+    words[1] = "The kiln is cold."
+    assert "Of the changed, 1 has other text." in crawl(site).log
+
+
+def test_only_the_assets_that_a_page_names_are_refreshed(crawl, serve):
+    site = serve({"/": lambda hit: f"<img src=/{hit.number}.png>", "*": image()})
+    for _ in range(3):
+        crawl(site)
+    assert site.asked() == ["/", "/1.png", "/", "/2.png", "/", "/3.png"]
+    assert "/1.png" in crawl.saved(site)

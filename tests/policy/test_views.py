@@ -1,273 +1,275 @@
-"""Other views of a page are left out, and no real page with them."""
+"""Views of an unknown application are skipped on evidence, and no real page with them."""
 
+import itertools
 import re
+import time
+from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
-from crawler_project.policy.applications import applications
-from crawler_project.policy.url_patterns import UrlPatterns
 from tests.support.crawler import wait_until
 from tests.support.server import Reply, image, page, redirect, text
-from tests.support.system import words_of
 
-NOINDEX = "<meta name=robots content=noindex>"
-STORIES = 60
+DISOWNED = "<meta name=robots content='noindex, nofollow'>"
+STORIES = 40
+RARE = 23  # the one story that differs
 
 
 def prose(n, part=""):
     return f"<p>{f'Kiln{n}{part} is fired at dawn by potter{n * 7}. ' * 10}</p>"
 
 
-def story(n, links, head=""):
-    return f"<title>Story {n}</title>{head}<h1>Story {n}</h1>{prose(n)}{links.format(n=n)}"
+def story(n, head=""):
+    return f"<title>Story {n}</title>{head}<h1>Story {n}</h1>{prose(n)}"
 
 
-def application(links, answer, head="", count=STORIES):
-    """Each story has `links`. `answer` gives any other page, from the story's number and the path."""
+def application(target, answer, count=STORIES, footer=lambda: ""):
+    """Each story links to `target`. `answer` gives any other page, from the story's number and the path."""
 
-    def other(hit):
-        number = re.search(r"\d+", hit.path)
-        return answer(int(number[0]), hit.path) if number else Reply(status=404)
+    def with_link(n, body):
+        return f"{body}<p><a href='{target.format(n=n)}'>More</a></p>{footer()}" if isinstance(body, str) else body
 
-    stories = {f"/s/{n}": story(n, links, head) for n in range(count)}
-    return {"/": page(*stories, extra=head), **stories, "*": other}
+    def any_page(hit):
+        if not (number := re.search(r"\d+", hit.path)):
+            return Reply(status=404)
+        n = int(number[0])
+        return with_link(n, story(n) if hit.path == f"/s/{n}" else answer(n, hit.path))
+
+    return {"/": page(*(f"/s/{n}" for n in range(count))), "*": any_page}
+
+
+def copy(n, path):
+    return story(n)
 
 
 def history(n, path):
     older = int(path.rpartition("=")[2]) + 1
-    return f'{NOINDEX}<title>Changes of {n}</title><p>Change {older} of {n}.<a href="/s/{n}?x=h&k={older}">Older</a>'
+    return f'{DISOWNED}<title>Changes of {n}</title><p>Change {older - 1}.<a href="/s/{n}?x=h&k={older}">Older</a>'
 
 
-def log(n, path):
-    if "/d/" in path:
-        return f"{NOINDEX}<title>{path}</title>{prose(n)}"
-    return f"<title>Log {n}</title>" + "".join(
-        f"<p>2020-01-{k + n} by ann <a href=/d/{n}/{k}>diff</a>" for k in range(5)
-    )
+def for_printing(n, path):
+    return story(n, f"<link rel=canonical href=/s/{n}>") + "<div>Printed from our site</div>"
 
 
 VIEWS = {
-    "a copy": ("<a href=/s/{n}?x=1>P</a>", lambda n, path: story(n, "")),
-    "a copy by its path": ("<a href=/p/{n}>P</a>", lambda n, path: story(n, "", f"<link rel=canonical href=/s/{n}>")),
-    "a form": ("<a href=/s/{n}/x>回复</a>", lambda n, path: f"<title>Re: {n}</title><textarea>{prose(n, 1)}"),
-    "an endless history": ("<a href='/s/{n}?x=h&k=1'>H</a>", history),
-    "a history with diffs": ("<a href=/s/{n}/x>History</a>", log),
-    "a way to a sign-in form": ("<a href=/s/{n}/x>X</a>", lambda n, path: redirect("/")),
-    "a twin": ("<a href=/s/{n}.json>X</a>", lambda n, path: text("{}", "application/json")),
-}  # fmt: skip
-
-
-@pytest.mark.parametrize("name", VIEWS)
-def test_an_unknown_applications_views_are_learnt(crawl, serve, name):
-    site = serve(application(*VIEWS[name]))
-    assert "(FOLLOW_VIEWS=True follows them)" in crawl(site, MAX_PAGES=500).log
-    assert {f"/s/{n}" for n in range(STORIES)} <= crawl.saved(site)
-    assert len(site.asked()) < STORIES + 30
-
-
-def late(n, path):
-    return f"<title>Story {n}</title>" + (prose(n, "c") if n >= 35 else "")
-
-
-def gallery(n, path):
-    return image(path) if path.endswith("png") else f"{NOINDEX}<title>Story {n}</title><img src=/i/{n}.png>"
-
-
-def way_on(n, path):
-    return prose(n, "f") if path.startswith("/far") else f"{NOINDEX}<title>Story {n}</title><a href=/far/x{n}y>On</a>"
-
-
-REAL = {
-    "second parts": ("/s/{n}?x=2", lambda n, path: f"{NOINDEX}<link rel=canonical href=/s/{n}>{prose(n, 'b')}"),
-    "short pages": ("/s/{n}/facts", lambda n, path: f"<title>Story {n}</title><p>It weighs {n + 100} kg."),
-    "real histories": ("/s/{n}/history", lambda n, path: f"<title>History</title>{prose(n, 'h')}"),
-    "only the later ones have text": ("/s/{n}/notes", late),
-    "only an image": ("/s/{n}?photo", gallery),
-    "only a link": ("/s/{n}?x=1", way_on),
-    "a pager with no text": ("/s/{n}?page=2", lambda n, path: story(n, "", NOINDEX)),
+    "a copy": ("/s/{n}?x=p", copy),
+    "a copy for each of many values": ("/s/{n}?post={n}7", copy),
+    "a copy that names its page": ("/s/{n}/print", for_printing),
+    "an endless history that the site disowns": ("/s/{n}?x=h&k=1", history),
+    "a way back": ("/s/{n}?x=b", lambda n, path: redirect(f"/s/{n}")),
+    "a form with a return address": ("/enter?next=/s/{n}", lambda n, path: Reply("<input type=password>")),
+    "data that is not kept": ("/s/{n}.json", lambda n, path: text("{}", "application/json")),
 }
 
 
+@pytest.mark.parametrize("name", VIEWS)
+def test_views_are_learnt(crawl, serve, name):
+    site = serve(application(*VIEWS[name]))
+    assert "(FOLLOW_VIEWS=True follows them)" in crawl(site, MAX_PAGES=500).log
+    assert {f"/s/{n}" for n in range(STORIES)} <= crawl.saved(site)
+    assert len(set(site.asked())) <= 1 + STORIES + 18
+
+
+def test_a_clock_is_told_from_content_by_asking_twice(crawl, serve):
+    site = serve(application("/s/{n}?x=p", copy, footer=lambda: f"<footer>Made at {time.time_ns()}</footer>"))
+    crawl(site, "-o", "items.jsonl")
+    assert len(site.asked()) == 1 + STORIES + 6 + 1
+    assert len((crawl.work / "items.jsonl").read_text().splitlines()) == 1 + STORIES + 6
+
+
+def rarely(usual, rare):
+    return lambda n, path: rare(n, path) if n == RARE else usual(n, path)
+
+
+def with_(more):
+    return lambda n, path: image(path) if path.endswith("png") else story(n) + more.format(n=n)
+
+
+def stub(n, path):
+    return f"<title>Story {n}</title><p>No reviews yet."
+
+
+def review(n, path):
+    return f"<title>Story {n}</title><p>Its handle came off."
+
+
+REAL = {
+    "one number": ("/s/{n}?x=a", with_("<p>It weighs {n}00 g")),
+    "a picture": ("/s/{n}?x=a", with_("<img src=/i/{n}.png>")),
+    "a frame": ("/s/{n}?x=a", with_("<iframe src=https://video.test/{n}></iframe>")),
+    "a link": ("/s/{n}?x=a", with_("<a href=https://shop.test/{n}></a>")),
+    "data in a script": ("/s/{n}?x=a", with_("<script type=application/json>[{n}7]</script>")),
+    "its own text, whatever the site says": (
+        "/s/{n}?x=a", lambda n, path: f"{DISOWNED}<link rel=canonical href=/s/{n}>{prose(n, 'b')}"
+    ),
+    "stubs": ("/s/{n}?tab=reviews", rarely(stub, review)),
+    "stubs that robots may follow": (
+        "/s/{n}?tab=reviews", rarely(lambda n, path: "<meta name=robots content=noindex>" + stub(n, path), review)
+    ),
+    "stubs that name their page": (
+        "/s/{n}?tab=reviews", rarely(lambda n, path: f"<link rel=canonical href=/s/{n}>{stub(n, path)}", review)
+    ),
+    "stubs below the whole story": ("/s/{n}?tab=reviews", rarely(with_("<p>No reviews yet."), review)),
+    "answers that are no pages": ("/s/{n}?tab=reviews", rarely(lambda n, path: Reply(status=403), review)),
+    "a pager": ("/s/{n}?page=2", rarely(copy, review)),
+}  # fmt: skip
+
+
 @pytest.mark.parametrize("name", REAL)
-def test_a_family_that_brings_something_is_crawled_whole(crawl, serve, name):
+def test_what_may_have_content_is_crawled_whole(crawl, serve, name):
     target, answer = REAL[name]
-    site = serve(application(f"<a href={target}>More</a>", answer))
+    site = serve(application(target, answer))
     crawl(site)
-    assert {target.format(n=n) for n in range(STORIES)} <= crawl.saved(site)
-    assert "view" not in crawl.reasons().values()
+    assert {target.format(n=n) for n in range(STORIES)} <= set(site.asked())
+    assert target.format(n=RARE) in crawl.saved(site)
 
 
-def test_short_pages_in_a_folder_with_a_views_name_are_no_views(crawl, serve):
-    quotes = {f"/quote/{n}": f"<title>Quote {n}</title><p>Tea is good." for n in range(STORIES)}
-    site = serve({"/": "".join(f"<a href={path}>Quote {path[7:]}</a><p>Tea is good." for path in quotes), **quotes})
+@pytest.mark.parametrize("rare", ["x=errata", "x=2"])
+def test_copies_say_nothing_of_a_value_that_they_lack(crawl, serve, rare):
+    usual = "x=p" if rare == "x=errata" else "x=1"
+    site = serve(application("/s/{n}?" + usual, copy))
+    site.pages["/"] += f"<a href=/s/3?{rare}>Rare</a>"
+    site.pages[f"/s/3?{rare}"] = review(3, "")
     crawl(site)
-    assert set(quotes) <= crawl.saved(site)
+    assert f"/s/3?{rare}" in crawl.saved(site)
+    assert ("view" in crawl.reasons().values()) == (rare == "x=errata")
 
 
-def test_a_pager_is_known_by_its_words_too(crawl, serve):
-    site = serve(application("<a href=/s/{n}?ye=2>下一页</a>", lambda n, path: story(n, "", NOINDEX)))
+def test_copies_of_one_stub_prove_nothing(crawl, serve):
+    reviews = [f"/reviews?item={n}" for n in range(STORIES)]
+    site = serve({"/": page("/reviews", *reviews), reviews[RARE]: "<p>It broke.", "*": "<p>No reviews yet."})
     crawl(site)
-    assert {f"/s/{n}?ye=2" for n in range(STORIES)} <= crawl.saved(site)
+    assert set(reviews) <= crawl.saved(site)
 
 
-def test_parameters_may_be_parted_by_semicolons():
-    shapes = UrlPatterns("https://a.test/?p=tea;f=pot", None, is_barren=False)
-    assert shapes.of("https://a.test/?p=tea;f=pot;a=x", "") == "a.test/?p=*&f=*&a=x"
+FILTERS = {"colour": ["red", "blue", "green"], "size": ["s", "m", "l"], "glaze": ["ash", "salt"], "sale": ["1"]}
+GOODS = [
+    {"id": n, **{key: values[n // (place + 1) % len(values)] for place, (key, values) in enumerate(FILTERS.items())}}
+    for n in range(72)
+]
 
 
-def test_a_named_view_is_one_family_whatever_it_shows():
-    shapes = UrlPatterns("https://a.test/tea/commit?id=3e81db", None, is_barren=False)
-    files = {shapes.of(f"https://a.test/tea/diff/{name}?id=3e81db", "") for name in ("a.c", "lib/b.c")}
-    titles = {shapes.of(f"https://a.test/w?title=Talk:{name}&action=history", "") for name in ("Tea", "Pot")}
-    assert files == {"a.test/tea/diff/*?id=* diff"}
-    assert titles == {"a.test/w?title=*&action=history history"}
+def shop(most=None, all_keys=False):
+    """A list with filters, sorts and a pager, which shows `most` goods at most."""
+
+    def listing(hit):
+        chosen = {key: value for key, value in parse_qsl(hit.path.partition("?")[2]) if value != "0"}
+        number = int(chosen.pop("page", 1))
+
+        def link(label, **change):
+            query = (dict.fromkeys([*FILTERS, "sort"], "0") if all_keys else {}) | chosen | change
+            return f"<a href='/shop?{urlencode(query)}'>{label}</a>"
+
+        found = [good for good in GOODS if all(good.get(key, value) == value for key, value in chosen.items())]
+        found.sort(key=lambda good: (good.get(chosen.get("sort", "")[3:]) or "", good["id"]))
+        found = found[:most]
+        choices = [(key, value) for key, values in FILTERS.items() for value in values]
+        choices += [("sort", f"by_{key}") for key in FILTERS]
+        rows = (f"<li><a href=/good/{good['id']}>Jar {good['id']}</a> £{good['id'] + 10}" for good in found)
+        return (
+            f"<title>Shop</title><h1>{len(found)} goods</h1>"
+            + "".join(f"<p>{link(value, **{key: value})} ({len(found) // 2})" for key, value in choices)
+            + f"<ul>{''.join(itertools.islice(rows, number * 12 - 12, number * 12))}</ul>" * bool(found)
+            + "<div>We are sorry, but nothing in our shop matches all of your wishes.</div>" * (not found)
+            + f"<div>{link('Next', page=number + 1)}</div>" * (number * 12 < len(found))
+        )
+
+    return {"/": page("/shop"), "*": lambda hit: listing(hit) if hit.path.startswith("/shop") else prose(7, hit.path)}
 
 
-def test_a_page_is_no_view_because_another_family_has_its_text(crawl, serve):
-    links = "<a href=/s/{n}?x=1>A</a><a href=/s/{n}?y=1>B</a>"
-    site = serve(application(links, lambda n, path: prose(n, "b") + (prose(n, "c") if "x" in path else "")))
+def goods(crawl, site):
+    return sum(path.startswith("/good/") for path in crawl.saved(site))
+
+
+@pytest.mark.parametrize("all_keys", [False, True])
+def test_filters_and_sorts_in_combination_end_soon(crawl, serve, all_keys):
+    site = serve(shop(all_keys=all_keys))
     crawl(site)
-    assert "view" not in crawl.reasons().values()
+    assert goods(crawl, site) == len(GOODS)
+    assert len(site.asked()) < 3.5 * len(GOODS)
 
 
-def test_what_a_sitemap_lists_and_seeds_are_no_views(crawl, serve):
-    site = serve(application(*VIEWS["a copy"]))
-    site.pages["/sitemap.xml"] = lambda hit: text(site.url("/s/58?x=1"), delay=1)
-    crawl(f"{site.url()} {site.url('/s/59?x=1')}")
-    assert {"/s/58?x=1", "/s/59?x=1"} <= crawl.saved(site)
+def test_filters_are_combined_where_only_they_lead_to_some_goods(crawl, serve):
+    site = serve(shop(most=2))
+    crawl(site)
+    twos = {(good["colour"], good["size"], good["glaze"]): [] for good in GOODS}
+    for good in GOODS:
+        twos[good["colour"], good["size"], good["glaze"]].append(f"/good/{good['id']}")
+    assert {path for paths in twos.values() for path in paths[:2]} <= crawl.saved(site)
+
+
+def test_combinations_with_numbers_of_their_own_are_all_fetched(crawl, serve):
+    def table(hit):
+        chosen = dict(parse_qsl(hit.path.partition("?")[2]))
+        links = (f"?{urlencode(sorted((chosen | {key: n}).items()))}" for key in ("league", "year") for n in range(5))
+        rows = (f"<tr><td><a href=/team/{n}>Team {n}</a><td>{hash((hit.path, n)) % 999}" for n in range(8))
+        return page(*links, extra=f"<table>{''.join(rows)}</table>")
+
+    site = serve({"*": lambda hit: "<p>A team" if hit.path.startswith("/team") else table(hit)})
+    crawl(site, SITEMAPS=False)
+    assert {f"/?league={a}&year={b}" for a in range(5) for b in range(5)} <= crawl.saved(site)
+
+
+def test_the_result_is_the_same_for_any_order_and_number_of_workers(crawl, shared_crawl, serve):
+    alone, together = serve(shop()), serve(shop(), delay=0.002)
+    crawl(alone, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    first = shared_crawl.start(together)
+    wait_until(together.asked)
+    for worker in (shared_crawl.start(together), first):
+        worker.finish()
     assert "view" in crawl.reasons().values()
+    assert shared_crawl.saved(together) == crawl.saved(alone)
 
 
-def test_what_is_learnt_holds_across_a_resume_and_a_refresh(any_crawl, serve):
-    site = serve(application(*VIEWS["a form"]))
-    any_crawl(site, MAX_PAGES=STORIES + 8)
-    samples = [path for path in site.asked() if path.endswith("/x")]
-    assert 0 < len(samples) < 12
+def test_doubtful_urls_come_last_and_outlast_a_stop(any_crawl, serve):
+    site = serve(application("/s/{n}?x=p", copy))
+    any_crawl(site, MAX_PAGES=STORIES + 3)
+    assert not any("?" in path for path in site.asked()[: STORIES + 1])
     any_crawl(site)
+    samples = {path for path in site.asked() if "?" in path}
     any_crawl(site)
-    assert {path for path in site.asked() if path.endswith("/x")} == set(samples)
+    assert len(samples) == 6
+    assert {path for path in site.asked() if "?" in path} == samples
     skipped = next(path for path, reason in any_crawl.reasons(site).items() if reason == "view")
     why = any_crawl.command("why", skipped).out
-    assert "/s/*/x brought nothing new" in why
-    assert site.url(samples[0]) in why
+    assert "/s/*?x showed only what the crawl has" in why
+    assert site.url(min(samples)) in why
+    assert f"a link to it leads to {site.url(skipped.partition('?')[0])}" in why
     assert "-s FOLLOW_VIEWS=True" in why
 
 
-def test_workers_learn_together(shared_crawl, serve):
-    site = serve(application(*VIEWS["a form"], count=200), delay=0.02)
-    first = shared_crawl.start(site)
-    wait_until(site.asked)
-    for worker in (shared_crawl.start(site), first):
-        worker.finish()
-    assert sum(path.endswith("/x") for path in set(site.asked())) < 40
+def test_in_the_mirror_a_skipped_view_leads_to_its_page(crawl, serve):
+    site = serve(application("/s/{n}?x=p#top", copy))
+    crawl(site)
+    skipped = next(path for path, reason in crawl.reasons(site).items() if reason == "view")
+    crawl.command("export", "mirror", "copy")
+    file = crawl.work / "copy" / crawl.rows(site)[skipped.partition("?")[0]].path.removeprefix("files/")
+    assert re.search(f"href=.{re.escape(file.name)}#top", file.read_text())
+
+
+def test_what_a_sitemap_lists_and_seeds_are_no_views(crawl, serve):
+    site = serve(application("/s/{n}?x=p", copy))
+    listed = [f"/s/{n}?x=p" for n in range(10)]
+    site.pages["/sitemap.xml"] = lambda hit: text("\n".join(map(site.url, listed[1:])), delay=0.3)
+    crawl(f"{site.url()} {site.url(listed[0])}")
+    assert set(listed) <= crawl.saved(site)
+    assert "view" in crawl.reasons().values()
 
 
 def test_views_that_were_saved_stay_and_are_not_gone(crawl, serve):
-    site = serve(application(*VIEWS["a history with diffs"], count=20))
+    site = serve(application("/s/{n}?x=p", copy))
     crawl(site, FOLLOW_VIEWS=True)
     saved = crawl.saved(site)
-    assert len(saved) == 1 + 20 * 7
+    assert len(saved) == 1 + 2 * STORIES
     site.forget()
     assert "0 gone" in crawl(site).log
     assert crawl.saved(site) == saved
-    assert len(site.asked()) < 60
+    assert len(site.asked()) == 1 + STORIES + 6
 
 
-def test_twins_and_sign_in_forms_need_no_sample(crawl, serve):
-    head = "<link rel=alternate type=application/rss+xml href=/f><link rel=shortlink href=/?p=1>"
-    links = "<a href='/login?next=/'>In</a><a href=/s/1/edit>Edit</a><a href=/login>In</a>"
-    site = serve({"/": head + links, "*": "other"})
-    crawl(site)
-    assert site.asked() == ["/", "/login"]
-    crawl(site, FOLLOW_VIEWS="edit", ACCEPT_TYPE="*/*")
-    assert set(site.asked()) == {"/", "/login", "/f", "/s/1/edit"}
-
-
-def test_an_application_is_known_only_where_it_shows_itself(crawl, serve):
-    links = page("/index.php?title=Tea&action=history", "/index.php/Delete")
-    missing = '<div id=mw-content-text><a class=new href="/index.php?title=No&action=edit&redlink=1">No</a></div>'
-    wiki, other = serve({"/": links + missing, "*": "text"}), serve({"/": links, "*": "text"}, "127.0.0.2")
-    crawl(f"{wiki.url()} {other.url()}")
-    assert wiki.asked() == ["/", "/index.php/Delete"]
-    assert len(other.asked()) == 3
-    assert "MediaWiki: an edit form, a history" in crawl.command("why", "/index.php?title=Tea&action=history").out
-    (found,) = crawl.command("report", "--json").json()["soft_404"]
-    assert "title=No" in found["url"]
-    assert found["links"][0]["text"] == "No"
-    assert "2 views" in crawl.command("report").out
-
-
-KNOWN = """
-MediaWiki page /wiki/Tea /w/index.php?title=Tea /w/index.php?title=Category:Teas&pagefrom=M
-MediaWiki view /w/index.php?title=Tea&oldid=3 /wiki/特殊:链入页面/茶 /w/index.php?title=Special%3ALog
-MediaWiki action /w/index.php?title=Tea&action=rollback&from=Ann /wiki/Special:UserLogout
-WordPress page /?p=7 /2020/01/feeding-cats/ /tag/tea/page/2/ /wp-admin/css/a.css
-WordPress view /tea/feed/ /tea/?replytocom=5 /wp-json/wp/v2/posts/7
-WordPress action /wp-admin/post.php?post=7&action=edit
-Discuz page /forum.php?mod=viewthread&tid=3&extra=&page=2 /forum.php?mod=viewthread&tid=3&extra=page%3D1 /thread-3-1-1.html /forum.php?mod=forumdisplay&fid=2&page=3
-Discuz view /forum.php?mod=post&action=reply&tid=3 /forum.php?mod=forumdisplay&fid=2&filter=lastpost&orderby=lastpost
-Discuz action /member.php?mod=logging&action=logout&formhash=ab12 /home.php?mod=spacecp&ac=favorite&id=3
-phpBB page /viewtopic.php?f=2&t=3&start=10 /viewforum.php?f=2 /memberlist.php?mode=viewprofile&u=2
-phpBB view /viewtopic.php?p=9 /posting.php?mode=reply&t=3 /viewtopic.php?t=3&view=print
-phpBB action /viewtopic.php?t=3&watch=topic&hash=ab /ucp.php?mode=logout
-Discourse page /t/remove-user/12 /t/tea/12?page=2 /c/tea/5
-Discourse view /t/tea/12/3 /t/tea/12.rss /latest?order=views
-Drupal page /node/3 /tea?page=2
-Drupal view /comment/reply/node/3/comment /tea?order=title&sort=asc /user/login?destination=/node/3
-Drupal action /user/logout /node/3/edit
-Confluence page /display/TEA/Green /pages/viewpage.action?pageId=3
-Confluence view /pages/viewpreviousversions.action?pageId=3 /display/TEA/Green?showComments=true
-Confluence action /pages/editpage.action?pageId=3 /pages/removepage.action?pageId=3
-Trac page /wiki/TracAdmin /wiki/admin /ticket/3 /report/1?asc=1&page=2 /timeline
-Trac view /wiki/Tea?version=1 /wiki/Tea?action=history /report/1?sort=id /ticket/3?replyto=2
-Trac action /logout /wiki/Tea?action=delete
-cgit page /tea.git/tree/diff/a.c /tea.git/commit/?id=3e81db /tea.git/log/?ofs=50 /tea.git/log/?h=dev
-cgit view /tea.git/tree/a.c?id=3e81db /tea.git/commit/a.c?id=3e81db /tea.git/blame/a.c
-gitweb page /?p=tea.git;a=blob;f=a.c;hb=HEAD /?p=tea.git;a=commitdiff;h=3e81db /?p=tea.git;a=shortlog;pg=1
-gitweb view /?p=tea.git;a=history;f=a.c /?p=tea.git;a=commitdiff;h=3e81db;ds=sidebyside
-""".strip().splitlines()  # noqa: E501
-
-
-@pytest.mark.parametrize("line", KNOWN)
-def test_what_is_known_of_applications(line):
-    name, kind, *targets = line.split()
-    known = applications()[name]
-    for url in (f"https://a.test{target}" for target in targets):
-        assert ("action" if known.action_at(url) else "view" if known.view_at(url) else "page") == kind, url
-
-
-def test_a_folder_listing_is_not_sorted_in_every_way(crawl, serve):
-    site = serve({"/": page("?C=N;O=D", "?C=M;O=A", "a.html", title="Index of /"), "*": "a"})
-    crawl(site)
-    assert site.asked() == ["/", "/a.html"]
-
-
-def test_a_long_queue_is_named_with_an_exclusion_that_works(crawl, serve):
+def test_a_long_queue_is_named_and_no_exclusion_is_suggested(crawl, serve):
     site = serve({"/": page(*(f"/t/{n}?colour=red" for n in range(200)), *(f"/p{n}x" for n in range(9))), "*": "text"})
-    crawl.environment["PROMPT"] = "$P$G"  # on Windows, the hint is then quoted for cmd and not for PowerShell
-    log = crawl(site, MAX_PAGES=2, EXCLUDE_PATTERNS="never").log
-    (setting,) = words_of(re.search("If you do not need these, add: -s (.*)", log)[1])
-    assert "colour=red" in log
-    assert "never" in setting
-    crawl(site, "-s", setting)
-    assert {f"/p{n}x" for n in range(9)} <= crawl.saved(site)
-    assert len(site.asked()) <= 11
-
-
-def test_the_summary_tells_bytes_from_text(crawl, serve):
-    def stamped(hit):
-        return f"<!-- {hit.number} -->{page('/a', '/b')}<p>{words[hit.path == '/a']}"
-
-    site, words = serve({"/": stamped, "/a": stamped, "/b": stamped}), ["The kiln is lit.", "The kiln is lit."]
-    crawl(site)
-    assert "3 changed, 0 unchanged, 0 gone. Of the changed, none has other text." in crawl(site).log
-    words[1] = "The kiln is cold."
-    assert "Of the changed, 1 has other text." in crawl(site).log
-
-
-def test_only_the_assets_that_a_page_names_are_refreshed(crawl, serve):
-    site = serve({"/": lambda hit: f"<img src=/{hit.number}.png>", "*": image()})
-    for _ in range(3):
-        crawl(site)
-    assert site.asked() == ["/", "/1.png", "/", "/2.png", "/", "/3.png"]
-    assert "/1.png" in crawl.saved(site)
+    log = crawl(site, MAX_PAGES=2).log
+    assert re.search(r"9\d% like \S+/t/0\?colour=red", log)
+    assert "200 URLs may be views" in log
+    assert "EXCLUDE_PATTERNS" not in log

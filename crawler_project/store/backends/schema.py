@@ -132,11 +132,17 @@ ALTER TABLE entries ADD COLUMN link_kind TEXT;
 ALTER TABLE captures ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE acting_kinds (link_kind TEXT PRIMARY KEY, url TEXT NOT NULL, run INTEGER NOT NULL);
 
+ALTER TABLE entries ADD COLUMN base BIGINT;
+UPDATE entries SET shape = NULL, score = NULL WHERE shape IS NOT NULL;
+DROP INDEX left_out;
+CREATE INDEX unweighed ON entries (id) WHERE score < 0;
+CREATE TABLE noise (kind_of_page TEXT PRIMARY KEY, lines TEXT NOT NULL);
+
 DROP VIEW IF EXISTS urls {cascade};
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,
     state, reason, detail, change, location, e.status, elapsed, broken_since, read_as, shape, score, link_kind,
-    e.content_type, c.headers, c.path, c.size, c.sha256, c.fetched_at, c.variant, c.archived,
+    base, e.content_type, c.headers, c.path, c.size, c.sha256, c.fetched_at, c.variant, c.archived,
     coalesce(d.title, c.title) AS title, coalesce(d.noindex, c.noindex) AS noindex,
     coalesce(d.fields, c.fields) AS fields,
     d.path AS dom_path, d.sha256 AS dom_sha256

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from crawler_project.store.backends.database import Database
+from crawler_project.store.frontier.ranks import STAGE_SIZE
 from crawler_project.store.records import HostUse, Lease, LeaseRequest, Task
 from crawler_project.web.roles import ASSET, CHECK
 
 WAITING = "due IS NOT NULL AND worker IS NULL"
+_READY = f"{WAITING} AND rank < {STAGE_SIZE}"  # not deferred
 _HOSTS_AT_ONCE = 500
 _MOST_HELD = 20_000  # tasks in one worker's memory
 _MOST_FOR_A_HOST = 200
@@ -78,7 +80,7 @@ class Claims:
     def _select(self, host: str, count: int, now: float, *, assets_only: bool) -> list[Task]:
         only = f"AND roles & {ASSET | CHECK} > 0" if assets_only else ""
         ids = self._db.query(
-            f"SELECT id FROM entries WHERE {WAITING} AND host = ? AND due <= ? {only}"
+            f"SELECT id FROM entries WHERE {_READY} AND host = ? AND due <= ? {only}"
             f" ORDER BY rank, id LIMIT ?{self._db.locking('FOR UPDATE SKIP LOCKED')}",
             host, now, count,
         )  # fmt: skip
@@ -86,7 +88,7 @@ class Claims:
         return sorted(map(Task._make, rows), key=attrgetter("rank", "id"))
 
     def any_left(self, *, assets_only: bool = False, but: Sequence[str] = ()) -> bool:
-        """With no limit given, URLs that workers hold count too. `but` leaves hosts out."""
+        """With no limit given, URLs that workers hold count too. Deferred ones do not. `but` leaves hosts out."""
         only = (f"AND roles & {ASSET | CHECK} > 0" if assets_only else "") + " AND host <> ?" * len(but)
-        waiting = self._db.value(f"SELECT 1 FROM entries WHERE {WAITING} {only} LIMIT 1", *but)
+        waiting = self._db.value(f"SELECT 1 FROM entries WHERE {_READY} {only} LIMIT 1", *but)
         return bool(waiting or (not only and self._db.value("SELECT 1 FROM entries WHERE worker IS NOT NULL LIMIT 1")))

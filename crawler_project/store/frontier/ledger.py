@@ -9,14 +9,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from crawler_project.policy.traps import family_of, rank_penalty
+from crawler_project.policy.url_patterns import may_be_view
 from crawler_project.store.backends.database import Database
+from crawler_project.store.frontier.ranks import AFTER_ALL_PAGES, STAGE_SIZE, deferred_rank
 from crawler_project.store.frontier.rows import Entry, Rows
 from crawler_project.store.records import Candidate, Plan, Progress, State
 from crawler_project.web import roles
 from crawler_project.web.links import Control
 from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Cause, Reason
 
-_AFTER_ALL_PAGES = 1_000_000  # added to a link check's rank, so that checks come last
+_NEVER_DOUBTFUL = roles.SEED | roles.ASSET | roles.SITEMAP | roles.CHECK
 
 
 def _admits_again(candidate: Candidate, entry: Entry) -> bool:
@@ -75,16 +77,11 @@ class Ledger:
         was_page = entry.roles & roles.PAGE if entry.path and candidate.roles & roles.DATA else 0
         entry.depth, entry.roles, entry.parent = candidate.depth, candidate.roles | was_page, candidate.parent
         entry.href, entry.hops, entry.link_kind = candidate.href, candidate.hops, candidate.link_kind
-        is_still_a_sample = entry.score is not None and not (
-            candidate.cause or candidate.listed or candidate.roles & roles.SEED
-        )
-        if not is_still_a_sample:
-            entry.shape, entry.score = candidate.shape, None
         self.enrol(entry)
         if candidate.cause:
             self.skip(entry, candidate.cause)
         else:
-            self.admit(entry, budgeted=not candidate.listed)
+            self.admit(entry, is_listed=candidate.listed)
 
     def _meet_again(self, entry: Entry, candidate: Candidate) -> None:
         self._improve(entry, candidate.depth, candidate.roles, candidate.parent)
@@ -92,8 +89,7 @@ class Ledger:
             entry.hops = candidate.hops
             self.rows.changed.add(entry)
         if _admits_again(candidate, entry):
-            entry.shape = None if candidate.listed or candidate.roles & roles.SEED else entry.shape or candidate.shape
-            self.admit(entry, budgeted=not candidate.listed)
+            self.admit(entry, is_listed=candidate.listed)
 
     def gate_before(self, entry: Entry) -> Entry | None:
         """The redirect that `entry` leads to, if it sets a cookie that may let us in."""
@@ -106,15 +102,18 @@ class Ledger:
     def enrol(self, entry: Entry) -> None:
         """Makes a row part of this run."""
         entry.run, entry.attempts, entry.change = self.run, 0, None
+        entry.base = entry.shape = entry.score = None
         self.rows.changed.add(entry)
 
     def _improve(self, entry: Entry, depth: int, wanted_as: int, parent: int | None) -> None:
         if depth >= entry.depth and not wanted_as & ~entry.roles:
             return
         if depth < entry.depth:
-            entry.rank -= entry.depth - depth
+            entry.rank -= entry.depth - depth if entry.rank < STAGE_SIZE else 0
             entry.depth, entry.parent = depth, parent
         earlier, entry.roles = entry.roles, entry.roles | wanted_as
+        if entry.rank >= STAGE_SIZE and not self.is_doubtful(entry):
+            entry.rank, entry.base = entry.depth, None
         self.rows.changed.add(entry)
         self.reconsider(entry, earlier)
 
@@ -125,7 +124,7 @@ class Ledger:
         if entry.reason in BY_RULE or self._was_read_in_another_role(entry) or self.needs_more_than_a_check(entry):
             self.decide(entry)
         elif self._was_only_data(entry, earlier_roles):
-            self.admit(entry, budgeted=False)
+            self.admit(entry, is_listed=True)
         else:
             self._improved.add(entry)
 
@@ -171,14 +170,23 @@ class Ledger:
         self.rows.changed.add(entry)
         return actions.refuse(entry.url, Control(label or ""))
 
-    def admit(self, entry: Entry, *, budgeted: bool = True) -> None:
+    def admit(self, entry: Entry, *, is_listed: bool = False) -> None:
+        """A URL that `is_listed`, as by a sitemap, is not deferred, and is outside its family's budget."""
+        entry.roles &= ~roles.CHECK
         if self.plan.rules.only_checks(entry.url, entry.roles):
-            entry.rank, entry.roles = entry.depth + _AFTER_ALL_PAGES, entry.roles | roles.CHECK
+            entry.rank, entry.roles = entry.depth + AFTER_ALL_PAGES, entry.roles | roles.CHECK
+        elif not (is_listed or entry.hops) and self.is_doubtful(entry):
+            entry.rank = deferred_rank(entry.url)
         else:
-            first = self.plan.assets_first and entry.roles & roles.ASSET
-            entry.rank, entry.roles = -1 if first else entry.depth, entry.roles & ~roles.CHECK
+            entry.rank = -1 if self.plan.assets_first and entry.roles & roles.ASSET else entry.depth
         self.queue(entry)
-        self._admitted.append((entry, budgeted and not entry.roles & roles.SEED))
+        self._admitted.append((entry, not (is_listed or entry.roles & roles.SEED)))
+
+    def is_doubtful(self, entry: Entry) -> bool:
+        """Whether it may be a view of another page, which `deferred` decides when all else has been fetched."""
+        if entry.roles & _NEVER_DOUBTFUL or not may_be_view(entry.url):
+            return False
+        return not self.plan.rules.views.lets_through(entry.url)
 
     def queue(self, entry: Entry, due: float = 0.0) -> None:
         if entry.state == State.SKIPPED:
@@ -222,7 +230,7 @@ class Ledger:
         named = [(entry, name, budgeted) for entry, budgeted in self._admitted if (name := family_of(entry.url))]
         members, self._admitted = self._members({name for _, name, _ in named}), []
         for entry, name, budgeted in named:
-            gives_way = not entry.roles & (roles.ASSET | roles.SEED)
+            gives_way = not entry.roles & (roles.ASSET | roles.SEED) and entry.rank < STAGE_SIZE
             if budgeted and (cause := self.plan.budgets.refuse(name, members[name])):
                 self.skip(entry, cause)
             elif budgeted or gives_way:

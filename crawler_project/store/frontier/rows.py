@@ -47,10 +47,11 @@ class Entry:
     shape: str | None = None
     score: int | None = None
     link_kind: str | None = None
+    base: int | None = None
 
 
 _COLUMNS = [column.name for column in fields(Entry)]
-_COMMON = [*_COLUMNS[2 : _COLUMNS.index("worker")], "broken_since", "shape", "score", "link_kind"]
+_COMMON = [*_COLUMNS[2 : _COLUMNS.index("worker")], "broken_since", "shape", "score", "link_kind", "base"]
 # The rest is written only for a URL that this worker holds.
 _SETTLED = [*_COMMON, "worker", "status", "elapsed", "content_type", "read_as"]
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM urls"

@@ -1,6 +1,7 @@
 """A run's life in the catalogue: it is begun, resumed or joined, and it ends after its sweep."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
@@ -8,9 +9,10 @@ from crawler_project import waits
 from crawler_project.errors import BadSetting
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import leases, rendered, samples, versions
+from crawler_project.store.frontier import deferred, leases, rendered, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.sweep import Sweep
+from crawler_project.store.frontier.weighing import Weighing
 from crawler_project.store.readers.audit import note_broken
 from crawler_project.store.readers.pages import HAS_TEXT
 from crawler_project.store.readers.summary import count_changes
@@ -32,6 +34,7 @@ _OF_ONE_RUN = (
     "absent_pages",
     "import_maps",
     "query_repeats",
+    "noise",
     "passed_over",
     "were_broken",
 )
@@ -54,6 +57,8 @@ def join(db: Database, plan: Plan, now: float) -> Joined:
         for table in _OF_ONE_RUN:
             db.query(f"DELETE FROM {table}")
         note_broken(db, run)
+        if plan.only_new and last and _compared(description, settings).get("release") != plan.settings.get("release"):
+            _judge_again(Ledger(db, plan, run + 1))
         return Joined(run + 1, False, colleagues)
     earlier, current = _compared(description, settings), json.loads(recorded[0])
     if colleagues:
@@ -63,6 +68,8 @@ def join(db: Database, plan: Plan, now: float) -> Joined:
         _ask_again(db, run, plan.settings | current, earlier)
         if any((plan.settings | current).get(name) != earlier.get(name) for name in _DECIDE_ACTIONS):
             _withdraw_actions(Ledger(db, plan, run))
+        if earlier.get("release") != plan.settings.get("release"):
+            _judge_again(Ledger(db, plan, run))
     return Joined(run, True, colleagues)
 
 
@@ -106,14 +113,32 @@ def _ask_again(db: Database, run: int, current: dict[str, Any], earlier: dict[st
 def _withdraw_actions(ledger: Ledger) -> None:
     """Applies the action rule again to URLs that were queued under other settings, or by another release."""
     queued = [row_id for (row_id,) in ledger.db.query("SELECT id FROM entries WHERE due IS NOT NULL")]
-    for start in range(0, len(queued), _AT_ONCE):
-        ledger = Ledger(ledger.db, ledger.plan, ledger.run)
-        ledger.rows.load_ids(queued[start : start + _AT_ONCE])
-        for entry in ledger.rows.by_id.values():
-            if cause := ledger.refuse_action(entry):
-                ledger.skip(entry, cause)
-        ledger.close()
-        count(ledger.db, ledger.run, ledger.progress)
+    for part in _in_parts(ledger, queued):
+        for entry in part.rows.by_id.values():
+            if cause := part.refuse_action(entry):
+                part.skip(entry, cause)
+
+
+def _judge_again(ledger: Ledger) -> None:
+    """Queues the pages whose links another release skipped. Only a page shows all the signs on which rules go."""
+    skipped = "SELECT parent FROM entries WHERE reason IN (?, ?, ?)"
+    sql = f"SELECT id FROM entries WHERE due IS NULL AND reason IS NULL AND id IN ({skipped})"
+    pages = [row_id for (row_id,) in ledger.db.query(sql, Reason.VIEW.value, Reason.ACTS.value, Reason.ACTION.value)]
+    for part in _in_parts(ledger, pages):
+        for entry in part.rows.by_id.values():
+            if not part.plan.rules.refuse(entry.url, entry.depth, entry.roles & ~SEED):
+                part.enrol(entry)
+                part.queue(entry)
+
+
+def _in_parts(ledger: Ledger, ids: list[int]) -> Iterator[Ledger]:
+    """A ledger with each part of the entries, which is written when the next is asked for."""
+    for start in range(0, len(ids), _AT_ONCE):
+        part = Ledger(ledger.db, ledger.plan, ledger.run)
+        part.rows.load_ids(ids[start : start + _AT_ONCE])
+        yield part
+        part.close()
+        count(part.db, part.run, part.progress)
 
 
 def _requeue(db: Database, run: int, condition: str, *parameters: Any) -> None:
@@ -130,13 +155,13 @@ def count(db: Database, run: int, added: Progress) -> None:
     )  # fmt: skip
 
 
-def wind_up(ledger: Ledger, bodies: Bodies, now: float) -> bool:
-    """With the frontier empty: sweeps a little, or ends the run. Gives whether there is more to sweep."""
+def wind_up(ledger: Ledger, bodies: Bodies, weighing: Weighing, now: float) -> bool:
+    """With nothing left to fetch: decides about doubtful URLs, sweeps a little, or ends the run. False at the end."""
     db, run = ledger.db, ledger.run
     swept, resumed_at, finished_at = db.query("SELECT swept, resumed_at, finished_at FROM runs WHERE id = ?", run)[0]
     if finished_at:
         return False
-    if samples.reopen(ledger) or rendered.go_back(ledger):
+    if deferred.advance(ledger, weighing, now) or rendered.go_back(ledger):
         ledger.close()
         count(db, run, ledger.progress)
         return True

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crawler_project.store import redirects
 from crawler_project.store.captures import save_copies
-from crawler_project.store.frontier import same_answers, samples, versions
+from crawler_project.store.frontier import same_answers, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.recent import Recent
@@ -68,7 +68,6 @@ class Settlement:
             self._settle(entry, outcome)
             if _has_new_links(outcome):
                 entry.read_as = outcome.read_as if outcome.copy else None
-        samples.credit(self._rows, [entry for entry, o in held if o.copy and not (o.score or o.is_repeat)])
 
     def store(self, held: list[tuple[Entry, Outcome]]) -> None:
         if not held:
@@ -132,8 +131,6 @@ class Settlement:
             entry.due = self._now + outcome.retry_in if outcome.retry_in else 0.0
             return
         entry.roles = entry.roles & ~CHECK | outcome.task.roles & CHECK  # as it was asked for
-        if outcome.score is not None:
-            entry.score = outcome.score
         if outcome.status or state == State.FAILED:
             entry.status, entry.elapsed = outcome.status, outcome.elapsed
         if not entry.path:

@@ -45,7 +45,6 @@ class Sweep:
             if entry.run == ledger.run:
                 self._check_again(entry)
             elif self._is_left_over(entry):
-                ledger.enrol(entry)
                 self._take_up(entry)
             if time.monotonic() > deadline:
                 return int(row_id)
@@ -55,13 +54,13 @@ class Sweep:
         """Queues an entry that nothing links to any more. It is skipped if it was found through an action or a view."""
         ledger = self._ledger
         ledger.rows.load_ids([entry.parent or 0])
-        parent = ledger.rows.by_id.get(entry.parent or 0)
+        parent, was_learnt = ledger.rows.by_id.get(entry.parent or 0), bool(entry.base)
+        ledger.enrol(entry)
         if cause := ledger.refuse_action(entry):
             ledger.skip(entry, cause)
-        elif entry.reason in _LEFT_OUT and not (entry.shape or self._is_let_through(entry, entry.reason)):
+        elif entry.reason in _LEFT_OUT and not (was_learnt or self._is_let_through(entry, entry.reason)):
             ledger.skip(entry, Cause(Reason(entry.reason), entry.detail))
         elif parent and parent.reason in _LEFT_OUT and not self._is_let_through(entry, Reason.VIEW):
-            entry.shape = None
             ledger.skip(entry, Cause(Reason.VIEW, "it was found only through a view"))
         else:
             ledger.admit(entry)

@@ -24,14 +24,15 @@ from collections.abc import Callable, Sequence
 from crawler_project.extract.extractor import PageFacts
 from crawler_project.store.backends.database import Database, T
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import leases, memory, rendered, runs, samples
+from crawler_project.store.frontier import leases, memory, rendered, runs
 from crawler_project.store.frontier.claims import WAITING, Claims
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.limits import pages_left, record_spent
 from crawler_project.store.frontier.same_answers import SameAnswers
 from crawler_project.store.frontier.settlement import Settlement
+from crawler_project.store.frontier.weighing import Weighing, record_noise
 from crawler_project.store.recent import Recent
-from crawler_project.store.records import Batch, Known, Lease, LeaseRequest, Met, Parent, Plan, Progress, State
+from crawler_project.store.records import Batch, Known, Lease, LeaseRequest, Met, Plan, Progress, State
 from crawler_project.web.reasons import Cause
 
 _IDS_KEPT = 30_000  # recent URLs whose entry ids are cached, for storing links
@@ -53,6 +54,7 @@ class Frontier:
     def __init__(self, db: Database, bodies: Bodies, plan: Plan) -> None:
         self.db, self._bodies, self._plan = db, bodies, plan
         self._claims, self._same_answers = Claims(db, assets_first=plan.assets_first), SameAnswers(db, bodies)
+        self._weighing = Weighing(db, bodies)
         self._ids: Recent[int] = Recent(_IDS_KEPT)
         self._moves_seen = self._sessions_seen = 0
         self.sessions: list[str] = []  # the seeds that had set a cookie when this worker joined
@@ -93,9 +95,6 @@ class Frontier:
             self._ids.put(url, row.id)  # the link to it is about to be stored
         return found
 
-    def pages_before(self, entry: int) -> list[Parent]:
-        return self.db.read(lambda: samples.pages_before(self.db, entry))
-
     def findings_of(self, entry: int, texts: dict[str, str] | None = None) -> tuple[dict[str, int], PageFacts]:
         """What a saved page links to and says of itself, as it was last read. It adds the links' texts to `texts`."""
 
@@ -125,8 +124,6 @@ class Frontier:
                 if limits := self._plan.shared_limits:
                     pages, lease.spent = pages_left(db, self.run, limits, now)
                 self._claims.fill(lease, lease_request, hosts, self.worker, now, pages)
-            shapes = {task.shape for tasks in lease.tasks.values() for task in tasks if task.shape}
-            lease.samples = samples.samples_of(db, shapes)
             kinds = {task.link_kind for tasks in lease.tasks.values() for task in tasks if task.link_kind}
             lease.acting_kinds = memory.acting_kinds_among(db, kinds)
             if db.shared:  # read last: a URL just claimed may be in scope only through another worker's move
@@ -168,7 +165,7 @@ class Frontier:
         if lease_request.idle and self._claims.any_left():
             lease.exhausted = not self._claims.any_left(assets_only=lease_request.assets_only, but=lease_request.closed)
         elif lease_request.idle:
-            lease.busy = runs.wind_up(Ledger(db, self._plan, self.run), self._bodies, now)
+            lease.busy = runs.wind_up(Ledger(db, self._plan, self.run), self._bodies, self._weighing, now)
         hosts, whole = self._claims.hosts()
         if whole:
             lease.drained = set(lease_request.hosts).difference(hosts)
@@ -210,6 +207,7 @@ class Frontier:
         self.db.run_many("INSERT INTO absent_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", batch.absent_pages)
         memory.record(self.db, batch)
         rendered.record(self.db, batch)
+        record_noise(self.db, batch.noise)
         memory.record_acting_kinds(self.db, self.run, batch.acted)
         settlement.record(batch.outcomes)
         ledger.close()

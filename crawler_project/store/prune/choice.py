@@ -26,6 +26,10 @@ logger = logging.getLogger(__name__)
 
 _AT_ONCE = 500  # rows
 _IS_ASSET = f"roles & {ASSET | PAGE | SEED | SITEMAP} = {ASSET}"
+_HOLDS_NOTHING = (
+    f"state IN ('{State.SKIPPED}', '{State.CHECKED}') AND roles & {ASSET | SEED | SITEMAP} = 0"
+    " AND NOT EXISTS (SELECT 1 FROM captures WHERE entry = id)"
+)
 
 
 class Stored(NamedTuple):
@@ -44,6 +48,7 @@ class Choice(NamedTuple):
     gone: set[int]  # entries that lose their captures and links, and stay as broken links
     captures: list[Stored]  # of both, and the surplus versions of the rest
     version_files: list[str]  # that no kept capture uses
+    skipped: set[int]  # entries that hold nothing, and that no kept page links to
 
     @property
     def current(self) -> list[Stored]:
@@ -77,7 +82,17 @@ class Chooser:
         unnamed = self._unnamed(assets | shown, left, surplus)
         assets, left = assets & unnamed, left - (shown - unnamed)
         captures = surplus.union(*(self._stored("id IN (?)", some) for some in batches(assets | left)))
-        return Choice(assets, left, sorted(captures), list(self._unused_versions(captures)))
+        unused = list(self._unused_versions(captures))
+        return Choice(assets, left, sorted(captures), unused, self._unlinked(assets | left) - assets)
+
+    def _unlinked(self, emptied: set[int]) -> set[int]:
+        """The skipped URLs that only `emptied` entries link to, if any. Tokens make new ones in every run."""
+        unlinked = self._ids(_HOLDS_NOTHING)
+        for some in batches(list(unlinked)):
+            for table in ("links", "replaced_links")[: 1 + bool(self._open_run)]:
+                links = self._db.query_in(f"SELECT source, target FROM {table} WHERE target IN (?)", some)
+                unlinked.difference_update(target for source, target in links if source not in emptied)
+        return unlinked
 
     def _ids(self, where: str) -> set[int]:
         """The ids of matching entries, except those still in the frontier, which an unfinished run needs."""

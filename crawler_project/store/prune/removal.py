@@ -34,6 +34,7 @@ class Pruned(NamedTuple):
     versions: int
     gone: int  # pages and documents
     size: int  # bytes of the files
+    skipped: int  # URLs that were never saved, and that no page names any more
 
 
 def preview(catalogue: Catalogue, versions: int | None, gone: bool, progress: Meter) -> Pruned:
@@ -111,19 +112,19 @@ def _alone(db: Database, folder: Path, last_worker: str | None, work: Callable[[
 def _outcome(catalogue: Catalogue, choice: Choice) -> Pruned:
     paths = {*(capture.path for capture in choice.current), *choice.version_files}
     paths.update(_unused(catalogue.db, _listed(catalogue.db)))
-    return Pruned(*choice.counts(), catalogue.bodies.size_of(paths))
+    return Pruned(*choice.counts(), catalogue.bodies.size_of(paths), len(choice.skipped))
 
 
 def _remove_rows(db: Database, choice: Choice) -> None:
-    if not (choice.captures or choice.assets):
+    if not (choice.captures or choice.assets or choice.skipped):
         return
     db.run_many(_SET, [(_LISTED + capture.path, capture.url) for capture in choice.current])
     db.run_many("DELETE FROM captures WHERE entry = ? AND kind = ? AND replaced = ?", [c[:3] for c in choice.captures])
-    emptied = list(choice.assets | choice.gone)
+    emptied = list(choice.assets | choice.gone | choice.skipped)
     for name, column in (("links", "source"), ("replaced_links", "source"), ("replacements", "entry")):
         db.query_in(f"DELETE FROM {name} WHERE {column} IN (?)", emptied)
     db.query_in(f"UPDATE entries SET state = '{State.BROKEN}', read_as = NULL WHERE id IN (?)", list(choice.gone))
-    db.query_in("DELETE FROM entries WHERE id IN (?)", list(choice.assets))
+    db.query_in("DELETE FROM entries WHERE id IN (?)", list(choice.assets | choice.skipped))
     # A later entry may be given the id of one that has gone.
     db.query(
         "UPDATE entries SET parent = NULL WHERE parent IS NOT NULL"

@@ -9,14 +9,16 @@ from types import TracebackType
 from typing import Any, BinaryIO, NamedTuple, Self, TypeVar
 
 from crawler_project.extract.extractor import Source
+from crawler_project.policy.url_patterns import names_page
 from crawler_project.store import redirects
 from crawler_project.store.backends.folder import open_for_reading
 from crawler_project.store.names import DOM_TYPE, version_name
 from crawler_project.store.records import RENDERED, SCREENSHOT, State, header
 from crawler_project.store.s3.cache import open_bodies
 from crawler_project.web.encoding import decode_html
+from crawler_project.web.reasons import Reason
 from crawler_project.web.text import shown_url
-from crawler_project.web.urls import Identity, route_of
+from crawler_project.web.urls import Identity, route_of, without_possible_session
 
 T = TypeVar("T")
 
@@ -24,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 _DAMAGE_NAMED = 10  # files
 _ROWS_AT_ONCE = 1000
+_FEW_LINKING = 20  # pages; a view of one page is linked from that page and its other views
 # A redirect that is part of a loop is recorded as broken.
 _REDIRECTING = (State.REDIRECT, State.BROKEN)
 
@@ -121,7 +124,8 @@ class Catalogue:
     def by_url(self, url: str) -> Record | None:
         """Takes a resolved URL in any of its spellings."""
         name, sql = self.identity(url)[0], f"{_SELECT} WHERE url = ?"
-        rows = (row for key in dict.fromkeys([name + route_of(url), name]) for row in self.db.query(sql, key))
+        names = dict.fromkeys([name + route_of(url), name, without_possible_session(name)])
+        rows = (row for key in names for row in self.db.query(sql, key))
         return next((Record(*row) for row in rows), None)
 
     def destination(self, url: str) -> Record | None:
@@ -133,6 +137,18 @@ class Catalogue:
     def copy_of(self, url: str) -> Record | None:
         """The copy at the end of a URL's redirects, or else what it held before it became a redirect."""
         return next((row for find in (self.destination, self.by_url) if (row := find(url)) and row.path), None)
+
+    def shown_for(self, url: str) -> Record | None:
+        """The copy that a link to the URL leads to: its own, or that of the page of which it is a skipped view."""
+        if copy := self.copy_of(url):
+            return copy
+        view = self.destination(url)
+        if not view or view.reason != Reason.VIEW:
+            return None
+        learnt = self.db.value("SELECT url FROM entries WHERE id = (SELECT base FROM entries WHERE id = ?)", view.id)
+        sql = f"SELECT url FROM links JOIN entries ON id = source WHERE target = ? ORDER BY id LIMIT {_FEW_LINKING}"
+        named = [page for (page,) in self.db.query(sql, view.id) if names_page(view.url, page)]
+        return next(filter(None, map(self.copy_of, [learnt] if learnt else named)), None)
 
     def redirects_from(self, record: Record) -> list[Record]:
         """The row and those that its redirects lead to. A loop ends with the first row that comes twice."""

@@ -119,7 +119,9 @@ class ReportQueries:
 
     def samples_like(self, record: Record) -> list[str]:
         """Some of the samples which showed that the record's URL pattern is a view."""
-        sql = "SELECT url FROM entries WHERE shape = (SELECT shape FROM entries WHERE id = ?) AND score > 0 ORDER BY id"
+        sql = (
+            "SELECT url FROM entries WHERE shape = (SELECT shape FROM entries WHERE id = ?) AND score > 0 ORDER BY url"
+        )
         return [url for (url,) in self._db.query(f"{sql} LIMIT {_SAMPLES_SHOWN}", record.id)]
 
     def referrers(self, record: Record) -> list[str]:

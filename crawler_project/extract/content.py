@@ -1,0 +1,83 @@
+"""What a page shows and holds, line by line, in a form in which two pages can be compared."""
+
+from typing import Any, NamedTuple
+
+from crawler_project.policy.url_patterns import variation_of
+from crawler_project.web import markup, urls
+from crawler_project.web.robots import robots_words
+
+DATA = "data"  # the place of what no reader sees as text: scripts, and long attributes such as a drawing's
+
+# Cells are among these, so that a table's row is one line: a number alone says nothing of what it counts.
+_INLINE = frozenset({
+    "a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "del", "dfn", "em", "font", "i", "img", "input", "ins",
+    "kbd", "label", "mark", "nobr", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "td", "th", "time",
+    "tt", "u", "var", "wbr",
+})  # fmt: skip
+_NO_CONTENT = ("href", "action", "srcset", "sizes", "class", "style", "integrity")
+_LONG_ATTRIBUTE = 100  # characters; a form's token is shorter
+
+
+class Line(NamedTuple):
+    place: str  # the names of the elements around it, which the items of one list share
+    text: str
+    is_control: bool = False  # it has a form field, or a link that changes one parameter, as a filter does
+
+
+class Content(NamedTuple):
+    lines: list[Line]
+    is_disowned: bool  # the site asks robots neither to index it nor to follow its links
+    asks_for_password: bool
+
+
+def content_of(html: str, url: str) -> Content | None:
+    """None if a part of the page cannot be read."""
+    root, problem = markup.parse(html, remove_comments=True, remove_pis=True)
+    if problem:
+        return None
+    robots = [meta.get("content", "") for meta in root.iter("meta") if meta.get("name", "").lower() == "robots"]
+    directives = robots_words(robots, "")
+    has_password = any(field.get("type", "").lower() == "password" for field in root.iter("input"))
+    return Content(_Lines(url).read(root), "none" in directives or {"noindex", "nofollow"} <= directives, has_password)
+
+
+class _Lines:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._lines: list[Line] = []
+        self._places, self._pieces, self._is_control = [""], list[str](), False
+
+    def read(self, root: Any) -> list[Line]:
+        from lxml import etree
+
+        for event, element in etree.iterwalk(root, ("start", "end")):
+            (self._start if event == "start" else self._end)(element)
+        return self._lines
+
+    def _start(self, element: Any) -> None:
+        if element.tag not in _INLINE:
+            self._end_line()
+            self._places.append(DATA if element.tag == "script" else f"{self._places[-1][-200:]}/{element.tag}")
+        for name, value in element.items():
+            if len(value) > _LONG_ATTRIBUTE and name not in _NO_CONTENT:
+                self._lines.append(Line(DATA, value))
+        self._is_control |= element.tag in ("input", "label", "option") or self._varies_the_page(element)
+        if element.tag != "style":
+            self._pieces.append(element.text or "")
+
+    def _end(self, element: Any) -> None:
+        if element.tag not in _INLINE:
+            self._end_line()
+            self._places.pop()
+        self._pieces.append(element.tail or "")
+
+    def _end_line(self) -> None:
+        if text := " ".join(" ".join(self._pieces).split()):
+            place = self._places[-1]
+            self._lines.append(Line(place, text, self._is_control and not place.endswith("/tr")))
+        self._pieces, self._is_control = [], False
+
+    def _varies_the_page(self, element: Any) -> bool:
+        target = element.tag == "a" and urls.resolve(element.get("href", "").partition("#")[0], self._url)
+        variation = variation_of(target, self._url) if target and target.startswith(urls.WEB) else None
+        return variation is not None and len(variation.keys) < 2

@@ -1,0 +1,81 @@
+"""Decides about a doubtful URL from the samples of its pattern: fetch it, take it as a sample, or skip it as a view.
+
+A *variation* is a URL that differs from a saved page, its base, by some parameters. One that only other variations
+link to, and that varies them further, is a *combination*: a filter on top of a sort.
+
+* A variation is skipped only if samples were copies of their bases, or the site disowned them. Filters and sorts
+  are therefore fetched one at a time, which costs a request for each and loses nothing.
+* A combination is skipped if samples only rearranged items that the crawl has. Combinations are what has no end.
+* A stub counts for neither.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, IntEnum, auto
+from typing import NamedTuple
+
+from crawler_project.policy.url_patterns import Variation
+
+_ENOUGH = 6  # samples that agree; also the most that are under way together
+_ENOUGH_VALUES = 12  # different values that all gave copies, after which a value that is new need not be tried
+_SEVERAL = 3  # bases, or lists. With one base, the copies may all be one stub.
+MOST_SAMPLES = 40  # of one pattern; if these prove nothing, the rest is fetched without a look
+
+
+class Score(IntEnum):
+    """What a sample showed. It is stored in the catalogue."""
+
+    ASKED_AGAIN = -2  # to learn what changes with every request; then it is weighed
+    UNWEIGHED = -1
+    OWN = 0  # it has content of its own
+    STUB = 1  # it has next to nothing
+    LIST = 2  # it shows known items in another order or selection
+    COPY = 3  # it is its base again
+    DISOWNED = 4  # it has nothing of its own, and the site says that it is no page
+
+
+class Taken(NamedTuple):
+    variation: Variation
+    score: int
+
+
+class Decision(Enum):
+    PAGE = auto()  # fetch it: its parameters name content
+    VARIANT = auto()  # fetch it, though it may only vary its base
+    SAMPLE = auto()  # fetch it, and weigh it
+    WAIT = auto()  # for the samples that are under way
+    VIEW = auto()
+
+
+def decide(variation: Variation, samples: Sequence[Taken], *, is_combination: bool) -> Decision:
+    """`samples` are those of the variation's name. Those with more parameters than it has say nothing about it."""
+    peers = [sample for sample in samples if sample.variation.level == variation.level]
+    scores = [sample.score for sample in peers if sample.score >= Score.OWN]
+    under_way, words = len(peers) - len(scores), variation.words
+    if is_combination:
+        levels = {sample.variation.level for sample in samples if sample.variation.level <= variation.level}
+        if Score.OWN not in scores and any(_only_rearrange(samples, level) for level in levels):
+            return Decision.VIEW
+        may_be_view = Score.OWN not in scores
+    else:
+        # Copies with `tab=print` say nothing of `tab=reviews`.
+        alike = [peer for peer in peers if peer.score >= Score.OWN and peer.variation.words == words]
+        may_be_view = all(peer.score >= Score.COPY for peer in alike)
+        if may_be_view and _are_enough(variation, alike):
+            return Decision.VIEW
+    if len(scores) >= (MOST_SAMPLES if may_be_view else _ENOUGH):
+        return Decision.PAGE if scores.count(Score.OWN) * 2 >= len(scores) else Decision.VARIANT
+    return Decision.SAMPLE if under_way < _ENOUGH else Decision.WAIT
+
+
+def _only_rearrange(samples: Sequence[Taken], level: int) -> bool:
+    scores = [sample.score for sample in samples if sample.variation.level == level and sample.score >= Score.OWN]
+    has_lists = sum(score >= Score.LIST for score in scores) >= _SEVERAL
+    return len(scores) >= _ENOUGH and has_lists and Score.OWN not in scores
+
+
+def _are_enough(variation: Variation, copies: Sequence[Taken]) -> bool:
+    """Copies with `part=1` say nothing of `part=2`, unless many values have made no difference."""
+    same = [copy for copy in copies if copy.variation.added == variation.added]
+    has_many_values = len({tuple(copy.variation.added) for copy in copies}) >= _ENOUGH_VALUES
+    evidence = copies if has_many_values else same
+    return len(evidence) >= _ENOUGH and len({copy.variation.base for copy in evidence}) >= _SEVERAL
