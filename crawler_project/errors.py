@@ -28,3 +28,7 @@ def missing_extra(feature: str, extra: str) -> BadSetting:
     from crawler_project.system.install import how_to_install  # reading the metadata would slow every start
 
     return BadSetting(f"{feature} needs the {extra} extra. {how_to_install(extra)}")
+
+
+class NoBrowser(CrawlError):
+    """The browser cannot start."""

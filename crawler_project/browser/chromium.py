@@ -13,7 +13,7 @@ from playwright import async_api as playwright
 
 from crawler_project.config.browser import find
 from crawler_project.config.options import Options
-from crawler_project.errors import CrawlError
+from crawler_project.errors import NoBrowser
 from crawler_project.system.browsers import launcher
 from crawler_project.system.processes import IS_ROOT
 from crawler_project.web.text import printable
@@ -44,7 +44,7 @@ class Browser:
         self._watch: asyncio.Task[None] | None = None
 
     async def new_context(self) -> playwright.BrowserContext:
-        """Raises CrawlError if the browser cannot start."""
+        """Raises NoBrowser if the browser cannot start."""
         async with self._starting:
             if not (self._chromium and self._chromium.is_connected()):
                 self._chromium = await self._start()
@@ -73,7 +73,7 @@ class Browser:
 async def launch(
     driver: playwright.Playwright, program: str | None, arguments: list[str], *, sandbox: bool, headless: bool = True
 ) -> playwright.Browser:
-    """Raises CrawlError."""
+    """Raises NoBrowser."""
     with ExitStack() as stack:
         if sandbox and IS_ROOT:
             program = stack.enter_context(launcher(program or _playwrights_own(driver), has_window=not headless))
@@ -84,11 +84,11 @@ async def launch(
             )  # fmt: skip
         except playwright.Error as error:
             if re.search(r"Missing X server|XServer", error.message):
-                raise CrawlError(_NO_DISPLAY) from None
+                raise NoBrowser(_NO_DISPLAY) from None
             if sandbox and _SANDBOX_FAILED.search(error.message):
-                raise CrawlError(_NO_SANDBOX) from None
+                raise NoBrowser(_NO_SANDBOX) from None
             cause = printable(error.message.partition("\n")[0].removeprefix("BrowserType.launch: "))
-            raise CrawlError(f"The browser could not start: {cause}. See RENDER_BROWSER.") from None
+            raise NoBrowser(f"The browser could not start: {cause}. See RENDER_BROWSER.") from None
 
 
 def _playwrights_own(driver: playwright.Playwright) -> str:

@@ -38,7 +38,10 @@ function restrain() {
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
   Object.assign(window, { alert() {}, print() {}, confirm: () => false, prompt: () => null, close() {} });
   window.open = (url) => (url && tell("page", `${url}`), null);
-  HTMLFormElement.prototype.submit = () => {};
+  // pager.js sends the form itself, if it has pressed a pager.
+  HTMLFormElement.prototype.submit = function () {
+    dispatch(this, new CustomEvent("sitecrawl-submit"));
+  };
   addEventListener("submit", (event) => preventDefault(event), true);
   navigator.sendBeacon = () => true;
   let addresses = 0;

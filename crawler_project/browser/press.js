@@ -1,5 +1,5 @@
 // RENDER_CLICK: finds what shows more of the page, presses it, and keeps what the press takes away.
-// Whether a control would act is for policy/actions.py to say. Nothing that could submit a form gets that far.
+// Whether a control would act is for policy/actions.py to say. No button that submits a form gets that far.
 const MOST_PRESSES = 100;
 const LONGEST_LABEL = 50; // characters
 
@@ -78,6 +78,7 @@ function* controls(click) {
   const tabs = everywhere(TABS).filter((e) => !e.querySelector(TABS) && !leadsAway(e) && labelOf(e).length < LONGEST_LABEL);
   for (const tab of tabs.filter((e) => e.matches("[aria-selected=true], .active, .is-active, .layui-this"))) spend(tab);
   yield* as("tab", tabs.map((e) => e.querySelector("a, button") ?? e).filter((e, n) => !spent.has(tabs[n])));
+  yield* as("chosen", pagers());
 }
 
 function spend(element) {

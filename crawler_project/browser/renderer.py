@@ -13,6 +13,7 @@ from crawler_project.store.body import Body
 from crawler_project.store.captures import Capture
 
 if TYPE_CHECKING:
+    from crawler_project.browser.chromium import Browser
     from crawler_project.browser.tab import Tab
     from crawler_project.browser.traffic import Traffic
 
@@ -39,10 +40,9 @@ class Renderer:
     """Reads RENDER_TABS. The browser starts with the first page."""
 
     def __init__(self, options: Options, admission: Admission, download: Download) -> None:
-        from crawler_project.browser.chromium import Browser  # Playwright is an extra, and slow to import
-
         self._options, self._admission, self._download = options, admission, download
-        self._browser, self._room = Browser(options), asyncio.Semaphore(options.render_tabs)
+        self._browser: Browser | None = None
+        self._room = asyncio.Semaphore(options.render_tabs)
         self._idle: list[Tab] = []
         self._pages: set[asyncio.Task[Rendered]] = set()
 
@@ -56,7 +56,7 @@ class Renderer:
         return self._admission.credentials.revealed(url)
 
     async def render(self, url: str, capture: Capture, in_scope: Callable[[str], bool]) -> Rendered:
-        """`capture` is the answer for `url` itself. Raises Aborted, and CrawlError if no browser starts."""
+        """`capture` is the answer for `url` itself. Raises Aborted, and NoBrowser."""
         task = asyncio.create_task(self._render(url, capture, in_scope))
         self._pages.add(task)
         await asyncio.wait([task])
@@ -66,13 +66,15 @@ class Renderer:
         return task.result()
 
     async def _render(self, url: str, capture: Capture, in_scope: Callable[[str], bool]) -> Rendered:
+        from crawler_project.browser.chromium import Browser  # Playwright is an extra, and slow to import
         from crawler_project.browser.tab import Lost, Tab
         from crawler_project.browser.traffic import Traffic
 
+        browser = self._browser = self._browser or Browser(self._options)
         capture = _with_open_roots(capture)
         async with self._room:
             for _ in range(2):  # the browser may have died under a page that did nothing wrong
-                tab = self._idle.pop() if self._idle else Tab(self._browser, self._options)
+                tab = self._idle.pop() if self._idle else Tab(browser, self._options)
                 traffic = Traffic(
                     capture, self._admission, self._download, in_scope, pictures=self._options.screenshots
                 )
@@ -93,7 +95,8 @@ class Renderer:
             task.cancel()
 
     async def close(self) -> None:
-        await self._browser.close()
+        if self._browser:
+            await self._browser.close()
 
 
 def _with_open_roots(capture: Capture) -> Capture:

@@ -1,4 +1,4 @@
-// Tells when the page is quiet. This file, snapshot.js, scroll.js and press.js run in an isolated world:
+// Tells when the page is quiet. This file, snapshot.js, scroll.js, press.js and pager.js run in an isolated world:
 // they share the DOM with the page, but none of its globals or prototypes.
 const TICK = 25; // ms
 const EMPTY_PATIENCE = 1500; // ms for which a page with no text must be quiet
@@ -57,7 +57,7 @@ function isBusy() {
   if (changed && asked) changes = 0;
   [lastCalls, lastShape] = [calls, current];
   const arriving = (bodiesUnread || document.readyState !== "complete") && now < lastChange + 1000;
-  const loading = !isParsed() || now < busyUntil || arriving;
+  const loading = !isParsed() || formsOpen > 0 || now < busyUntil || arriving;
   return loading || (changed && changes < MOST_CHANGES);
 }
 

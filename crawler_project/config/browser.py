@@ -21,8 +21,11 @@ _PROGRAMS = (
 )
 
 
-def mode(value: Any) -> str:
-    word = "off" if value in (None, False, "") else str(value).strip().lower()
+def mode(value: Any) -> str | None:
+    """None if RENDER is not set. Then only a page that is empty without its scripts is rendered."""
+    if value in (None, ""):
+        return None
+    word = "off" if value is False else str(value).strip().lower()
     if word not in ("off", "auto", "always"):
         raise ValueError(f"expected off, auto or always, not {values.shown(value)}")
     return word

@@ -45,6 +45,7 @@ _PLAN, _RECORDED = names_with(PLAN), names_with(RECORDED)
 @dataclass(frozen=True, repr=False)
 class Options(Table):
     given: frozenset[str] = frozenset()  # the names that the user set
+    no_browser: str | None = None  # why empty shells cannot be rendered, though RENDER is not set
 
     @classmethod
     def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, seeds: tuple[str, ...] = ()) -> Self:
@@ -59,6 +60,8 @@ class Options(Table):
         found["output_dir"] = folder_in(settings, arguments, found["seeds"])
         if found["screenshots"]:
             found["render"] = "always"
+        elif not found["render"] and found["render_click"]:
+            found["render"] = "auto"
         if found["sitemaps"] is None:
             found["sitemaps"] = found["max_depth"] is None
         given = frozenset(given_settings(settings))
@@ -86,6 +89,10 @@ class Options(Table):
     def is_set(self, name: str) -> bool:
         """Whether the user, or a settings module other than ours, has set `name`."""
         return name in self.given or getattr(self, name.lower()) != DEFAULTS[name]
+
+    @property
+    def runs_all_scripts(self) -> bool:
+        return self.render in ("auto", "always")
 
     @property
     def retries(self) -> int:

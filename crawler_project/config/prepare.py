@@ -14,11 +14,21 @@ def ready_to_crawl(options: Options) -> Options:
     if not options.seeds:
         raise BadSetting("SEEDS: give a URL to start from, as in -s SEEDS=https://example.com/, or SEEDS_FILE.")
     if options.render != "off":
-        options = replace(options, render_browser=browser.find(options.render_browser))
+        options = _with_browser(options)
     options = replace(options, login_pass=login.password(options.login_url, options.login_user, options.login_pass))
     check_not_in_export(options.output_dir)
     _attach_bucket(options)
     return options
+
+
+def _with_browser(options: Options) -> Options:
+    """A browser that the user has not asked for may be missing. That matters only if a page turns out to need it."""
+    try:
+        return replace(options, render_browser=browser.find(options.render_browser))
+    except BadSetting as error:
+        if options.runs_all_scripts or options.render_browser:
+            raise
+        return replace(options, render="off", no_browser=str(error))
 
 
 def _attach_bucket(options: Options) -> None:

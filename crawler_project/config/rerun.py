@@ -156,7 +156,7 @@ def _sign_in_to_keep(settings: BaseSettings, stored: Mapping[str, Any]) -> list[
 
 
 def _browser_to_keep(settings: BaseSettings) -> list[str]:
-    is_turned_off = is_given(settings, "RENDER") and parsed(settings, "RENDER", browser.mode) == "off"
+    is_turned_off = is_given(settings, "RENDER") and parsed(settings, "RENDER", browser.mode) in (None, "off")
     return [] if is_turned_off else list(_BROWSER)
 
 
@@ -213,7 +213,7 @@ def _arguments(taken: Mapping[str, Any]) -> str:
 
 def _not_default(plan: dict[str, Any]) -> dict[str, Any]:
     """Drops a plan's default values. Some settings, such as DOWNLOAD_MAXSIZE, act differently once they are given."""
-    usual = table.DEFAULTS | {"SITEMAPS": plan.get("MAX_DEPTH") is None}
+    usual = table.DEFAULTS | {"SITEMAPS": plan.get("MAX_DEPTH") is None, "RENDER": "off"}
     added = {name: [word for word in plan.get(name, ()) if word not in words] for name, words in _BUILT_IN.items()}
     return {name: value for name, value in (plan | added).items() if value != usual.get(name) and name.isupper()}
 

@@ -138,7 +138,7 @@ class Table:
     embedding_model: Any = row(None, _as_given, NOT_STORED, _ASKING)
 
     # The browser
-    render: str = row("off", browser.mode, RECORDED)
+    render: str | None = row(None, browser.mode, RECORDED)
     render_browser: str | None = row(None, v.optional(v.text), NOT_STORED)  # unset: see `browser.find`
     render_wait_for: str | None = row(None, v.optional(browser.selector))
     render_click: str | None = row("off", browser.click, RECORDED)

@@ -139,7 +139,7 @@ def _overrules(settings: BaseSettings, switch: str, name: str) -> bool:
 
 def _without(switch: str) -> str:
     if switch == "RENDER":
-        return "without RENDER=auto or RENDER=always"
+        return "with RENDER=off"
     return f"without {switch}=True" if switch.endswith("_ENABLED") else f"without {switch}"
 
 

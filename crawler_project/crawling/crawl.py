@@ -44,12 +44,15 @@ class Crawl:
         if options.has_session:
             self._make_private()
         self.backstop = Backstop(self.rules.actions, self.worker)
-        self.answers = ResponseCache(self.bodies) if options.render != "off" else None
+        self.answers = (
+            ResponseCache(self.bodies, is_in_use=options.runs_all_scripts) if options.render != "off" else None
+        )
         self.admission = Admission(
             options, self.rules, download=self.download, wake=self.wake, settle=self.worker.settle,
             abandon=self._abandon, answered=self.answers or (), recorder=self._recorder(),
         )  # fmt: skip
         self.renderer = Renderer(options, self.admission, self.download) if options.render != "off" else None
+        self.no_browser = options.no_browser
         self.dupefilter = BloomDupeFilter(options, self.worker.met, self.worker.frontier.run)
         self.seeds = Seeds(self.worker, self.rules, self.admission.hosts, self.dupefilter)
         self.scanning = Scanning(scanner_for(options))

@@ -143,7 +143,8 @@ class Reader:
     def _digest(self, task: Task, order: Order, more: tuple[object, ...]) -> str | None:
         """A digest of all that decides a page's findings, or None if they must not be reused."""
         # A seed's links include the sitemaps, and a script's links depend on the page that loads it.
-        must_be_read = task.roles & (SEED | SITEMAP) or self._scanner.renders or order.media_type not in media.HTML
+        is_rendered = self._scanner.renders or task.dom_sha256 or "#" in task.url
+        must_be_read = task.roles & (SEED | SITEMAP) or is_rendered or order.media_type not in media.HTML
         if must_be_read or not self.may_reuse:
             return None
         digest = self._settings.copy()

@@ -5,14 +5,14 @@ from dataclasses import replace
 from html import unescape
 
 from crawler_project.browser.renderer import Rendered, Renderer
-from crawler_project.browser.sampling import Families, family_of
+from crawler_project.crawling.crawl import Crawl
 from crawler_project.crawling.findings import Reader
 from crawler_project.crawling.visit import Findings, Visit
+from crawler_project.errors import NoBrowser
 from crawler_project.extract.fingerprints import words_of
-from crawler_project.extract.scan import looks_like_shell, scripts_of
-from crawler_project.policy.rules import Rules
+from crawler_project.extract.scan import has_scripts, looks_like_shell
 from crawler_project.store.body import Body
-from crawler_project.store.frontier.rendered import is_owed, pushes_before
+from crawler_project.store.frontier.memory import pushes_before
 from crawler_project.store.records import Task
 from crawler_project.web import urls
 from crawler_project.web.encoding import decode_html
@@ -25,9 +25,6 @@ from crawler_project.web.text import printable
 _NEW_SHARE, _NEW_LETTERS = 0.03, 200  # new text above either is a gain; less may be just a button's label
 # How many of a page's `pushState` URLs are followed, by the number of such steps that led to the page: 0, 1 or 2.
 _MOST_PUSHED = (10, 1, 1)
-_MORE = [words.encode(encoding) for words in ("加载更多", "載入更多", "加載更多") for encoding in ("utf-8", "gbk")]
-# A page with such a button is always rendered. browser/press.js knows many more labels.
-_LOAD_MORE = re.compile(rb"(?i:>\s{0,80}load more\b)|" + b"|".join(map(re.escape, _MORE)))
 # A canvas or a blob, as pictures.js embeds it. A lazy loader's placeholder is shorter.
 _EMBEDDED = re.compile(rb"""<(?:canvas|img)\s[^<>]{0,2000}?data:[\w.+/-]{1,50};base64,[\w+/]{150}""")
 
@@ -35,36 +32,36 @@ _EMBEDDED = re.compile(rb"""<(?:canvas|img)\s[^<>]{0,2000}?data:[\w.+/-]{1,50};b
 class Rendering:
     """Reads RENDER."""
 
-    def __init__(self, renderer: Renderer, reader: Reader, rules: Rules, *, always: bool) -> None:
-        self._renderer, self._reader, self._always = renderer, reader, always
-        self._rules, self._scope = rules, rules.scope.scope
-        self._families, self._worker = Families(), reader.worker
+    def __init__(self, crawl: Crawl, renderer: Renderer, reader: Reader) -> None:
+        self._crawl, self._renderer, self._reader = crawl, renderer, reader
+        self._options, self._worker, self._scope = crawl.options, crawl.worker, crawl.rules.scope.scope
 
     async def render(self, visit: Visit, found: Findings) -> Findings:
         """Adds the DOM of a page that needs a browser."""
         task = visit.task
-        if found.capture.media_type not in HTML or not self._rules.is_page(task.url, task.roles):
+        if found.capture.media_type not in HTML or not self._crawl.rules.is_page(task.url, task.roles):
             return found
-        body = found.capture.body.read()
-        if self._always or "#" in task.url:
+        if not self._options.runs_all_scripts:
+            is_shell = found.facts.problem and found.facts.problem.reason == Reason.SHELL
+            had_dom = task.dom_sha256 and has_scripts(found.capture.body.read())
+            return await self._if_it_can(task, found) if is_shell or had_dom or "#" in task.url else found
+        if self._options.render == "always" or "#" in task.url:
             return await self._rendered(task, found)
-        if (scripts := scripts_of(body)) is None:
+        if not has_scripts(body := found.capture.body.read()):
             return found
-        if task.dom_sha256 or (found.capture.body.size < 1_000_000 and looks_like_shell(body)):
-            return await self._rendered(task, found)
-        worker, family = self._worker, family_of(task.url, scripts)
-        owed = await worker.in_store(is_owed, worker.db, task.id) if task.path else False
-        if owed or _LOAD_MORE.search(body):
-            return await self._if_it_gains(task, found)
-        async with self._families.trial(family) as trial:
-            if not trial.wanted:
-                worker.batch.passed_over.append((task.id, family))
-                return found
-            found = await self._if_it_gains(task, found)
-            trial.gained = bool(found.dom)
-            if trial.gained:
-                worker.batch.gaining.add(family)
-            return found
+        keeps_dom = task.dom_sha256 or looks_like_shell(body)
+        return await (self._rendered if keeps_dom else self._if_it_gains)(task, found)
+
+    async def _if_it_can(self, task: Task, found: Findings) -> Findings:
+        """No one has asked for the browser. So if it cannot start, the crawl goes on, and ends as not whole."""
+        crawl = self._crawl
+        if crawl.answers and not crawl.no_browser:
+            crawl.answers.is_in_use = found.links.routes = True
+            try:
+                return await self._rendered(task, found)
+            except NoBrowser as error:
+                crawl.no_browser = str(error)
+        return found._replace(facts=replace(found.facts, problem=Cause(Reason.SHELL)))
 
     async def _if_it_gains(self, task: Task, found: Findings) -> Findings:
         """Keeps the DOM only if it adds something. Any note is kept, since an unfinished render may have missed it."""
@@ -87,8 +84,13 @@ class Rendering:
             found = found._replace(screenshot=Body.of(result.screenshot) if result.screenshot else None)
         if result.pushed or result.address not in (None, address):
             await self._add_own_addresses(task, found.links, result, served)
-        facts = replace(found.facts, problem=_note(result, has_dom=bool(found.dom)))
+        facts = replace(found.facts, problem=_note(result, has_dom=bool(found.dom)) or self._unturned(found))
         return found._replace(facts=facts, has_called=result.has_called, refused=result.refused)
+
+    def _unturned(self, found: Findings) -> Cause | None:
+        """The note on a pager that only a press would turn."""
+        note = found.seen.facts.problem
+        return note if note and note.reason == Reason.FIRST_PAGE and not self._options.render_click else None
 
     async def _add_own_addresses(self, task: Task, links: Links, result: Rendered, served: set[str]) -> None:
         """Adds the URLs that the page set with `pushState`. Each may push more without end, so they are limited."""

@@ -28,7 +28,7 @@ _QUICK, _PATIENT = (0.5, 0.1), (10.0, 1.0)
 def scanner_for(options: Options) -> Scanner:
     return Scanner(
         options.reading(), options.identity(), options.max_links_per_page, options.urllength_limit,
-        renders=options.render != "off", spots_nesting=bool(options.max_path_repeats),
+        renders=options.runs_all_scripts, spots_nesting=bool(options.max_path_repeats),
     )  # fmt: skip
 
 

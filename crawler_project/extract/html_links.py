@@ -15,6 +15,7 @@ from crawler_project.extract.attributes import PLACES, is_srcset, looks_like_url
 from crawler_project.extract.controls import may_have_controls, read_controls
 from crawler_project.extract.css_tokens import css_urls
 from crawler_project.extract.extractor import PageFacts
+from crawler_project.extract.menus import read_menus
 from crawler_project.extract.occurrences import APART, PREVIEW_KEYS, PREVIEWS, attribute_of, link_text
 from crawler_project.extract.script import read_inline
 from crawler_project.extract.tags import Tag
@@ -142,7 +143,8 @@ class HtmlReader:
             )
         if self._signed_in or may_have_controls(body, links):
             read_controls(decode(body, encoding), base, encoding, links, signed_in=self._signed_in)
-        return PageFacts(title, noindex, found.get_all("anchors"), description=description, language=language)
+        note = read_menus(body, base, encoding, links)
+        return PageFacts(title, noindex, found.get_all("anchors"), note, description, language)
 
     def _directives(self, found: frostwork.Item) -> set[str]:
         return robots_words(found.get_all("robots"), self._agent)

@@ -27,7 +27,8 @@ _MOST_MATCHED = 100_000_000  # characters, which the reactor has to store; neste
 _MENU, _LARGEST_SHELL = 12, 1_000_000  # links and bytes; a page with more is never taken for an empty shell
 
 _SCRIPT = re.compile(rb"<script\b([^>]*+)", re.I)
-_SOURCE = re.compile(rb"""src\s*=\s*["']?([^"'\s>?]*)""", re.I)
+_SOURCE = re.compile(rb"src\s*=", re.I)
+_HANDLER = re.compile(rb"""\son(?:load|click)\s*=|=\s*["']?javascript:""", re.I)
 _BUILDS = re.compile(
     rb"fetch\(|XMLHttpRequest|\.ajax\(|innerHTML|textContent|document\.write|createElement|\.append|import"
 )
@@ -88,8 +89,10 @@ class Scanner(NamedTuple):
         # The anchors of a shown image, or of markup that a script fetched, cannot be clicked there.
         if order.is_markup and not order.as_page:
             links.kinds = {url: ASSET for url, kind in links.kinds.items() if kind & ASSET}
-        if order.media_type in media.HTML and not (self.renders or facts.problem) and _is_shell(body, links):
+        if not (self.renders or facts.problem) and order.media_type in media.HTML and _is_shell(body, links):
             facts.problem = Cause(Reason.SHELL)
+        if not (self.renders or facts.problem) and links.has_written_links:
+            facts.problem = Cause(Reason.WRITTEN_LINKS)
         return facts
 
     def scan_copy(self, order: Order, so_far: dict[str, Any]) -> tuple[dict[str, Any], PageFacts] | Exception:
@@ -120,17 +123,19 @@ def _is_shell(body: bytes, links: Links) -> bool:
     return not only_leads_on and looks_like_shell(body)
 
 
-def scripts_of(body: bytes) -> frozenset[bytes] | None:
-    """The page's script file names, and the DOM-building calls in its inline scripts. None if it has no script."""
-    tags = [tag for tag in _SCRIPT.findall(body) if b"json" not in tag[:204].lower()]
-    sources = (match[1].rpartition(b"/")[2] for tag in tags if (match := _SOURCE.search(tag)))
-    inline = (way for script in body.split(b"<script")[1:] for way in _BUILDS.findall(script.partition(b"</script")[0]))
-    return frozenset([*sources, *inline]) if tags else None
+def has_scripts(body: bytes) -> bool:
+    return any(b"json" not in tag[:204].lower() for tag in _SCRIPT.findall(body)) or bool(_HANDLER.search(body))
 
 
 def looks_like_shell(body: bytes) -> bool:
-    """It has scripts, and next to nothing for a reader without them."""
-    if not scripts_of(body):
+    """It has scripts that may build it, and next to nothing for a reader without them."""
+    tags = (
+        [tag for tag in _SCRIPT.findall(body) if b"json" not in tag[:204].lower()]
+        if len(body) <= _LARGEST_SHELL
+        else []
+    )
+    inline = (script.partition(b"</script")[0] for script in body.split(b"<script")[1:])
+    if not (tags and (any(map(_SOURCE.search, tags)) or any(map(_BUILDS.search, inline)))):
         return False
     letters = sum(map(len, words_of(_TITLE.sub(b"<", body, 1))))
     is_blank = letters < _FEW_LETTERS and not _MEDIA.search(body)

@@ -13,6 +13,7 @@ from crawler_project.extract.script_syntax import Reference, TooHard, Use, refer
 from crawler_project.web import urls
 from crawler_project.web.encoding import css_encoding, decode
 from crawler_project.web.links import Control, Links, Look
+from crawler_project.web.patterns import lazy
 from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET, PAGE
 
@@ -20,14 +21,19 @@ _RELATIVE = ("./", "../", "/")
 _REMEMBERED = 20_000  # characters; shorter inline scripts are cached, since a site repeats them on every page
 # A site's import map goes with each of its pages to the scanner, so it must stay small.
 _MOST_MAPPED, _LONGEST_MAPPED, _DEEPEST_PREFIX = 5000, 1000, 20  # names, characters and folders
+_A_LIBRARY = 30_000  # bytes; a larger script has links in templates that few pages use
+_WRITES = lazy(r"document\.write|innerHTML|insertAdjacentHTML|\.(?:html|append)\(")
+_WRITTEN_LINK = lazy(r"""<a\s[^<>]{0,200}?href=\\?["']?+(?!#|\w+:|//|\\?["']\s*+[^\s+])""")
 
 
 class ScriptExtractor(Extractor):
     has_links = True
 
     def extract(self, source: Source, links: Links, *, nofollow: bool = False) -> PageFacts:
+        script = _as_utf8(source)
+        links.has_written_links = len(script) < _A_LIBRARY and _writes_links(script.decode(errors="replace"))
         try:
-            found = references(_as_utf8(source))
+            found = references(script)
         except TooHard:
             return PageFacts(problem=Cause(Reason.PLAINLY, "its imports were not read"))
         _add(found, source.url, links.page, links)
@@ -66,8 +72,14 @@ def read_inline(scripts: Iterable[str], import_maps: Iterable[str], base: str, l
     for text in import_maps:
         _read_import_map(_json_object(text), base, links)
     for text in dict.fromkeys(scripts):
+        links.has_written_links |= _writes_links(text)
         if found := (_inline_once if len(text) < _REMEMBERED else inline)(text):
             _add(found, base, base, links)
+
+
+def _writes_links(script: str) -> bool:
+    """Whether it puts markup into the page that has a link within the site, as an old pager does."""
+    return "<a" in script and bool(_WRITTEN_LINK.search(script) and _WRITES.search(script))
 
 
 def inline(text: str) -> Sequence[Reference]:

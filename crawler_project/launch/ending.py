@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.errors import NOT_WHOLE, RESUMES, CrawlError
 from crawler_project.launch.advice import long_queue, next_steps, wider_scope
-from crawler_project.launch.gaps import held_back, left_alone, not_whole, unfinished_pages
+from crawler_project.launch.gaps import held_back, left_alone, not_whole, unfinished_pages, unfollowed_links
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import HAS_TEXT
 from crawler_project.store.readers.summary import Summary, summarise
@@ -38,7 +38,8 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
     lines = [headline, f"  {_holdings(summary)}"]
     if crawl.worker.frontier.run > 1:
         lines.append(f"  This run: {_changes(crawl, summary.changes)}")
-    lines += _reasons(summary) + not_whole(crawl, summary) + wider_scope(crawl, summary) + long_queue(crawl, summary)
+    lines += _reasons(summary) + not_whole(crawl, summary) + unfollowed_links(crawl, summary)
+    lines += wider_scope(crawl, summary) + long_queue(crawl, summary)
     if summary.documents_left:
         lines.append(
             f"  {counted(summary.documents_left, 'document')} left out; "

@@ -16,6 +16,7 @@ def unfinished_pages(crawl: Crawl, summary: Summary) -> int:
     """The saved pages that are not whole, other than by a limit that the user set."""
     has_own_limit = crawl.options.is_set("RENDER_TIMEOUT")
     reasons = [Reason.UNSENT, Reason.CALL_FAILED, *([] if has_own_limit else [Reason.UNRENDERED])]
+    reasons += [Reason.SHELL] if crawl.no_browser else []
     return sum(_count(summary, reason) for reason in reasons)
 
 
@@ -26,7 +27,22 @@ def not_whole(crawl: Crawl, summary: Summary) -> list[str]:
         lines.append(
             "  If such a request only reads, match it with FOLLOW_ACTIONS. If no page needs it, with EXCLUDE_PATTERNS."
         )
+    if crawl.no_browser and (shells := _named(crawl, summary, Reason.SHELL)):
+        lines += [*shells, f"  They are empty without a browser. {crawl.no_browser} Or accept them with -s RENDER=off."]
     return ["  Pages that may not be whole:", *lines] if lines else []
+
+
+def unfollowed_links(crawl: Crawl, summary: Summary) -> list[str]:
+    lines = []
+    if lists := _named(crawl, summary, Reason.FIRST_PAGE):
+        lines += ["  Lists that stop at page 1:", *lists, "  To turn their pages, add -s RENDER_CLICK=auto."]
+    if scripts := _named(crawl, summary, Reason.WRITTEN_LINKS):
+        lines += [
+            "  Scripts write a pager or links that were not followed:",
+            *scripts,
+            "  To follow them, add -s RENDER=auto.",
+        ]
+    return lines
 
 
 def held_back(crawl: Crawl, summary: Summary) -> list[str]:
@@ -68,5 +84,5 @@ def _named(crawl: Crawl, summary: Summary, reason: Reason) -> list[str]:
         return []
     db = crawl.worker.db
     named = db.transact(partial(noted, db, crawl.worker.frontier.run, reason.value, _NAMED))
-    lines = ["    " + printable(f"{urls.readable(url)}: {detail}") for url, detail in named]
+    lines = ["    " + printable(f"{urls.readable(url)}: {detail}".removesuffix(": ")) for url, detail in named]
     return lines + [f"    and {count - _NAMED:,} more with the note {reason}; see `report`"] * (count > _NAMED)

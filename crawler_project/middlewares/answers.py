@@ -19,6 +19,7 @@ from crawler_project.net.context import Purpose, Reply, RequestContext, context_
 from crawler_project.net.cookies import to_send
 from crawler_project.net.faults import is_passing
 from crawler_project.net.messages import as_headers, as_pairs, as_response, header_text, variant_of
+from crawler_project.policy.sampling import Score
 from crawler_project.store.answers import CachedResponse
 from crawler_project.store.body import Body
 from crawler_project.store.names import file_name
@@ -57,7 +58,7 @@ class AnswersMiddleware(Component):
         self._under_way: dict[str, asyncio.Future[object]] = {}
 
     async def process_request(self, request: Request) -> Response | None:
-        if not (context := _shared(request)):
+        if not (self._answers.is_in_use and (context := _shared(request))):
             return None
         url = _key(request)
         while (other := self._under_way.get(url)) and not other.done():
@@ -78,6 +79,8 @@ class AnswersMiddleware(Component):
         request = context.request
         if isinstance(context, Visit) and (context.task.attempts or context.resent):
             return None  # the frontier walks a loop of redirects again, in the hope of another answer
+        if isinstance(context, Visit) and context.task.score == Score.ASKED_AGAIN:
+            return None
         # What the frontier is to save of a script's call is the answer that the script got.
         task = context.task if isinstance(context, Visit) else None
         takes_any = task and task.roles & DATA and not self.crawl.rules.is_page(task.url, task.roles)
@@ -132,7 +135,7 @@ class AnswersMiddleware(Component):
         return terms.access.name if has_session else ""
 
     def process_response(self, request: Request, response: Response) -> Response:
-        context = _shared(request)
+        context = _shared(request) if self._answers.is_in_use else None
         if not (context and context.reply) or {"cached", "download_stopped"} & set(response.flags):
             return response
         if not is_passing(response, self.crawl.options.retry_http_codes) and context.reply.body.size < _LARGEST:

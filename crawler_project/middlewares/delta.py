@@ -70,13 +70,10 @@ class DeltaMiddleware(DeltaFetch):
         return row.state in (State.READ, State.REDIRECT, State.GONE) or row.status == 200
 
     def _must_be_read(self, candidate: Candidate, row: Known) -> bool:
-        unread = (
-            Reason.SHELL,
-            Reason.UNRENDERED,
-            Reason.CALL_FAILED,
-            Reason.UNSENT,
-            *[Reason.UNPRESSED] * bool(self._crawl.options.render_click),
-        )
+        options = self._crawl.options
+        unread = [Reason.SHELL, Reason.UNRENDERED, Reason.CALL_FAILED, Reason.UNSENT]
+        unread += [Reason.WRITTEN_LINKS] if options.runs_all_scripts else []
+        unread += [Reason.UNPRESSED, Reason.FIRST_PAGE] if options.render_click else []
         if candidate.roles & (SEED | SITEMAP) or (self._crawl.renderer and row.reason in unread):
             return True
         if candidate.depth < row.depth and candidate.roles & PAGE and self._crawl.options.max_depth is not None:

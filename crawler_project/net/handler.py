@@ -5,7 +5,7 @@ import socket
 import ssl
 import time
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Self
 
 import aiohttp
@@ -26,12 +26,15 @@ from crawler_project.net.pool import Connector
 from crawler_project.net.ranges import OVERLAP, Resumption
 from crawler_project.net.receiving import Patience, Receiver, is_packed
 from crawler_project.store.body import Body
+from crawler_project.store.recent import Recent
 from crawler_project.system.sockets import cause_of
 from crawler_project.web.reasons import Cause, Reason
+from crawler_project.web.urls import host_of, hostname_of, origin_of, plain
 
 _CONNECT_TIMEOUT = 10.0  # seconds
 # Left out of the WARC files: these requests save no file, and a login holds the password.
 _UNRECORDED = (Purpose.CHECK, Purpose.LOGIN, Purpose.SESSION, Purpose.VISITOR)
+_HOSTS_MENDED, _LARGEST_CERTIFICATE = 10_000, 100_000  # the latter in bytes
 _MAX_HEADER = 256 * 1024  # bytes in one header, as in Chromium
 
 
@@ -55,6 +58,7 @@ class HttpHandler:
             "use_dns_cache": False, "keepalive_timeout": 10, "ssl": self._options.download_verify_certificates,
         }  # fmt: skip
         self._session = _session_over(Connector(**self._connecting))
+        self._mended: Recent[asyncio.Task[ssl.SSLContext] | None] = Recent(_HOSTS_MENDED)  # by origin
         self._socks_sessions: dict[tuple[str, bytes], aiohttp.ClientSession] = {}
 
     @classmethod
@@ -82,7 +86,7 @@ class HttpHandler:
         is_recorded = self._recorder and context.purpose not in _UNRECORDED
         tap = start_tap(context.bodies.draft if context.bodies else None) if is_recorded else None
         try:
-            reply, whole = await self._download(context, timeout, resumption)
+            reply, whole = await self._download_as_a_browser(context, timeout, resumption)
             if self._recorder and tap:
                 with self._receiver.writing():
                     await self._recorder.record(
@@ -113,8 +117,56 @@ class HttpHandler:
             return Refused(Cause(Reason.INVALID))
         return _in_scrapys_terms(error, timeout) if isinstance(error, aiohttp.ClientError | OSError) else error
 
-    async def _download(
+    async def _download_as_a_browser(
         self, context: RequestContext, timeout: float, resumption: Resumption | None
+    ) -> tuple[Reply, bool]:
+        """Tries once more if the TLS handshake fails, which is before anything of the request is sent."""
+        url = context.request.url
+        was_mended = self._mended.get(origin := origin_of(url))
+        try:
+            tls = await asyncio.shield(was_mended) if was_mended else None
+            return await self._download(context, timeout, resumption, tls)
+        except aiohttp.ClientConnectorError as error:
+            is_of_tls = isinstance(error, aiohttp.ClientSSLError) or isinstance(error.os_error, ConnectionResetError)
+            if was_mended or not (is_of_tls and url.startswith("https")):
+                raise
+            mending = self._mended.get(origin) or asyncio.create_task(self._mend(context.request, error))
+        self._mended.put(origin, mending)
+        try:
+            return await self._download(context, timeout, resumption, await asyncio.shield(mending))
+        except aiohttp.ClientConnectorError:
+            self._mended.put(origin, None)  # the cause may pass, so the next request starts afresh
+            raise
+
+    async def _mend(self, request: Request, error: Exception) -> ssl.SSLContext:
+        from crawler_project.net.tls import mended_context  # few crawls need it
+
+        shake = partial(self._ask_anonymously, request, f"{origin_of(request.url)}/")
+        verify = self._options.download_verify_certificates
+        return await mended_context(error, shake, partial(self._fetch_certificate, request), verify=verify)
+
+    async def _fetch_certificate(self, request: Request, url: str) -> bytes:
+        """Empty if it cannot be had. The site chose the URL, so the rule on private addresses holds for it."""
+        with suppress(aiohttp.ClientError, OSError, ValueError, Refused, exceptions.CannotResolveHostError):
+            if (host := host_of(plain(url))) and self._guard.needs_check(host):
+                await self._guard.check(await self._guard.addresses(hostname_of(host)))
+            return await self._ask_anonymously(request, plain(url)) if host else b""
+        return b""
+
+    async def _ask_anonymously(self, request: Request, url: str, tls: ssl.SSLContext | None = None) -> bytes:
+        """Goes through the proxy of `request`, but takes none of its headers."""
+        sent = Headers({name: values for name, values in request.headers.items() if name == b"Proxy-Authorization"})
+        async with asyncio.timeout(_CONNECT_TIMEOUT), self._session_for(request).get(
+            request_url(url), allow_redirects=False, ssl=tls or True,
+            **self._headers_and_proxy(request.replace(url=url), sent),
+        ) as answer:  # fmt: skip
+            try:
+                return await answer.content.readexactly(_LARGEST_CERTIFICATE)
+            except asyncio.IncompleteReadError as end:
+                return end.partial
+
+    async def _download(
+        self, context: RequestContext, timeout: float, resumption: Resumption | None, tls: ssl.SSLContext | None
     ) -> tuple[Reply, bool]:
         """The reply as it was sent, and whether its body is whole."""
         request = context.request
@@ -126,7 +178,7 @@ class HttpHandler:
         url = self._credentials.revealed(request.url)
         async with asyncio.timeout(timeout or None) as deadline, self._session_for(request).request(
             request.method, request_url(url), data=request.body or None, allow_redirects=False,
-            timeout=_timeouts(context.silence), **self._headers_and_proxy(request, sent),
+            timeout=_timeouts(context.silence), ssl=tls or True, **self._headers_and_proxy(request, sent),
         ) as answer:  # fmt: skip
             request.meta["download_latency"] = time.monotonic() - started
             reply = context.reply = await _reply_of(request.url, answer, resumption)

@@ -115,9 +115,10 @@ class Rules:
 
     def refuse(self, url: str, depth: int, roles: int) -> Cause | None:
         """The first rule's objection, or None if the URL may be requested."""
-        if cause := self.refuse_place(url, roles):
-            return None if self.check_links and cause.reason in OUTSIDE else cause
-        return self.depth.refuse(url, depth, roles) or self.traps.refuse(url, depth, roles)
+        for rule in (self.form, self.exclude, self.scope, self.depth, self.traps):
+            if cause := rule.refuse(url, depth, roles):
+                return None if self.check_links and cause.reason in OUTSIDE else cause
+        return None
 
     def refuse_link(self, url: str, roles: int, links: Links, *, from_seed: bool) -> Cause | None:
         """Whether one of a page's `links` is an action or a view. Another link to the same URL may be neither."""

@@ -23,7 +23,7 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import ReportQueries, Total
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.readers.pages import count_kept
-from crawler_project.web.reasons import OUTSIDE, UNFINISHED, Reason
+from crawler_project.web.reasons import OUTSIDE, UNFINISHED, UNFOLLOWED_LINKS, Reason
 from crawler_project.web.scope import Scope
 from crawler_project.web.text import counted, iso_time
 from crawler_project.web.urls import host_of
@@ -125,7 +125,7 @@ class Report:
         yield from lists[key]()
 
     def _unfinished(self) -> Iterator[Finding]:
-        records = self._catalogue.records(f"reason IN {tuple(map(str, UNFINISHED))}")
+        records = self._catalogue.records(f"reason IN {tuple(map(str, UNFINISHED + UNFOLLOWED_LINKS))}")
         return ({"url": record.url, "reason": record.reason, "problem": cause(record)} for record in records)
 
     @cached_property

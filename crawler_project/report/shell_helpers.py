@@ -140,7 +140,7 @@ class ShellHelpers:
         if self._origin:
             return self._origin.dom
         return (
-            self._render(url) if self._render and self._options.render != "off" and url.startswith(urls.WEB) else None
+            self._render(url) if self._render and self._options.runs_all_scripts and url.startswith(urls.WEB) else None
         )
 
     @property
@@ -162,7 +162,7 @@ class ShellHelpers:
         plan = self._origin.plan if self._origin else {"SEEDS": [] if self._options.seeds else [url]}
         options = options_of(plan, self._settings)
         links = Links(
-            options.identity(), options.max_links_per_page, options.urllength_limit, routes=options.render != "off"
+            options.identity(), options.max_links_per_page, options.urllength_limit, routes=options.runs_all_scripts
         )
         HtmlReader(options.lazy_attributes).read(page.body, url, _content_type(page), links)
         rules, depth = options.plan().rules, self._origin.depth if self._origin else 0

@@ -29,7 +29,7 @@ _FROM_THE_ROW = ("status", "content_type", "depth", "path", "sha256", "size", "t
 _SWITCHES = {
     Reason.OFFSITE_ASSET: True, Reason.PRIVATE: True, Reason.ROBOTS: False, Reason.ROBOTS_DOWN: False,
     Reason.CERTIFICATE: False, Reason.SAME_ANSWER: True, Reason.HELD_BACK: True, Reason.SOFT_404: True,
-    Reason.SHELL: "auto", Reason.UNPRESSED: "auto",
+    Reason.SHELL: "auto", Reason.UNPRESSED: "auto", Reason.WRITTEN_LINKS: "auto", Reason.FIRST_PAGE: "auto",
 }  # fmt: skip
 _LIMITS = (
     Reason.URL_LENGTH, Reason.SIZE, Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.NESTING, Reason.CHAIN,

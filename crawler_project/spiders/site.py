@@ -52,8 +52,7 @@ class SiteSpider(Spider):
         hold_back = HoldBack(crawl)
         steps: list[Step] = [hold_back.stop_at_bot_check]  # first, so that a bot check's scripts never run
         if crawl.renderer:
-            always = crawl.options.render == "always"
-            steps.append(Rendering(crawl.renderer, self.reader, crawl.rules, always=always).render)
+            steps.append(Rendering(crawl, crawl.renderer, self.reader).render)
         if crawl.options.has_session:
             steps += [self._session.check, crawl.backstop.stop_at_action]
         return [*steps, partial(compare_answers, crawl), hold_back.stop_at_stand_in, SessionIds(crawl).drop]

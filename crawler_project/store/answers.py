@@ -24,8 +24,9 @@ class CachedResponse(NamedTuple):
 
 
 class ResponseCache:
-    def __init__(self, bodies: Bodies) -> None:
+    def __init__(self, bodies: Bodies, *, is_in_use: bool = True) -> None:
         self._bodies = bodies
+        self.is_in_use = is_in_use  # most crawls never start the browser, and need not pay for this
         self._db = sqlite3.connect("", isolation_level=None)  # on disk, and gone with the process
         self._db.executescript(
             "PRAGMA journal_mode = OFF; CREATE TABLE answers (url TEXT, variant TEXT, status INTEGER, headers TEXT,"
@@ -35,7 +36,7 @@ class ResponseCache:
         self._hot_size = 0
 
     def __contains__(self, url: object) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM answers WHERE url = ?", (url,)).fetchone())
+        return self.is_in_use and bool(self._db.execute("SELECT 1 FROM answers WHERE url = ?", (url,)).fetchone())
 
     def put(
         self, url: str, status: int, headers: list[tuple[str, str]], body: Body, path: str | None, archived: str | None,

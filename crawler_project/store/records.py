@@ -184,8 +184,6 @@ class Batch:
     absent_pages: list[AbsentPage] = field(default_factory=list)
     imports: list[tuple[str, str, str]] = field(default_factory=list)  # host, name and URL, from its import maps
     query_repeats: Counter[str] = field(default_factory=Counter)  # suspect links, by path
-    passed_over: list[tuple[int, str]] = field(default_factory=list)  # by RENDER=auto: an entry and its family
-    gaining: set[str] = field(default_factory=set)  # families that have proved to need the browser
     noise: list[tuple[str, str]] = field(default_factory=list)  # a URL, and its lines that change with each request
     acted: list[tuple[str, str]] = field(default_factory=list)  # a kind of link, and its URL that answered as an action
 

@@ -69,6 +69,7 @@ class Links:
         self.controls: dict[str, Control] = {}  # where a link says more than `texts` has
         self.offers_sign_out = False  # known only in a signed-in crawl
         self.twins: dict[str, str] = {}  # the page in other media types, as its <link>s give it
+        self.has_written_links = False  # a script writes links that only running it would give
         self.overflowed = False
         self.are_stored = False  # they come from the catalogue, which also has their texts and fragments
         self._identity = identity

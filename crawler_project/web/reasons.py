@@ -42,6 +42,8 @@ class Reason(StrEnum):
     ACTS = "action", "a link that may change something on the site", "FOLLOW_ACTIONS"
     VIEW = "view", "another view of what the crawl gets anyway", "FOLLOW_VIEWS"
     SHELL = "empty-shell", "looks like an empty shell that scripts fill; RENDER=auto runs them", "RENDER"
+    WRITTEN_LINKS = "written-links", "a script writes links that were not followed; RENDER=auto runs it", "RENDER"
+    FIRST_PAGE = "first-page", "a list that stops at page 1; RENDER_CLICK=auto turns its pages", "RENDER_CLICK"
     UNRENDERED = "render-failed", "the browser could not finish it", "RENDER_TIMEOUT"
     CUT_SHORT = "render-cut", "the browser stopped at a limit, so the page may have more"
     CALL_FAILED = "call-failed", "its scripts did not get their data"
@@ -94,7 +96,7 @@ BEFORE_ACTIONS = frozenset({Reason.SCHEME, Reason.INVALID, Reason.EXCLUDED_PREFI
 BY_ANSWER = frozenset({
     Reason.TYPE, Reason.SIZE, Reason.ROBOTS, Reason.ROBOTS_DOWN, Reason.PRIVATE, Reason.CERTIFICATE,
     Reason.SITEMAP_SIZE, Reason.LINK_COUNT, Reason.SAME_ANSWER, Reason.SHELL, Reason.UNPRESSED, Reason.UNSENT,
-    Reason.HELD_BACK,
+    Reason.HELD_BACK, Reason.WRITTEN_LINKS, Reason.FIRST_PAGE,
 })  # fmt: skip
 
 # Decided from the page that holds the link, so a link from another page undoes them.
@@ -104,7 +106,8 @@ BY_SOURCE = frozenset({
 
 # Remarks on a file that was saved all the same.
 UNFINISHED = (Reason.UNRENDERED, Reason.CALL_FAILED, Reason.UNSENT, Reason.CUT_SHORT, Reason.UNPRESSED)
-NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, *UNFINISHED})
+UNFOLLOWED_LINKS = (Reason.WRITTEN_LINKS, Reason.FIRST_PAGE)  # the file itself is whole
+NOTES = frozenset({Reason.LINK_COUNT, Reason.PLAINLY, Reason.SHELL, *UNFINISHED, *UNFOLLOWED_LINKS})
 
 
 class Cause(NamedTuple):

@@ -170,17 +170,40 @@ def test_data_that_changes_behind_the_same_shell_is_a_change(any_crawl, serve):
         assert ["medlar" in opened.catalogue.html(version.record) for version in versions] == [True, False]
 
 
-def test_auto_renders_the_families_that_gain_and_samples_the_rest(crawl, serve):
+def test_auto_runs_all_scripts_and_keeps_the_doms_that_add_something(crawl, serve):
     def family(name, source):
-        return {f"/{name}/{n}": app(f"fetch('/ran/{name}/{n}'); {source}", "Served words. " * 40) for n in range(14)}
+        return {f"/{name}/{n}": app(f"fetch('/ran/{name}/{n}'); {source}", "Served words. " * 40) for n in range(3)}
 
     pages = family("plain", "") | family("built", "say(' Reviews:', 'excellent'.repeat(9))")
     site = serve(LIB | pages | {"/": page(*pages), "*": data(1)})
     crawl(site, RENDER="auto")
     ran = [path.split("/")[2] for path in site.asked() if path.startswith("/ran/")]
-    assert ran.count("built") == 14
-    assert 3 <= ran.count("plain") <= 4
+    assert ran.count("built") == 3
+    assert ran.count("plain") == 3
     assert {path for path, row in crawl.rows(site).items() if row.dom_path} == set(family("built", ""))
+
+
+def test_with_no_setting_only_an_empty_page_is_rendered(crawl, serve):
+    routed = app(
+        "say(location.hash ? 'The kiln' : 'Home'); app.insertAdjacentHTML('beforeend', '<a href=#/kiln>Kiln</a>')"
+    )
+    full = app("fetch('/ran')", "Served words. " * 40)
+    site = serve(LIB | {"/": page("/app", "/full"), "/app": routed, "/full": full})
+    for _ in range(2):
+        crawl(site)
+        assert {path for path, row in crawl.rows(site).items() if row.dom_path} == {"/app", "/app#/kiln"}
+    assert "The kiln" in seen(crawl, site, "/app#/kiln")
+    assert "/ran" not in site.asked()
+
+
+@not_on_windows("it has no shell scripts")
+def test_a_browser_that_cannot_start_stops_no_crawl_that_did_not_ask_for_it(crawl, serve):
+    (program := crawl.work / "chromium").write_text("#!/bin/sh\nexit 1\n")
+    program.chmod(0o755)
+    site = serve(LIB | {"/": page("/app", "/a"), "/app": app(""), "/a": page("/b"), "/b": "B"})
+    assert "The browser could not start" in crawl(site, RENDER_BROWSER=program, RENDER_SANDBOX=False, status=3).log
+    assert {"/app", "/b"} <= crawl.saved(site)
+    assert crawl.reasons(site) == {"/app": "empty-shell"}
 
 
 def browsers_of(mark):

@@ -1,6 +1,7 @@
 """The browser gets all of a page, or says what it did not get."""
 
 import re
+from urllib.parse import parse_qsl
 
 import pytest
 
@@ -8,7 +9,7 @@ from crawler_project.policy.actions import acts
 from tests.browser.test_render import LIB, app, data, seen
 from tests.support.browser import need_chromium
 from tests.support.finished import finished_crawl
-from tests.support.server import page
+from tests.support.server import Reply, page
 
 pytestmark = pytest.mark.browser
 
@@ -184,12 +185,41 @@ def test_a_control_is_judged_by_its_label(label, expected):
     assert acts({"labels": [label], "names": [], "urls": [], "asks": False, "folds": True}) == expected
 
 
-def test_auto_goes_back_for_the_pages_that_it_passed_over(any_crawl, serve):
-    def article(n):
-        link = f"<a href=/a/{n + 1}>Next</a>" * (n < 7)
-        return app(f"if ({n} > 1) say(' Reviews:', 'excellent'.repeat(9))", "Served words. " * 40 + link)
+def posting_list(hit):
+    """Three pages, in GBK, whose pager posts the whole form. So does a link that must never be pressed."""
+    number = int(dict(parse_qsl(hit.body.decode())).get("state", -1)) + 1
+    rows = "".join(f"<li><a href=/item/{n}>通知 {n}</a>" for n in (2 * number, 2 * number + 1))
+    pager = """<a class=go href="javascript:post('pager')">下一页</a>""" * (number < 2)
+    html = f"""<meta charset=gbk><title>List</title><form method=post action={hit.path}><div><input type=hidden
+    name=state value={number}><input type=hidden name=target></div><div><h1>Notices</h1><ul>{rows}</ul><p>{pager}</p>
+    <a class=go href="javascript:post('other')">Archive</a></div></form>
+    <script>const form = document.forms[0], post = (name) => {{ form.target.value = name; form.submit() }}</script>"""
+    return Reply(html.encode("gbk"), "text/html")
 
-    site = serve(LIB | {"/": page("/a/0")} | {f"/a/{n}": article(n) for n in range(8)})
-    any_crawl(site, RENDER="auto")
-    assert {path for path, row in any_crawl.rows(site).items() if row.dom_path} == {f"/a/{n}" for n in range(2, 8)}
-    assert [hit.path for hit in site.hits if hit.number > 1] == []
+
+@pytest.mark.parametrize("click", ["auto", ".go"])
+def test_a_pager_that_posts_is_turned(crawl, serve, click):
+    site = serve({"/list": posting_list, "*": "An item"})
+    crawl(site.url("/list"), RENDER_CLICK=click)
+    assert crawl.saved(site) == {"/list", *(f"/item/{n}" for n in range(6))}
+    assert [hit.body for hit in site.hits if hit.method == "POST"] == [b"state=0&target=pager", b"state=1&target=pager"]
+    dom = seen(crawl, site, "/list")
+    assert sorted(re.findall(r"通知 (\d)", dom)) == list("012345")
+    assert dom.count("Notices") == 1
+    assert crawl.reasons() == {}
+
+
+@pytest.mark.parametrize("render", [None, "auto"])
+def test_without_a_press_the_summary_names_the_list(crawl, serve, render):
+    site = serve({"/list": posting_list, "*": "An item"})
+    assert f"{site.url('/list')}: “下一页” was not pressed" in crawl(site.url("/list"), RENDER=render).log
+    assert crawl.reasons(site) == {"/list": "first-page"}
+    assert all(hit.method == "GET" for hit in site.hits)
+
+
+def test_with_a_session_a_pagers_post_needs_the_users_word(crawl, serve):
+    site = serve({"/notices": posting_list})
+    settings = {"RENDER_CLICK": "auto", "DEFAULT_REQUEST_HEADERS": {"Authorization": "Bearer word"}}
+    crawl(site.url("/notices"), status=3, **settings)
+    assert crawl.reasons(site)["/notices"] == "unsent-call"
+    assert all(hit.method == "GET" for hit in site.hits)

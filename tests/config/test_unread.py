@@ -34,7 +34,7 @@ def warned(**given):
 
 @pytest.mark.parametrize(("name", "value", "others"), [
     ("DRY_RUN", "1", {}), ("HTTPERROR_ALLOW_ALL", "yes", {}), ("RANDOMIZE_DOWNLOAD_DELAY", "True", {}),
-    ("DNS_TIMEOUT", "5s", {}), ("RENDER_WAIT_FOR", "h1", {}), ("AUTOTHROTTLE_MAX_DELAY", "5", {}),
+    ("DNS_TIMEOUT", "5s", {}), ("RENDER_WAIT_FOR", "h1", {"RENDER": "off"}), ("AUTOTHROTTLE_MAX_DELAY", "5", {}),
     ("DELTAFETCH_DEPTH", "2", {}), ("RETRY_TIMES", "9", {"RETRY_ENABLED": "no"}), ("HTTPAUTH_DOMAIN", "a.test", {}),
     ("FEED_EXPORT_FIELDS", "url", {}),
     ("DOWNLOAD_SLOTS", '{"a.test": {"randomize_delay": true}}', {}),

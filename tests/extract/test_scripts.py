@@ -75,6 +75,22 @@ def test_an_empty_shell_is_told_of(crawl, serve):
             + "</noscript><div id=app></div><script src=a.js></script>"
         }
     )
-    assert "RENDER=auto" in crawl(site).log
+    crawl.environment |= {"PATH": "", "PLAYWRIGHT_BROWSERS_PATH": str(crawl.work)}
+    log = crawl(site, status=3).log
+    assert "1 page may not be whole" in log
+    assert "RENDER needs Chromium" in log
     assert "-s RENDER=auto" in crawl.command("why", "/").out
     assert crawl.command("report", "--json", "--quick").json()["totals"]["reason"]["empty-shell"] == 1
+    assert "RENDER=auto" in crawl(site, RENDER="off").log
+
+
+def test_the_summary_names_a_script_that_writes_links(crawl, serve):
+    pager = """document.write('<a href="' + stem + '_' + n + '.html">Next</a>')"""
+    others = """box.innerHTML = '<a href="#">Top</a><a href="https://a.test/">Counter</a><a href=""></a>'"""
+    scripts = {"/pager.js": text(pager, "text/javascript"), "/others.js": text(others, "text/javascript")}
+    site = serve(
+        {"/": "<p>" + "Notices. " * 9 + "".join(f"<script src={path}></script>" for path in scripts), **scripts}
+    )
+    assert "Scripts write a pager" in (log := crawl(site).log)
+    assert site.url("/pager.js") in log
+    assert crawl.reasons(site) == {"/pager.js": "written-links"}

@@ -54,7 +54,7 @@ def test_assets_stay_for_as_long_as_a_kept_version_names_them(any_crawl, serve):
     foreseen = prune(crawl, versions=1, dry_run=True)
     assert on_disk(crawl) == before
     assert crawl.saved(site) == ALWAYS | assets(1, 2, 3)
-    assert prune(crawl, versions=1) == foreseen == (2, 1, 0, sum(before.values()) - sum(on_disk(crawl).values()))
+    assert prune(crawl, versions=1) == foreseen == (2, 1, 0, sum(before.values()) - sum(on_disk(crawl).values()), 0)
     assert crawl.saved(site) == ALWAYS | assets(2, 3)
     assert "/r1.png" not in crawl.rows(site)
     assert crawl.command("prune", "--versions", 0).out.startswith("Removed 2 unused assets, 1 earlier version: ")
@@ -83,7 +83,7 @@ def test_an_earlier_style_sheet_and_a_moved_page_keep_their_images(crawl, serve)
 def test_images_stay_when_their_pages_are_only_read(crawl, serve):
     site = serve({"/": page(extra="<img src=/a.png>"), "/a.png": image()})
     crawl(site, ACCEPT_TYPE="image/*")
-    assert prune(crawl, versions=0, gone=True) == (0, 0, 0, 0)
+    assert prune(crawl, versions=0, gone=True) == (0, 0, 0, 0, 0)
     assert crawl.saved(site) == {"/a.png"}
 
 
@@ -92,7 +92,7 @@ def test_a_gone_page_goes_on_request_and_is_still_a_broken_link(any_crawl, serve
     leaving = site.pages.pop("/leaving")
     crawl(site, SITEMAPS=False)
     with open_crawl(crawl.folder, crawl.database_url) as opened:
-        assert opened.prune() == (0, 0, 0, 0)
+        assert opened.prune() == (0, 0, 0, 0, 0)
         assert opened.get(site.url("/leaving"))
         assert opened.prune(gone=True)[:3] == (1, 0, 1)
         assert opened.get(site.url("/leaving")) is None
@@ -187,3 +187,15 @@ def test_bad_input_gets_one_line_and_makes_nothing(crawl):
     assert crawl.command("prune", "--versions=-1", status=2).log == "--versions takes a whole number from 0.\n"
     assert "holds no crawl" in crawl.command("prune", status=1).log
     assert not crawl.folder.exists()
+
+
+def test_skipped_urls_that_no_page_names_any_more_are_forgotten(any_crawl, serve):
+    site = serve({"/": lambda hit: page(f"/?add-to-cart=1&_wpnonce={hit.number:010}", "https://a.test/")})
+    any_crawl(site)
+    first = len(any_crawl.rows())
+    any_crawl(site)
+    any_crawl(site)
+    assert "Would remove 2 skipped URLs" in any_crawl.command("prune", "--dry-run").out
+    assert prune(any_crawl).skipped == 2
+    assert len(any_crawl.rows()) == first
+    assert any_crawl.reasons(site) == {"/?add-to-cart=1&_wpnonce=0000000003": "action"}

@@ -203,7 +203,7 @@ def test_prune_keeps_shared_bodies_and_keeps_clear_of_a_running_crawl(place, ser
         answer.set()
         worker.finish()
         s3.client(url).put(f"bodies/{digest('left')[:2]}/{digest('left')}", b"left")  # as by a killed worker
-        expected = (2, 1, 0, len(shown) + len(image("old").data) + len("left"))
+        expected = (2, 1, 0, len(shown) + len(image("old").data) + len("left"), 0)
         assert crawl.prune(versions=0, dry_run=True) == expected == crawl.prune(versions=0)
     assert s3.keys(url, "bodies") == {digest("<img src=/kept.png>"), digest(image().data)}
 

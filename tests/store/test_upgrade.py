@@ -126,3 +126,18 @@ def test_the_actions_that_an_earlier_release_queued_or_saved_are_not_requested(c
     crawl(site, **BASIC_AUTH)
     assert set(site.asked()) == {"/", "/more", "/last"}
     assert crawl.rows(site)["/w?do=x&sectok=000001"].state == "saved"
+
+
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_what_another_release_skipped_is_judged_again(crawl, serve, is_finished):
+    """Neither DELTAFETCH_ENABLED nor a resumed run would read the linking page again."""
+    links = "<a href=/b/reviews>Reviews</a><a href=/b/x data-method=delete>X</a>"
+    site = serve({"/": "<a href=/a>A</a>", "/a": "<a href=/b>B</a>", "/b": links, "*": "Text"})
+    crawl(site, EXCLUDE_PATTERNS="reviews")
+    with closing(sqlite3.connect(crawl.folder / "crawl.db")) as db, db:
+        db.execute("UPDATE entries SET reason = 'view', detail = NULL WHERE reason = 'excluded-pattern'")
+        db.execute("UPDATE runs SET settings = json_remove(settings, '$.release')")
+        db.execute("UPDATE runs SET finished_at = NULL WHERE NOT ?", [is_finished])
+    crawl(site, DELTAFETCH_ENABLED=True)
+    assert "/b/reviews" in crawl.saved(site)
+    assert "/b/x" not in site.asked()

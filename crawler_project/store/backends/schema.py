@@ -135,6 +135,7 @@ CREATE TABLE acting_kinds (link_kind TEXT PRIMARY KEY, url TEXT NOT NULL, run IN
 ALTER TABLE entries ADD COLUMN base BIGINT;
 UPDATE entries SET shape = NULL, score = NULL WHERE shape IS NOT NULL;
 DROP INDEX left_out;
+DROP TABLE passed_over;
 CREATE INDEX unweighed ON entries (id) WHERE score < 0;
 CREATE TABLE noise (kind_of_page TEXT PRIMARY KEY, lines TEXT NOT NULL);
 

@@ -7,13 +7,22 @@ from crawler_project.store.backends.database import Database, Row
 from crawler_project.store.names import DOM_TYPE
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import Batch, State, Task, header
+from crawler_project.web.reasons import UNFOLLOWED_LINKS
+from crawler_project.web.roles import PUSHED
 
 _NEAR = 100_000  # how far `saved_near` searches on each side of a task, in entry ids
 _MOST_ANCESTORS = 32  # more than the generations after which any query is suspect
+_IS_WHOLE = f"(reason IS NULL OR reason IN {tuple(map(str, UNFOLLOWED_LINKS))})"
 _ANCESTORS = (
     "WITH RECURSIVE way (parent, url, step) AS (SELECT parent, url, 1 FROM entries WHERE id = ? UNION ALL"
     " SELECT e.parent, e.url, step + 1 FROM way JOIN entries AS e ON e.id = way.parent"
     f" WHERE step < {_MOST_ANCESTORS} AND length(e.url) < length(way.url)) SELECT url FROM way ORDER BY step"
+)
+_PUSHES = (
+    "WITH RECURSIVE way (id, steps) AS (SELECT id, 0 FROM entries WHERE id = ? UNION ALL"
+    " SELECT e.parent, steps + CASE WHEN e.hops > 0 THEN 0 ELSE 1 END FROM way JOIN entries AS e ON e.id = way.id"
+    " JOIN links ON source = e.parent AND target = e.id"
+    f" WHERE (kind & {PUSHED} > 0 OR e.hops > 0) AND e.parent < e.id AND steps < ?) SELECT max(steps) FROM way"
 )
 
 
@@ -43,6 +52,11 @@ def query_history(db: Database, entry: int, path: str) -> tuple[list[str], int]:
     return db.read(read)
 
 
+def pushes_before(db: Database, entry: int, most: int) -> int:
+    """How many of the last steps on the way to a page were a script's change of address. Redirects do not count."""
+    return int(db.read(lambda: db.value(_PUSHES, entry, most)) or 0)
+
+
 class SavedPage(NamedTuple):
     url: str
     path: str  # of its DOM, if it was rendered
@@ -56,7 +70,7 @@ def saved_near(db: Database, task: Task, count: int, itself: bool) -> list[Saved
     sql = (
         f"SELECT id, coalesce(href, url), path, dom_path, headers, coalesce(dom_sha256, sha256) FROM urls"
         f" WHERE {IS_PAGE} AND host = ?"
-        f" AND state = '{State.SAVED}' AND reason IS NULL AND id {{}} ? AND id {{}} ? ORDER BY id {{}} LIMIT {count:d}"
+        f" AND state = '{State.SAVED}' AND {_IS_WHOLE} AND id {{}} ? AND id {{}} ? ORDER BY id {{}} LIMIT {count:d}"
     )
 
     def read() -> list[Row]:

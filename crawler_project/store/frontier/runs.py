@@ -9,7 +9,7 @@ from crawler_project import waits
 from crawler_project.errors import BadSetting
 from crawler_project.store.backends.database import Database
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import deferred, leases, rendered, versions
+from crawler_project.store.frontier import deferred, leases, versions
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.sweep import Sweep
 from crawler_project.store.frontier.weighing import Weighing
@@ -35,7 +35,6 @@ _OF_ONE_RUN = (
     "import_maps",
     "query_repeats",
     "noise",
-    "passed_over",
     "were_broken",
 )
 
@@ -161,7 +160,7 @@ def wind_up(ledger: Ledger, bodies: Bodies, weighing: Weighing, now: float) -> b
     swept, resumed_at, finished_at = db.query("SELECT swept, resumed_at, finished_at FROM runs WHERE id = ?", run)[0]
     if finished_at:
         return False
-    if deferred.advance(ledger, weighing, now) or rendered.go_back(ledger):
+    if deferred.advance(ledger, weighing, now):
         ledger.close()
         count(db, run, ledger.progress)
         return True

@@ -19,7 +19,7 @@ from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import State, header
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.media import HTML
-from crawler_project.web.reasons import Reason
+from crawler_project.web.reasons import UNFOLLOWED_LINKS, Reason
 from crawler_project.web.roles import CANONICAL
 
 IS_VARIANT = f"(base IS NOT NULL AND coalesce(score, {Score.STUB:d}) <> {Score.OWN:d})"
@@ -86,7 +86,7 @@ class Weighing:
         noted = self._db.value("SELECT lines FROM noise WHERE kind_of_page = ?", kind_of_page(entry.url))
         noise = set(noted.split("\n")) if noted else set()
         content, of_base = self._content(entry.id, noise), self._content(base.id, noise)
-        if entry.reason or not (content and of_base):  # one of them is not whole
+        if entry.reason not in (None, *UNFOLLOWED_LINKS) or not (content and of_base):  # one of them is not whole
             return Score.OWN
         links, base_links = self._links(entry.id), self._links(base.id)
         new = {url: link for url, link in links.items() if url not in base_links and not variation.is_echoed_by(url)}

@@ -24,7 +24,7 @@ from collections.abc import Callable, Sequence
 from crawler_project.extract.extractor import PageFacts
 from crawler_project.store.backends.database import Database, T
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.frontier import leases, memory, rendered, runs
+from crawler_project.store.frontier import leases, memory, runs
 from crawler_project.store.frontier.claims import WAITING, Claims
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.limits import pages_left, record_spent
@@ -206,7 +206,6 @@ class Frontier:
             self.db.query("INSERT INTO sessions SELECT coalesce(max(id), 0) + 1, ? FROM sessions", seed)
         self.db.run_many("INSERT INTO absent_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", batch.absent_pages)
         memory.record(self.db, batch)
-        rendered.record(self.db, batch)
         record_noise(self.db, batch.noise)
         memory.record_acting_kinds(self.db, self.run, batch.acted)
         settlement.record(batch.outcomes)
