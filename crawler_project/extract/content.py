@@ -59,7 +59,7 @@ class _Lines:
             self._end_line()
             self._places.append(DATA if element.tag == "script" else f"{self._places[-1][-200:]}/{element.tag}")
         for name, value in element.items():
-            if len(value) > _LONG_ATTRIBUTE and name not in _NO_CONTENT:
+            if len(value) > _LONG_ATTRIBUTE and name not in _NO_CONTENT and not self._url.endswith(value):
                 self._lines.append(Line(DATA, value))
         self._is_control |= element.tag in ("input", "label", "option") or self._varies_the_page(element)
         if element.tag != "style":

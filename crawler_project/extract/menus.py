@@ -12,7 +12,7 @@ from crawler_project.web.encoding import decode
 from crawler_project.web.links import Control, Links, Look
 from crawler_project.web.patterns import lazy
 from crawler_project.web.reasons import Cause, Reason
-from crawler_project.web.roles import PAGE
+from crawler_project.web.roles import CHOSEN, PAGE
 from crawler_project.web.text import printable
 
 # Quick tests, since a tree costs more than all the rest of a scan.
@@ -46,7 +46,11 @@ def read_menus(body: bytes, base: str, encoding: str, links: Links) -> Cause | N
         choice for select in root.iter("select") for choice in _choices(select, base, encoding)
     ):
         url = urls.resolve(href, base, encoding)
-        if url and links.name_of(url) not in links.kinds and (name := links.put(url, PAGE)):
+        if (
+            url
+            and links.name_of(url) not in links.kinds
+            and (name := links.put(url, PAGE if button is None else PAGE | CHOSEN))
+        ):
             links.texts[name] = label
             if button is not None:  # what the form does is written on its button, not on its choices
                 links.controls[name] = _control(button)

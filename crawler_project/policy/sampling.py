@@ -68,9 +68,11 @@ def decide(variation: Variation, samples: Sequence[Taken], *, is_combination: bo
 
 
 def _only_rearrange(samples: Sequence[Taken], level: int) -> bool:
-    scores = [sample.score for sample in samples if sample.variation.level == level and sample.score >= Score.OWN]
-    has_lists = sum(score >= Score.LIST for score in scores) >= _SEVERAL
-    return len(scores) >= _ENOUGH and has_lists and Score.OWN not in scores
+    weighed = [sample for sample in samples if sample.variation.level == level and sample.score >= Score.OWN]
+    lists = sum(sample.score == Score.LIST for sample in weighed)
+    copied = {sample.variation.base for sample in weighed if sample.score >= Score.COPY}
+    has_own = any(sample.score == Score.OWN for sample in weighed)
+    return len(weighed) >= _ENOUGH and lists + len(copied) >= _SEVERAL and not has_own
 
 
 def _are_enough(variation: Variation, copies: Sequence[Taken]) -> bool:

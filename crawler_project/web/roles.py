@@ -20,6 +20,7 @@ CANONICAL = 2048  # `<link rel=canonical>`
 NO_ALT = 4096  # an `<img>` without `alt`
 MISSING = 8192  # a wiki marks it as a link to a page that does not exist
 PUSHED = 16384  # no link leads there: the page took that address with `pushState` or `replaceState`
+CHOSEN = 32768  # no link leads there: it is a choice in a form's drop-down
 
 
 def cost(kind: int) -> int:

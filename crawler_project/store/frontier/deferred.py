@@ -19,7 +19,7 @@ from crawler_project.store.frontier.weighing import IS_VARIANT, Weighing, sample
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Cause, Reason
-from crawler_project.web.roles import CANONICAL, LISTED, REDIRECT, REFRESH
+from crawler_project.web.roles import CANONICAL, CHOSEN, LISTED, REDIRECT, REFRESH
 
 _AT_ONCE = 500  # URLs of one transaction, for which other workers wait
 _WIDELY_LINKED = 200  # pages; what so many link to is a part of the site's menu
@@ -112,7 +112,9 @@ class _Examiner:
             return Decision.WAIT if awaits_one and not is_on_trial else Decision.PAGE
         variation, base = found
         only_variants_link = all(page.is_variant for page in linking) and base.is_variant
-        is_combination = only_variants_link and _goes_further(variation, base)
+        # No reader of the copy can use a form, so its choices need not be fetched one at a time, as filters are.
+        is_only_chosen = all(page.kind & CHOSEN or page.is_variant for page in linking) and base.kind & CHOSEN
+        is_combination = bool(is_only_chosen) or (only_variants_link and _goes_further(variation, base))
         if variation.turns_the_page(base.label or "") and _is_read_to_its_end(base):
             entry.base, entry.shape = base.id, base.shape
             return Decision.VARIANT if base.is_variant else Decision.PAGE
