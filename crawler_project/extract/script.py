@@ -23,7 +23,7 @@ _REMEMBERED = 20_000  # characters; shorter inline scripts are cached, since a s
 _MOST_MAPPED, _LONGEST_MAPPED, _DEEPEST_PREFIX = 5000, 1000, 20  # names, characters and folders
 _A_LIBRARY = 30_000  # bytes; a larger script has links in templates that few pages use
 _WRITES = lazy(r"document\.write|innerHTML|insertAdjacentHTML|\.(?:html|append)\(")
-_WRITTEN_LINK = lazy(r"""<a\s[^<>]{0,200}?href=\\?["']?+(?!#|\w+:|//|\\?["']\s*+[^\s+])""")
+_WRITTEN_LINK = lazy(r"""<a\s[^<>]{0,200}?href=\\?["']?+(?!#|\w+:|//|\\?["']\s*+[^\s+]|[^<>]{0,200}#)""")
 
 
 class ScriptExtractor(Extractor):
@@ -78,7 +78,7 @@ def read_inline(scripts: Iterable[str], import_maps: Iterable[str], base: str, l
 
 
 def _writes_links(script: str) -> bool:
-    """Whether it puts markup into the page that has a link within the site, as an old pager does."""
+    """Whether it puts markup into the page that has a link to another of the site's pages, as a pager does."""
     return "<a" in script and bool(_WRITTEN_LINK.search(script) and _WRITES.search(script))
 
 
