@@ -3,16 +3,20 @@
 // answer takes the place of what differs. press.js then keeps the earlier rows, as after any press.
 const NEXT_PAGE = words("next page", "下一?[页頁]", "[后後][页頁]");
 const PAGER_LABEL = /^\P{L}*(?:next|next page|older|下一?[页頁]|[后後][页頁])?\P{L}*$/iu; // or a number, or an arrow
+const OF_A_PAGER = /pager|paging|paginat|page\$|(?:go|to|turn|change|next)_?page/i;
 const ROWS = "a, li, tr, p, dd, dt";
 let formsOpen = 0;
 
 // For `auto`. "Next" alone also leads through a slide show or an order, so it must stand in a pager.
+// And the next page of a questionnaire sends its answers.
 function pagers() {
-  const isInPager = (e) => /pag(?:e|ing|inat)/i.test(`${e.cloneNode().outerHTML} ${e.parentElement?.className}`);
+  const isInPager = (e) => OF_A_PAGER.test(`${e.cloneNode().outerHTML} ${e.parentElement?.className}`);
   const turns = (e) => says(NEXT_PAGE, labelOf(e)) || (/^\W*next\W*$|^[>›»]$/i.test(labelOf(e)) && isInPager(e));
-  return everywhere("a").filter((e) => turns(e) && !leadsAway(e));
+  const asks = (e) => (e.closest("form") ?? document).querySelector("textarea, input[type=radio], input[type=file]");
+  return everywhere("a").filter((e) => turns(e) && !leadsAway(e) && !asks(e));
 }
 
+// `last` is the press under way, from press.js.
 async function sendForPager(form) {
   // A field named "action" or "method" hides the property of that name.
   const attribute = (name) => Element.prototype.getAttribute.call(form, name) ?? "";
@@ -36,8 +40,12 @@ function update(old, fresh, form) {
   const [ours, theirs] = [[...old.childNodes], [...fresh.childNodes]];
   const isAligned = ours.length === theirs.length && ours.every((node, n) => node.nodeName === theirs[n].nodeName);
   if (!isAligned) {
-    const twin = old !== form && old.contains(form) && fresh.querySelectorAll("form")[[...old.querySelectorAll("form")].indexOf(form)];
-    if (twin) update(form, twin, form), twin.replaceWith(form);
+    const place = [...old.querySelectorAll("form")].indexOf(form);
+    const twin = fresh.querySelectorAll("form")[place];
+    if (twin) {
+      update(form, twin, form);
+      twin.replaceWith(form);
+    }
     return old.replaceChildren(...fresh.childNodes);
   }
   for (const [n, node] of ours.entries()) {

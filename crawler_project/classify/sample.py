@@ -2,23 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
-from crawler_project.extract.content import DATA, Content, Line
+from crawler_project.classify.noise import NUMBER
+from crawler_project.extract.content import ATTRIBUTE, DATA, Content, Line
 from crawler_project.policy.sampling import Score
-from crawler_project.policy.url_patterns import Variation
+from crawler_project.policy.url_patterns import FORMAT, Variation
 from crawler_project.web.patterns import lazy
 
 _WORD = lazy(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")  # Chinese has no spaces, so each character is a word
-_NUMBER = lazy(r"[A-Za-z_-]*+\d[0-9A-Za-z_-]*+")  # or a token
 _COUNT = lazy(r"\s*[(（\[]\s*\d[\d,]*\s*[)）\]]")  # as in "Red (12)"
 _LAST_NUMBER = lazy(r"(?<=\D) \d[\d,]*(?=\W*$)")  # as in "Red 12"
 # What a filter or a sort may add to a list: a title, a heading, "1 to 20 of 45", and a line such as "Nothing found".
 _FEW_LINES, _FEW_WORDS = 5, 30
 _WORDS_OF_A_HEADING = 4  # new words, other than numbers, as in "sorted by … descending"
+_WORDS_OF_AN_ITEM = 4  # with fewer and no link, as in a timetable, which rows there are is the content
+_MOST_TEASERS = 40
 _MOST_OF_IT = 0.8  # of a page's text, for a page that names it as canonical
 
 
@@ -28,27 +30,12 @@ class Sample(NamedTuple):
     base: Content
     adds_links: bool  # to a page, a picture or a frame that its base lacks
     names_base: bool  # as its canonical URL
-    base_is_stub: bool  # then being like it proves nothing
+    base_score: int | None
 
-
-def noise_between(first: Content, second: Content) -> set[str]:
-    """The lines that differ in two answers for one URL, with their numbers masked."""
-    changed, same = set(first.lines) ^ set(second.lines), set(first.lines) & set(second.lines)
-    return set(map(_masked, changed)).difference(map(_masked, same))
-
-
-def without_noise(content: Content, noise: Collection[str]) -> Content:
-    return content._replace(lines=[line for line in content.lines if _masked(line) not in noise]) if noise else content
-
-
-def may_have_noise(sample: Sample) -> bool:
-    """Whether a line differs from its base's only in numbers, as a clock does, and a price too."""
-    ours, theirs = set(sample.content.lines), set(sample.base.lines)
-    return not set(map(_masked, ours - theirs)).isdisjoint(map(_masked, theirs - ours))
-
-
-def _masked(line: Line) -> str:
-    return f"{line.place} {_NUMBER.sub('#', line.text)}"[-500:]
+    @property
+    def base_is_stub(self) -> bool:
+        """Then being like it proves nothing."""
+        return self.base_score == Score.STUB
 
 
 def as_a_copy(sample: Sample, peers: Iterable[tuple[str, Content]]) -> Score | None:
@@ -58,65 +45,94 @@ def as_a_copy(sample: Sample, peers: Iterable[tuple[str, Content]]) -> Score | N
     ours, theirs = _texts(sample.content), _texts(sample.base)
     if [line.text for line in sample.content.lines] == [line.text for line in sample.base.lines]:
         return Score.STUB if sample.base_is_stub else Score.COPY
-    is_sign_in_form = sample.content.asks_for_password and not sample.variation.level
-    is_disowned = sample.content.is_disowned and not sample.base.is_disowned
-    says_it_is_a_copy = sample.names_base and _length(ours & theirs) >= _MOST_OF_IT * _length(_main_part(sample.base))
+    is_sign_in_form = sample.content.asks_for_password and sample.variation.has_own_path
+    # On a site where every page says so, that is no word on this one.
+    is_disowned = sample.content.is_disowned and (not sample.base.is_disowned or sample.base_score == Score.DISOWNED)
+    names_base = sample.names_base and _length(ours & theirs) >= _MOST_OF_IT * _length(_main_part(sample.base))
+    added = _without_echo(ours - theirs, sample.variation.url)
+    # Shops name a product as canonical on all of its tabs. What such a tab adds may be "No reviews yet".
+    says_it_is_a_copy = names_base and (not added or FORMAT in sample.variation.keys)
     if not (is_sign_in_form or is_disowned or says_it_is_a_copy):
         return None
     # What every sample adds is the template of the view.
-    added = _without_echo(ours - theirs, sample.variation.url)
     shared = [added <= _without_echo(_texts(content), url) for url, content in peers]
     return Score.DISOWNED if not added or (shared and all(shared)) else None
 
 
 def _main_part(content: Content) -> set[str]:
     """The texts in the place that holds the most, which a copy for printing keeps."""
-    places = (texts for place, texts in _by_place(content.lines).items() if place != DATA)
+    places = (texts for place, texts in _by_place(content.lines).items() if place not in (DATA, ATTRIBUTE))
     return set(max(places, key=_length, default=[]))
 
 
-def as_a_list(sample: Sample, known: Iterator[Content]) -> Score:
-    """OWN, STUB or LIST. `known` are the pages that may show the same items. They are read only as far as needed."""
-    new, new_words = _not_in(sample, chain([sample.base], known))
+def as_a_list(sample: Sample, known: Iterable[Content], page_at: Callable[[str], Content | None]) -> Score:
+    """OWN, STUB or LIST. `known` are pages that may show the same items, and `page_at` gives a link's saved page."""
+    new, new_words = _not_in(sample, chain([sample.base], known), page_at)
     shown = [line for line in new if line.place != DATA and not line.is_control]
     if len(shown) > _FEW_LINES or len(new_words) > _FEW_WORDS:
         return Score.OWN
-    if sum(not _NUMBER.search(word) for word in new_words) > _WORDS_OF_A_HEADING:
+    if sum(not NUMBER.search(word) for word in new_words) > _WORDS_OF_A_HEADING:
         return Score.STUB
     is_list = _rearranges(sample, shown) or (not sample.base_is_stub and _only_rewords(sample, new))
     return Score.LIST if is_list else Score.STUB
 
 
-def _not_in(sample: Sample, pages: Iterable[Content]) -> tuple[list[Line], set[str]]:
-    """The sample's lines and words that none of the pages has."""
-    lines = {_uncounted(line): line for line in sample.content.lines}
+def _not_in(
+    sample: Sample, pages: Iterable[Content], page_at: Callable[[str], Content | None]
+) -> tuple[list[Line], set[str]]:
+    """The sample's lines and words that the crawl has nowhere else. Pages are read only while such lines are left."""
+    lines = {_uncounted(line): line for line in sample.content.lines if line.place != ATTRIBUTE}
     words = set(_words(unquote_plus(sample.variation.url)))
-    for page in pages:
+
+    def subtract(page: Content) -> set[str]:
         for line in page.lines:
             lines.pop(line.text, None)
             lines.pop(_uncounted(line), None)
-            words.update(_words(line.text))
+        words.update(found := {word for line in page.lines for word in _words(line.text)})
+        return found
+
+    for page in pages:
+        subtract(page)
         if not lines:
             break
+    # A teaser, as in "You may also like", only quotes the page that it links to.
+    for text, line in [pair for pair in lines.items() if pair[1].link][:_MOST_TEASERS]:
+        if (target := page_at(line.link or "")) and subtract(target).issuperset(_words(text)):
+            lines.pop(text, None)
     return list(lines.values()), {word for text in lines for word in _words(text)} - words
 
 
 def _rearranges(sample: Sample, new: Collection[Line]) -> bool:
-    """Whether a list of its base is there too, with other known members or in another order."""
-    ours = _by_place(line for line in sample.content.lines if not line.is_control)
-    theirs, with_new_members = _by_place(sample.base.lines), {DATA, *(line.place for line in new)}
-    lists = (place for place, texts in ours.items() if len(texts) > 1 and len(theirs[place]) > 2)
-    return any(ours[place] != theirs[place] for place in lists if place not in with_new_members)
+    """Whether a list of its base is there too, with other known items or in another order, as after `sort=price`."""
+    ours, theirs = _lists_in(sample.content), _by_place(sample.base.lines)
+    with_new_members = {line.place for line in new}
+    return any(
+        len(theirs[place]) > 2 and items != theirs[place] and place not in with_new_members
+        for place, items in ours.items()
+    )
 
 
 def _only_rewords(sample: Sample, new: Collection[Line]) -> bool:
-    """Whether it is its base with other headings and controls. Another number is content, as a price is."""
+    """Whether it is its base's list under other headings and controls, such as "120 rows sorted by id" for "120 rows".
+
+    Another number is content, as a price is.
+    """
     kept = set(map(_uncounted, sample.content.lines))
-    lost = [line for line in sample.base.lines if not line.is_control and _uncounted(line) not in kept]
-    reworded = {(line.place, *_words(line.text)[:1]) for line in new}
-    known = set(_NUMBER.findall(" ".join([sample.variation.url, *(line.text for line in lost)])))
-    numbers = (number for line in new if not line.is_control for number in _NUMBER.findall(line.text))
-    return known.issuperset(numbers) and all((line.place, *_words(line.text)[:1]) in reworded for line in lost)
+    shown = (line for line in sample.base.lines if not line.is_control and line.place != ATTRIBUTE)
+    lost = [line for line in shown if _uncounted(line) not in kept]
+    beginnings = {(line.place, *_words(line.text)[:1]) for line in new}
+    is_reworded = all((line.place, *_words(line.text)[:1]) in beginnings for line in lost)
+    known = set(NUMBER.findall(" ".join([sample.variation.url, *(line.text for line in lost)])))
+    numbers = (number for line in new if not line.is_control for number in NUMBER.findall(line.text))
+    return is_reworded and known.issuperset(numbers) and bool(_lists_in(sample.content))
+
+
+def _lists_in(content: Content) -> dict[str, list[str]]:
+    """The texts of each place that has several items."""
+    shown = (line for line in content.lines if not line.is_control and line.place not in (DATA, ATTRIBUTE))
+    items = (line for line in shown if line.link or len(_words(line.text)) >= _WORDS_OF_AN_ITEM)
+    places = {place for place, texts in _by_place(items).items() if len(texts) > 1}
+    return {place: texts for place, texts in _by_place(content.lines).items() if place in places}
 
 
 def _by_place(lines: Iterable[Line]) -> defaultdict[str, list[str]]:

@@ -1,6 +1,6 @@
 """Learns what changes on a page with every request, such as a clock, by comparing two answers for one URL."""
 
-from crawler_project.classify.sample import noise_between
+from crawler_project.classify.noise import noise_between
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.crawling.visit import Findings, Visit
 from crawler_project.extract.content import content_of

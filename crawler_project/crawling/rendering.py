@@ -84,13 +84,14 @@ class Rendering:
             found = found._replace(screenshot=Body.of(result.screenshot) if result.screenshot else None)
         if result.pushed or result.address not in (None, address):
             await self._add_own_addresses(task, found.links, result, served)
-        facts = replace(found.facts, problem=_note(result, has_dom=bool(found.dom)) or self._unturned(found))
+        facts = replace(found.facts, problem=_note(result, has_dom=bool(found.dom)) or self._unturned(found, served))
         return found._replace(facts=facts, has_called=result.has_called, refused=result.refused)
 
-    def _unturned(self, found: Findings) -> Cause | None:
-        """The note on a pager that only a press would turn."""
+    def _unturned(self, found: Findings, served: set[str]) -> Cause | None:
+        """The note on a pager that only a press would turn, unless presses have led further."""
         note = found.seen.facts.problem
-        return note if note and note.reason == Reason.FIRST_PAGE and not self._options.render_click else None
+        was_turned = self._options.render_click and self._has_new_pages(found, served)
+        return note if note and note.reason == Reason.FIRST_PAGE and not was_turned else None
 
     async def _add_own_addresses(self, task: Task, links: Links, result: Rendered, served: set[str]) -> None:
         """Adds the URLs that the page set with `pushState`. Each may push more without end, so they are limited."""

@@ -7,6 +7,7 @@ from crawler_project.web import markup, urls
 from crawler_project.web.robots import robots_words
 
 DATA = "data"  # the place of what no reader sees as text: scripts, and long attributes such as a drawing's
+ATTRIBUTE = "attribute"  # the place of short values that a script or a field shows, such as a video's id
 
 # Cells are among these, so that a table's row is one line: a number alone says nothing of what it counts.
 _INLINE = frozenset({
@@ -22,6 +23,7 @@ class Line(NamedTuple):
     place: str  # the names of the elements around it, which the items of one list share
     text: str
     is_control: bool = False  # it has a form field, or a link that changes one parameter, as a filter does
+    link: str | None = None  # the first that leads to another page
 
 
 class Content(NamedTuple):
@@ -45,7 +47,9 @@ class _Lines:
     def __init__(self, url: str) -> None:
         self._url = url
         self._lines: list[Line] = []
-        self._places, self._pieces, self._is_control = [""], list[str](), False
+        self._places, self._pieces = [""], list[str]()
+        self._is_control = False  # this and `_link` are of the line so far
+        self._link: str | None = None
 
     def read(self, root: Any) -> list[Line]:
         from lxml import etree
@@ -58,10 +62,10 @@ class _Lines:
         if element.tag not in _INLINE:
             self._end_line()
             self._places.append(DATA if element.tag == "script" else f"{self._places[-1][-200:]}/{element.tag}")
-        for name, value in element.items():
-            if len(value) > _LONG_ATTRIBUTE and name not in _NO_CONTENT and not self._url.endswith(value):
-                self._lines.append(Line(DATA, value))
-        self._is_control |= element.tag in ("input", "label", "option") or self._varies_the_page(element)
+        self._read_attributes(element)
+        self._is_control |= element.tag in ("input", "label", "option")
+        if element.tag == "a":
+            self._read_link(element.get("href", ""))
         if element.tag != "style":
             self._pieces.append(element.text or "")
 
@@ -74,10 +78,24 @@ class _Lines:
     def _end_line(self) -> None:
         if text := " ".join(" ".join(self._pieces).split()):
             place = self._places[-1]
-            self._lines.append(Line(place, text, self._is_control and not place.endswith("/tr")))
-        self._pieces, self._is_control = [], False
+            self._lines.append(Line(place, text, self._is_control and not place.endswith("/tr"), self._link))
+        self._pieces, self._is_control, self._link = [], False, None
 
-    def _varies_the_page(self, element: Any) -> bool:
-        target = element.tag == "a" and urls.resolve(element.get("href", "").partition("#")[0], self._url)
-        variation = variation_of(target, self._url) if target and target.startswith(urls.WEB) else None
-        return variation is not None and len(variation.keys) < 2
+    def _read_attributes(self, element: Any) -> None:
+        for name, value in element.items():
+            if name in _NO_CONTENT or self._url.endswith(value):
+                continue
+            is_shown = name == "value" and element.tag == "input" and element.get("type", "").lower() != "hidden"
+            if len(value) > _LONG_ATTRIBUTE:
+                self._lines.append(Line(DATA, value))
+            elif is_shown or name.startswith("data-") or "-" in element.tag:
+                self._lines.append(Line(ATTRIBUTE, f"{name}={value}"))
+
+    def _read_link(self, href: str) -> None:
+        target = urls.resolve(href.partition("#")[0], self._url) or ""
+        if target.startswith(urls.WEB):
+            variation = variation_of(target, self._url)
+            if variation and len(variation.keys) < 2:
+                self._is_control = True
+            else:
+                self._link = self._link or target

@@ -6,7 +6,8 @@ from typing import Any
 from urllib.parse import quote_plus
 
 from crawler_project.extract.script import inline
-from crawler_project.policy.verbs import is_imperative, verb_of
+from crawler_project.policy.address import Address
+from crawler_project.policy.verbs import label_reads
 from crawler_project.web import markup, urls
 from crawler_project.web.encoding import decode
 from crawler_project.web.links import Control, Links, Look
@@ -25,13 +26,16 @@ _MAY_LEAD_AWAY = lazy(
 _MAY_TURN = lazy(rb"javascript:|onclick")
 
 _ADDRESS = lazy(r"(?:https?:/|\.\.?)?/(?!/?$)\S*|\?\w+=\S*|[^\s?]+\.(?:s?html?|php|aspx?|jsp|do|pdf)(?:\?\S*)?", re.I)
-_BUTTONS = ("submit", "image", "button", "reset")
-_SAYS_NOTHING = lazy(r"\W*(?:submit|apply|提交)", re.I)  # of what the form does
+_BUTTONS = ("submit", "image", "button")
+_SHOWS = lazy(r"\W*(?:go|open|jump|filter|sort|查[询詢]|搜索|[筛篩][选選]|跳[转轉]|[转轉]到|前往)\W*", re.I)
+_SAYS_NOTHING = lazy(r"\W*(?:submit|apply|ok|提交|[确確]定)?\W*", re.I)  # of what the form does
+_PICKS_A_PART = lazy(r"pa?ge?|year|month|date|issue|sort|order", re.I)  # the name of a drop-down
+_MAY_ACT = lazy(r"confirm|postback", re.I)
 _MOST_OPTIONS = 1000  # of one form
-# "Next" alone also turns a slide show, so it counts only on a link that posts or is named as a pager.
+# "Next" alone also turns a slide show, so it counts only on a link that is named as a pager.
 _NEXT_PAGE = lazy(r"\W*(?:next page|下一?[页頁]|[后後][页頁])\W*", re.I)
 _NEXT = lazy(r"\W*(?:next|2)\W*|[>›»]", re.I)
-_OF_A_PAGER = lazy(r"pag(?:e|ing|inat)|postback", re.I)
+_OF_A_PAGER = lazy(r"pager|paging|paginat|page\$|(?:go|to|turn|change|next)_?page", re.I)
 _PAGER_WORDS = [b"ext", b"EXT", b"PostBack", *(page.encode(code) for page in "页頁" for code in ("utf-8", "gbk"))]
 
 
@@ -42,19 +46,18 @@ def read_menus(body: bytes, base: str, encoding: str, links: Links) -> Cause | N
     if not (has_menu or has_pager):
         return None
     root = markup.parse(decode(body, encoding)).root
-    for href, label, button in (
-        choice for select in root.iter("select") for choice in _choices(select, base, encoding)
-    ):
-        url = urls.resolve(href, base, encoding)
-        if (
-            url
-            and links.name_of(url) not in links.kinds
-            and (name := links.put(url, PAGE if button is None else PAGE | CHOSEN))
-        ):
-            links.texts[name] = label
-            if button is not None:  # what the form does is written on its button, not on its choices
-                links.controls[name] = _control(button)
-    pager = next(filter(None, map(_unnamed_next_page, root.iter("a"))), None)
+    for select in root.iter("select"):
+        for href, label, control in _choices(select, base, encoding):
+            url = urls.resolve(href, base, encoding)
+            if (
+                url
+                and links.name_of(url) not in links.kinds
+                and (name := links.put(url, PAGE | CHOSEN * bool(control)))
+            ):
+                links.texts[name] = label
+                links.controls |= {name: control} if control else {}
+    has_plain_pager = "2" in links.texts.values()
+    pager = None if has_plain_pager else next(filter(None, map(_unnamed_next_page, root.iter("a"))), None)
     return Cause(Reason.FIRST_PAGE, f"“{pager}” was not pressed") if pager else None
 
 
@@ -63,34 +66,60 @@ def _may_have_pager(body: bytes) -> bool:
     return any(word in end for end in ends for word in _PAGER_WORDS)
 
 
-def _choices(select: Any, base: str, encoding: str) -> Iterator[tuple[str, str, str | None]]:
-    """Where each option leads, its text, and for a form the label of its button."""
+def _choices(select: Any, base: str, encoding: str) -> Iterator[tuple[str, str, Control | None]]:
+    """Where each option leads, its text, and what its form shows of its purpose."""
     options = [(option.get("value", _text(option)), _text(option)) for option in select.iter("option")]
+    form, handler = next(select.iterancestors("form"), None), select.get("onchange", "")
+    if _MAY_ACT.search(handler + (form.get("onsubmit", "") if form is not None else "")):
+        return
     if addresses := [(value.strip(), label, None) for value, label in options if _ADDRESS.fullmatch(value.strip())]:
-        yield from addresses
-    elif (form := next(select.iterancestors("form"), None)) is not None and _only_chooses(form, select):
+        # In a form that posts, an address is only a value, unless the menu's own script goes there.
+        is_posted = form is not None and _posts(form) and (not handler or "submit" in handler)
+        yield from () if is_posted else addresses
+    elif form is not None and _only_chooses(form, select):
         action = (urls.resolve(form.get("action") or "", base, encoding) or base).partition("#")[0].partition("?")[0]
-        buttons = [field for field in form.iter("input", "button") if _type_of(field) == "submit"][:1]
-        sent = [field for field in form.iter("input", "select", "button") if field.get("name")]
-        sent = [field for field in sent if field is select or field in buttons or _type_of(field) == "hidden"]
-        button = "".join(_text(field) or field.get("value", "") for field in buttons)
+        buttons = [field for field in form.iter("input", "button") if _type_of(field) in _BUTTONS]
+        named = [field for field in form.iter("input", "select", "button") if field.get("name")]
+        sent = [field for field in named if field is select or field in buttons[:1] or _type_of(field) == "hidden"]
+        control = _control(list(map(_label, buttons)), action, select, sent)
         for value, label in (option for option in options[:_MOST_OPTIONS] if option[0]):
             pairs = ((field.get("name"), value if field is select else field.get("value", "")) for field in sent)
-            yield f"{action}?{'&'.join('='.join(map(_escaped, pair)) for pair in pairs)}", label, button
+            yield f"{action}?{'&'.join('='.join(map(_escaped, pair)) for pair in pairs)}", label, control
+
+
+def _posts(form: Any) -> bool:
+    methods = [form.get("method", "get"), *(field.get("formmethod", "get") for field in form.iter("input", "button"))]
+    return any(method.lower() != "get" for method in methods)
 
 
 def _only_chooses(form: Any, select: Any) -> bool:
     fields = [
-        field for field in form.iter("input", "select", "textarea") if _type_of(field) not in ("hidden", *_BUTTONS)
+        field
+        for field in form.iter("input", "select", "textarea")
+        if _type_of(field) not in ("hidden", "reset", *_BUTTONS)
     ]
     is_single = select.get("name") and select.get("multiple") is None and select.get("disabled") is None
-    return form.get("method", "get").lower() == "get" and fields == [select] and bool(is_single)
+    return not _posts(form) and fields == [select] and bool(is_single)
 
 
-def _control(button: str) -> Control:
-    """With the user's session, a form counts as a button, and is sent only if its words say that it shows a page."""
-    is_command = verb_of(button) or (is_imperative(button) and not _SAYS_NOTHING.match(button))
-    return Control(button, f"its form says “{button}”" if is_command else "", Look.BUTTON)
+def _control(labels: list[str], action: str, select: Any, sent: list[Any]) -> Control:
+    """A form is sent if its buttons say that it shows a page. If they say nothing, it must name no object to change.
+
+    With the user's session it also counts as a button, so its words must be those of reading.
+    """
+    label = max(labels, key=len, default="")
+    unclear = [text for text in labels if not (label_reads(text) or _SHOWS.fullmatch(text))]
+    if other := next((text for text in unclear if not _SAYS_NOTHING.fullmatch(text)), None):
+        return Control(label, f"its form says “{other}”", Look.BUTTON)
+    address = Address(action)
+    has_object = address.verb or address.step_after_object or any(field.get("value", "").isdigit() for field in sent)
+    may_change_it = has_object and (unclear or not labels) and not _PICKS_A_PART.search(select.get("name"))
+    return Control(label, "its form may change what it names" if may_change_it else "", Look.BUTTON)
+
+
+def _label(button: Any) -> str:
+    names = (button.get(name, "") for name in ("value", "alt", "title", "aria-label"))
+    return _text(button) or printable(next(filter(None, names), ""))[:100]
 
 
 def _type_of(field: Any) -> str:
@@ -113,4 +142,5 @@ def _unnamed_next_page(link: Any) -> str | None:
     if not only_runs_code or inline(code):  # an address in the code has been followed
         return None
     label, marks = _text(link), f"{code} {link.get('class')} {link.getparent().get('class')}"
-    return label if _NEXT_PAGE.fullmatch(label) or (_NEXT.fullmatch(label) and _OF_A_PAGER.search(marks)) else None
+    turns = _NEXT_PAGE.fullmatch(label) or (_NEXT.fullmatch(label) and _OF_A_PAGER.search(marks))
+    return label if turns and "disabled" not in marks and link.get("disabled") is None else None

@@ -15,6 +15,7 @@ from crawler_project.web.compression import Corrupt, TooLarge
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.links import Links
 from crawler_project.web.markup import without_end_tags
+from crawler_project.web.patterns import lazy
 from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.roles import ASSET, ENDORSED, LISTED, PAGE, REFRESH, SITEMAP
 from crawler_project.web.sitemaps import sitemap_entries
@@ -34,8 +35,13 @@ _BUILDS = re.compile(
 )
 _TITLE = re.compile(rb"<title\b(?:.{0,2000}?</title)?", re.I | re.S)  # the first, closed or not
 _EMPTY_MOUNT = re.compile(
-    rb"""<(?:div|main)\s[^>]{0,200}?\bid=["']?(?:app|root|__next|__nuxt|___gatsby|swagger-ui)\b[^>]{0,200}>\s*</"""
+    rb"""<(?:div|main)\s[^>]{0,200}?\bid=["']?(?:app|root|__next|__nuxt|___gatsby|swagger-ui)(?![\w-])[^>]{0,200}>\s*</"""
     rb"|<app-root", re.I
+)  # fmt: skip
+_LOADING = b"|".join(re.escape(word.encode(code)) for word in ("加载", "載入", "稍候") for code in ("utf-8", "gbk"))
+_PLACEHOLDER = lazy(  # an empty element that a script can find, or a word on waiting
+    rb"<(?!script|meta|link)(?:\w+\s[^<>]{0,200}?(?:id|class)=|\w+-|main|section)[^<>]{0,200}>\s*+(?:</|<script|\Z)"
+    rb"|\bloading|please wait|\sid=.?(?:app|root)\b|" + _LOADING, re.I
 )  # fmt: skip
 _MEDIA = re.compile(rb"<(?:img|video|audio|iframe|frame|embed|object|form|a)\s", re.I)
 _FEW_LETTERS, _A_MENU = 40, 400
@@ -138,8 +144,9 @@ def looks_like_shell(body: bytes) -> bool:
     if not (tags and (any(map(_SOURCE.search, tags)) or any(map(_BUILDS.search, inline)))):
         return False
     letters = sum(map(len, words_of(_TITLE.sub(b"<", body, 1))))
-    is_blank = letters < _FEW_LETTERS and not _MEDIA.search(body)
-    return is_blank or (letters < _A_MENU and bool(_EMPTY_MOUNT.search(body)))
+    awaits_content = not letters or _PLACEHOLDER.search(body)  # unlike a page that only says "Thank you"
+    is_blank = letters < _FEW_LETTERS and awaits_content and not _MEDIA.search(body)
+    return bool(is_blank) or (letters < _A_MENU and bool(_EMPTY_MOUNT.search(body)))
 
 
 class SitemapExtractor(Extractor):

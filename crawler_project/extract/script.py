@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+from crawler_project.extract.attributes import looks_like_url
 from crawler_project.extract.extractor import Extractor, Locate, PageFacts, Source
 from crawler_project.extract.script_syntax import Reference, TooHard, Use, references
 from crawler_project.web import urls
@@ -23,7 +24,10 @@ _REMEMBERED = 20_000  # characters; shorter inline scripts are cached, since a s
 _MOST_MAPPED, _LONGEST_MAPPED, _DEEPEST_PREFIX = 5000, 1000, 20  # names, characters and folders
 _A_LIBRARY = 30_000  # bytes; a larger script has links in templates that few pages use
 _WRITES = lazy(r"document\.write|innerHTML|insertAdjacentHTML|\.(?:html|append)\(")
-_WRITTEN_LINK = lazy(r"""<a\s[^<>]{0,200}?href=\\?["']?+(?!#|\w+:|//|\\?["']\s*+[^\s+]|[^<>]{0,200}#)""")
+_HREF = r"""<a\s[^<>]{0,200}?href=\\?["']?+"""
+_WHOLE_LINK = lazy(_HREF + r"""([\w./][\w./?=&%~-]{0,300}+)(?=\\?["'](?:>|\s+\w+=)|>)""")
+_BUILT_LINK = lazy(_HREF + r"""(?!#|\w+:|//|[^<>]{0,200}#)[\w./?=&%~-]{0,300}+(?:["']\s*+\+|\$\{)""")
+_HIDES_AN_ADDRESS = lazy(r"""mailto|["']ma["']\s*\+|&#64;|["']@["']""")
 
 
 class ScriptExtractor(Extractor):
@@ -31,7 +35,8 @@ class ScriptExtractor(Extractor):
 
     def extract(self, source: Source, links: Links, *, nofollow: bool = False) -> PageFacts:
         script = _as_utf8(source)
-        links.has_written_links = len(script) < _A_LIBRARY and _writes_links(script.decode(errors="replace"))
+        if len(script) < _A_LIBRARY:
+            _read_written(script.decode(errors="replace"), links.page, links)
         try:
             found = references(script)
         except TooHard:
@@ -72,14 +77,17 @@ def read_inline(scripts: Iterable[str], import_maps: Iterable[str], base: str, l
     for text in import_maps:
         _read_import_map(_json_object(text), base, links)
     for text in dict.fromkeys(scripts):
-        links.has_written_links |= _writes_links(text)
+        _read_written(text, base, links)
         if found := (_inline_once if len(text) < _REMEMBERED else inline)(text):
             _add(found, base, base, links)
 
 
-def _writes_links(script: str) -> bool:
-    """Whether it puts markup into the page that has a link to another of the site's pages, as a pager does."""
-    return "<a" in script and bool(_WRITTEN_LINK.search(script) and _WRITES.search(script))
+def _read_written(script: str, page: str, links: Links) -> None:
+    """Adds the links in markup that a script puts into its page. Notes whether it builds others, as pagers do."""
+    if "<a" in script and _WRITES.search(script):
+        whole = (href for href in _WHOLE_LINK.findall(script) if looks_like_url(href) and not href.startswith("//"))
+        _add((Reference(Use.NAVIGATION, href, 0, 0) for href in whole), page, page, links)
+        links.has_written_links |= bool(_BUILT_LINK.search(script)) and not _HIDES_AN_ADDRESS.search(script)
 
 
 def inline(text: str) -> Sequence[Reference]:

@@ -29,12 +29,13 @@ from crawler_project.store.body import Body
 from crawler_project.store.recent import Recent
 from crawler_project.system.sockets import cause_of
 from crawler_project.web.reasons import Cause, Reason
-from crawler_project.web.urls import host_of, hostname_of, origin_of, plain
+from crawler_project.web.urls import host_of, hostname_of, origin_of, plain, resolve
 
 _CONNECT_TIMEOUT = 10.0  # seconds
 # Left out of the WARC files: these requests save no file, and a login holds the password.
 _UNRECORDED = (Purpose.CHECK, Purpose.LOGIN, Purpose.SESSION, Purpose.VISITOR)
 _HOSTS_MENDED, _LARGEST_CERTIFICATE = 10_000, 100_000  # the latter in bytes
+_MOST_REDIRECTS = 4  # on the way to a certificate
 _MAX_HEADER = 256 * 1024  # bytes in one header, as in Chromium
 
 
@@ -146,24 +147,32 @@ class HttpHandler:
         return await mended_context(error, shake, partial(self._fetch_certificate, request), verify=verify)
 
     async def _fetch_certificate(self, request: Request, url: str) -> bytes:
-        """Empty if it cannot be had. The site chose the URL, so the rule on private addresses holds for it."""
+        """Empty if it cannot be had. The site chose the URL, so the rule on private addresses holds at each step."""
         with suppress(aiohttp.ClientError, OSError, ValueError, Refused, exceptions.CannotResolveHostError):
-            if (host := host_of(plain(url))) and self._guard.needs_check(host):
-                await self._guard.check(await self._guard.addresses(hostname_of(host)))
-            return await self._ask_anonymously(request, plain(url)) if host else b""
+            for _ in range(_MOST_REDIRECTS):
+                if not (host := host_of(url := plain(url))):
+                    break
+                if self._guard.needs_check(host):
+                    await self._guard.check(await self._guard.addresses(hostname_of(host)))
+                body, location = await self._ask_anonymously(request, url)
+                if not location:
+                    return body
+                url = resolve(location, url) or ""
         return b""
 
-    async def _ask_anonymously(self, request: Request, url: str, tls: ssl.SSLContext | None = None) -> bytes:
-        """Goes through the proxy of `request`, but takes none of its headers."""
+    async def _ask_anonymously(
+        self, request: Request, url: str, tls: ssl.SSLContext | None = None
+    ) -> tuple[bytes, str | None]:
+        """The body, and where a redirect leads. It takes the proxy of `request`, but none of its other headers."""
         sent = Headers({name: values for name, values in request.headers.items() if name == b"Proxy-Authorization"})
         async with asyncio.timeout(_CONNECT_TIMEOUT), self._session_for(request).get(
             request_url(url), allow_redirects=False, ssl=tls or True,
             **self._headers_and_proxy(request.replace(url=url), sent),
         ) as answer:  # fmt: skip
             try:
-                return await answer.content.readexactly(_LARGEST_CERTIFICATE)
+                return await answer.content.readexactly(_LARGEST_CERTIFICATE), None
             except asyncio.IncompleteReadError as end:
-                return end.partial
+                return end.partial, answer.headers.get("Location")
 
     async def _download(
         self, context: RequestContext, timeout: float, resumption: Resumption | None, tls: ssl.SSLContext | None

@@ -29,6 +29,8 @@ _UNREADABLE = (
     UnsupportedAlgorithm,
     x509.ExtensionNotFound,
     x509.InvalidVersion,
+    x509.DuplicateExtension,
+    x509.UnsupportedGeneralNameType,
 )
 
 Shake = Callable[[ssl.SSLContext], Awaitable[object]]  # begins a request to the host with this context

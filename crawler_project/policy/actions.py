@@ -13,7 +13,6 @@ from typing import TypedDict
 from crawler_project.policy import calls, commands
 from crawler_project.policy.account import Account
 from crawler_project.policy.address import FILE, Address
-from crawler_project.policy.titles import is_a_title
 from crawler_project.policy.verbs import (
     BASKET,
     LONGEST_LABEL,
@@ -107,9 +106,13 @@ class ActionRule:
             is_sure = address.verb == Verb.SIGN_OUT or address.follows_object
             verb, word = address.verb if is_sure and not address.is_static else Verb.NONE, address.word
         if verb < Verb.PLAIN:
-            has_token = any(_TOKEN.search(key) for key, _ in address.pairs)
-            word = commands.why_load_commands(address, has_token=has_token) or "" if self.account else ""
+            names_token = any(_TOKEN.search(key) for key, _ in address.pairs)
+            word = commands.why_load_commands(address, has_token=names_token) or "" if self.account else ""
         return Cause(Reason.ACTS, f"its URL says “{word[:80]}”") if word else None
+
+
+def has_token(url: str) -> bool:
+    return bool(_token_of(Address(url), "", strict=False))
 
 
 def _by_query(address: Address, label: str, strict: bool) -> str | None:
@@ -144,8 +147,6 @@ def _by_verbs(address: Address, control: Control, strict: bool) -> str | None:
     if strict and not said and not _is_title_of(address, label):
         said = verb_begun(label)
     if not (said or address.verb) or _is_about_a_verb(address, label, said, strict):
-        return None
-    if not strict and is_a_title(address, label):
         return None
     by_label, by_url = _when_signed_in(address, said, label) if strict else _when_anonymous(address, said)
     if by_label:

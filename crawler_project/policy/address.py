@@ -15,7 +15,6 @@ _COMMAND = lazy(r"_?(?:do|a|ac|act|action|op|operation|cmd|command|mode?|task|me
 _SHOWN = lazy(r"lang(?:uage)?|hl|locale|v|ver|[\w-]*version|view|tabs?|highlight|ref|sort\w*|order_?by|filter")
 _PART = lazy(r"pa?ge?d?|start|offset|limit|year")
 _SUBJECT = lazy(r"q|query|search|keywords?|kw|wd|term|tags?|topic|title|cat(?:egory)?|sort\w*|order|filter")
-_MAY_CHOOSE = lazy(r"\w*(?:type|step|flag|act\w*|oper\w*|mode|event|cmd|submit|btn|button)")
 _SCRIPT_SUFFIX = lazy(r"\.(?:php\d?|aspx?|ashx|jspx?|do|action|cgi|pl|cfm|s?html?)$", re.I)
 FILE = lazy(r"\.(?!php|as[ph]|jsp|do$|action|cgi|pl$|cfm|s?htm|json)[a-z][a-z0-9]{1,4}$")
 ID = lazy(r"\d+|[0-9a-f-]{12,}")
@@ -37,7 +36,7 @@ class Address:
         for key, _, value in (pair.partition("=") for pair in re.split("[&;]", self.query) if pair):
             key, text = unquote(key).lower(), unquote(value)
             is_verb = verb_of(text) >= Verb.PLAIN and not _COMMAND.fullmatch(key)
-            if is_verb and (_SUBJECT.fullmatch(key) or _is_a_code(key, text)):
+            if is_verb and _SUBJECT.fullmatch(key):
                 self.is_on_a_verb = True
             elif is_verb or (key in ("r", "route", "s") and "/" in text):
                 steps += text.split("/")  # some frameworks write the path as a parameter: `?r=post/delete`
@@ -83,8 +82,3 @@ class Address:
         found = [(verb_in_name(value), f"{key}={value}") for key, value in named]
         found += [(verb, key) for key, _ in self.pairs if (verb := verb_of(key)) >= Verb.PLAIN]
         return max(found, default=(Verb.NONE, ""))
-
-
-def _is_a_code(key: str, value: str) -> bool:
-    """As DEL is Delhi's in `?from=DEL`. A key such as `type` or `step` may choose what a script does."""
-    return value.isupper() and not _MAY_CHOOSE.fullmatch(key)

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from crawler_project.policy.actions import ActionRule
+from crawler_project.policy.actions import ActionRule, has_token
 from crawler_project.policy.applications import Application, applications
-from crawler_project.policy.titles import stands_among_titles
+from crawler_project.policy.titles import is_a_title
 from crawler_project.policy.views import ViewRule
 from crawler_project.web import urls
 from crawler_project.web.links import Control, Links
@@ -163,8 +163,8 @@ def _action(rules: Rules, link: Link) -> Cause | None:
     control = control._replace(is_page=True) if known and known.view_at(url) else control
     ours = rules.scope.scope.has_host(urls.host_of(url))
     cause = rules.actions.refuse(url, control, ours=ours, in_app=page.offers_sign_out)
-    is_by_its_words = cause and not (control.sign or rules.actions.signed_in)
-    return None if is_by_its_words and stands_among_titles(url, page) else cause
+    is_by_its_words = cause and not (control.sign or rules.actions.signed_in or has_token(url))
+    return None if is_by_its_words and is_a_title(url, page) else cause
 
 
 def _view(rules: Rules, link: Link) -> Cause | None:

@@ -33,9 +33,19 @@ class Score(IntEnum):
     DISOWNED = 4  # it has nothing of its own, and the site says that it is no page
 
 
+_COPIES = (Score.COPY, Score.DISOWNED)
+
+
 class Taken(NamedTuple):
+    """A URL that was taken as a sample."""
+
     variation: Variation
+    level: int  # the variation's
     score: int
+
+    @property
+    def is_weighed(self) -> bool:
+        return self.score not in (Score.ASKED_AGAIN, Score.UNWEIGHED)
 
 
 class Decision(Enum):
@@ -47,32 +57,33 @@ class Decision(Enum):
 
 
 def decide(variation: Variation, samples: Sequence[Taken], *, is_combination: bool) -> Decision:
-    """`samples` are those of the variation's name. Those with more parameters than it has say nothing about it."""
-    peers = [sample for sample in samples if sample.variation.level == variation.level]
-    scores = [sample.score for sample in peers if sample.score >= Score.OWN]
-    under_way, words = len(peers) - len(scores), variation.words
-    if is_combination:
-        levels = {sample.variation.level for sample in samples if sample.variation.level <= variation.level}
-        if Score.OWN not in scores and any(_only_rearrange(samples, level) for level in levels):
-            return Decision.VIEW
-        may_be_view = Score.OWN not in scores
-    else:
-        # Copies with `tab=print` say nothing of `tab=reviews`.
-        alike = [peer for peer in peers if peer.score >= Score.OWN and peer.variation.words == words]
-        may_be_view = all(peer.score >= Score.COPY for peer in alike)
-        if may_be_view and _are_enough(variation, alike):
-            return Decision.VIEW
-    if len(scores) >= (MOST_SAMPLES if may_be_view else _ENOUGH):
-        return Decision.PAGE if scores.count(Score.OWN) * 2 >= len(scores) else Decision.VARIANT
+    """`samples` vary the same kind of page by the same parameters. Its peers are those with as many parameters.
+
+    Sampling goes on for as long as the peers could still show it to be a view, and for a few samples in any case.
+    """
+    level, words = variation.level, variation.words
+    weighed = [sample for sample in samples if sample.is_weighed]
+    peers = [sample for sample in weighed if sample.level == level]
+    own = sum(peer.score == Score.OWN for peer in peers)
+    if is_combination:  # if two filters bring nothing new, three need not be tried
+        is_suspect, levels = not own, {sample.level for sample in weighed if sample.level <= level}
+        is_proven = any(_only_rearrange([s for s in weighed if s.level == fewer]) for fewer in levels)
+    else:  # copies with `tab=print` say nothing of `tab=reviews`
+        alike = [peer for peer in peers if peer.variation.words == words]
+        is_suspect, is_proven = all(peer.score in _COPIES for peer in alike), _are_enough(variation, alike)
+    if is_suspect and is_proven:
+        return Decision.VIEW
+    if len(peers) >= (MOST_SAMPLES if is_suspect else _ENOUGH):
+        return Decision.PAGE if own * 2 >= len(peers) else Decision.VARIANT
+    under_way = sum(sample.level == level for sample in samples) - len(peers)
     return Decision.SAMPLE if under_way < _ENOUGH else Decision.WAIT
 
 
-def _only_rearrange(samples: Sequence[Taken], level: int) -> bool:
-    weighed = [sample for sample in samples if sample.variation.level == level and sample.score >= Score.OWN]
-    lists = sum(sample.score == Score.LIST for sample in weighed)
-    copied = {sample.variation.base for sample in weighed if sample.score >= Score.COPY}
-    has_own = any(sample.score == Score.OWN for sample in weighed)
-    return len(weighed) >= _ENOUGH and lists + len(copied) >= _SEVERAL and not has_own
+def _only_rearrange(samples: Sequence[Taken]) -> bool:
+    lists = sum(sample.score == Score.LIST for sample in samples)
+    copied = {sample.variation.base for sample in samples if sample.score in _COPIES}
+    has_own = any(sample.score == Score.OWN for sample in samples)
+    return len(samples) >= _ENOUGH and lists + len(copied) >= _SEVERAL and not has_own
 
 
 def _are_enough(variation: Variation, copies: Sequence[Taken]) -> bool:

@@ -1,6 +1,7 @@
 """Splits URLs into a page and its parameters, groups them by pattern, and describes how one varies another."""
 
 import re
+from base64 import urlsafe_b64encode
 from collections import Counter
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
@@ -78,7 +79,12 @@ class Variation(NamedTuple):
     base: str
     added: list[Pair]
     keys: list[str]  # of the parameters that were added, changed or dropped
-    level: int  # the number of its parameters; 0 if it has another path than its base
+    has_own_path: bool = False
+
+    @property
+    def level(self) -> int:
+        """How many parameters it has."""
+        return 1 if self.has_own_path else len(parts_of(self.url).pairs)
 
     @property
     def name(self) -> str:
@@ -94,13 +100,20 @@ class Variation(NamedTuple):
 
     def turns_the_page(self, label: str) -> bool:
         has_pagers_keys = bool(self.keys) and all(map(_PAGER_KEY.fullmatch, self.keys))
-        return self.level > 0 and (has_pagers_keys or bool(_PAGER_LABEL.fullmatch(label)))
+        return not self.has_own_path and (has_pagers_keys or bool(_PAGER_LABEL.fullmatch(label)))
 
-    def is_echoed_by(self, link: str) -> bool:
-        """Whether a link on the page only hands on the page's own address, as its pager and "Share" do."""
-        plain = unquote_plus(unquote(link))
-        marks = (value if key == FORMAT else unquote_plus(f"{key}={value}".rstrip("=")) for key, value in self.added)
-        return link in (self.url, self.base) or any(mark in plain for mark in marks)
+    def is_held_by(self, link: str) -> bool:
+        """Whether a link holds the page's whole address, as "Share", a way back and a counter's picture do."""
+        target, as_base64 = urls.split(self.url)[2], link.replace("+", "-").replace("/", "_")
+        encoded = (urlsafe_b64encode(address.encode()).decode().rstrip("=") for address in (self.url, target))
+        if any(address in as_base64 for address in encoded):
+            return True
+        return link in (self.url, self.base) or unquote_plus(target) in unquote_plus(unquote(link)).partition("?")[2]
+
+    def is_kept_by(self, link: str) -> bool:
+        """Whether a link to the same path hands on what makes this variation, as its pager and its filters do."""
+        ours, theirs = parts_of(self.url), parts_of(link)
+        return ours.page == theirs.page and not set(self.added).isdisjoint(theirs.pairs)
 
 
 def variation_of(url: str, base: str) -> Variation | None:
@@ -109,11 +122,11 @@ def variation_of(url: str, base: str) -> Variation | None:
     if ours.page != theirs.page:
         addresses = (unquote(base), unquote(urls.split(base)[2]))
         holding = [pair for pair in ours.pairs if unquote(unquote(pair[1])) in addresses]
-        return Variation(url, base, holding, [holding[0][0]], 0) if holding else None
+        return Variation(url, base, holding, [holding[0][0]], has_own_path=True) if holding else None
     added, dropped = Counter(ours.pairs) - Counter(theirs.pairs), Counter(theirs.pairs) - Counter(ours.pairs)
     if formats := [pair for pair in added if pair[0] == FORMAT]:
-        return Variation(url, base, formats, [FORMAT], 0)
-    return Variation(url, base, list(added), sorted({key for key, _ in added + dropped}), len(ours.pairs))
+        return Variation(url, base, formats, [FORMAT], has_own_path=True)
+    return Variation(url, base, list(added), sorted({key for key, _ in added + dropped}))
 
 
 def names_page(view: str, page: str) -> bool:

@@ -209,6 +209,16 @@ def test_a_pager_that_posts_is_turned(crawl, serve, click):
     assert crawl.reasons() == {}
 
 
+def test_auto_does_not_turn_the_pages_of_a_questionnaire(crawl, serve):
+    def questions(hit):
+        return Reply(posting_list(hit).body.replace(b"<h1>", b"<input type=radio name=q><h1>"), "text/html")
+
+    site = serve({"/list": questions, "*": "An item"})
+    crawl(site.url("/list"), RENDER_CLICK="auto")
+    assert all(hit.method == "GET" for hit in site.hits)
+    assert crawl.reasons(site) == {"/list": "first-page"}
+
+
 @pytest.mark.parametrize("render", [None, "auto"])
 def test_without_a_press_the_summary_names_the_list(crawl, serve, render):
     site = serve({"/list": posting_list, "*": "An item"})

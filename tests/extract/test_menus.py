@@ -3,6 +3,7 @@
 import pytest
 
 from crawler_project.extract.html_links import HtmlReader
+from crawler_project.policy.actions import ActionRule
 from crawler_project.web.links import Links
 from crawler_project.web.urls import Identity
 
@@ -22,6 +23,10 @@ def read(markup, encoding="utf-8"):
     (f"<form action=/i><input type=hidden name=k value=&>{CHOICES}<input type=submit name=go value=Go></form>",
      ["/i?k=%26&no=1&go=Go", "/i?k=%26&no=2+b&go=Go"]),
     (f"<form method=POST>{CHOICES}</form>", []),
+    (f"<form>{CHOICES}<button formmethod=post>Go</button></form>", []),
+    (f"<form onsubmit='return confirm()'>{CHOICES}</form>", []),
+    ("<form method=post><select><option value=/run.php>Nightly</select></form>", []),
+    ("<form method=post><select onchange='location=value'><option value=/a>A</select></form>", ["/a"]),
     (f"<form><input name=q>{CHOICES}</form>", []),
     (f"<form>{CHOICES}{CHOICES}</form>", []),
     (f"<!-- <form>{CHOICES}</form> -->", []),
@@ -36,6 +41,8 @@ def test_a_choice_is_sent_in_the_pages_encoding():
 
 @pytest.mark.parametrize(("markup", "is_pager"), [
     ("""<a href="javascript:__doPostBack('grid','Page$2')">2</a>""", True),
+    ("""<a href="javascript:__doPostBack('PageContent$moveRight','')">></a>""", False),
+    ("""<a href=2.html>2</a><a href=# onclick="go(2)">下一页</a>""", False),
     ("""<a href=# onclick="go(2)">下一页</a>""", True),
     ("""<div class=pagination><a href="javascript:go(2)">Next »</a></div>""", True),
     ("""<a href="javascript:slide()">Next</a>""", False),
@@ -47,11 +54,26 @@ def test_a_pager_that_names_no_url_is_noted(markup, is_pager):
     assert bool(read(markup)[1]) == is_pager
 
 
-@pytest.mark.parametrize(("button", "headers", "is_sent"), [
-    ("Go", {}, True), ("Add to cart", {}, False), ("Save", {}, False), ("Submit", {}, True),
-    ("Set", {"X-Token": "word"}, False), ("Show", {"X-Token": "word"}, True),
+OF_A_TICKET = "<input type=hidden name=id value=5>"
+
+
+@pytest.mark.parametrize(("fields", "is_sent"), [
+    ("", True), ("<button>Go</button>", True), ("<button>Submit</button>", True),
+    (f"{OF_A_TICKET}<button>Show</button>", True),
+    (OF_A_TICKET, False), (f"{OF_A_TICKET}<button>提交</button>", False), ("<button>Assign</button>", False),
+    ("<input type=image alt=Vote>", False), ("<button>Go</button><input type=button value=Delete>", False),
 ])  # fmt: skip
-def test_a_form_is_judged_by_its_button(crawl, serve, button, headers, is_sent):
-    site = serve({"/": f"<form action=/i>{CHOICES}<button>{button}</button></form>", "*": lambda hit: hit.path})
-    crawl(site, DEFAULT_REQUEST_HEADERS=headers)
+def test_a_form_is_sent_only_if_it_shows_a_page(fields, is_sent):
+    links = Links(Identity())
+    HtmlReader().read(
+        f"<form action=/i>{CHOICES}{fields}</form>".encode(), "https://a.test/", "text/html; charset=utf-8", links
+    )
+    refusals = {bool(ActionRule(followed=False).refuse(url, links.controls[url])) for url in links.kinds}
+    assert refusals == {not is_sent}
+
+
+@pytest.mark.parametrize(("button", "is_sent"), [("", False), ("<button>Show</button>", True)])
+def test_with_a_session_its_button_must_say_so(crawl, serve, button, is_sent):
+    site = serve({"/": f"<form action=/i>{CHOICES}{button}</form>", "*": lambda hit: hit.path})
+    crawl(site, DEFAULT_REQUEST_HEADERS={"X-Token": "word"})
     assert ("/i?no=1" in site.asked()) == is_sent

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crawler_project.extract.scan import looks_like_shell
 from crawler_project.extract.script_syntax import references
 from tests.support.server import image, page, text
 
@@ -86,11 +87,19 @@ def test_an_empty_shell_is_told_of(crawl, serve):
 
 def test_the_summary_names_a_script_that_writes_links(crawl, serve):
     pager = """document.write('<a href="' + stem + '_' + n + '.html">Next</a>')"""
-    others = """box.innerHTML = '<a href="#">Top</a><a href="https://a.test/">Counter</a><a href=""></a>'"""
+    others = """box.innerHTML = '<a href="#">Top</a><a href="https://a.test/">Counter</a><a href=/law.html>Law</a>'"""
     scripts = {"/pager.js": text(pager, "text/javascript"), "/others.js": text(others, "text/javascript")}
     site = serve(
         {"/": "<p>" + "Notices. " * 9 + "".join(f"<script src={path}></script>" for path in scripts), **scripts}
     )
     assert "Scripts write a pager" in (log := crawl(site).log)
     assert site.url("/pager.js") in log
-    assert crawl.reasons(site) == {"/pager.js": "written-links"}
+    assert crawl.reasons(site) == {"/pager.js": "written-links", "/law.html": "http-error"}
+
+
+@pytest.mark.parametrize(("markup", "is_shell"), [
+    ("", True), ("<h1>Kilns</h1><div id=list></div>", True), ("<p>Loading…", True), ("<p>加载中", True),
+    ("<h1>Thank you!</h1>", False), (f"<p>{'Words. ' * 20}<div id=app-modal></div>", False),
+])  # fmt: skip
+def test_a_short_page_is_not_always_a_shell(markup, is_shell):
+    assert looks_like_shell(f"<title>A</title>{markup}<script src=a.js></script>".encode()) == is_shell

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, pkcs7
 
-from tests.support.server import Reply, page
+from tests.support.server import Reply, page, redirect
 
 KEYS = {name: rsa.generate_private_key(65537, 2048) for name in ("root", "middle", "127.0.0.1", "impostor")}
 
@@ -72,11 +72,11 @@ def test_an_old_cipher_is_no_way_around_verification(crawl, secure):
     ids=["der", "pkcs7"],
 )
 def test_a_missing_intermediate_is_fetched_once_and_anonymously(crawl, serve, secure, packed):
-    authority = serve({"/ca": Reply(packed, "application/pkix-cert")})
+    authority = serve({"/ca": redirect("/ca.cer"), "/ca.cer": Reply(packed, "application/pkix-cert")})
     site = secure(certificate("127.0.0.1", "middle", issuer_url=authority.url("/ca")))
     crawl(site, DEFAULT_REQUEST_HEADERS={"Authorization": "Bearer word"})
     assert crawl.saved(site) == {"/", "/a"}
-    assert [(hit.path, hit.headers["Authorization"]) for hit in authority.hits] == [("/ca", None)]
+    assert [(hit.path, hit.headers["Authorization"]) for hit in authority.hits] == [("/ca", None), ("/ca.cer", None)]
 
 
 @pytest.mark.parametrize("issuer", ["impostor", "root"], ids=["its own root", "a forged signature"])

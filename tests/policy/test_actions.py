@@ -48,9 +48,6 @@ href="/x.php?9f8e7d6c5b4a39281706f5e4d3c2b1a0=1">Go
 href="/items/4" DATA-METHOD="delete">Four
 href="/items/4" onclick="return confirmDelete ()">Four
 href="/items/4" data-confirm-message="Sure?">Four
-href="/items/5/delete-item">Delete item
-href="/list.asp?type=DEL&id=3">Delete
-href="/rm.php?id=3">Delete
 """.strip().splitlines()
 WHEN_SIGNED_IN = """
 href="/account/LogOut">Leave
@@ -125,17 +122,6 @@ href="/items/4" data-method="delete">Delete</a><a href="/items/4">Item four
 """.strip().splitlines()
 
 
-FOR_A_VISITOR_TITLES = """
-href="/t/delete-account/123">Delete account
-href="/title/158015/the-purge">The Purge
-href="/flights?code=DEL&day=3">DEL
-href="/viewtopic.php?t=55">Delete my account
-href="/pages/viewpage.action?pageId=1234">Rollback
-href="/doku.php?id=backup:restore">restore
-href="/api/customers/delete?api-version=2024">Delete
-""".strip().splitlines()
-
-
 def acts(markup, signed_in):
     links = Links(Identity())
     HtmlReader(signed_in=signed_in).read(
@@ -155,21 +141,6 @@ def test_these_act_for_anyone(markup):
 @pytest.mark.parametrize("markup", WHEN_SIGNED_IN)
 def test_these_act_when_signed_in(markup):
     assert acts(markup, True)
-
-
-@pytest.mark.parametrize("markup", FOR_A_VISITOR_TITLES)
-def test_a_visitor_reads_what_is_only_called_like_a_command(markup):
-    assert not acts(markup, False)
-
-
-def test_a_command_is_told_from_a_title_by_its_neighbours(crawl, serve):
-    titles = {"/film/1/alien": "Alien", "/film/2/undo": "Undo", "/film/3/heat": "Heat"}
-    titles |= {"/c.php?n=1": "入门", "/c.php?n=2": "删除帖子", "/c.php?n=3": "常见问题"}
-    commands = {"/job/1/show": "One", "/job/2/show": "Two", "/job/3/show": "Three", "/job/3/delete": "Delete"}
-    links = "".join(f'<a href="{target}">{label}</a>' for target, label in (titles | commands).items())
-    site = serve({"/": f"{links}<p onclick=\"location.href='/docs/exit-codes.html'\">", "*": "text"})
-    crawl(site)
-    assert set(site.asked()) == {"/", "/docs/exit-codes.html", *titles, *commands} - {"/job/3/delete"}
 
 
 @pytest.mark.parametrize("markup", NEVER)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.support.server import page
+from tests.support.server import Reply, page
 
 TOKENS = [f"{n:x}" * 20 for n in range(10, 16)]
 
@@ -33,6 +33,29 @@ def test_a_sid_that_names_pages_is_kept_though_one_is_the_default(crawl, serve, 
     site = serve({"/": page(*targets[:listed]), "/show": pages[targets[0]], **pages})
     crawl(site, OFFSITE_ASSETS=False)
     assert {crawl.body(site, path).decode() for path in crawl.saved(site)} >= set(pages.values())
+
+
+def test_a_session_id_on_one_kind_of_page_says_nothing_of_another(crawl, serve):
+    def topic(hit):
+        sid, number = secrets.token_hex(16), int(hit.path.partition("?")[0][3:] or 0)
+        links = [f"/t/{number + 1}?sid={sid}", f"/t/0?sid={sid}"] if number < 5 else [f"/story?sid={TOKENS[0]}"]
+        return page(*links, title=number)
+
+    def story(hit):
+        number = next((n for n, token in enumerate(TOKENS) if token in hit.path), None)
+        later = [f"/story?sid={token}" for token in TOKENS[(number or 0) + 1 :][:1]]
+        return page(*later, title=f"Story {number}")
+
+    site = serve({"/robots.txt": Reply(status=404), "*": lambda hit: story(hit) if "story" in hit.path else topic(hit)})
+    crawl(site, SITEMAPS=False)
+    assert crawl.saved(site) == {"/", *(f"/t/{n}" for n in range(6)), *(f"/story?sid={token}" for token in TOKENS)}
+
+
+def test_stubs_do_not_show_a_sid_to_be_a_session_id(crawl, serve):
+    talks = [f"/talk?session_id={token}" for token in TOKENS]
+    site = serve({"/": page(*talks), talks[-1]: "<p>On glazes", "*": "<p>No abstract"})
+    crawl(site)
+    assert set(talks) <= crawl.saved(site)
 
 
 def test_an_action_is_not_tried_for_its_session_id(crawl, serve):

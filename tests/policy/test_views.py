@@ -77,6 +77,26 @@ def test_a_clock_is_told_from_content_by_asking_twice(crawl, serve):
     assert len((crawl.work / "items.jsonl").read_text().splitlines()) == 1 + STORIES + 6
 
 
+def test_a_number_beside_a_clock_is_content(crawl, serve):
+    def answer(hit):
+        data = f"<script>const page = {{now: {time.time_ns()}, data: [{len(hit.path)}]}}</script>"
+        return f"{story(hit.path[3:].partition('?')[0])}<a href=?x=a>More</a>{data}"
+
+    site = serve({"/": page(*(f"/s/{n}" for n in range(12))), "*": answer})
+    crawl(site, SITEMAPS=False)
+    assert len(crawl.saved(site)) == 1 + 2 * 12
+
+
+def test_a_second_answer_that_fails_leaves_the_first(crawl, serve):
+    def answer(hit):
+        return f"<p>Weight {len(hit.path)}<a href=?x=a>More</a>" if hit.number == 1 else Reply(status=503)
+
+    site = serve({"/": answer, "/?x=a": answer})
+    crawl(site, RETRY_TIMES=0)
+    assert len(site.hits_on("/?x=a")) == 2
+    assert crawl.rows(site)["/?x=a"].state == "saved"
+
+
 def rarely(usual, rare):
     return lambda n, path: rare(n, path) if n == RARE else usual(n, path)
 
@@ -96,6 +116,8 @@ def review(n, path):
 REAL = {
     "one number": ("/s/{n}?x=a", with_("<p>It weighs {n}00 g")),
     "a picture": ("/s/{n}?x=a", with_("<img src=/i/{n}.png>")),
+    "a picture that has the page's parameter": ("/s/{n}?x=a", with_("<img src=/plot.png?n={n}&x=a>")),
+    "a video's id": ("/s/{n}?x=a", with_("<lite-video name=v{n}></lite-video>")),
     "a frame": ("/s/{n}?x=a", with_("<iframe src=https://video.test/{n}></iframe>")),
     "a link": ("/s/{n}?x=a", with_("<a href=https://shop.test/{n}></a>")),
     "data in a script": ("/s/{n}?x=a", with_("<script type=application/json>[{n}7]</script>")),
@@ -110,6 +132,9 @@ REAL = {
         "/s/{n}?tab=reviews", rarely(lambda n, path: f"<link rel=canonical href=/s/{n}>{stub(n, path)}", review)
     ),
     "stubs below the whole story": ("/s/{n}?tab=reviews", rarely(with_("<p>No reviews yet."), review)),
+    "such stubs that name their page": (
+        "/s/{n}?tab=reviews", rarely(with_("<link rel=canonical href=/s/{n}><p>No reviews yet."), review)
+    ),
     "answers that are no pages": ("/s/{n}?tab=reviews", rarely(lambda n, path: Reply(status=403), review)),
     "a pager": ("/s/{n}?page=2", rarely(copy, review)),
 }  # fmt: skip
@@ -208,6 +233,29 @@ def test_combinations_with_numbers_of_their_own_are_all_fetched(crawl, serve):
     site = serve({"*": lambda hit: "<p>A team" if hit.path.startswith("/team") else table(hit)})
     crawl(site, SITEMAPS=False)
     assert {f"/?league={a}&year={b}" for a in range(5) for b in range(5)} <= crawl.saved(site)
+
+
+def test_menus_that_lead_down_to_content_are_all_followed(crawl, serve):
+    levels = {"region": ["north", "south", "east", "west"], "year": range(2020, 2024), "month": ["jan", "jul"]}
+
+    def menu(hit):
+        chosen = dict(parse_qsl(hit.path.partition("?")[2]))
+        key = next((key for key in levels if key not in chosen), None)
+        choices = (f"<li><a href='/?{urlencode(chosen | {key: value})}'>{value}</a>" for value in levels.get(key, ()))
+        return "".join(choices) or f"<p>{' '.join(f'w{hash((hit.path, n)):x}' for n in range(40))}"
+
+    site = serve({"*": menu})
+    crawl(site, SITEMAPS=False)
+    assert sum("month" in path for path in crawl.saved(site)) == 4 * 4 * 2
+
+
+def test_a_refresh_of_the_same_site_asks_for_the_same(crawl, serve):
+    site = serve(shop())
+    crawl(site)
+    asked = set(site.asked())
+    site.forget()
+    assert " 0 new" in crawl(site).log
+    assert set(site.asked()) == asked
 
 
 def test_the_result_is_the_same_for_any_order_and_number_of_workers(crawl, shared_crawl, serve):

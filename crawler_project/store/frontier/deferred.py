@@ -5,17 +5,16 @@ site gives the same decisions, whatever the order in which its pages arrived, an
 policy/sampling.py has the rules, and `weighing` scores the samples.
 """
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from crawler_project.policy.sampling import Decision, Score, Taken, decide
-from crawler_project.policy.url_patterns import Variation, shorter_forms, variation_of
+from crawler_project.policy.url_patterns import Variation, parts_of, shorter_forms, variation_of
 from crawler_project.store.backends.database import Database
 from crawler_project.store.frontier.claims import WAITING
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.ranks import STAGE_SIZE, Stage, in_stage
 from crawler_project.store.frontier.rows import Entry
-from crawler_project.store.frontier.weighing import IS_VARIANT, Weighing, samples_of
+from crawler_project.store.frontier.weighing import IS_VARIANT, Weighing, is_settled, samples_of
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Cause, Reason
@@ -24,7 +23,7 @@ from crawler_project.web.roles import CANONICAL, CHOSEN, LISTED, REDIRECT, REFRE
 _AT_ONCE = 500  # URLs of one transaction, for which other workers wait
 _WIDELY_LINKED = 200  # pages; what so many link to is a part of the site's menu
 _VOUCHING = LISTED | CANONICAL | REDIRECT | REFRESH  # by such a link, the site calls its target a page
-_IN_COMBINATION = " in combination"
+_IN_COMBINATION = " in combination"  # ends the `shape` of a combination, so that it has samples of its own
 _NEIGHBOUR = f"id, url, {IS_PAGE} AND state = '{State.SAVED}', {IS_VARIANT}, shape, score"
 
 
@@ -85,10 +84,8 @@ def _move(ledger: Ledger, old: Stage, new: Stage) -> bool:
 class _Examiner:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._db = ledger, ledger.db
-        self._samples: dict[str, list[Taken]] = defaultdict(list)
-        # With DELTAFETCH_ENABLED, the pages of earlier runs stand for the site too.
-        of_this_run = "TRUE" if ledger.plan.only_new else f"run = {ledger.run:d}"
-        self._is_current = f"{of_this_run} AND coalesce(reason, '') <> '{Reason.VIEW}'"
+        self._samples: dict[str, list[Taken]] = {}
+        self._is_settled = is_settled(ledger)
 
     def examine(self, entry: Entry) -> None:
         """Moves the entry to its next stage."""
@@ -125,17 +122,17 @@ class _Examiner:
         if decision != Decision.PAGE and not is_on_trial:
             return Decision.WAIT
         if decision == Decision.SAMPLE:
-            self._samples[entry.shape].append(Taken(variation, Score.UNWEIGHED))
+            self._samples[entry.shape].append(Taken(variation, variation.level, Score.UNWEIGHED))
         return decision
 
     def _linking(self, entry: Entry) -> list[_Neighbour]:
         sql = f"SELECT {_NEIGHBOUR}, kind, text FROM links CROSS JOIN urls WHERE target = ? AND id = source"
-        rows = self._db.query(f"{sql} AND source <> target AND {self._is_current} LIMIT {_WIDELY_LINKED}", entry.id)
+        rows = self._db.query(f"{sql} AND source <> target AND {self._is_settled} LIMIT {_WIDELY_LINKED}", entry.id)
         return [_Neighbour(*row) for row in rows]
 
     def _shorter(self, entry: Entry) -> tuple[list[_Neighbour], bool]:
         """Its shorter forms that are settled, and whether another is still to be fetched."""
-        sql = f"SELECT due, {_NEIGHBOUR} FROM urls WHERE {self._is_current} AND url IN (?)"
+        sql = f"SELECT due, {_NEIGHBOUR} FROM urls WHERE (due IS NOT NULL OR {self._is_settled}) AND url IN (?)"
         rows = self._db.query_in(sql, shorter_forms(entry.url))
         settled = [_Neighbour(*row) for due, *row in rows if due is None]
         return settled, len(settled) < len(rows)
@@ -148,11 +145,11 @@ def _nearest(url: str, pages: list[_Neighbour]) -> tuple[Variation, _Neighbour] 
 
 
 def _goes_further(variation: Variation, base: _Neighbour) -> bool:
-    """False if it only gives another value to the parameter that made its base, as "next item" does."""
-    return base.shape != variation.name or variation.url.count("=") > base.url.count("=")
+    """Whether it changes another parameter than the one that made its base, or adds one. "Next item" does neither."""
+    return base.shape != variation.name or variation.level > len(parts_of(base.url).pairs)
 
 
 def _is_read_to_its_end(page: _Neighbour) -> bool:
     """Whether its pager is followed without a doubt. A filter's later pages may reach what the whole list does not."""
     is_combination = page.is_variant and (page.shape or "").endswith(_IN_COMBINATION)
-    return not is_combination and (page.score or 0) < Score.COPY
+    return not is_combination and page.score not in (Score.COPY, Score.DISOWNED)

@@ -197,6 +197,12 @@ class Ledger:
         entry.due = due
         self.rows.changed.add(entry)
 
+    def ask_again(self, entry: Entry, due: float) -> None:
+        """Queues a saved page whose entry is to stay as it is, whatever the answer."""
+        self.progress.queued += 1
+        entry.due = due
+        self.rows.changed.add(entry)
+
     def skip(self, entry: Entry, cause: Cause) -> None:
         """What an earlier run saved stays saved; the reason then says why it was not refreshed."""
         if entry.state not in (State.REDIRECT, State.GONE):

@@ -119,7 +119,7 @@ def _withdraw_actions(ledger: Ledger) -> None:
 
 
 def _judge_again(ledger: Ledger) -> None:
-    """Queues the pages whose links another release skipped. Only a page shows all the signs on which rules go."""
+    """Queues the pages whose links another release skipped. The rules need a link's markup, which is not stored."""
     skipped = "SELECT parent FROM entries WHERE reason IN (?, ?, ?)"
     sql = f"SELECT id FROM entries WHERE due IS NULL AND reason IS NULL AND id IN ({skipped})"
     pages = [row_id for (row_id,) in ledger.db.query(sql, Reason.VIEW.value, Reason.ACTS.value, Reason.ACTION.value)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from crawler_project.policy.sampling import Score
 from crawler_project.store import redirects
 from crawler_project.store.captures import save_copies
 from crawler_project.store.frontier import same_answers, versions
@@ -129,6 +130,9 @@ class Settlement:
             entry.attempts = outcome.attempts
         if state is None:
             entry.due = self._now + outcome.retry_in if outcome.retry_in else 0.0
+            return
+        if outcome.task.score == Score.ASKED_AGAIN and not outcome.copy:
+            ledger.leave_frontier(entry)
             return
         entry.roles = entry.roles & ~CHECK | outcome.task.roles & CHECK  # as it was asked for
         if outcome.status or state == State.FAILED:

@@ -3,10 +3,11 @@
 import re
 import time
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from crawler_project.classify.sample import Sample, as_a_copy, as_a_list, may_have_noise, without_noise
+from crawler_project.classify.noise import differ_in_numbers, without_noise
+from crawler_project.classify.sample import Sample, as_a_copy, as_a_list
 from crawler_project.extract.content import Content, content_of
 from crawler_project.policy.sampling import Score, Taken
 from crawler_project.policy.url_patterns import Variation, kind_of_page, may_be_view, parts_of, variation_of
@@ -20,7 +21,7 @@ from crawler_project.store.records import State, header
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.media import HTML
 from crawler_project.web.reasons import UNFOLLOWED_LINKS, Reason
-from crawler_project.web.roles import CANONICAL
+from crawler_project.web.roles import ASSET, CANONICAL
 
 IS_VARIANT = f"(base IS NOT NULL AND coalesce(score, {Score.STUB:d}) <> {Score.OWN:d})"
 
@@ -39,6 +40,12 @@ class _Link(NamedTuple):
     label: str | None
 
 
+def is_settled(ledger: Ledger) -> str:
+    """A condition for the entries that stand for the site as it is now. Others still have an earlier run's links."""
+    of_this_run = "TRUE" if ledger.plan.only_new else f"run = {ledger.run:d}"
+    return f"due IS NULL AND {of_this_run} AND coalesce(reason, '') <> '{Reason.VIEW}'"
+
+
 def samples_of(ledger: Ledger, shape: str) -> list[tuple[int, Taken]]:
     """Each with its entry's id."""
     sql = (
@@ -46,7 +53,7 @@ def samples_of(ledger: Ledger, shape: str) -> list[tuple[int, Taken]]:
         " WHERE e.shape = ? AND e.score IS NOT NULL AND e.run = ? ORDER BY e.url"
     )
     found = ((row, variation_of(url, base), score) for row, url, base, score in ledger.db.query(sql, shape, ledger.run))
-    return [(row, Taken(variation, score)) for row, variation, score in found if variation]
+    return [(row, Taken(variation, variation.level, score)) for row, variation, score in found if variation]
 
 
 def record_noise(db: Database, noise: list[tuple[str, str]]) -> None:
@@ -59,22 +66,32 @@ class Weighing:
     def __init__(self, db: Database, bodies: Bodies) -> None:
         self._db, self._bodies = db, bodies
         self._read = lru_cache(_PAGES_KEPT)(self._read_file)
+        self._is_plain = "FALSE"  # a condition for the pages that the crawl has in any case
 
     def advance(self, ledger: Ledger, now: float) -> bool:
         """Weighs some samples, or queues one again. False if none is left."""
         sql = f"SELECT id FROM entries WHERE score < {Score.OWN:d} AND due IS NULL ORDER BY url"
         ids, deadline = [row_id for (row_id,) in self._db.query(sql)], time.monotonic() + _SECONDS
+        self._is_plain = f"{is_settled(ledger)} AND NOT {IS_VARIANT}"
         for row_id in ids:
             ledger.rows.load_ids([row_id])
             entry = ledger.rows.by_id[row_id]
-            entry.score = self._weigh(ledger, entry).value
-            self._db.query("UPDATE entries SET score = ? WHERE id = ?", entry.score, row_id)  # the next one may ask
-            if entry.score == Score.ASKED_AGAIN:
+            self._score(ledger, entry, score := self._weigh(ledger, entry))
+            if score == Score.ASKED_AGAIN:
                 self._db.query("INSERT INTO noise VALUES (?, '')", kind_of_page(entry.url))
-                ledger.queue(entry, now + _CLOCKS_TICK)
+                ledger.ask_again(entry, now + _CLOCKS_TICK)
             if entry.due or time.monotonic() > deadline:
                 break
         return bool(ids)
+
+    def _score(self, ledger: Ledger, entry: Entry, score: Score) -> None:
+        """Written at once, since the next sample is compared with those that have content."""
+        entry.score = score.value
+        self._db.query("UPDATE entries SET score = ? WHERE id = ?", entry.score, entry.id)
+        ledger.rows.load_ids([entry.base or 0])
+        base = ledger.rows.by_id.get(entry.base or 0)
+        if score == Score.OWN and base and base.score in (Score.STUB, Score.LIST) and _is_a_menu(base, entry):
+            self._score(ledger, base, score)  # so its siblings, which may lead to as much, are fetched
 
     def _weigh(self, ledger: Ledger, entry: Entry) -> Score:
         ledger.rows.load_ids([entry.base or 0])
@@ -89,15 +106,21 @@ class Weighing:
         if entry.reason not in (None, *UNFOLLOWED_LINKS) or not (content and of_base):  # one of them is not whole
             return Score.OWN
         links, base_links = self._links(entry.id), self._links(base.id)
-        new = {url: link for url, link in links.items() if url not in base_links and not variation.is_echoed_by(url)}
+        new = {url: link for url, link in links.items() if url not in base_links and not _is_echo(variation, url, link)}
         if self._leads_on(entry, new, {link.label for link in base_links.values()}):
             return Score.OWN
-        names_base = base.url in links and bool(links[base.url].kind & CANONICAL)
-        sample = Sample(variation, content, of_base, bool(new), names_base, base.score == Score.STUB)
-        if noted is None and may_have_noise(sample):
+        if noted is None and differ_in_numbers(content, of_base):
             return Score.ASKED_AGAIN
-        peers, known = self._peers(ledger, entry, noise), self._known(entry, base, links, noise)
-        return as_a_copy(sample, peers) or as_a_list(sample, known)
+        # A page that asks robots not to follow its links has no further parts that they need.
+        page = parts_of(entry.url).page
+        adds_links = any(
+            not (content.is_disowned and link.label and parts_of(url).page == page) for url, link in new.items()
+        )
+        names_base = base.url in links and bool(links[base.url].kind & CANONICAL)
+        sample = Sample(variation, content, of_base, adds_links, names_base, base.score)
+        if (score := as_a_copy(sample, self._peers(ledger, entry, noise))) is not None:
+            return score
+        return as_a_list(sample, self._known(entry, base, links, noise), partial(self._plain_page, noise))
 
     def _links(self, entry: int) -> dict[str, _Link]:
         sql = "SELECT url, id, kind, text FROM links JOIN entries ON id = target WHERE source = ?"
@@ -109,10 +132,10 @@ class Weighing:
         Its own filters do not count, nor a tool such as "Export" whose address holds the selection.
         """
         page = parts_of(entry.url).page
-        sql = f"SELECT 1 FROM links CROSS JOIN entries WHERE target = ? AND id = source AND NOT {IS_VARIANT} LIMIT 1"
+        sql = f"SELECT 1 FROM links CROSS JOIN entries WHERE target = ? AND id = source AND {self._is_plain} LIMIT 1"
         for url, link in new.items():
             is_tool = may_be_view(url) and (parts_of(url).page == page or (link.label and link.label in base_labels))
-            if not (is_tool or self._db.value(sql, link.id)):
+            if not ((is_tool and not link.kind & ASSET) or self._db.value(sql, link.id)):
                 return True
         return False
 
@@ -125,7 +148,7 @@ class Weighing:
         """The other pages of its list: those on its path that link to its items, or that its pager leads to."""
         page = parts_of(entry.url).page
         sql = (
-            f"SELECT id, size FROM links CROSS JOIN urls WHERE {{}} AND {IS_PAGE} AND NOT {IS_VARIANT}"
+            f"SELECT id, size FROM links CROSS JOIN urls WHERE {{}} AND {IS_PAGE} AND {self._is_plain}"
             f" AND (url IN (?, ?) OR substr(url, 1, {len(page) + 1}) = ? OR substr(url, 1, {len(page) + 2}) = ?)"
             " ORDER BY url LIMIT {}"
         )
@@ -143,6 +166,10 @@ class Weighing:
             if (room := room - size) > 0 and (content := self._content(row_id, noise)):
                 yield content
 
+    def _plain_page(self, noise: set[str], url: str) -> Content | None:
+        entry = self._db.value(f"SELECT id FROM entries WHERE url = ? AND {self._is_plain}", url)
+        return self._content(entry, noise) if entry else None
+
     def _content(self, entry: int, noise: set[str]) -> Content | None:
         rows = self._db.query(f"{_FILE} WHERE id = ? AND {IS_PAGE}", entry)
         content = self._read(*rows[0]) if rows else None
@@ -153,6 +180,16 @@ class Weighing:
         if body is None or len(body) > _LARGEST:
             return None
         return content_of(decode_html(body, DOM_TYPE if dom else header(headers, "Content-Type"), url), url)
+
+
+def _is_echo(variation: Variation, url: str, link: _Link) -> bool:
+    """A picture or a frame has no label. With the page's parameters, it is what the page has of its own."""
+    return variation.is_held_by(url) or (bool(link.label) and not link.kind & ASSET and variation.is_kept_by(url))
+
+
+def _is_a_menu(base: Entry, entry: Entry) -> bool:
+    """Whether the base is a step on the way to the entry, as `?year=` is to `?year=&month=`."""
+    return (variation := variation_of(entry.url, base.url)) is not None and not variation.has_own_path
 
 
 def _weigh_answer(entry: Entry, variation: Variation) -> Score:
