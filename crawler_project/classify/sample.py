@@ -43,7 +43,7 @@ def as_a_copy(sample: Sample, peers: Iterable[tuple[str, Content]]) -> Score | N
     if sample.adds_links:
         return None
     ours, theirs = _texts(sample.content), _texts(sample.base)
-    if [line.text for line in sample.content.lines] == [line.text for line in sample.base.lines]:
+    if _in_order(sample.content.lines) == _in_order(sample.base.lines):
         return Score.STUB if sample.base_is_stub else Score.COPY
     is_sign_in_form = sample.content.asks_for_password and sample.variation.has_own_path
     # On a site where every page says so, that is no word on this one.
@@ -61,7 +61,7 @@ def as_a_copy(sample: Sample, peers: Iterable[tuple[str, Content]]) -> Score | N
 
 def _main_part(content: Content) -> set[str]:
     """The texts in the place that holds the most, which a copy for printing keeps."""
-    places = (texts for place, texts in _by_place(content.lines).items() if place not in (DATA, ATTRIBUTE))
+    places = (_in_order(lines) for place, lines in _by_place(content.lines).items() if place not in (DATA, ATTRIBUTE))
     return set(max(places, key=_length, default=[]))
 
 
@@ -104,12 +104,14 @@ def _not_in(
 
 def _rearranges(sample: Sample, new: Collection[Line]) -> bool:
     """Whether a list of its base is there too, with other known items or in another order, as after `sort=price`."""
-    ours, theirs = _lists_in(sample.content), _by_place(sample.base.lines)
-    with_new_members = {line.place for line in new}
-    return any(
-        len(theirs[place]) > 2 and items != theirs[place] and place not in with_new_members
-        for place, items in ours.items()
-    )
+    ours, with_new_members = _items_by_place(sample.content), {line.place for line in new}
+    for place, theirs in _items_by_place(sample.base).items():
+        mine = ours.get(place, [])
+        # A lone paragraph is no list, but one card that links to its item is.
+        is_list = len(mine) > 1 or (len(mine) == 1 and all(line.link for line in theirs))
+        if is_list and len(theirs) > 2 and place not in with_new_members and _in_order(mine) != _in_order(theirs):
+            return True
+    return False
 
 
 def _only_rewords(sample: Sample, new: Collection[Line]) -> bool:
@@ -124,22 +126,24 @@ def _only_rewords(sample: Sample, new: Collection[Line]) -> bool:
     is_reworded = all((line.place, *_words(line.text)[:1]) in beginnings for line in lost)
     known = set(NUMBER.findall(" ".join([sample.variation.url, *(line.text for line in lost)])))
     numbers = (number for line in new if not line.is_control for number in NUMBER.findall(line.text))
-    return is_reworded and known.issuperset(numbers) and bool(_lists_in(sample.content))
+    has_items = any(len(items) > 1 for items in _items_by_place(sample.content).values())
+    return is_reworded and known.issuperset(numbers) and has_items
 
 
-def _lists_in(content: Content) -> dict[str, list[str]]:
-    """The texts of each place that has several items."""
+def _items_by_place(content: Content) -> dict[str, list[Line]]:
     shown = (line for line in content.lines if not line.is_control and line.place not in (DATA, ATTRIBUTE))
-    items = (line for line in shown if line.link or len(_words(line.text)) >= _WORDS_OF_AN_ITEM)
-    places = {place for place, texts in _by_place(items).items() if len(texts) > 1}
-    return {place: texts for place, texts in _by_place(content.lines).items() if place in places}
+    return _by_place(line for line in shown if line.link or len(_words(line.text)) >= _WORDS_OF_AN_ITEM)
 
 
-def _by_place(lines: Iterable[Line]) -> defaultdict[str, list[str]]:
+def _by_place(lines: Iterable[Line]) -> dict[str, list[Line]]:
     found = defaultdict(list)
     for line in lines:
-        found[line.place].append(line.text)
+        found[line.place].append(line)
     return found
+
+
+def _in_order(lines: Iterable[Line]) -> list[str]:
+    return [line.text for line in lines]
 
 
 def _uncounted(line: Line) -> str:

@@ -45,7 +45,8 @@ def content_of(html: str, url: str) -> Content | None:
 
 class _Lines:
     def __init__(self, url: str) -> None:
-        self._url = url
+        self._url, path = url, url.partition("?")[0]
+        self._own_queries = f"{path}?", f"{urls.split(path)[2]}?"  # as in a form's return address
         self._lines: list[Line] = []
         self._places, self._pieces = [""], list[str]()
         self._is_control = False  # this and `_link` are of the line so far
@@ -83,7 +84,7 @@ class _Lines:
 
     def _read_attributes(self, element: Any) -> None:
         for name, value in element.items():
-            if name in _NO_CONTENT or self._url.endswith(value):
+            if name in _NO_CONTENT or f"{value}?".startswith(self._own_queries):
                 continue
             is_shown = name == "value" and element.tag == "input" and element.get("type", "").lower() != "hidden"
             if len(value) > _LONG_ATTRIBUTE:
