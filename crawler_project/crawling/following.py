@@ -54,7 +54,7 @@ class Suspects:
         return [
             link
             for link in variants
-            if pattern_of(link) == repeated or _has_only_grown(url[start:], link[start:], generation)
+            if (repeated and pattern_of(link) == repeated) or _has_only_grown(url[start:], link[start:], generation)
         ]
 
 

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
-from crawler_project.policy.url_patterns import Variation
+from crawler_project.policy.url_patterns import Pair, Variation
 
 _ENOUGH = 6  # samples that agree; also the most that are under way together
 _ENOUGH_VALUES = 12  # different values that all gave copies, after which a value that is new need not be tried
@@ -40,8 +40,13 @@ class Taken(NamedTuple):
     """A URL that was taken as a sample."""
 
     variation: Variation
-    level: int  # the variation's
     score: int
+    level: int  # this and `words` are the variation's
+    words: set[Pair]
+
+    @classmethod
+    def of(cls, variation: Variation, score: int) -> "Taken":
+        return cls(variation, score, variation.level, variation.words)
 
     @property
     def is_weighed(self) -> bool:
@@ -69,7 +74,7 @@ def decide(variation: Variation, samples: Sequence[Taken], *, is_combination: bo
         is_suspect, levels = not own, {sample.level for sample in weighed if sample.level <= level}
         is_proven = any(_only_rearrange([s for s in weighed if s.level == fewer]) for fewer in levels)
     else:  # copies with `tab=print` say nothing of `tab=reviews`
-        alike = [peer for peer in peers if peer.variation.words == words]
+        alike = [peer for peer in peers if peer.words == words]
         is_suspect, is_proven = all(peer.score in _COPIES for peer in alike), _are_enough(variation, alike)
     if is_suspect and is_proven:
         return Decision.VIEW

@@ -2,7 +2,8 @@
 
 import re
 from base64 import urlsafe_b64encode
-from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
@@ -19,25 +20,28 @@ _SCRIPT = lazy(r"\.(?:php|aspx?|ashx|jspx?|cgi|pl|cfm|do|action)$", re.I)
 _PAGER_KEY = lazy(r"\w*page_?(?:no|num|number|index|id)?|paged|pg|pn|start|offset|skip|cursor|_?next", re.I)
 _PAGER_LABEL = lazy(r"\W*(?:(?:next|prev|previous|older|newer)(?: \w+)?|[上下]一?[页頁]|[»›])\W*", re.I)
 _LONGEST_PATTERN = 400  # characters; it is a key of an index
+_REMEMBERED = 2000  # URLs; a base and its samples are split again for each of their siblings
+_LONGEST_URL = 2000  # comparing two takes time that grows with the square of their parameters
 _MOST_DROPPED = 12  # parameters that `shorter_forms` tries one by one
 
 
 class Parts(NamedTuple):
     page: str  # the URL without its parameters, and without a last slash
-    pairs: list[Pair]
+    pairs: tuple[Pair, ...]
 
 
 def may_be_view(url: str) -> bool:
     """Whether the URL has a parameter, which may only vary another page. A route such as `#/a?b` is a page."""
-    return "#" not in url and ("?" in url or bool(_FORMAT.search(url, 8)))
+    return ("?" in url or bool(_FORMAT.search(url, 8))) and "#" not in url and len(url) <= _LONGEST_URL
 
 
+@lru_cache(_REMEMBERED)
 def parts_of(url: str) -> Parts:
     path, _, query = url.partition("?")
     pairs = [(key, value) for key, _, value in (pair.partition("=") for pair in re.split("[&;]", query) if pair)]
     if found := _FORMAT.search(path, len(urls.origin_of(url))):
         path, pairs = path[: found.start()] + path[found.end() :], [(FORMAT, found[0]), *pairs]
-    return Parts(path.rstrip("/"), pairs)
+    return Parts(path.rstrip("/"), tuple(pairs))
 
 
 def shorter_forms(url: str) -> list[str]:
@@ -123,10 +127,19 @@ def variation_of(url: str, base: str) -> Variation | None:
         addresses = (unquote(base), unquote(urls.split(base)[2]))
         holding = [pair for pair in ours.pairs if unquote(unquote(pair[1])) in addresses]
         return Variation(url, base, holding, [holding[0][0]], has_own_path=True) if holding else None
-    added, dropped = Counter(ours.pairs) - Counter(theirs.pairs), Counter(theirs.pairs) - Counter(ours.pairs)
+    added, dropped = _without(ours.pairs, theirs.pairs), _without(theirs.pairs, ours.pairs)
     if formats := [pair for pair in added if pair[0] == FORMAT]:
         return Variation(url, base, formats, [FORMAT], has_own_path=True)
-    return Variation(url, base, list(added), sorted({key for key, _ in added + dropped}))
+    return Variation(url, base, added, sorted({key for key, _ in added + dropped}))
+
+
+def _without(pairs: Sequence[Pair], others: Sequence[Pair]) -> list[Pair]:
+    """A pair that is there twice is left once."""
+    left = list(pairs)
+    for pair in others:
+        if pair in left:
+            left.remove(pair)
+    return left
 
 
 def names_page(view: str, page: str) -> bool:

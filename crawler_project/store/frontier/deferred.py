@@ -122,7 +122,7 @@ class _Examiner:
         if decision != Decision.PAGE and not is_on_trial:
             return Decision.WAIT
         if decision == Decision.SAMPLE:
-            self._samples[entry.shape].append(Taken(variation, variation.level, Score.UNWEIGHED))
+            self._samples[entry.shape].append(Taken.of(variation, Score.UNWEIGHED))
         return decision
 
     def _linking(self, entry: Entry) -> list[_Neighbour]:

@@ -53,7 +53,7 @@ def samples_of(ledger: Ledger, shape: str) -> list[tuple[int, Taken]]:
         " WHERE e.shape = ? AND e.score IS NOT NULL AND e.run = ? ORDER BY e.url"
     )
     found = ((row, variation_of(url, base), score) for row, url, base, score in ledger.db.query(sql, shape, ledger.run))
-    return [(row, Taken(variation, variation.level, score)) for row, variation, score in found if variation]
+    return [(row, Taken.of(variation, score)) for row, variation, score in found if variation]
 
 
 def record_noise(db: Database, noise: list[tuple[str, str]]) -> None:
