@@ -70,9 +70,8 @@ def decide(variation: Variation, samples: Sequence[Taken], *, is_combination: bo
     weighed = [sample for sample in samples if sample.is_weighed]
     peers = [sample for sample in weighed if sample.level == level]
     own = sum(peer.score == Score.OWN for peer in peers)
-    if is_combination:  # if two filters bring nothing new, three need not be tried
-        is_suspect, levels = not own, {sample.level for sample in weighed if sample.level <= level}
-        is_proven = any(_only_rearrange([s for s in weighed if s.level == fewer]) for fewer in levels)
+    if is_combination:
+        is_suspect, is_proven = not own, only_rearranges(samples, level)
     else:  # copies with `tab=print` say nothing of `tab=reviews`
         alike = [peer for peer in peers if peer.words == words]
         is_suspect, is_proven = all(peer.score in _COPIES for peer in alike), _are_enough(variation, alike)
@@ -84,11 +83,14 @@ def decide(variation: Variation, samples: Sequence[Taken], *, is_combination: bo
     return Decision.SAMPLE if under_way < _ENOUGH else Decision.WAIT
 
 
-def _only_rearrange(samples: Sequence[Taken]) -> bool:
-    lists = sum(sample.score == Score.LIST for sample in samples)
-    copied = {sample.variation.base for sample in samples if sample.score in _COPIES}
-    has_own = any(sample.score == Score.OWN for sample in samples)
-    return len(samples) >= _ENOUGH and lists + len(copied) >= _SEVERAL and not has_own
+def only_rearranges(samples: Sequence[Taken], level: int) -> bool:
+    """Whether samples show a parameter only to sort or narrow. If it does so in a pair, it does so among three."""
+    lower = [sample for sample in samples if sample.is_weighed and sample.level <= level]
+    with_content = max((sample.level for sample in lower if sample.score == Score.OWN), default=0)
+    evidence = [sample for sample in lower if sample.level > with_content]
+    lists = sum(sample.score == Score.LIST for sample in evidence)
+    copied = {sample.variation.base for sample in evidence if sample.score in _COPIES}
+    return len(evidence) >= _ENOUGH and lists + len(copied) >= _SEVERAL
 
 
 def _are_enough(variation: Variation, copies: Sequence[Taken]) -> bool:

@@ -76,6 +76,11 @@ def pattern_of(url: str) -> str:
     return f"{kind_of_page(url)}{'?' * bool(keys)}{'&'.join(keys)}"
 
 
+def level_of(url: str) -> int:
+    """How many parameters it has that are not empty, and at least one."""
+    return sum(bool(value) for _, value in parts_of(url).pairs) or 1
+
+
 class Variation(NamedTuple):
     """How `url` differs from another page, its `base`."""
 
@@ -87,8 +92,7 @@ class Variation(NamedTuple):
 
     @property
     def level(self) -> int:
-        """How many parameters it has."""
-        return 1 if self.has_own_path else len(parts_of(self.url).pairs)
+        return 1 if self.has_own_path else level_of(self.url)
 
     @property
     def name(self) -> str:
@@ -130,7 +134,9 @@ def variation_of(url: str, base: str) -> Variation | None:
     added, dropped = _without(ours.pairs, theirs.pairs), _without(theirs.pairs, ours.pairs)
     if formats := [pair for pair in added if pair[0] == FORMAT]:
         return Variation(url, base, formats, [FORMAT], has_own_path=True)
-    return Variation(url, base, added, sorted({key for key, _ in added + dropped}))
+    # A form sends its empty fields too, which changes nothing beside a real choice.
+    keys = {key for key, value in added + dropped if value} or {key for key, _ in added + dropped}
+    return Variation(url, base, added, sorted(keys))
 
 
 def _without(pairs: Sequence[Pair], others: Sequence[Pair]) -> list[Pair]:

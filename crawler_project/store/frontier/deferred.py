@@ -7,8 +7,8 @@ policy/sampling.py has the rules, and `weighing` scores the samples.
 
 from typing import NamedTuple
 
-from crawler_project.policy.sampling import Decision, Score, Taken, decide
-from crawler_project.policy.url_patterns import Variation, parts_of, shorter_forms, variation_of
+from crawler_project.policy.sampling import Decision, Score, Taken, decide, only_rearranges
+from crawler_project.policy.url_patterns import Variation, level_of, shorter_forms, variation_of
 from crawler_project.store.backends.database import Database
 from crawler_project.store.frontier.claims import WAITING
 from crawler_project.store.frontier.ledger import Ledger
@@ -116,14 +116,24 @@ class _Examiner:
             entry.base, entry.shape = base.id, base.shape
             return Decision.VARIANT if base.is_variant else Decision.PAGE
         entry.base, entry.shape = base.id, variation.name + _IN_COMBINATION * is_combination
-        if entry.shape not in self._samples:
-            self._samples[entry.shape] = [sample for _, sample in samples_of(self._ledger, entry.shape)]
-        decision = decide(variation, self._samples[entry.shape], is_combination=is_combination)
+        decision = decide(variation, self._samples_of(entry.shape), is_combination=is_combination)
+        if is_combination and decision in (Decision.SAMPLE, Decision.WAIT) and self._each_only_rearranges(variation):
+            decision = Decision.VIEW
         if decision != Decision.PAGE and not is_on_trial:
             return Decision.WAIT
         if decision == Decision.SAMPLE:
             self._samples[entry.shape].append(Taken.of(variation, Score.UNWEIGHED))
         return decision
+
+    def _each_only_rearranges(self, variation: Variation) -> bool:
+        """For a combination that changes several parameters at once, each of which is known."""
+        shapes = [variation._replace(keys=[key]).name + _IN_COMBINATION for key in variation.keys]
+        return len(shapes) > 1 and all(only_rearranges(self._samples_of(shape), variation.level) for shape in shapes)
+
+    def _samples_of(self, shape: str) -> list[Taken]:
+        if shape not in self._samples:
+            self._samples[shape] = [sample for _, sample in samples_of(self._ledger, shape)]
+        return self._samples[shape]
 
     def _linking(self, entry: Entry) -> list[_Neighbour]:
         sql = f"SELECT {_NEIGHBOUR}, kind, text FROM links CROSS JOIN urls WHERE target = ? AND id = source"
@@ -146,7 +156,7 @@ def _nearest(url: str, pages: list[_Neighbour]) -> tuple[Variation, _Neighbour] 
 
 def _goes_further(variation: Variation, base: _Neighbour) -> bool:
     """Whether it changes another parameter than the one that made its base, or adds one. "Next item" does neither."""
-    return base.shape != variation.name or variation.level > len(parts_of(base.url).pairs)
+    return base.shape != variation.name or variation.level > level_of(base.url)
 
 
 def _is_read_to_its_end(page: _Neighbour) -> bool:

@@ -29,7 +29,7 @@ _SECONDS = 0.2  # after which a step takes no further sample, since other worker
 _LARGEST = 1_000_000  # bytes; a larger page counts as having content of its own
 _MOST_READ, _MOST_BYTES_READ = 120, 8_000_000  # known pages that one sample is compared with
 _PAGES_KEPT = 150
-_CLOCKS_TICK = 1.1  # seconds before a page is asked for again, so that a clock on it has moved
+_CLOCKS_TICK = 1.1  # seconds between the two requests for a page, so that a clock on it has moved
 _DATA_TYPE = re.compile(r"[/+](?:json|xml|csv|plain|markdown)$")
 _FILE = "SELECT url, coalesce(dom_path, path), coalesce(dom_sha256, sha256), dom_path, headers, size FROM urls"
 
@@ -79,7 +79,7 @@ class Weighing:
             self._score(ledger, entry, score := self._weigh(ledger, entry))
             if score == Score.ASKED_AGAIN:
                 self._db.query("INSERT INTO noise VALUES (?, '')", kind_of_page(entry.url))
-                ledger.ask_again(entry, now + _CLOCKS_TICK)
+                ledger.ask_again(entry, min(entry.fetched_at or now, now) + _CLOCKS_TICK)
             if entry.due or time.monotonic() > deadline:
                 break
         return bool(ids)
