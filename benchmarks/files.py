@@ -62,7 +62,6 @@ def main() -> None:
     for package in ("postgresql-doc-15", "python3.11-doc"):
         _added(package, {}, WARC=True)
         _added(package, {}, RENDER="auto")
-    _added("python3.11-doc", {"CONFIG": ""}, RENDER="auto")  # at the default pace
 
 
 if __name__ == "__main__":
