@@ -15,6 +15,7 @@ from crawler_project.web.patterns import lazy
 
 _WORD = lazy(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")  # Chinese has no spaces, so each character is a word
 _COUNT = lazy(r"\s*[(（\[]\s*\d[\d,]*\s*[)）\]]")  # as in "Red (12)"
+_NONE = lazy(r"\s*[(（\[]0[)）\]]$")  # a choice with no items is often no link
 _LAST_NUMBER = lazy(r"(?<=\D) \d[\d,]*(?=\W*$)")  # as in "Red 12"
 # What a filter or a sort may add to a list: a title, a heading, "1 to 20 of 45", and a line such as "Nothing found".
 _FEW_LINES, _FEW_WORDS = 5, 30
@@ -31,6 +32,7 @@ class Sample(NamedTuple):
     adds_links: bool  # to a page, a picture or a frame that its base lacks
     names_base: bool  # as its canonical URL
     base_score: int | None
+    is_lone_choice: bool  # only a drop-down leads to it, and its base is no variant
 
     @property
     def base_is_stub(self) -> bool:
@@ -45,7 +47,8 @@ def as_a_copy(sample: Sample, peers: Iterable[tuple[str, Content]]) -> Score | N
     ours, theirs = _texts(sample.content), _texts(sample.base)
     if _in_order(sample.content.lines) == _in_order(sample.base.lines):
         return Score.STUB if sample.base_is_stub else Score.COPY
-    is_sign_in_form = sample.content.asks_for_password and sample.variation.has_own_path
+    adds_password_field = sample.content.asks_for_password and not sample.base.asks_for_password
+    is_sign_in_form = adds_password_field and sample.variation.has_own_path
     # On a site where every page says so, that is no word on this one.
     is_disowned = sample.content.is_disowned and (not sample.base.is_disowned or sample.base_score == Score.DISOWNED)
     names_base = sample.names_base and _length(ours & theirs) >= _MOST_OF_IT * _length(_main_part(sample.base))
@@ -72,6 +75,8 @@ def as_a_list(sample: Sample, known: Iterable[Content], page_at: Callable[[str],
     if len(shown) > _FEW_LINES or len(new_words) > _FEW_WORDS:
         return Score.OWN
     if sum(not NUMBER.search(word) for word in new_words) > _WORDS_OF_A_HEADING:
+        return Score.STUB
+    if shown and sample.is_lone_choice:  # such as a town's own phone number, which no other URL would bring
         return Score.STUB
     is_list = _rearranges(sample, shown) or (not sample.base_is_stub and _only_rewords(sample, new))
     return Score.LIST if is_list else Score.STUB
@@ -148,8 +153,7 @@ def _in_order(lines: Iterable[Line]) -> list[str]:
 
 def _uncounted(line: Line) -> str:
     """A filter tells how many items each of its choices has, and every other filter changes that."""
-    text = _COUNT.sub("", line.text) if line.place != DATA else line.text
-    return _LAST_NUMBER.sub("", text) if line.is_control else text
+    return _LAST_NUMBER.sub("", _COUNT.sub("", line.text)) if line.is_control else _NONE.sub("", line.text)
 
 
 def _texts(content: Content) -> set[str]:

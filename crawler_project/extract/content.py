@@ -15,7 +15,7 @@ _INLINE = frozenset({
     "kbd", "label", "mark", "nobr", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "td", "th", "time",
     "tt", "u", "var", "wbr",
 })  # fmt: skip
-_NO_CONTENT = ("href", "action", "srcset", "sizes", "class", "style", "integrity")
+_NO_CONTENT = ("href", "action", "srcset", "sizes", "class", "integrity")
 _LONG_ATTRIBUTE = 100  # characters; a form's token is shorter
 
 
@@ -83,20 +83,21 @@ class _Lines:
         self._pieces, self._is_control, self._link = [], False, None
 
     def _read_attributes(self, element: Any) -> None:
+        is_drawn = "-" in element.tag or "/svg" in self._places[-1]  # a custom element draws itself
+        shows_value = element.tag in ("input", "progress", "meter") and element.get("type", "").lower() != "hidden"
         for name, value in element.items():
             if name in _NO_CONTENT or f"{value}?".startswith(self._own_queries):
                 continue
-            is_shown = name == "value" and element.tag == "input" and element.get("type", "").lower() != "hidden"
-            if len(value) > _LONG_ATTRIBUTE:
+            if len(value) > _LONG_ATTRIBUTE and name != "style":
                 self._lines.append(Line(DATA, value))
-            elif is_shown or name.startswith("data-") or "-" in element.tag:
+            elif is_drawn or name.startswith(("data-", "on", "style")) or (name == "value" and shows_value):
                 self._lines.append(Line(ATTRIBUTE, f"{name}={value}"))
 
     def _read_link(self, href: str) -> None:
         target = urls.resolve(href.partition("#")[0], self._url) or ""
         if target.startswith(urls.WEB):
             variation = variation_of(target, self._url)
-            if variation and len(variation.keys) < 2:
+            if variation and variation.is_one_step:
                 self._is_control = True
             else:
                 self._link = self._link or target

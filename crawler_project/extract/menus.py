@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 from urllib.parse import quote_plus
 
 from crawler_project.extract.script import inline
 from crawler_project.policy.address import Address
-from crawler_project.policy.verbs import label_reads
+from crawler_project.policy.verbs import BASKET, Verb, label_reads, verb_begun, verb_of
 from crawler_project.web import markup, urls
 from crawler_project.web.encoding import decode
 from crawler_project.web.links import Control, Links, Look
@@ -27,9 +28,10 @@ _MAY_TURN = lazy(rb"javascript:|onclick")
 
 _ADDRESS = lazy(r"(?:https?:/|\.\.?)?/(?!/?$)\S*|\?\w+=\S*|[^\s?]+\.(?:s?html?|php|aspx?|jsp|do|pdf)(?:\?\S*)?", re.I)
 _BUTTONS = ("submit", "image", "button")
-_SHOWS = lazy(r"\W*(?:go|open|jump|filter|sort|查[询詢]|搜索|[筛篩][选選]|跳[转轉]|[转轉]到|前往)\W*", re.I)
-_SAYS_NOTHING = lazy(r"\W*(?:submit|apply|ok|提交|[确確]定)?\W*", re.I)  # of what the form does
-_PICKS_A_PART = lazy(r"pa?ge?|year|month|date|issue|sort|order", re.I)  # the name of a drop-down
+_SHOWS = lazy(r"\W*(?:open|filter|sort|查[询詢]|搜索|[筛篩][选選])\W*", re.I)
+_SAYS_NOTHING = lazy(r"\W*(?:go|jump|submit|apply|ok|提交|[确確]定|跳[转轉]|[转轉]到|前往)\W*", re.I)  # of what it does
+_PICKS_A_PART = lazy(r"pa?ge?_?(?:no|num)?|year|month|date|issue|(?:sort|order)_?(?:by)?", re.I)  # a drop-down's name
+_TAKES_A_CHOICE = lazy(rf"(?<![a-z])(?:poll|vote|rate|{BASKET})(?![a-z])")  # in the path of a form's action
 _MAY_ACT = lazy(r"confirm|postback", re.I)
 _MOST_OPTIONS = 1000  # of one form
 # "Next" alone also turns a slide show, so it counts only on a link that is named as a pager.
@@ -49,13 +51,10 @@ def read_menus(body: bytes, base: str, encoding: str, links: Links) -> Cause | N
     for select in root.iter("select"):
         for href, label, control in _choices(select, base, encoding):
             url = urls.resolve(href, base, encoding)
-            if (
-                url
-                and links.name_of(url) not in links.kinds
-                and (name := links.put(url, PAGE | CHOSEN * bool(control)))
-            ):
+            is_new = url and links.name_of(url) not in links.kinds  # a plain link to it says more
+            if url and is_new and (name := links.put(url, PAGE | CHOSEN if control else PAGE)):
                 links.texts[name] = label
-                links.controls |= {name: control} if control else {}
+                links.controls.update({name: control} if control else {})
     has_plain_pager = "2" in links.texts.values()
     pager = None if has_plain_pager else next(filter(None, map(_unnamed_next_page, root.iter("a"))), None)
     return Cause(Reason.FIRST_PAGE, f"“{pager}” was not pressed") if pager else None
@@ -73,12 +72,13 @@ def _choices(select: Any, base: str, encoding: str) -> Iterator[tuple[str, str, 
     if _MAY_ACT.search(handler + (form.get("onsubmit", "") if form is not None else "")):
         return
     if addresses := [(value.strip(), label, None) for value, label in options if _ADDRESS.fullmatch(value.strip())]:
-        # In a form that posts, an address is only a value, unless the menu's own script goes there.
-        is_posted = form is not None and _posts(form) and (not handler or "submit" in handler)
+        # If a form sends it, an address is only a value. In a jump menu, a script goes there.
+        is_sent = form is not None and (not handler or "submit" in handler)
+        is_posted = is_sent and (_posts(form) or any(_is_unclear(_label(button)) for button in _buttons(form)))
         yield from () if is_posted else addresses
     elif form is not None and _only_chooses(form, select):
         action = (urls.resolve(form.get("action") or "", base, encoding) or base).partition("#")[0].partition("?")[0]
-        buttons = [field for field in form.iter("input", "button") if _type_of(field) in _BUTTONS]
+        buttons = _buttons(form)
         named = [field for field in form.iter("input", "select", "button") if field.get("name")]
         sent = [field for field in named if field is select or field in buttons[:1] or _type_of(field) == "hidden"]
         control = _control(list(map(_label, buttons)), action, select, sent)
@@ -107,19 +107,34 @@ def _control(labels: list[str], action: str, select: Any, sent: list[Any]) -> Co
 
     With the user's session it also counts as a button, so its words must be those of reading.
     """
-    label = max(labels, key=len, default="")
-    unclear = [text for text in labels if not (label_reads(text) or _SHOWS.fullmatch(text))]
-    if other := next((text for text in unclear if not _SAYS_NOTHING.fullmatch(text)), None):
-        return Control(label, f"its form says “{other}”", Look.BUTTON)
-    address = Address(action)
-    has_object = address.verb or address.step_after_object or any(field.get("value", "").isdigit() for field in sent)
-    may_change_it = has_object and (unclear or not labels) and not _PICKS_A_PART.search(select.get("name"))
-    return Control(label, "its form may change what it names" if may_change_it else "", Look.BUTTON)
+    label, address = max(labels, key=len, default=""), Address(action)
+    choices = map(_text, select.iter("option"))
+    commands = (text for text in choices if max(verb_of(text), verb_begun(text)) >= Verb.PLAIN)
+    if (words := next(chain(filter(_is_unclear, labels), commands), None)) is not None:
+        return Control(label, f"its form says “{words}”" if words else "its form has only an icon", Look.BUTTON)
+    hidden = [field for field in sent if _type_of(field) == "hidden"]
+    has_id = any(field.get("value", "").isdigit() or field.get("name").lower().endswith("id") for field in hidden)
+    has_object = has_id or address.verb or address.step_after_object or _TAKES_A_CHOICE.search(address.path)
+    only_shows = (labels and all(map(_shows, labels))) or _PICKS_A_PART.fullmatch(select.get("name"))
+    return Control(label, "its form may change what it names" if has_object and not only_shows else "", Look.BUTTON)
+
+
+def _shows(label: str) -> bool:
+    return label_reads(label) or bool(_SHOWS.fullmatch(label))
+
+
+def _is_unclear(label: str) -> bool:
+    return not (_shows(label) or _SAYS_NOTHING.fullmatch(label))
+
+
+def _buttons(form: Any) -> list[Any]:
+    return [field for field in form.iter("input", "button") if _type_of(field) in _BUTTONS]
 
 
 def _label(button: Any) -> str:
     names = (button.get(name, "") for name in ("value", "alt", "title", "aria-label"))
-    return _text(button) or printable(next(filter(None, names), ""))[:100]
+    default = "Submit" if button.tag == "input" and _type_of(button) == "submit" else ""
+    return _text(button) or printable(next(filter(None, names), default))[:100]
 
 
 def _type_of(field: Any) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from crawler_project.extract.attributes import looks_like_url
 from crawler_project.extract.extractor import Extractor, Locate, PageFacts, Source
 from crawler_project.extract.script_syntax import Reference, TooHard, Use, references
+from crawler_project.policy.verbs import is_imperative, verb_begun, verb_of
 from crawler_project.web import urls
 from crawler_project.web.encoding import css_encoding, decode
 from crawler_project.web.links import Control, Links, Look
@@ -25,7 +26,8 @@ _MOST_MAPPED, _LONGEST_MAPPED, _DEEPEST_PREFIX = 5000, 1000, 20  # names, charac
 _A_LIBRARY = 30_000  # bytes; a larger script has links in templates that few pages use
 _WRITES = lazy(r"document\.write|innerHTML|insertAdjacentHTML|\.(?:html|append)\(")
 _HREF = r"""<a\s[^<>]{0,200}?href=\\?["']?+"""
-_WHOLE_LINK = lazy(_HREF + r"""([\w./][\w./?=&%~-]{0,300}+)(?=\\?["'](?:>|\s+\w+=)|>)""")
+_WHOLE_LINK = lazy(_HREF + r"""([\w./][\w./?=&%~-]{0,300}+)(?=\\?["'](?:>|\s+\w+=)|>)[^<>]{0,200}>([^<>]{0,100})""")
+_MAY_ACT = lazy(r"\son\w+=|confirm|-method=", re.I)
 _BUILT_LINK = lazy(_HREF + r"""(?!#|\w+:|//|[^<>]{0,200}#)[\w./?=&%~-]{0,300}+(?:["']\s*+\+|\$\{)""")
 _HIDES_AN_ADDRESS = lazy(r"""mailto|["']ma["']\s*\+|&#64;|["']@["']""")
 
@@ -85,9 +87,16 @@ def read_inline(scripts: Iterable[str], import_maps: Iterable[str], base: str, l
 def _read_written(script: str, page: str, links: Links) -> None:
     """Adds the links in markup that a script puts into its page. Notes whether it builds others, as pagers do."""
     if "<a" in script and _WRITES.search(script):
-        whole = (href for href in _WHOLE_LINK.findall(script) if looks_like_url(href) and not href.startswith("//"))
+        whole = (link[1] for link in _WHOLE_LINK.finditer(script) if _only_leads(link))
         _add((Reference(Use.NAVIGATION, href, 0, 0) for href in whole), page, page, links)
         links.has_written_links |= bool(_BUILT_LINK.search(script)) and not _HIDES_AN_ADDRESS.search(script)
+
+
+def _only_leads(link: re.Match[str]) -> bool:
+    """The script may write it only for some users, so any sign of an action is enough."""
+    href, label = link[1], link[2].strip()
+    is_command = verb_of(label) or verb_begun(label) or is_imperative(label) or _MAY_ACT.search(link[0])
+    return looks_like_url(href) and not (href.startswith("//") or is_command or ("?" in href and not label))
 
 
 def inline(text: str) -> Sequence[Reference]:

@@ -8,9 +8,9 @@ from crawler_project.policy.verbs import BASKET, Verb, verb_of
 from crawler_project.web.links import Links
 from crawler_project.web.patterns import lazy
 
-_NEVER_A_TITLE = lazy(rf"{BASKET}|vote|投票|subscribe|(?:log|sign)\W?o(?:ut|ff)", re.I)
+_NEVER_A_TITLE = lazy(rf"{BASKET}|vote|投票|subscribe|mark\b|(?:log|sign)\W?o(?:ut|ff)", re.I)
 _HAS_TITLES = lazy(r"t|topics?|threads?|discussions?|questions|blog|news|stor(?:y|ies)")  # then a slug, then an id
-_SHOWS = lazy(r"(?<![a-z])(?:view|show|read|display)|(?:topic|thread|article|story|wiki|content)\w*(?:\.\w+)?$")
+_SHOWS = lazy(r"(?<![a-z])(?:view|show|read|display|(?:topic|thread|article|story|wiki|content)s?(?:\.\w+)?$)")
 _NAMES_A_PAGE = lazy(r"[tfp]|(?:page|topic|thread|article|post|news|[tfac])?_?id")
 _ID_OR_NAME = lazy(r"(?<==)[^&;]*|(?<=/)[^/?]*\d[^/?]*")
 _NEIGHBOURS = 2  # other items of the list
@@ -36,7 +36,7 @@ def _is_a_code(address: Address, label: str) -> bool:
     """As DEL is Delhi's in `?from=DEL&day=3`. With an id beside it, it may be a command."""
     is_code = f"={address.word}" in address.query and address.word.isupper() and len(address.word) <= 3
     has_id = any(key.endswith("id") for key, _ in address.pairs)
-    return is_code and not has_id and (label == address.word or not verb_of(label))
+    return is_code and not has_id and (label == address.word or (len(label) > 1 and not verb_of(label)))
 
 
 def _is_a_slug(address: Address, label: str) -> bool:

@@ -106,6 +106,11 @@ class Variation(NamedTuple):
         pairs = self.added if FORMAT in self.keys else parts_of(self.url).pairs
         return {pair for pair in pairs if is_word(pair[1]) or pair[0] == FORMAT}
 
+    @property
+    def is_one_step(self) -> bool:
+        """Whether it changes one parameter at most. A filter also goes back to the first page."""
+        return sum(not _PAGER_KEY.fullmatch(key) for key in self.keys) < 2
+
     def turns_the_page(self, label: str) -> bool:
         has_pagers_keys = bool(self.keys) and all(map(_PAGER_KEY.fullmatch, self.keys))
         return not self.has_own_path and (has_pagers_keys or bool(_PAGER_LABEL.fullmatch(label)))

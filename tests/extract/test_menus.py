@@ -61,6 +61,8 @@ OF_A_TICKET = "<input type=hidden name=id value=5>"
     ("", True), ("<button>Go</button>", True), ("<button>Submit</button>", True),
     (f"{OF_A_TICKET}<button>Show</button>", True),
     (OF_A_TICKET, False), (f"{OF_A_TICKET}<button>提交</button>", False), ("<button>Assign</button>", False),
+    (f"{OF_A_TICKET}<button>Go</button>", False), ("<input type=hidden name=id value=A-5>", False),
+    ("<button><i class=trash></i></button>", False), ("<input type=submit>", True),
     ("<input type=image alt=Vote>", False), ("<button>Go</button><input type=button value=Delete>", False),
 ])  # fmt: skip
 def test_a_form_is_sent_only_if_it_shows_a_page(fields, is_sent):

@@ -87,7 +87,8 @@ def test_an_empty_shell_is_told_of(crawl, serve):
 
 def test_the_summary_names_a_script_that_writes_links(crawl, serve):
     pager = """document.write('<a href="' + stem + '_' + n + '.html">Next</a>')"""
-    others = """box.innerHTML = '<a href="#">Top</a><a href="https://a.test/">Counter</a><a href=/law.html>Law</a>'"""
+    others = """box.innerHTML = '<a href="#">Top</a><a href="https://a.test/">Counter</a><a href=/law.html>Law</a>'
+    + '<a href=/p.php?k=2>Delete</a><a href=/q.php onclick=confirm(1)>Go</a>'"""
     scripts = {"/pager.js": text(pager, "text/javascript"), "/others.js": text(others, "text/javascript")}
     site = serve(
         {"/": "<p>" + "Notices. " * 9 + "".join(f"<script src={path}></script>" for path in scripts), **scripts}

@@ -52,6 +52,7 @@ def test_a_scripts_link_to_a_manual_is_followed(refused):
     ("/delete-task/{}", "Delete"), ("/admin/delete-post/{}", "Delete post"), ("/todo/{}/delete-task", "Delete task"),
     ("/cancel-order/{}", "Cancel order"), ("/t/delete-user/{}", "<i class=fa-trash></i>"),
     ("/article.php?rm={}", "删除"), ("/c.php?what=DELETE&id={}", "DELETE"), ("/c.php?what=DEL&id={}", "DEL"),
+    ("/killthread.php?tid={}", "Delete thread"), ("/read.php?id={}", "Mark as read"), ("/c.php?what=DEL&row={}", "X"),
 ])  # fmt: skip
 def test_these_are_commands(refused, target, label, rows):
     markup = (link(f"/item/{n}", f"Item {n}") + link(target.format(n), label) for n in range(rows))

@@ -118,6 +118,7 @@ REAL = {
     "a picture": ("/s/{n}?x=a", with_("<img src=/i/{n}.png>")),
     "a picture that has the page's parameter": ("/s/{n}?x=a", with_("<img src=/plot.png?n={n}&x=a>")),
     "a video's id": ("/s/{n}?x=a", with_("<lite-video name=v{n}></lite-video>")),
+    "a chart": ("/s/{n}?x=a", with_("<svg><rect height={n} /></svg>")),
     "a frame": ("/s/{n}?x=a", with_("<iframe src=https://video.test/{n}></iframe>")),
     "a link": ("/s/{n}?x=a", with_("<a href=https://shop.test/{n}></a>")),
     "data in a script": ("/s/{n}?x=a", with_("<script type=application/json>[{n}7]</script>")),
@@ -233,6 +234,19 @@ def test_combinations_with_numbers_of_their_own_are_all_fetched(crawl, serve):
     site = serve({"*": lambda hit: "<p>A team" if hit.path.startswith("/team") else table(hit)})
     crawl(site, SITEMAPS=False)
     assert {f"/?league={a}&year={b}" for a in range(5) for b in range(5)} <= crawl.saved(site)
+
+
+@pytest.mark.parametrize("row", ["<li><a href=/ann>Ann</a> ({n}1)<li><a href=/bo>Bo</a> ({n}2)", "<p>Phone {n}07"])
+def test_a_drop_downs_choices_with_numbers_of_their_own_are_all_fetched(crawl, serve, row):
+    form = f"<form><select name=town>{''.join(f'<option>{n}' for n in range(1, 20))}</select></form>"
+
+    def town(hit):
+        others = "".join(f"<div><a href=/{name}>{name}</a></div>" for name in sorted("abc", reverse="?" in hit.path))
+        return form + others + row.format(n=hit.path.partition("=")[2])
+
+    site = serve({"/": town, **{f"/?town={n}": town for n in range(1, 20)}, "*": "Another page"})
+    crawl(site, SITEMAPS=False)
+    assert "view" not in crawl.reasons().values()
 
 
 def test_menus_that_lead_down_to_content_are_all_followed(crawl, serve):

@@ -14,7 +14,7 @@ from crawler_project.store.frontier.claims import WAITING
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.ranks import STAGE_SIZE, Stage, in_stage
 from crawler_project.store.frontier.rows import Entry
-from crawler_project.store.frontier.weighing import IS_VARIANT, Weighing, is_settled, samples_of
+from crawler_project.store.frontier.weighing import IN_COMBINATION, IS_VARIANT, Weighing, is_settled, samples_of
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Cause, Reason
@@ -23,7 +23,6 @@ from crawler_project.web.roles import CANONICAL, CHOSEN, LISTED, REDIRECT, REFRE
 _AT_ONCE = 500  # URLs of one transaction, for which other workers wait
 _WIDELY_LINKED = 200  # pages; what so many link to is a part of the site's menu
 _VOUCHING = LISTED | CANONICAL | REDIRECT | REFRESH  # by such a link, the site calls its target a page
-_IN_COMBINATION = " in combination"  # ends the `shape` of a combination, so that it has samples of its own
 _NEIGHBOUR = f"id, url, {IS_PAGE} AND state = '{State.SAVED}', {IS_VARIANT}, shape, score"
 
 
@@ -115,7 +114,7 @@ class _Examiner:
         if variation.turns_the_page(base.label or "") and _is_read_to_its_end(base):
             entry.base, entry.shape = base.id, base.shape
             return Decision.VARIANT if base.is_variant else Decision.PAGE
-        entry.base, entry.shape = base.id, variation.name + _IN_COMBINATION * is_combination
+        entry.base, entry.shape = base.id, variation.name + IN_COMBINATION * is_combination
         decision = decide(variation, self._samples_of(entry.shape), is_combination=is_combination)
         if is_combination and decision in (Decision.SAMPLE, Decision.WAIT) and self._each_only_rearranges(variation):
             decision = Decision.VIEW
@@ -127,7 +126,7 @@ class _Examiner:
 
     def _each_only_rearranges(self, variation: Variation) -> bool:
         """For a combination that changes several parameters at once, each of which is known."""
-        shapes = [variation._replace(keys=[key]).name + _IN_COMBINATION for key in variation.keys]
+        shapes = [variation._replace(keys=[key]).name + IN_COMBINATION for key in variation.keys]
         return len(shapes) > 1 and all(only_rearranges(self._samples_of(shape), variation.level) for shape in shapes)
 
     def _samples_of(self, shape: str) -> list[Taken]:
@@ -161,5 +160,5 @@ def _goes_further(variation: Variation, base: _Neighbour) -> bool:
 
 def _is_read_to_its_end(page: _Neighbour) -> bool:
     """Whether its pager is followed without a doubt. A filter's later pages may reach what the whole list does not."""
-    is_combination = page.is_variant and (page.shape or "").endswith(_IN_COMBINATION)
+    is_combination = page.is_variant and (page.shape or "").endswith(IN_COMBINATION)
     return not is_combination and page.score not in (Score.COPY, Score.DISOWNED)

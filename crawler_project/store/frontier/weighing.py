@@ -23,6 +23,7 @@ from crawler_project.web.media import HTML
 from crawler_project.web.reasons import UNFOLLOWED_LINKS, Reason
 from crawler_project.web.roles import ASSET, CANONICAL
 
+IN_COMBINATION = " in combination"  # ends the `shape` of a combination, so that it has samples of its own
 IS_VARIANT = f"(base IS NOT NULL AND coalesce(score, {Score.STUB:d}) <> {Score.OWN:d})"
 
 _SECONDS = 0.2  # after which a step takes no further sample, since other workers wait for the crawl's lock
@@ -117,7 +118,8 @@ class Weighing:
             not (content.is_disowned and link.label and parts_of(url).page == page) for url, link in new.items()
         )
         names_base = base.url in links and bool(links[base.url].kind & CANONICAL)
-        sample = Sample(variation, content, of_base, adds_links, names_base, base.score)
+        is_lone_choice = (entry.shape or "").endswith(IN_COMBINATION) and (base.base is None or base.score == Score.OWN)
+        sample = Sample(variation, content, of_base, adds_links, names_base, base.score, is_lone_choice)
         if (score := as_a_copy(sample, self._peers(ledger, entry, noise))) is not None:
             return score
         return as_a_list(sample, self._known(entry, base, links, noise), partial(self._plain_page, noise))
