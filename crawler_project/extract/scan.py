@@ -123,25 +123,27 @@ class Scanner(NamedTuple):
 
 
 def _is_shell(body: bytes, links: Links) -> bool:
-    if len(body) > _LARGEST_SHELL or len(links.texts) > _MENU:
+    if len(links.texts) > _MENU:
         return False
     only_leads_on = not links.texts and any(kind & PAGE for kind in links.kinds.values()) and len(body) < 1000
     return not only_leads_on and looks_like_shell(body)
 
 
+def _script_tags(body: bytes) -> list[bytes]:
+    """The attributes of each `<script>` that runs. JSON is only data."""
+    return [tag for tag in _SCRIPT.findall(body) if b"json" not in tag[:204].lower()]
+
+
 def has_scripts(body: bytes) -> bool:
-    return any(b"json" not in tag[:204].lower() for tag in _SCRIPT.findall(body)) or bool(_HANDLER.search(body))
+    return bool(_script_tags(body) or _HANDLER.search(body))
 
 
 def looks_like_shell(body: bytes) -> bool:
     """It has scripts that may build it, and next to nothing for a reader without them."""
-    tags = (
-        [tag for tag in _SCRIPT.findall(body) if b"json" not in tag[:204].lower()]
-        if len(body) <= _LARGEST_SHELL
-        else []
-    )
+    if len(body) > _LARGEST_SHELL or not (tags := _script_tags(body)):
+        return False
     inline = (script.partition(b"</script")[0] for script in body.split(b"<script")[1:])
-    if not (tags and (any(map(_SOURCE.search, tags)) or any(map(_BUILDS.search, inline)))):
+    if not (any(map(_SOURCE.search, tags)) or any(map(_BUILDS.search, inline))):
         return False
     letters = sum(map(len, words_of(_TITLE.sub(b"<", body, 1))))
     awaits_content = not letters or _PLACEHOLDER.search(body)  # unlike a page that only says "Thank you"

@@ -33,7 +33,7 @@ class Score(IntEnum):
     DISOWNED = 4  # it has nothing of its own, and the site says that it is no page
 
 
-_COPIES = (Score.COPY, Score.DISOWNED)
+COPIES = (Score.COPY, Score.DISOWNED)
 
 
 class Taken(NamedTuple):
@@ -74,7 +74,7 @@ def decide(variation: Variation, samples: Sequence[Taken], *, is_combination: bo
         is_suspect, is_proven = not own, only_rearranges(samples, level)
     else:  # copies with `tab=print` say nothing of `tab=reviews`
         alike = [peer for peer in peers if peer.words == words]
-        is_suspect, is_proven = all(peer.score in _COPIES for peer in alike), _are_enough(variation, alike)
+        is_suspect, is_proven = all(peer.score in COPIES for peer in alike), _are_enough(variation, alike)
     if is_suspect and is_proven:
         return Decision.VIEW
     if len(peers) >= (MOST_SAMPLES if is_suspect else _ENOUGH):
@@ -89,7 +89,7 @@ def only_rearranges(samples: Sequence[Taken], level: int) -> bool:
     with_content = max((sample.level for sample in lower if sample.score == Score.OWN), default=0)
     evidence = [sample for sample in lower if sample.level > with_content]
     lists = sum(sample.score == Score.LIST for sample in evidence)
-    copied = {sample.variation.base for sample in evidence if sample.score in _COPIES}
+    copied = {sample.variation.base for sample in evidence if sample.score in COPIES}
     return len(evidence) >= _ENOUGH and lists + len(copied) >= _SEVERAL
 
 

@@ -7,7 +7,7 @@ policy/sampling.py has the rules, and `weighing` scores the samples.
 
 from typing import NamedTuple
 
-from crawler_project.policy.sampling import Decision, Score, Taken, decide, only_rearranges
+from crawler_project.policy.sampling import COPIES, Decision, Score, Taken, decide, only_rearranges
 from crawler_project.policy.url_patterns import Variation, level_of, shorter_forms, variation_of
 from crawler_project.store.backends.database import Database
 from crawler_project.store.frontier.claims import WAITING
@@ -161,4 +161,4 @@ def _goes_further(variation: Variation, base: _Neighbour) -> bool:
 def _is_read_to_its_end(page: _Neighbour) -> bool:
     """Whether its pager is followed without a doubt. A filter's later pages may reach what the whole list does not."""
     is_combination = page.is_variant and (page.shape or "").endswith(IN_COMBINATION)
-    return not is_combination and page.score not in (Score.COPY, Score.DISOWNED)
+    return not is_combination and page.score not in COPIES

@@ -89,14 +89,12 @@ class Weighing:
         """Written at once, since the next sample is compared with those that have content."""
         entry.score = score.value
         self._db.query("UPDATE entries SET score = ? WHERE id = ?", entry.score, entry.id)
-        ledger.rows.load_ids([entry.base or 0])
-        base = ledger.rows.by_id.get(entry.base or 0)
+        base = _base_of(ledger, entry)
         if score == Score.OWN and base and base.score in (Score.STUB, Score.LIST) and _is_a_menu(base, entry):
             self._score(ledger, base, score)  # so its siblings, which may lead to as much, are fetched
 
     def _weigh(self, ledger: Ledger, entry: Entry) -> Score:
-        ledger.rows.load_ids([entry.base or 0])
-        base = ledger.rows.by_id.get(entry.base or 0)
+        base = _base_of(ledger, entry)
         if not (base and (variation := variation_of(entry.url, base.url))):
             return Score.STUB
         if entry.state != State.SAVED or entry.content_type not in HTML:
@@ -182,6 +180,11 @@ class Weighing:
         if body is None or len(body) > _LARGEST:
             return None
         return content_of(decode_html(body, DOM_TYPE if dom else header(headers, "Content-Type"), url), url)
+
+
+def _base_of(ledger: Ledger, entry: Entry) -> Entry | None:
+    ledger.rows.load_ids([entry.base or 0])
+    return ledger.rows.by_id.get(entry.base or 0)
 
 
 def _is_echo(variation: Variation, url: str, link: _Link) -> bool:
