@@ -22,7 +22,7 @@ from crawler_project.net.host import Host, Verdict
 from crawler_project.net.request_policy import Decision, Signal, judge
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Lease, LeaseRequest, Outcome, State, Task
-from crawler_project.web.roles import ASSET, CHECK, SEED
+from crawler_project.web.roles import CHECK, LOADED, SEED
 
 _TEMPLATES_KEPT = 100_000
 _TRIES_TOGETHER = 2  # attempts after which a task runs alone on its host; see `_must_go_alone`
@@ -168,7 +168,7 @@ class Scheduler(BaseScheduler):
         return not self._spent and self._crawl.allowance.is_near(len(self._visits))
 
     def _give_back_pages(self) -> None:
-        for task in self._hosts.remove_tasks(lambda task: not task.roles & (ASSET | CHECK)):
+        for task in self._hosts.remove_tasks(lambda task: not task.roles & (LOADED | CHECK)):
             self._worker.settle(Outcome(task))
 
     def _give_back_signed_out(self) -> None:

@@ -24,7 +24,7 @@ from crawler_project.store.records import Outcome, State, Task
 from crawler_project.web import urls
 from crawler_project.web.cookies import site_of_url
 from crawler_project.web.reasons import Cause, Reason
-from crawler_project.web.roles import ASSET, SITEMAP
+from crawler_project.web.roles import LOADED, SITEMAP
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def watched_host(crawl: Crawl, task: Task) -> str | None:
     scope, page = crawl.rules.scope.scope, task.referrer or ""
     if scope.has_host(task.host):
         return task.host
-    shares_cookies = task.roles & ASSET and page and site_of_url(page) == site_of_url(task.url)
+    shares_cookies = task.roles & LOADED and page and site_of_url(page) == site_of_url(task.url)
     return urls.host_of(page) if shares_cookies and scope.has_host(urls.host_of(page)) else None
 
 

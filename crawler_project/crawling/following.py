@@ -16,7 +16,7 @@ from crawler_project.store.records import Candidate, Outcome, Task
 from crawler_project.web import media, urls
 from crawler_project.web.links import Links
 from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, Cause, Reason
-from crawler_project.web.roles import ASSET, PAGE, SEED
+from crawler_project.web.roles import LOADED, PAGE, SEED
 
 _REMEMBERED = 50_000
 _ESCAPED_AGAIN = re.compile(r"amp(?:;|%3B)|%25", re.I)
@@ -45,11 +45,11 @@ class Suspects:
         """
         url = ancestors[0]
         family = url.partition("?")[0] + "?"
-        others = (link for link, kind in found.links.kinds.items() if kind & ASSET or not link.startswith(family))
+        others = (link for link, kind in found.links.kinds.items() if kind & LOADED or not link.startswith(family))
         content = family + fingerprints.of_content((found.dom or found).capture.body.read(), others)
         self._contents.put(content, first := self._contents.get(content) or url)
         generation = sum(1 for _ in takewhile(lambda earlier: earlier.startswith(family), ancestors))
-        variants = [c.url for c in candidates if c.url.startswith(family) and not c.roles & ASSET]
+        variants = [c.url for c in candidates if c.url.startswith(family) and not c.roles & LOADED]
         start, repeated = len(family), pattern_of(url) if first != url else None
         return [
             link

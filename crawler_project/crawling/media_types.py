@@ -16,18 +16,18 @@ from crawler_project.store.records import State, Task
 from crawler_project.web import media
 from crawler_project.web.headers import given_name
 from crawler_project.web.reasons import Cause, Reason
-from crawler_project.web.roles import ASSET, DATA, MANIFEST, SEED, SITEMAP
+from crawler_project.web.roles import DATA, GUESS, LOADED, MANIFEST, SEED, SITEMAP
 
 _MAY_LIST_PAGES = ("application/xml", "application/rss+xml", "application/atom+xml")  # a sitemap or feed as a seed
 
 
 def needs_sniffing(task: Task, headers: Headers) -> bool:
-    return not media.is_certain(_declared(headers), asset=bool(task.roles & ASSET))
+    return not media.is_certain(_declared(headers), asset=bool(task.roles & LOADED))
 
 
 def media_type_of(task: Task, headers: Headers, body: Body, *, whole: bool = True) -> str:
     name = (disposition := header_text(headers, "Content-Disposition")) and given_name(disposition)
-    kind = media.media_type(_declared(headers), body.head, task.url, asset=bool(task.roles & ASSET), name=name)
+    kind = media.media_type(_declared(headers), body.head, task.url, asset=bool(task.roles & LOADED), name=name)
     if kind == media.SOME_OFFICE and whole:
         return _office_type(body)
     return media.WEB_MANIFEST if task.roles & MANIFEST and kind not in media.HTML else kind
@@ -71,11 +71,16 @@ class Wants:
         if kind in media.HTML:
             return None if self._rules.is_page(task.url, task.roles) else Cause(Reason.NOT_ASSET)
         # Style sheets and SVG may name images that are kept.
-        return None if self._types.keeps(kind) or extractor_for(kind).has_links else Cause(Reason.TYPE, kind)
+        return None if self._is_accepted(task, kind) or extractor_for(kind).has_links else Cause(Reason.TYPE, kind)
 
     def keeps(self, task: Task, kind: str) -> bool:
         wanted = self._rules.is_page(task.url, task.roles) if kind in media.HTML else task.roles != SITEMAP
-        return bool(task.roles & DATA) or (wanted and self._types.keeps(kind))
+        return bool(task.roles & DATA) or (wanted and self._is_accepted(task, kind))
+
+    def _is_accepted(self, task: Task, kind: str) -> bool:
+        """The data that a script names, such as the index of a search box, is kept along with the scripts."""
+        is_for_scripts = kind == media.JSON and task.roles & GUESS and self._types.keeps(media.SCRIPT)
+        return bool(is_for_scripts) or self._types.keeps(kind)
 
     def verdict_on(self, task: Task, kind: str, cause: Cause) -> Verdict:
         """Skips a refused type. But if the URL has a saved copy of a wanted type, the response is held back."""

@@ -9,7 +9,7 @@ from crawler_project.crawling.visit import Visit
 from crawler_project.net.context import KEY, Purpose, RequestContext
 from crawler_project.store.records import Candidate, Task
 from crawler_project.web import urls
-from crawler_project.web.roles import ASSET, PAGE
+from crawler_project.web.roles import LOADED, PAGE
 
 _OUR_META = {KEY, "verbatim_url", "depth"}
 
@@ -25,7 +25,7 @@ class CandidateContext(RequestContext):
 def purpose_of(roles: int) -> Purpose:
     if roles & PAGE:
         return Purpose.PAGE
-    return Purpose.ASSET if roles & ASSET else Purpose.SITEMAP
+    return Purpose.ASSET if roles & LOADED else Purpose.SITEMAP
 
 
 def request_for(candidate: Candidate, source: Visit | None = None) -> Request:

@@ -17,7 +17,8 @@ from crawler_project.extract.css_tokens import css_urls
 from crawler_project.extract.extractor import PageFacts
 from crawler_project.extract.menus import read_menus
 from crawler_project.extract.occurrences import APART, PREVIEW_KEYS, PREVIEWS, attribute_of, link_text
-from crawler_project.extract.script import read_inline
+from crawler_project.extract.pictures import large_pictures, pictures_in_data
+from crawler_project.extract.script import guess_files, read_inline
 from crawler_project.extract.tags import Tag
 from crawler_project.policy.applications import application_of
 from crawler_project.policy.views import SHORT_LINK
@@ -25,7 +26,7 @@ from crawler_project.web import media, urls
 from crawler_project.web.encoding import decode, html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.robots import robots_words
-from crawler_project.web.roles import ASSET, CANONICAL, ENDORSED, MANIFEST, MISSING, NO_ALT, PAGE, REFRESH
+from crawler_project.web.roles import ASSET, CANONICAL, ENDORSED, GUESS, MANIFEST, MISSING, NO_ALT, PAGE, REFRESH
 from crawler_project.web.text import language_tag, printable
 
 ASSET_RELS = frozenset({
@@ -71,6 +72,7 @@ _FIELDS = {
     "refresh": 'meta[http-equiv="refresh" i]::attr(content)',
     "scripts": 'script:not([type])::text, script:is([type="module" i], [type$="script" i], [type=""])::text',
     "handlers": "[onclick]::attr(onclick)",
+    "data": 'script[type="application/json" i]::text',
     "import_maps": 'script[type="importmap" i]::text',
     "descriptions": 'meta[name="description" i]::attr(content)',
     "unlabelled": "img:not([alt]):not([role]):not([aria-hidden]):not([aria-label]):not([aria-labelledby])::attr(src)",
@@ -78,6 +80,7 @@ _FIELDS = {
     "titles": "title::text",
     "languages": r"html::attr(lang), html::attr(xml\:lang)",
 }
+_HOVERS = ("onmouseover", "onmouseout", "onmouseenter", "onmouseleave")
 _PREVIEWS = {"previews": _union("content", (f'meta[{key}="{name}" i]' for key in PREVIEW_KEYS for name in PREVIEWS))}
 # These take a third of the parser's time, so they are left out if the page's own title plainly comes first.
 _OTHER_TITLES = {"other_titles": "svg title::text, math title::text, template title::text"}
@@ -104,7 +107,7 @@ class HtmlReader:
         self, lazy: Sequence[str] = (), agent: str = "", signed_in: bool = False, previews: bool = False
     ) -> None:
         self._lazy, self._agent, self._signed_in, self._previews = lazy, agent, signed_in, previews
-        self._hints = _hints(lazy)
+        self._hints = _hints([*lazy, "onmouseover", "onmouseenter"])
         self._schemas: dict[tuple[bool, bool], frostwork.Page] = {}
 
     def _schema(self, rare: bool, other_titles: bool) -> frostwork.Page:
@@ -112,6 +115,7 @@ class HtmlReader:
             robots = _union("content", (f'meta[name="{name}" i]' for name in ("robots", self._agent) if name))
             fields = _FIELDS | {"robots": robots} | (_OTHER_TITLES if other_titles else {})
             fields |= {f"[{name}]": _holding(name) for name in self._lazy if rare}
+            fields |= {"hovers": ", ".join(map(_holding, _HOVERS))} if rare else {}
             fields |= _PREVIEWS if self._previews else {}
             page = frostwork.Page()
             for name, selector in fields.items():
@@ -128,6 +132,9 @@ class HtmlReader:
         first = _TITLE_OR_WHAT_MAY_HIDE_IT.search(body)
         schema = self._schema(has_rare, other_titles=not (first and first[1]))
         found, base = self._scan(schema, body, url, encoding, links, nofollow, attributes.MAX_INNER_DOCUMENTS)
+        guess_files(found.get_all("hovers"), found.get_all("data"), base, links)
+        if swapped := pictures_in_data(body, encoding):
+            links.add(swapped, GUESS, base, encoding)
         titles = found.get_all("titles")
         if not content_type.startswith("image/svg"):
             titles = list(Counter(titles) - Counter(found.get_all("other_titles")))
@@ -163,6 +170,9 @@ class HtmlReader:
         for hrefs, kind in self._references(found, nofollow):
             if hrefs:
                 links.add(hrefs, kind, base, encoding, text_of if kind & PAGE else None)
+        with _panics_as_errors():
+            if large := large_pictures(found.get_all("pages"), markup, label):
+                links.add(large, ASSET, base, encoding)
         in_links = list(map(unquote, links.scripts))
         read_inline(
             found.get_all("scripts") + found.get_all("handlers") + in_links,

@@ -17,7 +17,7 @@ from crawler_project.web.links import Links
 from crawler_project.web.markup import without_end_tags
 from crawler_project.web.patterns import lazy
 from crawler_project.web.reasons import Cause, Reason
-from crawler_project.web.roles import ASSET, ENDORSED, LISTED, PAGE, REFRESH, SITEMAP
+from crawler_project.web.roles import ENDORSED, LISTED, LOADED, PAGE, REFRESH, SITEMAP
 from crawler_project.web.sitemaps import sitemap_entries
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class Scanner(NamedTuple):
             links.refusals |= dict.fromkeys(nesting_links(order.name, links.kinds), Cause(Reason.RELATIVE))
         # The anchors of a shown image, or of markup that a script fetched, cannot be clicked there.
         if order.is_markup and not order.as_page:
-            links.kinds = {url: ASSET for url, kind in links.kinds.items() if kind & ASSET}
+            links.kinds = {url: kind & LOADED for url, kind in links.kinds.items() if kind & LOADED}
         if not (self.renders or facts.problem) and order.media_type in media.HTML and _is_shell(body, links):
             facts.problem = Cause(Reason.SHELL)
         if not (self.renders or facts.problem) and links.has_written_links:

@@ -10,14 +10,15 @@ from typing import Any
 
 from crawler_project.extract.attributes import looks_like_url
 from crawler_project.extract.extractor import Extractor, Locate, PageFacts, Source
-from crawler_project.extract.script_syntax import Reference, TooHard, Use, references
+from crawler_project.extract.script_files import guessed_url, listed_files, named_files
+from crawler_project.extract.script_syntax import Reference, Script, TooHard, Use, references
 from crawler_project.policy.verbs import is_imperative, verb_begun, verb_of
 from crawler_project.web import urls
 from crawler_project.web.encoding import css_encoding, decode
 from crawler_project.web.links import Control, Links, Look
 from crawler_project.web.patterns import lazy
 from crawler_project.web.reasons import Cause, Reason
-from crawler_project.web.roles import ASSET, PAGE
+from crawler_project.web.roles import ASSET, GUESS, PAGE
 
 _RELATIVE = ("./", "../", "/")
 _REMEMBERED = 20_000  # characters; shorter inline scripts are cached, since a site repeats them on every page
@@ -40,10 +41,11 @@ class ScriptExtractor(Extractor):
         if len(script) < _A_LIBRARY:
             _read_written(script.decode(errors="replace"), links.page, links)
         try:
-            found = references(script)
+            found, files = references(parsed := Script(script)), named_files(parsed)
         except TooHard:
             return PageFacts(problem=Cause(Reason.PLAINLY, "its imports were not read"))
         _add(found, source.url, links.page, links)
+        _guess(files, source.url, links.page, links)
         return PageFacts()
 
     def rewrite(self, source: Source, locate: Locate) -> bytes:
@@ -51,7 +53,7 @@ class ScriptExtractor(Extractor):
         script, position = _as_utf8(source), 0
         parts: list[bytes] = []
         with suppress(TooHard):
-            for use, value, start, end in references(script):
+            for use, value, start, end in references(Script(script)):
                 is_file = use == Use.BESIDE or (use == Use.MODULE and value.startswith((*_RELATIVE, *urls.WEB)))
                 if is_file and (local := locate(urls.resolve(value, source.url) or "")):
                     parts += script[position:start], (local if local.startswith(_RELATIVE) else f"./{local}").encode()
@@ -80,8 +82,23 @@ def read_inline(scripts: Iterable[str], import_maps: Iterable[str], base: str, l
         _read_import_map(_json_object(text), base, links)
     for text in dict.fromkeys(scripts):
         _read_written(text, base, links)
-        if found := (_inline_once if len(text) < _REMEMBERED else inline)(text):
-            _add(found, base, base, links)
+        found, files = (_read_once if len(text) < _REMEMBERED else _read)(text)
+        _add(found, base, base, links)
+        _guess(files, base, base, links)
+
+
+def guess_files(handlers: Iterable[str], data: Iterable[str], base: str, links: Links) -> None:
+    """Adds the files in a page's JSON, and in the handlers that follow the mouse, which lead to no pages."""
+    for text in dict.fromkeys(handlers):
+        _guess(_read_once(text[:_REMEMBERED])[1], base, base, links)
+    for text in data:
+        _guess(listed_files(text), base, base, links)
+
+
+def _guess(names: Iterable[str], script: str, page: str, links: Links) -> None:
+    for name in names:
+        if (url := guessed_url(name, script, page)) and links.name_of(url) not in links.kinds:
+            links.put(url, GUESS)
 
 
 def _read_written(script: str, page: str, links: Links) -> None:
@@ -101,11 +118,17 @@ def _only_leads(link: re.Match[str]) -> bool:
 
 def inline(text: str) -> Sequence[Reference]:
     with suppress(TooHard):
-        return references(text.encode(errors="replace"))
+        return references(Script(text.encode(errors="replace")))
     return ()
 
 
-_inline_once = lru_cache(maxsize=500)(inline)
+def _read(text: str) -> tuple[Sequence[Reference], Sequence[str]]:
+    with suppress(TooHard):
+        return references(script := Script(text.encode(errors="replace"))), named_files(script)
+    return (), ()
+
+
+_read_once = lru_cache(maxsize=500)(_read)
 
 
 def _as_utf8(source: Source) -> bytes:

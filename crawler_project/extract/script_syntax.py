@@ -1,10 +1,10 @@
-"""The URLs that JavaScript names outright, found with a real parser. Nothing is guessed from other strings."""
+"""JavaScript read with a real parser, and the URLs that it names outright. `script_files` guesses at others."""
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from crawler_project.web.patterns import lazy
@@ -52,18 +52,35 @@ class TooHard(Exception):
     """The script is over its limit of size or time."""
 
 
-def references(source: bytes) -> list[Reference]:
-    """Takes UTF-8. Most scripts have no hint, and are not parsed at all."""
-    places = [match.start() for hint in _HINTS for match in hint.finditer(source)]
-    if not places:
-        return []
-    root, has_own_location = _parse(source), bool(_OWN_LOCATION.search(source))
-    deadline = time.thread_time() + _SECONDS + len(source) / _BYTES_A_SECOND
-    found: set[Reference] = set()
-    for place in places:
-        if time.thread_time() > deadline:
-            raise TooHard
-        found.update(_at(root.descendant_for_byte_range(place, place + 1), has_own_location))
+class Script:
+    """`source` is UTF-8. Most scripts have no hint of anything that we look for, and are never parsed."""
+
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+
+    @cached_property
+    def _root(self) -> "Node":
+        return _parse(self.source)
+
+    @cached_property
+    def has_own_location(self) -> bool:
+        return bool(_OWN_LOCATION.search(self.source))
+
+    def nodes(self, hints: Iterable[re.Pattern[bytes]]) -> Iterator["Node"]:
+        """The smallest node at the start of each match. Raises TooHard."""
+        if not (places := [match.start() for hint in hints for match in hint.finditer(self.source)]):
+            return
+        root = self._root
+        deadline = time.thread_time() + _SECONDS + len(self.source) / _BYTES_A_SECOND
+        for place in places:
+            if time.thread_time() > deadline:
+                raise TooHard
+            if node := root.descendant_for_byte_range(place, place + 1):
+                yield node
+
+
+def references(script: Script) -> list[Reference]:
+    found = {reference for node in script.nodes(_HINTS) for reference in _at(node, script)}
     return sorted(found, key=lambda reference: reference.start)
 
 
@@ -92,7 +109,7 @@ def _parse(source: bytes) -> "Node":
     return tree.root_node
 
 
-def _at(node: "Node | None", has_own_location: bool) -> Iterator[Reference]:
+def _at(node: "Node | None", script: Script) -> Iterator[Reference]:
     """The references in the statement or call around a hint. A hint in a string or a comment gives none."""
     if node is None or node.type in ("string_fragment", "comment", "regex_pattern", "jsx_text"):
         return
@@ -103,8 +120,8 @@ def _at(node: "Node | None", has_own_location: bool) -> Iterator[Reference]:
             yield from _literal(node.child_by_field_name("source"), Use.MODULE)
             return
         if node.type == "assignment_expression":
-            target = _SETS_LOCATION.fullmatch(_name(node, "left"))
-            if target and not (has_own_location and target[0].startswith("location")):
+            target = _SETS_LOCATION.fullmatch(text_of(node, "left"))
+            if target and not (script.has_own_location and target[0].startswith("location")):
                 yield from _literal(node.child_by_field_name("right"), _navigation(node))
             return
         if node.type in ("call_expression", "new_expression"):
@@ -115,7 +132,7 @@ def _at(node: "Node | None", has_own_location: bool) -> Iterator[Reference]:
 def _of_call(call: "Node") -> Iterator[Reference]:
     given = call.child_by_field_name("arguments")
     arguments = [node for node in given.named_children if node.type != "comment"] if given else []
-    name = _name(call, "function" if call.type == "call_expression" else "constructor")
+    name = text_of(call, "function" if call.type == "call_expression" else "constructor")
     if not arguments:
         return
     if name == "import":
@@ -130,7 +147,8 @@ def _of_call(call: "Node") -> Iterator[Reference]:
         yield from _literal(arguments[-1 if name[-5:] == "State" else 0], _navigation(call))
 
 
-def _name(node: "Node", field: str) -> str:
+def text_of(node: "Node", field: str) -> str:
+    """The source of a child, such as the name of a called function, without spaces. Empty if it is long."""
     child = node.child_by_field_name(field)
     short = child is not None and child.end_byte - child.start_byte < 100
     return "".join((child.text or b"").decode(errors="replace").split()) if child and short else ""
@@ -139,17 +157,23 @@ def _name(node: "Node", field: str) -> str:
 def _navigation(node: "Node | None") -> Use:
     for _ in range(5):
         node = node.parent if node else None
-        if node and re.search(r"\bconfirm\(", _name(node, "condition") + _name(node, "left")):
+        if node and re.search(r"\bconfirm\(", text_of(node, "condition") + text_of(node, "left")):
             return Use.CONFIRMED
     return Use.NAVIGATION
 
 
 def _literal(node: "Node | None", use: Use) -> Iterator[Reference]:
-    if not node or node.has_error or node.type not in ("string", "template_string"):
-        return
-    if all(part.type != "template_substitution" for part in node.children):
-        value = _ESCAPE.sub(_unescaped, (node.text or b"")[1:-1].decode(errors="replace"))
+    if node and (value := string_of(node)) is not None:
         yield Reference(use, value, node.start_byte + 1, node.end_byte - 1)
+
+
+def string_of(node: "Node") -> str | None:
+    """The value of a string literal. None for any other node."""
+    if node.has_error or node.type not in ("string", "template_string"):
+        return None
+    if any(part.type == "template_substitution" for part in node.children):
+        return None
+    return _ESCAPE.sub(_unescaped, (node.text or b"")[1:-1].decode(errors="replace"))
 
 
 def _unescaped(match: re.Match[str]) -> str:

@@ -17,7 +17,7 @@ from crawler_project.web.reasons import NOTES, OUTSIDE, PASS_BY_HAND, Cause, Rea
 from crawler_project.web.text import counted, printable, shown_url, size_in_words
 
 FAILED, INTERRUPTED = 1, 130
-_UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP)
+_UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP, Reason.WRONG_GUESS)
 _MOST_COMPARED = 300  # changed pages; more would keep the user waiting
 _FOLLOWED = (Reason.ACTS, Reason.VIEW)
 _UNSAVED = (State.FAILED, State.BROKEN, State.GONE, State.SKIPPED)  # in the summary's order

@@ -47,6 +47,7 @@ _HELP = lazy(r"/(?:help|man|manual)(?:\.\w+)?/?$")
 _CODE = lazy(r"[A-Z_ ]+$|.*(?:\(\)|\w\.\w|::|\w_\w)")
 _OPERATION = re.compile(r"(?:post|delete)\W{0,3}/", re.I)  # a heading in the manual of an API
 _JOINS = re.compile(r"\b(?:and|then)\b|[&+,，、并並]", re.I)
+_FORMAT_OF_A_CALL = lazy(r"(?<=/)([a-z_-]+)\.(?:js|json)(?=\?|$)")  # a built file has a hash or a version
 _LONGEST_COMMAND = 20  # characters; a longer label is a heading, as the questions of an FAQ are
 
 
@@ -109,6 +110,13 @@ class ActionRule:
             names_token = any(_TOKEN.search(key) for key, _ in address.pairs)
             word = commands.why_load_commands(address, has_token=names_token) or "" if self.account else ""
         return Cause(Reason.ACTS, f"its URL says “{word[:80]}”") if word else None
+
+    def refuse_guess(self, url: str) -> Cause | None:
+        """For a file that a script only names. `/cart/clear.js` and `/inbox/mark_read.json` are calls that act."""
+        call = _FORMAT_OF_A_CALL.sub(r"\1", url)
+        if call == url or self.lets_through(url):
+            return self.refuse_load(url)
+        return self.refuse(call, Control(look=Look.SCRIPT))
 
 
 def has_token(url: str) -> bool:

@@ -15,7 +15,7 @@ from crawler_project.policy.views import ViewRule
 from crawler_project.web import urls
 from crawler_project.web.links import Control, Links
 from crawler_project.web.reasons import OUTSIDE, Cause, Reason
-from crawler_project.web.roles import ASSET, LISTED, PAGE, REDIRECT, REFRESH, SEED, SITEMAP
+from crawler_project.web.roles import GUESS, LISTED, LOADED, PAGE, REDIRECT, REFRESH, SEED, SITEMAP
 from crawler_project.web.scope import Prefixes, Scope
 
 _LONGEST_ORIGIN = len("https://") + 254 + len(":65535")
@@ -61,7 +61,7 @@ class ScopeRule:
     def refuse(self, url: str, depth: int, roles: int) -> Cause | None:
         if roles & (SEED | SITEMAP):
             return None
-        if roles & ASSET:
+        if roles & LOADED:
             allowed = self.offsite_assets or self.scope.has_host(urls.host_of(url))
             return None if allowed else Cause(Reason.OFFSITE_ASSET)
         return None if url in self.scope else Cause(Reason.SCOPE)
@@ -127,7 +127,7 @@ class Rules:
         is_local = urls.host_of(url) == urls.host_of(links.source)
         known = applications()[links.application] if links.application and is_local else None
         link = Link(url, roles, links, is_local, known, from_seed)
-        for rule in _ON_ASSETS if roles & ASSET else _ON_PAGES:
+        for rule in _ON_ASSETS if roles & LOADED else _ON_PAGES:
             if cause := rule(self, link):
                 return cause
         return None
@@ -174,7 +174,7 @@ def _view(rules: Rules, link: Link) -> Cause | None:
 
 
 def _acting_load(rules: Rules, link: Link) -> Cause | None:
-    return rules.actions.refuse_load(link.url)
+    return rules.actions.refuse_guess(link.url) if link.roles == GUESS else rules.actions.refuse_load(link.url)
 
 
 def _load_of_an_index(rules: Rules, link: Link) -> Cause | None:

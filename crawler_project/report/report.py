@@ -34,7 +34,7 @@ TOP = 100  # of the largest, the slowest and the best ranked
 # `not_checked` omits these reasons: they leave no link unchecked, or are reported separately.
 _NO_GAP = (
     *OUTSIDE, Reason.ACTS, Reason.VIEW, Reason.TYPE, Reason.SCHEME, Reason.INVALID, Reason.NO_SITEMAP,
-    Reason.NO_CONTENT, Reason.NOT_ASSET, Reason.PLAINLY, Reason.UNVERIFIED,
+    Reason.NO_CONTENT, Reason.NOT_ASSET, Reason.PLAINLY, Reason.UNVERIFIED, Reason.WRONG_GUESS,
 )  # fmt: skip
 _TOTALS = {
     "state": "state", "status": "status", "type": "content_type", "depth": "depth", "host": "host", "reason": "reason",

@@ -177,4 +177,4 @@ def _judged(rules: Rules, robots: dict[str, Robots], url: str, depth: int, kind:
     if not cause and (known := robots.get(urls.origin_of(url))) and not known.allows(url):
         cause = Cause(Reason.ROBOTS)
     verdict, setting = (cause.reason.value, cause.reason.setting) if cause else ("follow", "")
-    return Link(url, "asset" if kind & roles.ASSET else "page", verdict, setting)
+    return Link(url, "asset" if kind & roles.LOADED else "page", verdict, setting)

@@ -11,7 +11,7 @@ from crawler_project.web import roles
 
 _KINDS = {
     roles.PAGE: "link", roles.ASSET: "asset", roles.SITEMAP: "sitemap", roles.LISTED: "listed",
-    roles.CANONICAL: "canonical", roles.REFRESH: "refresh",
+    roles.CANONICAL: "canonical", roles.REFRESH: "refresh", roles.GUESS: "guess",
 }  # fmt: skip
 _COLUMNS = {
     "source": "url", "target": "url", "kind": "text", "text": "text", "fragments": "text", "state": "text",

@@ -18,7 +18,7 @@ from crawler_project.system import console
 from crawler_project.web import urls
 from crawler_project.web.media import SOME_OFFICE
 from crawler_project.web.reasons import BY_RULE, OUTSIDE, PASS_BY_HAND, Cause, Reason
-from crawler_project.web.roles import ASSET, PAGE, SITEMAP
+from crawler_project.web.roles import LOADED, PAGE, SITEMAP
 from crawler_project.web.text import iso_time
 
 Answer = dict[str, Any]
@@ -59,7 +59,7 @@ class Why:
 
     def _referrers(self, record: Record) -> list[str]:
         """The pages that link to it, counted as in the report: through redirects, and without pages that are gone."""
-        found = Inbound(self._catalogue).links_to([record.id], PAGE | ASSET | SITEMAP)
+        found = Inbound(self._catalogue).links_to([record.id], PAGE | LOADED | SITEMAP)
         return list(dict.fromkeys(link.page for _, links in found for link in links))
 
     def _spellings(self, typed: str) -> list[str]:

@@ -9,8 +9,10 @@ HTML = ("text/html", "application/xhtml+xml")
 CSS = "text/css"
 SVG = "image/svg+xml"
 SCRIPT = "text/javascript"
+JSON = "application/json"
 WEB_MANIFEST = "application/manifest+json"
 UNKNOWN = "application/octet-stream"
+PICTURE_ENDING = "png|jpe?g|gif|webp|avif|svg|PNG|JPE?G|GIF"  # a pattern
 SNIFF_BYTES = 1445  # the MIME Sniffing Standard's "resource header"
 
 _OFFICE, _OPEN = "application/vnd.openxmlformats-officedocument", "application/vnd.oasis.opendocument"

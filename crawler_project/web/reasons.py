@@ -50,6 +50,7 @@ class Reason(StrEnum):
     UNSENT = "unsent-call", "its scripts wanted to send a request that may change something", "FOLLOW_ACTIONS"
     UNPRESSED = "load-more", "has a “load more” button; RENDER_CLICK=auto presses it", "RENDER_CLICK"
     NO_SITEMAP = "no-sitemap", "no sitemap is there"
+    WRONG_GUESS = "wrong-guess", "a script seemed to name a file, but none is there"
     NO_CONTENT = "no-content", "answered with no content"
     UNVERIFIED = "unverified", "the other side refused to say whether the link works"
     PLUGIN = "plugin", "refused by a plug-in"

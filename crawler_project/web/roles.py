@@ -7,7 +7,9 @@ SITEMAP = 4
 SEED = 8
 DATA = 256  # with ASSET: a rendered page fetched it, so it is kept whatever its type
 MANIFEST = 512  # with ASSET: a web app's manifest
-ROLES = PAGE | ASSET | SITEMAP | SEED | DATA | MANIFEST
+GUESS = 65536  # a string in a script looks like its address; if nothing is there, no link is broken
+ROLES = PAGE | ASSET | SITEMAP | SEED | DATA | MANIFEST | GUESS
+LOADED = ASSET | GUESS  # a page may load it by itself
 # Marks an entry outside the scope that is only checked (CHECK_LINKS). The rules set this bit; links never carry it.
 CHECK = 1024
 
@@ -25,4 +27,4 @@ CHOSEN = 32768  # no link leads there: it is a choice in a form's drop-down
 
 def cost(kind: int) -> int:
     """How much deeper a link of this kind leads."""
-    return 0 if kind & (ASSET | SITEMAP | SEED | REDIRECT | REFRESH) else 1
+    return 0 if kind & (LOADED | SITEMAP | SEED | REDIRECT | REFRESH) else 1

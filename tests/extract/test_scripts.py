@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler_project.extract.scan import looks_like_shell
-from crawler_project.extract.script_syntax import references
+from crawler_project.extract.script_syntax import Script, references
 from tests.support.server import image, page, text
 
 
@@ -23,7 +23,7 @@ def script(source):
     "import a from './x'; this is not JavaScript (",
 ])  # fmt: skip
 def test_what_a_script_names_outright(source):
-    assert [reference.value for reference in references(source.encode())] == ["./x"]
+    assert [reference.value for reference in references(Script(source.encode()))] == ["./x"]
 
 
 @pytest.mark.parametrize("source", [
@@ -32,7 +32,7 @@ def test_what_a_script_names_outright(source):
     "let location; location = './x'", "location.href == './x'", "/import('x')/.test(s)", "document.open('text/html')",
 ])  # fmt: skip
 def test_nothing_is_guessed(source):
-    assert references(source.encode()) == []
+    assert references(Script(source.encode())) == []
 
 
 @given(
@@ -42,7 +42,7 @@ def test_nothing_is_guessed(source):
 )
 def test_any_text_gives_places_that_hold_what_was_found(pieces):
     source = "".join(pieces).encode()
-    assert all(source[start - 1] in b"'`" and start <= end for _, _, start, end in references(source))
+    assert all(source[start - 1] in b"'`" and start <= end for _, _, start, end in references(Script(source)))
 
 
 def test_a_crawl_follows_modules_maps_manifests_and_navigations(crawl, serve):

@@ -7,7 +7,7 @@ from operator import attrgetter
 from crawler_project.store.backends.database import Database
 from crawler_project.store.frontier.ranks import STAGE_SIZE
 from crawler_project.store.records import HostUse, Lease, LeaseRequest, Task
-from crawler_project.web.roles import ASSET, CHECK
+from crawler_project.web.roles import CHECK, LOADED
 
 WAITING = "due IS NOT NULL AND worker IS NULL"
 _READY = f"{WAITING} AND rank < {STAGE_SIZE}"  # not deferred
@@ -57,7 +57,7 @@ class Claims:
                 continue
             count = stock - use.waiting if pages <= 0 else math.ceil(min(stock - use.waiting, pages))
             tasks = self._select(host, count, now, assets_only=lease_request.assets_only or pages <= 0)
-            pages -= sum(not task.roles & (ASSET | CHECK) for task in tasks)
+            pages -= sum(not task.roles & (LOADED | CHECK) for task in tasks)
             if len(tasks) < count or pages <= 0:
                 lease.drained.add(host)
             if tasks:
@@ -78,7 +78,7 @@ class Claims:
         return max(connections * 2, min(most, _MOST_HELD // 10 // hosts))
 
     def _select(self, host: str, count: int, now: float, *, assets_only: bool) -> list[Task]:
-        only = f"AND roles & {ASSET | CHECK} > 0" if assets_only else ""
+        only = f"AND roles & {LOADED | CHECK} > 0" if assets_only else ""
         ids = self._db.query(
             f"SELECT id FROM entries WHERE {_READY} AND host = ? AND due <= ? {only}"
             f" ORDER BY rank, id LIMIT ?{self._db.locking('FOR UPDATE SKIP LOCKED')}",
@@ -89,6 +89,6 @@ class Claims:
 
     def any_left(self, *, assets_only: bool = False, but: Sequence[str] = ()) -> bool:
         """With no limit given, URLs that workers hold count too. Deferred ones do not. `but` leaves hosts out."""
-        only = (f"AND roles & {ASSET | CHECK} > 0" if assets_only else "") + " AND host <> ?" * len(but)
+        only = (f"AND roles & {LOADED | CHECK} > 0" if assets_only else "") + " AND host <> ?" * len(but)
         waiting = self._db.value(f"SELECT 1 FROM entries WHERE {_READY} {only} LIMIT 1", *but)
         return bool(waiting or (not only and self._db.value("SELECT 1 FROM entries WHERE worker IS NOT NULL LIMIT 1")))

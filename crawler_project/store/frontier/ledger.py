@@ -18,7 +18,7 @@ from crawler_project.web import roles
 from crawler_project.web.links import Control
 from crawler_project.web.reasons import BEFORE_ACTIONS, BY_RULE, BY_SOURCE, Cause, Reason
 
-_NEVER_DOUBTFUL = roles.SEED | roles.ASSET | roles.SITEMAP | roles.CHECK
+_NEVER_DOUBTFUL = roles.SEED | roles.LOADED | roles.SITEMAP | roles.CHECK
 
 
 def _admits_again(candidate: Candidate, entry: Entry) -> bool:
@@ -146,7 +146,9 @@ class Ledger:
             return self.plan.rules.is_page(entry.url, entry.roles)
         if entry.reason == Reason.NO_SITEMAP:
             return entry.roles != roles.SITEMAP
-        reread_as = roles.SITEMAP | (roles.ASSET if entry.detail == "text/plain" else 0)  # an asset is sniffed
+        if entry.reason == Reason.WRONG_GUESS:
+            return entry.roles != roles.GUESS
+        reread_as = roles.SITEMAP | (roles.LOADED if entry.detail == "text/plain" else 0)  # an asset is sniffed
         return entry.reason == Reason.TYPE and bool(entry.roles & reread_as)
 
     def decide(self, entry: Entry) -> None:
@@ -163,8 +165,8 @@ class Ledger:
         actions = self.plan.rules.actions
         if entry.roles & (roles.SEED | roles.SITEMAP) or actions.lets_through(entry.url):
             return None
-        if entry.roles & roles.ASSET:
-            return actions.refuse_load(entry.url)
+        if entry.roles & roles.LOADED:
+            return actions.refuse_guess(entry.url) if entry.roles == roles.GUESS else actions.refuse_load(entry.url)
         label = self.db.value("SELECT text FROM links WHERE source = ? AND target = ?", entry.parent or 0, entry.id)
         entry.link_kind = actions.kind_to_probe(entry.url, label or "")
         self.rows.changed.add(entry)
@@ -178,7 +180,7 @@ class Ledger:
         elif not (is_listed or entry.hops) and self.is_doubtful(entry):
             entry.rank = deferred_rank(entry.url)
         else:
-            entry.rank = -1 if self.plan.assets_first and entry.roles & roles.ASSET else entry.depth
+            entry.rank = -1 if self.plan.assets_first and entry.roles & roles.LOADED else entry.depth
         self.queue(entry)
         self._admitted.append((entry, not (is_listed or entry.roles & roles.SEED)))
 
@@ -236,7 +238,7 @@ class Ledger:
         named = [(entry, name, budgeted) for entry, budgeted in self._admitted if (name := family_of(entry.url))]
         members, self._admitted = self._members({name for _, name, _ in named}), []
         for entry, name, budgeted in named:
-            gives_way = not entry.roles & (roles.ASSET | roles.SEED) and entry.rank < STAGE_SIZE
+            gives_way = not entry.roles & (roles.LOADED | roles.SEED) and entry.rank < STAGE_SIZE
             if budgeted and (cause := self.plan.budgets.refuse(name, members[name])):
                 self.skip(entry, cause)
             elif budgeted or gives_way:

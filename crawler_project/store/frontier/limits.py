@@ -8,9 +8,9 @@ import math
 
 from crawler_project.store.backends.database import Database
 from crawler_project.store.records import Limits, Spent
-from crawler_project.web.roles import ASSET, CHECK
+from crawler_project.web.roles import CHECK, LOADED
 
-_HELD = f"SELECT count(*) FROM entries WHERE worker IS NOT NULL AND roles & {ASSET | CHECK} = 0"
+_HELD = f"SELECT count(*) FROM entries WHERE worker IS NOT NULL AND roles & {LOADED | CHECK} = 0"
 
 
 def record_spent(db: Database, run: int, spent: Spent) -> None:

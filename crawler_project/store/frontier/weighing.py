@@ -21,7 +21,7 @@ from crawler_project.store.records import State, header
 from crawler_project.web.encoding import decode_html
 from crawler_project.web.media import HTML
 from crawler_project.web.reasons import UNFOLLOWED_LINKS, Reason
-from crawler_project.web.roles import ASSET, CANONICAL
+from crawler_project.web.roles import CANONICAL, LOADED
 
 IN_COMBINATION = " in combination"  # ends the `shape` of a combination, so that it has samples of its own
 IS_VARIANT = f"(base IS NOT NULL AND coalesce(score, {Score.STUB:d}) <> {Score.OWN:d})"
@@ -135,7 +135,7 @@ class Weighing:
         sql = f"SELECT 1 FROM links CROSS JOIN entries WHERE target = ? AND id = source AND {self._is_plain} LIMIT 1"
         for url, link in new.items():
             is_tool = may_be_view(url) and (parts_of(url).page == page or (link.label and link.label in base_labels))
-            if not ((is_tool and not link.kind & ASSET) or self._db.value(sql, link.id)):
+            if not ((is_tool and not link.kind & LOADED) or self._db.value(sql, link.id)):
                 return True
         return False
 
@@ -189,7 +189,7 @@ def _base_of(ledger: Ledger, entry: Entry) -> Entry | None:
 
 def _is_echo(variation: Variation, url: str, link: _Link) -> bool:
     """A picture or a frame has no label. With the page's parameters, it is what the page has of its own."""
-    return variation.is_held_by(url) or (bool(link.label) and not link.kind & ASSET and variation.is_kept_by(url))
+    return variation.is_held_by(url) or (bool(link.label) and not link.kind & LOADED and variation.is_kept_by(url))
 
 
 def _is_a_menu(base: Entry, entry: Entry) -> bool:

@@ -16,7 +16,7 @@ from crawler_project.store.records import RENDERED, SERVED, State, header
 from crawler_project.store.texts.work import seconds_for
 from crawler_project.system.pool import Failed, Job, Pool
 from crawler_project.web.links import Links
-from crawler_project.web.roles import ASSET, PAGE, SEED, SITEMAP
+from crawler_project.web.roles import LOADED, PAGE, SEED, SITEMAP
 from crawler_project.web.text import shown_url
 from crawler_project.web.urls import Identity
 
@@ -25,9 +25,9 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 _AT_ONCE = 500  # rows
-_IS_ASSET = f"roles & {ASSET | PAGE | SEED | SITEMAP} = {ASSET}"
+_IS_ASSET = f"roles & {LOADED} > 0 AND roles & {PAGE | SEED | SITEMAP} = 0"
 _HOLDS_NOTHING = (
-    f"state IN ('{State.SKIPPED}', '{State.CHECKED}') AND roles & {ASSET | SEED | SITEMAP} = 0"
+    f"state IN ('{State.SKIPPED}', '{State.CHECKED}') AND roles & {LOADED | SEED | SITEMAP} = 0"
     " AND NOT EXISTS (SELECT 1 FROM captures WHERE entry = id)"
 )
 
@@ -78,7 +78,7 @@ class Chooser:
         assets = self._ids(_IS_ASSET)
         left = self._ids(f"state = '{State.GONE}' AND NOT ({_IS_ASSET})") if gone else set()
         # A gone image that is linked as well as shown stays for the pages that show it.
-        shown = left & self._ids(f"roles & {ASSET} > 0") if left else set()
+        shown = left & self._ids(f"roles & {LOADED} > 0") if left else set()
         unnamed = self._unnamed(assets | shown, left, surplus)
         assets, left = assets & unnamed, left - (shown - unnamed)
         captures = surplus.union(*(self._stored("id IN (?)", some) for some in batches(assets | left)))

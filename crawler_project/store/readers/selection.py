@@ -8,7 +8,7 @@ from typing import Any
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.web import urls
-from crawler_project.web.roles import ASSET, PAGE, REDIRECT, SEED
+from crawler_project.web.roles import LOADED, PAGE, REDIRECT, SEED
 
 _AT_ONCE = 500  # sources of links
 
@@ -46,10 +46,10 @@ class Selection(Catalogue):
 
     def _assets_of(self, pages: set[int]) -> set[int]:
         # A style sheet has assets of its own, and an asset may redirect.
-        seen, assets = set(), self._targets(pages, ASSET)
+        seen, assets = set(), self._targets(pages, LOADED)
         while assets:
             seen |= assets
-            assets = self._targets(assets, ASSET | REDIRECT) - seen
+            assets = self._targets(assets, LOADED | REDIRECT) - seen
         return seen
 
     def _targets(self, sources: set[int], kinds: int) -> set[int]:
