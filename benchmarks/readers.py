@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from crawler_project.export.sprites import read_sprite, with_icons
+from crawler_project.export.offline.sprites import read_sprite, with_icons
 from crawler_project.extract import fingerprints
 from crawler_project.extract.extractor import Reading, Source
 from crawler_project.extract.registry import extractor_for

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from crawler_project.api.page import Page
 from crawler_project.errors import BadSetting
-from crawler_project.export import FORMS
+from crawler_project.export import FORMS, STDOUT
 from crawler_project.export.outcome import Exported, still_queued
 from crawler_project.search.passages import LEAST_SIZE, SIZE, Passage, divided, passages_of
 from crawler_project.store.last_settings import read_last
@@ -324,7 +324,7 @@ class Site:
         """As `scrapy export FORM DEST`. The keywords are its flags, and RECORDS, EXTRACT and CHUNK_SIZE."""
         if form not in FORMS:
             raise BadSetting(f"Unknown form {form!r}. Choose from: {', '.join(FORMS)}.")
-        if not dest or (dest == "-" and form in ("mirror", "markdown", "llms")):
+        if not dest or (str(dest) in STDOUT and form in ("mirror", "epub", "zim", "markdown", "llms")):
             raise BadSetting(f"Name the place for the export. For example: scrapy export {form} DEST")
         if text and form != "jsonl":
             raise BadSetting("--text goes with jsonl. For example: scrapy export jsonl pages.jsonl --text")
@@ -341,7 +341,7 @@ class Site:
             options = {"text": text, "extract": _queries(extract) if extract else None}
         export = getattr(import_module(f"crawler_project.export.{form}"), f"export_{form}")
         queued = still_queued(self.catalogue)  # first, since a running crawl may end before the export does
-        part = self._part(only, exclude, unique or form in ("llms", "chunks"))
+        part = self._part(only, exclude, unique or form in ("epub", "llms", "chunks"))
         if form == "chunks":
             options = {"passages": self._chunks(checked_size(size), part)}
         return export(part, Path(dest).expanduser(), self.progress, **options)._replace(queued=queued)

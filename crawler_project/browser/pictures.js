@@ -63,10 +63,11 @@ function embedPictures(root) {
   for (const style of root.querySelectorAll("style")) style.textContent = embedded(style.textContent);
 }
 
-// Puts the page back to its top, and waits for the images that scrolling did not bring.
+// Puts the page back to its top, uncovers it, and waits for the images that scrolling did not bring.
 async function prepareScreenshot() {
   for (const element of document.querySelectorAll("*")) {
     if (element.scrollTop) element.scrollTo({ top: 0, behavior: "instant" });
   }
+  reveal();
   await Promise.allSettled([...document.images].map((image) => Object.assign(image, { loading: "eager" }).decode()));
 }

@@ -9,7 +9,7 @@ from typing import Any, Self
 from playwright import async_api as playwright
 
 _NAME = "sitecrawl"
-_FILES = ("settle.js", "snapshot.js", "pictures.js", "scroll.js", "press.js", "pager.js")
+_FILES = ("settle.js", "snapshot.js", "pictures.js", "scroll.js", "press.js", "pager.js", "reveal.js")
 _PATIENCE = 1.0  # seconds after which a script that does not end is ended
 
 

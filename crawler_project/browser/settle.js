@@ -1,4 +1,4 @@
-// Tells when the page is quiet. This file, snapshot.js, scroll.js, press.js and pager.js run in an isolated world:
+// Tells when the page is quiet. This file and the others that scripts.py names run in an isolated world:
 // they share the DOM with the page, but none of its globals or prototypes.
 const TICK = 25; // ms
 const EMPTY_PATIENCE = 1500; // ms for which a page with no text must be quiet

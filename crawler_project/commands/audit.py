@@ -33,7 +33,6 @@ class Command(ReadingCommand):
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project import audit
         from crawler_project.config.sources import given_settings
-        from crawler_project.export.destination import OutputFile
         from crawler_project.system import screen
         from crawler_project.terminal.audit import listing
 
@@ -45,7 +44,7 @@ class Command(ReadingCommand):
             target, check_links=opts.check_links, html=opts.html, sarif=opts.sarif, base_url=opts.base_url, **settings
         )
         self.exitcode = done.status
-        console = screen.console(stderr=opts.html in OutputFile.STDOUT or opts.sarif in OutputFile.STDOUT)
+        console = screen.console(stderr=opts.html in STDOUT or opts.sarif in STDOUT)
         for line, style in listing(done.findings):
             console.out(line, style=style)
         console.out(done.summary)

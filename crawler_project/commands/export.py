@@ -11,9 +11,10 @@ from crawler_project.export import FORMS
 
 class Command(ReadingCommand):
     usage = f"{'|'.join(FORMS)} DEST {PART_USAGE} [--text] [--images] [--dir FOLDER]"
-    summary = "Export a crawl as an offline copy, an archive, text, a spreadsheet or a sitemap"
+    summary = "Export a crawl as an offline copy, a book, an archive, text, a spreadsheet or a sitemap"
     description = (
         "mirror DIR: a copy that browses with no server; open DIR/index.html. mirror FILE.zip: the same, zipped. "
+        "epub FILE.epub: a manual or a blog as a book. zim FILE.zim: the mirror, for Kiwix. "
         "warc FILE.warc.gz, wacz FILE.wacz: a web archive. "
         "markdown DIR or FILE.zip: the main text of each page and document. "
         "jsonl FILE: a line for every known URL, with its state and reason. "
@@ -22,7 +23,7 @@ class Command(ReadingCommand):
         "sitemap FILE.xml: the pages that may be indexed. "
         "llms DIR: llms.txt and llms-full.txt, for language models. "
         "chunks FILE.jsonl: passages of at most CHUNK_SIZE characters, for a vector store. "
-        "A FILE may be - for standard output. An export replaces only what an earlier one "
+        "Any FILE but a book or a ZIM may be - for standard output. An export replaces only what an earlier one "
         "made, and never changes the crawl."
     )
     options = (

@@ -1,4 +1,5 @@
 """Copies of a crawl in other forms. None of them changes the crawl."""
 
 # Each is a module here, with a function `export_<form>`.
-FORMS = ("mirror", "warc", "wacz", "markdown", "jsonl", "records", "sitemap", "llms", "chunks")
+FORMS = ("mirror", "epub", "zim", "warc", "wacz", "markdown", "jsonl", "records", "sitemap", "llms", "chunks")
+STDOUT = ("-", "/dev/stdout")

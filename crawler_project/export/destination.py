@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from crawler_project.errors import BadSetting
+from crawler_project.export import STDOUT
 from crawler_project.store.backends.folder import MANIFEST
 from crawler_project.store.last_settings import is_private
 from crawler_project.system.files import hold, make_private, reachable, real_path, remove_unless_held, replace
@@ -79,6 +80,20 @@ def _remove_abandoned_drafts(folder: Path) -> None:
     """Removes the temporary files of exports that were killed. A running export holds a lock on its own."""
     for draft in folder.glob(f"{MANIFEST}.*.part"):
         remove_unless_held(draft)
+    for workshop in folder.glob(f"{MANIFEST}.*.part.d"):
+        if not workshop.with_suffix("").exists():
+            shutil.rmtree(workshop, ignore_errors=True)
+
+
+@contextmanager
+def workshop_of(draft: BinaryIO) -> Iterator[Path]:
+    """A private folder beside what `OutputFile.open` gave, for a library that must have files of its own."""
+    folder = Path(f"{draft.name}.d")
+    folder.mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _new_draft(draft: Path, held: ExitStack, *, private: bool) -> BinaryIO:
@@ -115,10 +130,8 @@ def _replacing(path: Path, drafts: Path | None = None, *, private: bool) -> Iter
 class OutputFile:
     """One file, or `-` for standard output. `is_ours` knows an earlier export by its first bytes."""
 
-    STDOUT = ("-", "/dev/stdout")
-
     def __init__(self, path: Path, crawl: Path, is_ours: Callable[[bytes], bool]) -> None:
-        self.path, self._crawl, self.is_stdout = path, crawl, str(path) in self.STDOUT
+        self.path, self._crawl, self.is_stdout = path, crawl, str(path) in STDOUT
         if self.is_stdout:
             return
         check_outside(path, crawl)
@@ -182,12 +195,13 @@ class OutputFolder:
     def write(self, name: str, content: bytes) -> None:
         self.copy(name, BytesIO(content))
 
-    def copy(self, name: str, source: BinaryIO) -> None:
-        """Leaves alone a file that is already as it should be."""
-        self.unchanged += not self._update(name, source)
+    def copy(self, name: str, source: BinaryIO) -> bool:
+        """Leaves alone a file that is already as it should be. Gives whether it had to be written."""
+        is_new = self._update(name, source)
+        self.unchanged += not is_new
+        return is_new
 
     def _update(self, name: str, source: BinaryIO) -> bool:
-        """Gives whether it had to be written."""
         if _holds(reachable(self.path / name), source):
             if self._is_private:
                 make_private(reachable(self.path / name))
@@ -225,7 +239,7 @@ class OutputZip:
     def write(self, name: str, content: bytes) -> None:
         self.copy(name, BytesIO(content))
 
-    def copy(self, name: str, source: BinaryIO) -> None:
+    def copy(self, name: str, source: BinaryIO) -> bool:
         member = zipfile.ZipInfo(name, time.localtime()[:6])
         member.file_size = source.seek(0, os.SEEK_END)  # from which zipfile knows whether it needs zip64
         member.external_attr = self._mode << 16
@@ -234,6 +248,7 @@ class OutputZip:
         source.seek(0)
         with self._zip.open(member, "w") as target:
             shutil.copyfileobj(source, target)
+        return True
 
 
 def folder_or_zip(dest: Path, crawl: Path, kind: str) -> OutputFolder | OutputZip:

@@ -14,6 +14,7 @@ from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.texts.reader import Texts
+from crawler_project.text.escaping import unescaped_destination
 from crawler_project.text.model import MainText
 from crawler_project.web.media import HTML
 from crawler_project.web.text import counted, iso_time, to_json
@@ -22,7 +23,6 @@ from crawler_project.web.text import counted, iso_time, to_json
 _TARGET = re.compile(
     r"\\.|(`++).*?(?<!`)\1(?!`)|(?P<image>!\[(?:\\.|[^\]\\])*+)?\]\((?P<url>https?://[^\s()]+)\)", re.S
 )
-_ESCAPED_FOR_MARKDOWN = re.compile("%(28|29|5B|5C|5D|60|7C)")
 _LOOK_UPS_KEPT = 50_000
 
 
@@ -63,8 +63,7 @@ class Images:
 
     def _look_up(self, target: str) -> tuple[str, int] | None:
         url = target.partition("#")[0]
-        unescaped = _ESCAPED_FOR_MARKDOWN.sub(lambda match: chr(int(match[1], 16)), url)
-        record = self._catalogue.copy_of(url) or self._catalogue.copy_of(unescaped)
+        record = self._catalogue.copy_of(url) or self._catalogue.copy_of(unescaped_destination(url))
         if not (record and _is_image(record) and self._catalogue.is_intact(record)):
             return None
         name = (record.path or "").removeprefix("files/")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from crawler_project.errors import BadSetting
+from crawler_project.export import STDOUT
 from crawler_project.export.destination import OutputFile
 from crawler_project.export.outcome import Exported
 from crawler_project.export.spreadsheets import is_our_csv, is_our_xlsx, write_csv, write_xlsx
@@ -26,7 +27,7 @@ def export_records(
         ".xlsx": (write_xlsx, lambda head: is_our_xlsx(path)),
         ".jsonl": (_write_jsonl, _is_our_jsonl),
     }
-    ending = ".jsonl" if str(path) in OutputFile.STDOUT else path.suffix.lower()
+    ending = ".jsonl" if str(path) in STDOUT else path.suffix.lower()
     if ending not in forms:
         raise BadSetting(printable(f"{path}: end the name in .csv, .xlsx or .jsonl, or give - for standard output."))
     write, is_ours = forms[ending]

@@ -19,7 +19,7 @@ from crawler_project.extract.css_tokens import MAX_PARSED, plain_url_spans, url_
 from crawler_project.extract.extractor import Locate
 from crawler_project.extract.script import inline
 from crawler_project.extract.script_syntax import Use
-from crawler_project.extract.tags import Attribute, Edit, Tag, attributes, edited, start_tags, unescape
+from crawler_project.extract.tags import Attribute, Edit, Tag, attributes, edited, start_tags, unescape, with_opening
 from crawler_project.web import media, urls
 from crawler_project.web.encoding import charset_of, codec_of, css_encoding, decode, html_encoding, xml_encoding
 
@@ -29,9 +29,6 @@ _OBSTACLES = ("integrity", "crossorigin")  # a rewritten file fails the first, a
 # In these, markup cannot be found by its ASCII bytes.
 _NOT_ASCII_BASED = ("utf-16le", "utf-16be", "iso-2022-jp", "replacement")
 _PRESCAN = 1024  # how far every browser looks for <meta charset>
-_OPENING = re.compile(
-    r"(?:\s*+(?:<!--(?:-?>|.*?--!?>)|<(?!!--)[!?][^>]*+>|<(?:html|head)(?:\s[^>]*+)?>))*+", re.I | re.S | re.A
-)
 _XML_ENCODING = re.compile(r"""\A(\s*<\?xml[^>]*?encoding\s*=\s*["'])[\w-]+""")
 _CSS_URL = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\])*+\1?|[^(]*\((?:\\.|[^\\)])*+\)?""", re.S)
 _SCRIPT_UNSAFE = re.compile(r"""[\x00-\x1f"'`$<\\\u2028\u2029]""")
@@ -55,16 +52,8 @@ def rewrite_html(body: bytes, url: str, content_type: str, locate: Locate, lazy:
     page = _Page(body, url, encoding, written_as, locate, lazy)
     edits = list(page.edits())
     needs_no_meta = is_xml or body.startswith(codecs.BOM_UTF8) or (body.isascii() and not charset_of(content_type))
-    if not (page.declared or needs_no_meta):
-        place = opening.end() if (opening := _OPENING.match(page.source)) else 0
-        edits.append((place, place, f'<meta charset="{written_as}">'))
-    return edited(page.source, edits).encode("latin-1")
-
-
-def without_scripts(page: bytes) -> bytes:
-    """For a DOM that scripts have already built, and would wipe or build twice."""
-    place = opening.end() if (opening := _OPENING.match(page[:_PRESCAN].decode("latin-1"))) else 0
-    return page[:place] + b"""<meta http-equiv="Content-Security-Policy" content="script-src 'none'">""" + page[place:]
+    body = edited(page.source, edits).encode("latin-1")
+    return body if page.declared or needs_no_meta else with_opening(body, f'<meta charset="{written_as}">')
 
 
 def rewrite_css(body: bytes, url: str, content_type: str, locate: Locate) -> bytes:

@@ -49,17 +49,8 @@ class ScriptExtractor(Extractor):
         return PageFacts()
 
     def rewrite(self, source: Source, locate: Locate) -> bytes:
-        """Its imports lead to the local copies."""
-        script, position = _as_utf8(source), 0
-        parts: list[bytes] = []
-        with suppress(TooHard):
-            for use, value, start, end in references(Script(script)):
-                is_file = use == Use.BESIDE or (use == Use.MODULE and value.startswith((*_RELATIVE, *urls.WEB)))
-                if is_file and (local := locate(urls.resolve(value, source.url) or "")):
-                    parts += script[position:start], (local if local.startswith(_RELATIVE) else f"./{local}").encode()
-                    position = end
-        declared = b"" if script.isascii() else "\ufeff".encode()  # a file has no header to say so
-        return b"".join([declared, *parts, script[position:]])
+        script = _as_utf8(source)
+        return script if script.isascii() else "\ufeff".encode() + script  # a file has no header to say so
 
 
 class ManifestExtractor(Extractor):

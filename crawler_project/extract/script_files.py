@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MOST_GUESSES = 2000  # of one script
 _ENDING = rf"(?:{PICTURE_ENDING}|json|m?js|css)"
 _HINTS = [re.compile(rf"""\.{_ENDING}(?:\?[\w=&.%-]{{0,200}}+)?["'`]""".encode())]
-_FILE = lazy(rf"(?!.*node_modules)(?:https?:)?(?:[\w.~@%+:,/-]{{0,500}}/)?\w[\w.~@%+,-]{{0,200}}\.({_ENDING})(\?.*)?")
+_FILE = lazy(rf"(?!@|.*node_modules)(?:https?:)?(?:[\w.~@%+:,/-]{{0,500}}/)?\w[\w.~@%+,-]{{0,200}}\.({_ENDING})(\?.*)?")
 _CODE = ("js", "mjs", "css")
 # These take a string that is no address, or an address to which they send something.
 _NOT_LOADING = lazy(

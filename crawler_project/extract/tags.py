@@ -17,6 +17,9 @@ _END_OF_TEXT = {
     name: re.compile(rf"</{name}[\s/>]|\Z", re.A | re.I) for name in ("script", "style", "textarea", "title", "xmp")
 }
 _REFERENCE = re.compile(r"&(?:#[0-9]{1,8};?|#[xX][0-9a-fA-F]{1,8};?|(\w+[;=]?))", re.A)
+_OPENING = re.compile(
+    rf"(?:\xef\xbb\xbf)?(?:\s*+(?:{COMMENT}|<(?:html|head)(?=[\s/>]){ATTRIBUTE}*+{TAG_END}))*+".encode(), re.I | re.S
+)
 
 Edit = tuple[int, int, str]  # what replaces the source from one place to another
 
@@ -71,3 +74,11 @@ def edited(source: str, edits: Iterable[Edit]) -> str:
         parts += source[position:start], text
         position = end
     return "".join([*parts, source[position:]])
+
+
+def with_opening(page: bytes, markup: str, *, is_xml: bool = False) -> bytes:
+    """Puts ASCII `markup` at the start of a page's head, before anything that can run or load."""
+    place = opening.end() if (opening := _OPENING.match(page)) else 0
+    if is_xml and not re.search(rb"<head(?:\s[^>]*)?(?<!/)>", page[:place]):  # XML implies no element
+        markup = f"<head>{markup}</head>" if b"<html" in page[:place] else ""
+    return page[:place] + markup.encode() + page[place:]

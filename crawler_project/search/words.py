@@ -54,10 +54,10 @@ def word_tokens(word: str) -> tuple[str, ...]:
     if is_unspaced(word):
         run = simplified(unicodedata.normalize("NFKC", word).replace(" ", ""))
         return tuple(run[start : start + 2] for start in range(len(run)))
-    folded = _folded(word[:_LONGEST])
-    if not folded.strip("_"):
+    plain = folded(word)
+    if not plain.strip("_"):
         return ()
-    return (folded if "_" in folded else _stem(folded),)
+    return (plain if "_" in plain else _stem(plain),)
 
 
 def located_tokens(text: str) -> Iterator[tuple[str, int, int]]:
@@ -87,7 +87,9 @@ def is_unspaced(word: str) -> bool:
     return _IS_UNSPACED.match(word) is not None
 
 
-def _folded(word: str) -> str:
+def folded(word: str) -> str:
+    """Without its case and its accents."""
+    word = word[:_LONGEST]
     if word.isascii() and word.isalnum():
         return word.lower()
     plain = _DROP_IGNORED.sub("", unicodedata.normalize("NFKD", word).casefold()).translate(_STROKED)

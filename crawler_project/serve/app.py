@@ -2,7 +2,6 @@
 
 import math
 import time
-from base64 import b64encode
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -28,7 +27,7 @@ from crawler_project.search.results import Hit
 from crawler_project.serve.answerer import Answerer
 from crawler_project.serve.changes import changes_of, chosen, history_of
 from crawler_project.serve.match import Match
-from crawler_project.serve.saved import copy_response, file_href, saved_href
+from crawler_project.serve.saved import copy_response, file_href, hash_source, saved_href
 from crawler_project.serve.searcher import PAGE_SIZE, Searcher, advice_on, is_url
 from crawler_project.store.prune import removal
 from crawler_project.store.readers import corpus, runs
@@ -42,9 +41,7 @@ _REPORT = f"{_OWN}; script-src 'unsafe-inline'; frame-ancestors 'none'"
 # The Back button may restore a page from the browser's cache with edited forms, so reset them.
 _ON_SHOW = "if (event.persisted) for (const form of document.forms) form.reset()"
 _WATCHING = read_static(__package__, "progress.js")
-_SCRIPTS = "script-src 'unsafe-hashes' " + " ".join(
-    f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in (_ON_SHOW, _WATCHING)
-)
+_SCRIPTS = f"script-src 'unsafe-hashes' {hash_source(_ON_SHOW)} {hash_source(_WATCHING)}"
 _HEADERS = {
     "Content-Security-Policy": f"{_OWN}; {_SCRIPTS}; connect-src 'self'; frame-ancestors 'self'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -172,7 +169,7 @@ class _Views:
     def _banner_for(self, catalogue: Catalogue, record: Record, **values: Any) -> str:
         if record.content_type not in media.HTML:
             return ""
-        # The sandbox stops a refresh, and such a page often has nothing else to show.
+        # A saved page cannot refresh, and such a page often has nothing else to show.
         target = ReportQueries(catalogue).refresh_target(record)
         if not target and request.headers.get("Sec-Fetch-Dest") == "iframe":
             return ""
@@ -181,7 +178,7 @@ class _Views:
         return self._banner.render(record=record, leads_to=leads_to, screenshots=screenshots, **values).strip()
 
     def text(self, row_id: int) -> Response:
-        """A browser shows few kinds of document, so a result leads to its text."""
+        """The main text. A browser shows few kinds of document, so their results lead here."""
         with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
             record = catalogue.by_id(row_id)
             if not (record and (found := texts.read(record))):

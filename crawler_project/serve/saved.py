@@ -1,26 +1,43 @@
-"""Saved copies as they are served: every link leads to this server, and nothing in them runs."""
+"""Saved copies as they are served: every link leads to this server, and none of their scripts runs."""
 
+import re
+from base64 import b64encode
+from hashlib import sha256
 from typing import BinaryIO
 from urllib.parse import quote, unquote
 
 from flask import Response, request
 from werkzeug.wsgi import wrap_file
 
+from crawler_project.export.templates import read_static
 from crawler_project.extract.extractor import Extractor, Reading, Source
 from crawler_project.extract.registry import extractor_for
 from crawler_project.extract.scriptless import with_click_links, without_noscript
+from crawler_project.extract.tags import with_opening
 from crawler_project.serve.match import Match
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.web import media, urls
-from crawler_project.web.encoding import charset_of, decode_html
+from crawler_project.web.encoding import charset_of, decode_html, html_encoding
 
-# With no scripts, sharing our origin gives a page nothing but its own fonts and SVG symbols.
+
+def hash_source(script: str) -> str:
+    """What lets this script run under a security policy."""
+    return f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"
+
+
+# With no scripts of its own, sharing our origin gives a page nothing but its own fonts and SVG symbols.
 _SANDBOX = (
     "sandbox allow-same-origin allow-popups allow-popups-to-escape-sandbox allow-downloads; default-src 'none'; "
     "img-src 'self' data:; media-src 'self' data:; font-src 'self' data:; style-src 'self' 'unsafe-inline' data:; "
     "frame-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
 )
 _POLICY = {"Content-Security-Policy": _SANDBOX}
+# One script of ours shows what the page's own would have. No other has its hash.
+_REVEAL = f"(() => {{\n{read_static('crawler_project.browser', 'reveal.js')}\nrevealWhenLoaded() }})()"
+_REVEAL = re.sub(r"[^\x00-\x7f]", lambda character: f"\\u{ord(character[0]):04x}", _REVEAL)  # to suit any encoding
+_PAGE_POLICY = {
+    "Content-Security-Policy": _SANDBOX.replace(";", " allow-scripts;", 1) + f"; script-src {hash_source(_REVEAL)}"
+}
 _LONGEST_NAME = 200  # characters
 
 
@@ -65,9 +82,16 @@ def saved_response(
     content_type = record.content_type
     if match and content_type in media.HTML:
         body, content_type = match.shown_in(decode_html(body)).encode(), f"{content_type}; charset=utf-8"
-    if record.content_type == media.HTML[0]:  # at its end, where it upsets neither the doctype nor the encoding
-        body += banner.encode("ascii", "xmlcharrefreplace")
+    if record.content_type == media.HTML[0]:
+        return _page(body, "UTF-8" if match else html_encoding(body), banner)
     return Response(body, content_type=content_type, headers=_POLICY)
+
+
+def _page(body: bytes, encoding: str, banner: str) -> Response:
+    # A sandbox that allows a script also allows a refresh. Spelt so, the word reads the same but names no attribute.
+    body = with_opening(re.sub(rb"(?i)(http)-(equiv)", rb"\1&#45;\2", body), f"<script>{_REVEAL}</script>")
+    body += banner.encode("ascii", "xmlcharrefreplace")  # at its end, where it does not upset the doctype
+    return Response(body, content_type=f"text/html; charset={encoding}", headers=_PAGE_POLICY)
 
 
 def _streamed(record: Record, file: BinaryIO) -> Response:

@@ -23,6 +23,7 @@ _ACTIVE_IN_LINK = re.compile(r"[\[\]]|" + _ACTIVE.pattern, re.X)
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](?: |\Z))|(?=\#{1,6}(?: |\Z)|>|[-+*](?: |\Z)|[-=:| ]+\Z)")
 _BACKTICKS = re.compile("`+")
 _UNSAFE_IN_URL = re.compile(r"[ ()<>\\`|\"\[\]]")
+_ESCAPED_IN_URL = re.compile("%(28|29|5B|5C|5D|60|7C)")
 _ACTIVE_IN_TEX = re.compile(r"<(?=\S)|\](?=[(:])")
 
 
@@ -75,3 +76,8 @@ def destination(url: str) -> str:
 def inert_tex(tex: str) -> str:
     """Adds spaces, which TeX ignores, so that a viewer without maths support sees no tags or links in a formula."""
     return _ACTIVE_IN_TEX.sub(lambda match: match[0] + " ", one_line(tex).replace("`", "'"))
+
+
+def unescaped_destination(url: str) -> str:
+    """Undoes what `destination` may have done to a resolved URL."""
+    return _ESCAPED_IN_URL.sub(lambda match: chr(int(match[1], 16)), url)

@@ -63,7 +63,7 @@ def test_rendered_xhtml_is_well_formed(crawl, serve):
     crawl.command("export", "mirror", "mirror")
     root = etree.parse(next(crawl.work.glob("mirror/*/*.xhtml")))
     assert root.find(".//{http://www.w3.org/2000/svg}svg") is not None
-    assert root.find(".//{*}script").tail == "中 built"
+    assert root.find(".//{*}body/{*}script").tail == "中 built"
     assert root.findtext(".//{*}p") == "a\xa0b"
 
 

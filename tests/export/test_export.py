@@ -125,7 +125,7 @@ def test_an_export_replaces_only_what_it_made(crawl, serve):
 
     (crawl.folder / crawl.rows(site)["/b/"].path).unlink()
     assert "Left out: 1 file" in crawl.command("export", "mirror", "copy", status=3).log
-    assert sorted(path.name for path in copy.glob("*/*")) == ["a.html", "index.html"]
+    assert sorted(path.name for path in copy.glob("127*/*")) == ["a.html", "index.html"]
     assert f'href="{site.url("/b/")}"' in next(copy.glob("*/index.html")).read_text()
     assert "Cannot use" in crawl.command("export", "jsonl", mine / "x", status=1).log
     assert "Choose from" in crawl.command("export", "pdf", "x", status=2).log

@@ -101,5 +101,5 @@ def test_unique_keeps_one_page_of_each_group_and_every_page_of_a_pager(crawl, se
     assert len(crawl.command("select", "main", "--unique", "--exclude", "list", "--json").json_lines()) == 4
     crawl.command("export", "mirror", "mirror", "--unique")
     (home,) = (crawl.work / "mirror").glob("*/index.html")
-    assert site.url("") not in home.read_text()
+    assert f'href="{site.url("")}' not in home.read_text()
     assert home.read_text().count('href="b/long') == 2

@@ -44,7 +44,7 @@ def test_a_mirror_is_brought_up_to_date(crawl, serve):
     with open_crawl(crawl.folder) as opened:
         assert opened.export("mirror", copy).lines()[0].startswith("Wrote 2 of 4 files")
         written = {path.name for name, path in files_in(copy).items() if path.stat().st_ino != before[name]}
-        assert written == {"a.html", "i.png"}
+        assert written == {"a.html", "i.png", "directory.js", "pages-0.js", "terms-0.js"}  # and the search's index
         assert not draft.exists()
 
         for _ in range(2):
@@ -60,7 +60,7 @@ def test_a_mirror_is_brought_up_to_date(crawl, serve):
             opened.export("mirror", crawl.work / "mine.zip")
 
         assert opened.export("mirror", copy, only="新闻").removed == 2
-        assert len(files_in(copy)) == 4
+        assert len([name for name in files_in(copy) if name.startswith("127")]) == 2
         for folder in (copy, copy / "new/crawl"):
             with pytest.raises(BadSetting, match="export"):
                 read(OUTPUT_DIR=folder)

@@ -63,9 +63,6 @@ def test_a_crawl_follows_modules_maps_manifests_and_navigations(crawl, serve):
     assert sorted(site.asked()) == sorted(site.pages)
     assert cdn.asked() == ["/go.js"]
     assert crawl.reasons(site) == {"/logout": "action", "/clear": "action", "/app.json": "type"}
-    crawl.command("export", "mirror", "copy")
-    main = next(crawl.work.glob("copy/*/js/Main*"))
-    assert (main.parent / main.read_text().split("'")[-2]).is_file()
 
 
 def test_an_empty_shell_is_told_of(crawl, serve):

@@ -1,0 +1,1 @@
+"""A site as a book: its chapters, their order, and their pictures."""

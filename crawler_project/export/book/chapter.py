@@ -1,0 +1,67 @@
+"""A page's main text as XHTML. It is made from the Markdown, so it holds only what every reader of books can show."""
+
+import html
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from lxml import etree
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from crawler_project.text.escaping import one_line
+from crawler_project.text.model import MainText
+from crawler_project.text.tree import HEADINGS
+from crawler_project.web import markup
+
+_OWN_TAG = re.compile(r"</?su[bp]>|<br>")  # all the HTML that main text has
+
+
+def _inline_html(renderer: object, tokens: Sequence[Token], place: int, *rest: object) -> str:
+    tag = tokens[place].content
+    return tag if _OWN_TAG.fullmatch(tag) else html.escape(tag)
+
+
+_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).disable("html_block")
+_MARKDOWN.add_render_rule("html_inline", _inline_html)
+_MARKDOWN.normalizeLink = lambda url: url  # type: ignore[method-assign]
+
+
+def body_of(text: MainText, title: str) -> Any:
+    """It opens with a heading. Its links and pictures still have their web addresses."""
+    body = markup.parse(f"<body>{_MARKDOWN.render(text.markdown)}").root.find("body")
+    if not any(block.tag in HEADINGS[:2] for block in body[:3]):
+        body.insert(0, heading := etree.Element("h1"))
+        heading.text = title
+    return body
+
+
+def words_in(element: Any) -> str:
+    return one_line("".join(element.itertext()))
+
+
+def mark_sections(body: Any, text: MainText) -> Iterator[tuple[str, str]]:
+    """Gives an id to the start of each section. Yields the section's fragment on the site, and that id."""
+    blocks = list(body.iter(*HEADINGS, "p", "li"))
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for place, block in enumerate(blocks):
+        places[words_in(block)[:200]].append(place)
+    lines, last = text.text.split("\n"), 0
+    for line, fragment in text.sections:
+        alike = places.get(one_line(lines[line])[:200], [])
+        if (found := bisect_left(alike, last)) < len(alike):
+            blocks[alike[found]].set("id", own := f"s{alike[found]}")
+            last = alike[found] + 1
+            yield unquote(fragment), own
+
+
+def outline(body: Any) -> list[tuple[str, str]]:
+    """The id and the words of each heading one level below the first."""
+    headings = [block for block in body if block.tag in HEADINGS and words_in(block)][1:]
+    level = min((heading.tag for heading in headings), default="")
+    for place, heading in enumerate(headings):
+        heading.set("id", heading.get("id") or f"h{place}")
+    return [(heading.get("id"), words_in(heading)) for heading in headings if heading.tag == level]

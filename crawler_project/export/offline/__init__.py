@@ -1,0 +1,1 @@
+"""The site as it stands with no network: what a mirror and a ZIM file hold."""
