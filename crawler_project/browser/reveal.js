@@ -144,10 +144,11 @@ function controlOf(panel) {
 
 // A tab's or an accordion's text, unlike a hidden message, has something beside it that would open it.
 function isPanel(element) {
-  if (element.closest(NO_PANEL) || isOutOfFlow(element) || element.matches(`:has(${DIALOG})`) || !lettersOf(element)[3]) return false;
+  if (element === document.body || element.closest(NO_PANEL) || isOutOfFlow(element) || element.matches(`:has(${DIALOG})`) || !lettersOf(element)[3]) return false;
   // Radio buttons switch such tabs without any script.
   if (element.matches("input:is([type=radio], [type=checkbox]) ~ *, input[type=radio] ~ * > *")) return false;
   if (element.matches("[role=tabpanel], [hidden=until-found]") || controlOf(element)) return true;
+  if (element.parentElement.childElementCount === 1 && element.checkVisibility() && isPanel(element.parentElement)) return true;
   const kind = (e) => `${e.localName} ${e.classList[0] ?? ""}`, before = element.previousElementSibling;
   const hasTwin = [before, element.nextElementSibling].some((e) => e && kind(e) === kind(element));
   const names = `${element.id} ${element.getAttribute("class")} ${element.parentElement.getAttribute("class")}`;

@@ -6,6 +6,7 @@ import sys
 
 from crawler_project.commands.declared import DIR, flag, option
 from crawler_project.commands.reading import ReadingCommand
+from crawler_project.export import STDOUT
 
 
 class Command(ReadingCommand):

@@ -1,9 +1,10 @@
 """The mirror as one ZIM file, for Kiwix, with a full-text index."""
 
+import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from io import BytesIO
 from itertools import islice
@@ -53,16 +54,30 @@ def export_zim(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) 
         creator.config_indexing(True, language)
         creator.set_mainpath(START_PAGE if homes[1:] else site.names[homes[0].path])
         try:
-            with creator:
+            with ExitStack() as finishing, creator:
                 _describe(creator, site, homes[0], language)
                 written = _add_site(creator, site, workshop, progress)
                 for name, path in added.items():
                     creator.add_item(_Item(name, _type_of(name), writer.FileProvider(path)))
+                finishing.enter_context(_silence())
         except RuntimeError as error:
             raise CrawlError(f"{dest} cannot be written: {str(error).strip().splitlines()[-1]}") from None
         with creator.filename.open("rb") as finished:
             shutil.copyfileobj(finished, file)
     return Exported(written, "file", dest, max(total - written, 0))
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """libzim prints its last steps on standard output, whatever it is told."""
+    kept = os.dup(1)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def _add_site(creator: writer.Creator, site: OfflineSite, workshop: Path, progress: Meter) -> int:

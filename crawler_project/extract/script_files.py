@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from crawler_project.extract.script_chunks import chunks
@@ -20,6 +20,7 @@ _MOST_GUESSES = 2000  # of one script
 _ENDING = rf"(?:{PICTURE_ENDING}|json|m?js|css)"
 _HINTS = [re.compile(rf"""\.{_ENDING}(?:\?[\w=&.%-]{{0,200}}+)?["'`]""".encode())]
 _FILE = lazy(rf"(?!@|.*node_modules)(?:https?:)?(?:[\w.~@%+:,/-]{{0,500}}/)?\w[\w.~@%+,-]{{0,200}}\.({_ENDING})(\?.*)?")
+_IN_MARKUP = re.compile(rb"""<(?i:script|img|link)\s[^<>]{0,200}?(?i:src|href)=\\?["']?([^\s"'<>]{1,500}+)""")
 _CODE = ("js", "mjs", "css")
 # These take a string that is no address, or an address to which they send something.
 _NOT_LOADING = lazy(
@@ -31,7 +32,9 @@ _SENDS = lazy(rb"""["'`](?:post|put|patch|delete)["'`]""", re.I)
 def named_files(script: Script) -> list[str]:
     """As they are written. Raises TooHard."""
     strings = (node.parent for node in script.nodes(_HINTS) if node.parent)
-    return list(dict.fromkeys([*chunks(script), *islice(filter(None, map(_file_in, strings)), _MOST_GUESSES)]))
+    written = (path.replace(b"\\", b"").decode(errors="replace") for path in _IN_MARKUP.findall(script.source))
+    guesses = chain(filter(_FILE.fullmatch, written), filter(None, map(_file_in, strings)))
+    return list(dict.fromkeys([*chunks(script), *islice(guesses, _MOST_GUESSES)]))
 
 
 def listed_files(data: str) -> list[str]:

@@ -29,6 +29,7 @@ def guessed(source, script="http://s.test/app/static/js/main.js", page="http://s
      ["/app/docs/words.json", "/index.json", "/more.json"]),
     (r"slides = [{src: '\/图\/1.jpg'}, 'https://cdn.test/2.png?w=9']",
      ["/%E5%9B%BE/1.jpg", "https://cdn.test/2.png?w=9"]),
+    (r"""document.write("<script src=\"\/nav.js\"><\/script><IMG SRC='/a.gif'><img src='" + b)""", ["/a.gif", "/nav.js"]),
     ("lang = ['Vue.js']; a = dir + 'x.png'; b = '/hit.gif?u=' + me; s.src = '//ads.test/a.js'", []),
     ("m = {'./src/a.js': f}; require('./b.js'); if (x == 'a.png' || x.endsWith('b.png')) f('*.png') // 'c.png'", []),
     ("$.post('/a.json'); fetch('/b.json', {method: 'POST'}); $.ajax({url: '/c.json', type: 'put'})", []),

@@ -9,7 +9,7 @@ from crawler_project.text import targets
 from crawler_project.text.tree import HEADINGS
 from crawler_project.web import markup
 
-_NEXT_WORDS = re.compile(r"\W*(?:next(?: (?:page|chapter|section|topic))?\W*$|下一[页頁章节節篇])", re.I)
+_NEXT_WORDS = re.compile(r"\W*(?:next(?: (?:page|chapter|section|topic))?[^\w()]*$|下一[页頁章节節篇])", re.I)
 _NEXT_NAME = re.compile(r"(?<![a-z])next(?![a-z])", re.I)
 
 

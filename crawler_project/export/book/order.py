@@ -61,7 +61,9 @@ def _as_linked(pages: dict[int, Page], home: int, clues_of: Callable[[int], Clue
 
 def _along_next_links(linked: list[Page], pages: dict[int, Page]) -> Iterator[Page]:
     """Pages that "next" links join stay together, from the first of them. The longest such run follows the home."""
-    before = {page.next: page for page in reversed(linked) if page.next}
+    followers = {page.next for page in linked}
+    # Of two pages with the same next, the one that follows another is part of the book's run.
+    before = {page.next: page for page in sorted(reversed(linked), key=lambda page: page.id in followers)}
     placed: set[int] = set()
     runs: list[list[Page]] = []
     for first in linked:
@@ -73,7 +75,7 @@ def _along_next_links(linked: list[Page], pages: dict[int, Page]) -> Iterator[Pa
         while page and page.id not in placed:
             placed.add(page.id)
             runs[-1].append(page)
-            page = pages.get(page.next or 0)
+            page = pages.get(page.next or 0) if before[page.next] is page else None
     is_main = [len(run) * 2 > len(linked) for run in runs]
     for place in sorted(range(len(runs)), key=lambda place: (place > 0, not is_main[place])):
         yield from runs[place]

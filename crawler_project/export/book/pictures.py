@@ -1,17 +1,23 @@
 """Pictures in the forms that every reader of books can show."""
 
+import re
+from base64 import b64encode
 from io import BytesIO
 from typing import NamedTuple
 
 from lxml import etree
 from PIL import Image
 
-from crawler_project.export.offline.sprites import SVG, read_sprite
 from crawler_project.web import media
 
 _KEPT = {"PNG": "png", "JPEG": "jpeg", "MPO": "jpeg", "GIF": "gif"}
 _READ = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "ICO", "TIFF")
 _MOST_PIXELS = 40_000_000  # of a picture that must be converted
+_LENGTH = re.compile(r"[\d.]+(?:p[xt]|[cm]m|in|em)?")
+_FRAME = (
+    '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{width}"'
+    ' height="{height}"><image width="100%" height="100%" xlink:href="data:image/svg+xml;base64,{content}"/></svg>'
+)
 
 
 class Picture(NamedTuple):
@@ -46,15 +52,13 @@ def opened(body: bytes) -> Image.Image | None:
 
 
 def _drawing(body: bytes) -> Picture | None:
-    """A book may hold no script, and refer to nothing outside itself."""
-    if not (sprite := read_sprite(body)):
+    """EPUB allows less of SVG than sites use. As the picture within a plain one, it stays whole and can run nothing."""
+    try:
+        root = etree.fromstring(body, etree.XMLParser(resolve_entities=False, no_network=True))
+    except etree.XMLSyntaxError:
         return None
-    root = sprite[""]
-    for element in root.iter():
-        element.tag = f"{{{SVG}}}{element.tag}"
-        if (href := element.attrib.pop("href", "")).startswith("data:") or href[1:] in sprite:
-            element.set("{http://www.w3.org/1999/xlink}href", href)
-    drawing = etree.Element(root.tag, dict(root.attrib), nsmap={None: SVG, "xlink": "http://www.w3.org/1999/xlink"})
-    drawing.extend(root)
-    etree.cleanup_namespaces(drawing)
-    return Picture(etree.tostring(drawing, encoding="utf-8"), "svg", media.SVG)
+    stated = [_LENGTH.fullmatch(root.get(side, "")) for side in ("width", "height")]
+    box = re.findall(r"[\d.]+", root.get("viewBox", ""))[2:]
+    width, height = [length[0] for length in stated if length] if all(stated) else box if len(box) == 2 else (300, 150)
+    frame = _FRAME.format(width=width, height=height, content=b64encode(body).decode())
+    return Picture(frame.encode(), "svg", media.SVG)

@@ -1,9 +1,9 @@
 // Browsers refuse modules from file://. So scripts.py marks them and their imports, and they are loaded as blobs.
 const MODULE = "sitecrawl-module";
+const INLINE = "sitecrawl-inline";
 const IMPORT = /(["'])sitecrawl-import:(.*?)\1/g;
 
-const modules = new Map(); // by URL, a promise of the URLs that it imports
-const unmapped = {}; // by URL, the blobs that no import map has yet
+const sources = new Map(), blobs = new Map(); // by URL: a promise of a module's text, and the blob of what is linked
 const started = new WeakSet();
 let moduleQueue = Promise.resolve(), inlineModules = 0;
 
@@ -11,41 +11,46 @@ function moduleUrl(name, base) {
   const maps = [...document.querySelectorAll('script[type="sitecrawl-importmap"]')].map((map) => JSON.parse(map.textContent));
   const imports = Object.assign({}, ...maps.flatMap((map) => [...Object.values(map.scopes ?? {}), map.imports]));
   const prefixes = Object.keys(imports).filter((key) => key === name || (key.endsWith("/") && name.startsWith(key)));
-  const key = prefixes.sort().at(-1);
-  return siteUrl(key ? imports[key] + name.slice(key.length) : base && !parsed(name) ? new URL(name, base).href : name).href;
+  const key = prefixes.sort().at(-1), isInFile = base && !base.includes(INLINE);
+  return siteUrl(key ? imports[key] + name.slice(key.length) : isInFile && !parsed(name) ? new URL(name, base).href : name).href;
 }
 
-async function prepareModule(url, source, base) {
-  const imported = [];
-  const linked = (await source).replace(IMPORT, (_, quote, name) => JSON.stringify(imported[imported.push(moduleUrl(name, base)) - 1]));
-  unmapped[url] = URL.createObjectURL(new Blob([linked], { type: "text/javascript" }));
-  return imported;
+const sourceOf = (url) => sources.get(url) ?? sources.set(url, contentOf(url).then((content) => content.text())).get(url);
+
+// By URL, the text of a module and of all that it imports.
+async function graphOf(url, graph = new Map()) {
+  if (graph.has(url) || blobs.has(url) || needsNoFile(url)) return graph;
+  graph.set(url, "").set(url, await sourceOf(url));
+  await Promise.all([...graph.get(url).matchAll(IMPORT)].map(([, , name]) => graphOf(moduleUrl(name, url), graph)));
+  return graph;
 }
 
-// Modules may import one another, so an import map links them once all are there.
-async function importModule(url) {
-  const graph = new Set([url]), fetched = (url) => prepareModule(url, contentOf(url).then((content) => content.text()), url);
-  loadsOpen++;
-  try {
-    for (const member of graph) {
-      if (needsNoFile(member)) continue;
-      if (!modules.has(member)) modules.set(member, fetched(member));
-      for (const other of await modules.get(member)) graph.add(other);
-    }
-    const map = Object.assign(document.createElement("script"), { type: "importmap", textContent: JSON.stringify({ imports: unmapped }) });
-    for (const mapped in unmapped) delete unmapped[mapped];
-    document.documentElement.appendChild(map).remove();
-    return await import(url);
-  } finally {
-    loadsOpen--;
+// Gives a module's blob. One that is part of a cycle has none yet, so it keeps its URL, and is added to `cycles`.
+function linked(url, graph, cycles, above = []) {
+  if (above.includes(url)) return cycles.add(url), url;
+  if (!blobs.has(url) && graph.has(url)) {
+    const replacement = (_, quote, name) => JSON.stringify(linked(moduleUrl(name, url), graph, cycles, [...above, url]));
+    blobs.set(url, URL.createObjectURL(new Blob([graph.get(url).replace(IMPORT, replacement)], { type: "text/javascript" })));
   }
+  return blobs.get(url) ?? url;
 }
 
-async function urlOfScript(script) {
+async function importModule(url) {
+  loadsOpen++;
+  const cycles = new Set(), blob = linked(url, await graphOf(url).finally(() => loadsOpen--), cycles);
+  if (cycles.size) {
+    const imports = Object.fromEntries([...cycles].map((member) => [member, blobs.get(member)]));
+    const map = Object.assign(document.createElement("script"), { type: "importmap", textContent: JSON.stringify({ imports }) });
+    document.documentElement.appendChild(map).remove();
+  }
+  return import(blob);
+}
+
+function urlOfScript(script) {
   const address = script.getAttribute("src");
   if (address) return script.dataset.sitecrawlUrl ?? siteUrl(address).href;
-  const url = new URL(`?sitecrawl-inline=${++inlineModules}`, pageUrl).href;
-  modules.set(url, prepareModule(url, script.textContent));
+  const url = new URL(`?${INLINE}=${++inlineModules}`, pageUrl).href;
+  sources.set(url, script.textContent);
   return url;
 }
 
@@ -63,7 +68,7 @@ function runModule(script) {
       };
     }
     try {
-      await importModule(await urlOfScript(script));
+      await importModule(urlOfScript(script));
       script.dispatchEvent(new Event("load"));
     } finally {
       for (const target of [window, document]) delete target.addEventListener;

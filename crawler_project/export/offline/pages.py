@@ -20,7 +20,7 @@ _OPENING = (
     '<script src="{guard}" data-url="{url}"{rendered}></script>'
 )
 _NO_SCRIPTS = """<meta http-equiv="Content-Security-Policy" content="script-src 'none'"/>"""
-_OF_INTEREST = re.compile(r"<(?:script|link|meta|i?frame)|location|import", re.I)
+_OF_INTEREST = re.compile(r"<(?:script|link|meta|i?frame)|location|import|href=\"\"", re.I)
 _HINTS = frozenset({"dns-prefetch", "preconnect", "prefetch", "prerender", "modulepreload", "manifest"})
 _SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript", "text/ecmascript", "text/jscript")
 _TAKEN_OVER = ("module", "importmap", "speculationrules")  # the guard runs the first two, and nothing the third
@@ -77,6 +77,8 @@ class _Page:
             yield found["rel"].start, found["rel"].end, f'rel="{_escaped(" ".join(sorted(rels - _HINTS)))}"'
         elif tag.name == "meta" and values.get("http-equiv", "").lower() == "refresh":
             yield from self._of_refresh(tag, found["http-equiv"], values.get("content", ""))
+        elif tag.name == "a" and values.get("href") == "" and "onclick" not in values:  # Kiwix takes it for broken
+            yield found["href"].start, found["href"].end, 'href="#"'
         elif tag.name in ("iframe", "frame") and (url := values.get("src", "")).lower().startswith(urls.WEB):
             shown = f'srcdoc="{html.escape(_note("Not in this copy:", url))}"' * ("srcdoc" not in found)
             yield found["src"].start, found["src"].end, shown
