@@ -136,7 +136,7 @@ def starlight(root: Path) -> str:
         f'<Tabs><TabItem label="Porcelain">Thin.</TabItem><TabItem label="{TAB}">{IN_TAB}</TabItem></Tabs>'
     )
     files = _markdown("src/content/docs", "/l{}/", tabs, suffix="mdx", top="---\ntitle: {}\n---\n\n") | {
-        "astro.config.mjs": "import s from '@astrojs/starlight'; export default {integrations: [s({title: 'Pottery'})]}",
+        "astro.config.mjs": "import s from '@astrojs/starlight';export default {integrations: [s({title: 'Pottery'})]}",
         "src/content.config.ts": "import {defineCollection} from 'astro:content';"
         "import {docsLoader} from '@astrojs/starlight/loaders'; import {docsSchema} from '@astrojs/starlight/schema';"
         "export const collections = {docs: defineCollection({loader: docsLoader(), schema: docsSchema()})}",
@@ -149,8 +149,9 @@ def starlight(root: Path) -> str:
 def docsify(root: Path) -> str:
     tabs = f"<!-- tabs:start -->\n\n#### **Porcelain**\n\nThin.\n\n#### **{TAB}**\n\n{IN_TAB}\n\n<!-- tabs:end -->"
     shell = (
-        "<!doctype html><meta charset=utf-8><title>Pottery</title><link rel=stylesheet href=buble.css><div id=app></div>"
-        "<script>$docsify = {}</script><script src=docsify.min.js></script><script src=docsify-tabs.min.js></script>"
+        "<!doctype html><meta charset=utf-8><title>Pottery</title><link rel=stylesheet href=buble.css>"
+        "<div id=app></div><script>$docsify = {}</script>"
+        "<script src=docsify.min.js></script><script src=docsify-tabs.min.js></script>"
     )
     _write(root, _markdown("site", "l{}.md", tabs, home="README") | {"site/index.html": shell}, "site")
     _npm(root, "docsify@4 docsify-tabs@1")
@@ -182,7 +183,7 @@ def nuxt(root: Path) -> str:
     state = "<script setup>const shown = ref(false)</script>"
     files = {f"pages/l{n}.vue": f"{state}<template>{_lesson(n, link, tab)}</template>" for n in LESSONS}
     _write(root, files | {"pages/index.vue": f"<template>{_contents(link)}</template>"}, "public")
-    _npm(root, "nuxt@3.17", "nuxt generate")
+    _npm(root, "nuxt@3", "nuxt generate")
     return ".output/public"
 
 
@@ -193,8 +194,8 @@ def sveltekit(root: Path) -> str:
     files = {f"src/routes/l{n}/+page.svelte": state + _lesson(n, link, tab) for n in LESSONS} | {
         "src/routes/+page.svelte": _contents(link),
         "src/routes/+layout.js": "export const prerender = true, trailingSlash = 'always'",
-        "src/app.html": "<!doctype html><html><head>%sveltekit.head%</head><body><div>%sveltekit.body%</div></body></html>",
-        "svelte.config.js": "import adapter from '@sveltejs/adapter-static'; export default {kit: {adapter: adapter()}}",
+        "src/app.html": "<!doctype html><head>%sveltekit.head%</head><body><div>%sveltekit.body%</div></body>",
+        "svelte.config.js": "import make from '@sveltejs/adapter-static'; export default {kit: {adapter: make()}}",
         "vite.config.js": "import {sveltekit} from '@sveltejs/kit/vite'; export default {plugins: [sveltekit()]}",
     }
     _write(root, files, "static")

@@ -22,6 +22,7 @@ _HINTS = [re.compile(rf"""\.{_ENDING}(?:\?[\w=&.%-]{{0,200}}+)?["'`]""".encode()
 _FILE = lazy(rf"(?!@|.*node_modules)(?:https?:)?(?:[\w.~@%+:,/-]{{0,500}}/)?\w[\w.~@%+,-]{{0,200}}\.({_ENDING})(\?.*)?")
 _IN_MARKUP = re.compile(rb"""<(?i:script|img|link)\s[^<>]{0,200}?(?i:src|href)=\\?["']?([^\s"'<>]{1,500}+)""")
 _CODE = ("js", "mjs", "css")
+_TAKE_AN_ADDRESS = ("arguments", "assignment_expression", "variable_declarator", "pair")
 # These take a string that is no address, or an address to which they send something.
 _NOT_LOADING = lazy(
     r"require|define$|\.(?:endsWith|includes|(?:lastI|i)ndexOf|replace|match|split|test|post|put|patch|delete)$"
@@ -63,8 +64,8 @@ def _file_in(string: "Node") -> str | None:
         if holder.named_children[0] != string:  # with a folder before it
             return None if is_bare else value
         return value.partition("?")[0] if file[1] == "json" else None  # with a query after it, as a tracker has
-    is_a_name = is_bare and file[1] in _CODE and holder.type not in ("arguments", "assignment_expression")
-    return None if is_a_name else value  # such as "Vue.js"
+    is_a_name = is_bare and file[1] in (*_CODE, "json") and holder.type not in _TAKE_AN_ADDRESS
+    return None if is_a_name else value  # as in a list that has "Vue.js"
 
 
 def _may_load(string: "Node", holder: "Node") -> bool:

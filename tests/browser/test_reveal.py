@@ -15,7 +15,8 @@ from tests.support.serving import Served
 pytestmark = pytest.mark.browser
 
 STYLE = """<style>.over { position: fixed; inset: 0; z-index: 9; background: black } .locked { overflow: hidden }
-.x1 { opacity: 0; transform: translateY(40px) } .x2, .x3 + .x3, .x6 { display: none } .x4 { max-height: 0; overflow: hidden }
+.x1 { opacity: 0; transform: translateY(40px) } .x2, .x3 + .x3, .x6 { display: none }
+.x4 { max-height: 0; overflow: hidden }
 .x5 { display: grid; grid-template-rows: 0fr } .x5 > * { overflow: hidden } #bar { position: fixed; bottom: 0 }
 #back { position: fixed; inset: 0; z-index: -1; background: white }</style>"""
 BODY = f"""<div id=back></div><nav><a href=/>Home</a><ul class=x2><li id=menu>Pots and pans</ul></nav>
@@ -28,7 +29,8 @@ BODY = f"""<div id=back></div><nav><a href=/>Home</a><ul class=x2><li id=menu>Po
 <p>{PROSE}</p><div id=again class=x2>{PROSE}</div><div id=tip class=x1 style=position:absolute>A tooltip</div>
 <div style=height:2000px></div><p id=end>The end</p>
 <div class=over id=preloader><i class=spinner></i></div><div class=over id=backdrop></div>
-<div id=dialog style="position:fixed;top:40%;left:40%;z-index:10">我们使用 Cookie<button onclick="fetch('/agree')">同意</button></div>
+<div id=dialog style="position:fixed;top:40%;left:40%;z-index:10">
+我们使用 Cookie<button onclick="fetch('/agree')">同意</button></div>
 <div id=bar>This site stores cookies. <a href=#>OK</a></div>"""
 SHOWN = {"back", "top", "faded", "tab", "twin", "folded", "grid", "end"}
 SEEN = """() => [...document.querySelectorAll('[id]:not([id^=sitecrawl])')]

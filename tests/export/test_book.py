@@ -57,7 +57,7 @@ def test_a_manual_has_its_order_its_pictures_and_its_links(crawl, serve):
     site = serve({
         "/": chapter("Kilns", listing("/z", "/clay/", "/firing"), "<link rel=next href=/clay/>"),
         "/clay/": chapter("Clay", "<a href=/firing#窑>heat</a><nav><a href=/clay/b>下一页</a></nav>"),
-        "/clay/b": chapter("Wedging", "<a href=/firing>next()</a><nav><a class=pager-next href=/clay/a>Drying</a></nav>"),
+        "/clay/b": chapter("Wedging", "<a href=/firing>next()</a><nav><a class=go-next href=/clay/a>On</a></nav>"),
         "/clay/a": chapter("Drying", "<nav><a href=/firing>Next »</a></nav>"), "/z": chapter("About"),
         "/firing": Reply(chapter("烧制", AWKWARD).encode("gbk"), "text/html; charset=gbk"),
         "/jar.png": image(), "/w.png": webp(), "/d.svg": text(DRAWING, "image/svg+xml"),

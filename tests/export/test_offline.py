@@ -80,7 +80,8 @@ def test_firefox_stays_offline_too(leaky_mirror, tmp_path):
 
 APP = {
     "/": article("""<a id=link href=/Guide/glazes>Glazes</a><a id=menu href=/Guide/glazes aria-expanded=false>Menu</a>
-        <button id=push>Push</button><img id=hover src=/Nav/Dim.png onmouseover="src = '/Nav/Lit.png'"><div id=made></div>
+        <button id=push>Push</button><img id=hover src=/Nav/Dim.png onmouseover="src = '/Nav/Lit.png'">
+        <div id=made></div>
         <script type=importmap>{"imports": {"pots/": "/js/"}}</script><script type=module src=/js/Main.js?v=1></script>
         <script>document.write("<script src='/js/Written.js'><\\/script>")</script><script>done(written)</script>""",
         "Home"),
@@ -96,10 +97,12 @@ APP = {
         fetch('/words.json?t=' + Date.now()).then((r) => r.json()).then(done);
         const call = new XMLHttpRequest; call.open('GET', '/words.json'); call.responseType = 'json';
         call.onload = () => done('xhr' + call.response); call.send();
-        const worker = new Worker('/js/Work.js'); worker.onmessage = (event) => done(event.data); worker.postMessage('w');
+        const worker = new Worker('/js/Work.js');
+        worker.onmessage = (event) => done(event.data); worker.postMessage('w');
         made.insertAdjacentHTML('beforeend', `<img src="/Nav/${'Dim'}.png"><a id=written href="/old">old</a>`);"""),
     "/js/A.js": script("import './B.js'; export const a = 'module'"), "/js/B.js": script("import './A.js'"),
-    "/js/Late.js": script("export default '晚'"), "/js/Work.js": script("onmessage = (e) => postMessage(e.data + 'orker')"),
+    "/js/Late.js": script("export default '晚'"),
+    "/js/Work.js": script("onmessage = (e) => postMessage(e.data + 'orker')"),
     "/words.json": text('"茶"', "application/json"), "/Nav/Dim.png": image(), "/Nav/Lit.png": image(),
 }  # fmt: skip
 DONE = {"written", "module", "ready", "local", "晚", "茶", "xhr茶", "worker", "old"}
@@ -118,7 +121,7 @@ def test_scripts_find_their_files_and_links_lead_on(crawl, serve, pictures):
     mirror = Mirror(crawl, serve(APP | (filler(pictures) if pictures else {})))
     assert (mirror.root / "@sitecrawl/files").exists() == bool(pictures)
     with tab_at(mirror.url()) as tab:
-        wait_until(lambda: DONE <= set(tab.evaluate(WORDS)))
+        wait_until(lambda: set(tab.evaluate(WORDS)) >= DONE)
         tab.hover("#hover")
         wait_until(lambda: "Lit" in tab.evaluate("hover.naturalWidth ? hover.currentSrc : ''"))
         wait_until(lambda: tab.evaluate("made.querySelector('img').naturalWidth"))
@@ -138,7 +141,7 @@ def test_firefox_runs_them_too(crawl, serve, tmp_path):
     mirror = Mirror(crawl, serve(APP))
     with firefox(tmp_path) as browser:
         browser.goto(mirror.url())
-        wait_until(lambda: DONE <= set(browser.evaluate(WORDS)))
+        wait_until(lambda: set(browser.evaluate(WORDS)) >= DONE)
         browser.click("#link")
         wait_until(lambda: browser.evaluate("document.title") == "Glazes")
 

@@ -63,7 +63,7 @@ def _along_next_links(linked: list[Page], pages: dict[int, Page]) -> Iterator[Pa
     """Pages that "next" links join stay together, from the first of them. The longest such run follows the home."""
     followers = {page.next for page in linked}
     # Of two pages with the same next, the one that follows another is part of the book's run.
-    before = {page.next: page for page in sorted(reversed(linked), key=lambda page: page.id in followers)}
+    before = {page.next: page for page in sorted(linked[::-1], key=lambda page: page.id in followers)}
     placed: set[int] = set()
     runs: list[list[Page]] = []
     for first in linked:

@@ -9,7 +9,7 @@ from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE, Holdings, as_seen, holdings
 from crawler_project.store.records import State
 from crawler_project.web.reasons import Reason
-from crawler_project.web.roles import REFRESH, SEED, SITEMAP
+from crawler_project.web.roles import GUESS, REFRESH, SEED, SITEMAP
 
 # Leaves out the crawler's failed guesses at a sitemap's URL, which are not faults of the site.
 _NOT_A_PROBE = f"(roles <> {SITEMAP} OR state = '{State.READ}')"
@@ -92,7 +92,7 @@ class ReportQueries:
         """The redirects that were not met through another redirect."""
         return self._catalogue.records(
             f"location IS NOT NULL AND (state = '{State.REDIRECT}' OR reason = '{Reason.REDIRECT_LOOP}')"
-            f" AND {_NOT_A_PROBE} AND NOT EXISTS (SELECT 1 FROM urls AS earlier"
+            f" AND {_NOT_A_PROBE} AND roles <> {GUESS} AND NOT EXISTS (SELECT 1 FROM urls AS earlier"
             " WHERE earlier.id = urls.parent AND earlier.id <> urls.id AND earlier.location = urls.url)"
         )
 
