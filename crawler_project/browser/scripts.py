@@ -9,7 +9,7 @@ from typing import Any, Self
 from playwright import async_api as playwright
 
 _NAME = "sitecrawl"
-_FILES = ("settle.js", "snapshot.js", "pictures.js", "scroll.js", "press.js", "pager.js", "reveal.js")
+_FILES = ("settle.js", "snapshot.js", "pictures.js", "scroll.js", "press.js", "pager.js")
 _PATIENCE = 1.0  # seconds after which a script that does not end is ended
 
 
@@ -17,7 +17,8 @@ def source_of(*names: str) -> str:
     return "\n".join(resources.files(__package__).joinpath(name).read_text(encoding="utf-8") for name in names)
 
 
-_SOURCE = f"if (window === top) (() => {{ {source_of(*_FILES)} }})()"
+_REVEAL = f"const reveal = (() => {{ {source_of('covers.js', 'reveal.js')}\nreturn reveal }})();"  # with its own names
+_SOURCE = f"if (window === top) (() => {{ {_REVEAL} {source_of(*_FILES)} }})()"
 
 
 class ScriptError(Exception):

@@ -8,7 +8,6 @@ from dataclasses import replace
 from scrapy import Request
 
 from crawler_project.crawling.crawl import Crawl
-from crawler_project.crawling.guesses import excused
 from crawler_project.crawling.requests import purpose_of
 from crawler_project.crawling.visit import Visit
 from crawler_project.net.context import KEY, Purpose, RequestContext
@@ -100,7 +99,6 @@ class Visits:
             return
         del crawl.visits[visit.task.url]
         if outcome.state:
-            outcome = excused(outcome, crawl.rules.scope.scope)
             for candidate in visit.candidates.values():
                 crawl.add_candidate(replace(candidate, cause=Cause(Reason.UNFOLLOWED)))
             crawl.allowance.count(outcome)

@@ -12,6 +12,11 @@ def read_static(package: str | None, name: str) -> str:
     return resources.files(package or "").joinpath(name).read_text(encoding="utf-8")
 
 
+def reveal_script() -> str:
+    """What shows a page whose own scripts are off. The browser's screenshots use the same."""
+    return "\n".join(read_static("crawler_project.browser", name) for name in ("covers.js", "reveal.js"))
+
+
 def template(package: str | None, name: str) -> Template:
     """It may include the other templates of its package."""
     loader = FunctionLoader(lambda other: read_static(package, other))

@@ -14,12 +14,12 @@ from typing import BinaryIO
 from PIL import Image
 
 from crawler_project.errors import BadSetting, CrawlError
-from crawler_project.export.book.pictures import opened
 from crawler_project.export.destination import OutputFile, workshop_of
 from crawler_project.export.languages import commonest, language_of
-from crawler_project.export.offline.additions import START_PAGE, additions, homes_of
+from crawler_project.export.offline.additions import SEARCH_PAGE, START_PAGE, additions, homes_of
 from crawler_project.export.offline.site import OfflineSite
 from crawler_project.export.outcome import Exported
+from crawler_project.export.pictures import opened
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -54,30 +54,31 @@ def export_zim(catalogue: Catalogue, dest: Path, progress: Meter = no_progress) 
         creator.config_indexing(True, language)
         creator.set_mainpath(START_PAGE if homes[1:] else site.names[homes[0].path])
         try:
-            with ExitStack() as finishing, creator:
+            with _quietly_finished(creator):
                 _describe(creator, site, homes[0], language)
                 written = _add_site(creator, site, workshop, progress)
                 for name, path in added.items():
-                    creator.add_item(_Item(name, _type_of(name), writer.FileProvider(path)))
-                finishing.enter_context(_silence())
+                    title = "Search" if name == SEARCH_PAGE else ""
+                    creator.add_item(_Item(name, _type_of(name), writer.FileProvider(path), title))
         except RuntimeError as error:
-            raise CrawlError(f"{dest} cannot be written: {str(error).strip().splitlines()[-1]}") from None
+            cause = str(error).strip().splitlines()[-1]
+            raise CrawlError(f"{dest} cannot be written; the disk may be full. libzim says: {cause}") from None
         with creator.filename.open("rb") as finished:
             shutil.copyfileobj(finished, file)
     return Exported(written, "file", dest, max(total - written, 0))
 
 
 @contextmanager
-def _silence() -> Iterator[None]:
+def _quietly_finished(creator: writer.Creator) -> Iterator[None]:
     """libzim prints its last steps on standard output, whatever it is told."""
-    kept = os.dup(1)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 1)
-        yield
-    finally:
-        os.dup2(kept, 1)
-        os.close(kept)
+    with ExitStack() as afterwards, creator:
+        try:
+            yield
+        finally:
+            afterwards.callback(os.close, kept := os.dup(1))
+            afterwards.callback(os.dup2, kept, 1)
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), 1)
 
 
 def _add_site(creator: writer.Creator, site: OfflineSite, workshop: Path, progress: Meter) -> int:

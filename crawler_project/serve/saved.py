@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from flask import Response, request
 from werkzeug.wsgi import wrap_file
 
-from crawler_project.export.templates import read_static
+from crawler_project.export.templates import reveal_script
 from crawler_project.extract.extractor import Extractor, Reading, Source
 from crawler_project.extract.registry import extractor_for
 from crawler_project.extract.scriptless import with_click_links, without_noscript
@@ -33,7 +33,7 @@ _SANDBOX = (
 )
 _POLICY = {"Content-Security-Policy": _SANDBOX}
 # One script of ours shows what the page's own would have. No other has its hash.
-_REVEAL = f"(() => {{\n{read_static('crawler_project.browser', 'reveal.js')}\nrevealWhenLoaded() }})()"
+_REVEAL = f"(() => {{\n{reveal_script()}\nrevealWhenLoaded() }})()"
 _REVEAL = re.sub(r"[^\x00-\x7f]", lambda character: f"\\u{ord(character[0]):04x}", _REVEAL)  # to suit any encoding
 _PAGE_POLICY = {
     "Content-Security-Policy": _SANDBOX.replace(";", " allow-scripts;", 1) + f"; script-src {hash_source(_REVEAL)}"

@@ -72,3 +72,42 @@ def test_a_served_page_runs_no_script_of_its_own_and_offers_its_text(crawl, serv
         tab.get_by_role("link", name="Text").click()
         tab.wait_for_url("**/text/1")
         assert "Because the clay must dry." in tab.inner_text("body")
+
+
+FIXED = "position:fixed;inset:0;background:white;z-index:9"
+TEXT = f"<h1>Kilns</h1><p>{PROSE}</p>"
+# In each, the reader must come to see #yes, and must not see #no.
+PAGES = {
+    "app": f"<div style={FIXED}><p id=yes>{PROSE * 3}</p><div id=no>We use cookies <button>Accept</button></div></div>",
+    "header": f"<header style=position:sticky><nav id=yes>Pots</nav><p id=no>Cookies? <button>Ja</button>"
+    f"</header>{TEXT}",
+    "sidebar": f"<div style=position:fixed;right:0><h3 id=yes>Cookies</h3><a href=/>Accept-Encoding</a></div>{TEXT}",
+    "shadow": f"{TEXT}<x-c><template shadowrootmode=open><p id=no style={FIXED}>Cookies <button>OK</button></template>",
+    "picture-first": f"<div id=yes style=height:100vh></div>{TEXT}<div id=no style={FIXED}></div>",
+    "curtain": f"<p id=yes>{PROSE}</p>"
+    + "".join(f"<div style={FIXED};{side}:50%></div>" for side in ("left", "right")),
+    "drawn": f"<style>body::before {{ content: ''; {FIXED} }}</style><p id=yes>{PROSE}",
+    "hero": f"<p>Logo</p><div style=position:absolute;inset:0><h1 id=yes>Welcome</h1></div>{TEXT}",
+    "slides": f"{TEXT}<div class=carousel-item id=yes>The first jar</div>"
+    "<div id=no class=carousel-item hidden>The second jar",
+    "message": f"{TEXT}<h2 id=yes>Write</h2><div id=no class=alert hidden>Your message has been sent</div>",
+    "portal": f"{TEXT}<div id=con_1><a href=/>今日新闻</a></div>"
+    "<div id=con_2 hidden><a id=yes href=/>关于开展窑炉安全检查的通知</a></div>",
+    "stacked": f"{TEXT}<div style=position:relative;height:20px;overflow:hidden><p role=tabpanel>First tab</p>"
+    "<p id=yes role=tabpanel style=position:absolute;top:0;opacity:0>Second tab</p></div>",
+    "read-more": f"<div style=max-height:60px;overflow:hidden>{TEXT * 4}<p id=yes>The end</p></div>",
+}
+IS_ON_TOP = """(e) => { const {left, top} = e.getBoundingClientRect(); scrollBy(0, top - 100);
+    return e.contains(document.elementFromPoint(left + 3, e.getBoundingClientRect().top + 5)) }"""
+
+
+def test_what_goes_and_what_stays(crawl, serve):
+    site = serve({"/": page(*PAGES), **{f"/{name}": f"<!doctype html>{body}" for name, body in PAGES.items()}})
+    crawl(site)
+    served, rows, wrong = Served(crawl), crawl.rows(site), []
+    with tab_at("about:blank") as tab:
+        for name in PAGES:
+            tab.goto(f"{served.url}/saved/{rows[f'/{name}'].id}")
+            if tab.is_visible("#no") or not all(yes.evaluate(IS_ON_TOP) for yes in tab.locator("#yes").all()):
+                wrong.append(name)
+    assert wrong == []

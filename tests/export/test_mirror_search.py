@@ -7,7 +7,7 @@ from tests.support.mirror import Mirror, article, tab_at
 from tests.support.server import Reply, page
 
 PAGES = {
-    "/firing": article("<p>Firing the glazes takes pg_dump and a café.</p>", "Firing").replace("</main>", ""),
+    "/firing": article("<p>Firing the glazes takes pg_dump, replication, a café.</p>", "Firing").replace("</main>", ""),
     "/kiln": article("", "Kiln <img src=x onerror=alert(1)>"),
     "/tea": Reply("<title>茶</title><p>龙井茶产于杭州，C++ 与此无关。</p>".encode("gbk"), "text/html; charset=gbk"),
     "/well": "<title>井</title><p>這口井有龍紋。</p>",
@@ -16,7 +16,8 @@ FILLER = {
     f"/f/{n}": f"<title>Filler {n}</title><p>common {' '.join(f'w{n}x{k}' for k in range(400))}</p>" for n in range(40)
 }
 FOUND = {
-    "glaze": ["Firing"], "glazing": ["Firing"], "GLAZ": ["Firing"], "dump": ["Firing"], "cafe": ["Firing"],
+    "glaze": ["Firing"], "glazing": ["Firing"], "GLAZ": ["Firing"], "dump": ["Firing"],
+    "replicate": ["Firing"], "cafe": ["Firing"],
     "kilns": ["Kiln <img src=x onerror=alert(1)>", "Firing"], "celadon takes": ["Firing"], "w39x399": ["Filler 39"],
     "龙井": ["茶"], "龍井茶": ["茶"], "龙纹": ["井"], "井": ["井", "茶"], "c++": ["茶"], "杭州 zebra": ["茶"],
     "zebra": [], "(*": [],

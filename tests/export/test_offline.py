@@ -9,7 +9,7 @@ from tests.support.firefox import firefox
 from tests.support.mirror import Mirror, article, script, tab_at
 from tests.support.server import Reply, image, page, redirect, text
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.mark.parametrize(("before", "after"), [
@@ -79,7 +79,7 @@ def test_firefox_stays_offline_too(leaky_mirror, tmp_path):
 
 
 APP = {
-    "/": article("""<a id=link href=/Guide/glazes>Glazes</a><a id=menu href=/Guide/glazes aria-expanded=false>Menu</a>
+    "/": article("""<a id=link href=/Guide/glazes>Glazes</a><a id=menu href=/Guide/glazes>Menu</a>
         <button id=push>Push</button><img id=hover src=/Nav/Dim.png onmouseover="src = '/Nav/Lit.png'">
         <div id=made></div>
         <script type=importmap>{"imports": {"pots/": "/js/"}}</script><script type=module src=/js/Main.js?v=1></script>
@@ -155,6 +155,8 @@ def test_a_page_outlives_the_scripts_that_would_harm_it(crawl, serve):
         "/at-once": "<script>root.innerHTML = ''</script>",
         "/sent-away": fails("location.href = '/'"),
         "/covered": cover + fails(""),
+        "/error-over": fails("document.body.insertAdjacentHTML('beforeend', `" + cover[:-6] + "<button>Retry`)"),
+        "/late": "<script>setTimeout(() => fetch('/x').catch(() => root.remove()), 200)</script>",
     }
     stub = {"/stub": "<title>Stub</title><script>location.replace('/sent-' + 'away')</script>"}
     pages = {path: article(harm) for path, harm in harms.items()}
@@ -162,6 +164,7 @@ def test_a_page_outlives_the_scripts_that_would_harm_it(crawl, serve):
     with tab_at(mirror.url()) as tab:
         for path in (*harms, *stub):
             tab.goto(mirror.url(path), wait_until="commit")
+            tab.keyboard.press("PageDown")
             tab.wait_for_timeout(300)
             tab.click("#prose")  # it waits until nothing covers the text
             expect(tab).to_have_title("Glazes")
@@ -169,10 +172,14 @@ def test_a_page_outlives_the_scripts_that_would_harm_it(crawl, serve):
 
 @pytest.mark.browser
 def test_a_gbk_page_keeps_its_text_and_its_scripts(crawl, serve):
-    source = "<script>document.title = '青瓷' + location.pathname</script><p onclick=\"location = '/页'\">镕"
-    site = serve({"/": Reply(source.encode("gbk"), "text/html; charset=gbk"), "/页": page(title="Next")})
+    source = "<script src=/s.js></script><script>document.title = word + '瓷' + location.pathname</script>"
+    source += "<p onclick=\"location = '/页'\">镕"
+    site = serve({
+        "/": Reply(source.encode("gbk"), "text/html; charset=gbk"), "/页": page(title="Next"),
+        "/s.js": text("word = '脚本'".encode("gbk"), "text/javascript"),
+    })  # fmt: skip
     with tab_at(Mirror(crawl, site).url()) as tab:
-        assert (tab.title(), tab.inner_text("p")) == ("青瓷/", "镕")
+        assert (tab.title(), tab.inner_text("p")) == ("脚本瓷/", "镕")
         tab.click("p")
         expect(tab).to_have_title("Next")
 
@@ -195,3 +202,40 @@ def test_a_search_box_leads_to_the_site_s_own_results_or_to_ours(crawl, serve):
             tab.fill(field, "kiln")
             tab.press(field, "Enter")
             expect(tab.locator("#hits, #results")).to_contain_text(found)
+
+
+OLD_WAYS = """<img id=plus width=20 src=plus.png
+onclick="src = getAttribute('src') == 'plus.png' ? 'minus.png' : 'plus.png'">
+<iframe name=f></iframe><iframe src=/buster.html></iframe>
+<form action=/b.html target=f><button id=send>Go</button></form>
+<button id=pop onclick="open('').document.write('<title>Print</title>')">Print</button>
+<table><thead><tr><th>Jar<tbody id=rows>ROWS</table>
+<script>onload = () => { frames.f.location.href = '/' + 'a.html'; rows.replaceChildren(rows.firstChild) }</script>
+<a href=/a.html>a</a><a href=/b.html>b</a>"""
+
+
+@pytest.mark.browser
+def test_the_guard_breaks_none_of_the_old_ways(crawl, serve):
+    other = serve({"*": page()}, "127.0.0.2")
+    rows = "".join(f"<tr><td>{a}{b}{c}jar" for a in "abcdef" for b in "abcdef" for c in "abcdef")
+    buster = (
+        f"""<script>setTimeout("top.location = '{other.url()}'"); top["location"].href = '{other.url()}'</script>"""
+    )
+    site = serve({
+        "/": article(OLD_WAYS.replace("ROWS", rows)), "/buster.html": article(buster), "/plus.png": image(),
+        "/minus.png": image(), "/a.html": "<p>First</p>", "/b.html": "<p>Second</p>",
+    })  # fmt: skip
+    with tab_at(Mirror(crawl, site).url(), "127.0.0.2") as tab:
+        frame = tab.frame_locator("[name=f]").locator("p")
+        expect(frame).to_have_text("First")
+        tab.wait_for_timeout(500)
+        expect(tab.locator("#rows tr")).to_have_count(1)
+        for name in ("minus.png", "plus.png", "minus.png"):
+            tab.click("#plus")
+            expect(tab.locator("#plus")).to_have_attribute("src", name)
+        tab.click("#send")
+        expect(frame).to_have_text("Second")
+        with tab.expect_popup() as opened:
+            tab.click("#pop")
+        expect(opened.value).to_have_title("Print")
+    assert other.hits == []

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
@@ -17,6 +18,7 @@ from crawler_project.text.model import MainText
 from crawler_project.text.tree import HEADINGS
 from crawler_project.web import markup
 
+_START = 40  # characters by which a block is known
 _OWN_TAG = re.compile(r"</?su[bp]>|<br>")  # all the HTML that main text has
 
 
@@ -45,7 +47,7 @@ def words_in(element: Any) -> str:
 
 def mark_sections(body: Any, text: MainText) -> Iterator[tuple[str, str]]:
     """Gives an id to the start of each section. Yields the section's fragment on the site, and that id."""
-    blocks = list(body.iter(*HEADINGS, "p", "li"))
+    blocks = _blocks(body)
     places: defaultdict[str, list[int]] = defaultdict(list)
     for place, block in enumerate(blocks):
         places[words_in(block)[:200]].append(place)
@@ -56,6 +58,24 @@ def mark_sections(body: Any, text: MainText) -> Iterator[tuple[str, str]]:
             blocks[alike[found]].set("id", own := f"s{alike[found]}")
             last = alike[found] + 1
             yield unquote(fragment), own
+
+
+def mark_anchors(body: Any, root: Any) -> Iterator[tuple[str, str]]:
+    """As `mark_sections`, for the page's other anchors, such as footnotes. Each is known by the words at its start."""
+    blocks = {words_in(block)[:_START]: (place, block) for place, block in list(enumerate(_blocks(body)))[::-1]}
+    for anchor in root.xpath("//*[@id] | //a[@name]"):
+        holder = next(anchor.iterancestors(*HEADINGS, "p", "li", "dt"), None)
+        for part in (anchor, anchor.find(".//p"), holder, anchor.getnext()):
+            start = "" if part is None else one_line("".join(islice(part.itertext(), 20)))[:_START]
+            if len(start) > 3 and start in blocks:
+                place, block = blocks[start]
+                block.set("id", own := f"s{place}")
+                yield anchor.get("id") or anchor.get("name"), own
+                break
+
+
+def _blocks(body: Any) -> list[Any]:
+    return list(body.iter(*HEADINGS, "p", "li"))
 
 
 def outline(body: Any) -> list[tuple[str, str]]:

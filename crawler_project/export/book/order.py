@@ -3,40 +3,24 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
+from crawler_project.export.book.blog import posts_in_order
 from crawler_project.export.book.clues import Clues
+from crawler_project.export.book.drafts import Drafts, Page
 
-_INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.\w+$")
+_INDEX_FILE = re.compile(r"(?<=/)(?:index|default)(?:\.[\w-]+)+$")
 _DEEPEST = 5  # levels in the table of contents
 
 
-class Page(NamedTuple):
-    id: int
-    url: str
-    title: str
-    date: str | None
-    next: int | None
-    is_archive: bool
-
-
-def reading_order(pages: dict[int, Page], home: int, clues_of: Callable[[int], Clues]) -> list[tuple[Page, int]]:
-    """Each chapter with its level, from 0. A blog's posts go by date, and its archives are left out."""
-    linked = [pages[row] for row in _as_linked(pages, home, clues_of)]
-    if _is_blog(pages):
-        kept = (page for page in linked if not page.is_archive)
-        return [(page, 0) for page in sorted(kept, key=lambda page: (not page.date, page.date or "", -page.id))]
-    return list(_nested(_along_next_links(linked, pages), clues_of))
-
-
-def _is_blog(pages: dict[int, Page]) -> bool:
-    """A manual may date its pages too, but its "next" links pay no heed to the dates."""
-    articles = [page for page in pages.values() if not page.is_archive]
-    dates = {page.id: page.date for page in articles if page.date}
-    steps = [(dates[page.id], dates[page.next]) for page in articles if page.id in dates and page.next in dates]
-    later, earlier = sum(a < b for a, b in steps), sum(a > b for a, b in steps)
-    is_by_date = min(later, earlier) * 10 <= len(steps) <= 2 * (later + earlier)
-    return len(dates) * 2 >= len(articles) and len(set(dates.values())) > 2 and is_by_date
+def reading_order(drafts: Drafts, home: int) -> list[tuple[Page, int]]:
+    """Each chapter with its level, from 0."""
+    linked = [drafts.pages[row] for row in _as_linked(drafts.pages, home, drafts.clues)]
+    if posts := posts_in_order(drafts, linked):
+        return [(page, 0) for page in posts]
+    runs = list(_runs(linked, drafts.pages))
+    # After the home's own run comes the body of the book, if one run has most of it. Loose pages come last.
+    rest = sorted(runs[1:], key=lambda run: (len(run) * 2 <= len(linked), len(run) == 1))
+    return list(_nested([page for run in (runs[0], *rest) for page in run], drafts.clues))
 
 
 def _as_linked(pages: dict[int, Page], home: int, clues_of: Callable[[int], Clues]) -> Iterator[int]:
@@ -59,41 +43,51 @@ def _as_linked(pages: dict[int, Page], home: int, clues_of: Callable[[int], Clue
             stack += reversed(children.pop(row))
 
 
-def _along_next_links(linked: list[Page], pages: dict[int, Page]) -> Iterator[Page]:
-    """Pages that "next" links join stay together, from the first of them. The longest such run follows the home."""
+def _runs(linked: list[Page], pages: dict[int, Page]) -> Iterator[list[Page]]:
+    """The pages that "next" links join, each run from its start."""
     followers = {page.next for page in linked}
     # Of two pages with the same next, the one that follows another is part of the book's run.
-    before = {page.next: page for page in sorted(linked[::-1], key=lambda page: page.id in followers)}
+    before = {page.next: page for page in reversed(linked)}
+    before |= {page.next: page for page in reversed(linked) if page.id in followers}
     placed: set[int] = set()
-    runs: list[list[Page]] = []
-    for first in linked:
-        passed = {first.id}
-        while runs and (earlier := before.get(first.id)) and earlier.id not in placed and earlier.id not in passed:
-            passed.add((first := earlier).id)
-        runs.append([])
-        page: Page | None = first
+    for member in linked:
+        run: list[Page] = []
+        page = None if member.id in placed else _start_of_run(member, before)
         while page and page.id not in placed:
             placed.add(page.id)
-            runs[-1].append(page)
+            run.append(page)
             page = pages.get(page.next or 0) if before[page.next] is page else None
-    is_main = [len(run) * 2 > len(linked) for run in runs]
-    for place in sorted(range(len(runs)), key=lambda place: (place > 0, not is_main[place])):
-        yield from runs[place]
+        if run:
+            yield run
 
 
-def _nested(order: Iterator[Page], clues_of: Callable[[int], Clues]) -> Iterator[tuple[Page, int]]:
-    yield next(order), 0  # all lies below the home, so it takes no level
+def _start_of_run(member: Page, before: dict[int | None, Page]) -> Page:
+    """A ring starts where it is entered."""
+    start = member
+    while earlier := before.get(start.id):
+        if earlier is member:
+            return member
+        start = earlier
+    return start
+
+
+def _nested(order: list[Page], clues_of: Callable[[int], Clues]) -> Iterator[tuple[Page, int]]:
     above: list[tuple[Page, Clues]] = []
+    is_all_below_first = all(page.url.startswith(_folder_of(order[0])) for page in order[1:])
     for page in order:
         clues = clues_of(page.id)
         while above and not _holds(*above[-1], page, clues):
             above.pop()
         yield page, min(len(above), _DEEPEST - 1)
-        above.append((page, clues))
+        if not (page is order[0] and is_all_below_first):  # the home takes no level
+            above.append((page, clues))
+
+
+def _folder_of(page: Page) -> str:
+    return _INDEX_FILE.sub("", page.url).removesuffix("/") + "/"
 
 
 def _holds(parent: Page, of_parent: Clues, page: Page, clues: Clues) -> bool:
     if clues.up:
         return clues.up == parent.id
-    folder = _INDEX_FILE.sub("", parent.url).removesuffix("/") + "/"
-    return page.url.startswith(folder) or page.id in of_parent.listed
+    return page.url.startswith(_folder_of(parent)) or page.id in of_parent.listed

@@ -9,6 +9,9 @@ const latest = new WeakMap(); // by element, the values that wait for a look-up
 
 const needsNoFile = (address) => /^\s*(?:$|#|(?!https?:|file:)[a-z][\w+.-]*:)/i.test(address);
 
+// An address that already leads to its file stays as it is, since scripts read it back.
+const wayTo = (file, address) => (nameOf(parsed(address, OWN_FILE)) === nameOf(new URL(file.href)) ? address : file.href);
+
 function load(element, name, address) {
   const waiting = latest.get(element) ?? latest.set(element, {}).get(element);
   const set = (value) => waiting[name] === address && setAttribute.call(element, name, value);
@@ -17,7 +20,7 @@ function load(element, name, address) {
   else if (name === "srcset") savedSources(address).then(set);
   else if (element.type === "module") setAttribute.call(element, "type", MODULE), set(address);
   else if (element.rel === "modulepreload") set("data:text/javascript,");
-  else withFile(address, (file) => set(file?.href ?? (element instanceof HTMLIFrameElement ? "about:blank" : NOWHERE)));
+  else withFile(address, (file) => set(file ? wayTo(file, address) : element instanceof HTMLIFrameElement ? "about:blank" : NOWHERE));
 }
 
 async function savedSources(srcset) {
@@ -44,7 +47,7 @@ function savedMarkup(markup) {
   const loads = /(<(?:img|script|iframe|link|source|video|audio|embed)\s(?:[^<>]*?\s)?(?:src|href)=["']?)([^\s"'<>]+)/gi;
   return markup.replace(loads, (whole, start, written) => {
     const address = written.replaceAll("&amp;", "&"), file = !needsNoFile(address) && knownFile(address);
-    return start + (file ? file.href : written.replace(/^\/\//, "https://"));
+    return start + (file ? wayTo(file, written) : written.replace(/^\/\//, "https://"));
   });
 }
 
@@ -64,7 +67,7 @@ function mendBackground(element) {
   for (const [written, , address] of style.matchAll(/url\(\s*(["']?)(.*?)\1\s*\)/g)) {
     if (needsNoFile(address) || address.startsWith(ROOT)) continue;
     withFile(address, (file) => {
-      if (!file || nameOf(new URL(file.href)) === nameOf(parsed(address, OWN_FILE))) return;
+      if (!file || wayTo(file, address) === address) return;
       element.style.cssText = element.getAttribute("style").replace(written, () => `url("${file.href}")`);
     });
   }
@@ -84,53 +87,4 @@ function watchAdditions() {
       else for (const node of addedNodes) if (node instanceof Element) mend(node);
     }
   }).observe(document, { subtree: true, childList: true, attributeFilter: ["style"] });
-}
-
-function answerCalls() {
-  const reads = (method = "GET") => /^(?:GET|HEAD)$/i.test(method);
-  const refused = () => Promise.reject(new TypeError("An offline copy sends nothing"));
-  window.fetch = async (input, options) => {
-    const address = `${input.url ?? input}`;
-    if (needsNoFile(address) && address) return nativeFetch(input, options);
-    const content = await (reads(options?.method ?? input.method) ? contentOf(address) : refused());
-    return Object.defineProperty(new Response(content), "url", { value: siteUrl(address).href });
-  };
-  // A call is opened again when its answer is ready.
-  const calls = new WeakMap(), { open } = XMLHttpRequest.prototype;
-  wrap(XMLHttpRequest.prototype, "open", (native, self, [method, address, isAsync = true]) => {
-    const isOurs = !(address && needsNoFile(`${address}`));
-    calls.set(self, isOurs && isAsync && reads(method) && `${address}`);
-    native.call(self, "GET", isOurs ? (reads(method) && knownFile(`${address}`)?.href) || NOWHERE : address, isAsync);
-  });
-  wrap(XMLHttpRequest.prototype, "send", (native, self) => {
-    if (calls.get(self) === false) return native.call(self);
-    const answer = (url) => self.readyState === self.OPENED && (open.call(self, "GET", url), native.call(self));
-    contentOf(calls.get(self)).then(URL.createObjectURL, () => NOWHERE).then(answer);
-  });
-  navigator.sendBeacon = () => true;
-  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) delete window[name]; // no policy stops these
-}
-
-// No worker starts from a file. This one starts at once, gets its script by message, and keeps the other messages till then.
-function startWorker() {
-  const early = [];
-  self.sitecrawl = { at: (owner) => owner, as: (value) => value };
-  addEventListener("message", function wait(event) {
-    event.stopImmediatePropagation();
-    if (!event.data?.sitecrawlSource) return early.push(event);
-    removeEventListener("message", wait);
-    (0, eval)(event.data.sitecrawlSource);
-    for (const { data, ports } of early) dispatchEvent(new MessageEvent("message", { data, ports }));
-  });
-}
-
-function supplyWorkers() {
-  window.Worker = class extends Worker {
-    constructor(address, options) {
-      if (needsNoFile(`${address}`)) return super(address, options);
-      super(URL.createObjectURL(new Blob([`(${startWorker})()`], { type: "text/javascript" })));
-      const start = async (content) => this.postMessage({ sitecrawlSource: await content.text() });
-      contentOf(`${address}`).then(start, () => this.dispatchEvent(new Event("error")));
-    }
-  };
 }

@@ -22,7 +22,7 @@ _OPENING = (
 _NO_SCRIPTS = """<meta http-equiv="Content-Security-Policy" content="script-src 'none'"/>"""
 _OF_INTEREST = re.compile(r"<(?:script|link|meta|i?frame)|location|import|href=\"\"", re.I)
 _HINTS = frozenset({"dns-prefetch", "preconnect", "prefetch", "prerender", "modulepreload", "manifest"})
-_SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript", "text/ecmascript", "text/jscript")
+_SCRIPT_TYPE = re.compile(r"|module|\w+/(?:x-)?(?:java|ecma|j)script.*")
 _TAKEN_OVER = ("module", "importmap", "speculationrules")  # the guard runs the first two, and nothing the third
 _OUTSIDE_CSS = re.compile(r"""(url\(\s*["']?|@import\s*["'])https?:""", re.I)
 _REMEMBERED = 20_000  # bytes; shorter scripts are cached, since a site repeats them on every page
@@ -95,7 +95,7 @@ class _Page:
             url = values.get("src") and self._url_of(values["src"])
             named = f' data-sitecrawl-url="{_escaped(url)}"' if url else ""
             yield found["type"].start, found["type"].end, f'type="sitecrawl-{kind}"{named}'
-        if kind in _SCRIPT_TYPES and (code := self._guarded(self._text(self._source[tag.end : tag.text_end]))):
+        if _SCRIPT_TYPE.fullmatch(kind) and (code := self._guarded(self._text(self._source[tag.end : tag.text_end]))):
             yield tag.end, tag.text_end, code.encode(codec_of(self._encoding), "replace").decode("latin-1")
 
     def _of_handlers(self, found: dict[str, Attribute], values: dict[str, str]) -> Iterator[Edit]:

@@ -9,11 +9,11 @@ from functools import reduce
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
-from crawler_project.export.templates import read_static
+from crawler_project.export.templates import read_static, reveal_script
 
 OWN_FOLDER = "@sitecrawl"  # no host's folder begins so
 GUARD = f"{OWN_FOLDER}/guard.js"
-_PARTS = ("addresses.js", "loads.js", "modules.js", "navigation.js", "watch.js")
+_PARTS = ("addresses.js", "reader.js", "loads.js", "calls.js", "modules.js", "moves.js", "links.js", "watch.js")
 _AT_HAND, _IN_A_SHARD = 3000, 500  # entries of the table: in the guard itself, and in each of the other files
 
 
@@ -49,7 +49,7 @@ def guard_files(addresses: Iterable[Address]) -> Iterator[tuple[str, bytes]]:
         rows = db.execute("SELECT sum % ?1, key, href, data FROM addresses ORDER BY sum % ?1, key", [shards])
         for shard, members in groupby(rows, lambda row: row[0]):
             yield f"{OWN_FOLDER}/files/{shard}.js", script_giving(_table(Address(*row[1:]) for row in members))
-    parts = [read_static("crawler_project.browser", "reveal.js"), *(read_static(__package__, part) for part in _PARTS)]
+    parts = [reveal_script(), *(read_static(__package__, part) for part in _PARTS)]
     table = json.dumps({"shards": shards, "first": first}, separators=(",", ":"))
     yield GUARD, "\n".join(["\ufeff((FILES) => {", *parts, f"}})({table});"]).encode()
 

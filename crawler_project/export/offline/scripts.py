@@ -40,9 +40,10 @@ def _location_edits(script: Script) -> Iterator[Edit]:
     for node in script.nodes(_LOCATION):
         if not (parent := node.parent):
             continue
-        if node.type == "property_identifier" and (owner := parent.child_by_field_name("object")):
-            if _OWNER.fullmatch(text_of(parent, "object")) and not _is_constructed(parent):
-                yield from _around(owner, "at")
+        if node.type == "property_identifier":
+            yield from _owner_edits(parent)
+        elif node.type == "string_fragment" and node.text == b"location" and parent.parent:
+            yield from _owner_edits(parent.parent)
         elif node.type != "identifier":
             continue
         elif parent.type == "assignment_expression" and parent.child_by_field_name("left") == node:
@@ -50,6 +51,13 @@ def _location_edits(script: Script) -> Iterator[Edit]:
                 yield node.start_byte, node.start_byte, "sitecrawl.at(window)."
         elif _is_read(node, parent) and not _is_constructed(node):
             yield from _around(node, "as")
+
+
+def _owner_edits(member: "Node") -> Iterator[Edit]:
+    """For `x.location` and `x["location"]`."""
+    owner = member.child_by_field_name("object")
+    if owner and _OWNER.fullmatch(text_of(member, "object")) and not _is_constructed(member):
+        yield from _around(owner, "at")
 
 
 def _is_read(node: "Node", parent: "Node") -> bool:

@@ -36,19 +36,22 @@ async function entriesFrom(prefix, directory) {
 
 const entryOf = async (term, directory) => (await load(`terms-${shardOf(directory.terms, term)}`)).find((entry) => entry[0] === term);
 
-// The word and its stem. Else the words that it begins, or a stem that begins it.
+// The word and its stem. If no page has it so, the words that it begins, and the stem that begins it.
 async function entriesOf(term, directory) {
   if (new RegExp(`^[${UNSPACED}]$`, "u").test(term)) return entriesFrom(term, directory);
-  const exact = await entryOf(term, directory);
-  let found = exact ? [exact] : term.length > 2 && /^[a-z]/.test(term) ? (await entriesFrom(term, directory)).slice(0, MOST_COMPLETIONS) : [];
-  for (const stem of found.length ? [] : likelyStems(term)) found = found.length ? found : [await entryOf(stem, directory)].filter(Boolean);
-  const stems = await Promise.all([...new Set(found.map(([, stem]) => stem))].filter(Boolean).map((stem) => entryOf(stem, directory)));
-  return [...found, ...stems.filter(Boolean)];
+  const known = async (terms) => (await Promise.all([...new Set(terms)].filter(Boolean).map((one) => entryOf(one, directory)))).filter(Boolean);
+  const found = await known([term]);
+  if (!found.length && /^[a-z]../.test(term)) {
+    found.push(...(await entriesFrom(term, directory)).slice(0, MOST_COMPLETIONS), ...(await known(likelyStems(term))).slice(0, 1));
+  }
+  return [...found, ...(await known(found.map(([, stem]) => stem)))];
 }
 
+// The longest first.
 function likelyStems(word) {
-  const bare = word.replace(/(?<=[a-z]{3})(?:ies|es|s|ed|ing|ly)$/, "");
-  return bare === word ? [] : [word.slice(0, -1), bare, `${bare}e`, `${bare}i`, bare.replace(/(.)\1$/, "$1")];
+  const ending = /^(?:i?c?al)?(?:i[sz])?(?:at)?(?:e|y|ie|e[dr]|ing|ion|or|ive|ity|ly|ment|ness|[ai]ble|ful|ous|[ae]n(?:ce|t))?s?$/;
+  const starts = [...word].map((_, cut) => word.slice(0, word.length - cut)).filter((start) => start.length > 2 && start !== word);
+  return starts.filter((start) => ending.test(word.slice(start.length))).flatMap((start) => [start, `${start}e`, `${start}i`, start.replace(/(.)\1$/, "$1")]);
 }
 
 // By page, the score for one term.

@@ -21,6 +21,7 @@ from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
 from crawler_project.store.records import State
 from crawler_project.web import markup, media, roles
+from crawler_project.web.encoding import charset_of, css_encoding, html_encoding
 from crawler_project.web.reasons import Reason
 
 _LOOK_UPS_KEPT = 50_000
@@ -118,8 +119,17 @@ class OfflineSite:
 
     def _rewritten(self, record: Record, body: bytes) -> bytes:
         folder = posixpath.dirname(self.names[record.path])
-        source = Source(body, record.as_seen.full_type, record.url)
+        is_script = record.content_type == media.SCRIPT
+        source = Source(body, self._type_of_script(record, body) if is_script else record.as_seen.full_type, record.url)
         return extractor_for(record.content_type, self._reading).rewrite(source, partial(self._locate, folder))
+
+    def _type_of_script(self, script: Record, body: bytes) -> str:
+        """One that names no encoding has that of its page. A few words in it are too little to detect one by."""
+        page = None if charset_of(script.full_type) or body.isascii() else self.catalogue.by_id(script.parent or 0)
+        served = page and page.content_type in media.HTML and self.catalogue.body(page)
+        if page and served and css_encoding(body) != "UTF-8":
+            return f"{media.SCRIPT}; charset={html_encoding(served, page.full_type, page.url)}"
+        return script.full_type
 
     def _locate(self, folder: str, url: str) -> str | None:
         name = self._name_of(url)

@@ -6,12 +6,13 @@ from crawler_project.policy.sampling import Score
 from crawler_project.store import redirects
 from crawler_project.store.captures import save_copies
 from crawler_project.store.frontier import same_answers, versions
+from crawler_project.store.frontier.guesses import excused
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.rows import Entry
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import RENDERED, Copy, Outcome, Spent, State
 from crawler_project.web.reasons import Cause, Reason
-from crawler_project.web.roles import CHECK
+from crawler_project.web.roles import CHECK, GUESS
 
 # A cookie gate sends the visitor back to where they were, so a loop is walked again before it counts.
 _LAPS = 2
@@ -66,7 +67,7 @@ class Settlement:
         self._note_answers(held)
         for entry, outcome in held:
             self._rows.settled.add(entry)
-            self._settle(entry, outcome)
+            self._settle(entry, excused(outcome, self._ledger.plan.rules.scope.scope))
             if _has_new_links(outcome):
                 entry.read_as = outcome.read_as if outcome.copy else None
 
@@ -190,6 +191,8 @@ class Settlement:
         if loops and chain[0].attempts < _LAPS:
             chain[0].attempts += 1
             self._ledger.queue(chain[0])
+        elif loops and entry.roles == GUESS:
+            return  # no page links there
         elif loops or entry.hops >= self._ledger.plan.max_redirects:
             self._ledger.progress.failed += 1
             for member in chain if loops else [entry]:

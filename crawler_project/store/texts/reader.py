@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 from crawler_project.documents.reader import MAX_BYTES
 from crawler_project.extract.extractor import Reading, Source
 from crawler_project.extract.registry import extractor_for
+from crawler_project.store.names import DOM_TYPE
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.texts import work
@@ -72,6 +73,13 @@ class Texts:
         """None if it is of a type that has no text, or its file is missing or damaged."""
         ((_, text),) = self.read_all([record], 1)
         return text
+
+    def read_edited(self, record: Record, page: str) -> MainText | None:
+        """The text of a page whose markup the caller has changed. It is not cached. None if it cannot be read."""
+        source = Source(page.encode(errors="replace"), DOM_TYPE, record.url, record.title or "")
+        arguments = (source, self._reading, self._template(record).fingerprints)
+        ((_, result),) = self.pool.run_all(work.read_text, [Job(None, arguments, len(page), seconds_for(source))], 1)
+        return None if isinstance(result, Failed) else work.unpacked(result)
 
     def read_all(self, records: Iterable[Record], count: int) -> Generator[tuple[Record, MainText | None], None, None]:
         """Each record with what `read` gives, in order. `count` is about how many there are."""
