@@ -44,7 +44,11 @@ def _wget(seed: str, folder: Path) -> None:
 
 
 def _httrack(seed: str, folder: Path) -> None:
-    subprocess.run(["httrack", seed, "--quiet", "--path", str(folder / "copy")], capture_output=True, timeout=600)
+    subprocess.run(
+        ["httrack", seed, "--quiet", "--max-rate=10000000", "--path", str(folder / "copy")],
+        capture_output=True,
+        timeout=600,
+    )
 
 
 _COPIERS: dict[str, Callable[[str, Path], None]] = {"sitecrawl": _sitecrawl, "wget": _wget, "HTTrack": _httrack}

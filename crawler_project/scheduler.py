@@ -140,7 +140,7 @@ class Scheduler(BaseScheduler):
             return Signal.WAIT if judge(task.url, host, rules, obeys_robots=obeys) is Signal.WAIT else Signal.GO
         if (task.link_kind and crawl.backstop.must_wait(task)) or (task.attempts and self._must_go_alone(task)):
             return Signal.HOLD
-        cause = rules.refuse(task.url, task.depth, task.roles)
+        cause = rules.refuse(task.url, task.depth, task.roles) or crawl.guessing.refuse(task)
         if cause := cause or (crawl.backstop.refuse(task) if task.link_kind else None):
             return Verdict(State.SKIPPED, cause)
         if task.roles & SEED and crawl.options.sitemaps and not (host.knows_robots(task.url) or host.given_up):

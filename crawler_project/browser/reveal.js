@@ -39,7 +39,9 @@ function unfold(element) {
 // A neighbour of the same kind, as one tab's panel is to the next.
 function hasTwin(element) {
   const isAlike = (other) => other?.localName === element.localName && other.classList[0] === element.classList[0];
-  return isAlike(element.previousElementSibling) || isAlike(element.nextElementSibling);
+  const before = element.previousElementSibling, after = element.nextElementSibling;
+  const beyond = element.classList[0] ? [before?.previousElementSibling, after?.nextElementSibling] : []; // past its tab
+  return [before, after, ...beyond].some(isAlike);
 }
 
 // A menu, a slide or a tooltip lies over other things, and would cover them if it were shown. A headline is meant to.

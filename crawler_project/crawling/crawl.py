@@ -11,6 +11,7 @@ from crawler_project.browser.renderer import Renderer
 from crawler_project.config.options import Options
 from crawler_project.crawling.allowance import Allowance
 from crawler_project.crawling.backstop import Backstop
+from crawler_project.crawling.guessing import Guessing
 from crawler_project.crawling.scanning import Scanning, scanner_for
 from crawler_project.crawling.seeds import Seeds
 from crawler_project.crawling.visit import Visit
@@ -44,6 +45,7 @@ class Crawl:
         if options.has_session:
             self._make_private()
         self.backstop = Backstop(self.rules.actions, self.worker)
+        self.guessing = Guessing()
         self.answers = (
             ResponseCache(self.bodies, is_in_use=options.runs_all_scripts) if options.render != "off" else None
         )

@@ -102,6 +102,7 @@ class Visits:
             for candidate in visit.candidates.values():
                 crawl.add_candidate(replace(candidate, cause=Cause(Reason.UNFOLLOWED)))
             crawl.allowance.count(outcome)
+            crawl.guessing.note(outcome)
             self._log(outcome)
         crawl.worker.settle(outcome)
 

@@ -80,7 +80,8 @@ def test_firefox_stays_offline_too(leaky_mirror, tmp_path):
 
 APP = {
     "/": article("""<a id=link href=/Guide/glazes>Glazes</a><a id=menu href=/Guide/glazes>Menu</a>
-        <button id=push>Push</button><img id=hover src=/Nav/Dim.png onmouseover="src = '/Nav/Lit.png'">
+        <a id=dead href=/Guide/glazes>Dead</a><button id=push>Push</button>
+        <img id=hover src=/Nav/Dim.png onmouseover="src = '/Nav/Lit.png'">
         <div id=made></div>
         <script type=importmap>{"imports": {"pots/": "/js/"}}</script><script type=module src=/js/Main.js?v=1></script>
         <script>document.write("<script src='/js/Written.js'><\\/script>")</script><script>done(written)</script>""",
@@ -91,6 +92,7 @@ APP = {
     "/js/Main.js?v=1": script("""import {a} from 'pots/A.js'; done(a);
         document.addEventListener('DOMContentLoaded', () => done('ready'));
         document.addEventListener('click', (event) => event.preventDefault());
+        dead.onclick = () => { location.assign('/Guide/glazes.data'); document.body.className = 'busy' };
         push.onclick = () => history.pushState(0, '', '/old'); menu.onclick = () => done('menu');
         if (link.host == location.host) done('local');
         import('./Late.js').then((late) => done(late.default));
@@ -112,7 +114,10 @@ WORDS = "document.getElementById('made').innerText.split(/\\s+|(?<=old)/)"
 def filler(count):
     """So many pictures that the guard cannot have every address at hand."""
     pictures = "".join(f"<img src=/f/{number}.png>" for number in range(count))
-    return {"/": APP["/"].replace("<a id=link", f"<noscript>{pictures}</noscript><a id=link"), "*": image()}
+    return {
+        "/": APP["/"].replace("<a id=link", f"<noscript>{pictures}</noscript><a id=link"),
+        **{f"/f/{number}.png": image() for number in range(count)},
+    }
 
 
 @pytest.mark.browser
@@ -127,7 +132,7 @@ def test_scripts_find_their_files_and_links_lead_on(crawl, serve, pictures):
         wait_until(lambda: tab.evaluate("made.querySelector('img').naturalWidth"))
         tab.click("#menu")
         expect(tab.locator("#made")).to_contain_text("menu")
-        for way in ("#link", "#push", "a#written"):
+        for way in ("#link", "#dead", "#push", "a#written"):
             tab.click(way)
             expect(tab).to_have_title("Glazes")
             tab.wait_for_load_state()
@@ -208,7 +213,7 @@ OLD_WAYS = """<img id=plus width=20 src=plus.png
 onclick="src = getAttribute('src') == 'plus.png' ? 'minus.png' : 'plus.png'">
 <iframe name=f></iframe><iframe src=/buster.html></iframe>
 <form action=/b.html target=f><button id=send>Go</button></form>
-<button id=pop onclick="open('').document.write('<title>Print</title>')">Print</button>
+<button id=pop onclick="window.open('').document.write('<title>Print</title>')">Print</button>
 <table><thead><tr><th>Jar<tbody id=rows>ROWS</table>
 <script>onload = () => { frames.f.location.href = '/' + 'a.html'; rows.replaceChildren(rows.firstChild) }</script>
 <a href=/a.html>a</a><a href=/b.html>b</a>"""

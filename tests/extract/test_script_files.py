@@ -60,3 +60,12 @@ def test_guesses_are_saved_and_wrong_ones_break_nothing(any_crawl, serve):
     assert any_crawl.reasons(site) == wrong | {"/late.png": "http-error", "/cart/clear.js": "action"}
     with open_crawl(any_crawl.folder, any_crawl.database_url) as opened:
         assert [row["url"] for row in opened.report(quick=True)["broken"]] == [site.url("/late.png")]
+
+
+def test_a_list_whose_folder_has_none_of_it_is_given_up(crawl, serve):
+    names = [f"{folder}/{number}.png" for folder in ("emoji", "photos") for number in range(100)]
+    photos = {f"/photos/{number}.png": image() for number in range(100) if number % 3 == 0}
+    site = serve({"/": page(extra=f"<script>list = {names}</script>"), **photos})
+    crawl(site)
+    assert crawl.saved(site) == {"/", *photos}
+    assert sum("emoji" in path for path in site.asked()) < 30

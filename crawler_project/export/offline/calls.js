@@ -3,13 +3,14 @@ const calls = { refusedAt: -Infinity, onRefusal() {} };
 
 // It fails as a call does when there is no network. Kiwix's search box has a call of its own.
 async function answerTo(method = "GET", address) {
+  await null; // what a script does right after it has called is no reply to a failure
   try {
     if (!/^(?:GET|HEAD)$/i.test(method)) throw new TypeError("An offline copy sends nothing");
     return await contentOf(address);
   } catch (error) {
     const response = isWeb(location) && /^\/suggest\?/.test(address) && (await nativeFetch(address));
     if (response?.ok) return response.blob();
-    calls.refusedAt = performance.now();
+    if (siteUrl(address)?.host === here.host) calls.refusedAt = performance.now(); // else it only reported the visit
     calls.onRefusal();
     throw error;
   }

@@ -51,17 +51,21 @@ function onClick(event) {
   }
 }
 
-// The site's scripts may take a click to open a menu or a lightbox. If nothing comes of it, or a call fails, we go on.
+function leadsToAPage(link) {
+  const url = link && parsed(link.getAttribute("href"), OWN_FILE), name = nameOf(url);
+  return name ? /\.x?html?$/.test(name) && name !== OWN_NAME : isWeb(url);
+}
+
+const inSight = () => `${document.body?.innerText} ${[...document.querySelectorAll("img, iframe, video")].filter((e) => e.checkVisibility()).length}`;
+
+// The site's scripts may take a click to open a menu or a lightbox. If nothing comes in sight, or a call fails, we go on.
 function followIfDead(link, event) {
-  const url = parsed(link.getAttribute("href"), OWN_FILE), name = nameOf(url), clickedAt = reader.actedAt;
-  if (!/\.x?html?$/.test(name) || name === OWN_NAME) return;
-  let hasChanged = false;
-  const observer = new MutationObserver(() => (hasChanged = true));
-  observer.observe(document, { subtree: true, childList: true, attributes: true });
+  const url = parsed(link.getAttribute("href"), OWN_FILE), clickedAt = reader.actedAt;
+  if (!leadsToAPage(link)) return;
+  const before = inSight();
   const look = (isLast) => {
-    const isDead = calls.refusedAt >= clickedAt || (isLast && !hasChanged);
-    if (isDead || isLast) observer.disconnect();
-    if (!event.defaultPrevented || reader.actedAt !== clickedAt) return observer.disconnect();
+    if (!event.defaultPrevented || reader.actedAt !== clickedAt || leftAt >= clickedAt) return;
+    const isDead = calls.refusedAt >= clickedAt || (isLast && inSight() === before);
     if (isDead) leave(() => nativeOpen(url.href, link.target || "_self"));
     else if (!isLast) setTimeout(look, ROUTER_S_TURN, true);
   };

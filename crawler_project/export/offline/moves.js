@@ -1,12 +1,12 @@
 // A script may take the reader to another page only when the reader asks, and to the web only by a link's own address.
 const nativeOpen = window.open.bind(window);
-let isLeaving = false; // the next navigation is ours
+let isLeaving = false, leftAt = -Infinity; // whether the next navigation is ours, and when we last began one
 
 const isThisPage = (url) => url.href.split("#")[0] === siteLocation().href.split("#")[0];
 const isThisFile = (file) => nameOf(new URL(file.href)) === OWN_NAME;
 
 function leave(how) {
-  isLeaving = true;
+  [isLeaving, leftAt] = [true, performance.now()];
   return how();
 }
 
@@ -28,6 +28,7 @@ function go(address, open, { isInFrame = false } = {}) {
     if (isInFrame && file) return open(file.href);
     const isWanted = isAsked || (onlyLeadsOn() && calls.refusedAt < 0 && !(file && isThisFile(file)));
     if (file ? isWanted : readerAskedFor(url)) leave(() => open(file?.href ?? url.href));
+    else if (isAsked && leadsToAPage(reader.target.closest("a[href]"))) calls.refusedAt = performance.now(); // a router's way failed
     else if (isWanted) tell("This leads out of the offline copy:", url.href);
   };
   if (document.readyState === "loading") addEventListener("DOMContentLoaded", () => withFile(address, decide));
