@@ -54,7 +54,8 @@ AWKWARD = f"""<h2 id=窑>Heat &amp; &lt;b&gt;</h2><p>CO<sub>2</sub> <a href="htt
 <p><img src=/jar.png alt=Jar><img src=/w.png><img src=/d.svg><img src=/absent.png alt="Lost pot"></p>
 <p><a href=/jar.png><img src=/small.png></a><img src="data:image/png;base64,{b64encode(image("x" * 99).body).decode()}">
 <object data=/o.svg></object><a href=#note>1</a> <a href=#nowhere>2</a> <a href="http://[::1]/x">here</a></p>
-<figure><svg viewBox="0 0 9 9"><text>Cone&nbsp;6</text></svg></figure><ol><li id=note>A cone melts.</ol>"""
+<figure><svg viewBox="0 0 9 9"><text>Cone&nbsp;6</text></svg></figure><ol><li id=note>A cone melts.</ol>
+<a name=end></a><!-- the end -->"""
 
 
 def test_a_manual_has_its_order_its_pictures_and_its_links(crawl, serve):

@@ -50,7 +50,7 @@ class Drafts:
 
     def add(self, record: Record, page: str, text: MainText, embedded: list[Embedded]) -> None:
         title = one_line(record.title or "") or urls.readable(record.url)
-        body, root = body_of(text, title), markup.parse(page).root
+        body, root = body_of(text, title), markup.parse(page, remove_comments=True, remove_pis=True).root
         self._db.executemany("INSERT OR IGNORE INTO embedded VALUES (?, ?, ?)", embedded)
         sections = [(record.id, *section) for section in (*mark_sections(body, text), *mark_anchors(body, root))]
         self._db.executemany("INSERT OR IGNORE INTO sections VALUES (?, ?, ?)", sections)
