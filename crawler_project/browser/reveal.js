@@ -3,16 +3,23 @@
 const NO_PANEL = `${DIALOG}, nav, [role=navigation], [role=menu], [role=listbox], [role=alert], [role=tooltip],
   :is(header, footer):not(main *, article *)`;
 const PANEL_NAME = /(?:^|[^a-z])(?:tab(?!le)|pane|collaps|accordion|answer)/i;
-const MESSAGE_OR_SLIDE = /alert|error|success|empty|message|no-?result|carousel|slide|swiper/i;
+const SLIDE = /carousel|slide|swiper/i;
+const MESSAGE_OR_SLIDE = new RegExp(`alert|error|success|empty|message|no-?result|${SLIDE.source}`, "i");
 
 const namesOf = (element) => `${element.id} ${element.getAttribute("class") ?? ""}`;
-const isClipped = (element, by) => /hidden|clip/.test(getComputedStyle(element).overflowY) && element.scrollHeight > element.clientHeight + by;
 
 function wayOfHiding(element) {
   const { display, opacity, visibility, contentVisibility } = getComputedStyle(element);
   if (display === "none" || (contentVisibility === "hidden" && element.hidden)) return "folded";
   if (isClipped(element, 10) && element.clientHeight < 3 && element.clientWidth > 3) return "folded";
-  return opacity < 0.1 || visibility !== "visible" ? "faded" : null;
+  return opacity < 0.1 || visibility !== "visible" || isDrawnAway(element) ? "faded" : null;
+}
+
+// Shrunk to nothing, turned round or wiped, as an animation may begin.
+function isDrawnAway(element) {
+  const { transform, backfaceVisibility, clipPath } = getComputedStyle(element);
+  const { a, b, c, d } = transform.startsWith("matrix") ? new DOMMatrix(transform) : { a: 1, b: 0, c: 0, d: 1 }, area = a * d - b * c;
+  return Math.abs(area) < 0.01 || (area < 0 && backfaceVisibility === "hidden") || /^inset\(.*100%/.test(clipPath);
 }
 
 // The elements that no reader sees, outermost first. Those below one are looked at only if it is shown meanwhile.
@@ -25,8 +32,7 @@ function* unseen(root = document.documentElement) {
   }
 }
 
-const fadeIn = (element) => force(element, { transition: "none", opacity: "1", visibility: "visible", transform: "none" });
-const unclip = (element) => force(element, { transition: "none", height: "auto", "max-height": "none", overflow: "visible" });
+const fadeIn = (element) => force(element, { transition: "none", opacity: "1", visibility: "visible", transform: "none", "clip-path": "none" });
 
 function unfold(element) {
   element.removeAttribute("hidden");
@@ -44,9 +50,17 @@ function hasTwin(element) {
   return [before, after, ...beyond].some(isAlike);
 }
 
+function liesOnATwin(element) {
+  const { left, top } = element.getBoundingClientRect();
+  const isThere = (other) => other.getBoundingClientRect().left === left && other.getBoundingClientRect().top === top;
+  const others = hasTwin(element) ? [...element.parentElement.children].slice(0, 50) : [];
+  return others.some((other) => other !== element && other.offsetHeight && isThere(other) && !wayOfHiding(other));
+}
+
 // A menu, a slide or a tooltip lies over other things, and would cover them if it were shown. A headline is meant to.
 function waitsToFadeIn(element) {
   if (isOutOfFlow(element)) return element.matches(`:is(h1, h2, :has(h1, h2)):not(${NO_PANEL})`) && !hasTwin(element) && !isLayer(element);
+  if (liesOnATwin(element)) return false;
   return lettersOf(element).length > 2 || element.matches("img, :has(img)");
 }
 
@@ -66,7 +80,7 @@ function followsAControl(element) {
 function isPanel(element) {
   if (element === document.body || element.closest(NO_PANEL) || element.querySelector(DIALOG) || lettersOf(element).length < 4) return false;
   if (element.matches("input:is([type=radio], [type=checkbox]) ~ *, input[type=radio] ~ * > *")) return false; // it needs no script
-  if (element.matches("[role=tabpanel], [hidden=until-found]")) return !MESSAGE_OR_SLIDE.test(namesOf(element));
+  if (element.matches("[role=tabpanel], [hidden=until-found]")) return !SLIDE.test(namesOf(element));
   const parent = element.parentElement, isNamed = PANEL_NAME.test(namesOf(element));
   if (isOutOfFlow(element)) return isNamed && hasTwin(element);
   if (controlOf(element)) return true;

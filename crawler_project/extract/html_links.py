@@ -19,6 +19,7 @@ from crawler_project.extract.menus import read_menus
 from crawler_project.extract.occurrences import APART, PREVIEW_KEYS, PREVIEWS, attribute_of, link_text
 from crawler_project.extract.pictures import large_pictures, pictures_in_data
 from crawler_project.extract.script import guess_files, read_inline
+from crawler_project.extract.script_files import module_file
 from crawler_project.extract.tags import Tag
 from crawler_project.policy.applications import application_of
 from crawler_project.policy.views import SHORT_LINK
@@ -73,6 +74,7 @@ _FIELDS = {
     "scripts": 'script:not([type])::text, script:is([type="module" i], [type$="script" i], [type=""])::text',
     "handlers": "[onclick]::attr(onclick)",
     "data": 'script[type="application/json" i]::text',
+    "main_modules": "script::attr(data-main)",
     "import_maps": 'script[type="importmap" i]::text',
     "descriptions": 'meta[name="description" i]::attr(content)',
     "unlabelled": "img:not([alt]):not([role]):not([aria-hidden]):not([aria-label]):not([aria-labelledby])::attr(src)",
@@ -133,8 +135,8 @@ class HtmlReader:
         schema = self._schema(has_rare, other_titles=not (first and first[1]))
         found, base = self._scan(schema, body, url, encoding, links, nofollow, attributes.MAX_INNER_DOCUMENTS)
         guess_files(found.get_all("hovers"), found.get_all("data"), base, links)
-        if swapped := pictures_in_data(body, encoding):
-            links.add(swapped, GUESS, base, encoding)
+        if guesses := [*pictures_in_data(body, encoding), *map(module_file, found.get_all("main_modules"))]:
+            links.add(guesses, GUESS, base, encoding)
         titles = found.get_all("titles")
         if not content_type.startswith("image/svg"):
             titles = list(Counter(titles) - Counter(found.get_all("other_titles")))

@@ -10,6 +10,7 @@ from typing import Any
 
 from crawler_project.extract.attributes import looks_like_url
 from crawler_project.extract.extractor import Extractor, Locate, PageFacts, Source
+from crawler_project.extract.script_chunks import FileName
 from crawler_project.extract.script_files import guessed_url, listed_files, named_files
 from crawler_project.extract.script_syntax import Reference, Script, TooHard, Use, references
 from crawler_project.policy.verbs import is_imperative, verb_begun, verb_of
@@ -86,7 +87,7 @@ def guess_files(handlers: Iterable[str], data: Iterable[str], base: str, links: 
         _guess(listed_files(text), base, base, links)
 
 
-def _guess(names: Iterable[str], script: str, page: str, links: Links) -> None:
+def _guess(names: Iterable[FileName], script: str, page: str, links: Links) -> None:
     for name in names:
         if (url := guessed_url(name, script, page)) and links.name_of(url) not in links.kinds:
             links.put(url, GUESS)
@@ -113,7 +114,7 @@ def inline(text: str) -> Sequence[Reference]:
     return ()
 
 
-def _read(text: str) -> tuple[Sequence[Reference], Sequence[str]]:
+def _read(text: str) -> tuple[Sequence[Reference], Sequence[FileName]]:
     with suppress(TooHard):
         return references(script := Script(text.encode(errors="replace"))), named_files(script)
     return (), ()
@@ -165,7 +166,7 @@ def _add(found: Iterable[Reference], script: str, page: str, links: Links) -> No
     for use, value, _, _ in found:
         if use == Use.MODULE:
             if url := _module(value, script, links.import_map):
-                links.put(url, ASSET)
+                links.put(url, GUESS if url.endswith(".json") else ASSET)  # JSON is kept only so
         elif use == Use.BESIDE:
             if value.rpartition("/")[2].strip("."):  # else it names a folder, to build other URLs on
                 links.add([value], ASSET, script)

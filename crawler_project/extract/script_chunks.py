@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from crawler_project.extract.script_syntax import Script, string_of, text_of
 from crawler_project.web.patterns import lazy
@@ -11,23 +11,40 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MOST_CHUNKS, _DEEPEST = 20_000, 30
+_NEAR = 700  # bytes, within which a bundle works out its public path
 _NAME_ENDS = [re.compile(rb"""\.(?:js|css)(?:\?[\w=.-]{0,80}+)?["'`]""")]
 _LOOK_UP = lazy(rb"\}\)?\[\w+\]|\.u\s*=")  # in a table, or webpack's own name for the function
-_PUBLIC_PATH = lazy(rb"""\w\.p\s*=\s*(\w+\s*\+\s*)?["']([^"'\\]{0,300})["']""")
+_PUBLIC_PATH = lazy(rb"""\w\.p\s*=(?!=)\s*(?:["']([^"'\\]{0,300})["'])?""")
+_WAY_UP = lazy(rb"""["']((?:\.\./)+)["']""")
 _LOADED = lazy(rb"""\w\.e\((?:/\*[^*]{0,200}\*/\s*)?["']?([\w-]{1,200})["']?\)""")
 _PARTS = ("string", "template_string", "binary_expression", "parenthesized_expression")
 
 
-def chunks(script: Script) -> Iterator[str]:
-    """Their addresses: whole if the bundle knows its own place, or else to be resolved as other guesses are."""
+class FileName(NamedTuple):
+    text: str
+    is_beside: bool = False  # it is known to be relative to the script, and not to the page
+
+
+def public_path(script: Script) -> FileName:
+    """What a bundle puts before its files' names. It may state that, or work it out from its own address."""
+    own = script.source.find(b"currentScript")
+    for place in _PUBLIC_PATH.finditer(script.source):
+        if place[1] is not None:
+            return FileName(place[1].decode(errors="replace"))
+        if own >= 0 and abs(place.start() - own) < _NEAR:
+            up = _WAY_UP.search(script.source, max(place.start() - _NEAR, 0), place.end() + _NEAR)
+            return FileName(up[1].decode() if up else "", is_beside=True)
+    return FileName("")
+
+
+def chunks(script: Script) -> Iterator[FileName]:
     if not _LOOK_UP.search(script.source):
         return
-    place = _PUBLIC_PATH.search(script.source)
-    folder = (b"./" * bool(place[1]) + place[2]).decode(errors="replace") if place else ""
+    folder, is_beside = public_path(script)
     for builder in dict.fromkeys(map(_whole_expression, script.nodes(_NAME_ENDS))):
         names = _Names(builder)
         numbers = names.numbers or (_loaded(script) if _is_webpack_s(builder) else [])
-        yield from (folder + name for number in numbers[:_MOST_CHUNKS] if (name := names.of(number)))
+        yield from (FileName(folder + name, is_beside) for name in map(names.of, numbers[:_MOST_CHUNKS]) if name)
 
 
 def _whole_expression(node: "Node") -> "Node":
@@ -41,11 +58,11 @@ def _loaded(script: Script) -> list[str]:
 
 
 def _is_webpack_s(builder: "Node") -> bool:
-    """Whether it is the value of `.u`, which needs no table if the chunks have no hashes."""
+    """Whether it is the value of `.u` or `.miniCssF`, which needs no table if the chunks have no hashes."""
     node: Node | None = builder
     for _ in range(4):
         if (node := node and node.parent) and node.type == "assignment_expression":
-            return text_of(node, "left").endswith(".u")
+            return text_of(node, "left").endswith((".u", ".miniCssF"))
     return False
 
 

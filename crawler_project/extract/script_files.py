@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from crawler_project.extract.script_chunks import chunks
+from crawler_project.extract.script_chunks import FileName, chunks, public_path
 from crawler_project.extract.script_syntax import Script, string_of, text_of
 from crawler_project.web import urls
 from crawler_project.web.media import PICTURE_ENDING
@@ -21,6 +21,11 @@ _ENDING = rf"(?:{PICTURE_ENDING}|json|m?js|css)"
 _HINTS = [re.compile(rf"""\.{_ENDING}(?:\?[\w=&.%-]{{0,200}}+)?["'`]""".encode())]
 _FILE = lazy(rf"(?!@|.*node_modules)(?:https?:)?(?:[\w.~@%+:,/-]{{0,500}}/)?\w[\w.~@%+,-]{{0,200}}\.({_ENDING})(\?.*)?")
 _IN_MARKUP = re.compile(rb"""<(?i:script|img|link)\s[^<>]{0,200}?(?i:src|href)=\\?["']?([^\s"'<>]{1,500}+)""")
+_REQUIRED = re.compile(
+    rb"""(?:require|requirejs|define)\(\s*(?:["'][\w/.-]{1,200}["']\s*,\s*)?\[[^\]]{1,2000}"""
+    rb"|config\(\s*\{[^{}]{0,300}?paths\s*:\s*\{[^}]{1,4000}"
+)
+_MODULE_NAME = re.compile(rb"""(?<=[\[,:])\s*["']([\w./-]{1,200})["'](?!\s*:)""")
 _CODE = ("js", "mjs", "css")
 _TAKE_AN_ADDRESS = ("arguments", "assignment_expression", "variable_declarator", "pair")
 # These take a string that is no address, or an address to which they send something.
@@ -30,20 +35,48 @@ _NOT_LOADING = lazy(
 _SENDS = lazy(rb"""["'`](?:post|put|patch|delete)["'`]""", re.I)
 
 
-def named_files(script: Script) -> list[str]:
-    """As they are written. Raises TooHard."""
-    strings = (node.parent for node in script.nodes(_HINTS) if node.parent)
+def named_files(script: Script) -> list[FileName]:
+    """Raises TooHard."""
+    strings = [node.parent for node in script.nodes(_HINTS) if node.parent]
     written = (path.replace(b"\\", b"").decode(errors="replace") for path in _IN_MARKUP.findall(script.source))
-    guesses = chain(filter(_FILE.fullmatch, written), filter(None, map(_file_in, strings)))
+    plain = map(FileName, chain(filter(_FILE.fullmatch, written), filter(None, map(_file_in, strings))))
+    guesses = chain(_bundled(script, strings), _required(script), plain)
     return list(dict.fromkeys([*chunks(script), *islice(guesses, _MOST_GUESSES)]))
 
 
-def listed_files(data: str) -> list[str]:
+def _bundled(script: Script, strings: list["Node"]) -> Iterator[FileName]:
+    """A picture that a bundle imports becomes `n.p + "0a1b.png"`."""
+    names = [name for string in strings if _follows_public_path(string) and (name := string_of(string))]
+    folder, is_beside = public_path(script) if names else FileName("")
+    for name in filter(_FILE.fullmatch, names):
+        if folder or is_beside or "/" in name:
+            yield FileName(folder + name, is_beside)
+        else:  # a chunk does not know the public path, and most often lies in it or one folder below
+            yield from (FileName(way + name, is_beside=True) for way in ("", "../"))
+
+
+def _follows_public_path(string: "Node") -> bool:
+    return bool(string.parent and text_of(string.parent, "left").endswith(".p"))
+
+
+def _required(script: Script) -> Iterator[FileName]:
+    """RequireJS's modules, taken to lie beside the script. A library that only offers itself to it loads none."""
+    is_amd = (b"require" in script.source or b"define(" in script.source) and b".amd" not in script.source
+    for name in _MODULE_NAME.findall(b" ".join(_REQUIRED.findall(script.source))) if is_amd else ():
+        if name not in (b"require", b"exports", b"module"):
+            yield FileName(module_file(name.decode()), is_beside=True)
+
+
+def module_file(name: str) -> str:
+    return name.removesuffix(".js") + ".js"
+
+
+def listed_files(data: str) -> list[FileName]:
     """Those in a page's JSON, such as a gallery's pictures."""
     if _HINTS[0].search(data.encode(errors="replace")):
         with suppress(ValueError, RecursionError):
             found = (text for text in _strings(json.loads(data)) if "/" in text and _FILE.fullmatch(text))
-            return list(islice(found, _MOST_GUESSES))
+            return list(map(FileName, islice(found, _MOST_GUESSES)))
     return []
 
 
@@ -62,7 +95,7 @@ def _file_in(string: "Node") -> str | None:
     is_bare = "/" not in value
     if holder.type == "binary_expression" and text_of(holder, "operator") == "+":
         if holder.named_children[0] != string:  # with a folder before it
-            return None if is_bare else value
+            return None if is_bare or _follows_public_path(string) else value
         return value.partition("?")[0] if file[1] == "json" else None  # with a query after it, as a tracker has
     is_a_name = is_bare and file[1] in (*_CODE, "json") and holder.type not in _TAKE_AN_ADDRESS
     return None if is_a_name else value  # as in a list that has "Vue.js"
@@ -83,10 +116,10 @@ def _start_of(node: "Node") -> bytes:
     return (node.text or b"") if node.end_byte - node.start_byte < 1000 else b""
 
 
-def guessed_url(name: str, script: str, page: str) -> str | None:
+def guessed_url(file: FileName, script: str, page: str) -> str | None:
     """Where the file would be. None for another party's code or data, which a copy has no use for."""
-    is_picture = not name.partition("?")[0].endswith((*_CODE, "json"))
-    url = urls.resolve(name, _base_of(name, script, page))
+    is_picture = not file.text.partition("?")[0].endswith((*_CODE, "json"))
+    url = urls.resolve(file.text, script if file.is_beside else _base_of(file.text, script, page))
     is_ours = url and urls.host_of(url) in (urls.host_of(script), urls.host_of(page))
     return url if url and url.startswith(urls.WEB) and (is_picture or is_ours) else None
 

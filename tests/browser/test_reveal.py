@@ -79,7 +79,7 @@ TEXT = f"<h1>Kilns</h1><p>{PROSE}</p>"
 # In each, the reader must come to see #yes, and must not see #no.
 PAGES = {
     "app": f"<div style={FIXED}><p id=yes>{PROSE * 3}</p><div id=no>We use cookies <button>Accept</button></div></div>",
-    "header": f"<header style=position:sticky><nav id=yes>Pots</nav><p id=no>Cookies? <button>Ja</button>"
+    "header": f"<header style=position:sticky><nav id=yes>Pots</nav><p id=no>Cookies? <button>OK</button>"
     f"</header>{TEXT}",
     "sidebar": f"<div style=position:fixed;right:0><h3 id=yes>Cookies</h3><a href=/>Accept-Encoding</a></div>{TEXT}",
     "shadow": f"{TEXT}<x-c><template shadowrootmode=open><p id=no style={FIXED}>Cookies <button>OK</button></template>",
@@ -95,6 +95,12 @@ PAGES = {
     "<div id=con_2 hidden><a id=yes href=/>关于开展窑炉安全检查的通知</a></div>",
     "stacked": f"{TEXT}<div style=position:relative;height:20px;overflow:hidden><p role=tabpanel>First tab</p>"
     "<p id=yes role=tabpanel style=position:absolute;top:0;opacity:0>Second tab</p></div>",
+    "german": f"{TEXT}<p id=no style=position:fixed;bottom:0>Wir verwenden Cookies. <button>Einverstanden</button>",
+    "recipe": f"{TEXT}<div style=position:sticky><p id=yes>Makes 24 cookies.</p><button>Print</button></div>",
+    "split": f"<div style={FIXED};right:55%><h1 id=yes>Pots</h1></div><main style=padding-left:50%>{TEXT}</main>",
+    "in-a-wrapper": f"<div><p id=yes>{PROSE}</p><div id=no style={FIXED};position:absolute></div></div>",
+    "errors": f"{TEXT}<div role=tabpanel class=errors hidden><p id=yes>Cracks and crawling</p></div>",
+    "shrunk": f"{TEXT}<div style=transform:scale(0)><p id=yes>Grows into sight</p></div>",
     "read-more": f"<div style=max-height:60px;overflow:hidden>{TEXT * 4}<p id=yes>The end</p></div>",
 }
 IS_ON_TOP = """(e) => { const {left, top} = e.getBoundingClientRect(); scrollBy(0, top - 100);

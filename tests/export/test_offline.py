@@ -84,12 +84,13 @@ APP = {
         <img id=hover src=/Nav/Dim.png onmouseover="src = '/Nav/Lit.png'">
         <div id=made></div>
         <script type=importmap>{"imports": {"pots/": "/js/"}}</script><script type=module src=/js/Main.js?v=1></script>
-        <script>document.write("<script src='/js/Written.js'><\\/script>")</script><script>done(written)</script>""",
+        <script>document.write("<script src='/js/Written.js'><\\/script>")</script><script>done(written)</script>
+        <script defer src=/js/After.js></script>""",
         "Home"),
     "/Guide/glazes": article("<script>if (location.pathname != '/Guide/glazes') root.innerHTML = 'Not found'</script>"),
     "/old": redirect("/Guide/glazes"),
     "/js/Written.js": script("var written = 'written', done = (word) => made.append(word + ' ')"),
-    "/js/Main.js?v=1": script("""import {a} from 'pots/A.js'; done(a);
+    "/js/Main.js?v=1": script("""import {a} from 'pots/A.js'; done(a); window.fromModule = 'after';
         document.addEventListener('DOMContentLoaded', () => done('ready'));
         document.addEventListener('click', (event) => event.preventDefault());
         dead.onclick = () => { location.assign('/Guide/glazes.data'); document.body.className = 'busy' };
@@ -102,12 +103,16 @@ APP = {
         const worker = new Worker('/js/Work.js');
         worker.onmessage = (event) => done(event.data); worker.postMessage('w');
         made.insertAdjacentHTML('beforeend', `<img src="/Nav/${'Dim'}.png"><a id=written href="/old">old</a>`);"""),
+    "/js/After.js": script("""done(fromModule); onload = () => done('loaded'); document.head.append(Object.assign(
+        document.createElement('link'),
+        {rel: 'stylesheet', crossOrigin: '', href: '/s.css', onload: () => done('css')}))"""),
+    "/s.css": text("", "text/css"),
     "/js/A.js": script("import './B.js'; export const a = 'module'"), "/js/B.js": script("import './A.js'"),
     "/js/Late.js": script("export default '晚'"),
     "/js/Work.js": script("onmessage = (e) => postMessage(e.data + 'orker')"),
     "/words.json": text('"茶"', "application/json"), "/Nav/Dim.png": image(), "/Nav/Lit.png": image(),
 }  # fmt: skip
-DONE = {"written", "module", "ready", "local", "晚", "茶", "xhr茶", "worker", "old"}
+DONE = {"written", "after", "loaded", "css", "module", "ready", "local", "晚", "茶", "xhr茶", "worker", "old"}
 WORDS = "document.getElementById('made').innerText.split(/\\s+|(?<=old)/)"
 
 

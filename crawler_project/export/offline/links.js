@@ -56,7 +56,10 @@ function leadsToAPage(link) {
   return name ? /\.x?html?$/.test(name) && name !== OWN_NAME : isWeb(url);
 }
 
-const inSight = () => `${document.body?.innerText} ${[...document.querySelectorAll("img, iframe, video")].filter((e) => e.checkVisibility()).length}`;
+function inSight() {
+  const media = [...document.querySelectorAll("img, iframe, video")].filter((element) => element.checkVisibility());
+  return `${document.body?.innerText} ${media.length}`;
+}
 
 // The site's scripts may take a click to open a menu or a lightbox. If nothing comes in sight, or a call fails, we go on.
 function followIfDead(link, event) {

@@ -5,6 +5,7 @@ const LOADING = {
   href: [HTMLLinkElement],
   poster: [HTMLVideoElement],
 };
+const OBSTACLE = /^(?:crossorigin|integrity)$/i; // file:// fails the first, and a rewritten file the second
 const latest = new WeakMap(); // by element, the values that wait for a look-up
 
 const needsNoFile = (address) => /^\s*(?:$|#|(?!https?:|file:)[a-z][\w+.-]*:)/i.test(address);
@@ -33,9 +34,11 @@ function loadFromTheCopy() {
   for (const [name, types] of Object.entries(LOADING)) {
     for (const { prototype } of types) {
       Object.defineProperty(prototype, name, { set(value) { load(this, name, `${value}`); } });
+      for (const other of Object.keys(prototype).filter((key) => OBSTACLE.test(key))) Object.defineProperty(prototype, other, { set() {} });
     }
   }
   wrap(Element.prototype, "setAttribute", (native, self, [name, value]) => {
+    if (OBSTACLE.test(name)) return;
     const isLoad = Object.hasOwn(LOADING, name) && LOADING[name].some((type) => self instanceof type);
     return isLoad ? load(self, name, `${value}`) : native.call(self, name, value);
   });
@@ -45,14 +48,17 @@ function loadFromTheCopy() {
 function savedMarkup(markup) {
   if (typeof markup !== "string") return markup;
   const loads = /(<(?:img|script|iframe|link|source|video|audio|embed)\s(?:[^<>]*?\s)?(?:src|href)=["']?)([^\s"'<>]+)/gi;
-  return markup.replace(loads, (whole, start, written) => {
+  const obstacles = /(?<=<(?:img|script|link)\s[^<>]{0,500})\b(?=(?:crossorigin|integrity)[\s=>])/gi;
+  return (/crossorigin|integrity/i.test(markup) ? markup.replace(obstacles, "data-") : markup).replace(loads, (whole, start, written) => {
     const address = written.replaceAll("&amp;", "&"), file = !needsNoFile(address) && knownFile(address);
     return start + (file ? wayTo(file, written) : written.replace(/^\/\//, "https://"));
   });
 }
 
 function mendMarkup() {
-  for (const name of ["write", "writeln"]) wrap(Document.prototype, name, (native, self, values) => native.apply(self, values.map(savedMarkup)));
+  for (const name of ["write", "writeln"]) {
+    wrap(Document.prototype, name, (native, self, values) => native.apply(self, values.map(savedMarkup)));
+  }
   wrap(Element.prototype, "insertAdjacentHTML", (native, self, [place, markup]) => native.call(self, place, savedMarkup(markup)));
   const { set } = Object.getOwnPropertyDescriptor(Element.prototype, "innerHTML");
   Object.defineProperty(Element.prototype, "innerHTML", { set(markup) { set.call(this, savedMarkup(markup)); } });
@@ -62,13 +68,16 @@ function mendMarkup() {
   }, true);
 }
 
-function mendBackground(element) {
-  const style = element.getAttribute("style") ?? "";
-  for (const [written, , address] of style.matchAll(/url\(\s*(["']?)(.*?)\1\s*\)/g)) {
+// The pictures and fonts in a `style` attribute, or in a <style>.
+function mendStyle(element) {
+  const isSheet = element instanceof HTMLStyleElement;
+  const read = () => (isSheet ? element.textContent : (element.getAttribute("style") ?? ""));
+  for (const [written, , address] of read().matchAll(/url\(\s*(["']?)(.*?)\1\s*\)/g)) {
     if (needsNoFile(address) || address.startsWith(ROOT)) continue;
     withFile(address, (file) => {
       if (!file || wayTo(file, address) === address) return;
-      element.style.cssText = element.getAttribute("style").replace(written, () => `url("${file.href}")`);
+      const css = read().replace(written, () => `url("${file.href}")`);
+      Object.assign(isSheet ? element : element.style, isSheet ? { textContent: css } : { cssText: css });
     });
   }
 }
@@ -76,14 +85,14 @@ function mendBackground(element) {
 // For what no setter shows.
 function watchAdditions() {
   const mend = (root) => {
-    for (const element of [root, ...root.querySelectorAll(`[style*="url("], script[type="${MODULE}"]`)]) {
-      element.type === MODULE ? runModule(element) : mendBackground(element);
+    for (const element of [root, ...root.querySelectorAll(`style, [style*="url("], script[type="${MODULE}"]`)]) {
+      element.type === MODULE ? runModule(element) : mendStyle(element);
     }
   };
   mend(document.documentElement);
   new MutationObserver((records) => {
     for (const { type, target, addedNodes } of records) {
-      if (type === "attributes") mendBackground(target);
+      if (type === "attributes" || target instanceof HTMLStyleElement) mendStyle(target);
       else for (const node of addedNodes) if (node instanceof Element) mend(node);
     }
   }).observe(document, { subtree: true, childList: true, attributeFilter: ["style"] });

@@ -1,6 +1,7 @@
 // Browsers refuse modules from file://. So scripts.py marks them and their imports, and they are loaded as blobs.
 const MODULE = "sitecrawl-module";
 const INLINE = "sitecrawl-inline";
+const LONGEST_MODULE = 3000; // ms for which one may keep the next waiting
 const IMPORT = /(["'])sitecrawl-import:(.*?)\1/g;
 
 const sources = new Map(), blobs = new Map(); // by URL: a promise of a module's text, and the blob of what is linked
@@ -30,7 +31,8 @@ function linked(url, graph, cycles, above = []) {
   if (above.includes(url)) return cycles.add(url), url;
   if (!blobs.has(url) && graph.has(url)) {
     const replacement = (_, quote, name) => JSON.stringify(linked(moduleUrl(name, url), graph, cycles, [...above, url]));
-    blobs.set(url, URL.createObjectURL(new Blob([graph.get(url).replace(IMPORT, replacement)], { type: "text/javascript" })));
+    const type = new URL(url).pathname.endsWith(".json") ? "application/json" : "text/javascript";
+    blobs.set(url, URL.createObjectURL(new Blob([graph.get(url).replace(IMPORT, replacement)], { type })));
   }
   return blobs.get(url) ?? url;
 }
@@ -54,27 +56,38 @@ function urlOfScript(script) {
   return url;
 }
 
-// They run in order, but later than they would have, when the page may have loaded.
+// A deferred script that follows a module may need it, so pages.py puts it in the same queue.
+function runDeferred(script) {
+  const copy = document.createElement("script");
+  for (const { name, value } of script.attributes) if (name !== "type") setAttribute.call(copy, name, value);
+  script.after(copy);
+  return new Promise((resolve) => ["load", "error"].forEach((type) => copy.addEventListener(type, resolve)));
+}
+
 function runModule(script) {
   if (started.has(script)) return;
   started.add(script);
   const run = async () => {
-    const { addEventListener: listen } = EventTarget.prototype;
-    for (const target of [window, document]) {
-      target.addEventListener = (type, listener, options) => {
-        const isPast = type === "DOMContentLoaded" || (type === "load" && target === window && document.readyState === "complete");
-        if (isPast && typeof listener === "function") setTimeout(() => listener.call(target, new Event(type)));
-        else listen.call(target, type, listener, options);
-      };
-    }
-    try {
-      await importModule(urlOfScript(script));
-      script.dispatchEvent(new Event("load"));
-    } finally {
-      for (const target of [window, document]) delete target.addEventListener;
-    }
+    if ("sitecrawlDeferred" in script.dataset) return runDeferred(script);
+    await importModule(urlOfScript(script));
+    script.dispatchEvent(new Event("load"));
   };
-  moduleQueue = moduleQueue.then(run).catch(reportError);
+  const patience = () => new Promise((resolve) => setTimeout(resolve, LONGEST_MODULE));
+  moduleQueue = moduleQueue.then(() => Promise.race([run().catch(reportError), patience()]));
+}
+
+// A browser runs modules before it says that the page has loaded, so those events wait for ours.
+function holdLoadEvents() {
+  let isHolding = false;
+  const hold = (event) => {
+    const target = event.type === "load" ? window : document;
+    if (!event.isTrusted) return;
+    for (const script of document.querySelectorAll(`script[type="${MODULE}"]`)) (isHolding = true), runModule(script);
+    if (!isHolding) return;
+    event.stopImmediatePropagation();
+    moduleQueue = moduleQueue.then(() => target.dispatchEvent(new Event(event.type, { bubbles: event.bubbles })));
+  };
+  for (const type of ["DOMContentLoaded", "load"]) addEventListener(type, hold, true);
 }
 
 sitecrawl.import = async (base, name) => importModule(moduleUrl(`${name}`, base));

@@ -99,8 +99,9 @@ function guardMoves() {
   });
   wrap(window, "alert", (native, self, values) => reader.hasActed && native.apply(window, values));
   // Old pages give their timers a string.
-  const guarded = (code) => code.replace(/(?<![\w$.])(?:(top|parent|window|self|document)\.)?location\b/g, (_, owner = "window") => `sitecrawl.at(${owner}).location`);
-  wrap(window, "setTimeout", (native, self, [work, ...rest]) => native.call(window, typeof work === "string" ? guarded(work) : work, ...rest));
+  const named = /(?<![\w$.])(?:(top|parent|window|self|document)\.)?location\b/g;
+  const guarded = (work) => (typeof work === "string" ? work.replace(named, (_, owner = "window") => `sitecrawl.at(${owner}).location`) : work);
+  wrap(window, "setTimeout", (native, self, [work, ...rest]) => native.call(window, guarded(work), ...rest));
   // For the moves that scripts.py could not see, as in `eval`.
   window.navigation?.addEventListener("navigate", (event) => {
     const staysOrIsLink = event.sourceElement?.matches("a, area, form, button, input") || nameOf(new URL(event.destination.url));

@@ -59,6 +59,7 @@ class _Page:
 
     def __init__(self, source: str, encoding: str, url_of: Callable[[str], str | None], *, is_xml: bool) -> None:
         self._source, self._encoding, self._url_of, self._is_xml = source, encoding, url_of, is_xml
+        self._has_module = False  # so far
 
     def edits(self) -> Iterator[Edit]:
         for tag in start_tags(self._source):
@@ -95,6 +96,10 @@ class _Page:
             url = values.get("src") and self._url_of(values["src"])
             named = f' data-sitecrawl-url="{_escaped(url)}"' if url else ""
             yield found["type"].start, found["type"].end, f'type="sitecrawl-{kind}"{named}'
+            self._has_module |= kind == "module"
+        elif self._has_module and _SCRIPT_TYPE.fullmatch(kind) and "defer" in found and "src" in found:
+            yield found["defer"].start, found["defer"].end, 'type="sitecrawl-module" data-sitecrawl-deferred=""'
+            yield from [(found["type"].start, found["type"].end, "")] if "type" in found else ()
         if _SCRIPT_TYPE.fullmatch(kind) and (code := self._guarded(self._text(self._source[tag.end : tag.text_end]))):
             yield tag.end, tag.text_end, code.encode(codec_of(self._encoding), "replace").decode("latin-1")
 

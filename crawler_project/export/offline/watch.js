@@ -87,6 +87,7 @@ function guardScripts() {
   mendMarkup();
   answerCalls();
   supplyWorkers();
+  holdLoadEvents();
   guardMoves();
   guardLinks();
   withServedWords(watchText);
@@ -94,7 +95,8 @@ function guardScripts() {
   addEventListener("DOMContentLoaded", () => {
     watchAdditions();
     // An answer cannot be stored from file://, so each page would ask again.
-    for (const delay of [0, 300, 1000, PATIENCE, 2 * PATIENCE]) setTimeout(() => document.body && !reader.hasUsedAControl && removeConsent(), delay);
+    const dismiss = () => document.body && !reader.hasUsedAControl && removeConsent();
+    for (const delay of [0, 300, 1000, PATIENCE, 2 * PATIENCE]) setTimeout(dismiss, delay);
     setTimeout(() => document.body && liftWhatIsStuck(), PATIENCE);
   });
 }
