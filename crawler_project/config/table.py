@@ -86,7 +86,7 @@ _DEFAULT_TYPES = ["text/html", "image/*", "text/css", "text/javascript", "font/*
 _ASKING = ("ask", "serve", "mcp")
 _READING_TEXT = (
     "search", "ask", "mcp", "diff", "serve", "report", "export markdown", "export jsonl", "export llms",
-    "export chunks",
+    "export chunks", "export mirror", "export epub", "export zim",
 )  # fmt: skip
 Patterns = tuple[re.Pattern[str], ...]
 
