@@ -59,7 +59,7 @@ def test_a_mirror_is_brought_up_to_date(crawl, serve):
         with pytest.raises(BadSetting):
             opened.export("mirror", crawl.work / "mine.zip")
 
-        assert opened.export("mirror", copy, only="新闻").removed == 2
+        assert opened.export("mirror", copy, only="新闻").removed == 3  # and the index has no word left
         assert len([name for name in files_in(copy) if name.startswith("127")]) == 2
         for folder in (copy, copy / "new/crawl"):
             with pytest.raises(BadSetting, match="export"):

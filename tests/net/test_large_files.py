@@ -150,7 +150,7 @@ def test_documents_are_known_by_their_bytes_or_names_and_mirrored_under_their_ow
     ]
     assert crawl.body(site, "/a.tar.gz") == crawl.body(site, "/b.tar.gz") == tarball
     crawl.command("export", "mirror", "copy")
-    names = [path.name for path in crawl.work.glob("copy/*/*")]
+    names = [path.name for path in crawl.work.glob("copy/127*/*")]
     assert {"报告.pdf", "run.exe.pdf", "prices.csv"} <= set(names)
     assert len(names) == 9
     assert 'href="prices.csv"' in next(crawl.work.glob("copy/*/index.html")).read_text()

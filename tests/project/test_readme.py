@@ -70,7 +70,7 @@ def test_the_two_commands_then_each_use_of_the_sample(tmp_path):
     serve, *others = table("Use the copy")
     shutil.copytree(clone.folder / "download", tmp_path / "download")
     printed = [done.out + done.log for done in manual.run("\n".join(others), cwd=tmp_path, env=clean_environment())]
-    expected = "/zh/", "one minute", "/teapots.html", "robots.txt", "pages.xlsx", "text", "5 new"
+    expected = "/zh/", "one minute", "/teapots.html", "robots.txt", "pages.xlsx", "index.html", "text", "5 new"
     assert [text for text, word in zip(printed, expected, strict=True) if word not in text] == []
     assert openpyxl.load_workbook(tmp_path / "pages.xlsx").active.max_row == 6
     assert len(list(tmp_path.glob("text/*/**/*.md"))) == 5
