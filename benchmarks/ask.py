@@ -1,6 +1,6 @@
 """Questions: how well `ask` ranks, by words alone and with a model, and how soon it answers.
 
-    python -m benchmarks.ask DATA [xquad] [cranfield] [manual] [speed] [--model NAME] [--keep FOLDER]
+    python -m benchmarks.ask DATA [xquad] [cranfield] [manual] [chinese] [speed] [--model NAME] [--keep FOLDER]
 
 DATA is a folder with these public files:
 
@@ -25,18 +25,27 @@ from collections import defaultdict
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
+from typing import Any
 
 from benchmarks import measure
-from benchmarks.search import LARGE, MANUAL, _verdict
+from benchmarks.search import CHINESE, LARGE, MANUAL, _verdict
 from benchmarks.sites import fetch, isolated, served
 from crawler_project import open_crawl
 from crawler_project.api.site import Site
+from crawler_project.search.blocks import plain
+from crawler_project.search.excerpt import excerpt_of
+from crawler_project.search.passages import SIZE
+from crawler_project.search.snippets import width_of
 
 Judgments = list[tuple[str, set[str]]]  # each question, with the names of the pages that answer it
 Pages = dict[str, tuple[str, str]]  # the title and the text of each
 
 REFERENCE = r"/(sql|app)-"  # the manual's pages on SQL commands and on programs
-_EVERYDAY = tomllib.loads(Path(__file__).with_name("ask_questions.toml").read_text())
+_EVERYDAY, _EVERYDAY_CHINESE = (
+    tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
+    for name in ("ask_questions.toml", "ask_questions_zh.toml")
+)
+_FIRST_LINES = 350  # columns, which are nine lines on a phone
 
 
 def crawled(site: str | Path, folder: Path) -> Path:
@@ -86,8 +95,26 @@ def xquad(data: Path, work: Path, model: str) -> bool:
         judged = [(asked["question"], {str(number)}) for number, one in enumerate(paragraphs) for asked in one["qas"]]
         target = 0.95 if file.stem in ("xquad.en", "xquad.zh") else 0
         met.append(compared(file.stem, published(pages, work / file.stem), judged, model, (target, target)))
+        _print_excerpts(work / file.stem, paragraphs)
     measure.check(met, f"{data} has no xquad.*.json")
     return all(met)
+
+
+def _print_excerpts(folder: Path, paragraphs: list[dict[str, Any]]) -> None:
+    """Of the questions whose first passage is right, how many have the answer in the first lines that are shown."""
+
+    def is_shown(answer: str, text: str) -> bool:
+        return answer in text and width_of(text[: text.index(answer)] + answer) <= _FIRST_LINES
+
+    shown = []
+    with open_crawl(folder) as site:
+        for number, asked in ((number, asked) for number, one in enumerate(paragraphs) for asked in one["qas"]):
+            found = site.answers(asked["question"], 1, size=SIZE, noindex=False, only=None, exclude=None)
+            for passage in (one for one in found.passages if Path(one.url).stem == str(number)):
+                texts = (excerpt_of(passage, found.terms).markdown, passage.text)
+                shown.append([is_shown(asked["answers"][0]["text"], plain(text)) for text in texts])
+    best, top = map(statistics.mean, zip(*shown, strict=True))
+    print(f"    the answer is in the first lines for {best:.0%} from the best sentence, and {top:.0%} from the top")
 
 
 def cranfield(data: Path, work: Path, model: str) -> bool:
@@ -122,12 +149,27 @@ def manual(data: Path, work: Path, model: str) -> bool:
     )
 
 
+def chinese(data: Path, work: Path, model: str) -> bool:
+    """By words alone."""
+
+    def place(question: str, right: list[str]) -> int:
+        numbers = ([heading.partition(". ")[0] for heading in one.headings] for one in site.ask(question))
+        return next((place for place, found in enumerate(numbers, 1) if {*right} & {*found}), 0)
+
+    with open_crawl(crawled(CHINESE, work / CHINESE)) as site:
+        places = [place(*pair) for pair in _EVERYDAY_CHINESE.items()]
+    for name, some in (("tuning", places[::2]), ("held-out", places[1::2])):
+        found = f"first for {some.count(1)}, and among five for {sum(map(bool, some))}"
+        print(f"  {CHINESE}, {len(some)} {name} questions: a right section is {found}")
+    return sum(map(bool, places)) >= 0.75 * len(places)
+
+
 def speed(data: Path, work: Path, model: str) -> bool:
     """By words alone. The questions are the everyday ones and Cranfield's, which are long."""
     folder = crawled(LARGE, work / LARGE)
     cost = measure.measure([sys.executable, "-m", "scrapy", "ask", "thread", f"--dir={folder}"])
     measure.check(cost.status == 0, "the first question")
-    print(f"  {LARGE}, the first question: {cost}, {(folder / 'passages.db').stat().st_size / 1e6:.0f} MB on disk")
+    print(f"  {LARGE}, the first question: {cost}, {(folder / 'search.db').stat().st_size / 1e6:.0f} MB on disk")
     questions = [*_EVERYDAY, *(entry["W"] for entry in _entries(data / "cran.qry"))]
     questions += ["Which method of this class returns the value of the specified object, or throws an exception?"] * 20
     walls, cpus = [], []
@@ -144,7 +186,7 @@ def speed(data: Path, work: Path, model: str) -> bool:
 
 def main() -> None:
     parts: dict[str, Callable[[Path, Path, str], bool]] = {
-        part.__name__: part for part in (xquad, cranfield, manual, speed)
+        part.__name__: part for part in (xquad, cranfield, manual, chinese, speed)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -157,7 +199,7 @@ def main() -> None:
     from crawler_project.search.model import load_model
 
     load_model(options.model)  # while there is a network
-    fetch(MANUAL, LARGE)
+    fetch(MANUAL, CHINESE, LARGE)
     isolated()
     logging.disable()
     with measure.scratch() as work:

@@ -26,9 +26,8 @@ from parsel import Selector
 
 from benchmarks import measure
 from benchmarks.sites import fetch, free_port, isolated, root_of, running, served
-from crawler_project.search.index import Index
+from crawler_project.api.site import Site
 from crawler_project.search.question import is_question
-from crawler_project.search.results import search
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import IS_PAGE
 from crawler_project.text.page import plain_page, read_page
@@ -91,8 +90,8 @@ def plain_fts5(catalogue: Catalogue, tokenizer: str, operator: str) -> Engine:
 
 
 def ours(catalogue: Catalogue) -> Engine:
-    index = Index(catalogue.folder)
-    return lambda query: [hit.url for hit in index.read_fresh(catalogue, lambda db: search(db, query, 10)).hits]
+    site = Site(catalogue)
+    return lambda query: [result.url for result in site.search(query)]
 
 
 def relevance(*, tuning: bool) -> bool:
@@ -125,7 +124,7 @@ def speed() -> bool:
         # Times depend on the machine, so a missed one is printed and does not fail the run.
         _verdict("target: 60 s", cost.wall < 60)
         answers_within(50, catalogue)
-        return _verdict("target: 500 MB", cost.megabytes < 500)
+        return _verdict("target: 400 MB", cost.megabytes < 400)
 
 
 def indexed(folder: Path) -> measure.Cost:
@@ -166,7 +165,7 @@ def _queries(catalogue: Catalogue) -> dict[str, list[str]]:
     }
     found = ours(catalogue)
     for kind, queries in kinds.items():
-        # A question, or a search that finds nothing, makes the server build the index of passages beside the rest.
+        # A question, or a search that finds nothing, gets passages too. benchmarks.ask times those.
         searches = (query for query in dict.fromkeys(queries) if not is_question(query) and found(query))
         kinds[kind] = list(islice(searches, QUERIES_OF_A_KIND))
     return kinds | {"repeated queries": kinds["the commonest words"]}

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
-from functools import cache
+from functools import cache, cached_property, partial
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -16,7 +16,7 @@ from crawler_project.api.page import Page
 from crawler_project.errors import BadSetting
 from crawler_project.export import FORMS, STDOUT
 from crawler_project.export.outcome import Exported, still_queued
-from crawler_project.search.passages import LEAST_SIZE, SIZE, Passage, divided, passages_of
+from crawler_project.search.passages import LEAST_SIZE, SIZE, Passage, passages_of
 from crawler_project.store.last_settings import read_last
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
@@ -37,7 +37,8 @@ if TYPE_CHECKING:
     from crawler_project.records.recipe import Recipe
     from crawler_project.records.suggest.suggestion import Suggestion
     from crawler_project.report.report import Report
-    from crawler_project.search.asking import Answers, Asker
+    from crawler_project.search.asking import Answers
+    from crawler_project.search.index import Index
     from crawler_project.search.results import Results
     from crawler_project.store.prune.removal import Pruned
     from crawler_project.store.texts.reader import Texts
@@ -96,7 +97,6 @@ class Site:
         self._embedding_model = embedding_model
         self.catalogue, self.progress, self._database_url = catalogue, progress, database_url
         self._opened_texts: Texts | None = None
-        self.askers: dict[int, Asker] = {}  # by the size of their passages
         self._closed = False
 
     def __enter__(self) -> Self:
@@ -211,54 +211,52 @@ class Site:
             records = last.settings.get("RECORDS")
         return parse_records(records) if records else None
 
+    @cached_property
+    def index(self) -> "Index":
+        from crawler_project.search.index import Index
+
+        return Index(self.catalogue.folder, self._embedding_model)
+
     def search(self, words: str, limit: int = 10, *, noindex: bool = False) -> list[Result]:
-        """The best first. Builds or updates the index if need be. `noindex` includes the pages that are marked so."""
+        """The best first. Builds or updates the index if need be. Without `noindex`, pages marked so come last."""
         results = self.results(words, limit, noindex=noindex)
-        if results.withheld and len(results.hits) < limit:
-            logger.warning("%s; noindex=True includes such pages.", results.withheld_note)
         for note in filter(None, (results.cut, results.partial)):
             logger.warning("%s", note)
-        return [
-            Result(hit.url, hit.title.text, hit.snippet.text, hit.score, hit.link, hit.page) for hit in results.hits
-        ]
+        found = ((hit, hit.passage) for hit in results.hits)
+        return [Result(of.url, of.title, hit.snippet.text, hit.score, of.link, of.page) for hit, of in found]
 
     def results(self, words: str, limit: int, *, noindex: bool = False) -> "Results":
         """`search`, with the total, the marks, the copies and the suggestion."""
-        from crawler_project.search.index import Index
         from crawler_project.search.results import search
 
-        if limit < 0:
-            raise BadSetting("The limit must be 0 or more.")
-        index = Index(self.catalogue.folder)
-        return index.read_fresh(self.catalogue, lambda db: search(db, words, limit, noindex=noindex), self.progress)
+        work = partial(search, text=words, limit=_checked_limit(limit), noindex=noindex)
+        return self.index.read_fresh(self.catalogue, work, self.progress)
 
     def ask(
         self, question: str, limit: int = 5, *, size: int = SIZE, noindex: bool = False,
         only: Patterns = None, exclude: Patterns = None,
     ) -> list[Passage]:  # fmt: skip
-        """The passages that answer best, the best first. Builds or updates their index if need be."""
+        """The passages that answer best, the best first. Builds or updates the index if need be."""
         from crawler_project.search.asking import FOREIGN
 
         answers = self.answers(question, limit, size=size, noindex=noindex, only=only, exclude=exclude)
         if answers.is_foreign:
             logger.warning("%s", FOREIGN)
-        if answers.withheld:
-            logger.warning("A page that is marked noindex matches best; noindex=True includes such pages.")
+        if answers.suggestion:
+            logger.warning("Did you mean: %s", answers.suggestion)
         return answers.passages
 
     def answers(
         self, question: str, limit: int, *, size: int, noindex: bool, only: Patterns, exclude: Patterns
     ) -> "Answers":
-        from crawler_project.export.unique import copies_in
-        from crawler_project.search.asking import Asker
+        from crawler_project.search.asking import ask
 
-        if type(limit) is not int or limit < 0:
-            raise BadSetting("The limit must be 0 or more.")
-        if checked_size(size) not in self.askers:
-            self.askers[size] = Asker(self.catalogue.folder, size, copies_in, self._embedding_model)
-        part = self._part(only, exclude, unique=False)
-        pages = part.ids if isinstance(part, Selection) else None
-        return self.askers[size].ask(self.catalogue, question, limit, self.progress, noindex=noindex, pages=pages)
+        limit, size, part = _checked_limit(limit), checked_size(size), self._part(only, exclude, unique=False)
+        work = partial(
+            ask, question=question, limit=limit, embeddings=self.index.embeddings, progress=self.progress,
+            noindex=noindex, pages=part.ids if isinstance(part, Selection) else None,
+        )  # fmt: skip
+        return self.index.read_fresh(self.catalogue, work, self.progress, size)
 
     def chunks(self, size: int = SIZE, *, only: Patterns = None, exclude: Patterns = None) -> Iterator[Passage]:
         """The passages of the pages and documents that are still on the site, in order. Copies count once."""
@@ -268,7 +266,7 @@ class Site:
         count = part.count(f"{HAS_TEXT} AND {IS_CURRENT}")
         with (
             self.progress(count, "Dividing") as advance,
-            closing(divided(self._texts, corpus.current_texts(part), count, passages_of, size)) as pages,
+            closing(self._texts.derive(partial(passages_of, size=size), corpus.current_texts(part), count)) as pages,
         ):
             for _, passages in pages:
                 yield from passages
@@ -365,6 +363,12 @@ class Site:
         catalogue = corpus.open_catalogue(self.catalogue.folder, self._database_url, selector)
         self.close()
         self.catalogue, self._opened_texts, self._closed = catalogue, None, False
+
+
+def _checked_limit(limit: int) -> int:
+    if type(limit) is not int or limit < 0:
+        raise BadSetting("The limit must be 0 or more.")
+    return limit
 
 
 def checked_size(size: int) -> int:

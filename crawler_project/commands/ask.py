@@ -9,7 +9,7 @@ from crawler_project.errors import BadSetting
 
 
 class Command(WordsCommand):
-    usage = "QUESTION [--limit N] [--json] [--noindex] [--only PATTERN] [--exclude PATTERN] [--dir FOLDER]"
+    usage = "QUESTION [--limit N] [--full] [--json] [--noindex] [--only PATTERN] [--exclude PATTERN] [--dir FOLDER]"
     summary = "Find the passages that answer a question"
     description = (
         "Prints the passages of the saved pages and documents that answer best, and writes no answer of its own. "
@@ -19,6 +19,7 @@ class Command(WordsCommand):
         DIR,
         flag("--json", "JSON lines of url, link, title, headings, text, score"),
         option("--limit", "N", "the most passages to give (default: 5)", default="5"),
+        flag("--full", "each passage whole, and not only from its best sentence"),
         NOINDEX,
         ONLY,
         EXCLUDE,
@@ -27,7 +28,7 @@ class Command(WordsCommand):
 
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler_project.search.question import LONGEST
-        from crawler_project.terminal.search import print_passages
+        from crawler_project.terminal.passages import print_answers
 
         if not (question := " ".join(args).strip()):
             raise BadSetting('Say what to ask. For example: sitecrawl ask "How do I change a password?"')
@@ -37,6 +38,6 @@ class Command(WordsCommand):
             answers = site.answers(
                 question, limit, size=size, noindex=opts.noindex, only=opts.only, exclude=opts.exclude
             )
-        print_passages(answers, as_json=opts.json)
+        print_answers(answers, as_json=opts.json, in_full=opts.full)
         if len(question) > LONGEST:
             print(f"Only the first {LONGEST:,} characters of the question were used.", file=sys.stderr)

@@ -32,7 +32,7 @@ DIR = option(
     "--dir", "FOLDER", "the crawl's folder; the same as -s OUTPUT_DIR=FOLDER",
     dest="set", action="append", type="OUTPUT_DIR={}".format,
 )  # fmt: skip
-NOINDEX = flag("--noindex", "include the pages that are marked noindex")
+NOINDEX = flag("--noindex", "rank pages marked noindex like any other, and not last")
 ONLY = option("--only", "PATTERN", "only the pages whose URL matches this regular expression", action="append")
 EXCLUDE = option(
     "--exclude", "PATTERN", "leave out the pages whose URL matches this regular expression", action="append"

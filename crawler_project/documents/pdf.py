@@ -52,14 +52,16 @@ def _pages(document: Any) -> MainText:
     pages = [page or LaidOutPage([], []) for page in found]
     drop_margins(pages)
     headings: list[str] = []
-    sections = []
+    sections, markdown_sections = [], []
     for number, page in enumerate(pages):
-        start = len(out.lines)
+        start, markdown_start = len(out.lines), len(out.markdown)
         headings += _write_page(out, page, outline[number])
         if len(out.lines) > start:
             sections.append((start, f"page={number + 1}"))
+            markdown_sections.append((markdown_start, f"page={number + 1}"))
     problem = CUT_SHORT if len(pages) < len(document) else None
-    text = MainText("\n".join(out.markdown), "\n".join(out.lines), headings, sections=sections, problem=problem)
+    markdown, plain = "\n".join(out.markdown), "\n".join(out.lines)
+    text = MainText(markdown, plain, headings, sections=sections, markdown_sections=markdown_sections, problem=problem)
     return with_losses(text, found.count(None), len(document), "pages")
 
 
@@ -115,7 +117,7 @@ def _write_paragraph(out: Writer, text: str, level: int) -> None:
 
 def _write_table(out: Writer, cells: list[list[str]]) -> None:
     rows = [list(map(one_line, row)) for row in cells]
-    plain = [line for row in rows if (line := "\t".join(filter(None, row)))]
+    plain = [line for row in rows if (line := "\t".join(row).rstrip("\t"))]
     out.block(pipe_table([list(map(escaped, row)) for row in rows]), plain)
 
 

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from crawler_project.api.site import Site, checked_size, open_crawl
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export.outcome import still_queued
-from crawler_project.search.asking import Answers, Asker
+from crawler_project.search.asking import Answers
+from crawler_project.search.index import Index
 from crawler_project.web.text import counted, printable, shown_url
 
 T = TypeVar("T")
@@ -26,7 +27,7 @@ class Crawls:
         uses = Counter(place.resolve().name for place in places)
         self._folders = {printable(str(p) if uses[p.resolve().name] > 1 else p.resolve().name): p for p in places}
         self._size, self._options = checked_size(size), options
-        self._askers: dict[str, dict[int, Asker]] = {name: {} for name in self._folders}
+        self._indexes: dict[str, Index] = {}
         self._work: dict[object, str] = {}
         self._is_closed = False
 
@@ -48,7 +49,8 @@ class Crawls:
 
     def open(self, name: str) -> Site:
         site = open_crawl(self._folders[name], **self._options)
-        site.progress, site.askers = self._meter, self._askers[name]  # so that a model is loaded only once
+        site.progress = self._meter
+        site.index = self._indexes.setdefault(name, site.index)  # so that what it has loaded is kept
         return site
 
     def each(self, chosen: str, work: Callable[[Site], T]) -> tuple[dict[str, T], list[str]]:
@@ -77,7 +79,6 @@ class Crawls:
 
     def build_indexes(self) -> None:
         self.each("", lambda site: self.answers(site, "index", 1, noindex=False))
-        self.each("", lambda site: site.results("index", 1))
 
     def work_in_progress(self) -> str:
         return "; ".join(dict.fromkeys(list(self._work.values()))) or "reading the pages"

@@ -27,7 +27,7 @@ _LONGEST_TITLE = 200
 
 Part = Annotated[int, Field(ge=1, le=1_000_000, description="Which part of a long result to give; the first is 1.")]
 SiteName = Annotated[str, Field(description="The name of one of the sites. Leave it out for all of them.")]
-Noindex = Annotated[bool, Field(description="Also use the pages that their site marks noindex.")]
+Noindex = Annotated[bool, Field(description="Rank pages marked noindex like any other, and not last.")]
 
 
 class Tools:
@@ -50,8 +50,9 @@ class Tools:
         if not question.strip():
             raise BadSetting("The question is empty. Say what you want to know.")
         found, notes = self._crawls.each(site, lambda crawl: self._crawls.answers(crawl, question, limit, noindex))
-        if any(answers.withheld for answers in found.values()):
-            notes.append("A page that is marked noindex matches best. Call again with noindex=true to see it.")
+        notes += dict.fromkeys(f"Did you mean: {one.suggestion}" for one in found.values() if one.suggestion)
+        if any(answers.is_demoted for answers in found.values()):
+            notes.append("A page that is marked noindex matches best. Its passages come last.")
         passages = _by_turns(answers.passages for answers in found.values())
         if not passages:
             notes.append("No passage matches. Try other words, in the language of the site; `pages` lists its topics.")
@@ -80,7 +81,7 @@ class Tools:
             raise _no_such_part(-(-max(results.total for results in found.values()) // _RESULTS))
         notes += dict.fromkeys(note for results in found.values() for note in _search_notes(results))
         head = f"Found {counted(total, 'page')}." if total else "No page has all of these words. Try fewer, or `ask`."
-        entries = [f"{_title(hit.title.text)}\n{shown_url(hit.link)}\n{printable(hit.snippet.text)}" for hit in hits]
+        entries = [f"{_title(hit.title.text)}\n{shown_url(hit.passage.link)}\n{hit.snippet.text}" for hit in hits]
         more = any(results.total > shown for results in found.values())
         return "\n\n".join([head, *notes, *entries, *[_go_on(part)] * more])
 
@@ -200,8 +201,8 @@ def _search_notes(results: Results) -> Iterator[str]:
     yield from filter(None, (results.cut, results.partial))
     if results.loose:
         yield "No page has these words together. These pages have them apart."
-    if results.withheld:
-        yield f"{results.withheld_note}. Call again with noindex=true to see such pages."
+    if results.demoted:
+        yield f"{results.demoted_note}."
     if results.suggestion:
         yield f"Did you mean: {printable(results.suggestion)}"
 

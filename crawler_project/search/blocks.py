@@ -5,7 +5,10 @@ It knows only what `text/writer.py` writes: a line for each paragraph, fenced co
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
+
+from crawler_project.text.escaping import scripted
 
 _CONTAINERS = re.compile(r"(?: |>|- |\d{1,9}\. )*+")  # the marks of the lists and quotations that a line is in
 _FENCE = re.compile(r"(`{3,}+)[^`]*")
@@ -14,9 +17,16 @@ _RULE = re.compile(r"[ >]*+(?:\| --- )++\|")
 _BAR = re.compile(r"(?<!\\)\|")
 _SPAN = r"(?<!`)(?P<ticks>`{1,9}+)(?P<code>.{1,2000}?)(?P=ticks)"
 _IMAGE = r"!\[(?:\\.|[^\[\]\\]){0,2000}+\]\([^\s()]*+\)"
-_MARKUP = re.compile(rf"\\(?P<escaped>[!-/:-@\[-`{{-~])|{_SPAN}|{_IMAGE}|\]\([^\s()]*+\)|\*+|~~|(?P<gap><br>)")
-_LINK_START = re.compile(r"(?<!\\)\[(?=(?:\\.|!\[[^\[\]]{0,500}+\]|[^\[\]\\]){0,2000}+\]\()")
-_UNBROKEN = re.compile(rf"{_SPAN}|!?\[(?:\\.|[^\[\]\\]){{0,500}}+\]\([^\s()]*+\)")
+_MARKUP = re.compile(  # what its groups match is shown
+    rf"(?=[\\`!\[\]*~])(?:\\([!-/:-@\[-`{{-~])|{_SPAN}|{_IMAGE}|\]\([^\s()]*+\)|(?<!\s)\*++|\*++(?!\s)|~~"
+    r"|\[(?=(?:\\.|!\[[^\[\]]{0,500}+\]|[^\[\]\\]++){0,2000}+\]\())"
+)
+_OWN_TAG = re.compile(rf"\\.|{_SPAN}|(?P<br><br>)|<(?P<tag>su[bp])>(?P<text>.{{1,500}}?)</(?P=tag)>")
+_PICTURE = re.compile(rf"\\.|{_SPAN}|!\[(?P<alt>(?:\\.|[^\[\]\\]){{1,2000}}+)\]\([^\s()]*+\)")
+_LABEL = re.compile(r"\*\*(?:\\.|[^*\\]){1,300}\*\*|.{1,200}[?？]")
+_UNBROKEN = re.compile(
+    rf"\\.|{_SPAN}|!?\[(?:\\.|[^\[\]\\]){{0,500}}+\]\([^\s()]*+\)|\*++[^*\s][^*]{{0,500}}+(?<!\s)\*++"
+)
 _LINK = re.compile(r"(?<![!\\])\[(?:\\.|[^\[\]\\]){0,500}+\]\([^\s()]*+\)")
 # Where prose may be cut, the best first: after a line, a sentence, a clause, a word.
 _PROSE_ENDS = (
@@ -34,7 +44,8 @@ _Kind = Literal["heading", "prose", "code", "table"]
 class Block(NamedTuple):
     kind: _Kind
     lines: list[str]
-    gap: str  # the separator between the previous block and this one
+    gap: str = "\n\n"  # the separator between the previous block and this one
+    start: int = 0  # the number of its first line
 
     @property
     def text(self) -> str:
@@ -46,9 +57,32 @@ class Block(NamedTuple):
         marks, _, title = without_containers(self.lines[0]).partition(" ")
         return len(marks), " ".join(plain(title).split())
 
+    @property
+    def is_label(self) -> bool:
+        """Whether it only names what follows, as a heading, a `<summary>`, a term or a question does."""
+        is_line = self.kind == "prose" and len(self.lines) == 1 and self.lines[0].endswith(("**", "?", "？"))
+        return self.kind == "heading" or (is_line and bool(_LABEL.fullmatch(without_containers(self.lines[0]))))
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """The cells of a table, as Markdown."""
+        rows = (_BAR.split(line)[1:-1] for line in (self.lines[0], *self.lines[2:]))
+        return [[cell.strip().replace("\\|", "|") for cell in row] for row in rows]
+
+    @property
+    def plain_lines(self) -> list[str]:
+        """A line for each paragraph, row or line of code."""
+        if self.kind == "heading":
+            return [self.heading[1]]
+        if self.kind == "code":
+            return [line[_indent(self.lines[0]) :] for line in self.lines[1:-1]]
+        if self.kind == "table":
+            return [plain(" · ".join(filter(None, row))) for row in self.rows]
+        return [plain(without_containers(line)) for line in self.lines]
+
 
 def without_containers(line: str) -> str:
-    return line[_indent(line) :]
+    return line[_indent(line) :] if line[:1] in " >-0123456789" else line
 
 
 def _indent(line: str) -> int:
@@ -57,28 +91,28 @@ def _indent(line: str) -> int:
 
 def plain(markdown: str) -> str:
     """Inline Markdown as a reader sees it, with no marks and no addresses."""
-
-    def shown(mark: re.Match[str]) -> str:
-        return mark["escaped"] or mark["code"] or (" " if mark["gap"] else "")
-
-    return _MARKUP.sub(shown, _LINK_START.sub("", markdown) if "](" in markdown else markdown)
+    pieces = _MARKUP.split(_OWN_TAG.sub(_untagged, markdown) if "<" in markdown else markdown)
+    del pieces[2::4]  # the backticks
+    return "".join(filter(None, pieces))
 
 
-def is_list_of_links(markdown: str) -> bool:
-    """Whether it is like a table of contents or an index, which names a topic but does not explain it."""
-    rest, links = _LINK.subn("", markdown)
-    letters, own = (sum(map(str.isalpha, plain(text))) for text in (markdown, rest)) if links > 2 else (0, 0)
-    return own < 0.55 * letters
+def _untagged(found: re.Match[str]) -> str:
+    return scripted(found["tag"], found["text"]) if found["tag"] else " " if found["br"] else found[0]
 
 
-def readable_lines(block: Block) -> Iterator[str]:
-    """The text of a block, with a line for each paragraph, row or line of code."""
-    if block.kind == "heading":
-        yield block.heading[1]
-    elif block.kind == "code":
-        yield from (line[_indent(block.lines[0]) :] for line in block.lines[1:-1])
-    else:
-        yield from (plain(without_containers(line)) for line in block.lines if not _RULE.fullmatch(line))
+def with_pictures_named(markdown: str) -> str:
+    """Inline Markdown in which each picture's description stands for it."""
+    return _PICTURE.sub(lambda found: f"(Picture: {found['alt']})" if found["alt"] else found[0], markdown)
+
+
+def is_list_of_links(markdown: str, lines: list[str]) -> bool:
+    """`lines` are its plain text."""
+    labels = _LINK.findall(markdown) if markdown.count("](") > 2 else []
+    return len(labels) > 2 and _letters(plain(" ".join(labels))) > 0.45 * _letters(" ".join(lines))
+
+
+def _letters(text: str) -> int:
+    return len(text) - text.count(" ")
 
 
 def blocks_of(markdown: str) -> Iterator[Block]:
@@ -88,13 +122,15 @@ def blocks_of(markdown: str) -> Iterator[Block]:
             start, gap = start + 1, f"\n{lines[start]}\n"
             continue
         kind, end = _extent(lines, start)
-        yield Block(kind, lines[start:end], gap)
+        yield Block(kind, lines[start:end], gap, start)
         start, gap = end, "\n"
 
 
 def _extent(lines: list[str], start: int) -> tuple[_Kind, int]:
     """The kind of the block that starts there, and the line after its last."""
     first, rest = without_containers(lines[start]), range(start + 1, len(lines))
+    if not (first.startswith(("```", "#", "|")) or first.endswith("  ")):
+        return "prose", start + 1
     if fence := _FENCE.fullmatch(first):
         return "code", next((end + 1 for end in rest if lines[end].lstrip(" >") == fence[1]), len(lines))
     if _HEADING.fullmatch(first):
@@ -102,6 +138,14 @@ def _extent(lines: list[str], start: int) -> tuple[_Kind, int]:
     if first.startswith("|") and rest and _RULE.fullmatch(lines[start + 1]):
         return "table", next((end for end in rest if not lines[end].lstrip(" >").startswith("|")), len(lines))
     return "prose", next((end for end in rest if not lines[end - 1].endswith("  ")), len(lines))
+
+
+def sentences_of(prose: str) -> list[str]:
+    """They join to give the Markdown. None ends within a link, code or emphasis."""
+    whole = [match.span() for match in _UNBROKEN.finditer(prose)]
+    ends = sorted({match.end() for pattern in _PROSE_ENDS[:2] for match in pattern.finditer(prose, _indent(prose))})
+    ends = [end for end in ends if not any(first < end < last for first, last in whole)]
+    return [prose[start:end] for start, end in pairwise([0, *ends, len(prose)]) if start < end]
 
 
 def parts_of(block: Block, size: int) -> Iterable[str]:

@@ -18,7 +18,7 @@ _SHINGLE = 3
 _BANDS, _ROWS = 12, 4  # proposes 99.8% of the pairs that are 80% alike
 _HASHES = _BANDS * _ROWS
 _MULTIPLIERS = np.array([crc32(b"multiplier %d" % number) | 1 for number in range(_HASHES)], np.uint32)
-_SHORTEST = 20  # words; shorter pages must be identical
+_SHORTEST, _LONGEST = 20, 400_000  # words; shorter pages must be identical, and no more are compared
 # These two bound the work where thousands of pages share one template.
 _BUCKET_SIZE, _COMPARED = 16, 3
 
@@ -45,14 +45,16 @@ class _Text(NamedTuple):
 
     @classmethod
     def of(cls, tokens: list[str]) -> "_Text":
-        return cls(Counter(tokens), _shingles(tokens))
+        return cls(Counter(tokens), shingles_of(hashes_of(tokens[:_LONGEST]), _SHINGLE))
 
 
-def signature(tokens: list[str]) -> bytes:
-    if len(tokens) < _SHORTEST:
+def signature(hashes: np.ndarray) -> bytes:
+    if len(hashes) < _SHORTEST:
         return b""
-    shingles = _shingles(tokens)
-    return np.array([(shingles * multiplier).min() for multiplier in _MULTIPLIERS], np.uint32).tobytes()
+    shingles = shingles_of(hashes[:_LONGEST], _SHINGLE)
+    return np.concatenate(
+        [(band[:, None] * shingles).min(axis=1) for band in _MULTIPLIERS.reshape(_ROWS, -1)]
+    ).tobytes()
 
 
 def leaders(pages: Iterable[Sketch], tokens_of: Callable[[int], list[str]]) -> dict[int, int]:
@@ -78,11 +80,15 @@ def leaders(pages: Iterable[Sketch], tokens_of: Callable[[int], list[str]]) -> d
     return copies
 
 
-def _shingles(tokens: list[str]) -> np.ndarray:
-    hashes = np.fromiter(map(crc32, map(str.encode, tokens)), np.uint32, len(tokens))
-    count = len(hashes) - _SHINGLE + 1
+def hashes_of(tokens: list[str]) -> np.ndarray:
+    return np.fromiter(map(crc32, map(str.encode, tokens)), np.uint32, len(tokens))
+
+
+def shingles_of(hashes: np.ndarray, length: int) -> np.ndarray:
+    """A hash for each run of so many tokens."""
+    count = len(hashes) - length + 1
     mixed = np.zeros(count, np.uint32)
-    for offset in range(_SHINGLE):
+    for offset in range(length):
         mixed = (mixed ^ hashes[offset : offset + count]) * _MULTIPLIERS[offset]
         mixed ^= mixed >> 15
     return mixed

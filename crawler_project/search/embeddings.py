@@ -1,4 +1,4 @@
-"""OUTPUT_DIR/embeddings.db: the vector of each passage. They are costly, so they outlive the index of passages."""
+"""OUTPUT_DIR/embeddings.db: the vector of each passage. They are costly, so they outlive the index."""
 
 import logging
 import os
@@ -7,16 +7,13 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from crawler_project.search.passage_index import Listing, passage_at, wording
+from crawler_project.search.passages import Passage, body_of, trail_of
+from crawler_project.search.ranking import Listing, Ranker
 from crawler_project.store.meter import Meter
 from crawler_project.system.files import sqlite_uri
-
-if TYPE_CHECKING:
-    from crawler_project.search.model import Model
 
 logger = logging.getLogger(__name__)
 
@@ -28,52 +25,59 @@ CREATE TABLE IF NOT EXISTS vectors (model TEXT, digest INTEGER, vector BLOB NOT 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _BATCH = 16  # passages; an interrupted run loses no more
 _WORTH_TELLING = 500  # passages
+# The least familiarity with which a model is trusted. A question is short, so one rare word counts for much in it.
+_KNOWN_TEXT, _KNOWN_QUESTION = 0.55, 0.3
 
 
 class Embeddings:
     """Vectors are keyed by a digest of the passage's text, so a repeated passage is embedded only once."""
 
-    def __init__(self, folder: Path, model: "Model") -> None:
-        self.model = model
+    def __init__(self, folder: Path, name: str) -> None:
+        from crawler_project.search.model import load_model  # it needs an extra
+
+        self._model = model = load_model(name)
         self._file = _File(folder.resolve() / "embeddings.db", model.digest)
         self._busy, self._edition = threading.Lock(), ""
         self._digests, self._places = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self._vectors = np.zeros((0, model.dimensions), np.float32)  # in the order of `_digests`
 
-    def similarity(
-        self, db: sqlite3.Connection, listing: Listing, wanted: np.ndarray, question: str, progress: Meter
-    ) -> np.ndarray | None:
+    def knows(self, question: str, best_by_words: list[Passage]) -> bool:
+        """Whether the model knows the language. If it does not, it ranks far worse than the words alone."""
+        sample = "\n".join(map(_wording, best_by_words)) or question
+        return self._model.familiarity(question) >= _KNOWN_QUESTION and self._model.familiarity(sample) >= _KNOWN_TEXT
+
+    def similarity(self, ranker: Ranker, wanted: np.ndarray, question: str, progress: Meter) -> np.ndarray | None:
         """Each passage's similarity to the question, or None if another thread is busy. Embeds new `wanted` ones."""
         if not self._busy.acquire(timeout=1):
             return None
         try:
-            if self._edition != listing.edition:
-                self._load(listing)
+            if self._edition != ranker.listing.edition:
+                self._load(ranker.listing)
             places, firsts = np.unique(self._places[wanted], return_index=True)
             lacking = np.asarray(~self._vectors.any(axis=1))[places]  # zeros stand for no vector
             if lacking.any():
-                self._embed(db, places[lacking], listing.rows[wanted][firsts][lacking], progress)
-            return (self._vectors @ self.model.of_question(question))[self._places]
+                self._embed(ranker, places[lacking], np.flatnonzero(wanted)[firsts][lacking], progress)
+            return (self._vectors @ self._model.of_question(question))[self._places]
         finally:
             self._busy.release()
 
     def _load(self, listing: Listing) -> None:
         earlier, vectors = self._digests, self._vectors
         self._digests, self._places = np.unique(listing.digests, return_inverse=True)
-        self._vectors = np.zeros((len(self._digests), self.model.dimensions), np.float32)
+        self._vectors = np.zeros((len(self._digests), self._model.dimensions), np.float32)
         _, now, before = np.intersect1d(self._digests, earlier, return_indices=True)
         self._vectors[now] = vectors[before]
         places, unused = {digest: place for place, digest in enumerate(self._digests.tolist())}, []
         for digest, vector in self._file.read():
             if digest not in places:
                 unused.append(digest)
-            elif len(vector) == 2 * self.model.dimensions:
+            elif len(vector) == 2 * self._model.dimensions:
                 self._vectors[places[digest]] = np.frombuffer(vector, np.float16)
         if len(unused) > 2 * len(places):  # keep some: a page or an earlier CHUNK_SIZE may come back
             self._file.remove(unused)
         self._edition = listing.edition
 
-    def _embed(self, db: sqlite3.Connection, places: np.ndarray, rows: np.ndarray, progress: Meter) -> None:
+    def _embed(self, ranker: Ranker, places: np.ndarray, passages: np.ndarray, progress: Meter) -> None:
         if len(places) >= _WORTH_TELLING:
             logger.warning(
                 "Embedding %s passages. This is done once; if it is stopped, it goes on next time.", f"{len(places):,}"
@@ -81,11 +85,15 @@ class Embeddings:
         with progress(len(places), "Embedding") as advance:
             for start in range(0, len(places), _BATCH):
                 batch = slice(start, start + _BATCH)
-                texts = ["\n".join(wording(passage_at(db, row))) for row in rows[batch]]
-                vectors = np.array([self.model.of_passage(text) for text in texts], np.float16)
+                texts = [_wording(ranker.passage(passage)) for passage in passages[batch]]
+                vectors = np.array([self._model.of_passage(text) for text in texts], np.float16)
                 self._vectors[places[batch]] = vectors
                 self._file.add(zip(self._digests[places[batch]].tolist(), map(bytes, vectors), strict=True))
                 advance(len(texts))
+
+
+def _wording(passage: Passage) -> str:
+    return "\n".join([*trail_of(passage), *(line for block in body_of(passage) for line in block.plain_lines)])
 
 
 class _File:

@@ -4,7 +4,9 @@ import os
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,8 +14,9 @@ from filelock import FileLock, Timeout
 
 from crawler_project.errors import CrawlError
 from crawler_project.search import tables
-from crawler_project.search.document import Damaged
-from crawler_project.search.tables import groups
+from crawler_project.search.embeddings import Embeddings
+from crawler_project.search.entry import Damaged
+from crawler_project.search.ranking import Listing, Ranker
 from crawler_project.search.update import stamp_of, update
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers.catalogue import Catalogue
@@ -34,69 +37,71 @@ class Unusable(CrawlError):
 class Index:
     """Any number of threads and processes may read it. One at a time updates it."""
 
-    # A subclass overrides these two, and `_create`, `_stamp_of` and `_update`.
-    _NAME, _VERSION = "search.db", tables.VERSION
-
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, model: str | None = None) -> None:
+        """`model` names an embedding model for questions."""
+        self._folder, self._model = folder, model
         if not os.access(folder, os.W_OK):
             self._scratch = tempfile.TemporaryDirectory(prefix="sitecrawl-")  # removed with this object
             folder = Path(self._scratch.name)
-        self._path = folder.resolve() / self._NAME
+        self._path = folder.resolve() / "search.db"
+        self._listing: Listing | None = None
 
-    def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    @cached_property
+    def embeddings(self) -> Embeddings | None:
+        return Embeddings(self._folder, self._model) if self._model else None
+
+    def read(self, work: Callable[[Ranker], T]) -> T:
         """Runs `work` on one state of the index, however stale. Raises Unusable."""
-        with self._connection("rw") as db, tables.transaction(db):
-            if not tables.is_of_this_version(db, self._VERSION):
-                raise Unusable(f"{self._path} is of another version.")
-            return work(db)
+        with self._reading() as db:
+            listing = self._listing
+            if listing is None or listing.edition != tables.state(db).edition:
+                listing = self._listing = Listing(db)
+            return work(Ranker(db, listing))
 
     def read_fresh(
-        self, catalogue: Catalogue, work: Callable[[sqlite3.Connection], T], progress: Meter | None = None
+        self, catalogue: Catalogue, work: Callable[[Ranker], T], progress: Meter | None = None, size: int | None = None
     ) -> T:
-        """Builds, updates or rebuilds the index as needed, then runs `work` on it."""
+        """Builds, updates or rebuilds the index as needed, then runs `work` on it.
+
+        `size` is that of a passage. A search does well with any, so without one the index keeps what it has.
+        """
         progress = progress or no_progress
-        try:
-            self._refresh(catalogue, progress)
-            return self.read(work)
-        except Unusable:
-            pass
+        with suppress(Unusable):
+            if self.is_current(catalogue, size):
+                return self.read(work)
         with self._lock(progress):
             try:
-                return self._updated(catalogue, work, progress)  # another process may have mended it
+                return self._updated(catalogue, work, progress, size)  # another process may have mended it
             except Unusable:
                 self._start_over()
-                return self._updated(catalogue, work, progress)
+                return self._updated(catalogue, work, progress, size)
 
-    def is_current(self, catalogue: Catalogue) -> bool:
+    def is_current(self, catalogue: Catalogue, size: int | None = None) -> bool:
         """Raises Unusable."""
-        return self.read(tables.stamp) == self._stamp_of(catalogue)
+        with self._reading() as db:
+            state = tables.state(db)
+        return state.stamp == stamp_of(catalogue) and size in (None, state.size)
 
-    def _create(self, db: sqlite3.Connection) -> None:
-        tables.create(db)
-
-    def _stamp_of(self, catalogue: Catalogue) -> str:
-        return stamp_of(catalogue)
-
-    def _update(self, db: sqlite3.Connection, catalogue: Catalogue, progress: Meter) -> None:
-        update(db, catalogue, progress)
-
-    def _refresh(self, catalogue: Catalogue, progress: Meter) -> None:
-        if not self.is_current(catalogue):
-            with self._lock(progress):
-                self._updated(catalogue, lambda db: None, progress)
-
-    def _updated(self, catalogue: Catalogue, work: Callable[[sqlite3.Connection], T], progress: Meter) -> T:
-        if not self.is_current(catalogue):
+    def _updated(self, catalogue: Catalogue, work: Callable[[Ranker], T], progress: Meter, size: int | None) -> T:
+        if not self.is_current(catalogue, size):
             with self._connection("rw") as db:
                 db.execute("PRAGMA synchronous = NORMAL")
-                self._update(db, catalogue, progress)
+                update(db, catalogue, size or tables.state(db).size, progress)
         return self.read(work)
 
     def _start_over(self) -> None:
-        for suffix in ("", "-wal", "-shm"):
-            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        # Earlier releases kept a second index, passages.db.
+        for name, suffix in product((self._path.name, "passages.db"), ("", "-wal", "-shm")):
+            self._path.with_name(name + suffix).unlink(missing_ok=True)
         with self._connection("rwc") as db:
-            self._create(db)
+            tables.create(db)
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        with self._connection("rw") as db, tables.transaction(db):
+            if db.execute("PRAGMA user_version").fetchone() != (tables.VERSION,):
+                raise Unusable(f"{self._path} is of another version.")
+            yield db
 
     @contextmanager
     def _lock(self, progress: Meter) -> Iterator[None]:
@@ -127,4 +132,4 @@ class Index:
 
 def similar_groups(catalogue: Catalogue, progress: Meter | None = None) -> list[list[str]]:
     """The URLs of identical or near-identical pages, the largest group first. Updates the index if it is stale."""
-    return Index(catalogue.folder).read_fresh(catalogue, groups, progress)
+    return Index(catalogue.folder).read_fresh(catalogue, lambda ranker: tables.groups(ranker.db), progress)

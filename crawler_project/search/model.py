@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -34,6 +34,15 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.A)
 _E5 = re.compile(r"\be5-(small|base|large)", re.I)  # these need prompts, which their files do not state
 _MOST_TOKENS = 256  # of a text; the cost grows faster than the length
 _MULTILINGUAL = 100_000  # tokens in a vocabulary; one language takes 20,000 to 50,000
+# The ways to make one vector of those of the tokens, by sentence-transformers' names.
+_POOLS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "cls": lambda tokens: tokens[0],
+    "lasttoken": lambda tokens: tokens[-1],
+    "max": lambda tokens: tokens.max(axis=0),
+    "mean": lambda tokens: tokens.mean(axis=0),
+    "mean_sqrt_len": lambda tokens: tokens.mean(axis=0),  # the same, once it has length 1
+    "weightedmean": lambda tokens: np.arange(1, len(tokens) + 1) @ tokens,
+}
 
 
 class Model:
@@ -45,14 +54,17 @@ class Model:
         options.log_severity_level = 4  # a fault is raised, and need not be printed too
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        self._pools_first = _settings(folder / _POOLING).get("pooling_mode_cls_token", False)
+        self._pool = _POOLS[pooling := _pooling(_settings(folder / _POOLING))]
         usual = {"query": "query: ", "passage": "passage: "} if _E5.search(str(folder)) else {}
-        prompts = _settings(folder / _PROMPTS).get("prompts") or usual
-        self._before_question = prompts.get("query", "")
-        self._before_passage = prompts.get("passage") or prompts.get("document", "")
+        stated = _settings(folder / _PROMPTS).get("prompts") or {}
+        prompts = stated if any(stated.values()) else usual  # newer files state empty ones for a model that has none
+        self._before_question = prompts.get("query") or ""
+        self._before_passage = prompts.get("passage") or prompts.get("document") or prompts.get("corpus") or ""
         self.dimensions = len(self.of_question("a"))
         with weights.open("rb") as file:
-            self.digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+            digest = hashlib.file_digest(file, "sha256")
+        digest.update((self._before_passage + ("" if pooling == "mean" else pooling)).encode())
+        self.digest = digest.hexdigest()[:16]  # of all that a passage's vector depends on
 
     def of_question(self, text: str) -> np.ndarray:
         return self._vector(self._before_question + text)
@@ -69,7 +81,7 @@ class Model:
         by_name = {one.name: output[0] for one, output in zip(self._session.get_outputs(), outputs, strict=True)}
         vector = by_name.get("sentence_embedding", outputs[0][0])
         if vector.ndim > 1:  # a vector for each token
-            vector = vector[0] if self._pools_first else vector.mean(axis=0)
+            vector = self._pool(vector)
         return vector / (np.linalg.norm(vector) or 1)
 
     def familiarity(self, text: str) -> float:
@@ -92,6 +104,16 @@ class Model:
 
 def _settings(file: Path) -> dict[str, Any]:
     return json.loads(file.read_bytes()) if file.exists() else {}
+
+
+def _pooling(settings: dict[str, Any]) -> str:
+    """Newer files have `pooling_mode`, and older ones a flag for each, such as `pooling_mode_cls_token`."""
+    flags = [name.removeprefix("pooling_mode_") for name, is_on in settings.items() if is_on and "_mode_" in name]
+    stated = settings.get("pooling_mode") or flags or "mean"
+    names = [re.sub(r"_tokens?$", "", name) for name in ([stated] if isinstance(stated, str) else stated)]
+    if names[1:] or names[0] not in _POOLS:
+        raise ValueError(f"its pooling, {' and '.join(names)}, is not supported")
+    return names[0]
 
 
 @cache

@@ -39,17 +39,17 @@ class Term(NamedTuple):
         return cls(tokens[:-1]) if len(words.word_tokens(found[-1])) > 1 else cls(tokens, True)
 
     @property
-    def exactly(self) -> str:
+    def expression(self) -> str:
         """In FTS5's syntax. No token holds a quotation mark."""
         return f'"{" ".join(self.tokens)}"' + "*" * self.open_ended
 
     @property
-    def loosely(self) -> str:
-        """Each word anywhere; in an unspaced script, each character beside one of its neighbours."""
-        quoted = [piece.exactly for piece in self.pieces]
+    def loosely(self) -> list[tuple["Term", ...]]:
+        """As `Query.needs`: each word anywhere; in an unspaced script, each character beside one of its neighbours."""
+        pieces = self.pieces
         if not all(map(words.is_unspaced, self.tokens)):
-            return " AND ".join(quoted)
-        return " AND ".join(f"({a} OR {b})" for a, b in zip([quoted[0], *quoted], [*quoted, quoted[-1]], strict=True))
+            return [(piece,) for piece in pieces]
+        return list(zip([pieces[0], *pieces], [*pieces, pieces[-1]], strict=True))
 
     @property
     def pieces(self) -> list["Term"]:
@@ -77,9 +77,10 @@ class Query:
         plain = [piece for term in self.plain for piece in term.pieces] if loose else self.plain
         return list(dict.fromkeys(self.quoted + plain))[:_MAX_TERMS]
 
-    def expression(self, *, loose: bool) -> str:
-        wanted = [term.loosely if loose else term.exactly for term in self.plain]
-        return " AND ".join(wanted + [term.exactly for term in self.quoted])
+    def needs(self, *, loose: bool) -> list[tuple[Term, ...]]:
+        """A page must have one term of each."""
+        wanted = [choice for term in self.plain for choice in (term.loosely if loose else [(term,)])]
+        return wanted + [(term,) for term in self.quoted]
 
     @property
     def can_loosen(self) -> bool:

@@ -1,41 +1,38 @@
-"""Answers a query from an open index."""
+"""Search: the pages that have all of the words, each shown by its best passage."""
 
-import re
-import sqlite3
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from crawler_project.search import tables, words
-from crawler_project.search.query import Query, Term, parse, with_words_replaced
-from crawler_project.search.ranking import Standing, count_withheld, holders, ranked
-from crawler_project.search.snippets import Marked, marked, matching_line, snippet_at
+from crawler_project.search import tables
+from crawler_project.search.entry import Kind, Source
+from crawler_project.search.passages import Passage
+from crawler_project.search.query import Query, Term, parse
+from crawler_project.search.ranking import Ranker, in_tiers
+from crawler_project.search.snippets import Marked, Place, marked, snippet_of
+from crawler_project.search.spelling import corrected_query
 from crawler_project.web.text import counted, shown_url
 
-_SHORT_WORD = 5  # letters; a word of no more may have one mistake, and a longer one two
+_ADJACENT = 0.3  # the weight of two terms side by side, as they were typed
+_PRIOR = 0.15  # the most that rank adds to a score
+_STUFFED = 0.02  # what is left of the score of a page that is stuffed with a term
+_MANY = 2000  # pages
 _PARTS_NAMED = 3
-_CANDIDATES = 50
-_MOST_UNKNOWN = 4  # a query with more unknown words is not just misspelt
+_MAIN, _WRITTEN = set(Source) - {Source.ASIDE}, set(Source) - {Source.PARTS}
+# What a term is worth in the choice of the passage that shows a page.
+_SHOWS = {Source.HEADING: 1.5, Source.TEXT: 1.0, Source.PARTS: 0.9, Source.ASIDE: 0.8, Source.UNCUT: 0.1}
 
 
 class Hit(NamedTuple):
-    url: str
+    passage: Passage  # the one that has the snippet
     title: Marked
     snippet: Marked
+    place: Place
     score: float
     copies: list[str]
-    section: str = ""  # the fragment that leads to the snippet
-
-    @property
-    def link(self) -> str:
-        return f"{self.url}#{self.section}" if self.section else self.url
-
-    @property
-    def page(self) -> int | None:
-        """Its number, in a PDF."""
-        number = re.fullmatch(r"page=([0-9]{1,6})", self.section)
-        return int(number[1]) if number else None
 
 
 class Results(NamedTuple):
@@ -44,28 +41,32 @@ class Results(NamedTuple):
     loose: bool  # no page has the compound, such as os.path, so its words were matched separately
     cut: str = ""  # a message, if the query was truncated
     suggestion: str = ""  # a query that is spelt nearly alike, if this one found nothing
-    withheld: int = 0  # matching pages that are no results, since they are marked `noindex`
+    demoted: int = 0  # the results that come after others only because they are marked `noindex`
     partial: str = ""  # a message that names the documents which are only partly indexed
 
     @property
-    def withheld_note(self) -> str:
+    def demoted_note(self) -> str:
         """Has no full stop, so that the caller can continue the sentence."""
-        pages = counted(self.withheld, "more page" if self.total else "page")
-        return f"{pages} {'matches, but is' if self.withheld == 1 else 'match, but are'} marked noindex"
+        one = self.demoted == 1
+        return f"{counted(self.demoted, 'page')} marked noindex {'comes' if one else 'come'} last"
 
 
-def search(
-    db: sqlite3.Connection,
-    text: str,
-    limit: int,
-    skip: int = 0,
-    standing: Standing | None = None,
-    *,
-    noindex: bool = False,
-) -> Results:
-    """Many queries may share one `standing` until the index changes. `noindex` includes the pages marked so."""
-    results = _results(db, text, slice(skip, skip + limit), standing or Standing(db), noindex)
-    return results._replace(partial=_partial_note(tables.partly_indexed(db)))
+def search(ranker: Ranker, text: str, limit: int, skip: int = 0, *, noindex: bool = False) -> Results:
+    """`noindex` ranks the pages that are marked so like any other."""
+    query, partial = parse(text), _partial_note(tables.partly_indexed(ranker.db))
+    pages, loose = _found(ranker, query)
+    if not len(pages):
+        meant = corrected_query(ranker, text)
+        return Results(0, [], False, query.cut, meant if len(_found(ranker, parse(meant))[0]) else "", partial=partial)
+    terms, last = query.terms(loose=loose), ranker.listing.noindex[pages] & (not noindex)
+    only_beside = ~_having(ranker, query, loose, _MAIN)[pages]
+    scores = in_tiers(_scores(ranker, terms)[pages], 2 * last + only_beside)
+    order = np.argsort(-scores, kind="stable")
+    _, firsts = np.unique(ranker.listing.leaders[pages[order]], return_index=True)  # of copies, the best match stays
+    order = order[np.sort(firsts)]
+    hits = [_hit(ranker, pages[place], scores[place], terms) for place in order[skip : skip + limit]]
+    demoted = 0 if last[order].all() else int(last[order].sum())
+    return Results(len(order), hits, loose, query.cut, demoted=demoted, partial=partial)
 
 
 def _partial_note(urls: list[str]) -> str:
@@ -76,76 +77,68 @@ def _partial_note(urls: list[str]) -> str:
     )
 
 
-def _results(db: sqlite3.Connection, text: str, shown: slice, standing: Standing, noindex: bool) -> Results:
-    query = parse(text)
-    ids, scores, loose = _ranked(db, standing, query, noindex)
-    withheld = 0 if noindex else count_withheld(db, standing, query, loose=False)
-    if loose and not (noindex or withheld):
-        withheld = count_withheld(db, standing, query, loose=True)
-    if withheld and not len(ids):
-        return Results(0, [], False, query.cut, withheld=withheld)
-    if not len(ids):
-        meant = suggestion(db, text, lambda other: len(_ranked(db, standing, parse(other), noindex)[0]) > 0)
-        return Results(0, [], False, query.cut, meant)
-    terms = query.terms(loose=loose)
-    found = zip(ids[shown], scores[shown], strict=True)
-    hits = [_hit(db, int(page), float(score), terms, noindex) for page, score in found]
-    return Results(len(ids), hits, loose, query.cut, withheld=withheld)
+def _found(ranker: Ranker, query: Query) -> tuple[np.ndarray, bool]:
+    """The places of the pages that match, and whether the query had to be loosened."""
+    allowed = _allowed(ranker, query)
+    pages = np.flatnonzero(allowed & _having(ranker, query, False, set(Source)))
+    if len(pages) or not query.can_loosen:
+        return pages, False
+    return np.flatnonzero(allowed & _having(ranker, query, True, set(Source))), True
 
 
-def _ranked(
-    db: sqlite3.Connection, standing: Standing, query: Query, noindex: bool
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Ids, scores, and whether the query had to be loosened."""
-    ids, scores = ranked(db, standing, query, loose=False, noindex=noindex)
-    if len(ids) or not query.can_loosen:
-        return ids, scores, False
-    return *ranked(db, standing, query, loose=True, noindex=noindex), True
+def _allowed(ranker: Ranker, query: Query) -> np.ndarray:
+    db, ids, wanted = ranker.db, ranker.listing.pages, [site for site in query.sites if not site.excluded]
+    allowed = np.full(len(ids), bool(query.plain or query.quoted or wanted or query.kinds))
+    if wanted:
+        allowed &= np.isin(ids, np.concatenate([tables.on_site(db, site) for site in wanted]))
+    for site in set(query.sites).difference(wanted):
+        allowed &= ~np.isin(ids, tables.on_site(db, site))
+    if query.kinds:
+        allowed &= np.isin(ids, tables.of_kinds(db, query.kinds))
+    if query.excluded_kinds:
+        allowed &= ~np.isin(ids, tables.of_kinds(db, query.excluded_kinds))
+    for term in query.excluded:
+        allowed &= ~ranker.pages_with(term, _WRITTEN)
+    return allowed
 
 
-def _hit(db: sqlite3.Connection, page_id: int, score: float, terms: list[Term], noindex: bool) -> Hit:
-    url, title, text, tokens = tables.shown(db, page_id)
-    line = matching_line(text, tokens, terms)
-    # The URL of a single-page app's route already has a fragment.
-    section = "" if line is None or "#" in url else _section_at(line, tables.sections(db, page_id))
-    passage, copies = snippet_at(text, line or 0, terms), tables.copies_of(db, page_id, noindex=noindex)
-    return Hit(url, marked(title, terms), passage, float(f"{score:.5g}"), copies, section)
+def _having(ranker: Ranker, query: Query, loose: bool, sources: set[Source]) -> np.ndarray:
+    found = np.ones(len(ranker.listing.pages), bool)
+    for choice in query.needs(loose=loose):
+        found &= reduce(np.logical_or, (ranker.pages_with(term, sources) for term in choice))
+    return found
 
 
-def _section_at(line: int, sections: list[tuple[int, str]]) -> str:
-    return next((fragment for start, fragment in reversed(sections) if start <= line), "")
+def _scores(ranker: Ranker, terms: list[Term]) -> np.ndarray:
+    listing = ranker.listing
+    priors = 1 + _PRIOR * listing.ranks / (listing.ranks + 1)
+    if not terms:
+        return priors
+    weights = dict.fromkeys(_pairs(ranker, terms), _ADJACENT) | dict.fromkeys(terms, 1.0)
+    stuffed = sum(np.isin(listing.pages, tables.stuffed_with(ranker.db, term)) for term in terms)
+    return priors * ranker.scores(weights, listing.by_page) * np.where(stuffed * 2 >= len(terms), _STUFFED, 1)
 
 
-def suggestion(db: sqlite3.Connection, text: str, finds: Callable[[str], bool]) -> str:
-    """The query with each unknown word replaced by the nearest known one. Empty unless that `finds` something."""
-    unknown: dict[str, str] = {}
-
-    def mended(word: str) -> str:
-        if (
-            word not in unknown
-            and len(unknown) < _MOST_UNKNOWN
-            and words.spellings([word])
-            and not _pages_with(db, word)
-        ):
-            unknown[word] = _nearest(db, word.lower()) or word
-        return unknown.get(word, word)
-
-    query = with_words_replaced(text, mended)
-    return query if unknown and finds(query) else ""
+def _pairs(ranker: Ranker, terms: list[Term]) -> Iterator[Term]:
+    for a, b in pairwise(terms):
+        # Finding two words side by side is slow if both are everywhere, and says little.
+        if min(ranker.pages_with(a).sum(), ranker.pages_with(b).sum()) < max(len(ranker.listing.pages) / 2, _MANY):
+            yield Term(a.tokens + b.tokens, b.open_ended)
 
 
-def _nearest(db: sqlite3.Connection, word: str) -> str | None:
-    """By the fewest mistakes, then by the most pages. A swap of two letters is one mistake."""
-    from rapidfuzz import distance, process
-
-    most = 1 if len(word) <= _SHORT_WORD else 2
-    known = tables.spellings(db, len(word) - most, len(word) + most)
-    near = process.extract(word, known, scorer=distance.OSA.distance, score_cutoff=most, limit=_CANDIDATES)
-    # The list of spellings only grows, so a word may have left the site since.
-    ranked = [(mistakes, -pages, other) for other, mistakes, _ in near if (pages := _pages_with(db, other))]
-    return min(ranked)[2] if ranked else None
+def _hit(ranker: Ranker, page: int, score: float, terms: list[Term]) -> Hit:
+    passage = ranker.passage(_best_passage(ranker, page, terms))
+    copies = tables.copies_of(ranker.db, int(ranker.listing.pages[page]))
+    return Hit(passage, marked(passage.title, terms), *snippet_of(passage, terms), float(f"{score:.5g}"), copies)
 
 
-def _pages_with(db: sqlite3.Connection, word: str) -> int:
-    term = Term.of(word)
-    return holders(db, "body", term) if term.tokens else 0
+def _best_passage(ranker: Ranker, page: int, terms: list[Term]) -> int:
+    """The first with the most of the query; prose before a list of contents."""
+    places = np.flatnonzero(ranker.listing.page_of == page)
+    worth, merits = np.array([_SHOWS.get(source, 0) for source in Source]), np.zeros(len(places))
+    for term in terms:
+        passages, sources, _ = ranker.hits(term)
+        own, best = slice(*np.searchsorted(passages, [places[0], places[-1] + 1])), np.zeros(len(places))
+        np.maximum.at(best, passages[own] - places[0], worth[sources[own]])
+        merits += best * len(term.tokens)
+    return int(places[np.argmax(merits * np.where(ranker.listing.kinds[places] == Kind.LINKS, 0.85, 1))])

@@ -1,19 +1,17 @@
-"""The passage of a page that best shows why it matched."""
+"""Marks the words of a query in a text, and cuts out the piece that best shows why a page matched."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from crawler_project.search import words
+from crawler_project.search.blocks import blocks_of
+from crawler_project.search.passages import Passage
 from crawler_project.search.query import Term
 from crawler_project.web.text import printable
 
 _WIDTH = 220  # characters; half as many in a wide script
-_PLACES = 40  # occurrences of each term that are considered
-_PROSE = 12  # tokens in a line that reads as a sentence and not as a heading
-_LINES_AFTER = 8
+_PROSE = 70  # the width of a line that reads as a sentence and not as a heading
+_NEAR, _THEN, _MOST_FORMS = 120, 30, 30  # of a place
 
 Span = tuple[int, int]
 
@@ -32,33 +30,42 @@ class Marked(NamedTuple):
         yield self.text[position:], False
 
 
-def marked(text: str, terms: list[Term]) -> Marked:
+class Place(NamedTuple):
+    """Where a page is to open. It is named by its text, since a heading may have no id."""
+
+    under: list[str]  # the headings and the label above it, which tell apart sections that begin alike
+    near: str  # the text that starts there; empty for the top of the page
+    then: str  # the text after that, which a copy of it may lack
+    forms: list[str]  # the words to mark, as the page writes them
+
+    @classmethod
+    def of(cls, under: Iterable[str], lines: list[str], whole: Marked) -> "Place":
+        """`lines` start at the place."""
+        forms = dict.fromkeys(piece.lower()[:_NEAR] for piece, is_match in whole.pieces() if is_match)
+        near = printable("".join(lines[:1]))[:_NEAR]
+        then = printable(" ".join(lines[:3]))[len(near) :][:_THEN]
+        return cls([heading[:_NEAR] for heading in under], near, then, list(forms)[:_MOST_FORMS])
+
+
+def width_of(text: str) -> int:
+    """About how many columns it takes. A Chinese character has three bytes, and takes two."""
+    return (len(text) + len(text.encode(errors="replace"))) // 2
+
+
+def matches(text: str, terms: Iterable[Term]) -> dict[Term, list[Span]]:
+    """The terms that the text has, and where."""
     located = list(words.located_tokens(text))
-    spans = sorted(span for term in terms for span in _spans(text, located, term))
+    return {term: spans for term in terms if (spans := list(_spans(text, located, term)))}
+
+
+def marked(text: str, terms: Iterable[Term]) -> Marked:
     merged: list[Span] = []
-    for start, end in spans:
+    for start, end in sorted(span for spans in matches(text, terms).values() for span in spans):
         if merged and start <= merged[-1][1]:
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
         else:
             merged.append((start, end))
     return Marked(text, merged)
-
-
-def snippet(text: str, tokens: str, terms: list[Term]) -> Marked:
-    """`text` and `tokens` are a page's, line for line."""
-    return snippet_at(text, matching_line(text, tokens, terms) or 0, terms)
-
-
-def matching_line(text: str, tokens: str, terms: list[Term]) -> int | None:
-    """None if only the title matches."""
-    first = _best_line(tokens, terms)
-    return _line_with_part(text, terms[0]) if first is None and terms else first
-
-
-def snippet_at(text: str, first: int, terms: list[Term]) -> Marked:
-    lines = text.split("\n", first + _LINES_AFTER)
-    passage = " ".join([lines[first], " ".join(lines[first + 1 : first + _LINES_AFTER])[:_WIDTH]])
-    return _excerpt(marked(printable(passage), terms))
 
 
 def _spans(text: str, located: list[tuple[str, int, int]], term: Term) -> Iterator[Span]:
@@ -73,43 +80,21 @@ def _spans(text: str, located: list[tuple[str, int, int]], term: Term) -> Iterat
             yield start, end
 
 
-def _best_line(tokens: str, terms: list[Term]) -> int | None:
-    """The first line with the most of the query; prose before headings and lists of contents."""
-    held: defaultdict[int, set[Term]] = defaultdict(set)
-    lengths = {}
-    for term in terms:
-        line = position = 0
-        for start in islice(_places(tokens, term), _PLACES):
-            line += tokens.count("\n", position, start)
-            position = start
-            held[line].add(term)
-            end = tokens.find("\n", start)
-            lengths[line] = tokens.count(" ", tokens.rfind("\n", 0, start) + 1, end if end >= 0 else None) + 1
-
-    def merit(line: int) -> tuple[int, bool, int]:
-        return sum(len(term.tokens) for term in held[line]), lengths[line] >= _prose(terms), -line
-
-    return max(held, key=merit, default=None)
+def snippet_of(passage: Passage, terms: Collection[Term]) -> tuple[Marked, Place]:
+    """From the first line with the most of the query; prose before headings and lists."""
+    blocks = [
+        (block, printable(line)) for block in blocks_of(passage.text) for line in block.plain_lines if line.strip()
+    ]
+    lines = [line for _, line in blocks]
+    held = [sum(len(term.tokens) for term in matches(line, terms)) for line in lines]
+    best = max(range(len(lines)), key=lambda n: (held[n], bool(held[n]) and width_of(lines[n]) >= _PROSE), default=0)
+    shown = marked(" ".join([*lines[best : best + 1], " ".join(lines[best + 1 :])[:_WIDTH]]).strip(), terms)
+    near = [lines[best][shown.marks[0][0] :], *lines[best + 1 :]] if shown.marks else []
+    labels = [line for block, line in blocks[:best] if block.is_label and line not in passage.headings]
+    return _shortened(shown), Place.of(passage.headings + labels[-1:], near, marked("\n".join(lines), terms))
 
 
-def _prose(terms: list[Term]) -> int:
-    return _PROSE * (2 if words.is_unspaced(terms[0].tokens[0]) else 1)
-
-
-def _places(tokens: str, term: Term) -> Iterator[int]:
-    # The token's start is checked afterwards: a pattern that begins with a lookbehind is far slower.
-    pattern = r" \n?".join(map(re.escape, term.tokens)) + ("" if term.open_ended else r"(?!\S)")
-    starts = (match.start() for match in re.finditer(pattern, tokens))
-    return (start for start in starts if not tokens[start - 1 : start].strip())
-
-
-def _line_with_part(text: str, term: Term) -> int | None:
-    """For a match within an identifier."""
-    lowered = text.lower()
-    return lowered.count("\n", 0, start) if (start := lowered.find(term.tokens[0])) >= 0 else None
-
-
-def _excerpt(passage: Marked) -> Marked:
+def _shortened(passage: Marked) -> Marked:
     text, marks = passage
     wide = sum(map(words.is_unspaced, text[:_WIDTH])) * 3 > len(text[:_WIDTH])
     width = _WIDTH // 2 if wide else _WIDTH

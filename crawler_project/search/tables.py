@@ -1,51 +1,61 @@
-"""The index file's tables, and the SQL that reads and writes them. `ranking` has the full-text queries."""
+"""The index file's tables, and the SQL that reads and writes them."""
 
 import json
 import secrets
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
-from crawler_project.search.document import BARRIER, Document, packed, unpacked, with_barriers
+import numpy as np
+
 from crawler_project.search.duplicates import Sketch
-from crawler_project.search.query import KINDS
+from crawler_project.search.entry import Entry, Source, main_tokens, packed, unpacked
+from crawler_project.search.passages import SIZE, Passage
+from crawler_project.search.query import KINDS, SiteTerm, Term
 from crawler_project.store.readers.catalogue import Record
 from crawler_project.web.media import HTML
 from crawler_project.web.urls import hostname_of, split
 
-VERSION = 4  # raise it when the tables or the tokens change: an index of another version is rebuilt
+VERSION = 5  # raise it when the tables, the passages or the tokens change: an index of another version is rebuilt
 
-# A table for each field, because FTS5 would otherwise judge a title by the length of its page.
-# `body` holds the title too, so it alone decides which pages match.
-FIELDS = {"body": "words, parts", "title": "words", "headings": "words", "terms": "words"}
+# What ranking needs of a passage. A page has an array of these, since a blob loads far sooner than many rows.
+FACTS = np.dtype([("id", "<i8"), ("digest", "<i8"), ("lengths", "<u4", len(Source)), ("kind", "u1")])
+_COMMON = 15_000  # rows; for a word in more than this, counting repeats is slow and adds little
+_LISTED = "SELECT value FROM json_each(?)"
 
-_TABLES = """
-CREATE TABLE state (stamp TEXT NOT NULL, edition TEXT NOT NULL);
-INSERT INTO state VALUES ('', '');
+# `words` has a row for each source of each passage, so the rowids of a match tell where the words stand.
+_TABLES = f"""
+CREATE TABLE state (stamp TEXT NOT NULL, edition TEXT NOT NULL, size INTEGER NOT NULL);
+INSERT INTO state VALUES ('', '', {SIZE});
 CREATE TABLE pages (
-    id INTEGER PRIMARY KEY, url TEXT NOT NULL, title TEXT NOT NULL, version TEXT NOT NULL,
-    length INTEGER NOT NULL, digest BLOB NOT NULL, signature BLOB NOT NULL
+    id INTEGER PRIMARY KEY, leader INTEGER NOT NULL, rank REAL NOT NULL DEFAULT 0, defers INTEGER NOT NULL DEFAULT 0,
+    noindex INTEGER NOT NULL, is_partial INTEGER NOT NULL, kind TEXT NOT NULL,
+    hostname TEXT NOT NULL, host TEXT NOT NULL, path TEXT NOT NULL, url TEXT NOT NULL, title TEXT NOT NULL,
+    version TEXT NOT NULL, length INTEGER NOT NULL, digest BLOB NOT NULL, signature BLOB NOT NULL, facts BLOB NOT NULL
 );
-CREATE TABLE standing (  -- narrow, as it is read whole
-    id INTEGER PRIMARY KEY, hostname TEXT NOT NULL, host TEXT NOT NULL, path TEXT NOT NULL,
-    hidden INTEGER NOT NULL, rank REAL NOT NULL, leader INTEGER NOT NULL, kind TEXT NOT NULL
-);
-CREATE INDEX copies ON standing (leader);
-CREATE TABLE texts (
-    id INTEGER PRIMARY KEY, fields BLOB NOT NULL, tokens BLOB NOT NULL, text BLOB NOT NULL, sections BLOB NOT NULL
-);
-CREATE TABLE partial (id INTEGER PRIMARY KEY);  -- of which only a part is indexed
+CREATE INDEX copies ON pages (leader);
+CREATE INDEX partial ON pages (id) WHERE is_partial;
+CREATE TABLE passages (id INTEGER PRIMARY KEY, passage BLOB NOT NULL);
+CREATE TABLE tokens (id INTEGER PRIMARY KEY, first INTEGER NOT NULL, rows BLOB NOT NULL);  -- of each page
 CREATE TABLE spellings (length INTEGER NOT NULL, word TEXT NOT NULL, PRIMARY KEY (length, word)) WITHOUT ROWID;
-CREATE TABLE stuffed (token TEXT NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (token, id)) WITHOUT ROWID;
+CREATE TABLE stuffed (id INTEGER NOT NULL, token TEXT NOT NULL, PRIMARY KEY (id, token)) WITHOUT ROWID;
+CREATE INDEX stuffed_with ON stuffed (token);
+CREATE VIRTUAL TABLE words USING fts5(tokens, content='', columnsize=0, tokenize="ascii tokenchars '_'");
+CREATE VIRTUAL TABLE occurrences USING fts5vocab(words, instance);
 """
-_FIELD = """CREATE VIRTUAL TABLE {} USING fts5({}, content='', tokenize="ascii tokenchars '_'");"""
+
+
+class State(NamedTuple):
+    stamp: str  # the catalogue's, at the last complete update
+    edition: str  # changes with every write, so that readers know when to drop their caches
+    size: int  # of a passage
 
 
 def create(db: sqlite3.Connection) -> None:
-    fields = "".join(_FIELD.format(name, columns) for name, columns in FIELDS.items())
-    db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {_TABLES} {fields} PRAGMA user_version = {VERSION}; COMMIT")
+    db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {_TABLES} PRAGMA user_version = {VERSION}; COMMIT")
 
 
 @contextmanager
@@ -55,72 +65,101 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def version_of(record: Record, recipe: str = "") -> str:
-    """All that a page's entry depends on. `recipe` says how its text is read."""
-    return f"{record.as_seen.sha256} {record.noindex} {recipe} {record.url}"
+@contextmanager
+def new_edition(db: sqlite3.Connection) -> Iterator[None]:
+    """A transaction that writes."""
+    with transaction(db):
+        db.execute("UPDATE state SET edition = ?", (secrets.token_hex(8),))
+        yield
 
 
-def add(db: sqlite3.Connection, record: Record, page: Document, recipe: str = "") -> None:
-    _, host, path = split(record.url)
-    hidden = bool(record.noindex)
-    fields = [page.title, page.headings, page.terms, page.parts, page.stuffed]
-    facts = (record.url, record.title or "", version_of(record, recipe), page.length, page.digest, page.signature)
-    db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", (record.id, *facts))
-    place = (record.id, hostname_of(host), host, path, hidden)
-    db.execute(
-        "INSERT INTO standing VALUES (?, ?, ?, ?, ?, 0, ?, ?)", (*place, record.id, KINDS[record.content_type or ""])
-    )
-    texts = map(packed, ("\n".join(fields), page.body, page.text, json.dumps(page.sections)))
-    db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", (record.id, *texts))
-    if page.is_cut or (page.has_problem and record.content_type not in HTML):  # HTML falls back to full text
-        db.execute("INSERT INTO partial VALUES (?)", (record.id,))
-    _post(db, record.id, page.body, fields, command=None)
-    db.executemany("INSERT INTO stuffed VALUES (?, ?)", [(token, record.id) for token in page.stuffed.split()])
+def state(db: sqlite3.Connection) -> State:
+    return State(*_row(db, "SELECT * FROM state"))
+
+
+def set_state(db: sqlite3.Connection, stamp: str, size: int) -> None:
+    db.execute("UPDATE state SET stamp = ?, size = ?", (stamp, size))
+
+
+def _row(db: sqlite3.Connection, sql: str, *values: object) -> tuple:
+    if not (row := db.execute(sql, values).fetchone()):
+        raise sqlite3.DatabaseError("a row is missing from it")
+    return tuple(row)
+
+
+def add(db: sqlite3.Connection, record: Record, version: str, entry: Entry) -> None:
+    (first,) = _row(db, "SELECT coalesce(max(id), 0) + 1 FROM passages")
+    numbered, (_, host, path) = list(enumerate(entry.passages, first)), split(record.url)
+    page = {
+        "id": record.id, "leader": record.id, "noindex": bool(record.noindex), "kind": KINDS[record.content_type or ""],
+        "is_partial": entry.has_problem and record.content_type not in HTML,  # HTML falls back to all of its text
+        "hostname": hostname_of(host), "host": host, "path": path, "url": record.url, "title": record.title or "",
+        "version": version, "length": entry.length, "digest": entry.digest, "signature": entry.signature,
+        "facts": np.array([(number, one.digest, one.lengths, one.kind) for number, one in numbered], FACTS).tobytes(),
+    }  # fmt: skip
+    db.execute(f"INSERT INTO pages ({', '.join(page)}) VALUES (:{', :'.join(page)})", page)
+    db.executemany("INSERT INTO passages VALUES (?, ?)", [(number, one.stored) for number, one in numbered])
+    db.executemany("INSERT INTO stuffed VALUES (?, ?)", [(record.id, token) for token in entry.stuffed])
+    rows = [tokens for passage in entry.passages for tokens in passage.tokens]
+    db.execute("INSERT INTO tokens VALUES (?, ?, ?)", (record.id, first, packed("\n".join(rows))))
+    db.executemany("INSERT INTO words (rowid, tokens) VALUES (?, ?)", _with_rowids(rows, first))
 
 
 def remove(db: sqlite3.Connection, page_id: int) -> None:
-    for stored, tokens in db.execute("SELECT fields, tokens FROM texts WHERE id = ?", (page_id,)).fetchall():
-        fields = unpacked(stored).split("\n")
-        _post(db, page_id, unpacked(tokens), fields, command="delete")
-        db.executemany("DELETE FROM stuffed WHERE token = ? AND id = ?", [(t, page_id) for t in fields[-1].split()])
-    for table in ("pages", "standing", "texts", "partial"):
-        db.execute(f"DELETE FROM {table} WHERE id = ?", (page_id,))
+    for first, stored in db.execute("SELECT first, rows FROM tokens WHERE id = ?", (page_id,)).fetchall():
+        rows = unpacked(stored).split("\n")
+        # The table keeps no copy of its text, so a deletion must repeat what was inserted.
+        db.executemany("INSERT INTO words (words, rowid, tokens) VALUES ('delete', ?, ?)", _with_rowids(rows, first))
+        db.execute("DELETE FROM passages WHERE id >= ? AND id < ?", (first, first + len(rows) // len(Source)))
+        for table in ("pages", "tokens", "stuffed"):
+            db.execute(f"DELETE FROM {table} WHERE id = ?", (page_id,))
 
 
-def _post(db: sqlite3.Connection, page_id: int, body: str, fields: list[str], command: str | None) -> None:
-    """Inserts into or deletes from the FTS5 tables. They are contentless, so a deletion must repeat the values."""
-    title, headings, terms, parts, _ = fields
-    whole = title + BARRIER + with_barriers(body)
-    values = {"body": [whole, parts], "title": [title], "headings": [headings], "terms": [terms]}
-    for table, columns in FIELDS.items():
-        row = [command, page_id, *values[table]]
-        db.execute(f"INSERT INTO {table} ({table}, rowid, {columns}) VALUES ({', '.join('?' * len(row))})", row)
+def _with_rowids(rows: list[str], first: int) -> Iterable[tuple[int, str]]:
+    return filter(itemgetter(1), enumerate(rows, first * len(Source)))
+
+
+def occurrences(db: sqlite3.Connection, term: Term) -> np.ndarray:
+    """A rowid of `words` for each time that the term occurs. A phrase, or a very common word, counts once in a row."""
+    rows = _numbers(db, "SELECT group_concat(rowid) FROM words(?)", term.expression)
+    if len(term.tokens) > 1 or not 0 < len(rows) <= _COMMON:
+        return rows
+    sql = "SELECT group_concat(doc) FROM occurrences WHERE term >= ? AND term <= ?"
+    return _numbers(db, sql, term.tokens[0], term.tokens[0] + "\U0010ffff" * term.open_ended)
+
+
+def _numbers(db: sqlite3.Connection, sql: str, *values: object) -> np.ndarray:
+    """One result of group_concat is faster to fetch than many rows."""
+    return np.fromstring(_row(db, sql, *values)[0] or "", np.int64, sep=",")
+
+
+def on_site(db: sqlite3.Connection, site: SiteTerm) -> np.ndarray:
+    sql = """SELECT group_concat(id) FROM pages WHERE substr(path, 1, length(?2)) = ?2 AND ('.' || ?1) IN (
+        substr('.' || host, -1 - length(?1)), substr('.' || hostname, -1 - length(?1)))"""
+    return _numbers(db, sql, site.host, site.path)
+
+
+def of_kinds(db: sqlite3.Connection, kinds: set[str]) -> np.ndarray:
+    return _numbers(db, f"SELECT group_concat(id) FROM pages WHERE kind IN ({_LISTED})", json.dumps(list(kinds)))
+
+
+def stuffed_with(db: sqlite3.Connection, term: Term) -> np.ndarray:
+    pages = f"SELECT id FROM stuffed WHERE token IN ({_LISTED}) GROUP BY id HAVING count(*) = ?"
+    return _numbers(db, f"SELECT group_concat(id) FROM ({pages})", json.dumps(term.tokens), len(set(term.tokens)))
+
+
+def standing(db: sqlite3.Connection) -> list[tuple]:
+    """Of each page: its id, leader, rank, noindex, a number that is lowest for the best of its copies, and `FACTS`."""
+    order = "defers * 1e6 + (instr(url, '?') > 0) * 1e5 + length(url)"
+    return db.execute(f"SELECT id, leader, rank, noindex, {order}, facts FROM pages ORDER BY id").fetchall()
+
+
+def passage(db: sqlite3.Connection, passage_id: int) -> Passage:
+    return Passage(*json.loads(unpacked(*_row(db, "SELECT passage FROM passages WHERE id = ?", passage_id))))
 
 
 def partly_indexed(db: sqlite3.Connection) -> list[str]:
-    return [url for (url,) in db.execute("SELECT url FROM partial CROSS JOIN pages USING (id) ORDER BY id")]
-
-
-def is_of_this_version(db: sqlite3.Connection, version: int = VERSION) -> bool:
-    return bool(db.execute("PRAGMA user_version").fetchone()[0] == version)
-
-
-def stamp(db: sqlite3.Connection) -> str:
-    """The catalogue's stamp at the last complete update of the index."""
-    return "".join(value for (value,) in db.execute("SELECT stamp FROM state"))
-
-
-def set_stamp(db: sqlite3.Connection, value: str) -> None:
-    db.execute("UPDATE state SET stamp = ?", (value,))
-
-
-def edition(db: sqlite3.Connection) -> str:
-    """A random token that changes with every write, so that readers know when to drop their caches."""
-    return str(db.execute("SELECT edition FROM state").fetchone()[0])
-
-
-def new_edition(db: sqlite3.Connection) -> None:
-    db.execute("UPDATE state SET edition = ?", (secrets.token_hex(8),))
+    return [url for (url,) in db.execute("SELECT url FROM pages WHERE is_partial ORDER BY id")]
 
 
 def versions(db: sqlite3.Connection) -> Iterator[tuple[int, str]]:
@@ -133,19 +172,8 @@ def sketches(db: sqlite3.Connection) -> Iterator[Sketch]:
 
 
 def tokens_of(db: sqlite3.Connection, page_id: int) -> list[str]:
-    return unpacked(db.execute("SELECT tokens FROM texts WHERE id = ?", (page_id,)).fetchone()[0]).split()
-
-
-def shown(db: sqlite3.Connection, page_id: int) -> tuple[str, str, str, str]:
-    """A page's URL, title, text and tokens."""
-    page = db.execute("SELECT url, title, text, tokens FROM pages JOIN texts USING (id) WHERE id = ?", (page_id,))
-    if not (row := page.fetchone()):
-        raise sqlite3.DatabaseError("a page is missing from it")
-    return row[0], row[1], unpacked(row[2]), unpacked(row[3])
-
-
-def sections(db: sqlite3.Connection, page_id: int) -> list[tuple[int, str]]:
-    return json.loads(unpacked(db.execute("SELECT sections FROM texts WHERE id = ?", (page_id,)).fetchone()[0]))
+    rows = unpacked(*_row(db, "SELECT rows FROM tokens WHERE id = ?", page_id)).split("\n")
+    return main_tokens(rows[start : start + len(Source)] for start in range(0, len(rows), len(Source)))
 
 
 def add_spellings(db: sqlite3.Connection, spelt: Iterable[str]) -> None:
@@ -154,29 +182,28 @@ def add_spellings(db: sqlite3.Connection, spelt: Iterable[str]) -> None:
 
 def spellings(db: sqlite3.Connection, shortest: int, longest: int) -> list[str]:
     sql = "SELECT group_concat(word, ' ') FROM spellings WHERE length BETWEEN ? AND ?"
-    return (db.execute(sql, (shortest, longest)).fetchone()[0] or "").split()
+    return str(_row(db, sql, shortest, longest)[0] or "").split()
 
 
 def set_leaders(db: sqlite3.Connection, leaders: dict[int, int]) -> None:
-    db.execute("UPDATE standing SET leader = id WHERE leader != id")
-    db.executemany("UPDATE standing SET leader = ?2 WHERE id = ?1", leaders.items())
+    db.execute("UPDATE pages SET leader = id WHERE leader != id")
+    db.executemany("UPDATE pages SET leader = ?2 WHERE id = ?1", leaders.items())
 
 
-def set_ranks(db: sqlite3.Connection, rank_of: Callable[[int], float]) -> None:
-    ids = [page_id for (page_id,) in db.execute("SELECT id FROM standing")]
-    db.executemany("UPDATE standing SET rank = ? WHERE id = ?", ((rank_of(page_id), page_id) for page_id in ids))
+def set_standing(db: sqlite3.Connection, pages: Iterable[tuple[int, float, bool]]) -> None:
+    """Takes each id with its rank, and whether the page names another as canonical."""
+    db.executemany("UPDATE pages SET rank = ?2, defers = ?3 WHERE id = ?1", pages)
 
 
-def copies_of(db: sqlite3.Connection, page_id: int, *, noindex: bool = False) -> list[str]:
-    sql = """SELECT url FROM standing JOIN pages USING (id)
-        WHERE leader = (SELECT leader FROM standing WHERE id = ?1) AND id != ?1 AND (?2 OR NOT hidden) ORDER BY id"""
-    return [url for (url,) in db.execute(sql, (page_id, noindex))]
+def copies_of(db: sqlite3.Connection, page_id: int) -> list[str]:
+    sql = "SELECT url FROM pages WHERE leader = (SELECT leader FROM pages WHERE id = ?1) AND id != ?1 ORDER BY id"
+    return [url for (url,) in db.execute(sql, (page_id,))]
 
 
 def groups(db: sqlite3.Connection) -> list[list[str]]:
     """The URLs of each group of duplicates, the largest group first."""
-    sql = """SELECT leader, url FROM standing JOIN pages USING (id)
-        WHERE leader IN (SELECT leader FROM standing WHERE leader != id) ORDER BY leader, id"""
+    sql = """SELECT leader, url FROM pages
+        WHERE leader IN (SELECT leader FROM pages WHERE leader != id) ORDER BY leader, id"""
     return sorted(
         ([url for _, url in rows] for _, rows in groupby(db.execute(sql), itemgetter(0))), key=len, reverse=True
     )

@@ -8,7 +8,7 @@ ends. So a word of any length is a phrase of such tokens, and no dictionary is n
 import re
 import threading
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
@@ -25,6 +25,7 @@ _IGNORED = "\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u200c\u200d\u2060"
 _MARKS = _IGNORED + "\u0900-\u0963\u0971-\u0df3"  # \w leaves out the vowel signs of Indic scripts
 
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_IS_HAN = re.compile(f"[{_HAN}]+")
 # A line break in a page's source shows as a space, even inside a Chinese word.
 _RUN = f"[{_UNSPACED}](?:[{_UNSPACED}]|(?<=[{_HAN}{_KANA}]) (?=[{_HAN}{_KANA}]))*"
 _LETTERS = f"[^\\W{_UNSPACED}]"
@@ -34,8 +35,13 @@ _DROP_IGNORED = re.compile(f"[{_IGNORED}]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "+": "＋", "#": "＃"})
 _NOT_IN_TOKEN = re.compile(r"[^\w\x80-\U0010ffff]")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_SPELT = re.compile(r"[^\W\d]{3,40}")
+_SPELT = re.compile(rf"[^\W\d{_UNSPACED}]{{3,40}}")
 _LONGEST = 80  # of a token; what follows is ignored
+
+_REMEMBERED = 40_000  # pieces
+_SPACE_IN_A_WORD = re.compile(f" (?<=[{_HAN}{_KANA}] )(?=[{_HAN}{_KANA}])")
+_SIGNS_TO_SPACES = bytes(c if c > 127 or chr(c).isalnum() or chr(c) in "_+#\n" else 32 for c in range(256))
+BARRIER = "¶"  # between paragraphs; no query has this token, so no phrase matches across it
 
 _local = threading.local()  # a stemmer serves one thread
 
@@ -46,10 +52,41 @@ def words(text: str) -> list[str]:
 
 
 def tokens(text: str) -> list[str]:
-    return list(chain.from_iterable(map(word_tokens, words(text))))
+    return spaced_tokens(pieces_of(text.replace("\n", "\t"))).split()
 
 
-@lru_cache(maxsize=20_000)
+def pieces_of(text: str) -> list[bytes]:
+    """Cuts at ASCII's spaces and signs, which is many times faster than `words`. A piece may hold several words."""
+    joined = text if text.isascii() else _SPACE_IN_A_WORD.sub("", text)
+    return joined.encode(errors="replace").translate(_SIGNS_TO_SPACES).replace(b"\n", b" \n ").split(b" ")
+
+
+def spaced_tokens(pieces: list[bytes]) -> str:
+    """With `BARRIER` for each line break."""
+    return " ".join(filter(None, map(_TOKENS.__getitem__, pieces)))
+
+
+def spaced_parts(pieces: Iterable[bytes]) -> list[str]:
+    """The tokens within each identifier."""
+    return list(filter(None, map(_PARTS.__getitem__, pieces)))
+
+
+class _Known(dict[bytes, str]):
+    """Remembers what the latest pieces gave."""
+
+    def __init__(self, make: Callable[[list[str]], str], line_break: str) -> None:
+        self._make, self._line_break = make, line_break
+
+    def __missing__(self, piece: bytes) -> str:
+        made = self._line_break if piece == b"\n" else self._make(words(piece.decode()))
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        if len(piece) <= _LONGEST:
+            self[piece] = made
+        return made
+
+
+@lru_cache(maxsize=5000)
 def word_tokens(word: str) -> tuple[str, ...]:
     if is_unspaced(word):
         run = simplified(unicodedata.normalize("NFKC", word).replace(" ", ""))
@@ -71,20 +108,24 @@ def located_tokens(text: str) -> Iterator[tuple[str, int, int]]:
             yield from ((token, *match.span()) for token in found)
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=5000)
 def identifier_parts(word: str) -> tuple[str, ...]:
     """The tokens within `pg_dump` or `HashMap`; none for a plain word."""
     pieces = _PART.findall(word[:_LONGEST]) if word.isascii() else word[:_LONGEST].split("_")
-    return tuple(tokens(" ".join(pieces))) if len(pieces) > 1 or "_" in word else ()
+    return tuple(chain.from_iterable(map(word_tokens, filter(None, pieces)))) if len(pieces) > 1 or "_" in word else ()
 
 
 def spellings(written: Iterable[str]) -> set[str]:
     """The words, in lower case, that spelling correction can check or suggest."""
-    return {word.lower() for word in written if _SPELT.fullmatch(word) and (word.isascii() or not is_unspaced(word))}
+    return set(map(str.lower, filter(_SPELT.fullmatch, written)))
 
 
 def is_unspaced(word: str) -> bool:
     return _IS_UNSPACED.match(word) is not None
+
+
+def is_han(word: str) -> bool:
+    return _IS_HAN.fullmatch(word) is not None
 
 
 def folded(word: str) -> str:
@@ -111,7 +152,8 @@ def simplified(text: str) -> str:
 def _simplified(character: str) -> str:
     """Converts one character without context, so that a query and a page always fold it in the same way."""
     met = [character]
-    while len(following := _converter().convert(met[-1])) == 1 and following not in met:
+    # 么 is the simplified 麼. Taiwan also writes it for 幺, but in any other text that would be another word.
+    while met[-1] != "么" and len(following := _converter().convert(met[-1])) == 1 and following not in met:
         met.append(following)  # what one character folds into may itself be a variant
     return met[-1]
 
@@ -121,3 +163,7 @@ def _converter() -> Any:
     from opencc import OpenCC
 
     return OpenCC("tw2s")  # the standard traditional forms, and Taiwan's variants of them
+
+
+_TOKENS = _Known(lambda found: " ".join(chain.from_iterable(map(word_tokens, found))), BARRIER)
+_PARTS = _Known(lambda found: f" {BARRIER} ".join(map(" ".join, filter(None, map(identifier_parts, found)))), "")

@@ -1,12 +1,11 @@
 """The routes of `scrapy serve`. Each request opens the catalogue, and so sees a running crawl's latest."""
 
-import math
 import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlencode
 
 from flask import Flask, Response, abort, request
@@ -19,21 +18,19 @@ from crawler_project.report.rows import cause
 from crawler_project.report.spelling import Spelling
 from crawler_project.report.why import Why
 from crawler_project.report.why_text import outcome_facts
-from crawler_project.search.asking import Asker
 from crawler_project.search.index import Index
-from crawler_project.search.passages import Passage
-from crawler_project.search.question import is_question
-from crawler_project.search.results import Hit
-from crawler_project.serve.answerer import Answerer
 from crawler_project.serve.changes import changes_of, chosen, history_of
-from crawler_project.serve.match import Match
+from crawler_project.serve.drawing import Drawing, part_of
+from crawler_project.serve.match import MATCH_SCRIPT
+from crawler_project.serve.results import results_of
 from crawler_project.serve.saved import copy_response, file_href, hash_source, saved_href
-from crawler_project.serve.searcher import PAGE_SIZE, Searcher, advice_on, is_url
+from crawler_project.serve.searcher import Searcher, is_url
 from crawler_project.store.prune import removal
 from crawler_project.store.readers import corpus, runs
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import ReportQueries
 from crawler_project.store.texts.reader import Texts
+from crawler_project.text.model import Origin
 from crawler_project.web import media, urls
 
 _OWN = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; form-action 'self'; base-uri 'none'"
@@ -41,7 +38,8 @@ _REPORT = f"{_OWN}; script-src 'unsafe-inline'; frame-ancestors 'none'"
 # The Back button may restore a page from the browser's cache with edited forms, so reset them.
 _ON_SHOW = "if (event.persisted) for (const form of document.forms) form.reset()"
 _WATCHING = read_static(__package__, "progress.js")
-_SCRIPTS = f"script-src 'unsafe-hashes' {hash_source(_ON_SHOW)} {hash_source(_WATCHING)}"
+_MATCHING = f"{MATCH_SCRIPT}\nshowMatchWhenLoaded()"
+_SCRIPTS = f"script-src 'unsafe-hashes' {' '.join(map(hash_source, (_ON_SHOW, _WATCHING, _MATCHING)))}"
 _HEADERS = {
     "Content-Security-Policy": f"{_OWN}; {_SCRIPTS}; connect-src 'self'; frame-ancestors 'self'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -51,17 +49,14 @@ _HEADERS = {
     "Cache-Control": "no-cache",
 }
 _ROW = "<int(max=999999999999):row_id>"
-_PAGE_LINKS = 4  # on each side of the current page
-
-
 _RATE_WINDOW = 20.0  # seconds over which the rate is taken
 
 
-def create_app(index: Index, open_catalogue: Callable[[], Catalogue], asker: Asker | None = None) -> Flask:
+def create_app(index: Index, open_catalogue: Callable[[], Catalogue], size: int | None = None) -> Flask:
     app = Flask(__name__, static_folder=None)
     # Guards against DNS rebinding, in which a website points its own host name at this machine to read the crawl.
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
-    views = _Views(index, open_catalogue, asker)
+    views = _Views(index, open_catalogue, size)
     app.add_url_rule("/", view_func=views.search)
     app.add_url_rule("/search", view_func=views.search)
     app.add_url_rule("/report", view_func=views.report)
@@ -89,10 +84,9 @@ def _with_headers(response: Response) -> Response:
 
 
 class _Views:
-    def __init__(self, index: Index, open_catalogue: Callable[[], Catalogue], asker: Asker | None) -> None:
+    def __init__(self, index: Index, open_catalogue: Callable[[], Catalogue], size: int | None) -> None:
         self._open_catalogue = open_catalogue
-        self._answerer = asker and Answerer(asker, open_catalogue)
-        self._searcher = Searcher(index, open_catalogue)
+        self._searcher = Searcher(index, open_catalogue, size)
         self._template, self._style = template(__package__, "page.html"), read_static(__package__, "page.css")
         self._banner = template(__package__, "banner.html")
         self._watch = Watch()
@@ -155,16 +149,23 @@ class _Views:
                 versions = catalogue.versions(record)
                 shown = chosen(versions, "version") or versions[0]
                 banner = self._banner_for(catalogue, record, versions=versions, shown=shown)
-                if response := copy_response(catalogue, shown.record, banner, Match.named_by(request.args)):
+                if response := copy_response(catalogue, shown.record, banner):
                     return response
             return self._unsaved(catalogue, record)
 
     def screenshot(self, row_id: int) -> Response:
+        """Opened by itself, the picture gets a page around it."""
+        version, missing = request.args.get("version", 0, type=int), "The crawl does not keep that screenshot."
         with self._open_catalogue() as catalogue:
             record = catalogue.by_id(row_id)
-            picture = record and catalogue.screenshots(record).get(request.args.get("version", 0, type=int))
-            response = copy_response(catalogue, picture) if picture else None
-        return response or abort(404, "The crawl does not keep that screenshot.")
+            if not (record and (picture := catalogue.screenshots(record).get(version))):
+                abort(404, missing)
+            if request.headers.get("Sec-Fetch-Dest") != "document" or "picture" in request.args:
+                return copy_response(catalogue, picture) or abort(404, missing)
+            shown = next((one.record for one in catalogue.versions(record) if one.replaced == version), record)
+        return self._page(
+            "screenshot", heading=f"Screenshot of {shown.title or shown.url}", record=shown, version=version
+        )
 
     def _banner_for(self, catalogue: Catalogue, record: Record, **values: Any) -> str:
         if record.content_type not in media.HTML:
@@ -175,19 +176,23 @@ class _Views:
             return ""
         leads_to = target and (saved_href(catalogue, target), Spelling(catalogue).shown(target))
         screenshots = catalogue.screenshots(record)
-        return self._banner.render(record=record, leads_to=leads_to, screenshots=screenshots, **values).strip()
+        match = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "version"])
+        values |= {"leads_to": leads_to, "screenshots": screenshots, "query": request.args.get("q"), "match": match}
+        return self._banner.render(record=record, **values).strip()
 
     def text(self, row_id: int) -> Response:
-        """The main text. A browser shows few kinds of document, so their results lead here."""
+        """The main text. The results that are documents lead here."""
         with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
             record = catalogue.by_id(row_id)
             if not (record and (found := texts.read(record))):
                 return self._unsaved(catalogue, record)
-        heading, sections = corpus.title_of(record, found), dict(found.sections)
-        return self._page(
-            "text", heading=heading, record=record, found=found, sections=sections, file=file_href(record, heading),
-            match=Match.named_by(request.args), page=request.args.get("page", type=int),
-        )  # fmt: skip
+            heading, page = corpus.title_of(record, found), request.args.get("page", type=int)
+            number, near = request.args.get("part", type=int), request.args.get("near", "")
+            return self._page(
+                "text", heading=heading, record=record, problem=found.problem, file=file_href(record, heading),
+                part=part_of(found, Origin(record.url, heading or ""), number, page, near), page=page,
+                draw=Drawing(catalogue), text=request.args.get("q", ""), script=_MATCHING,
+            )  # fmt: skip
 
     def history(self, row_id: int) -> Response:
         with self._open_catalogue() as catalogue, Texts(catalogue) as texts:
@@ -221,23 +226,10 @@ class _Views:
         return self._page("home", seeds=seeds, script=_WATCHING, **self._watch.look(catalogue))
 
     def _results(self, catalogue: Catalogue, text: str) -> Response:
-        page, start = max(request.args.get("page", 1, type=int), 1), time.perf_counter()
-        noindex = request.args.get("noindex") == "1"
-        answer = self._searcher.answer(catalogue, text, page, noindex)
-        last = math.ceil(answer.results.total / PAGE_SIZE)
-        if page > last > 0:
-            page, answer = last, self._searcher.answer(catalogue, text, last, noindex)
-        milliseconds = (time.perf_counter() - start) * 1000
-        passages = self._answerer.passages(text, answer.results, noindex) if self._answerer and page == 1 else []
-        response = self._page(
-            "results", text=text, answer=answer, milliseconds=milliseconds, page=page, last=last,
-            numbers=range(max(page - _PAGE_LINKS, 1), min(page + _PAGE_LINKS, last) + 1),
-            advice=advice_on(text), kept={"noindex": 1} if noindex else {}, shown=Spelling(catalogue).shown,
-            href=partial(saved_href, catalogue),
-            found=[_found(catalogue, hit, text, answer.results.loose) for hit in answer.results.hits],
-            passages=passages, is_question=is_question(text), place=partial(_place_of_passage, catalogue, text),
-        )  # fmt: skip
-        response.headers["X-Cache"] = "hit" if answer.cached else "miss"
+        page, noindex = max(request.args.get("page", 1, type=int), 1), request.args.get("noindex") == "1"
+        values = results_of(self._searcher, catalogue, text, page, noindex)
+        response = self._page("results", **values)
+        response.headers["X-Cache"] = "hit" if values["answer"].cached else "miss"
         return response
 
     def _notice(self, status: int, heading: str, message: str) -> Response:
@@ -245,29 +237,8 @@ class _Views:
 
     def _page(self, view: str, status: int = 200, **values: Any) -> Response:
         values = {"text": "", "kept": {}, "heading": None, "original": None, "on_show": _ON_SHOW} | values
+        values["is_framed"] = request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame", "embed", "object")
         return Response(self._template.render(view=view, style=self._style, **values), status)
-
-
-class _Found(NamedTuple):
-    hit: Hit
-    address: str  # of its match, on this server
-    row_id: int
-    versions: int
-
-
-def _found(catalogue: Catalogue, hit: Hit, query: str, loose: bool) -> _Found:
-    address = Match.of_snippet(query, hit.snippet, loose).link(_reading_href(catalogue, hit.url), hit.page)
-    record = catalogue.by_url(hit.url)
-    return _Found(hit, address, record.id, len(catalogue.versions(record))) if record else _Found(hit, address, 0, 0)
-
-
-def _place_of_passage(catalogue: Catalogue, query: str, passage: Passage, text: str) -> str:
-    return Match(query, text, loose=True).link(_reading_href(catalogue, passage.url), passage.page)
-
-
-def _reading_href(catalogue: Catalogue, url: str) -> str:
-    record = catalogue.by_url(url)
-    return f"/text/{record.id}" if record and record.content_type not in media.HTML else saved_href(catalogue, url)
 
 
 def _redirect(address: str) -> Response:

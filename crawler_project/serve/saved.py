@@ -9,15 +9,14 @@ from urllib.parse import quote, unquote
 from flask import Response, request
 from werkzeug.wsgi import wrap_file
 
-from crawler_project.export.templates import reveal_script
 from crawler_project.extract.extractor import Extractor, Reading, Source
 from crawler_project.extract.registry import extractor_for
 from crawler_project.extract.scriptless import with_click_links, without_noscript
 from crawler_project.extract.tags import with_opening
-from crawler_project.serve.match import Match
+from crawler_project.serve.match import MATCH_SCRIPT
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.web import media, urls
-from crawler_project.web.encoding import charset_of, decode_html, html_encoding
+from crawler_project.web.encoding import charset_of, html_encoding
 
 
 def hash_source(script: str) -> str:
@@ -32,8 +31,8 @@ _SANDBOX = (
     "frame-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
 )
 _POLICY = {"Content-Security-Policy": _SANDBOX}
-# One script of ours shows what the page's own would have. No other has its hash.
-_REVEAL = f"(() => {{\n{reveal_script()}\nrevealWhenLoaded() }})()"
+# One script of ours shows what the page's own would have, and a result's place. No other has its hash.
+_REVEAL = f"(() => {{\n{MATCH_SCRIPT}\nrevealWhenLoaded(); showMatchWhenLoaded() }})()"
 _REVEAL = re.sub(r"[^\x00-\x7f]", lambda character: f"\\u{ord(character[0]):04x}", _REVEAL)  # to suit any encoding
 _PAGE_POLICY = {
     "Content-Security-Policy": _SANDBOX.replace(";", " allow-scripts;", 1) + f"; script-src {hash_source(_REVEAL)}"
@@ -57,21 +56,17 @@ def _file_name(record: Record) -> str:
     return unquote(urls.readable(record.url).partition("?")[0].rstrip("/").rpartition("/")[2])
 
 
-def copy_response(
-    catalogue: Catalogue, record: Record, banner: str = "", match: Match | None = None
-) -> Response | None:
+def copy_response(catalogue: Catalogue, record: Record, banner: str = "") -> Response | None:
     """None if its file is missing or damaged. What is not rewritten may be of any size, and is streamed."""
     seen = record.as_seen
     if _extractor(catalogue, seen).rewrites(seen.full_type):
         body = catalogue.body(seen)
-        return None if body is None else saved_response(catalogue, seen, body, banner, match)
+        return None if body is None else saved_response(catalogue, seen, body, banner)
     file = catalogue.open(seen)
     return None if file is None else _streamed(seen, file)
 
 
-def saved_response(
-    catalogue: Catalogue, record: Record, body: bytes, banner: str = "", match: Match | None = None
-) -> Response:
+def saved_response(catalogue: Catalogue, record: Record, body: bytes, banner: str = "") -> Response:
     """`banner` is HTML of ours, to add to a page."""
     extractor = _extractor(catalogue, record)
     if not extractor.rewrites(record.full_type):
@@ -79,12 +74,9 @@ def saved_response(
     body = extractor.rewrite(Source(body, record.full_type, record.url), lambda url: saved_href(catalogue, url))
     if record.content_type in media.HTML:
         body = with_click_links(without_noscript(body) if record.dom_path else body)
-    content_type = record.content_type
-    if match and content_type in media.HTML:
-        body, content_type = match.shown_in(decode_html(body)).encode(), f"{content_type}; charset=utf-8"
     if record.content_type == media.HTML[0]:
-        return _page(body, "UTF-8" if match else html_encoding(body), banner)
-    return Response(body, content_type=content_type, headers=_POLICY)
+        return _page(body, html_encoding(body), banner)
+    return Response(body, content_type=record.content_type, headers=_POLICY)
 
 
 def _page(body: bytes, encoding: str, banner: str) -> Response:

@@ -1,27 +1,32 @@
 """The index as a server uses it: kept up to date in the background, with a cache of answers."""
 
-import sqlite3
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.report.why import UNKNOWN, Why
+from crawler_project.search.asking import Answers, ask
 from crawler_project.search.index import Index, Unusable
 from crawler_project.search.query import parse
-from crawler_project.search.ranking import Standing
+from crawler_project.search.question import is_question
+from crawler_project.search.ranking import Ranker
 from crawler_project.search.results import Results, search
-from crawler_project.search.tables import edition
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.recent import Recent
 from crawler_project.web import urls
 
+T = TypeVar("T")
+
 PAGE_SIZE = 10
+_PASSAGES = 5
 _CACHED = 500  # answers
 _PATIENCE = 3.0  # seconds that a query waits for an update, before the index answers as it stands
+_PATIENCE_WITH_A_MODEL = 10.0  # seconds that a question waits for the embeddings; making them then goes on
 
 
 class SearchResponse(NamedTuple):
@@ -30,56 +35,64 @@ class SearchResponse(NamedTuple):
     updating: bool
 
 
-@dataclass
-class _Memory:
-    """Cached data, valid until the index changes."""
-
-    edition: str
-    standing: Standing
-    answers: Recent[Results] = field(default_factory=lambda: Recent(_CACHED))
-
-
 class Searcher:
-    def __init__(self, index: Index, open_catalogue: Callable[[], Catalogue]) -> None:
-        self._index, self._open_catalogue = index, open_catalogue
-        self._memory: _Memory | None = None
+    def __init__(self, index: Index, open_catalogue: Callable[[], Catalogue], size: int | None = None) -> None:
+        """`size` is that of a passage."""
+        self._index, self._open_catalogue, self._size = index, open_catalogue, size
+        self._results = Recent[Results](_CACHED)
         self._updating = threading.Lock()
 
-    def answer(self, catalogue: Catalogue, text: str, page: int, noindex: bool = False) -> SearchResponse:
-        def work(db: sqlite3.Connection) -> SearchResponse:
-            return self._answer(db, text, page, noindex)
+    def results(self, catalogue: Catalogue, text: str, page: int, noindex: bool) -> SearchResponse:
+        def work(ranker: Ranker) -> SearchResponse:
+            known = self._results.get(key := f"{ranker.listing.edition} {page} {noindex} {text}")
+            results = known or search(ranker, text, PAGE_SIZE, (page - 1) * PAGE_SIZE, noindex=noindex)
+            self._results.put(key, results)
+            return SearchResponse(results, cached=known is not None, updating=self._updating.locked())
 
         try:
-            if not self._index.is_current(catalogue):
-                self._catch_up()
+            if not self._index.is_current(catalogue, self._size) and self._updating.acquire(blocking=False):
+                wait([_in_background(self._update)], _PATIENCE)
             return self._index.read(work)
         except Unusable:
-            return self._index.read_fresh(catalogue, work)
+            return self._index.read_fresh(catalogue, work, size=self._size)
 
-    def _answer(self, db: sqlite3.Connection, text: str, page: int, noindex: bool) -> SearchResponse:
-        memory, key = self._memory, f"{page} {noindex} {text}"
-        if memory is None or memory.edition != edition(db):
-            memory = self._memory = _Memory(edition(db), Standing(db))
-        known = memory.answers.get(key)
-        results = known or search(db, text, PAGE_SIZE, (page - 1) * PAGE_SIZE, memory.standing, noindex=noindex)
-        memory.answers.put(key, results)
-        return SearchResponse(results, cached=known is not None, updating=self._updating.locked())
-
-    def _catch_up(self) -> None:
-        if self._updating.acquire(blocking=False):
-            thread = threading.Thread(target=self._update, daemon=True)
-            thread.start()
-            thread.join(_PATIENCE)
+    def answers(self, text: str, noindex: bool) -> Answers | None:
+        """From the index as `results` left it. None if the embeddings are not ready yet."""
+        work = partial(ask, question=text, limit=_PASSAGES, embeddings=self._index.embeddings, noindex=noindex)
+        found = _in_background(partial(self._index.read, work))
+        return found.result() if wait([found], _PATIENCE_WITH_A_MODEL).done else None
 
     def _update(self) -> None:
         try:
             # A thread pool raises RuntimeError once the server is stopping.
             with suppress(RuntimeError), self._open_catalogue() as catalogue:
-                self._index.read_fresh(catalogue, edition)
+                self._index.read_fresh(catalogue, lambda ranker: None, size=self._size)
         except (CrawlError, OSError) as error:
             print(f"The index was not updated: {error}", file=sys.stderr)
         finally:
             self._updating.release()
+
+
+def _in_background(work: Callable[[], T]) -> Future[T]:
+    """On a daemon thread, because an executor's threads would delay the exit on Ctrl-C."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:  # it is raised again in the request that waits
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def wants_passages(text: str, results: Results) -> bool:
+    """A question does, and so does a search that found nothing. Passages would not keep to `site:` or `type:`."""
+    query = parse(text)
+    if query.sites or query.kinds or query.excluded_kinds:
+        return False
+    return is_question(text) or not (results.total or query.excluded)
 
 
 def is_url(catalogue: Catalogue, text: str) -> bool:

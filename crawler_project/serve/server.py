@@ -11,11 +11,8 @@ import waitress
 from flask import Flask, Response, request
 
 from crawler_project.errors import CrawlError
-from crawler_project.export.unique import copies_in
-from crawler_project.search.asking import Asker
 from crawler_project.search.index import Index
 from crawler_project.search.passages import SIZE
-from crawler_project.search.tables import edition
 from crawler_project.serve.app import create_app
 from crawler_project.store.last_settings import is_private
 from crawler_project.store.meter import Meter
@@ -36,11 +33,11 @@ def serve(
     """Returns on Ctrl-C. The port is taken first, so that a refusal does not come after a long wait."""
     with open_catalogue() as catalogue:
         listener = _listen(port)
-        asker = Asker(catalogue.folder, size, copies_in, model)
-        index = Index(catalogue.folder)
-        index.read_fresh(catalogue, edition, progress)
+        index = Index(catalogue.folder, model)
+        _ = index.embeddings  # likewise for a bad model
+        index.read_fresh(catalogue, lambda ranker: None, progress, size)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits
-    app = create_app(index, open_catalogue, asker)
+    app = create_app(index, open_catalogue, size)
     query = guard(app, catalogue.folder)
     server = waitress.create_server(app, sockets=[listener], threads=_THREADS)
     print(f"Serving at http://127.0.0.1:{listener.getsockname()[1]}/{query} (Ctrl-C stops it)", flush=True)

@@ -6,6 +6,7 @@ loop more for each job than a small page's scan.
 """
 
 import asyncio
+import math
 import pickle
 import socket
 import threading
@@ -13,7 +14,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -27,7 +28,7 @@ T = TypeVar("T")
 _TICK = 0.1  # seconds between looks at a process that has work
 _MOST_PROCESSES = 8  # one process takes the results, and cannot keep up with more
 _FEW_JOBS = 20  # fewer are done sooner than a process starts
-_AHEAD, _BYTES_AHEAD = 32, 8_000_000  # jobs and bytes queued per process, so that one long job does not idle the others
+_AHEAD, _BYTES_AHEAD = 32, 4_000_000  # jobs and bytes queued per process, so that one long job does not idle the others
 _HUGE = 3_000_000  # bytes; a page takes some thirty times its size in memory
 _NOT_BEGUN = Failed("its process ended before its turn")
 
@@ -51,8 +52,8 @@ class _Sent:
 class _Process(asyncio.Protocol):
     """A worker process. It runs jobs in order, so if it dies, the oldest unfinished job is the cause."""
 
-    def __init__(self, shared: tuple[Any, ...]) -> None:
-        self._loop = asyncio.get_running_loop()
+    def __init__(self, shared: tuple[Any, ...], huge: float) -> None:
+        self._loop, self._huge = asyncio.get_running_loop(), huge
         self._jobs: deque[_Sent] = deque()
         self._unsent, self._received = [framed(shared)], bytearray()
         self._transport: asyncio.Transport | None = None
@@ -95,6 +96,14 @@ class _Process(asyncio.Protocol):
         self.backlog -= job.size
         if not job.answer.done():
             job.answer.set_result(answer)
+        if job.size >= self._huge and not self.has_ended:  # a process never gives its memory back
+            self.close()
+            self._received.clear()
+            self._give_back()
+
+    def _give_back(self) -> None:
+        while self._jobs:
+            self._finish(_NOT_BEGUN)
 
     async def _watch(self, channel: socket.socket) -> None:
         """Enforces the running job's limits on CPU time and memory."""
@@ -123,8 +132,7 @@ class _Process(asyncio.Protocol):
             self.abort(ChildProcessError("a process for reading could not be started"))
         elif self._jobs:
             self._finish(Failed("it takes too much time or memory"))
-        while self._jobs:
-            self._finish(_NOT_BEGUN)
+        self._give_back()
 
     def abort(self, error: Exception) -> None:
         for job in self._jobs:
@@ -143,11 +151,12 @@ class _Process(asyncio.Protocol):
 class AsyncPool:
     """A process starts when a job finds `patience` bytes waiting for each of the others, and lasts until `close`.
 
-    Each process gets `shared` once, and passes it to every job before that job's own arguments.
+    Each process gets `shared` once, and passes it to every job before that job's own arguments. It is replaced
+    after a job of `huge` bytes.
     """
 
-    def __init__(self, most: int, patience: int = 1, shared: tuple[Any, ...] = ()) -> None:
-        self.most, self._patience, self._shared = most, patience, shared
+    def __init__(self, most: int, patience: int = 1, shared: tuple[Any, ...] = (), huge: float = math.inf) -> None:
+        self.most, self._patience, self._shared, self._huge = most, patience, shared, huge
         self._processes: list[_Process] = []
 
     async def run(self, work: Callable[..., T], arguments: tuple[Any, ...], size: int, seconds: float) -> T | Failed:
@@ -166,7 +175,7 @@ class AsyncPool:
     def _free_process(self) -> _Process:
         self._processes = [process for process in self._processes if not process.has_ended]
         if len(self._processes) < self.most and all(process.backlog >= self._patience for process in self._processes):
-            self._processes.append(_Process(self._shared))
+            self._processes.append(_Process(self._shared, self._huge))
         return min(self._processes, key=lambda p: (not (p.is_ready and p.backlog < self._patience), p.backlog))
 
     @property
@@ -188,7 +197,7 @@ class _Background:
     """An `AsyncPool` on a thread of its own."""
 
     def __init__(self) -> None:
-        self.pool, self._one_huge_job, self._stop = AsyncPool(1), asyncio.Lock(), asyncio.Event()
+        self.pool, self._one_huge_job, self._stop = AsyncPool(1, huge=_HUGE), asyncio.Lock(), asyncio.Event()
         self.loop = asyncio.SelectorEventLoop()
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
@@ -204,11 +213,8 @@ class _Background:
         self.pool.close()
 
     async def run(self, work: Callable[..., T], arguments: tuple[Any, ...], size: int, seconds: float) -> T | Failed:
-        if size < _HUGE:
+        async with self._one_huge_job if size >= _HUGE else nullcontext():
             return await self.pool.run(work, arguments, size, seconds)
-        async with self._one_huge_job:
-            with closing(AsyncPool(1)) as own:  # a process never gives its memory back
-                return await own.run(work, arguments, size, seconds)
 
     def close(self) -> None:
         self.loop.call_soon_threadsafe(self._stop.set)

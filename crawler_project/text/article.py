@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from crawler_project.text import names, tables
+from crawler_project.text.asides import set_aside
 from crawler_project.text.genre import counterparts
 from crawler_project.text.paragraphs import Paragraph, totals
 from crawler_project.text.surroundings import is_note, names_of
 from crawler_project.text.targets import absolute
-from crawler_project.text.tree import BLOCKS, HEADINGS, Element, erase, holds, lineage, size_of, text_of, within
+from crawler_project.text.tree import BLOCKS, HEADINGS, Element, holds, lineage, size_of, text_of, within
 from crawler_project.web import urls
 
 _SHORTEST_ARTICLE = 200  # bytes of prose
@@ -66,10 +67,10 @@ def _stands_alone(element: Element) -> bool:
 def drop_around(suspects: Iterable[Element], trimmings: Iterable[Element], kept: Collection[Element]) -> None:
     for element in suspects:
         if element not in kept and not holds(element, "main"):
-            erase(element)
+            set_aside(element)
     for element in trimmings:
         if element not in kept and not is_reference(element) and not _is_quotation(element):
-            erase(element)
+            set_aside(element)
 
 
 def _is_quotation(element: Element) -> bool:
@@ -132,7 +133,7 @@ def drop_pointers(article: Element, found: list[Paragraph], url: str) -> None:
         block = paragraph.block
         is_label = before_one and paragraph.size < 30 and block.tag != "h1" and not text_of(block).endswith((".", "。"))
         if (is_one or is_label) and not holds(block, *BLOCKS) and not within(block, "table", "blockquote"):
-            erase(block)
+            set_aside(block)
 
 
 def _is_pointer(paragraph: Paragraph, url: str) -> bool:

@@ -7,11 +7,12 @@ from functools import partial
 from itertools import islice
 
 from crawler_project.text import article, genre, names
+from crawler_project.text.asides import set_aside
 from crawler_project.text.metadata import Stated
 from crawler_project.text.paragraphs import Paragraph, paragraphs, remaining, totals
 from crawler_project.text.repeats import LABEL, PRICE, drop_copies, drop_labels, lines_of
 from crawler_project.text.surroundings import is_note, names_of
-from crawler_project.text.tree import HEADINGS, Element, erase, holds, lineage, raw_text, within
+from crawler_project.text.tree import HEADINGS, Element, holds, lineage, raw_text, within
 
 FEWEST_LINES = 15  # a shorter page has little to gain, and much to lose
 _FEW_BOXES = 5
@@ -37,7 +38,7 @@ def drop_clutter(main: Element, headline: Element | None, page: Stated) -> None:
     for find in (partial(_side_boxes, is_reviewed=is_reviewed), partial(_edges, headline=headline)):
         for box in list(find(_Boxes(main, found, kept))):
             if box not in kept and not article.is_reference(box):
-                erase(box)
+                set_aside(box)
         found = remaining(main, found)
     drop_copies(main, found)
     drop_labels(remaining(main, found))
@@ -144,4 +145,4 @@ def drop_appendages(body: Element, found: list[Paragraph], kept: Set[Element]) -
     for box, (label, *rest) in boxes.lines.items():
         is_apart = label.block in labels and rest and box not in kept and not article.is_reference(box)
         if is_apart and (boxes.leads_away(box, _SOME_LINKS) or not _ELSEWHERE.search(label.text)):
-            erase(box)
+            set_aside(box)

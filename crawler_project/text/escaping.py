@@ -25,6 +25,11 @@ _BACKTICKS = re.compile("`+")
 _UNSAFE_IN_URL = re.compile(r"[ ()<>\\`|\"\[\]]")
 _ESCAPED_IN_URL = re.compile("%(28|29|5B|5C|5D|60|7C)")
 _ACTIVE_IN_TEX = re.compile(r"<(?=\S)|\](?=[(:])")
+_FIGURES = "0123456789+-−=()"
+_SCRIPTS = {
+    "sub": ("_", str.maketrans(_FIGURES, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")),
+    "sup": ("^", str.maketrans(_FIGURES, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")),
+}
 
 
 def without_controls(text: str) -> str:
@@ -48,6 +53,12 @@ def escaped_start(line: str) -> str:
     """Keeps a line of a paragraph from starting a heading, list, quotation, rule or table."""
     match = None if line[0].isalpha() else _BLOCK_START.match(line)
     return f"{match[0]}\\{line[match.end() :]}" if match else line
+
+
+def scripted(tag: str, text: str) -> str:
+    """A subscript or a superscript in plain text."""
+    sign, figures = _SCRIPTS[tag]
+    return sign + text if text.strip(_FIGURES) else text.translate(figures)
 
 
 def code_span(code: str) -> str:

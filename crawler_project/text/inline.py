@@ -21,11 +21,6 @@ _SUBJECT = re.compile(r"[^(（:：]{0,60}")  # a definition or a signature names
 _ORDINAL = re.compile("st|nd|rd|th|er|re|e|[®™©ºª°*†‡]+|\\[.*\\]")
 _PLAIN = ("span", "font", "u")  # they write no mark of their own
 _WRAPPERS = 5  # levels of `span` and the like that `_text_after` climbs
-_FIGURES = "0123456789+-−=()"
-_SCRIPTS = {
-    "sub": ("_", str.maketrans(_FIGURES, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")),
-    "sup": ("^", str.maketrans(_FIGURES, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")),
-}
 
 
 class InlineRenderer:
@@ -64,9 +59,7 @@ class InlineRenderer:
         text, tag = escaping.one_line(raw_text(element)), element.tag
         if not text or holds(element, "a", "math") or _ORDINAL.fullmatch(text):
             return self._inline(element) if not text.isdigit() else self._footnote_mark(element)
-        sign, figures = _SCRIPTS[tag]
-        plain = sign + text if text.strip(_FIGURES) else text.translate(figures)
-        self._out.markup(f"<{tag}>{escaping.escaped(text, in_link=True)}</{tag}>", plain)
+        self._out.markup(f"<{tag}>{escaping.escaped(text, in_link=True)}</{tag}>", escaping.scripted(tag, text))
         return None
 
     def _footnote_mark(self, element: Element) -> Iterator[None]:

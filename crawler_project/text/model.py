@@ -1,7 +1,7 @@
 """What is read from a page or a document."""
 
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple, Self
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class MainText:
     author: str | None = None
     date: str | None = None
     problem: str | None = None  # why it was read plainly, or not at all
+    markdown_sections: list[tuple[int, str]] = field(default_factory=list)  # as `sections`, by lines of `markdown`
+    asides: list[str] = field(default_factory=list)  # the plain text of each comment, caption and box beside it
 
     @property
     def facts(self) -> dict[str, str | None]:
@@ -30,8 +32,16 @@ class MainText:
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
         """Takes what `to_dict` gave, also after JSON has turned its tuples into lists."""
-        loaded = cls(**values)
-        return replace(loaded, sections=[(line, fragment) for line, fragment in loaded.sections])
+        pairs: dict[str, Any] = {name: list(map(tuple, values[name])) for name in ("sections", "markdown_sections")}
+        return cls(**values | pairs)
+
+
+class Origin(NamedTuple):
+    """The page or document that a main text is of."""
+
+    url: str
+    title: str
+    digest: str = ""  # of its bytes
 
 
 class Unreadable(Exception):

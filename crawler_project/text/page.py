@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from lxml import etree
 
 from crawler_project.text import article, escaping, genre, surroundings, targets, thread
+from crawler_project.text.asides import asides_of, set_aside
 from crawler_project.text.clutter import drop_appendages, drop_clutter
 from crawler_project.text.metadata import Stated, fact, stated
 from crawler_project.text.model import MainText, Unreadable
@@ -18,7 +19,7 @@ from crawler_project.text.paragraphs import Paragraph, holders, paragraphs, rema
 from crawler_project.text.render import render
 from crawler_project.text.repeats import drop_copies
 from crawler_project.text.template import drop_template
-from crawler_project.text.tree import BLOCKS, Element, assembled, erase, holds, lineage, size_of
+from crawler_project.text.tree import BLOCKS, Element, assembled, holds, lineage, size_of
 from crawler_project.text.wikis import drop_furniture
 from crawler_project.web.markup import whole
 
@@ -50,7 +51,8 @@ def read_page(
         surroundings.drop_unseen(root)
         text = render(selected, base, lazy)
         if not text.markdown:
-            text = render(main_parts(root, url, page, template), base, lazy)
+            text = render(parts := main_parts(root, url, page, template), base, lazy)
+            text = replace(text, asides=asides_of(root, parts, set(text.text.split("\n"))))
         if not text.text:  # the surroundings are all that there is
             root = assembled(html)
             surroundings.drop_unseen(root)
@@ -116,7 +118,7 @@ class _Choice:
             if element in self._kept or kind is Kind.COMMENTS or holds(element, "main"):
                 continue
             if kind is not Kind.WIDGET or not (holds(element, "pre") or size_of(element) * 2 > whole):
-                erase(element)
+                set_aside(element)
         drop_template(self.main, self._template)
         return [self.main]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from crawler_project.text import escaping, names, tables, targets
@@ -38,6 +38,7 @@ class _Renderer(InlineRenderer):
         self._page = self._out  # `_out` is swapped for a CellWriter inside a table cell
         self._headings: list[str] = []
         self._sections: dict[int, str] = {}
+        self._markdown_sections: dict[int, str] = {}
         self._lists: list[_List] = []
         self._grids: list[tables.Grid | None] = [None]  # None where a table is for layout, or within a cell
         self._cell_room = tables.MAX_CELLS
@@ -46,7 +47,8 @@ class _Renderer(InlineRenderer):
         lines = self._page.lines
         sections = [(line, fragment) for line, fragment in self._sections.items() if line < len(lines)]
         markdown = "\n".join(self._page.markdown)
-        return MainText(markdown, "\n".join(lines), self._headings[:MAX_MARKED], self._terms, sections)
+        text = MainText(markdown, "\n".join(lines), self._headings[:MAX_MARKED], self._terms, sections)
+        return replace(text, markdown_sections=list(self._markdown_sections.items()))
 
     def walk(self, root: Element) -> None:
         root.tail = None  # the text after `root` is not part of it
@@ -99,7 +101,8 @@ class _Renderer(InlineRenderer):
 
     def _start_section(self, fragment: str | None) -> None:
         if fragment and self._out is self._page:
-            self._sections[len(self._page.lines)] = quote(fragment, safe=_URL_SAFE)
+            page, fragment = self._page, quote(fragment, safe=_URL_SAFE)
+            self._sections[len(page.lines)] = self._markdown_sections[len(page.markdown)] = fragment
 
     def _label(self, element: Element) -> Iterator[None]:
         """A term, a summary or a caption."""

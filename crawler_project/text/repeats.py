@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from crawler_project.text.asides import set_aside
 from crawler_project.text.paragraphs import Paragraph, holders
-from crawler_project.text.tree import BLOCKS, HEADINGS, Element, erase, holds, size_of, within
+from crawler_project.text.tree import BLOCKS, HEADINGS, Element, holds, size_of, within
 
 LABEL = 45  # bytes; the size limit of a label or a short heading
 _MOST_LINES = 100
@@ -39,7 +40,7 @@ def drop_copies(root: Element, found: list[Paragraph]) -> None:
             # A paragraph or a list that stands among others was written twice on purpose.
             is_copy = box is not original and (box.tag in ("div", "section", "article", "header") or _is_quoted(box))
             if is_copy and not holds(box, "pre", "h1") and not _is_data(box):
-                erase(box)
+                set_aside(box)
 
 
 def _is_quoted(box: Element) -> bool:
@@ -84,4 +85,4 @@ def drop_lines(lines: list[Paragraph], *, cells: bool = False) -> None:
     for line in lines:
         block = line.block
         if (not _is_data(block) or (cells and block.tag in ("td", "th"))) and not holds(block, *BLOCKS):
-            erase(block)
+            set_aside(block)

@@ -6,6 +6,7 @@ from html import unescape
 
 from lxml import etree
 
+from crawler_project.text.asides import set_aside
 from crawler_project.text.escaping import one_line
 from crawler_project.text.maths import keep_tex_scripts
 from crawler_project.text.names import Kind, kind_of
@@ -102,7 +103,7 @@ def drop_certain(root: Element, kept: Collection[Element]) -> dict[Element, Kind
             continue
         if kind is Kind.SURROUNDINGS and element not in kept and _is_certain(element):
             passed.update(element.iter(*_BOXES))
-            erase(element)
+            set_aside(element)
         else:
             suspects[element] = kind
     return suspects

@@ -72,7 +72,8 @@ class Grid:
             raise Unreadable("too many table cells")
 
     def text(self) -> list[str]:
-        return [line for row in self._rows if (line := "\t".join(plain for _, plain in row if plain))]
+        """An empty cell keeps its tab, so that the next one stays in its column."""
+        return [line for row in self._rows if (line := "\t".join(plain for _, plain in row).rstrip("\t"))]
 
     def markdown_rows(self) -> list[list[str]]:
         """The non-empty rows, padded to the same width."""

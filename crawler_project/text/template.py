@@ -9,10 +9,11 @@ from itertools import islice, takewhile
 from lxml import etree
 
 from crawler_project.text import surroundings
+from crawler_project.text.asides import set_aside
 from crawler_project.text.model import Unreadable
 from crawler_project.text.paragraphs import Paragraph, paragraphs, totals
 from crawler_project.text.tables import is_layout
-from crawler_project.text.tree import BLOCKS, HEADINGS, Element, assembled, erase, holds, lineage, size_of
+from crawler_project.text.tree import BLOCKS, HEADINGS, Element, assembled, holds, lineage, size_of
 
 FEWEST_PAGES = 5  # that must have a paragraph, however small the site
 _SHARE = 0.6  # of the pages, that must have a paragraph
@@ -77,7 +78,7 @@ def drop_template(root: Element, template: Set[int]) -> None:
         # Where the repeated part outweighs the rest, the pages are versions of one text.
         is_minor = unlinked[box] <= max(_SMALL, own_size[root] // 2)
         if is_minor and not holds(box, "pre", "h1", "th") and not _belongs_to_text(box, home, edges):
-            erase(box)
+            set_aside(box)
 
 
 def _is_framed_by_its_own(root: Element, template: Set[int]) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Set
 
-from crawler_project.text.tree import Element, erase, lineage
+from crawler_project.text.asides import set_aside
+from crawler_project.text.tree import Element, lineage
 
 # Every MediaWiki skin has these parts. All else on the page belongs to the skin.
 _MEDIAWIKI_BODY = "#mw-content-text"
@@ -50,7 +51,7 @@ def _is_section_title(element: Element) -> bool:
 
 def _erase_named(body: Element, names: Set[str]) -> None:
     for element in _named(body, names):
-        erase(element)
+        set_aside(element)
 
 
 def _erase_around(parts: list[Element]) -> None:
@@ -63,4 +64,4 @@ def _erase_around(parts: list[Element]) -> None:
         for child in holder:
             child.tail = None
             if child not in holders and child not in parts and child.tag != "head":
-                erase(child)
+                set_aside(child)

@@ -27,35 +27,37 @@ def crawled(request):
         yield found
 
 
-def test_the_command_says_what_it_left_out_and_shows_it_on_request(crawled):
-    crawl, _ = crawled
-    for form in ([], ["--json"]):
-        result = crawl.command("search", "walrus", *form)
-        assert not result.out
-        assert "No page matches" not in result.log
-        assert "12 pages match, but are marked noindex. Add --noindex" in result.log
-    assert "1 more page matches, but is marked noindex" in crawl.command("search", "kettle").log
+def test_the_command_finds_them_and_puts_them_last_unless_it_is_told(crawled):
+    crawl, site = crawled
+    alone = crawl.command("search", "walrus", "--json", "--limit=20")
+    assert (len(alone.json_lines()), alone.log) == (12, "")
+    result = crawl.command("search", "kettle", "--json")
+    first, last = result.json_lines()
+    assert (first["url"], len(last["copies"])) == (site.url(), 1)
+    assert first["score"] > last["score"] > 0
+    assert "1 page marked noindex comes last; --noindex" in result.log
     result = crawl.command("search", "kettle", "--noindex", "--json")
-    assert sorted(len(hit["copies"]) for hit in result.json_lines()) == [0, 1]
-    assert "noindex" not in result.log
+    assert (result.json_lines()[1]["url"], result.log) == (site.url(), "")
 
 
-def test_so_does_the_python_call(crawled, caplog):
-    with open_crawl(crawled[0].folder) as opened:
-        assert opened.search("walrus") == []
-        assert "noindex=True" in caplog.text
-        assert len(opened.search("walrus", 20, noindex=True)) == 12
+def test_so_does_a_question_which_does_not_lose_them_to_worse_answers(crawled):
+    crawl, site = crawled
+    with open_crawl(crawl.folder) as opened:
+        first, last = opened.ask("kettle")
+        assert (first.url, last.url) == (site.url(), site.url("/a"))
+        assert first.score > last.score
+        assert [passage.url for passage in opened.ask("kettle", noindex=True)] == [site.url("/a"), site.url()]
+        assert [passage.url for passage in opened.ask("walrus kettle", 1)] == [site.url("/a")]
+    assert "matches best, but comes last; --noindex" in crawl.command("ask", "walrus kettle").log
 
 
 def test_so_does_the_search_page(crawled):
     served = Served(crawled[0])
-    offer = served.get("/?q=walrus").text
-    assert "12 pages match" in offer
-    assert 'href="/?q=walrus&amp;noindex=1"' in offer
-    assert "No page matches" not in offer
-    shown = served.get("/?q=walrus&noindex=1").text
-    assert "12 results" in shown
-    assert 'href="/?noindex=1&amp;q=walrus&amp;page=2"' in shown
+    assert "12 results" in served.get("/?q=walrus").text
+    offer = served.get("/?q=kettle").text
+    assert "1 page marked noindex comes last" in offer
+    assert 'href="/?q=kettle&amp;noindex=1"' in offer
+    assert 'href="/?noindex=1&amp;q=walrus&amp;page=2"' in served.get("/?q=walrus&noindex=1").text
 
 
 def test_a_page_and_its_other_urls_may_name_it_as_canonical(crawled):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -9,13 +10,14 @@ from markdown_it import MarkdownIt
 from crawler_project.documents.markup import from_html
 from crawler_project.documents.reader import read_document
 from crawler_project.search.passages import passages_of
+from crawler_project.text.model import Origin
 from tests.support.documents import pdf, pdf_text
 
 URL = "http://a.test/guide"
 
 
 def divide(html, size=200):
-    passages = passages_of(from_html(html, URL), URL, "Guide", size)
+    passages = passages_of(from_html(html, URL), Origin(URL, "Guide"), size)
     assert all(0 < len(passage.text) <= size for passage in passages)
     return passages
 
@@ -67,9 +69,22 @@ def test_a_passage_that_begins_deep_in_a_list_is_not_taken_for_code():
     assert not any("<pre>" in MarkdownIt().render(part) for part in parts)
 
 
+@pytest.mark.parametrize("label", ["<summary>Delivery</summary>", "<dt>Delivery</dt>", "<p>Delivery？</p>"])
+def test_a_summary_stays_with_its_answer(label):
+    for before in range(100, 200, 7):
+        for answer in (5, 18, 40):
+            parts = texts(f"<p>{'x' * before}<details>{label}<p>{'Two days. ' * answer}</details>")
+            assert all("Two days" in part for part in parts if "Delivery" in part)
+
+
+def test_sections_that_begin_alike_have_their_own_links():
+    html = "".join(f"<h2 id={name}>Cost</h2><p><img src=a.png><p>It is free.<pre>x</pre>" for name in "abc")
+    assert [passage.link[-1] for passage in divide(html)] == list("abc")
+
+
 def test_the_passages_of_a_pdf_have_their_page():
     body = pdf(pdf_text("The same line."), pdf_text(), pdf_text("The same line."), pdf_text("上釉"))
-    passages = passages_of(read_document(body, "application/pdf", URL), URL, "", 2000)
+    passages = passages_of(read_document(body, "application/pdf", URL), Origin(URL, ""), 2000)
     assert [(passage.page, passage.link) for passage in passages] == [(n, f"{URL}#page={n}") for n in (1, 3, 4)]
 
 

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from crawler_project.api.site import Site as OpenCrawl
 from crawler_project.search.index import Index
 from crawler_project.search.results import search
 from tests.support.crawler import Crawler, wait_until
@@ -34,7 +35,7 @@ class Steps:
 
 def titles(crawler, text, steps=None):
     with crawler.catalogue() as catalogue:
-        results = Index(crawler.folder).read_fresh(catalogue, lambda db: search(db, text, 1000), steps)
+        results = Index(crawler.folder).read_fresh(catalogue, lambda ranker: search(ranker, text, 1000), steps)
     return sorted(hit.title.text for hit in results.hits)
 
 
@@ -62,7 +63,7 @@ def test_a_refresh_redoes_only_the_changed_pages(any_crawl, serve):
     del site.pages["/gone"]
     any_crawl(site)
     steps = Steps()
-    assert titles(any_crawl, "apple", steps) == ["/new", "/same"]
+    assert titles(any_crawl, "apple", steps) == ["/hidden", "/new", "/same"]
     assert titles(any_crawl, "cherry", steps) == ["/changed"]
     assert titles(any_crawl, "pear", steps) == []
     assert steps.count == 3
@@ -70,7 +71,7 @@ def test_a_refresh_redoes_only_the_changed_pages(any_crawl, serve):
 
 def emptied(path):
     with closing(sqlite3.connect(path)) as db:
-        db.execute("DROP TABLE texts")
+        db.execute("DROP TABLE passages")
 
 
 @pytest.mark.parametrize("damage", [
@@ -119,16 +120,27 @@ def test_a_page_that_would_stall_the_parser_is_indexed(crawl, serve):
 def test_every_search_names_what_is_indexed_in_part(tmp_path):
     book = epub("kiln", "glaze")
     broken = Reply(book.replace(b"book/c 1.xhtml", b"book/c 9.xhtml"), "application/epub+zip")
-    long = Reply(b"." * 2_000_000 + b" end", "text/plain")
+    long = Reply(b"and so on " * 250_000 + b"end", "text/plain")
     site = Site({"/": page("/a.epub", "/b.txt"), "/a.epub": broken, "/b.txt": long})
     with closing(Crawler(tmp_path)) as crawler:
         crawler(site, ACCEPT_TYPE="default,documents")
         for word in ("kiln", "absent"):
-            assert "Only part of 2 documents is indexed" in crawler.command("search", word).log
+            log = crawler.command("search", word).log
+            assert f"Only part of 1 document is indexed, so matches may be missing: {site.url('/a.epub')}\n" in log
         site.pages["/a.epub"] = Reply(book, "application/epub+zip")
         crawler(site, ACCEPT_TYPE="default,documents")
         site.stop()
-        assert (
-            f"1 document is indexed, so matches may be missing: {site.url('/b.txt')}\n"
-            in crawler.command("search", "kiln").log
-        )
+        found = crawler.command("search", "end")
+        assert ("/b.txt" in found.out, found.log) == (True, "")
+
+
+def test_one_index_serves_searches_and_questions_and_replaces_the_two_of_earlier_releases(unindexed):
+    with closing(sqlite3.connect(unindexed.folder / "search.db")) as db:
+        db.execute("PRAGMA user_version = 4")
+    (unindexed.folder / "passages.db").write_bytes(b"old")
+    steps = Steps()
+    with OpenCrawl(unindexed.catalogue(), steps) as site:
+        assert (len(site.ask("17")), steps.count) == (1, PAGES)
+        assert (len(site.search("17")), steps.count) == (1, PAGES)
+        assert (site.ask("17", size=60)[0].title, site.search("17")[0].title, steps.count) == ("17", "17", 2 * PAGES)
+    assert [path.name for path in unindexed.folder.glob("[sp]*.db")] == ["search.db"]

@@ -19,3 +19,19 @@ class Served:
             response = connection.getresponse()
             response.text = response.read().decode(errors="replace")
         return response
+
+
+_MARKS = """() => [...CSS.highlights.get('sitecrawl') ?? []].map((mark) => {
+    const range = new Range(), element = mark.startContainer.parentElement;
+    range.setStart(mark.startContainer, mark.startOffset);
+    range.setEnd(mark.endContainer, mark.endOffset);
+    const box = range.getClientRects()[0];
+    const top = box && document.elementFromPoint(box.left + 1, box.top + box.height / 2);
+    return { text: String(range), id: element.closest('[id]')?.id ?? null, is_seen: top === element };
+})"""
+
+
+def marks_in(tab):
+    """The highlighted words, each with the nearest id around it and whether it is on the screen, uncovered."""
+    tab.wait_for_load_state()
+    return tab.evaluate(_MARKS)

@@ -126,7 +126,8 @@ def test_facts_are_those_that_the_page_states():
         "<h1 id=a>窑</h1>",
         URL,
     )
-    assert page == MainText("# 窑", "窑", ["窑"], [], [(0, "a")], "窑 火", "zh-CN", "On kilns", "陈, Ann", "2031-04-05")
+    facts = ("窑 火", "zh-CN", "On kilns", "陈, Ann", "2031-04-05")
+    assert page == MainText("# 窑", "窑", ["窑"], [], [(0, "a")], *facts, markdown_sections=[(0, "a")])
     assert MainText.from_dict(json.loads(json.dumps(page.to_dict()))) == page == pickle.loads(pickle.dumps(page))
     assert read_page("<svg><title>Icon</title></svg><p>By Ann, 2031-04-05", URL).to_dict().items() >= {
         ("title", None), ("author", None), ("date", None),

@@ -1,35 +1,22 @@
 """A page's main text as XHTML. It is made from the Markdown, so it holds only what every reader of books can show."""
 
-import html
-import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
 from lxml import etree
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from crawler_project.text.escaping import one_line
+from crawler_project.text.html import markdown_parser
 from crawler_project.text.model import MainText
 from crawler_project.text.tree import HEADINGS
 from crawler_project.web import markup
 
 _START = 40  # characters by which a block is known
-_OWN_TAG = re.compile(r"</?su[bp]>|<br>")  # all the HTML that main text has
-
-
-def _inline_html(renderer: object, tokens: Sequence[Token], place: int, *rest: object) -> str:
-    tag = tokens[place].content
-    return tag if _OWN_TAG.fullmatch(tag) else html.escape(tag)
-
-
-_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"]).disable("html_block")
-_MARKDOWN.add_render_rule("html_inline", _inline_html)
-_MARKDOWN.normalizeLink = lambda url: url  # type: ignore[method-assign]
+_MARKDOWN = markdown_parser()
 
 
 def body_of(text: MainText, title: str) -> Any:

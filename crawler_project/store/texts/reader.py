@@ -1,11 +1,12 @@
 """Gives the main text of saved copies: from the cache, or else from their extractors, on all cores."""
 
 import logging
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from crawler_project.documents.reader import MAX_BYTES
 from crawler_project.extract.extractor import Reading, Source
@@ -16,19 +17,24 @@ from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.texts import work
 from crawler_project.store.texts.cache import Cache, Key
 from crawler_project.store.texts.templates import Template, Templates
-from crawler_project.store.texts.work import FAILURE_SECONDS, VERSION, seconds_for
+from crawler_project.store.texts.work import FAILURE_SECONDS, MOST_SECONDS, VERSION, Unread, seconds_for
 from crawler_project.system.pool import Failed, Job, Pool
-from crawler_project.text.model import MainText
+from crawler_project.text.model import MainText, Origin
 from crawler_project.web.media import HTML
 from crawler_project.web.text import printable, shown_url
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
+_SECONDS_TO_MAKE = 1e-5  # for each byte, which is many times what indexing needs
+
 
 class _Wanted(NamedTuple):
     record: Record
-    known: MainText | None = None
-    source: Source | None = None  # if it is yet to be read
+    text: bytes | Unread | None = None  # packed, or yet to be read; None if there is none
+    size: int = 0
+    seconds: float = 0
 
 
 def reading_of(catalogue: Catalogue) -> Reading:
@@ -83,47 +89,78 @@ class Texts:
 
     def read_all(self, records: Iterable[Record], count: int) -> Generator[tuple[Record, MainText | None], None, None]:
         """Each record with what `read` gives, in order. `count` is about how many there are."""
-        with closing(self.pool.run_all(work.read_text, self._jobs(records), count)) as results:
-            for (record, known, source), result in results:
-                text = self._keep(record, source, result) if source else known
-                if text and text.problem:
-                    self._name(record, text)
+        wanted = map(self._look_up, records)
+        jobs = (Job(one, one.text if isinstance(one.text, tuple) else None, one.size, one.seconds) for one in wanted)
+        with closing(self.pool.run_all(work.read_text, jobs, count)) as results:
+            for (record, found, *_), result in results:
+                stored = self._keep(record, found[0], result) if isinstance(found, tuple) else found
+                text = work.unpacked(stored) if stored else None
+                self._name(record, work.problem_of(text, _is_page(record)) if text else None)
                 yield record, text
 
-    def _jobs(self, records: Iterable[Record]) -> Iterator[Job[_Wanted]]:
-        for wanted in map(self._look_up, records):
-            if source := wanted.source:
-                arguments = (source, self._reading, self._template(wanted.record).fingerprints)
-                yield Job(wanted, arguments, len(source.body), seconds_for(source))
-            else:
-                yield Job(wanted, None, len(wanted.known.markdown) if wanted.known else 0, 0)
+    def derive(
+        self, make: Callable[[MainText, Origin], T], records: Iterable[Record], count: int
+    ) -> Generator[tuple[Record, T], None, None]:
+        """What `make` gives for each text, in order. It runs where the text is read. Records come with their titles."""
+        jobs = (_deriving(make, one) for one in map(self._look_up, records) if one.text)
+        with closing(self.pool.run_all(work.derive, jobs, count)) as results:
+            for wanted, result in results:
+                record = wanted.record
+                if isinstance(result, Failed) and isinstance(wanted.text, tuple):
+                    rough = wanted._replace(text=self._keep(record, wanted.text[0], result))
+                    ((_, result),) = self.pool.run_all(work.derive, [_deriving(make, rough)], 1)
+                if isinstance(result, Failed):
+                    logger.warning("%s is left out: %s.", shown_url(record.url), result.cause)
+                    continue
+                if result.stored:
+                    self._cache.put(self._key(record), result.stored)
+                self._name(record, result.problem)
+                yield replace(record, title=result.title), result.made
 
     def _look_up(self, record: Record) -> _Wanted:
         if not corpus.has_text(record):
             return _Wanted(record)
         if (record.size or 0) > MAX_BYTES:  # before it is loaded
-            return _Wanted(record, MainText(problem="too large"))
-        if (stored := self._cache.get(self._key(record))) and (text := work.unpacked(stored)):
-            return _Wanted(record, text if self.catalogue.is_intact(record.as_seen) else None)
-        return _Wanted(record, source=self.catalogue.source(record))
+            return _Wanted(record, work.packed(MainText(problem="too large")), 0, MOST_SECONDS)
+        if (stored := self._cache.get(self._key(record))) and (size := work.size_within(stored)):
+            return _Wanted(
+                record, stored if self.catalogue.is_intact(record.as_seen) else None, size // 2, MOST_SECONDS
+            )
+        if not (source := self.catalogue.source(record)):
+            return _Wanted(record)
+        unread = (source, self._reading, self._template(record).fingerprints)
+        return _Wanted(record, unread, len(source.body), seconds_for(source))
 
-    def _keep(self, record: Record, source: Source, result: bytes | Failed) -> MainText | None:
+    def _keep(self, record: Record, source: Source, result: bytes | Failed) -> bytes:
         if isinstance(result, Failed):
-            text = extractor_for(record.as_seen.content_type).rough_text(source, result.cause)
-            self._cache.put(self._key(record), work.packed(text), FAILURE_SECONDS)
-            return text
+            rough = work.packed(extractor_for(record.as_seen.content_type).rough_text(source, result.cause))
+            self._cache.put(self._key(record), rough, FAILURE_SECONDS)
+            return rough
         self._cache.put(self._key(record), result)
-        return work.unpacked(result)
+        return result
 
     def _key(self, record: Record) -> Key:
         return Key(record.url, record.as_seen.sha256 or "", self.recipe(record))
 
     def _template(self, record: Record) -> Template:
-        return self._templates.of(record.host) if record.as_seen.content_type in HTML else Template()
+        return self._templates.of(record.host) if _is_page(record) else Template()
 
-    def _name(self, record: Record, text: MainText) -> None:
-        if record.id not in self._named:
+    def _name(self, record: Record, problem: str | None) -> None:
+        if problem and record.id not in self._named:
             self._named.add(record.id)
-            how = "plainly" if record.as_seen.content_type in HTML else "in part"
-            what = f"was read {how}" if text.text else "cannot be read"
-            logger.warning("%s %s: %s.", shown_url(record.url), what, printable(text.problem or ""))
+            logger.warning("%s %s.", shown_url(record.url), printable(problem))
+
+
+def _is_page(record: Record) -> bool:
+    return record.as_seen.content_type in HTML
+
+
+def _deriving(make: Callable[[MainText, Origin], T], wanted: _Wanted) -> Job[_Wanted]:
+    record = wanted.record
+    origin = Origin(record.url, record.title or "", record.as_seen.sha256 or "")
+    return Job(
+        wanted,
+        (make, origin, _is_page(record), wanted.text),
+        wanted.size,
+        wanted.seconds + _SECONDS_TO_MAKE * wanted.size,
+    )

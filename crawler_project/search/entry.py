@@ -1,0 +1,142 @@
+"""What the index keeps of one page or document: its passages, and the tokens of each."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+from crawler_project.search import words
+from crawler_project.search.blocks import is_list_of_links
+from crawler_project.search.duplicates import hashes_of, signature
+from crawler_project.search.passages import (
+    Draft,
+    Passage,
+    aside_drafts,
+    blocks_with_fragments,
+    drafts_of,
+    finished,
+    trail_of,
+)
+from crawler_project.search.stuffing import stuffed_tokens
+from crawler_project.search.words import BARRIER
+from crawler_project.text.model import MainText, Origin
+from crawler_project.text.template import without_stamps
+from crawler_project.web.compression import zstd
+
+_FEW_WORDS = 5  # with fewer, what tells pages apart is not their text
+_COMPRESSOR = zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_flag: 1})
+Damaged = zstd.ZstdError
+
+
+class Source(IntEnum):
+    """Where a passage has a token from."""
+
+    HEADING = 0  # a heading that stands in it
+    TEXT = 1
+    PARTS = 2  # of its identifiers, such as `max` in `max_connections`
+    UNCUT = 3  # a paragraph that goes on in the next passage, whole, so that its phrases are found
+    ASIDE = 4  # the text of a comment, a caption or the like
+    TRAIL = 5  # the title and the headings above it
+    TITLE = 6  # only a page's first passage has this and the next
+    TERMS = 7  # what the page defines or stresses
+
+
+class Kind(IntEnum):
+    PROSE = 0
+    LINKS = 1  # like a table of contents or an index, which names a topic but does not explain it
+    ASIDE = 2
+    EMPTY = 3  # holds the title of a page that has no text
+
+
+class Indexed(NamedTuple):
+    """A passage."""
+
+    stored: bytes
+    tokens: list[str]  # by `Source`, separated by spaces
+    lengths: list[int]  # by `Source`, in tokens
+    digest: int  # equal for passages that say the same under the same headings
+    kind: Kind
+
+
+class Entry(NamedTuple):
+    passages: list[Indexed]
+    length: int  # of the main text, in tokens
+    digest: bytes  # equal for identical pages
+    signature: bytes
+    stuffed: list[str]
+    pieces: set[bytes]  # its words as they are written
+    has_problem: bool  # it has text, and a reason why that may not be all
+
+
+def entry_of(text: MainText, origin: Origin, size: int) -> Entry:
+    main, asides = list(drafts_of(blocks_with_fragments(text), size)) or [Draft()], list(aside_drafts(text, size))
+    passages, spelt, title = [], set[bytes](), origin.title
+    for number, (draft, passage) in enumerate(zip(main + asides, finished(main + asides, origin), strict=True)):
+        sources, kind = _sources(draft, passage, is_aside=number >= len(main))
+        if number == 0:
+            sources |= {Source.TITLE: [title], Source.TERMS: text.terms}
+        passages.append(_indexed(passage, sources, kind, spelt))
+    tokens, title_tokens = main_tokens(passage.tokens for passage in passages), words.tokens(title)
+    hashes = hashes_of(whole := title_tokens + tokens)
+    content = (" ".join(whole) if len(tokens) >= _FEW_WORDS else origin.digest).encode()
+    return Entry(
+        passages,
+        length=len(tokens),
+        digest=hashlib.blake2b(content, digest_size=16).digest(),
+        signature=signature(hashes[len(title_tokens) :]),
+        stuffed=stuffed_tokens(whole, hashes, text.text),
+        pieces=spelt,
+        has_problem=bool(text.text and text.problem),
+    )
+
+
+def main_tokens(passages: Iterable[list[str]]) -> list[str]:
+    """Those of a page's main text, in order, from each `Indexed.tokens`."""
+    rows = " ".join(f"{tokens[Source.HEADING]} {tokens[Source.TEXT]}" for tokens in passages)
+    return rows.replace(BARRIER, " ").split()
+
+
+def _sources(draft: Draft, passage: Passage, *, is_aside: bool) -> tuple[dict[Source, list[str]], Kind]:
+    """The passage's lines of plain text, by their source."""
+    lines = [line for block in draft.blocks if block.kind != "heading" for line in block.plain_lines]
+    if is_aside:
+        return {Source.ASIDE: lines + draft.uncut}, Kind.ASIDE
+    headings = [block.heading[1] for block in draft.blocks if block.kind == "heading"]
+    kind = Kind.LINKS if is_list_of_links(draft.text, headings + lines) else Kind.PROSE if draft.text else Kind.EMPTY
+    return {
+        Source.HEADING: headings,
+        Source.TEXT: lines,
+        Source.UNCUT: draft.uncut,
+        Source.TRAIL: trail_of(passage),
+    }, kind
+
+
+def _indexed(passage: Passage, sources: dict[Source, list[str]], kind: Kind, spelt: set[bytes]) -> Indexed:
+    """Adds its pieces to `spelt`."""
+    texts, tokens = {source: "\n".join(lines) for source, lines in sources.items() if lines}, [""] * len(Source)
+    written: set[bytes] = set()
+    for source, text in texts.items():
+        tokens[source] = words.spaced_tokens(pieces := words.pieces_of(text))
+        written.update(pieces)
+    spelt |= written
+    home = Source.ASIDE if kind is Kind.ASIDE else Source.PARTS
+    tokens[home] = f" {BARRIER} ".join(filter(None, [tokens[home], *words.spaced_parts(written)]))
+    said = "\n".join(texts[source] for source in (Source.TRAIL, Source.TEXT, Source.ASIDE) if source in texts)
+    digest = hashlib.blake2b((without_stamps(said) if kind is Kind.ASIDE else said).encode(errors="replace"))
+    return Indexed(
+        stored=packed(json.dumps(passage, ensure_ascii=False)),
+        tokens=tokens,
+        lengths=[row.count(" ") + bool(row) - row.count(BARRIER) for row in tokens],
+        digest=int.from_bytes(digest.digest()[:8], "big", signed=True),
+        kind=kind,
+    )
+
+
+def packed(text: str) -> bytes:
+    return _COMPRESSOR.compress(text.encode(errors="replace"), zstd.ZstdCompressor.FLUSH_FRAME)
+
+
+def unpacked(data: bytes) -> str:
+    """Raises Damaged."""
+    return zstd.decompress(data).decode()

@@ -1,0 +1,145 @@
+// Opens a page at a result's place, and marks the words. match.py writes the address that names them.
+// The marks are highlights, which change nothing in the page. It needs reveal.js.
+const HEADING = "h1, h2, h3, h4, h5, h6, summary, dt";
+const BLOCK = `${HEADING}, p, li, dd, td, th, div, pre, blockquote, figcaption, caption, section, article, main, body`;
+const WORD_LETTER = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\d_]";
+const MOST_PLACES = 300, MOST_MARKS = 5000;
+
+const bare = (text) => text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
+
+// Each text node, with where it starts in the page's `text` and in its `letters`.
+function readPage() {
+  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), page = { runs: [], text: "", letters: "" };
+  let lettered;
+  for (let node; (node = walker.nextNode()); ) {
+    if (node.parentElement.closest("script, style, noscript, textarea, select, rt, [data-sitecrawl]")) continue;
+    const block = node.parentElement.closest(BLOCK), link = node.parentElement.closest("a[href]"), letters = bare(node.data);
+    const before = page.runs.at(-1);
+    if (block !== before?.block || link !== before.link || node.previousSibling?.localName === "br") page.text += "\n";
+    const opens = Boolean(letters) && block !== lettered;
+    page.runs.push({ node, block, link, opens, at: page.text.length, start: page.letters.length, end: page.letters.length + letters.length });
+    lettered = letters ? block : lettered;
+    page.text += node.data;
+    page.letters += letters;
+  }
+  return page;
+}
+
+// The last of the runs whose `key` is not beyond the value.
+function runAt(runs, key, value) {
+  let low = 0, high = runs.length;
+  while (high - low > 1) runs[(low + high) >> 1][key] <= value ? (low = (low + high) >> 1) : (high = (low + high) >> 1);
+  return runs[low];
+}
+
+// Where the text occurs. The page may have more within it, such as a button, so less and less of it is tried.
+function placesOf(page, text) {
+  for (const length of [text.length, 60, 30, 12]) {
+    const places = [], start = text.slice(0, length);
+    for (let at = -1; start && places.length < MOST_PLACES && (at = page.letters.indexOf(start, at + 1)) >= 0; ) places.push(at);
+    if (places.length) return places;
+  }
+  return [];
+}
+
+function isSeen(element) {
+  const folded = element.closest("details:not([open])");
+  if (folded) return isSeen(folded.parentElement);
+  const { width, right } = element.getBoundingClientRect();
+  return element.checkVisibility({ visibilityProperty: true }) && width > 1 && right + scrollX > 0;
+}
+
+// Lower is better, from the first number on: the right headings are above it, with no other between, and it can be seen.
+function faultsOf(page, place, headings, under, whole) {
+  const run = runAt(page.runs, "start", place), faults = [];
+  let end = place;
+  for (const starts of under) {
+    const start = starts.findLast((one) => one <= end);
+    faults.push(start === undefined ? Infinity : headings.filter((one) => start < one && one <= end).length);
+    end = start === undefined ? end : start - 1;
+  }
+  const missing = faults.filter((fault) => fault === Infinity).length;
+  const isHidden = !isSeen(run.node.parentElement), isInMenu = Boolean(run.block.closest(NO_PANEL));
+  return [missing, ...faults.slice(0, 1), isHidden, ...faults.slice(1), !page.letters.startsWith(whole, place), isInMenu, place];
+}
+
+function bestPlace(page, near, then, trail) {
+  // A table of contents repeats the headings as links.
+  const openers = page.runs.filter((run) => run.opens && (!run.link || run.block.closest(HEADING)));
+  const headings = openers.filter((run) => run.block.closest(HEADING)).map((run) => run.start);
+  const under = trail.map(bare).filter(Boolean).reverse().map((heading) => openers.map((run) => run.start).filter((start) => page.letters.startsWith(heading, start)));
+  const found = [...placesOf(page, bare(near + then)), ...placesOf(page, bare(near))], places = found.length ? found : (under[0] ?? []);
+  const compared = (a, b) => a.reduce((order, fault, n) => order || (fault > b[n]) - (fault < b[n]), 0);
+  return places.map((place) => faultsOf(page, place, headings, under, bare(near + then))).sort(compared)[0]?.at(-1);
+}
+
+function rangeAt(page, place) {
+  const { node, start } = runAt(page.runs, "start", place), range = new Range();
+  let offset = 0;
+  for (let passed = 0; offset < node.length - 1 && (passed += bare(node.data[offset]).length) <= place - start; ) offset++;
+  range.setStart(node, offset);
+  range.setEnd(node, offset + 1);
+  return range;
+}
+
+function uncover(element) {
+  if (element === document.body) return;
+  uncover(element.parentElement);
+  if (element.localName === "details") element.open = true;
+  else if (wayOfHiding(element)) showPanel(element);
+}
+
+function patternOf(form) {
+  const letters = [...form].map((letter) => (/\s/.test(letter) ? "\\s+" : letter.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&")));
+  const isSpaced = (letter) => new RegExp(WORD_LETTER, "u").test(letter);
+  const body = letters.join(letters.some(isSpaced) ? "" : "\\s*"); // a line of the source may end within a Chinese word
+  return (isSpaced(form[0]) ? `(?<!${WORD_LETTER})` : "") + body + (isSpaced(form.at(-1)) ? `(?!${WORD_LETTER})` : "");
+}
+
+// Menus and other lists of links get no marks, unless the place is there.
+function mark(page, forms, target) {
+  const scope = target.closest("main, [role=main]") ?? document.body, own = target.closest(BLOCK);
+  const prose = new Set(page.runs.filter((run) => !run.link && run.end > run.start).map((run) => run.block));
+  const isText = ({ block }) => block === own || (scope.contains(block) && prose.has(block) && !block.closest(NO_PANEL));
+  const written = forms.flatMap((form) => [form, form.normalize("NFKC")]).sort((a, b) => b.length - a.length), marks = new Highlight();
+  for (const { index, 0: word } of page.text.matchAll(new RegExp(written.map(patternOf).join("|"), "giu"))) {
+    const first = runAt(page.runs, "at", index), last = runAt(page.runs, "at", index + word.length - 1);
+    if (first.block !== last.block || !isText(first) || (marks.size >= MOST_MARKS && first.block !== own)) continue;
+    const ends = { startOffset: index - first.at, endOffset: index + word.length - last.at };
+    marks.add(new StaticRange({ startContainer: first.node, endContainer: last.node, ...ends }));
+  }
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync("::highlight(sitecrawl) { color: #000; background-color: #ffe066 }");
+  document.adoptedStyleSheets = [sheet];
+  CSS.highlights.set("sitecrawl", marks);
+}
+
+// The page, or a box in it, may be what scrolls. What is above the place stays in view, and a fixed header clear of it.
+function bringIntoView(range) {
+  const element = range.startContainer.parentElement;
+  element.scrollIntoView({ block: "nearest", behavior: "instant" });
+  for (let box = element; box; box = box.parentElement) {
+    const scroller = box === document.documentElement ? window : box;
+    if (scroller !== window && !/auto|scroll/.test(getComputedStyle(box).overflowY)) continue;
+    const top = scroller === window ? 0 : Math.max(box.getBoundingClientRect().top, 0), height = Math.min(box.clientHeight, innerHeight);
+    scroller.scrollBy({ top: range.getBoundingClientRect().top - top - 0.3 * height, behavior: "instant" });
+  }
+}
+
+function showMatch(wanted, mayScroll) {
+  const page = readPage(), place = bestPlace(page, wanted.get("near"), wanted.get("then") ?? "", wanted.getAll("under"));
+  const range = place === undefined ? null : rangeAt(page, place), target = range?.startContainer.parentElement ?? document.body;
+  uncover(target);
+  if (range && mayScroll) bringIntoView(range);
+  const forms = wanted.getAll("mark").filter((form) => form.trim());
+  if (forms.length && CSS.highlights) mark(page, forms, target);
+}
+
+// Style sheets and pictures move the text, so it looks again when they have come, unless the reader has moved on.
+function showMatchWhenLoaded() {
+  const wanted = new URLSearchParams(location.search);
+  let mayScroll = !location.hash && performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  if (!wanted.has("near")) return;
+  for (const type of ["wheel", "touchmove", "keydown", "pointerdown"]) addEventListener(type, () => (mayScroll = false), { passive: true });
+  for (const type of ["DOMContentLoaded", "load"]) addEventListener(type, () => showMatch(wanted, mayScroll));
+}
