@@ -23,7 +23,7 @@ _MARKUP = re.compile(  # what its groups match is shown
 )
 _OWN_TAG = re.compile(rf"\\.|{_SPAN}|(?P<br><br>)|<(?P<tag>su[bp])>(?P<text>.{{1,500}}?)</(?P=tag)>")
 _PICTURE = re.compile(rf"\\.|{_SPAN}|!\[(?P<alt>(?:\\.|[^\[\]\\]){{1,2000}}+)\]\([^\s()]*+\)")
-_LABEL = re.compile(r"\*\*(?:\\.|[^*\\]){1,300}\*\*|.{1,200}[?？]")
+_LABEL = re.compile(r"\*\*(?:\\.|[^*\\]){1,300}\*\*|.{1,200}[?？]|`[\w. ]++\([^`]*+`")
 _UNBROKEN = re.compile(
     rf"\\.|{_SPAN}|!?\[(?:\\.|[^\[\]\\]){{0,500}}+\]\([^\s()]*+\)|\*++[^*\s][^*]{{0,500}}+(?<!\s)\*++"
 )
@@ -59,8 +59,8 @@ class Block(NamedTuple):
 
     @property
     def is_label(self) -> bool:
-        """Whether it only names what follows, as a heading, a `<summary>`, a term or a question does."""
-        is_line = self.kind == "prose" and len(self.lines) == 1 and self.lines[0].endswith(("**", "?", "？"))
+        """Whether it only names what follows, as a heading, a `<summary>`, a signature or a question does."""
+        is_line = self.kind == "prose" and len(self.lines) == 1 and self.lines[0].endswith(("**", "?", "？", "`"))
         return self.kind == "heading" or (is_line and bool(_LABEL.fullmatch(without_containers(self.lines[0]))))
 
     @property

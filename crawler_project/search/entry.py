@@ -52,7 +52,7 @@ class Kind(IntEnum):
 class Indexed(NamedTuple):
     """A passage."""
 
-    stored: bytes
+    stored: bytes  # it, and the fragment of each of its blocks
     tokens: list[str]  # by `Source`, separated by spaces
     lengths: list[int]  # by `Source`, in tokens
     digest: int  # equal for passages that say the same under the same headings
@@ -76,7 +76,9 @@ def entry_of(text: MainText, origin: Origin, size: int) -> Entry:
         sources, kind = _sources(draft, passage, is_aside=number >= len(main))
         if number == 0:
             sources |= {Source.TITLE: [title], Source.TERMS: text.terms}
-        passages.append(_indexed(passage, sources, kind, spelt))
+        passages.append(
+            _indexed(packed(json.dumps([passage, draft.fragments], ensure_ascii=False)), sources, kind, spelt)
+        )
     tokens, title_tokens = main_tokens(passage.tokens for passage in passages), words.tokens(title)
     hashes = hashes_of(whole := title_tokens + tokens)
     content = (" ".join(whole) if len(tokens) >= _FEW_WORDS else origin.digest).encode()
@@ -112,7 +114,7 @@ def _sources(draft: Draft, passage: Passage, *, is_aside: bool) -> tuple[dict[So
     }, kind
 
 
-def _indexed(passage: Passage, sources: dict[Source, list[str]], kind: Kind, spelt: set[bytes]) -> Indexed:
+def _indexed(stored: bytes, sources: dict[Source, list[str]], kind: Kind, spelt: set[bytes]) -> Indexed:
     """Adds its pieces to `spelt`."""
     texts, tokens = {source: "\n".join(lines) for source, lines in sources.items() if lines}, [""] * len(Source)
     written: set[bytes] = set()
@@ -125,7 +127,7 @@ def _indexed(passage: Passage, sources: dict[Source, list[str]], kind: Kind, spe
     said = "\n".join(texts[source] for source in (Source.TRAIL, Source.TEXT, Source.ASIDE) if source in texts)
     digest = hashlib.blake2b((without_stamps(said) if kind is Kind.ASIDE else said).encode(errors="replace"))
     return Indexed(
-        stored=packed(json.dumps(passage, ensure_ascii=False)),
+        stored=stored,
         tokens=tokens,
         lengths=[row.count(" ") + bool(row) - row.count(BARRIER) for row in tokens],
         digest=int.from_bytes(digest.digest()[:8], "big", signed=True),

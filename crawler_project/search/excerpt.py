@@ -34,6 +34,10 @@ class _Piece(NamedTuple):
     def width(self) -> int:
         return max(width_of(self.text), _LINE * (self.text.count("\n") + (self.block.kind != "prose")))
 
+    @property
+    def leads_on(self) -> bool:
+        return self.block.kind == "prose" and self.text.rstrip().endswith((":", "："))
+
 
 def excerpt_of(passage: Passage, terms: Terms) -> Excerpt:
     blocks = body_of(passage)
@@ -86,7 +90,7 @@ def _start(pieces: list[_Piece], best: int, top: int) -> int:
     if sum(piece.width for piece in pieces[top:best]) <= _LEAD:
         return top
     before = pieces[best - 1]
-    return best - 1 if before.text.rstrip().endswith((":", "：")) and before.width <= _LEAD else best
+    return best - 1 if before.leads_on and before.width <= _LEAD else best
 
 
 def _end(pieces: list[_Piece], start: int, best: int) -> int:
@@ -95,7 +99,7 @@ def _end(pieces: list[_Piece], start: int, best: int) -> int:
     widths = [0] * start + list(accumulate(piece.width for piece in pieces[start:]))
     for end in range(first + 1, len(pieces)):
         is_full = widths[end - 1] >= _ROOM and widths[-1] - widths[end - 1] > _REST
-        if is_full or pieces[end].block.is_label:
+        if (is_full or pieces[end].block.is_label) and not pieces[end - 1].leads_on:
             return end
     return len(pieces)
 

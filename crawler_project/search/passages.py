@@ -39,13 +39,15 @@ class Draft:
     blocks: list[Block] = field(default_factory=list)
     text: str = ""
     has_body: bool = False  # more than headings
+    fragments: list[str] = field(default_factory=list)  # of each block's section
     uncut: list[str] = field(default_factory=list)  # the plain lines that start in it, and go on in the next
 
     def room(self, size: int, block: Block) -> int:
         return size - len(self.text) - len(block.gap) if self.text else size
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, fragment: str) -> None:
         self.blocks.append(block)
+        self.fragments.append(fragment)
         self.text += block.gap + block.text if self.text else block.text
         self.has_body = block.kind != "heading"
 
@@ -57,18 +59,24 @@ def passages_of(text: MainText, origin: Origin, size: int) -> list[Passage]:
 def finished(drafts: Iterable[Draft], origin: Origin) -> Iterator[Passage]:
     repeats, url, title = Counter[str](), origin.url, " ".join(origin.title.split())
     for draft in drafts:
-        # The URL of a single-page app's route already has a fragment.
-        link = f"{url}#{draft.fragment}" if draft.fragment and "#" not in url else url
-        markdown = dedented(draft.text).rstrip()
+        link, markdown = link_to(url, draft.fragment), dedented(draft.text).rstrip()
         content = "\0".join([link, title, *draft.headings, markdown])
         repeats[content] += 1
         digest = hashlib.blake2b(f"{repeats[content]} {content}".encode(errors="replace"), digest_size=16)
         yield Passage(digest.hexdigest(), url, link, title, draft.headings, markdown, _page(draft.fragment))
 
 
+def link_to(url: str, fragment: str) -> str:
+    """The URL of a single-page app's route already has a fragment."""
+    return f"{url}#{fragment}" if fragment and "#" not in url else url
+
+
 def trail_of(passage: Passage) -> list[str]:
-    """Its headings, after the page's title unless that is one of them."""
-    return ([passage.title] if passage.title and passage.title not in passage.headings else []) + passage.headings
+    """The page's title and its headings. A title often repeats the first, with the site's name."""
+    title, headings = passage.title, passage.headings
+    if not title or title in headings:
+        return headings
+    return [title, *headings[bool(headings) and title.startswith(headings[0]) :]]
 
 
 def body_of(passage: Passage) -> list[Block]:
@@ -113,7 +121,7 @@ def drafts_of(blocks: Iterable[tuple[Block, str]], size: int) -> Iterator[Draft]
                 draft = Draft()
             if not draft.has_body:
                 draft.headings, draft.fragment = [title for _, title in above if title], fragment
-            draft.add(part)
+            draft.add(part, fragment)
     if draft.text:
         yield draft
 

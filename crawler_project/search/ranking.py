@@ -115,7 +115,7 @@ class Ranker:
         return found
 
     def passage(self, place: int) -> Passage:
-        return tables.passage(self.db, int(self.listing.passages[place]))
+        return tables.passage(self.db, int(self.listing.passages[place]))[0]
 
     def scores(self, terms: Terms, units: _Units) -> np.ndarray:
         scores = np.zeros(units.count)

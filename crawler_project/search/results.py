@@ -9,7 +9,7 @@ import numpy as np
 
 from crawler_project.search import tables
 from crawler_project.search.entry import Kind, Source
-from crawler_project.search.passages import Passage
+from crawler_project.search.passages import Passage, link_to
 from crawler_project.search.query import Query, Term, parse
 from crawler_project.search.ranking import Ranker, in_tiers
 from crawler_project.search.snippets import Marked, Place, marked, snippet_of
@@ -27,7 +27,7 @@ _SHOWS = {Source.HEADING: 1.5, Source.TEXT: 1.0, Source.PARTS: 0.9, Source.ASIDE
 
 
 class Hit(NamedTuple):
-    passage: Passage  # the one that has the snippet
+    passage: Passage  # the one that has the snippet; its `link` leads to that
     title: Marked
     snippet: Marked
     place: Place
@@ -127,9 +127,13 @@ def _pairs(ranker: Ranker, terms: list[Term]) -> Iterator[Term]:
 
 
 def _hit(ranker: Ranker, page: int, score: float, terms: list[Term]) -> Hit:
-    passage = ranker.passage(_best_passage(ranker, page, terms))
+    passage, fragments = tables.passage(ranker.db, int(ranker.listing.passages[_best_passage(ranker, page, terms)]))
+    snippet, place, block = snippet_of(passage, terms)
+    # A passage of a manual may describe several functions, each with an anchor.
+    link = link_to(passage.url, "".join(fragments[block : block + 1])) if snippet.marks else passage.url
+    passage = passage._replace(link=link, page=passage.page if snippet.marks else None)
     copies = tables.copies_of(ranker.db, int(ranker.listing.pages[page]))
-    return Hit(passage, marked(passage.title, terms), *snippet_of(passage, terms), float(f"{score:.5g}"), copies)
+    return Hit(passage, marked(passage.title, terms), snippet, place, float(f"{score:.5g}"), copies)
 
 
 def _best_passage(ranker: Ranker, page: int, terms: list[Term]) -> int:

@@ -54,8 +54,10 @@ def width_of(text: str) -> int:
 
 def matches(text: str, terms: Iterable[Term]) -> dict[Term, list[Span]]:
     """The terms that the text has, and where."""
-    located = list(words.located_tokens(text))
-    return {term: spans for term in terms if (spans := list(_spans(text, located, term)))}
+    present = {*words.tokens(text), *" ".join(words.spaced_parts(words.pieces_of(text))).split()}
+    likely = [term for term in terms if term.open_ended or term.tokens[-1] in present]  # locating is far slower
+    located = list(words.located_tokens(text)) if likely else []
+    return {term: spans for term in likely if (spans := list(_spans(text, located, term)))}
 
 
 def marked(text: str, terms: Iterable[Term]) -> Marked:
@@ -80,18 +82,19 @@ def _spans(text: str, located: list[tuple[str, int, int]], term: Term) -> Iterat
             yield start, end
 
 
-def snippet_of(passage: Passage, terms: Collection[Term]) -> tuple[Marked, Place]:
-    """From the first line with the most of the query; prose before headings and lists."""
-    blocks = [
-        (block, printable(line)) for block in blocks_of(passage.text) for line in block.plain_lines if line.strip()
-    ]
-    lines = [line for _, line in blocks]
-    held = [sum(len(term.tokens) for term in matches(line, terms)) for line in lines]
-    best = max(range(len(lines)), key=lambda n: (held[n], bool(held[n]) and width_of(lines[n]) >= _PROSE), default=0)
-    shown = marked(" ".join([*lines[best : best + 1], " ".join(lines[best + 1 :])[:_WIDTH]]).strip(), terms)
+def snippet_of(passage: Passage, terms: Collection[Term]) -> tuple[Marked, Place, int]:
+    """From the first line with the most of the query; prose before headings and lists. Also its block's number."""
+    blocks = list(blocks_of(passage.text))
+    numbered = [(n, line) for n, block in enumerate(blocks) for line in map(printable, block.plain_lines) if line]
+    numbers, lines = [number for number, _ in numbered] or [0], [line for _, line in numbered] or [""]
+    found = [matches(line, terms) for line in lines]
+    held = [sum(len(term.tokens) for term in some) for some in found]
+    best = max(range(len(lines)), key=lambda n: (held[n], bool(held[n]) and width_of(lines[n]) >= _PROSE))
+    shown = marked(f"{lines[best]} {' '.join(lines[best + 1 :])[:_WIDTH]}".strip(), terms)
     near = [lines[best][shown.marks[0][0] :], *lines[best + 1 :]] if shown.marks else []
-    labels = [line for block, line in blocks[:best] if block.is_label and line not in passage.headings]
-    return _shortened(shown), Place.of(passage.headings + labels[-1:], near, marked("\n".join(lines), terms))
+    labels = [line for number, line in numbered[:best] if blocks[number].is_label and line not in passage.headings]
+    with_words = "\n".join(line for line, some in zip(lines, found, strict=True) if some)
+    return _shortened(shown), Place.of(passage.headings + labels[-1:], near, marked(with_words, terms)), numbers[best]
 
 
 def _shortened(passage: Marked) -> Marked:

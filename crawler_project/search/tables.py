@@ -154,8 +154,10 @@ def standing(db: sqlite3.Connection) -> list[tuple]:
     return db.execute(f"SELECT id, leader, rank, noindex, {order}, facts FROM pages ORDER BY id").fetchall()
 
 
-def passage(db: sqlite3.Connection, passage_id: int) -> Passage:
-    return Passage(*json.loads(unpacked(*_row(db, "SELECT passage FROM passages WHERE id = ?", passage_id))))
+def passage(db: sqlite3.Connection, passage_id: int) -> tuple[Passage, list[str]]:
+    """With the fragment of each of its blocks."""
+    fields, fragments = json.loads(unpacked(*_row(db, "SELECT passage FROM passages WHERE id = ?", passage_id)))
+    return Passage(*fields), fragments
 
 
 def partly_indexed(db: sqlite3.Connection) -> list[str]:

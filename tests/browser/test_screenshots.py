@@ -1,6 +1,7 @@
 """Pictures: what a page drew, in its copy; and SCREENSHOTS."""
 
 import io
+import re
 
 import pytest
 from PIL import Image
@@ -100,6 +101,11 @@ def test_each_version_keeps_its_screenshot_until_it_is_pruned(any_crawl, serve):
         tab.goto(f"{Served(crawl).url}/history/1")
         shown = [colour_at(picture.screenshot(), 100, 100) for picture in tab.locator("td img").all()]
         assert shown == [GREEN, RED]
+        tab.locator("td img").last.click()
+        assert re.search(rf"{site.url()}, as it was saved on 20\d\d-", tab.inner_text("main"))
+        assert colour_at(tab.locator("main img").screenshot(), 100, 100) == RED
+        tab.get_by_role("link", name="The saved page").click()
+        assert tab.locator("body").get_attribute("bgcolor") == "red"
     crawl.command("prune", "--versions", "1")
     assert kept(crawl, site.url()) == [None, GREEN]
     assert sum(file.read_bytes().startswith(b"\x89PNG") for file in crawl.folder.glob("versions/*/*")) == 1

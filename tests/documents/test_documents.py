@@ -107,6 +107,7 @@ def test_csv_is_a_table():
 def test_csv_as_it_is_saved(start):
     long = "word " * 40_000 + "end"
     assert read(f'{start}a;b\r\n1,5;"{long}"\r\n2;3'.encode(), "text/csv").text.endswith(f"a\tb\n1,5\t{long}\n2\t3")
+    assert read(b"tea,discount,price\nSencha,,12", "text/csv").text.endswith("\nSencha\t\t12")
 
 
 @pytest.mark.parametrize("media_type", ["text/plain", "text/markdown", "text/csv"])

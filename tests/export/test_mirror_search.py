@@ -10,6 +10,8 @@ PAGES = {
     "/firing": article("<p>Firing the glazes takes pg_dump, replication, a café.</p>", "Firing").replace("</main>", ""),
     "/kiln": article("", "Kiln <img src=x onerror=alert(1)>"),
     "/tea": Reply("<title>茶</title><p>龙井茶产于杭州，C++ 与此无关。</p>".encode("gbk"), "text/html; charset=gbk"),
+    "/remark": "<title>Remark</title><main>Ash, and more words</main><aside>Lime lime lime</aside>",
+    "/lime": "<title>Stone</title><main>Lime is burnt for a day or two, and then slaked</main>",
     "/well": "<title>井</title><p>這口井有龍紋。</p>",
 }
 FILLER = {
@@ -20,7 +22,7 @@ FOUND = {
     "replicate": ["Firing"], "cafe": ["Firing"],
     "kilns": ["Kiln <img src=x onerror=alert(1)>", "Firing"], "celadon takes": ["Firing"], "w39x399": ["Filler 39"],
     "龙井": ["茶"], "龍井茶": ["茶"], "龙纹": ["井"], "井": ["井", "茶"], "c++": ["茶"], "杭州 zebra": ["茶"],
-    "zebra": [], "(*": [],
+    "lime": ["Stone", "Remark"], "zebra": [], "(*": [],
 }  # fmt: skip
 
 

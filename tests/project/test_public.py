@@ -39,7 +39,7 @@ METHODS = {
     "prune": "versions gone dry_run",
 }
 COMMANDS = {
-    "ask": "--dir --json --limit --noindex --only --exclude --unique",
+    "ask": "--dir --json --full --limit --noindex --only --exclude --unique",
     "audit": "--dir --check-links --html --sarif --base-url",
     "crawl": "--dir",
     "diff": "--dir --json --links --run --feed",

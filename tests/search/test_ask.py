@@ -1,5 +1,6 @@
 """`ask`, `site.chunks` and the passages of the search page, by words and by meaning."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -13,6 +14,8 @@ from huggingface_hub import try_to_load_from_cache
 
 from crawler_project import open_crawl
 from crawler_project.api.site import Site
+from crawler_project.errors import CrawlError
+from crawler_project.search.model import load_model
 from crawler_project.store.readers.catalogue import Catalogue
 from tests.support.finished import DATABASES, finished_crawl
 from tests.support.needs import need
@@ -176,6 +179,26 @@ def test_a_passage_is_embedded_once_and_an_interrupted_run_goes_on(folder, model
     assert steps_of(folder, "Embedding", model=str(model)) == 0
     (folder / "embeddings.db").write_bytes(b"junk" * 999)
     assert steps_of(folder, "Embedding", model=str(model)) == rest + 16
+
+
+def test_a_model_s_settings_are_read_in_their_old_and_new_forms(model, tmp_path):
+    def loaded(name, pooling=None, prompts=None):
+        (tmp_path / name / "1_Pooling").mkdir(parents=True)
+        for part in ("onnx", "tokenizer.json"):
+            (tmp_path / name / part).symlink_to(model / part)
+        (tmp_path / name / "1_Pooling/config.json").write_text(json.dumps(pooling or {}))
+        (tmp_path / name / "config_sentence_transformers.json").write_text(json.dumps({"prompts": prompts or {}}))
+        found = load_model(str(tmp_path / name))
+        return found.digest, found.of_passage("a kiln").tolist(), found.of_question("a kiln").tolist()
+
+    mean, first = loaded("plain"), loaded("old", {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False})
+    assert loaded("new", {"pooling_mode": "cls", "include_prompt": True}) == first
+    assert loaded("mean", {"pooling_mode": ["mean"]}, {"query": "", "document": ""}) == mean
+    last, prompted = loaded("last", {"pooling_mode": "lasttoken"}), loaded("a/e5-small")
+    assert loaded("b/e5-small", prompts={"query": "", "document": ""}) == prompted
+    assert all(len({str(value) for value in values}) == 4 for values in zip(mean, first, last, prompted, strict=True))
+    with pytest.raises(CrawlError, match="cls and mean, is not supported"):
+        loaded("both", {"pooling_mode": ["cls", "mean"]})
 
 
 def test_the_absence_of_the_extra_gets_one_line(folder):

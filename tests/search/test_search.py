@@ -50,6 +50,7 @@ LISTED = {
     "/within": article("Drinks", "Oolong <b>tea</b>"),
     "/wrapped": article("Wrapped", f"{prose(16, 248)} left right {prose(17, 248)}"),  # across two passages
     "/sections": article("Guide", "Start</p><h2 id=fill>Fill</h2><p>Water<h2 id=烧>Boil</h2><p>The samovar hums"),
+    "/terms": "<dl><dt id=strip>strip<dd>Trims it<dt id=pad>pad<dd>Widens it</dl>",
     "/only-nav": "<nav>lonelyword</nav>",
     "/noindex": '<meta name=robots content="noindex"><p>secretword',
     "/noindex-header": Reply("secretword too", headers={"X-Robots-Tag": "noindex"}),
@@ -177,8 +178,8 @@ def test_a_misspelt_query_gets_a_suggestion_that_finds_something(crawled, query,
 
 
 def test_a_result_links_to_its_section(crawled):
-    links = [crawled.path(crawled.results(query).hits[0].passage.link) for query in ("samovar", "water", "start")]
-    assert links == ["/sections#烧", "/sections#fill", "/sections"]
+    links = [crawled.path(crawled.results(query).hits[0].passage.link) for query in ("samovar", "water", "start", "widens")]
+    assert links == ["/sections#烧", "/sections#fill", "/sections", "/terms#pad"]
 
 
 def test_titles_and_headings_count_for_more_than_the_body(crawled):

@@ -74,5 +74,6 @@ def _findable(site: OfflineSite, progress: Meter) -> Generator[Findable, None, N
         for record, text in read:
             if text and (text.text or record.content_type in media.HTML):
                 title = corpus.title_of(record, text) or ""
-                yield Findable(site.href(record), urls.readable(record.url), title, text.headings, text.text)
+                href, url = site.href(record), urls.readable(record.url)
+                yield Findable(href, url, title, text.headings, text.text, text.asides)
             advance()

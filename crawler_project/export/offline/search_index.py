@@ -12,12 +12,15 @@ import numpy as np
 
 from crawler_project.export.offline.runtime import OWN_FOLDER, script_giving
 from crawler_project.search import words
+from crawler_project.store.recent import Recent
+from crawler_project.text.template import FEWEST_PAGES, without_stamps
 
 _FOLDER = f"{OWN_FOLDER}/search"
 _POSTINGS_HELD = 500_000  # in memory
 _POSTINGS_IN_A_SHARD, _LETTERS_IN_A_SHARD = 20_000, 100_000
 _LONGEST_TEXT = 30_000  # characters of a page that a snippet may come from; all of its words are found
-_TITLE, _HEADING = 8, 3  # what a word there counts
+_TITLE, _HEADING, _TEXT, _ASIDE = 80, 30, 10, 1  # what a word there counts
+_BOXES_COUNTED = 20_000
 _SATURATION, _LENGTH_WEIGHT, _STEPS = 1.2, 0.75, 99  # BM25's k1 and b, and the steps in which a weight is stored
 _HAN = range(0x3400, 0xA000)
 
@@ -28,6 +31,7 @@ class Findable(NamedTuple):
     title: str
     headings: list[str]
     text: str
+    asides: list[str]
 
 
 def index_files(pages: Iterable[Findable]) -> Iterator[tuple[str, bytes]]:
@@ -68,6 +72,7 @@ class _Index:
         self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))  # page, count, page, count…
         self._stems: dict[str, str] = {}
         self._held, self.has_han = 0, False
+        self._boxes = Recent[int](_BOXES_COUNTED)  # how many pages have had each
         db.execute("CREATE TABLE terms (key BLOB, postings BLOB, stem TEXT)")
 
     @property
@@ -76,8 +81,13 @@ class _Index:
 
     def add(self, page: Findable) -> tuple[list[str], int]:
         """Gives what a result shows of it, and the size of that."""
-        counts = Counter[str]()
-        for text, weight in ((page.text, 1), (" ".join(page.headings), _HEADING), (page.title, _TITLE)):
+        counts, asides = Counter[str](), "\n".join(filter(self._is_own, page.asides))
+        for text, weight in (
+            (page.text, _TEXT),
+            ("\n".join(page.headings), _HEADING),
+            (page.title, _TITLE),
+            (asides, _ASIDE),
+        ):
             for word, times in Counter(words.words(text)).items():
                 for token in self._tokens(word):
                     counts[token] += times * weight
@@ -87,8 +97,14 @@ class _Index:
         self._held += len(counts)
         if self._held > _POSTINGS_HELD:
             self._store()
-        shown = [page.href, page.url, page.title, " ".join(page.text[:_LONGEST_TEXT].split())]
+        shown = [page.href, page.url, page.title, " ".join(f"{page.text} {asides}"[:_LONGEST_TEXT].split())]
         return shown, sum(map(len, shown))
+
+    def _is_own(self, aside: str) -> bool:
+        """A footer that most pages have is found only on the first few."""
+        key = str(hash(without_stamps(aside)))
+        self._boxes.put(key, pages := (self._boxes.get(key) or 0) + 1)
+        return pages < max(FEWEST_PAGES, self.count / 2)
 
     def _tokens(self, word: str) -> Iterable[str]:
         tokens = words.word_tokens(word)
@@ -112,7 +128,7 @@ class _Index:
         """In order: [term, its stem or "", the gap to each page that has it and its weight there], and a size."""
         self._store()
         lengths = np.array(self._lengths or [1], float)
-        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / max(lengths.mean(), 1))
+        damping = _TEXT * _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / max(lengths.mean(), 1))
         for key, group in groupby(self._db.execute("SELECT * FROM terms ORDER BY key, rowid"), lambda row: row[0]):
             rows = list(group)
             pages, counts = np.frombuffer(b"".join(row[1] for row in rows), np.uint32).reshape(-1, 2).T
