@@ -32,10 +32,10 @@ from benchmarks.search import CHINESE, LARGE, MANUAL, _verdict
 from benchmarks.sites import fetch, isolated, served
 from crawler_project import open_crawl
 from crawler_project.api.site import Site
-from crawler_project.search.blocks import plain
 from crawler_project.search.excerpt import excerpt_of
 from crawler_project.search.passages import SIZE
 from crawler_project.search.snippets import width_of
+from crawler_project.text.blocks import plain
 
 Judgments = list[tuple[str, set[str]]]  # each question, with the names of the pages that answer it
 Pages = dict[str, tuple[str, str]]  # the title and the text of each

@@ -4,10 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterable
 from enum import IntEnum
+from itertools import chain
 from typing import NamedTuple
 
 from crawler_project.search import words
-from crawler_project.search.blocks import is_list_of_links
 from crawler_project.search.duplicates import hashes_of, signature
 from crawler_project.search.passages import (
     Draft,
@@ -20,6 +20,7 @@ from crawler_project.search.passages import (
 )
 from crawler_project.search.stuffing import stuffed_tokens
 from crawler_project.search.words import BARRIER
+from crawler_project.text.blocks import is_list_of_links
 from crawler_project.text.model import MainText, Origin
 from crawler_project.text.template import without_stamps
 from crawler_project.web.compression import zstd
@@ -70,16 +71,15 @@ class Entry(NamedTuple):
 
 
 def entry_of(text: MainText, origin: Origin, size: int) -> Entry:
-    main, asides = list(drafts_of(blocks_with_fragments(text), size)) or [Draft()], list(aside_drafts(text, size))
-    passages, spelt, title = [], set[bytes](), origin.title
-    for number, (draft, passage) in enumerate(zip(main + asides, finished(main + asides, origin), strict=True)):
-        sources, kind = _sources(draft, passage, is_aside=number >= len(main))
-        if number == 0:
-            sources |= {Source.TITLE: [title], Source.TERMS: text.terms}
-        passages.append(
-            _indexed(packed(json.dumps([passage, draft.fragments], ensure_ascii=False)), sources, kind, spelt)
-        )
-    tokens, title_tokens = main_tokens(passage.tokens for passage in passages), words.tokens(title)
+    main = drafts_of(blocks_with_fragments(text), size)
+    passages, spelt = list[Indexed](), set[bytes]()
+    for passage, draft in finished(chain([next(main, Draft())], main, aside_drafts(text, size)), origin):
+        sources, kind = _sources(draft, passage)
+        if not passages:
+            sources |= {Source.TITLE: [origin.title], Source.TERMS: text.terms}
+        stored = packed(json.dumps([passage, draft.fragments], ensure_ascii=False))
+        passages.append(_indexed(stored, sources, kind, spelt))
+    tokens, title_tokens = main_tokens(passage.tokens for passage in passages), words.tokens(origin.title)
     hashes = hashes_of(whole := title_tokens + tokens)
     content = (" ".join(whole) if len(tokens) >= _FEW_WORDS else origin.digest).encode()
     return Entry(
@@ -99,10 +99,10 @@ def main_tokens(passages: Iterable[list[str]]) -> list[str]:
     return rows.replace(BARRIER, " ").split()
 
 
-def _sources(draft: Draft, passage: Passage, *, is_aside: bool) -> tuple[dict[Source, list[str]], Kind]:
+def _sources(draft: Draft, passage: Passage) -> tuple[dict[Source, list[str]], Kind]:
     """The passage's lines of plain text, by their source."""
     lines = [line for block in draft.blocks if block.kind != "heading" for line in block.plain_lines]
-    if is_aside:
+    if draft.is_aside:
         return {Source.ASIDE: lines + draft.uncut}, Kind.ASIDE
     headings = [block.heading[1] for block in draft.blocks if block.kind == "heading"]
     kind = Kind.LINKS if is_list_of_links(draft.text, headings + lines) else Kind.PROSE if draft.text else Kind.EMPTY
@@ -117,11 +117,11 @@ def _sources(draft: Draft, passage: Passage, *, is_aside: bool) -> tuple[dict[So
 def _indexed(stored: bytes, sources: dict[Source, list[str]], kind: Kind, spelt: set[bytes]) -> Indexed:
     """Adds its pieces to `spelt`."""
     texts, tokens = {source: "\n".join(lines) for source, lines in sources.items() if lines}, [""] * len(Source)
-    written: set[bytes] = set()
+    written: list[bytes] = []
     for source, text in texts.items():
         tokens[source] = words.spaced_tokens(pieces := words.pieces_of(text))
-        written.update(pieces)
-    spelt |= written
+        written += pieces if source not in (Source.TERMS, Source.UNCUT) else ()
+    spelt.update(written)
     home = Source.ASIDE if kind is Kind.ASIDE else Source.PARTS
     tokens[home] = f" {BARRIER} ".join(filter(None, [tokens[home], *words.spaced_parts(written)]))
     said = "\n".join(texts[source] for source in (Source.TRAIL, Source.TEXT, Source.ASIDE) if source in texts)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from crawler_project.search.blocks import Block, blocks_of, parts_of, sentences_of, without_containers
 from crawler_project.search.passages import Passage, body_of, dedented, trail_of
 from crawler_project.search.query import Term
 from crawler_project.search.question import terms_of
 from crawler_project.search.ranking import Terms
 from crawler_project.search.snippets import Place, marked, matches, width_of
+from crawler_project.text.blocks import Block, blocks_of, parts_of, sentences_of, without_containers
 
 # In columns: what is shown, what may come before the best sentence, a rest that is not worth hiding, and a short line.
 _ROOM, _LEAD, _REST, _LINE = 350, 100, 150, 35

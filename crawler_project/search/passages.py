@@ -5,12 +5,12 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from crawler_project.search.blocks import Block, blocks_of, parts_of, plain
 from crawler_project.text import escaping
+from crawler_project.text.blocks import Block, blocks_of, parts_of, plain
 from crawler_project.text.model import MainText, Origin
 
 SIZE, LEAST_SIZE = 2000, 50  # characters
@@ -39,6 +39,7 @@ class Draft:
     blocks: list[Block] = field(default_factory=list)
     text: str = ""
     has_body: bool = False  # more than headings
+    is_aside: bool = False
     fragments: list[str] = field(default_factory=list)  # of each block's section
     uncut: list[str] = field(default_factory=list)  # the plain lines that start in it, and go on in the next
 
@@ -53,17 +54,17 @@ class Draft:
 
 
 def passages_of(text: MainText, origin: Origin, size: int) -> list[Passage]:
-    return list(finished(drafts_of(blocks_with_fragments(text), size), origin))
+    return [passage for passage, _ in finished(drafts_of(blocks_with_fragments(text), size), origin)]
 
 
-def finished(drafts: Iterable[Draft], origin: Origin) -> Iterator[Passage]:
+def finished(drafts: Iterable[Draft], origin: Origin) -> Iterator[tuple[Passage, Draft]]:
     repeats, url, title = Counter[str](), origin.url, " ".join(origin.title.split())
     for draft in drafts:
         link, markdown = link_to(url, draft.fragment), dedented(draft.text).rstrip()
         content = "\0".join([link, title, *draft.headings, markdown])
         repeats[content] += 1
         digest = hashlib.blake2b(f"{repeats[content]} {content}".encode(errors="replace"), digest_size=16)
-        yield Passage(digest.hexdigest(), url, link, title, draft.headings, markdown, _page(draft.fragment))
+        yield Passage(digest.hexdigest(), url, link, title, draft.headings, markdown, _page(draft.fragment)), draft
 
 
 def link_to(url: str, fragment: str) -> str:
@@ -98,7 +99,8 @@ def blocks_with_fragments(text: MainText) -> Iterator[tuple[Block, str]]:
 def aside_drafts(text: MainText, size: int) -> Iterator[Draft]:
     for aside in text.asides:
         lines = (escaping.escaped_start(escaping.escaped(line)) for line in aside.split("\n"))
-        yield from drafts_of(((Block("prose", [line]), "") for line in lines), size)
+        for draft in drafts_of(((Block("prose", [line]), "") for line in lines), size):
+            yield replace(draft, is_aside=True)
 
 
 def drafts_of(blocks: Iterable[tuple[Block, str]], size: int) -> Iterator[Draft]:

@@ -42,19 +42,23 @@ class Hits(NamedTuple):
     counts: np.ndarray
 
     def among(self, sources: Collection[Source]) -> np.ndarray:
-        return self.passages[np.isin(self.sources, list(sources))]
+        return self.passages[np.array([source in sources for source in Source])[self.sources]]
 
 
 class _Units:
-    """What is ranked: pages, or passages."""
+    """What is ranked: pages, or passages. The `typical` ones give the usual length, and the rarity of a term."""
 
     def __init__(self, of_passage: np.ndarray, lengths: np.ndarray, typical: np.ndarray, fields: tuple[Field, ...]):
-        self.of_passage, self.count = of_passage, len(typical)
+        self.of_passage, self.count, self._typical = of_passage, len(typical), typical
         self.weights = np.array([field.weight for field in fields])
         self.gains = np.array([[field.gains.get(source, 0) for field in fields] for source in Source])
         sizes = np.column_stack([np.bincount(of_passage, lengths @ gains, self.count) for gains in self.gains.T])
         means = sizes[typical].sum(axis=0) / max(typical.sum(), 1)
         self.damping = _K1 * (1 - _B + _B * sizes / np.where(means > 0, means, 1))
+
+    def rarity(self, holders: np.ndarray) -> float:
+        count = np.count_nonzero(self._typical[holders])
+        return math.log(1 + (np.count_nonzero(self._typical) - count + 0.5) / (count + 0.5))
 
 
 class Listing:
@@ -122,11 +126,11 @@ class Ranker:
         for term, weight in terms.items():
             found, counts = self._counts(term, units)
             saturated = counts / (counts + units.damping[found])
-            scores[found] += weight * _rarity(len(found), units.count) * (saturated @ units.weights)
+            scores[found] += weight * units.rarity(found) * (saturated @ units.weights)
         return scores
 
     def rarity(self, term: Term, units: _Units) -> float:
-        return _rarity(len(self._counts(term, units)[0]), units.count)
+        return units.rarity(self._counts(term, units)[0])
 
     def _counts(self, term: Term, units: _Units) -> tuple[np.ndarray, np.ndarray]:
         """The units that have the term, and how often each has it in each field."""
@@ -135,10 +139,6 @@ class Ranker:
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         sums = np.add.reduceat(units.gains[sources] * counts[:, None], starts)
         return owners[starts][sums.any(axis=1)], sums[sums.any(axis=1)]
-
-
-def _rarity(holders: int, total: int) -> float:
-    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
 
 
 def in_tiers(scores: np.ndarray, tiers: np.ndarray) -> np.ndarray:

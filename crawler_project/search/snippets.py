@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from crawler_project.search import words
-from crawler_project.search.blocks import blocks_of
 from crawler_project.search.passages import Passage
 from crawler_project.search.query import Term
+from crawler_project.text.blocks import blocks_of
 from crawler_project.web.text import printable
 
 _WIDTH = 220  # characters; half as many in a wide script

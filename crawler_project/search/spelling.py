@@ -41,7 +41,7 @@ def _corrected(ranker: Ranker, text: str, may_be: _Test) -> str:
 
     def mended(word: str) -> str:
         is_new = word not in unknown and len(unknown) < _MOST_UNKNOWN
-        if is_new and words.spellings([word]) and not _pages_with(ranker, word):
+        if is_new and words.spellings([word]) and not tables.has(ranker.db, Term.of(word)):
             unknown[word] = _nearest(ranker, word.lower(), may_be)
         return unknown.get(word) or word
 

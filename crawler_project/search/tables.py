@@ -128,6 +128,10 @@ def occurrences(db: sqlite3.Connection, term: Term) -> np.ndarray:
     return _numbers(db, sql, term.tokens[0], term.tokens[0] + "\U0010ffff" * term.open_ended)
 
 
+def has(db: sqlite3.Connection, term: Term) -> bool:
+    return bool(db.execute("SELECT 1 FROM words(?) LIMIT 1", (term.expression,)).fetchone())
+
+
 def _numbers(db: sqlite3.Connection, sql: str, *values: object) -> np.ndarray:
     """One result of group_concat is faster to fetch than many rows."""
     return np.fromstring(_row(db, sql, *values)[0] or "", np.int64, sep=",")

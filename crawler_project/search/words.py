@@ -38,7 +38,7 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _SPELT = re.compile(rf"[^\W\d{_UNSPACED}]{{3,40}}")
 _LONGEST = 80  # of a token; what follows is ignored
 
-_REMEMBERED = 40_000  # pieces
+_REMEMBERED = 25_000  # pieces
 _SPACE_IN_A_WORD = re.compile(f" (?<=[{_HAN}{_KANA}] )(?=[{_HAN}{_KANA}])")
 _SIGNS_TO_SPACES = bytes(c if c > 127 or chr(c).isalnum() or chr(c) in "_+#\n" else 32 for c in range(256))
 BARRIER = "¶"  # between paragraphs; no query has this token, so no phrase matches across it

@@ -7,11 +7,11 @@ from urllib.parse import urlencode
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from crawler_project.search.blocks import blocks_of
 from crawler_project.search.passages import Passage, passages_of
 from crawler_project.search.query import Term
 from crawler_project.search.snippets import marked
 from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.text.blocks import blocks_of
 from crawler_project.text.escaping import unescaped_destination
 from crawler_project.text.html import markdown_parser
 from crawler_project.text.model import MainText, Origin

@@ -28,7 +28,7 @@ T = TypeVar("T")
 _TICK = 0.1  # seconds between looks at a process that has work
 _MOST_PROCESSES = 8  # one process takes the results, and cannot keep up with more
 _FEW_JOBS = 20  # fewer are done sooner than a process starts
-_AHEAD, _BYTES_AHEAD = 32, 4_000_000  # jobs and bytes queued per process, so that one long job does not idle the others
+_AHEAD, _BYTES_AHEAD = 32, 2_000_000  # jobs and bytes queued per process, so that one long job does not idle the others
 _HUGE = 3_000_000  # bytes; a page takes some thirty times its size in memory
 _NOT_BEGUN = Failed("its process ended before its turn")
 

@@ -8,13 +8,13 @@ from rich.console import Console
 from rich.text import Text
 
 from crawler_project.search.asking import FOREIGN, Answers
-from crawler_project.search.blocks import Block, blocks_of, plain, with_pictures_named, without_containers
 from crawler_project.search.excerpt import excerpt_of
 from crawler_project.search.passages import Passage, trail_of
 from crawler_project.search.ranking import Terms
 from crawler_project.search.snippets import marked
 from crawler_project.system import screen
 from crawler_project.terminal.search import MARK, print_heading
+from crawler_project.text.blocks import Block, blocks_of, plain, with_pictures_named, without_containers
 from crawler_project.web.text import printable, to_json
 
 _INDENT, _GAP = "    ", "  "

@@ -178,7 +178,9 @@ def test_a_misspelt_query_gets_a_suggestion_that_finds_something(crawled, query,
 
 
 def test_a_result_links_to_its_section(crawled):
-    links = [crawled.path(crawled.results(query).hits[0].passage.link) for query in ("samovar", "water", "start", "widens")]
+    links = [
+        crawled.path(crawled.results(query).hits[0].passage.link) for query in ("samovar", "water", "start", "widens")
+    ]
     assert links == ["/sections#烧", "/sections#fill", "/sections", "/terms#pad"]
 
 

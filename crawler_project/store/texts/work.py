@@ -59,7 +59,7 @@ def read_fingerprints(source: Source) -> bytes:
 
 
 def packed(text: MainText) -> bytes:
-    return zstd.compress(json.dumps(vars(text), ensure_ascii=False).encode(errors="surrogatepass"), options=_CHECKED)
+    return zstd.compress(json.dumps(vars(text)).encode(), options=_CHECKED)
 
 
 def unpacked(data: bytes) -> MainText:

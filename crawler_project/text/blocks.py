@@ -1,6 +1,6 @@
 """Reads the Markdown of a main text as blocks, and cuts a block that is too long.
 
-It knows only what `text/writer.py` writes: a line for each paragraph, fenced code and pipe tables.
+It knows only what `writer` writes: a line for each paragraph, fenced code and pipe tables.
 """
 
 import re
