@@ -45,9 +45,11 @@ def excerpt_of(passage: Passage, terms: Terms) -> Excerpt:
     if not pieces:
         return Excerpt("", "", Place.of(passage.headings[:-1], passage.headings[-1:], marked("", ())))
     best = _best(passage, pieces, terms)
-    labels = [number for number in range(best + 1) if pieces[number].block.is_label][-1:]
+    labels = [number for number in range(best + 1) if pieces[number].block.label][-1:]
     start = _start(pieces, best, labels[0] if labels else 0)
-    shown = sorted({*labels, *range(start, _end(pieces, start, best))})
+    shown = sorted(
+        {*labels, *range(start, _end(pieces, start, best, pieces[labels[0]].block.label if labels else None))}
+    )
     near = [piece.text for piece in pieces[best:]]
     under = passage.headings + [pieces[label].text for label in labels if label != best]
     text = marked("\n".join(passage.headings[-1:] + [piece.text for piece in pieces]), terms)
@@ -59,7 +61,7 @@ def _pieces(block: Block) -> Iterator[_Piece]:
     if block.kind == "table" and block.lines[2:]:
         yield from (_Piece(block, *row) for row in zip(block.lines[2:], block.plain_lines[1:], strict=True))
         return
-    if block.kind == "prose" and not block.is_label:
+    if block.kind == "prose" and not block.label:
         parts = sentences_of(block.text)
     else:
         parts = list(parts_of(block, _CODE)) if block.kind == "code" else [block.text]
@@ -72,7 +74,7 @@ def _best(passage: Passage, pieces: list[_Piece], terms: Terms) -> int:
     known, labelled, merits = matches("\n".join(trail_of(passage)), terms).keys(), set[Term](), []
     for number, piece in enumerate(pieces):
         own = set(matches(piece.text, terms))
-        labelled = own if piece.block.is_label else labelled
+        labelled = own if piece.block.label else labelled
         if number == 0 and passage.headings:
             own |= _as_asked(passage.headings[-1], terms)
         new = (own | labelled) - known
@@ -93,13 +95,14 @@ def _start(pieces: list[_Piece], best: int, top: int) -> int:
     return best - 1 if before.leads_on and before.width <= _LEAD else best
 
 
-def _end(pieces: list[_Piece], start: int, best: int) -> int:
-    """After at least one sentence of the answer, and before the next label."""
-    first = next((number for number in range(best, len(pieces)) if not pieces[number].block.is_label), best)
+def _end(pieces: list[_Piece], start: int, best: int, label: str | None) -> int:
+    """After at least one sentence of the answer. A question or a signature ends at the next of its kind."""
+    first = next((number for number in range(best, len(pieces)) if not pieces[number].block.label), best)
     widths = [0] * start + list(accumulate(piece.width for piece in pieces[start:]))
     for end in range(first + 1, len(pieces)):
         is_full = widths[end - 1] >= _ROOM and widths[-1] - widths[end - 1] > _REST
-        if (is_full or pieces[end].block.is_label) and not pieces[end - 1].leads_on:
+        is_next = label not in (None, "term") and label == pieces[end].block.label
+        if (is_full or is_next) and not pieces[end - 1].leads_on:
             return end
     return len(pieces)
 

@@ -146,12 +146,12 @@ def _must_end(draft: Draft, block: Block, following: Block, size: int, new_fragm
     if _page(new_fragment):
         return True
     # Headings and labels stay with what follows them, unless that would cut code which fits.
-    if not draft.has_body or (length > room and draft.blocks[-1].is_label):
+    if not draft.has_body or (length > room and draft.blocks[-1].label):
         return length > room and (room < size // 2 or (block.kind in ("code", "heading") and length <= size))
     # A term with its own anchor, such as a function in a manual, is a good place to start a passage.
     if block.kind == "heading" or (new_fragment and len(draft.text) > size // 4):
         return True
-    if block.is_label:
+    if block.label:
         length += len(following.gap) + len(following.text)
     return length > room and (length <= size or room < size * 3 // 4)
 

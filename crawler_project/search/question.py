@@ -22,8 +22,9 @@ FILLERS = frozenset(
 )
 # Words that make a Chinese question, and the forms "A not A", such as 能不能, 可不可以 and 有没有.
 CHINESE_ASKING = """为什么 为何 为啥 是什么 什么时候 什么样 什么 啥 怎么回事 怎么样 怎么办 怎么 怎样 咋 如何
-    哪些 哪个 哪里 哪儿 哪几个 哪 谁 多少 多久 多长时间 是否 能否 可否 请问 吗 呢""".split()  # noqa: SIM905
+    哪些 哪个 哪里 哪儿 哪几个 哪 谁 多少 多久 多长时间 是否 能否 可否 请问""".split()  # noqa: SIM905
 _A_NOT_A = r"可不可以|应不应该|需不需要|([能会是要行有])[不没]\1|(\w\w?)不(?=\2)"  # of 贵不贵, one 贵 stays
+_ENDING = r"[吗呢](?![^\W\d])"  # elsewhere it may start a word, as in 吗啡
 _ASKS = re.compile(
     r"[?？؟]\s*$|^\s*(?:how|what|why|when|where|which|who|can|could|should|does|do|is|are)\s+\S+\s+\S", re.I
 )
@@ -32,7 +33,9 @@ _ASKS = re.compile(
 @cache
 def _chinese_fillers() -> re.Pattern[str]:
     """For text that is `simplified`, as the list is here."""
-    return re.compile("|".join([*sorted(map(words.simplified, CHINESE_ASKING), key=len, reverse=True), _A_NOT_A]))
+    return re.compile(
+        "|".join([*sorted(map(words.simplified, CHINESE_ASKING), key=len, reverse=True), _A_NOT_A, _ENDING])
+    )
 
 
 def is_question(text: str) -> bool:

@@ -92,7 +92,7 @@ def snippet_of(passage: Passage, terms: Collection[Term]) -> tuple[Marked, Place
     best = max(range(len(lines)), key=lambda n: (held[n], bool(held[n]) and width_of(lines[n]) >= _PROSE))
     shown = marked(f"{lines[best]} {' '.join(lines[best + 1 :])[:_WIDTH]}".strip(), terms)
     near = [lines[best][shown.marks[0][0] :], *lines[best + 1 :]] if shown.marks else []
-    labels = [line for number, line in numbered[:best] if blocks[number].is_label and line not in passage.headings]
+    labels = [line for number, line in numbered[:best] if blocks[number].label and line not in passage.headings]
     with_words = "\n".join(line for line, some in zip(lines, found, strict=True) if some)
     return _shortened(shown), Place.of(passage.headings + labels[-1:], near, marked(with_words, terms)), numbers[best]
 

@@ -45,8 +45,8 @@ function placesOf(page, text) {
 function isSeen(element) {
   const folded = element.closest("details:not([open])");
   if (folded) return isSeen(folded.parentElement);
-  const { width, right } = element.getBoundingClientRect();
-  return element.checkVisibility({ visibilityProperty: true }) && width > 1 && right + scrollX > 0;
+  const { width, left, right } = element.getBoundingClientRect();
+  return element.checkVisibility({ visibilityProperty: true }) && width > 1 && right + scrollX > 0 && left + scrollX < document.documentElement.scrollWidth;
 }
 
 // Lower is better, from the first number on: the right headings are above it, with no other between, and it can be seen.
@@ -63,11 +63,18 @@ function faultsOf(page, place, headings, under, whole) {
   return [missing, ...faults.slice(0, 1), isHidden, ...faults.slice(1), !page.letters.startsWith(whole, place), isInMenu, place];
 }
 
+// The blocks that are this heading. If there is none, those that add something to it, such as a link to edit.
+function startsOf(page, openers, heading) {
+  const starts = openers.map((run) => run.start).filter((start) => page.letters.startsWith(heading, start));
+  const after = (start) => runAt(page.runs, "start", start + heading.length), endsARun = (start) => after(start).start === start + heading.length;
+  return [starts.filter((start) => endsARun(start) && after(start).opens), starts.filter(endsARun), starts].find((some) => some.length) ?? [];
+}
+
 function bestPlace(page, near, then, trail) {
   // A table of contents repeats the headings as links.
   const openers = page.runs.filter((run) => run.opens && (!run.link || run.block.closest(HEADING)));
   const headings = openers.filter((run) => run.block.closest(HEADING)).map((run) => run.start);
-  const under = trail.map(bare).filter(Boolean).reverse().map((heading) => openers.map((run) => run.start).filter((start) => page.letters.startsWith(heading, start)));
+  const under = trail.map(bare).filter(Boolean).reverse().map((heading) => startsOf(page, openers, heading));
   const found = [...placesOf(page, bare(near + then)), ...placesOf(page, bare(near))], places = found.length ? found : (under[0] ?? []);
   const compared = (a, b) => a.reduce((order, fault, n) => order || (fault > b[n]) - (fault < b[n]), 0);
   return places.map((place) => faultsOf(page, place, headings, under, bare(near + then))).sort(compared)[0]?.at(-1);
@@ -81,6 +88,16 @@ function rangeAt(page, place) {
   range.setEnd(node, offset + 1);
   return range;
 }
+
+// The match may be in a picture's description.
+function rangeOfPicture(near) {
+  const picture = [...document.images].find((image) => bare(image.alt).includes(bare(near))), range = new Range();
+  if (!picture) return null;
+  range.selectNode(picture);
+  return range;
+}
+
+const elementOf = ({ startContainer }) => (startContainer instanceof Text ? startContainer.parentElement : startContainer);
 
 function uncover(element) {
   if (element === document.body) return;
@@ -116,7 +133,7 @@ function mark(page, forms, target) {
 
 // The page, or a box in it, may be what scrolls. What is above the place stays in view, and a fixed header clear of it.
 function bringIntoView(range) {
-  const element = range.startContainer.parentElement;
+  const element = elementOf(range);
   element.scrollIntoView({ block: "nearest", behavior: "instant" });
   for (let box = element; box; box = box.parentElement) {
     const scroller = box === document.documentElement ? window : box;
@@ -128,7 +145,7 @@ function bringIntoView(range) {
 
 function showMatch(wanted, mayScroll) {
   const page = readPage(), place = bestPlace(page, wanted.get("near"), wanted.get("then") ?? "", wanted.getAll("under"));
-  const range = place === undefined ? null : rangeAt(page, place), target = range?.startContainer.parentElement ?? document.body;
+  const range = place === undefined ? rangeOfPicture(wanted.get("near")) : rangeAt(page, place), target = range ? elementOf(range) : document.body;
   uncover(target);
   if (range && mayScroll) bringIntoView(range);
   const forms = wanted.getAll("mark").filter((form) => form.trim());

@@ -14,7 +14,7 @@ from crawler_project.search.ranking import Terms
 from crawler_project.search.snippets import marked
 from crawler_project.system import screen
 from crawler_project.terminal.search import MARK, print_heading
-from crawler_project.text.blocks import Block, blocks_of, plain, with_pictures_named, without_containers
+from crawler_project.text.blocks import Block, blocks_of, plain, spelt_out, without_containers
 from crawler_project.web.text import printable, to_json
 
 _INDENT, _GAP = "    ", "  "
@@ -72,7 +72,7 @@ def _lines(block: Block, width: int) -> Iterator[_Line]:
 
 
 def _readable(markdown: str) -> str:
-    return printable(plain(with_pictures_named(markdown)))
+    return printable(plain(spelt_out(markdown)))
 
 
 def _table(rows: list[list[str]], room: int) -> list[str]:

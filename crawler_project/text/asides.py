@@ -9,14 +9,16 @@ from collections.abc import Sequence, Set
 
 from lxml import etree
 
-from crawler_project.text.escaping import one_line
-from crawler_project.text.tree import BLOCKS, HEADINGS, Element, erase, size, within
+from crawler_project.text.escaping import is_raised_for_looks, one_line, scripted
+from crawler_project.text.tree import BLOCKS, HEADINGS, Element, erase, within
 
 _KEPT = "Aside"  # no page has this attribute, since the parser writes names in lower case
-_LINES = frozenset({*HEADINGS, "p", "li", "dt", "dd", "td", "th", "br"})  # those that do not make a box of their own
+_LINES = frozenset(
+    {*HEADINGS, "p", "li", "dt", "dd", "td", "th", "br", "pre"}
+)  # those that do not make a box of their own
+_WORD = re.compile(r"\w")
 _MENUS = ("navigation", "menu", "menubar")
 _LEADS_AWAY = re.compile("nofollow|ugc|external")  # as links in comments are marked
-_LABEL = 20  # bytes of text beside a link, such as "Previous post:"
 
 
 def set_aside(element: Element) -> None:
@@ -55,7 +57,7 @@ class _Reader:
         walker = etree.iterwalk(root, ("start", "end"))
         for event, element in walker:
             if (tag := element.tag) in BLOCKS or tag == "br":
-                self._end_line(ends_box=tag not in _LINES)
+                self._end_line(ends_box=tag not in _LINES, is_code=tag == "pre" and event == "end")
             if event == "end":
                 self._link = None if element is self._link else self._link
                 self._add(element.tail if element is not root else None)
@@ -71,18 +73,20 @@ class _Reader:
             self._boxes += json.loads(kept)
         if element.tag == "a" and _names_a_page(element):
             self._link = element
-        self._add(element.text)
+        text = element.text
+        if element.tag in ("sub", "sup") and text and not is_raised_for_looks(text):
+            text = scripted(element.tag, text)
+        self._add(text)
 
     def _add(self, text: str | None) -> None:
         if text:
             self._pieces.append((text, self._link is not None))
 
-    def _end_line(self, *, ends_box: bool) -> None:
-        if self._pieces:
-            own, linked = (size("".join(text for text, kind in self._pieces if kind is k)) for k in (False, True))
-            if own and (own >= _LABEL or own >= linked):
-                self._lines.append(one_line("".join(text for text, _ in self._pieces)))
-            self._pieces = []
+    def _end_line(self, *, ends_box: bool, is_code: bool = False) -> None:
+        if any(not is_linked and _WORD.search(text) for text, is_linked in self._pieces):
+            text = "".join(text for text, _ in self._pieces)
+            self._lines += map(one_line, text.split("\n") if is_code else [text])
+        self._pieces.clear()
         if ends_box and self._lines:
             self._boxes.append("\n".join(self._lines))
             self._lines = []

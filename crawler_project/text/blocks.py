@@ -16,18 +16,23 @@ _HEADING = re.compile(r"(#{1,6}) (.+)")
 _RULE = re.compile(r"[ >]*+(?:\| --- )++\|")
 _BAR = re.compile(r"(?<!\\)\|")
 _SPAN = r"(?<!`)(?P<ticks>`{1,9}+)(?P<code>.{1,2000}?)(?P=ticks)"
-_IMAGE = r"!\[(?:\\.|[^\[\]\\]){0,2000}+\]\([^\s()]*+\)"
+_TARGET = r"\]\([^\s()]*+\)"
+_ALT = r"(?:\\.|[^\[\]\\]){0,2000}+"
+_IMAGE = rf"!\[{_ALT}{_TARGET}"
+_LINK_TEXT = rf"(?:\\.|`[^`]{{1,2000}}+`|{_IMAGE}|[^\[\]\\`!]++|[`!]){{0,500}}+"  # brackets in code are not escaped
 _MARKUP = re.compile(  # what its groups match is shown
-    rf"(?=[\\`!\[\]*~])(?:\\([!-/:-@\[-`{{-~])|{_SPAN}|{_IMAGE}|\]\([^\s()]*+\)|(?<!\s)\*++|\*++(?!\s)|~~"
-    r"|\[(?=(?:\\.|!\[[^\[\]]{0,500}+\]|[^\[\]\\]++){0,2000}+\]\())"
+    rf"(?=[\\`!\[\]*~])(?:\\([!-/:-@\[-`{{-~])|{_SPAN}|{_IMAGE}|{_TARGET}|\[(?={_LINK_TEXT}\]\()"
+    r"|(?<!\s)\*++|\*++(?!\s)|~~)"
 )
 _OWN_TAG = re.compile(rf"\\.|{_SPAN}|(?P<br><br>)|<(?P<tag>su[bp])>(?P<text>.{{1,500}}?)</(?P=tag)>")
-_PICTURE = re.compile(rf"\\.|{_SPAN}|!\[(?P<alt>(?:\\.|[^\[\]\\]){{1,2000}}+)\]\([^\s()]*+\)")
-_LABEL = re.compile(r"\*\*(?:\\.|[^*\\]){1,300}\*\*|.{1,200}[?？]|`[\w. ]++\([^`]*+`")
-_UNBROKEN = re.compile(
-    rf"\\.|{_SPAN}|!?\[(?:\\.|[^\[\]\\]){{0,500}}+\]\([^\s()]*+\)|\*++[^*\s][^*]{{0,500}}+(?<!\s)\*++"
-)
-_LINK = re.compile(r"(?<![!\\])\[(?:\\.|[^\[\]\\]){0,500}+\]\([^\s()]*+\)")
+_UNSPOKEN = re.compile(rf"\\.|{_SPAN}|!\[(?P<picture>{_ALT}){_TARGET}|~~(?P<struck>.{{1,2000}}?)~~")
+_LABELS = {
+    "question": re.compile(r"(?!\d+\. ).{1,200}[?？]\**"),
+    "term": re.compile(r"[\d. >-]*\*{2,3}+(?:\\.|[^*\\]|\*(?!\*)){1,300}+\*{2,3}"),
+    "signature": re.compile(r"[ >-]*`[\w. ]++\([^`]*+`"),
+}
+_UNBROKEN = re.compile(rf"\\.|{_SPAN}|!?\[{_LINK_TEXT}{_TARGET}|\*++[^*\s][^*]{{0,500}}+(?<!\s)\*++")
+_LINK = re.compile(rf"(?<![!\\])\[{_LINK_TEXT}{_TARGET}")
 # Where prose may be cut, the best first: after a line, a sentence, a clause, a word.
 _PROSE_ENDS = (
     re.compile(r"\n|<br>"),
@@ -58,10 +63,12 @@ class Block(NamedTuple):
         return len(marks), " ".join(plain(title).split())
 
     @property
-    def is_label(self) -> bool:
-        """Whether it only names what follows, as a heading, a `<summary>`, a signature or a question does."""
-        is_line = self.kind == "prose" and len(self.lines) == 1 and self.lines[0].endswith(("**", "?", "？", "`"))
-        return self.kind == "heading" or (is_line and bool(_LABEL.fullmatch(without_containers(self.lines[0]))))
+    def label(self) -> str | None:
+        """Its kind, if it only names what follows, as a heading, a `<summary>`, a signature or a question does."""
+        line = self.lines[0] if self.kind == "prose" and len(self.lines) == 1 else ""
+        if not line.endswith(("**", "?", "？", "`")):
+            return "heading" if self.kind == "heading" else None
+        return next((kind for kind, pattern in _LABELS.items() if pattern.fullmatch(line)), None)
 
     @property
     def rows(self) -> list[list[str]]:
@@ -100,9 +107,15 @@ def _untagged(found: re.Match[str]) -> str:
     return scripted(found["tag"], found["text"]) if found["tag"] else " " if found["br"] else found[0]
 
 
-def with_pictures_named(markdown: str) -> str:
-    """Inline Markdown in which each picture's description stands for it."""
-    return _PICTURE.sub(lambda found: f"(Picture: {found['alt']})" if found["alt"] else found[0], markdown)
+def spelt_out(markdown: str) -> str:
+    """Inline Markdown with words for what plain text cannot show: pictures, and what is struck out."""
+
+    def said(found: re.Match[str]) -> str:
+        if found["struck"]:
+            return f"(struck out: {found['struck']})"
+        return f"(Picture: {found['picture']})" if found["picture"] else found[0]
+
+    return _UNSPOKEN.sub(said, markdown)
 
 
 def is_list_of_links(markdown: str, lines: list[str]) -> bool:

@@ -25,6 +25,7 @@ _BACKTICKS = re.compile("`+")
 _UNSAFE_IN_URL = re.compile(r"[ ()<>\\`|\"\[\]]")
 _ESCAPED_IN_URL = re.compile("%(28|29|5B|5C|5D|60|7C)")
 _ACTIVE_IN_TEX = re.compile(r"<(?=\S)|\](?=[(:])")
+_ORDINAL = re.compile("st|nd|rd|th|er|re|e|[®™©ºª°*†‡]+|\\[.*\\]")
 _FIGURES = "0123456789+-−=()"
 _SCRIPTS = {
     "sub": ("_", str.maketrans(_FIGURES, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")),
@@ -53,6 +54,11 @@ def escaped_start(line: str) -> str:
     """Keeps a line of a paragraph from starting a heading, list, quotation, rule or table."""
     match = None if line[0].isalpha() else _BLOCK_START.match(line)
     return f"{match[0]}\\{line[match.end() :]}" if match else line
+
+
+def is_raised_for_looks(text: str) -> bool:
+    """Whether a superscript reads as well on the line, as in 1st."""
+    return bool(_ORDINAL.fullmatch(text))
 
 
 def scripted(tag: str, text: str) -> str:

@@ -18,7 +18,6 @@ Steps = Iterator[None] | None
 MAX_MARKED = 5000  # headings or terms of one page
 _MAX_LINKED = 64_000_000  # characters of all URLs in a page; a long base URL is repeated in every relative link
 _SUBJECT = re.compile(r"[^(（:：]{0,60}")  # a definition or a signature names its subject first
-_ORDINAL = re.compile("st|nd|rd|th|er|re|e|[®™©ºª°*†‡]+|\\[.*\\]")
 _PLAIN = ("span", "font", "u")  # they write no mark of their own
 _WRAPPERS = 5  # levels of `span` and the like that `_text_after` climbs
 
@@ -57,7 +56,7 @@ class InlineRenderer:
     def _script(self, element: Element) -> Steps:
         """A subscript or a superscript. Plain text must not read 10⁶ as 106 either."""
         text, tag = escaping.one_line(raw_text(element)), element.tag
-        if not text or holds(element, "a", "math") or _ORDINAL.fullmatch(text):
+        if not text or holds(element, "a", "math") or escaping.is_raised_for_looks(text):
             return self._inline(element) if not text.isdigit() else self._footnote_mark(element)
         self._out.markup(f"<{tag}>{escaping.escaped(text, in_link=True)}</{tag}>", escaping.scripted(tag, text))
         return None

@@ -56,10 +56,11 @@ def test_a_comment_can_answer_but_is_no_chunk(opened):
 
 
 def test_boxes_stay_apart_and_links_to_other_pages_are_left_out():
-    comment = "By <a href=//ann.test rel=ugc>Ann Lee</a><p>Very <b>ni</b>ce<br>work<p>Next: <a href=/b>Another post</a>"
+    comment = "By <a href=//ann.test rel=ugc>Ann Lee</a><p>Very <b>ni</b>ce<br>work<p>» <a href=/b>Another post</a>"
+    comment += "<p>10<sup>6</sup> on the 1<sup>st</sup> <a href=/c>of May</a><pre>a = 1\nb = 2</pre>"
     html = post("Pots", comment=comment, side="<h1>Pots</h1><p ASIDE=[>Open<script>no</script><p hidden>never")
     assert sorted(read_page(html, "http://a.test/").asides) == [
-        "By Ann Lee\nVery nice\nwork",
+        "By Ann Lee\nVery nice\nwork\n10⁶ on the 1st of May\na = 1\nb = 2",
         "Call us in Stoke",
         "Open",
     ]

@@ -33,7 +33,8 @@ def test_every_listed_word_is_recognised_once_it_is_normalised():
 
 @pytest.mark.parametrize(("asked", "wanted"), [
     ("為什麼要退貨", "要退 退货"), ("怎麽退货", "退货"), ("能不能退货", "退货"), ("有没有发票", "发票"),
-    ("贵不贵", "贵"), ("支持不支持退货", "支持 持退 退货"), ("支不支持退货", "支持 持退 退货"),
+    ("贵不贵", "贵"), ("吗啡是什么", "吗啡"), ("退货吗？", "退货"),
+    ("支持不支持退货", "支持 持退 退货"), ("支不支持退货", "支持 持退 退货"),
     ("我的订单在哪里", "订单 单在"), ("ｈｏｗ to fire", "fire"),
 ])  # fmt: skip
 def test_the_words_that_only_ask_are_no_keywords(asked, wanted):

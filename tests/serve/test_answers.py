@@ -62,6 +62,13 @@ PAGES = {
     "<div class=top><a href=/long>Rooibos</a><a href=/faq>Cups</a></div>"
     "<nav class=menu><details id=menu><summary>Shop</summary><a href=/long>Rooibos gifts</a></details></nav>"
     "<h1>Red bush</h1><p class=row id=text>We dry our rooibos in the sun.</p>",
+    "/systems": "".join(
+        f"<section id={len(name)}><h2>{name}</h2>{filler('any')}"
+        f"<h3>Uninstall</h3><p>Remove the folder.{filler('any')}</section>"
+        for name in ("Windows Server", "Windows")
+    ),
+    "/drawer": f"<div style='position: fixed; left: 100%'>Oil the wok.</div>{filler('pan')}<p id=shown>Oil the wok.",
+    "/crock": f"{filler('a')}<p><img src=leaf.png alt='A stoneware crock'>{filler('b')}",
     "/making": f"<title>Making</title><main>{MAKING}</main>",
     "/faq": f"<title>Questions</title><main>{FAQ}</main>",
     "/zh": Reply(HELP.encode("gbk"), "text/html; charset=gbk"),
@@ -195,11 +202,17 @@ def test_passages_and_documents_are_drawn_as_what_they_are(served, tab):
 @pytest.mark.parametrize(("query", "place"), [
     *((f"When do parcels for {name} leave?", name) for name in COUNTRIES), ("delivery to Australia", "Australia"),
     ("parcels Peru", "Peru"), ("caddy", "shown"), ("samovar", None), ("gaiwan", None), ("How do I cancel?", None),
-    ("lapsang", None),
+    ("lapsang", None), ("How do I uninstall on Windows?", "7"), ("oil wok", "shown"),
 ])  # fmt: skip
 def test_a_result_opens_at_its_own_place(served, tab, query, place):
     follow(tab, served, query)
     assert {mark["id"] for mark in marks_in(tab) if mark["is_seen"]} == {place}
+
+
+@pytest.mark.browser
+def test_a_result_opens_at_the_picture_that_it_describes(served, tab):
+    follow(tab, served, "stoneware")
+    assert 100 < tab.locator("img").bounding_box()["y"] < 400
 
 
 @pytest.mark.browser
