@@ -38,7 +38,7 @@ def ask(
 ) -> Answers:  # fmt: skip
     """`pages` has the ids of those that may answer. `noindex` ranks the pages that are marked so like any other."""
     question, listing = printable(question[:LONGEST]), ranker.listing
-    terms, allowed = terms_of(question), listing.counts & (listing.kinds != Kind.EMPTY)
+    terms, allowed = terms_of(question), listing.is_counted & (listing.kinds != Kind.EMPTY)
     if pages is not None:
         allowed = allowed & np.isin(listing.pages, list(pages))[listing.page_of]
     last = listing.noindex[listing.page_of] & (not noindex)

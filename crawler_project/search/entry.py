@@ -30,8 +30,8 @@ _COMPRESSOR = zstd.ZstdCompressor(options={zstd.CompressionParameter.checksum_fl
 Damaged = zstd.ZstdError
 
 
-class Source(IntEnum):
-    """Where a passage has a token from."""
+class Zone(IntEnum):
+    """The part of a passage that a token stands in."""
 
     HEADING = 0  # a heading that stands in it
     TEXT = 1
@@ -54,8 +54,8 @@ class Indexed(NamedTuple):
     """A passage."""
 
     stored: bytes  # it, and the fragment of each of its blocks
-    tokens: list[str]  # by `Source`, separated by spaces
-    lengths: list[int]  # by `Source`, in tokens
+    tokens: list[str]  # by `Zone`, separated by spaces
+    lengths: list[int]  # by `Zone`, in tokens
     digest: int  # equal for passages that say the same under the same headings
     kind: Kind
 
@@ -74,11 +74,11 @@ def entry_of(text: MainText, origin: Origin, size: int) -> Entry:
     main = drafts_of(blocks_with_fragments(text), size)
     passages, spelt = list[Indexed](), set[bytes]()
     for passage, draft in finished(chain([next(main, Draft())], main, aside_drafts(text, size)), origin):
-        sources, kind = _sources(draft, passage)
+        zones, kind = _zones(draft, passage)
         if not passages:
-            sources |= {Source.TITLE: [origin.title], Source.TERMS: text.terms}
+            zones |= {Zone.TITLE: [origin.title], Zone.TERMS: text.terms}
         stored = packed(json.dumps([passage, draft.fragments], ensure_ascii=False))
-        passages.append(_indexed(stored, sources, kind, spelt))
+        passages.append(_indexed(stored, zones, kind, spelt))
     tokens, title_tokens = main_tokens(passage.tokens for passage in passages), words.tokens(origin.title)
     hashes = hashes_of(whole := title_tokens + tokens)
     content = (" ".join(whole) if len(tokens) >= _FEW_WORDS else origin.digest).encode()
@@ -95,36 +95,36 @@ def entry_of(text: MainText, origin: Origin, size: int) -> Entry:
 
 def main_tokens(passages: Iterable[list[str]]) -> list[str]:
     """Those of a page's main text, in order, from each `Indexed.tokens`."""
-    rows = " ".join(f"{tokens[Source.HEADING]} {tokens[Source.TEXT]}" for tokens in passages)
+    rows = " ".join(f"{tokens[Zone.HEADING]} {tokens[Zone.TEXT]}" for tokens in passages)
     return rows.replace(BARRIER, " ").split()
 
 
-def _sources(draft: Draft, passage: Passage) -> tuple[dict[Source, list[str]], Kind]:
-    """The passage's lines of plain text, by their source."""
+def _zones(draft: Draft, passage: Passage) -> tuple[dict[Zone, list[str]], Kind]:
+    """The passage's lines of plain text, by their zone."""
     lines = [line for block in draft.blocks if block.kind != "heading" for line in block.plain_lines]
     if draft.is_aside:
-        return {Source.ASIDE: lines + draft.uncut}, Kind.ASIDE
+        return {Zone.ASIDE: lines + draft.uncut}, Kind.ASIDE
     headings = [block.heading[1] for block in draft.blocks if block.kind == "heading"]
     kind = Kind.LINKS if is_list_of_links(draft.text, headings + lines) else Kind.PROSE if draft.text else Kind.EMPTY
     return {
-        Source.HEADING: headings,
-        Source.TEXT: lines,
-        Source.UNCUT: draft.uncut,
-        Source.TRAIL: trail_of(passage),
+        Zone.HEADING: headings,
+        Zone.TEXT: lines,
+        Zone.UNCUT: draft.uncut,
+        Zone.TRAIL: trail_of(passage),
     }, kind
 
 
-def _indexed(stored: bytes, sources: dict[Source, list[str]], kind: Kind, spelt: set[bytes]) -> Indexed:
+def _indexed(stored: bytes, zones: dict[Zone, list[str]], kind: Kind, spelt: set[bytes]) -> Indexed:
     """Adds its pieces to `spelt`."""
-    texts, tokens = {source: "\n".join(lines) for source, lines in sources.items() if lines}, [""] * len(Source)
+    texts, tokens = {zone: "\n".join(lines) for zone, lines in zones.items() if lines}, [""] * len(Zone)
     written: list[bytes] = []
-    for source, text in texts.items():
-        tokens[source] = words.spaced_tokens(pieces := words.pieces_of(text))
-        written += pieces if source not in (Source.TERMS, Source.UNCUT) else ()
+    for zone, text in texts.items():
+        tokens[zone] = words.spaced_tokens(pieces := words.pieces_of(text))
+        written += pieces if zone not in (Zone.TERMS, Zone.UNCUT) else ()
     spelt.update(written)
-    home = Source.ASIDE if kind is Kind.ASIDE else Source.PARTS
+    home = Zone.ASIDE if kind is Kind.ASIDE else Zone.PARTS
     tokens[home] = f" {BARRIER} ".join(filter(None, [tokens[home], *words.spaced_parts(written)]))
-    said = "\n".join(texts[source] for source in (Source.TRAIL, Source.TEXT, Source.ASIDE) if source in texts)
+    said = "\n".join(texts[zone] for zone in (Zone.TRAIL, Zone.TEXT, Zone.ASIDE) if zone in texts)
     digest = hashlib.blake2b((without_stamps(said) if kind is Kind.ASIDE else said).encode(errors="replace"))
     return Indexed(
         stored=stored,

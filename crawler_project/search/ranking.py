@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crawler_project.search import tables
-from crawler_project.search.entry import Kind, Source
+from crawler_project.search.entry import Kind, Zone
 from crawler_project.search.passages import Passage
 from crawler_project.search.query import Term
 from crawler_project.text.template import FEWEST_PAGES
@@ -19,18 +19,18 @@ Terms = Mapping[Term, float]  # each with its weight
 
 class Field(NamedTuple):
     weight: float
-    gains: Mapping[Source, float]  # what one occurrence counts; with a lower gain, repeats matter more
+    gains: Mapping[Zone, float]  # what one occurrence counts; with a lower gain, repeats matter more
 
 
 # Tuned on half of the terms of PostgreSQL's index; see benchmarks/search.py.
 _PAGE_FIELDS = (
-    Field(1.0, {Source.TEXT: 0.35, Source.HEADING: 0.35, Source.TITLE: 0.35, Source.PARTS: 0.1, Source.UNCUT: 0.01}),
-    Field(0.8, {Source.TITLE: 3.0}),
-    Field(0.5, {Source.HEADING: 3.0}),
-    Field(0.65, {Source.TERMS: 10.0}),
-    Field(0.05, {Source.ASIDE: 1.0}),
+    Field(1.0, {Zone.TEXT: 0.35, Zone.HEADING: 0.35, Zone.TITLE: 0.35, Zone.PARTS: 0.1, Zone.UNCUT: 0.01}),
+    Field(0.8, {Zone.TITLE: 3.0}),
+    Field(0.5, {Zone.HEADING: 3.0}),
+    Field(0.65, {Zone.TERMS: 10.0}),
+    Field(0.05, {Zone.ASIDE: 1.0}),
 )
-_PASSAGE_FIELDS = (Field(2.2, {Source.TEXT: 1.0, Source.PARTS: 1.0, Source.TRAIL: 2.0, Source.ASIDE: 1.0}),)
+_PASSAGE_FIELDS = (Field(2.2, {Zone.TEXT: 1.0, Zone.PARTS: 1.0, Zone.TRAIL: 2.0, Zone.ASIDE: 1.0}),)
 _K1, _B = 1.2, 0.75  # BM25's usual values
 
 
@@ -38,11 +38,12 @@ class Hits(NamedTuple):
     """Where a term occurs. Those of one page stand together."""
 
     passages: np.ndarray  # places in the listing
-    sources: np.ndarray
+    zones: np.ndarray
     counts: np.ndarray
 
-    def among(self, sources: Collection[Source]) -> np.ndarray:
-        return self.passages[np.array([source in sources for source in Source])[self.sources]]
+    def among(self, passages: np.ndarray) -> "Hits":
+        """Takes a flag for each passage of the listing."""
+        return Hits(*(column[passages[self.passages]] for column in self))
 
 
 class _Units:
@@ -51,7 +52,7 @@ class _Units:
     def __init__(self, of_passage: np.ndarray, lengths: np.ndarray, typical: np.ndarray, fields: tuple[Field, ...]):
         self.of_passage, self.count, self._typical = of_passage, len(typical), typical
         self.weights = np.array([field.weight for field in fields])
-        self.gains = np.array([[field.gains.get(source, 0) for field in fields] for source in Source])
+        self.gains = np.array([[field.gains.get(zone, 0) for field in fields] for zone in Zone])
         sizes = np.column_stack([np.bincount(of_passage, lengths @ gains, self.count) for gains in self.gains.T])
         means = sizes[typical].sum(axis=0) / max(typical.sum(), 1)
         self.damping = _K1 * (1 - _B + _B * sizes / np.where(means > 0, means, 1))
@@ -73,28 +74,28 @@ class Listing:
         order = np.argsort(facts["id"], kind="stable")
         self.page_of = np.repeat(np.arange(len(rows)), counts)[order]  # a place in `pages`
         self.numbers = (np.arange(len(facts)) - np.repeat(np.cumsum(counts) - counts, counts))[order]  # in its page
-        self.passages, self.digests, self._lengths, self.kinds = (
-            facts[name][order] for name in facts.dtype.names or ()
-        )
-        self.counts = self._without_frame()
+        self.passages, self.digests = facts["id"][order], facts["digest"][order]
+        self.kinds, self.lengths = facts["kind"][order], facts["lengths"][order]
+        self.is_frame, self.is_counted = self._frame()
 
-    def _without_frame(self) -> np.ndarray:
-        """Which passages count. A footer that most pages have does so only on the first."""
+    def _frame(self) -> tuple[np.ndarray, np.ndarray]:
+        """Which passages most pages repeat, as they do a footer, and which are scored: of those, only the first."""
         asides = np.flatnonzero(self.kinds == Kind.ASIDE)
         asides = asides[np.argsort(self.page_of[asides], kind="stable")]
-        _, firsts, which, times = np.unique(self.digests[asides], True, True, True)
-        counts = np.ones(len(self.passages), bool)
-        counts[asides] = times[which] < max(FEWEST_PAGES, len(np.unique(self.page_of[asides])) / 2)
-        counts[asides[firsts]] = True
-        return counts
+        _, firsts, which, times = np.unique_all(self.digests[asides])
+        is_frame = np.zeros(len(self.passages), bool)
+        is_frame[asides] = times[which] >= max(FEWEST_PAGES, len(np.unique(self.page_of[asides])) / 2)
+        is_counted = ~is_frame
+        is_counted[asides[firsts]] = True
+        return is_frame, is_counted
 
     @cached_property
     def by_page(self) -> _Units:
-        return _Units(self.page_of, self._lengths, np.ones(len(self.pages), bool), _PAGE_FIELDS)
+        return _Units(self.page_of, self.lengths, np.ones(len(self.pages), bool), _PAGE_FIELDS)
 
     @cached_property
     def by_passage(self) -> _Units:
-        return _Units(np.arange(len(self.passages)), self._lengths, self.kinds < Kind.ASIDE, _PASSAGE_FIELDS)
+        return _Units(np.arange(len(self.passages)), self.lengths, self.kinds < Kind.ASIDE, _PASSAGE_FIELDS)
 
 
 class Ranker:
@@ -107,15 +108,17 @@ class Ranker:
     def hits(self, term: Term) -> Hits:
         if term not in self._hits:
             rows, counts = np.unique(tables.occurrences(self.db, term), return_counts=True)
-            ids, sources = np.divmod(rows, len(Source))
-            passages = np.searchsorted(self.listing.passages, ids)
-            kept = self.listing.counts[passages]
-            self._hits[term] = Hits(passages[kept], sources[kept], counts[kept])
+            ids, zones = np.divmod(rows, len(Zone))
+            self._hits[term] = Hits(np.searchsorted(self.listing.passages, ids), zones, counts)
         return self._hits[term]
 
-    def pages_with(self, term: Term, sources: Collection[Source] = tuple(Source)) -> np.ndarray:
+    def pages_with(
+        self, term: Term, zones: Collection[Zone] = tuple(Zone), among: np.ndarray | None = None
+    ) -> np.ndarray:
+        """`among` has a flag for each passage."""
+        hits = self.hits(term) if among is None else self.hits(term).among(among)
         found = np.zeros(len(self.listing.pages), bool)
-        found[self.listing.page_of[self.hits(term).among(sources)]] = True
+        found[self.listing.page_of[hits.passages[np.array([zone in zones for zone in Zone])[hits.zones]]]] = True
         return found
 
     def passage(self, place: int) -> Passage:
@@ -134,10 +137,10 @@ class Ranker:
 
     def _counts(self, term: Term, units: _Units) -> tuple[np.ndarray, np.ndarray]:
         """The units that have the term, and how often each has it in each field."""
-        passages, sources, counts = self.hits(term)
+        passages, zones, counts = self.hits(term).among(self.listing.is_counted)
         owners = units.of_passage[passages]
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
-        sums = np.add.reduceat(units.gains[sources] * counts[:, None], starts)
+        sums = np.add.reduceat(units.gains[zones] * counts[:, None], starts)
         return owners[starts][sums.any(axis=1)], sums[sums.any(axis=1)]
 
 

@@ -1,14 +1,13 @@
 """Search: the pages that have all of the words, each shown by its best passage."""
 
 from collections.abc import Iterator
-from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from crawler_project.search import tables
-from crawler_project.search.entry import Kind, Source
+from crawler_project.search.entry import Kind, Zone
 from crawler_project.search.passages import Passage, link_to
 from crawler_project.search.query import Query, Term, parse
 from crawler_project.search.ranking import Ranker, in_tiers
@@ -20,10 +19,12 @@ _ADJACENT = 0.3  # the weight of two terms side by side, as they were typed
 _PRIOR = 0.15  # the most that rank adds to a score
 _STUFFED = 0.02  # what is left of the score of a page that is stuffed with a term
 _MANY = 2000  # pages
+_PROSE = 8  # words
 _PARTS_NAMED = 3
-_MAIN, _WRITTEN = set(Source) - {Source.ASIDE}, set(Source) - {Source.PARTS}
+_ALL = set(Zone) - {Zone.TRAIL}  # a page has its title and its headings in other zones too
+_MAIN, _WRITTEN = _ALL - {Zone.ASIDE}, _ALL - {Zone.PARTS}
 # What a term is worth in the choice of the passage that shows a page.
-_SHOWS = {Source.HEADING: 1.5, Source.TEXT: 1.0, Source.PARTS: 0.9, Source.ASIDE: 0.8, Source.UNCUT: 0.1}
+_SHOWS = {Zone.HEADING: 1.5, Zone.TEXT: 1.0, Zone.PARTS: 0.9, Zone.ASIDE: 0.8, Zone.UNCUT: 0.1}
 
 
 class Hit(NamedTuple):
@@ -80,10 +81,10 @@ def _partial_note(urls: list[str]) -> str:
 def _found(ranker: Ranker, query: Query) -> tuple[np.ndarray, bool]:
     """The places of the pages that match, and whether the query had to be loosened."""
     allowed = _allowed(ranker, query)
-    pages = np.flatnonzero(allowed & _having(ranker, query, False, set(Source)))
+    pages = np.flatnonzero(allowed & _having(ranker, query, False, _ALL))
     if len(pages) or not query.can_loosen:
         return pages, False
-    return np.flatnonzero(allowed & _having(ranker, query, True, set(Source))), True
+    return np.flatnonzero(allowed & _having(ranker, query, True, _ALL)), True
 
 
 def _allowed(ranker: Ranker, query: Query) -> np.ndarray:
@@ -98,15 +99,17 @@ def _allowed(ranker: Ranker, query: Query) -> np.ndarray:
     if query.excluded_kinds:
         allowed &= ~np.isin(ids, tables.of_kinds(db, query.excluded_kinds))
     for term in query.excluded:
-        allowed &= ~ranker.pages_with(term, _WRITTEN)
+        allowed &= ~ranker.pages_with(term, _WRITTEN, ~ranker.listing.is_frame)
     return allowed
 
 
-def _having(ranker: Ranker, query: Query, loose: bool, sources: set[Source]) -> np.ndarray:
+def _having(ranker: Ranker, query: Query, loose: bool, zones: set[Zone]) -> np.ndarray:
     found = np.ones(len(ranker.listing.pages), bool)
     for choice in query.needs(loose=loose):
-        found &= reduce(np.logical_or, (ranker.pages_with(term, sources) for term in choice))
-    return found
+        found &= np.any([ranker.pages_with(term, zones) for term in choice], axis=0)
+    # The site's footer may supply some of the words, but does not make a result of every page.
+    own = [ranker.pages_with(term, zones, ranker.listing.is_counted) for term in query.terms(loose=loose)]
+    return found & np.any(own, axis=0) if own else found
 
 
 def _scores(ranker: Ranker, terms: list[Term]) -> np.ndarray:
@@ -137,12 +140,14 @@ def _hit(ranker: Ranker, page: int, score: float, terms: list[Term]) -> Hit:
 
 
 def _best_passage(ranker: Ranker, page: int, terms: list[Term]) -> int:
-    """The first with the most of the query; prose before a list of contents."""
-    places = np.flatnonzero(ranker.listing.page_of == page)
-    worth, merits = np.array([_SHOWS.get(source, 0) for source in Source]), np.zeros(len(places))
+    """The first with the most of the query; prose before a row of links or a list of contents."""
+    listing = ranker.listing
+    places = np.flatnonzero(listing.page_of == page)
+    worth, merits = np.array([_SHOWS.get(zone, 0) for zone in Zone]), np.zeros(len(places))
     for term in terms:
-        passages, sources, _ = ranker.hits(term)
+        passages, zones, _ = ranker.hits(term)
         own, best = slice(*np.searchsorted(passages, [places[0], places[-1] + 1])), np.zeros(len(places))
-        np.maximum.at(best, passages[own] - places[0], worth[sources[own]])
+        np.maximum.at(best, passages[own] - places[0], worth[zones[own]])
         merits += best * len(term.tokens)
-    return int(places[np.argmax(merits * np.where(ranker.listing.kinds[places] == Kind.LINKS, 0.85, 1))])
+    is_slight = (listing.kinds[places] == Kind.LINKS) | (listing.lengths[places, Zone.TEXT] < _PROSE)
+    return int(places[np.argmax(merits * np.where(is_slight, 0.85, 1) * np.where(listing.is_frame[places], 0.1, 1))])

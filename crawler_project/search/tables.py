@@ -12,21 +12,21 @@ from typing import NamedTuple
 import numpy as np
 
 from crawler_project.search.duplicates import Sketch
-from crawler_project.search.entry import Entry, Source, main_tokens, packed, unpacked
+from crawler_project.search.entry import Entry, Zone, main_tokens, packed, unpacked
 from crawler_project.search.passages import SIZE, Passage
 from crawler_project.search.query import KINDS, SiteTerm, Term
 from crawler_project.store.readers.catalogue import Record
 from crawler_project.web.media import HTML
 from crawler_project.web.urls import hostname_of, split
 
-VERSION = 5  # raise it when the tables, the passages or the tokens change: an index of another version is rebuilt
+VERSION = 6  # raise it when the tables, the passages or the tokens change: an index of another version is rebuilt
 
 # What ranking needs of a passage. A page has an array of these, since a blob loads far sooner than many rows.
-FACTS = np.dtype([("id", "<i8"), ("digest", "<i8"), ("lengths", "<u4", len(Source)), ("kind", "u1")])
+FACTS = np.dtype([("id", "<i8"), ("digest", "<i8"), ("lengths", "<u4", len(Zone)), ("kind", "u1")])
 _COMMON = 15_000  # rows; for a word in more than this, counting repeats is slow and adds little
 _LISTED = "SELECT value FROM json_each(?)"
 
-# `words` has a row for each source of each passage, so the rowids of a match tell where the words stand.
+# `words` has a row for each zone of each passage, so the rowids of a match tell where the words stand.
 _TABLES = f"""
 CREATE TABLE state (stamp TEXT NOT NULL, edition TEXT NOT NULL, size INTEGER NOT NULL);
 INSERT INTO state VALUES ('', '', {SIZE});
@@ -110,13 +110,13 @@ def remove(db: sqlite3.Connection, page_id: int) -> None:
         rows = unpacked(stored).split("\n")
         # The table keeps no copy of its text, so a deletion must repeat what was inserted.
         db.executemany("INSERT INTO words (words, rowid, tokens) VALUES ('delete', ?, ?)", _with_rowids(rows, first))
-        db.execute("DELETE FROM passages WHERE id >= ? AND id < ?", (first, first + len(rows) // len(Source)))
+        db.execute("DELETE FROM passages WHERE id >= ? AND id < ?", (first, first + len(rows) // len(Zone)))
         for table in ("pages", "tokens", "stuffed"):
             db.execute(f"DELETE FROM {table} WHERE id = ?", (page_id,))
 
 
 def _with_rowids(rows: list[str], first: int) -> Iterable[tuple[int, str]]:
-    return filter(itemgetter(1), enumerate(rows, first * len(Source)))
+    return filter(itemgetter(1), enumerate(rows, first * len(Zone)))
 
 
 def occurrences(db: sqlite3.Connection, term: Term) -> np.ndarray:
@@ -179,7 +179,7 @@ def sketches(db: sqlite3.Connection) -> Iterator[Sketch]:
 
 def tokens_of(db: sqlite3.Connection, page_id: int) -> list[str]:
     rows = unpacked(*_row(db, "SELECT rows FROM tokens WHERE id = ?", page_id)).split("\n")
-    return main_tokens(rows[start : start + len(Source)] for start in range(0, len(rows), len(Source)))
+    return main_tokens(rows[start : start + len(Zone)] for start in range(0, len(rows), len(Zone)))
 
 
 def add_spellings(db: sqlite3.Connection, spelt: Iterable[str]) -> None:

@@ -164,7 +164,11 @@ class _Views:
                 return copy_response(catalogue, picture) or abort(404, missing)
             shown = next((one.record for one in catalogue.versions(record) if one.replaced == version), record)
         return self._page(
-            "screenshot", heading=f"Screenshot of {shown.title or shown.url}", record=shown, version=version
+            "screenshot",
+            heading=f"Screenshot of {shown.title or shown.url}",
+            record=shown,
+            version=version,
+            **_search_behind(),
         )
 
     def _banner_for(self, catalogue: Catalogue, record: Record, **values: Any) -> str:
@@ -176,8 +180,7 @@ class _Views:
             return ""
         leads_to = target and (saved_href(catalogue, target), Spelling(catalogue).shown(target))
         screenshots = catalogue.screenshots(record)
-        match = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "version"])
-        values |= {"leads_to": leads_to, "screenshots": screenshots, "query": request.args.get("q"), "match": match}
+        values |= {"leads_to": leads_to, "screenshots": screenshots, **_search_behind()}
         return self._banner.render(record=record, **values).strip()
 
     def text(self, row_id: int) -> Response:
@@ -191,7 +194,7 @@ class _Views:
             return self._page(
                 "text", heading=heading, record=record, problem=found.problem, file=file_href(record, heading),
                 part=part_of(found, Origin(record.url, heading or ""), number, page, near), page=page,
-                draw=Drawing(catalogue), text=request.args.get("q", ""), script=_MATCHING,
+                draw=Drawing(catalogue), script=_MATCHING, **_search_behind(),
             )  # fmt: skip
 
     def history(self, row_id: int) -> Response:
@@ -239,6 +242,16 @@ class _Views:
         values = {"text": "", "kept": {}, "heading": None, "original": None, "on_show": _ON_SHOW} | values
         values["is_framed"] = request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame", "embed", "object")
         return Response(self._template.render(view=view, style=self._style, **values), status)
+
+
+def _search_behind() -> dict[str, Any]:
+    """The search that led to a saved page, and its match as a query string. The pages that one leads to keep both."""
+    match = urlencode([pair for pair in request.args.items(multi=True) if pair[0] not in ("version", "part")])
+    return {
+        "text": request.args.get("q", ""),
+        "kept": {"noindex": 1} if "noindex" in request.args else {},
+        "match": match,
+    }
 
 
 def _redirect(address: str) -> Response:

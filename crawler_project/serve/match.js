@@ -3,7 +3,7 @@
 const HEADING = "h1, h2, h3, h4, h5, h6, summary, dt";
 const BLOCK = `${HEADING}, p, li, dd, td, th, div, pre, blockquote, figcaption, caption, section, article, main, body`;
 const WORD_LETTER = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\d_]";
-const MOST_PLACES = 300, MOST_MARKS = 5000;
+const MOST_PLACES = 300, MOST_MARKS = 5000, WORD_WIDTH = 80;
 
 const bare = (text) => text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
 
@@ -80,13 +80,18 @@ function bestPlace(page, near, then, trail) {
   return places.map((place) => faultsOf(page, place, headings, under, bare(near + then))).sort(compared)[0]?.at(-1);
 }
 
-function rangeAt(page, place) {
-  const { node, start } = runAt(page.runs, "start", place), range = new Range();
-  let offset = 0;
-  for (let passed = 0; offset < node.length - 1 && (passed += bare(node.data[offset]).length) <= place - start; ) offset++;
+function rangeOf(node, offset) {
+  const range = new Range();
   range.setStart(node, offset);
   range.setEnd(node, offset + 1);
   return range;
+}
+
+function rangeAt(page, place) {
+  const { node, start } = runAt(page.runs, "start", place);
+  let offset = 0;
+  for (let passed = 0; offset < node.length - 1 && (passed += bare(node.data[offset]).length) <= place - start; ) offset++;
+  return rangeOf(node, offset);
 }
 
 // The match may be in a picture's description.
@@ -98,6 +103,9 @@ function rangeOfPicture(near) {
 }
 
 const elementOf = ({ startContainer }) => (startContainer instanceof Text ? startContainer.parentElement : startContainer);
+
+// A closed drop-down menu would lie over the page, or push it aside.
+const isInClosedMenu = (element) => element !== document.body && ((isOutOfFlow(element) && wayOfHiding(element)) || isInClosedMenu(element.parentElement));
 
 function uncover(element) {
   if (element === document.body) return;
@@ -129,6 +137,7 @@ function mark(page, forms, target) {
   sheet.replaceSync("::highlight(sitecrawl) { color: #000; background-color: #ffe066 }");
   document.adoptedStyleSheets = [sheet];
   CSS.highlights.set("sitecrawl", marks);
+  return [...marks];
 }
 
 // The page, or a box in it, may be what scrolls. What is above the place stays in view, and a fixed header clear of it.
@@ -137,19 +146,22 @@ function bringIntoView(range) {
   element.scrollIntoView({ block: "nearest", behavior: "instant" });
   for (let box = element; box; box = box.parentElement) {
     const scroller = box === document.documentElement ? window : box;
-    if (scroller !== window && !/auto|scroll/.test(getComputedStyle(box).overflowY)) continue;
-    const top = scroller === window ? 0 : Math.max(box.getBoundingClientRect().top, 0), height = Math.min(box.clientHeight, innerHeight);
-    scroller.scrollBy({ top: range.getBoundingClientRect().top - top - 0.3 * height, behavior: "instant" });
+    if (scroller !== window && !/auto|scroll/.test(getComputedStyle(box).overflow)) continue;
+    const frame = scroller === window ? { top: 0, left: 0 } : box.getBoundingClientRect(), place = range.getBoundingClientRect();
+    const top = place.top - Math.max(frame.top, 0) - 0.3 * Math.min(box.clientHeight, innerHeight), across = place.left - frame.left;
+    const isBeside = across < 0 || across > box.clientWidth - WORD_WIDTH;
+    scroller.scrollBy({ top, left: isBeside ? across - box.clientWidth / 3 : 0, behavior: "instant" });
   }
 }
 
 function showMatch(wanted, mayScroll) {
   const page = readPage(), place = bestPlace(page, wanted.get("near"), wanted.get("then") ?? "", wanted.getAll("under"));
-  const range = place === undefined ? rangeOfPicture(wanted.get("near")) : rangeAt(page, place), target = range ? elementOf(range) : document.body;
+  const found = place === undefined ? rangeOfPicture(wanted.get("near")) : rangeAt(page, place);
+  const range = found && !isInClosedMenu(elementOf(found)) ? found : null, target = range ? elementOf(range) : document.body;
   uncover(target);
-  if (range && mayScroll) bringIntoView(range);
-  const forms = wanted.getAll("mark").filter((form) => form.trim());
-  if (forms.length && CSS.highlights) mark(page, forms, target);
+  const forms = wanted.getAll("mark").filter((form) => form.trim()), marks = forms.length && CSS.highlights ? mark(page, forms, target) : [];
+  const first = range ? null : marks.find((one) => isSeen(elementOf(one)));
+  if (mayScroll && (range || first)) bringIntoView(range ?? rangeOf(first.startContainer, first.startOffset));
 }
 
 // Style sheets and pictures move the text, so it looks again when they have come, unless the reader has moved on.

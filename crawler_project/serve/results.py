@@ -42,25 +42,27 @@ def results_of(searcher: Searcher, catalogue: Catalogue, text: str, page: int, n
     milliseconds, results = (time.perf_counter() - start) * 1000, answer.results
     is_asked = page == 1 and wants_passages(text, results)
     answers = searcher.answers(text, noindex) if is_asked else None
+    kept: dict[str, object] = {"noindex": 1} if noindex else {}
+    query = {"q": text, **kept}
     return {
         "text": text, "answer": answer, "milliseconds": milliseconds, "page": page, "last": last,
         "numbers": range(max(page - _PAGE_LINKS, 1), min(page + _PAGE_LINKS, last) + 1),
-        "advice": advice_on(text), "kept": {"noindex": 1} if noindex else {}, "is_question": is_question(text),
+        "advice": advice_on(text), "kept": kept, "is_question": is_question(text),
         "shown": Spelling(catalogue).shown, "href": partial(saved_href, catalogue),
-        "found": [_found(catalogue, text, hit) for hit in results.hits],
+        "found": [_found(catalogue, query, hit) for hit in results.hits],
         "suggestion": results.suggestion or (answers and answers.suggestion),
         "is_preparing": is_asked and not answers, "is_demoted": answers and answers.is_demoted,
-        "passages": _answers(catalogue, text, answers) if answers else [],
+        "passages": _answers(catalogue, query, answers) if answers else [],
         "draw": answers and Drawing(catalogue, answers.terms),
     }  # fmt: skip
 
 
-def _found(catalogue: Catalogue, query: str, hit: Hit) -> _Found:
+def _found(catalogue: Catalogue, query: dict[str, object], hit: Hit) -> _Found:
     address, record = match_href(catalogue, query, hit.passage, hit.place), catalogue.by_url(hit.passage.url)
     return _Found(hit, address, record.id, len(catalogue.versions(record))) if record else _Found(hit, address, 0, 0)
 
 
-def _answers(catalogue: Catalogue, query: str, answers: Answers) -> list[_Answer]:
+def _answers(catalogue: Catalogue, query: dict[str, object], answers: Answers) -> list[_Answer]:
     excerpts = ((passage, excerpt_of(passage, answers.terms)) for passage in answers.passages)
     return [
         _Answer(passage, " › ".join(trail_of(passage)), excerpt, match_href(catalogue, query, passage, excerpt.place))

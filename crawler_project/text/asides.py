@@ -13,9 +13,7 @@ from crawler_project.text.escaping import is_raised_for_looks, one_line, scripte
 from crawler_project.text.tree import BLOCKS, HEADINGS, Element, erase, within
 
 _KEPT = "Aside"  # no page has this attribute, since the parser writes names in lower case
-_LINES = frozenset(
-    {*HEADINGS, "p", "li", "dt", "dd", "td", "th", "br", "pre"}
-)  # those that do not make a box of their own
+_LINES = frozenset({*HEADINGS, "p", "li", "dt", "dd", "td", "th", "br", "pre"})  # these make no box of their own
 _WORD = re.compile(r"\w")
 _MENUS = ("navigation", "menu", "menubar")
 _LEADS_AWAY = re.compile("nofollow|ugc|external")  # as links in comments are marked

@@ -106,6 +106,9 @@ def test_each_version_keeps_its_screenshot_until_it_is_pruned(any_crawl, serve):
         assert colour_at(tab.locator("main img").screenshot(), 100, 100) == RED
         tab.get_by_role("link", name="The saved page").click()
         assert tab.locator("body").get_attribute("bgcolor") == "red"
+        tab.goto(tab.url + "q=kiln")
+        tab.get_by_role("link", name="Screenshot").click()
+        assert tab.get_by_role("searchbox").input_value() == "kiln"
     crawl.command("prune", "--versions", "1")
     assert kept(crawl, site.url()) == [None, GREEN]
     assert sum(file.read_bytes().startswith(b"\x89PNG") for file in crawl.folder.glob("versions/*/*")) == 1

@@ -47,6 +47,8 @@ def test_search_finds_it_after_the_main_text(opened):
 @pytest.mark.command
 def test_what_most_pages_repeat_is_found_once_and_what_some_have_on_each(opened):
     assert (len(opened.search("stoke")), len(opened.search("lead")), opened.search("studio")) == (1, 6, [])
+    assert paths(opened.search("tenmoku stoke")) == ["/caption"]
+    assert len(opened.search("kiln -stoke", 99)) == len(POSTS) == len(opened.search("kiln -lead", 99)) + 6
 
 
 @pytest.mark.command

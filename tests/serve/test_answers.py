@@ -10,11 +10,10 @@ from rich.console import Console
 from crawler_project import open_crawl
 from crawler_project.search.passages import SIZE
 from crawler_project.terminal.passages import print_answers
-from tests.support.browser import chromium
 from tests.support.crawler import Crawler, wait_until
 from tests.support.firefox import firefox
 from tests.support.server import Reply, Site, page
-from tests.support.serving import Served, marks_in
+from tests.support.serving import marks_in
 
 pytestmark = pytest.mark.command
 
@@ -67,6 +66,11 @@ PAGES = {
         f"<h3>Uninstall</h3><p>Remove the folder.{filler('any')}</section>"
         for name in ("Windows Server", "Windows")
     ),
+    "/code": f"<style>pre {{ overflow: auto }}</style><pre>run {'--an-option ' * 20} ocelot</pre>",
+    "/drop-down": "<style>.sub { display: none; position: absolute }</style><div>Shop<div class=sub><p>We sell "
+    f"cages for a chinchilla, and bring them to your door.</div></div>{filler('pets')}<p id=shown>Bathe a chinchilla.",
+    "/row": "<div><a href=/long>Marmot</a> | <a href=/faq>Blog</a> | Call us</div>"
+    f"<h1>Hello</h1>{filler('m')}<p id=shown>The marmot sleeps.",
     "/drawer": f"<div style='position: fixed; left: 100%'>Oil the wok.</div>{filler('pan')}<p id=shown>Oil the wok.",
     "/crock": f"{filler('a')}<p><img src=leaf.png alt='A stoneware crock'>{filler('b')}",
     "/making": f"<title>Making</title><main>{MAKING}</main>",
@@ -85,23 +89,6 @@ def crawled(tmp_path_factory):
     site.stop()
     yield crawler, site
     crawler.close()
-
-
-@pytest.fixture(scope="module")
-def served(crawled):
-    return Served(crawled[0])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def tab(browser):
-    with browser.new_context(viewport={"width": 390, "height": 700}) as context:
-        yield context.new_page()
 
 
 def follow(tab, served, query, link="h2 a"):
@@ -202,7 +189,8 @@ def test_passages_and_documents_are_drawn_as_what_they_are(served, tab):
 @pytest.mark.parametrize(("query", "place"), [
     *((f"When do parcels for {name} leave?", name) for name in COUNTRIES), ("delivery to Australia", "Australia"),
     ("parcels Peru", "Peru"), ("caddy", "shown"), ("samovar", None), ("gaiwan", None), ("How do I cancel?", None),
-    ("lapsang", None), ("How do I uninstall on Windows?", "7"), ("oil wok", "shown"),
+    ("lapsang", None), ("How do I uninstall on Windows?", "7"), ("oil wok", "shown"), ("ocelot", None),
+    ("chinchilla", "shown"), ("marmot", "shown"),
 ])  # fmt: skip
 def test_a_result_opens_at_its_own_place(served, tab, query, place):
     follow(tab, served, query)
@@ -243,13 +231,15 @@ def test_firefox_opens_at_the_place_too(served, tmp_path):
 
 @pytest.mark.browser
 def test_the_note_keeps_the_query(served, tab):
-    follow(tab, served, "samovar")
+    tab.goto(f"{served.url}/?q=samovar&noindex=1")
+    tab.locator("h2 a").click()
     with tab.expect_navigation():
         tab.get_by_role("link", name="Text").click()
     assert [mark["is_seen"] for mark in marks_in(tab)] == [True]
     tab.go_back()
     tab.get_by_role("link", name="Search").click()
     assert tab.get_by_role("searchbox").input_value() == "samovar"
+    assert "noindex=1" in tab.url
 
 
 @pytest.mark.browser

@@ -9,7 +9,6 @@ import pytest
 from crawler_project.search.index import Index
 from crawler_project.serve.app import create_app
 from tests.support import documents
-from tests.support.browser import chromium
 from tests.support.crawler import Crawler, wait_until
 from tests.support.firefox import firefox
 from tests.support.server import Reply, Site, page, redirect
@@ -60,23 +59,6 @@ def crawled(tmp_path_factory):
     site.stop()
     yield crawler, site
     crawler.close()
-
-
-@pytest.fixture(scope="module")
-def served(crawled):
-    return Served(crawled[0])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def tab(browser):
-    with browser.new_context(viewport={"width": 390, "height": 700}) as context:
-        yield context.new_page()
 
 
 LIST_CONTROLS = """scope => {

@@ -32,7 +32,8 @@ _SECONDS_TO_MAKE = 1e-5  # for each byte, which is many times what indexing need
 
 class _Wanted(NamedTuple):
     record: Record
-    text: bytes | Unread | None = None  # packed, or yet to be read; None if there is none
+    stored: bytes | None = None  # its text, packed
+    unread: Unread | None = None  # with neither, it has no text
     size: int = 0
     seconds: float = 0
 
@@ -90,10 +91,10 @@ class Texts:
     def read_all(self, records: Iterable[Record], count: int) -> Generator[tuple[Record, MainText | None], None, None]:
         """Each record with what `read` gives, in order. `count` is about how many there are."""
         wanted = map(self._look_up, records)
-        jobs = (Job(one, one.text if isinstance(one.text, tuple) else None, one.size, one.seconds) for one in wanted)
+        jobs = (Job(one, one.unread, one.size, one.seconds) for one in wanted)
         with closing(self.pool.run_all(work.read_text, jobs, count)) as results:
-            for (record, found, *_), result in results:
-                stored = self._keep(record, found[0], result) if isinstance(found, tuple) else found
+            for (record, known, unread, *_), result in results:
+                stored = self._keep(record, unread.source, result) if unread else known
                 text = work.unpacked(stored) if stored else None
                 self._name(record, work.problem_of(text, _is_page(record)) if text else None)
                 yield record, text
@@ -102,12 +103,12 @@ class Texts:
         self, make: Callable[[MainText, Origin], T], records: Iterable[Record], count: int
     ) -> Generator[tuple[Record, T], None, None]:
         """What `make` gives for each text, in order. It runs where the text is read. Records come with their titles."""
-        jobs = (_deriving(make, one) for one in map(self._look_up, records) if one.text)
+        jobs = (_deriving(make, one) for one in map(self._look_up, records) if one.stored or one.unread)
         with closing(self.pool.run_all(work.derive, jobs, count)) as results:
             for wanted, result in results:
                 record = wanted.record
-                if isinstance(result, Failed) and isinstance(wanted.text, tuple):
-                    rough = wanted._replace(text=self._keep(record, wanted.text[0], result))
+                if isinstance(result, Failed) and wanted.unread:
+                    rough = wanted._replace(stored=self._keep(record, wanted.unread.source, result))
                     ((_, result),) = self.pool.run_all(work.derive, [_deriving(make, rough)], 1)
                 if isinstance(result, Failed):
                     logger.warning("%s is left out: %s.", shown_url(record.url), result.cause)
@@ -121,15 +122,14 @@ class Texts:
         if not corpus.has_text(record):
             return _Wanted(record)
         if (record.size or 0) > MAX_BYTES:  # before it is loaded
-            return _Wanted(record, work.packed(MainText(problem="too large")), 0, MOST_SECONDS)
+            return _Wanted(record, work.packed(MainText(problem="too large")), seconds=MOST_SECONDS)
         if (stored := self._cache.get(self._key(record))) and (size := work.size_within(stored)):
-            return _Wanted(
-                record, stored if self.catalogue.is_intact(record.as_seen) else None, size // 2, MOST_SECONDS
-            )
+            is_intact = self.catalogue.is_intact(record.as_seen)
+            return _Wanted(record, stored if is_intact else None, None, size // 2, MOST_SECONDS)  # it holds two forms
         if not (source := self.catalogue.source(record)):
             return _Wanted(record)
-        unread = (source, self._reading, self._template(record).fingerprints)
-        return _Wanted(record, unread, len(source.body), seconds_for(source))
+        unread = Unread(source, self._reading, self._template(record).fingerprints)
+        return _Wanted(record, None, unread, len(source.body), seconds_for(source))
 
     def _keep(self, record: Record, source: Source, result: bytes | Failed) -> bytes:
         if isinstance(result, Failed):
@@ -158,9 +158,5 @@ def _is_page(record: Record) -> bool:
 def _deriving(make: Callable[[MainText, Origin], T], wanted: _Wanted) -> Job[_Wanted]:
     record = wanted.record
     origin = Origin(record.url, record.title or "", record.as_seen.sha256 or "")
-    return Job(
-        wanted,
-        (make, origin, _is_page(record), wanted.text),
-        wanted.size,
-        wanted.seconds + _SECONDS_TO_MAKE * wanted.size,
-    )
+    seconds = wanted.seconds + _SECONDS_TO_MAKE * wanted.size
+    return Job(wanted, (make, origin, _is_page(record), wanted.stored or wanted.unread), wanted.size, seconds)

@@ -12,7 +12,6 @@ from crawler_project.web.compression import zstd
 from crawler_project.web.media import HTML, declared_type
 
 T = TypeVar("T")
-Unread = tuple[Source, Reading, frozenset[int]]  # the arguments of `read_text`
 
 _CHECKED: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
 
@@ -23,6 +22,14 @@ FAILURE_SECONDS = 86_400  # for which a failure is remembered; a stalled machine
 # CPU time limits for reading one file, many times what a normal file needs.
 _PAGE_SECONDS, _DOCUMENT_SECONDS, _BYTES_A_SECOND = 10, 60, 200_000
 MOST_SECONDS = 300
+
+
+class Unread(NamedTuple):
+    """The arguments of `read_text`."""
+
+    source: Source
+    reading: Reading
+    template: frozenset[int]
 
 
 def read_text(source: Source, reading: Reading, template: frozenset[int]) -> bytes:
