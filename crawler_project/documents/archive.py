@@ -1,15 +1,20 @@
 """The zip files that Office, OpenDocument and EPUB documents are."""
 
 import posixpath
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
 from io import BytesIO
 from urllib.parse import unquote
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from lxml import etree
 
-from crawler_project.text.model import Unreadable
+from crawler_project.text.escaping import one_line
+from crawler_project.text.model import MainText, Unreadable
 from crawler_project.text.tree import Element
+from crawler_project.web.text import counted
 
 MAX_UNPACKED = 500_000_000
 MAX_PART = 100_000_000
@@ -17,6 +22,7 @@ MAX_MEMBERS = 20_000
 _HONEST_SIZE = 10_000_000  # bytes unpacked; above this, a ratio over `_HONEST_RATIO` means a zip bomb
 _HONEST_RATIO = 100
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_IN_REMARKS = ("{*}p", "{*}tab", "{*}t", "{*}text")
 _FACTS = {
     "title": ("title",),
     "language": ("language",),
@@ -44,6 +50,8 @@ class Archive:
         if unpacked > MAX_UNPACKED or any(m.file_size > MAX_PART and m.filename.endswith("ml") for m in members):
             raise Unreadable("too large")
         self._names = set(self._zip.namelist())
+        self._relations: dict[str, list[Element]] = {}
+        self.unread = Counter[str]()  # how many things of each kind a reader has passed over
 
     def __contains__(self, name: str) -> bool:
         return name in self._names
@@ -56,6 +64,50 @@ class Archive:
     def xml(self, name: str) -> Element:
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         return etree.fromstring(self.read(name), parser)
+
+    def related(self, part: str, kind: str = "") -> dict[str, str]:
+        """By id, the parts that an Office part refers to, or the addresses of its links."""
+        if part not in self._relations:
+            folder, name = posixpath.split(part)
+            listing = posixpath.join(folder, f"_rels/{name}.rels")
+            self._relations[part] = list(self.xml(listing)) if listing in self else []
+        entries = (entry for entry in self._relations[part] if not kind or entry.get("Type", "").endswith(f"/{kind}"))
+        targets = ((entry, entry.get("Target", "")) for entry in entries)
+        return {
+            entry.get("Id"): to if entry.get("TargetMode") == "External" else beside(part, to) for entry, to in targets
+        }
+
+    def linked(self, part: str, key: str) -> Element | None:
+        """The chart or the diagram with that id."""
+        try:
+            return self.xml(self.related(part)[key])
+        except (KeyError, BadZipFile, etree.XMLSyntaxError):
+            self.unread["damaged drawing"] += 1
+            return None
+
+    def note_object(self, element: Element) -> None:
+        """Counts another program's file that is shown within the document."""
+        if name_of(element) in ("OLEObject", "oleObj"):
+            self.unread["embedded object"] += 1
+
+    def remarks(self, parts: Iterable[str]) -> list[str]:
+        """The comments, headers and footers of these parts."""
+        kinds = ("comments", "header", "footer")
+        names = (name for part in parts for kind in kinds for name in self.related(part, kind).values())
+        found: list[str] = []
+        for name in filter(self.__contains__, dict.fromkeys(names)):
+            with suppress(BadZipFile, etree.XMLSyntaxError):
+                found += (_remark(one) for one in self.xml(name).iter("{*}comment", "{*}cm", "{*}hdr", "{*}ftr"))
+        return found
+
+    def completed(self, text: MainText, remarks: Iterable[str] = ()) -> MainText:
+        """With the remarks beside it, and a word on what was passed over."""
+        unread = [
+            f"{counted(count, noun)} {'was' if count == 1 else 'were'} not read"
+            for noun, count in (+self.unread).items()
+        ]
+        problem = "; ".join(filter(None, [text.problem, *unread])) or None
+        return replace(text, problem=problem, asides=list(filter(None, dict.fromkeys(map(one_line, remarks)))))
 
     def edited(self, edit: Callable[[str, bytes], bytes]) -> bytes:
         """A copy of the zip file for a library to read. XML parts go through `edit(name, data)`; others are emptied."""
@@ -75,6 +127,14 @@ class Archive:
             fact: next(filter(None, (root.findtext(f".//{{*}}{tag}") for tag in tags)), None)
             for fact, tags in _FACTS.items()
         }
+
+
+def _remark(element: Element) -> str:
+    return "".join(" " if name_of(one) in ("p", "tab") else one.text or "" for one in element.iter(*_IN_REMARKS))
+
+
+def name_of(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
 
 
 def beside(name: str, href: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from crawler_project.documents.archive import attribute
+from crawler_project.documents.archive import attribute, name_of
 from crawler_project.text.tree import Element
 
 # Each name in angle brackets stands for the child of that name.
@@ -28,19 +28,19 @@ _NEEDLESS = re.compile(r"[_^]\{\}|(?<=\\sqrt)\[\]|^\{(\w)\}(?=[_^])")
 
 def equation(element: Element) -> str:
     """HTML for an `oMath` element."""
-    display = "block" if _name(element.getparent()) == "oMathPara" else "inline"
+    display = "block" if name_of(element.getparent()) == "oMathPara" else "inline"
     return f'<math display="{display}" alttext="{escape(_tex(element))}"></math>'
 
 
 def _tex(element: Element) -> str:
     """The recursion is safe, since the XML parser limits the depth."""
-    name = _name(element)
+    name = name_of(element)
     if name == "t":
         text = element.text or ""
         return f"\\{text} " if _FUNCTION.fullmatch(text) else text.translate(_SPECIAL)
     if name.endswith("Pr") or name in ("del", "moveFrom"):
         return ""
-    children = [(_name(child), _tex(child)) for child in element]
+    children = [(name_of(child), _tex(child)) for child in element]
     if pattern := _pattern(element, name):
         parts = dict(children)
         return _NEEDLESS.sub(r"\1", re.sub(r"<(\w+)>", lambda match: parts.get(match[1], ""), pattern))
@@ -68,9 +68,5 @@ def _pattern(element: Element, name: str) -> str | None:
 
 
 def _property(element: Element, name: str, default: str) -> str:
-    found = element.find(f"{{*}}{_name(element)}Pr/{{*}}{name}")
+    found = element.find(f"{{*}}{name_of(element)}Pr/{{*}}{name}")
     return default if found is None else attribute(found, "val")
-
-
-def _name(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]

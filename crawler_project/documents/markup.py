@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from html import escape
+from itertools import pairwise
 
 from crawler_project.text.metadata import fact
 from crawler_project.text.model import MainText
@@ -40,12 +41,18 @@ def with_facts(text: MainText, **facts: object) -> MainText:
 
 
 def table(rows: Iterable[Iterable[str]]) -> Iterable[str]:
-    """The pieces of a table of data, from the text of its cells."""
-    yield "<table><thead></thead>"
+    """The pieces of a table of data, from the text of its cells. Empty rows and columns are left out."""
+    filled: list[dict[int, str]] = []
+    room = _MAX_TAGS  # `from_pieces` takes no more
     for row in rows:
-        cells = [escape(cell).replace("\n", "<br>") for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield "<tr><td>" + "<td>".join(cells)
+        if cells := {column: cell for column, cell in enumerate(row) if cell}:
+            filled.append(cells)
+            if (room := room - len(cells) - 1) < 0:
+                break
+    places = {column: place for place, column in enumerate(sorted(set().union(*filled)))}
+    yield "<table><thead></thead>"
+    for cells in filled:
+        gaps = (places[column] - places.get(before, -1) for before, column in pairwise([-1, *cells]))
+        texts = (escape(cell).replace("\n", "<br>") for cell in cells.values())
+        yield "<tr>" + "".join("<td>" * gap + text for gap, text in zip(gaps, texts, strict=True))
     yield "</table>"

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from fractions import Fraction
 from functools import lru_cache
@@ -10,16 +10,22 @@ from itertools import groupby
 
 _TOKEN = re.compile(
     r""" "[^"]*" | [\\_*]. | \[[^\]]*\] | general | am/pm | a/p | 上午/下午 | e[+-]
-    | y+ | m+ | d+ | h+ | s+ | a{3,4} | . """,
+    | y+ | m+ | d+ | h+ | s+ | a{3,4} | g+ | e+ | b{2,4} | . """,
     re.I | re.X | re.S,
 )
-_OF_TIME = re.compile(r"y+|m+|d+|h+|s+|a{3,4}|\[(?:h+|m+|s+)\]")
+_OF_TIME = re.compile(r"y+|m+|d+|h+|s+|a{3,4}|g+|e+|b{2,4}|\[(?:h+|m+|s+)\]")
 _CONDITION = re.compile(r"\[([<>=]{1,2})(-?\d+\.?\d*)\]")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
 _PLACES = ("0", "#", "?")
 _NOONS = {"am/pm": ("AM", "PM"), "a/p": ("A", "P"), "上午/下午": ("上午", "下午")}
 _SECONDS_IN = {"h": 3600, "m": 60, "s": 1}
 _NAMES = {"mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A", "y": "%y", "yy": "%y", "yyy": "%Y", "yyyy": "%Y"}
+# Japan's eras, the latest first: the first day of each, and its letter and its name.
+_ERAS = (
+    (date(2019, 5, 1), "R", "令和"), (date(1989, 1, 8), "H", "平成"), (date(1926, 12, 25), "S", "昭和"),
+    (date(1912, 7, 30), "T", "大正"), (date(1868, 1, 1), "M", "明治"),
+)  # fmt: skip
+_JAPAN, _TAIWAN = (re.compile(rf"\[\$[^]]*-(?:[\dA-F]*{code})", re.I) for code in ("411\\]|ja", "404\\]|zh-TW"))
 _LONGEST_CODE = 255  # as in Excel
 
 _Tokens = list[str]
@@ -164,6 +170,8 @@ def _moment(days: float, tokens: _Tokens, epoch: datetime) -> str:
         token = lowered[at]
         if token[0] == "[":
             pieces[at] = "-" * (days < 0) + f"{int(seconds // _SECONDS_IN[unit]):0{len(token) - 2}}"
+        elif unit in "geb":
+            pieces[at] = _of_an_era(token, moment, tokens)
         elif unit == "a":
             pieces[at] = "星期" * (len(token) - 3) + "一二三四五六日"[moment.weekday()]
         elif unit == "y" or (unit in "md" and len(token) > 2):
@@ -173,3 +181,16 @@ def _moment(days: float, tokens: _Tokens, epoch: datetime) -> str:
             is_minute = unit == "m" and (order[number - 1] == "h" or order[number + 1] == "s")
             pieces[at] = f"{moment.minute if is_minute else numbers[unit]:0{min(2, len(token))}}"
     return "".join(_NOONS[t][moment.hour >= 12] if t in _NOONS else p for t, p in zip(lowered, pieces, strict=True))
+
+
+def _of_an_era(token: str, moment: datetime, tokens: _Tokens) -> str:
+    """`g` is the era and `e` its year, by the format's locale. `b` is the Buddhist year."""
+    if token[0] == "b":
+        return str(moment.year + 543)[-len(token) :]
+    first, names = 1, ["", "", ""]
+    if any(map(_TAIWAN.match, tokens)):
+        first, names = 1912, ["民國", "民國", "中華民國"]
+    elif any(_JAPAN.match(other) or other.lower().strip("g") == "" for other in tokens):
+        start, letter, name = next((era for era in _ERAS if era[0] <= moment.date()), _ERAS[-1])
+        first, names = start.year, [letter, name[0], name]
+    return names[min(len(token), 3) - 1] if token[0] == "g" else str(moment.year - first + 1).zfill(len(token))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -12,13 +13,14 @@ from pypdfium2 import raw
 
 from crawler_project.documents.layout.drawn import drawn_on
 from crawler_project.documents.layout.margins import LaidOutPage, drop_margins
+from crawler_project.documents.layout.mending import has_entries, widen_unseen
 from crawler_project.documents.layout.paragraphs import Line, lines_of_page
 from crawler_project.documents.layout.ruled import with_ruled_tables
 from crawler_project.documents.layout.spans import Table, joined
 from crawler_project.documents.lines import unwrapped
 from crawler_project.documents.markup import CUT_SHORT, with_facts
 from crawler_project.documents.source import Document, with_losses
-from crawler_project.text.escaping import escaped, lines_of, one_line
+from crawler_project.text.escaping import escaped, lines_of, one_line, without_controls
 from crawler_project.text.model import MainText, Unreadable
 from crawler_project.text.tables import pipe_table
 from crawler_project.text.writer import Writer
@@ -39,9 +41,14 @@ def read(source: Document) -> MainText:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise Unreadable("encrypted" if locked else "damaged") from None
     with closing(document):
+        form = document.get_formtype()
+        if form == raw.FORMTYPE_ACRO_FORM:
+            document.init_forms()  # it draws the values that the file has not drawn
         text, about = _pages(document), document.get_metadata_dict()
         if not text.text:
             raise Unreadable("only scanned: it has pictures and no text" if _has_pictures(document) else "no text")
+    if form == raw.FORMTYPE_XFA_FULL:
+        text = replace(text, problem="; ".join(filter(None, [text.problem, "its XFA form was not read"])))
     date = _DATE.match(about["CreationDate"])
     day = date and "-".join(date.groups())
     return with_facts(text, title=about["Title"], author=about["Author"], description=about["Subject"], date=day)
@@ -70,7 +77,7 @@ def _read_pages(document: Any) -> Iterator[LaidOutPage | None]:
     characters = 0
     for number in range(min(len(document), MAX_PAGES)):
         try:
-            with closing(document[number]) as page, closing(page.get_textpage()) as text:
+            with closing(_readable_page(document, number)) as page, closing(page.get_textpage()) as text:
                 characters += text.count_chars()
                 in_time = number < _LAID_OUT_PAGES and characters < _LAID_OUT_CHARACTERS
                 yield _laid_out(page, text) if in_time else _as_drawn(text)
@@ -78,6 +85,16 @@ def _read_pages(document: Any) -> Iterator[LaidOutPage | None]:
             yield None
         if characters > _MAX_CHARACTERS:
             return
+
+
+def _readable_page(document: Any, number: int) -> Any:
+    """With what was filled in or typed on it as part of its text."""
+    page = document[number]
+    if has_entries(page) and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
+        page.close()
+        page = document[number]
+    widen_unseen(page)
+    return page
 
 
 def _laid_out(page: Any, text: Any) -> LaidOutPage:
@@ -99,7 +116,9 @@ def _write_page(out: Writer, page: LaidOutPage, levels: dict[str, int]) -> list[
         if isinstance(line, Table) or level or not line.continues:
             _write_paragraph(out, joined(paragraph), 0)
             paragraph = []
-        if isinstance(line, Table):
+        if isinstance(line, Table) and line.is_code:
+            out.code_block([without_controls(text) for (text,) in line.cells], "")
+        elif isinstance(line, Table):
             _write_table(out, line.cells)
         elif level:
             _write_paragraph(out, line.text, level)

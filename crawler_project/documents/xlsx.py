@@ -1,6 +1,7 @@
 """Excel workbooks: a heading and a table for each sheet, with the values last calculated, as they are shown."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import date, datetime, time, timedelta
@@ -13,8 +14,10 @@ from warnings import catch_warnings
 
 from openpyxl import load_workbook
 from openpyxl.utils.datetime import to_excel
+from openpyxl.utils.escape import unescape
 
-from crawler_project.documents.archive import Archive
+from crawler_project.documents.archive import Archive, attribute
+from crawler_project.documents.drawings import drawn
 from crawler_project.documents.markup import table
 from crawler_project.documents.number_formats import shown
 from crawler_project.documents.source import Document, from_parts
@@ -23,6 +26,7 @@ from crawler_project.text.model import MainText
 _MAX_ROWS = 1_048_576  # as in Excel; the reader makes up every row that a file skips
 _WORKBOOK = "xl/workbook.xml"
 _STRICT = re.compile(rb"""(?<=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
+_EMBEDDED = ("oleObject", "package")
 _ISO = "yyyy-mm-dd"
 # Formats that a file names by number alone. 14 and 22 follow the reader's system; those from 27 are China's.
 _BUILT_IN = {
@@ -44,16 +48,25 @@ def read(source: Document) -> MainText:
     ):
         # openpyxl passes over a sheet whose part is missing.
         listed = archive.xml(_WORKBOOK).iterfind("{*}sheets/{*}sheet") if _WORKBOOK in archive else ()
-        names = [sheet.get("name") for sheet in listed] or book.sheetnames
-        return from_parts(names, partial(_sheet, book), "sheets", source.url, **archive.facts("docProps/core.xml"))
+        targets = archive.related(_WORKBOOK)
+        parts = {sheet.get("name"): targets.get(attribute(sheet, "id"), "") for sheet in listed}
+        pieces_of, facts = partial(_sheet, archive, book, parts), archive.facts("docProps/core.xml")
+        text = from_parts(list(parts) or book.sheetnames, pieces_of, "sheets", source.url, **facts)
+        visible = (parts.get(sheet.title, "") for sheet in book.worksheets if sheet.sheet_state == "visible")
+        return archive.completed(text, archive.remarks(visible))
 
 
-def _sheet(book: Any, name: str) -> Iterator[str]:
-    sheet = book[name]
-    if sheet in book.worksheets and sheet.sheet_state == "visible":
+def _sheet(archive: Archive, book: Any, parts: dict[str, str], name: str) -> Iterator[str]:
+    sheet, part = book[name], parts.get(name, "")
+    if sheet.sheet_state != "visible":
+        return
+    yield f"<h2>{escape(name)}</h2>"
+    if sheet in book.worksheets:  # and not a sheet with only a chart
         sheet.reset_dimensions()  # the stated ones are often wrong
-        yield f"<h2>{escape(name)}</h2>"
         yield from table((_shown(cell, book.epoch) for cell in row) for row in islice(sheet.rows, _MAX_ROWS))
+    for drawing in archive.related(part, "drawing").values():
+        yield from drawn(archive, drawing, archive.xml(drawing))
+    archive.unread += Counter({"embedded object": sum(len(archive.related(part, kind)) for kind in _EMBEDDED)})
 
 
 def _shown(cell: Any, epoch: datetime) -> str:
@@ -70,4 +83,4 @@ def _shown(cell: Any, epoch: datetime) -> str:
         value = (value - epoch) / timedelta(1) if isinstance(value, datetime) else to_excel(value, epoch)
         if code == f"{_ISO} h:mm:ss" and not value % 1:  # what programs write when nobody has chosen a format
             code = _ISO
-    return shown(value, code, epoch)
+    return shown(unescape(value) if isinstance(value, str) else value, code, epoch)

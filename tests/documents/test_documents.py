@@ -238,3 +238,43 @@ def test_a_missing_library_names_the_extra(monkeypatch):
     monkeypatch.delitem(sys.modules, "crawler_project.documents.pdf", raising=False)
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
     assert "needs the documents extra" in read(pdf(""), PDF).problem
+
+
+def test_a_sheet_shows_its_cells_however_far_they_lie():
+    book, packed = Workbook(), io.BytesIO()
+    for number in range(300):
+        book.active.append([f"a_x000D_\nb{number}", datetime(2020, 4, 5)])
+        book.active.cell(number + 1, 2).number_format = '[$-411]ggge"年"m"月"'
+    book.active["XFD2"] = "stray"
+    book.save(packed)
+    document = read(packed.getvalue(), XLSX)
+    assert (document.text.split("\n")[2], document.problem) == ("a b1\t令和2年4月\tstray", None)
+
+
+def test_a_hidden_open_sheet_is_left_out():
+    cell = "<table-row><table-cell><p>{}</p></table-cell></table-row>"
+    sheets = f'<table name="A">{cell.format(1)}</table><table name="B" style-name="off">{cell.format(2)}</table>'
+    styles = '<style name="off"><table-properties display="false"/></style>'
+    assert read(opendocument(f"<spreadsheet>{sheets}</spreadsheet>", styles=styles), ODS).text.split() == ["A", "1"]
+
+
+def test_an_open_text_keeps_its_sentence_whole_around_a_note_and_counts_its_lists():
+    note = "<note><note-citation>1</note-citation><note-body><p>Or gas.</p></note-body></note>"
+    item = '<list style-name="n" continue-numbering="true"><list-item><p>Step</p></list-item></list>'
+    styles = '<list-style name="n"><list-level-style-number level="1" num-format="1"/></list-style>'
+    document = read(opendocument(f"<text>{item}<p>Wood{note} is burnt.</p>{item}</text>", styles=styles), ODT)
+    assert document.markdown.replace("\\", "") == "1. Step\n\nWood[1] is burnt.\n\n2. Step\n\n[1] Or gas."
+
+
+def test_a_filled_form_has_its_values():
+    entry = "<</Type/Annot/Subtype/Widget/FT/Tx/T(name)/V(Ann Lee)/F 4/Rect[80 715 200 730]/DA(/Helv 10 Tf 0 g)>>"
+    form = pdf(pdf_text("Name:"), catalog="/AcroForm<</Fields[7 0 R]>>", page="/Annots[7 0 R]", more=[entry])
+    assert read(form, PDF).text.split() == ["Name:", "Ann", "Lee"]
+
+
+def test_the_letters_of_an_arabic_ligature_keep_their_order():
+    letters = "3 beginbfchar <61> <0645> <62> <06440627> <63> <0633> endbfchar"
+    table = f"begincmap 1 begincodespacerange <00> <FF> endcodespacerange {letters} endcmap"
+    font = "/F3<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 7 0 R>>"
+    stream = f"<</Length {len(table)}>>\nstream\n{table}\nendstream"
+    assert read(pdf("BT /F3 10 Tf 20 720 Td (abc) Tj ET", fonts=font, more=[stream]), PDF).text == "سلام"

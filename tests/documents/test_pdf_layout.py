@@ -1,11 +1,9 @@
 """Tables, columns and running heads in PDFs."""
 
-import pypdfium2
 import pytest
 
 from crawler_project.documents.reader import read_document
 from tests.support.documents import pdf, pdf_text
-from tests.support.needs import need
 
 GLAZES = ["red", "blue", "green", "white", "black"]
 ROWS = [("Glaze", "Cone", "说明"), ("red", "4", "a|b"), ("blue", "", "<thin>"), ("green", "6", "厚")]
@@ -25,21 +23,15 @@ def read(*pages):
     return read_document(pdf(*pages), "application/pdf", "http://a.test/a.pdf")
 
 
-@pytest.fixture
-def chinese_font():
-    """PDFium drops a lone or turned character if neither the file nor the machine has its shape."""
-    need(pypdfium2.PdfDocument(pdf(pdf_text("厚")))[0].get_textpage().count_chars(), "a Chinese font")
-
-
 @pytest.mark.parametrize("by_column", [False, True])
-def test_aligned_cells_are_a_table(by_column, chinese_font):
+def test_aligned_cells_are_a_table(by_column):
     cells = sorted(grid(ROWS), key=lambda cell: cell[0] * by_column)
     document = read(drawn((72, 630, "Before."), *cells, (72, 520, "After.")))
     assert document.markdown == f"Before.\n\n{TABLE}\n\nAfter."
     assert document.text.split("\n")[2] == "red\t4\ta|b"
 
 
-def test_a_turned_table_is_read_upright(chinese_font):
+def test_a_turned_table_is_read_upright():
     assert read(f"0 1 -1 0 700 0 cm {drawn(*grid(ROWS))}").markdown == TABLE
 
 
@@ -92,14 +84,14 @@ def test_a_head_that_changes_goes_with_its_page_number():
     assert read(*pages).text.split() == ["Body."] * 5
 
 
-def test_what_only_looks_like_a_running_head_stays(chinese_font):
+def test_what_only_looks_like_a_running_head_stays():
     invoices = [drawn((72, 765, f"Invoice {7 * n}"), (72, 500, "Body.")) for n in range(5)]
     assert read(*invoices).text.count("Invoice") == 5
     assert read(*[drawn((72, 765, "The only line"))] * 5).text.count("only") == 5
     assert read(*[drawn(*grid(ROWS, top=760, step=22))] * 5).markdown == "\n\n".join([TABLE] * 5)
 
 
-def test_the_later_pages_of_a_very_long_file_are_read_without_their_layout(monkeypatch, chinese_font):
+def test_the_later_pages_of_a_very_long_file_are_read_without_their_layout(monkeypatch):
     monkeypatch.setattr("crawler_project.documents.pdf._LAID_OUT_PAGES", 1)
     document = read(*[drawn(*grid(ROWS))] * 2)
     assert document.markdown.startswith(f"{TABLE}\n\nGlaze Cone")
@@ -111,3 +103,10 @@ def test_a_damaged_page_costs_only_itself():
     document = read_document(body, "application/pdf", "")
     assert (document.text, document.sections) == ("two", [(0, "page=2")])
     assert "1 of its 2 pages" in document.problem
+
+
+def test_code_whose_comments_line_up_is_no_table():
+    lines = ["def fire(kiln):      # slowly", "    kiln.heat(900)   # by night", "    return kiln      # when cold"]
+    content = " T* ".join(f"({line}) Tj" for line in lines)
+    file = pdf(f"BT /F3 10 Tf 12 TL 72 700 Td {content} ET", fonts="/F3<</Type/Font/Subtype/Type1/BaseFont/Courier>>")
+    assert read_document(file, "application/pdf", "http://a.test/a.pdf").markdown.split("\n") == ["```", *lines, "```"]

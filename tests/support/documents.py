@@ -28,23 +28,24 @@ def pdf_text(*lines):
 PDF_PICTURE = "100 0 0 100 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
 
 
-def pdf(*pages, heading="", trailer=""):
-    """`heading` is an entry of the outline, for the first page."""
-    fonts = (
+def pdf(*pages, heading="", trailer="", fonts="", catalog="", page="", more=()):
+    """`heading` is an entry of the outline, for the first page. `more` objects are numbered on after the pages'."""
+    fonts += (
         "/F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/F2<</Type/Font/Subtype/Type0/BaseFont/STSong-Light"
         "/Encoding/UniGB-UCS2-H/DescendantFonts[<</Type/Font/Subtype/CIDFontType0/BaseFont/STSong-Light"
         "/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>>>]>>"
     )
     objects = [
-        "<</Type/Catalog/Pages 2 0 R/Outlines<</First 3 0 R>>>>",
+        f"<</Type/Catalog/Pages 2 0 R/Outlines<</First 3 0 R>>{catalog}>>",
         f"<</Type/Pages/Kids[{' '.join(f'{5 + 2 * n} 0 R' for n in range(len(pages)))}]/Count {len(pages)}>>",
         f"<</Title({heading})/Dest[5 0 R/Fit]>>",
         "<</Author(Ann)/CreationDate(D:20310405120000Z)>>",
     ]
     for content in pages:
-        resources = f"/Resources<</Font<<{fonts}>>>>"
+        resources = f"/Resources<</Font<<{fonts}>>>>{page}"
         objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents {len(objects) + 2} 0 R{resources}>>")
         objects.append(f"<</Length {len(content)}>>\nstream\n{content}\nendstream")
+    objects += more
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, value in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"
@@ -61,11 +62,15 @@ def relationships(**targets):
     return f'<Relationships xmlns="{OOXML}/package/2006/relationships">{"".join(entries)}</Relationships>'
 
 
-def docx(body):
+def docx(body, **parts):
+    """Each of `parts` is the kind of a relation, and its content. The relation's id is its kind."""
+    word = f"{OOXML}/wordprocessingml/2006/main"
+    spaces = f'xmlns="{word}" xmlns:w="{word}" xmlns:r="{RELATION}"'
     return zipped({
         "_rels/.rels": relationships(r1=("officeDocument", "word/document.xml")),
-        "word/document.xml": f'<document xmlns="{OOXML}/wordprocessingml/2006/main" '
-        f'xmlns:w="{OOXML}/wordprocessingml/2006/main"><body>{body}</body></document>',
+        "word/document.xml": f"<document {spaces}><body>{body}</body></document>",
+        "word/_rels/document.xml.rels": relationships(**{kind: (kind, f"{kind}.xml") for kind in parts}),
+        **{f"word/{kind}.xml": f"<part {spaces}>{content}</part>" for kind, content in parts.items()},
         "docProps/core.xml": ABOUT.format(""),
     })  # fmt: skip
 
@@ -83,9 +88,9 @@ def pptx(first, second, notes):
     })  # fmt: skip
 
 
-def opendocument(body, manifest=""):
+def opendocument(body, manifest="", styles=""):
     return zipped({
-        "content.xml": f'<content xmlns="urn:office"><body>{body}</body></content>',
+        "content.xml": f'<content xmlns="urn:office">{styles}<body>{body}</body></content>',
         "meta.xml": ABOUT.format(""),
         "META-INF/manifest.xml": f"<manifest>{manifest}</manifest>",
     })  # fmt: skip

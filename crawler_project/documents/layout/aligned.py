@@ -7,10 +7,11 @@ from itertools import pairwise
 from statistics import median_high
 
 from crawler_project.documents.layout.spans import Row, Table, gap_between, joined, text_of
-from crawler_project.documents.lines import LEADER
+from crawler_project.documents.lines import LEADER, is_wide
 
 _MARKER = re.compile(r"\W|[(\[]?\w{1,3}[.)\]、]|\d{1,3}|\d+(?:\.\d+){2,}")  # of an item, a line or a section
 _FEWEST_CELLS = 6
+_FEWEST_LETTERS, _EVEN, _WIDEST_LINE = 8, 1.03, 300  # of code; figures have one width in any type
 _WIDEST_GAP = 2.0  # between rows, in heights of a line
 _WRAPPED_GAP = 0.45  # between the lines of one cell
 
@@ -23,8 +24,9 @@ def with_aligned_tables(rows: list[Row]) -> Iterator[Row]:
         end, columns = _extent(rows, start)
         run = rows[start:end]
         if _is_table(cells := _cells(run, columns)) and not _is_justified(run):
-            first = run[0][0]
-            yield [Table("", columns[0][0], first.top, columns[-1][1], run[-1][0].bottom, first.order, cells)]
+            first, code = run[0][0], _as_code(run, columns[0][0])
+            place = columns[0][0], first.top, columns[-1][1], run[-1][0].bottom, first.order
+            yield [Table("", *place, code or cells, is_code=bool(code))]
         else:
             yield from run
         start = end
@@ -77,6 +79,24 @@ def _cells(rows: list[Row], columns: _Columns) -> list[list[str]]:
         else:
             table.append(cells)
     return table
+
+
+def _as_code(rows: list[Row], left: float) -> list[list[str]]:
+    """The lines with their spaces, if the type has one width for all letters. Else nothing."""
+    spans = [span for row in rows for span in row]
+    widths = [
+        (span.right - span.left) / len(span.text) for span in spans if span.text and not any(map(is_wide, span.text))
+    ]
+    letters = {letter for span in spans for letter in span.text if letter.isalpha()}
+    if len(widths) < len(spans) or len(letters) < _FEWEST_LETTERS or not 0 < max(widths) < min(widths) * _EVEN:
+        return []
+    lines = []
+    for row in rows:
+        line = ""
+        for span in row:
+            line = (line and f"{line} ").ljust(min(round((span.left - left) / widths[0]), _WIDEST_LINE)) + span.text
+        lines.append([line])
+    return lines
 
 
 def _is_justified(rows: list[Row]) -> bool:

@@ -5,12 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from ctypes import c_float, c_int
-from itertools import islice, repeat
+from itertools import groupby, islice, repeat
 from typing import Any, NamedTuple
 
 from pypdfium2 import PdfMatrix, raw
 
-from crawler_project.documents.layout.spans import HYPHEN, Span, joined
+from crawler_project.documents.layout.spans import HYPHEN, RIGHT_TO_LEFT, Span, joined
 from crawler_project.documents.lines import is_wide
 
 _WORD = re.compile(rf"[^\s\0{HYPHEN}]+{HYPHEN}?")
@@ -83,6 +83,8 @@ def _word(characters: Any, text: str, start: int, end: int, angle: int) -> tuple
     first, last, word = raw.FS_RECTF(), raw.FS_RECTF(), text[start:end]
     raw.FPDFText_GetLooseCharBox(characters, start, first)
     raw.FPDFText_GetLooseCharBox(characters, end - 1, last)
+    if not word.isascii() and RIGHT_TO_LEFT.search(word):
+        word = _with_ligatures_turned(characters, text, range(start, end))
     if not word.isprintable():  # a rare character comes as two surrogates
         word = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     left, right = min(first.left, last.left), max(first.right, last.right)
@@ -90,6 +92,19 @@ def _word(characters: Any, text: str, start: int, end: int, angle: int) -> tuple
         return Span(word, left, max(first.top, last.top), right, min(first.bottom, last.bottom), start), 1
     lines = 1 + (first.bottom - last.bottom) / max(1, first.top - first.bottom, last.top - last.bottom)
     return Span(word, left, first.top, right, first.bottom, start), lines if last.left < first.right else 1
+
+
+def _with_ligatures_turned(characters: Any, text: str, places: range) -> str:
+    """PDFium reverses a word that runs to the left, and with it the letters of one glyph, which were in order."""
+
+    def glyph(place: int) -> tuple[float, float, float, float]:
+        raw.FPDFText_GetLooseCharBox(characters, place, box := raw.FS_RECTF())
+        return box.left, box.right, box.top, box.bottom
+
+    glyphs = ("".join(text[place] for place in same) for _, same in groupby(places, glyph))
+    return "".join(
+        letters[::-1] if letters.isalpha() and RIGHT_TO_LEFT.match(letters) else letters for letters in glyphs
+    )
 
 
 def _rules(page: Any, turn: Any) -> tuple[list[Rule], list[Rule]]:

@@ -1,6 +1,5 @@
 """Joins the lines of a page that were broken only to fit their column."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median_low
@@ -8,13 +7,12 @@ from typing import NamedTuple
 
 from crawler_project.documents.layout.aligned import with_aligned_tables
 from crawler_project.documents.layout.columns import columns_of
-from crawler_project.documents.layout.spans import HYPHEN, Row, Span, Table, gap_between, text_of
+from crawler_project.documents.layout.spans import HYPHEN, RIGHT_TO_LEFT, Row, Span, Table, gap_between, text_of
 from crawler_project.documents.lines import ENDS, ITEM, LEADER
 
 _NARROWEST = 9  # heights of a line; a shorter line was broken on purpose
 _FULL, _VERY_FULL = 0.8, 0.95  # of the column's width
 _APART = 0.3  # heights of a line, beyond the usual gap
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 class Line(NamedTuple):
@@ -36,7 +34,7 @@ def lines_of_page(spans: list[Span]) -> Iterator[Line | Table]:
                 yield row[0]
                 continue
             text = text_of(row)
-            if _RIGHT_TO_LEFT.search(text):
+            if RIGHT_TO_LEFT.search(text):
                 text = text_of(sorted(row, key=lambda span: span.order))
             if not number:
                 is_open = bool(before) and not before.endswith(ENDS)

@@ -1,5 +1,6 @@
 """Text with its place on the page. Distances are in points, from the top left corner."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
@@ -7,6 +8,7 @@ from operator import attrgetter
 from crawler_project.documents.lines import is_wide
 
 HYPHEN = "\x02"  # PDFium's mark for one that breaks a word at the end of a line
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _WIDEST_SPACE = 0.75  # of the height of a line; a wider gap parts cells or columns
 
 
@@ -35,6 +37,7 @@ class Table(Span):
     """A table, which is laid out among the lines as if it were one very large word."""
 
     cells: list[list[str]]
+    is_code: bool = False  # each row is then one line
 
 
 Row = list[Span]  # side by side, from left to right

@@ -45,7 +45,7 @@ def reading_of(catalogue: Catalogue) -> Reading:
 @cache
 def document_recipe() -> str:
     """Part of a document's cache key. It lists the optional libraries, so installing one makes documents be reread."""
-    return " ".join([str(VERSION), *filter(find_spec, ("mammoth", "openpyxl", "pypdfium2"))])
+    return " ".join([str(VERSION), *filter(find_spec, ("openpyxl", "pypdfium2"))])
 
 
 class Texts:
