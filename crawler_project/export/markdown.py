@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from crawler_project.export.destination import folder_or_zip
 from crawler_project.export.outcome import Exported
+from crawler_project.export.paged import joined, later_pages
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -34,6 +35,10 @@ class Images:
         self._name_of = lru_cache(_LOOK_UPS_KEPT)(self._look_up)
         self._unsaved: set[str] = set()
         self.rows: dict[str, int] = {}  # by name
+
+    def noted(self, read: tuple[Record, MainText | None]) -> tuple[Record, MainText | None]:
+        self.collect(read[1].markdown if read[1] else "")
+        return read
 
     def collect(self, markdown: str) -> None:
         """Notes the images that a text shows, and those that it links to, as a thumbnail does to its original."""
@@ -79,16 +84,20 @@ def export_markdown(catalogue: Catalogue, dest: Path, progress: Meter = no_progr
     folder, names = folder_or_zip(dest, catalogue.folder, "markdown"), _names(catalogue)
     pictures, noun = Images(catalogue, names.values()), "page"
     with Texts(catalogue) as texts:
-        if images:  # every name is checked before any file is written
-            for _, text in _read(texts, names, progress, "Finding images"):
-                pictures.collect(text.markdown if text else "")
+        # Every name is checked before any file is written.
+        first_look = _read(texts, names, progress, "Reading")
+        paged = later_pages(catalogue, map(pictures.noted, first_look) if images else first_look)
+        joined_in = {row for rows in paged.values() for row in rows}
+        names = {row: name for row, name in names.items() if row not in joined_in}
         kept = {*names.values(), *pictures.rows}
         with folder.filling(kept), closing(_read(texts, names, progress, "Converting")) as read:
             for record, text in read:
                 name = names[record.id]
                 if text and (text.markdown or not text.problem):
-                    body = pictures.linked(text.markdown, name) if images else text.markdown
-                    folder.write(name, f"{_front_matter(record, text)}\n{body}\n".encode())
+                    later = list(filter(None, map(catalogue.by_id, paged.get(record.id, ()))))
+                    body = joined(text, filter(None, map(texts.read, later)))
+                    body = pictures.linked(body, name) if images else body
+                    folder.write(name, f"{_front_matter(record, text, later)}\n{body}\n".encode())
                     noun = noun if record.content_type in HTML else "file"
                 else:
                     kept.remove(name)  # so that what an earlier export wrote of it goes too
@@ -98,6 +107,8 @@ def export_markdown(catalogue: Catalogue, dest: Path, progress: Meter = no_progr
                     with file:
                         folder.copy(name, file)
     number, notes = len(kept) - len(pictures.rows), pictures.notes() if images else ()
+    if paged:
+        notes += (f"Joined to the first page of their thread or article: {counted(len(joined_in), 'page')}.",)
     return Exported(number, noun, dest, len(catalogue.damaged), unchanged, folder.removed, notes=notes)
 
 
@@ -129,9 +140,10 @@ def _stem(record: Record) -> str:
     return name if stem.endswith((".html", ".htm", ".xhtml")) else stem
 
 
-def _front_matter(record: Record, text: MainText) -> str:
+def _front_matter(record: Record, text: MainText, later: list[Record]) -> str:
     title = corpus.title_of(record, text) or ""
-    facts = {"url": record.url, "title": title, "fetched_at": iso_time(record.fetched_at)}
+    facts: dict[str, object] = {"url": record.url, "title": title, "fetched_at": iso_time(record.fetched_at)}
     facts |= {name: value for name, value in text.facts.items() if value}
+    facts |= {"later_pages": [page.url for page in later]} if later else {}
     front = "".join(f"{name}: {to_json(value)}\n" for name, value in facts.items()).replace("<", "\\u003c")
     return f"---\n{front}---\n"

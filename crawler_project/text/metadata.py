@@ -53,16 +53,16 @@ def stated(root: Element, html: str) -> Stated:
     claims = _Claims(
         meta, graph, things, item, None if is_product else Vicinity(root, html, title or "", language or "")
     )
+    # Only a date in the markup marks an article. Any kind of page may have one in its visible text.
+    is_dated = fact(work.get("datePublished"), *map(meta.get, _DATES), item.get("datePublished"), _posted(root))
+    article = meta.get("og:type", "").lower() == "article" or bool(_ARTICLE.search(kinds) or is_dated)
     facts = {
         "title": title,
         "language": language,
         "description": fact(meta.get("description"), meta.get("og:description"), work.get("description")),
-        "author": _author(claims, title or ""),
-        "date": _date(claims, language or ""),
+        "date": (date := _date(claims, language or "")),
+        "author": _author(claims, title or "", is_post=article or bool(date)),
     }
-    # Only a date in the markup marks an article. Any kind of page may have one in its visible text.
-    is_dated = fact(work.get("datePublished"), *map(meta.get, _DATES), item.get("datePublished"), _posted(root))
-    article = meta.get("og:type", "").lower() == "article" or bool(_ARTICLE.search(kinds) or is_dated)
     return Stated(facts, article, bool(_COLLECTION.search(kinds)), meta.get("generator", ""))
 
 
@@ -100,15 +100,17 @@ def _declared_dates(claims: _Claims) -> Iterator[object]:
     yield claims.item.get("datePublished")
 
 
-def _author(claims: _Claims, title: str) -> str | None:
-    """Markup often names the site as the author, so that counts only if the page shows nobody else."""
+def _author(claims: _Claims, title: str, *, is_post: bool) -> str | None:
+    """Markup often names the site as the author. That counts only if it is said to be a person, as on their blog."""
     meta = claims.meta
     given = (*map(_names, claims.of(_POST, "author")), claims.item.get("author"), *map(meta.get, _AUTHORS))
     names = [name for name in map(name_in, given) if name]
     publishers = map(_names, claims.of(_POST, "publisher"))
     site = " ".join([meta.get("og:site_name", ""), title, *publishers]).casefold()
     person = next((name for name in names if name.casefold() not in site), None)
-    return fact(person or (claims.shown and shown_author(claims.shown)), *names)
+    authors = (one for some in claims.of(_POST, "author") for one in some if isinstance(one, dict))
+    owner = _names([one for one in authors if one.get("@type") == "Person" and " " in str(one.get("name"))])
+    return fact(person or (claims.shown and shown_author(claims.shown, is_post=is_post)), owner)
 
 
 def fact(*candidates: object) -> str | None:

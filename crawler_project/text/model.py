@@ -20,6 +20,8 @@ class MainText:
     problem: str | None = None  # why it was read plainly, or not at all
     markdown_sections: list[tuple[int, str]] = field(default_factory=list)  # as `sections`, by lines of `markdown`
     asides: list[str] = field(default_factory=list)  # the plain text of each comment, caption and box beside it
+    pager: list[tuple[int, str]] = field(default_factory=list)  # of a thread or an article; see `pager_of`
+    uncounted: list[tuple[int, str]] = field(default_factory=list)  # lines of `text`, each without its view counters
 
     @property
     def facts(self) -> dict[str, str | None]:
@@ -32,7 +34,8 @@ class MainText:
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
         """Takes what `to_dict` gave, also after JSON has turned its tuples into lists."""
-        pairs: dict[str, Any] = {name: list(map(tuple, values[name])) for name in ("sections", "markdown_sections")}
+        names = ("sections", "markdown_sections", "pager", "uncounted")
+        pairs: dict[str, Any] = {name: list(map(tuple, values[name])) for name in names}
         return cls(**values | pairs)
 
 

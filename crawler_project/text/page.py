@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from lxml import etree
 
-from crawler_project.text import article, escaping, genre, surroundings, targets, thread
+from crawler_project.text import article, counters, escaping, genre, surroundings, targets, thread
 from crawler_project.text.asides import asides_of, set_aside
 from crawler_project.text.clutter import drop_appendages, drop_clutter
 from crawler_project.text.metadata import Stated, fact, stated
 from crawler_project.text.model import MainText, Unreadable
 from crawler_project.text.names import Kind
+from crawler_project.text.pager import pager_of
 from crawler_project.text.paragraphs import Paragraph, holders, paragraphs, remaining
 from crawler_project.text.render import render
 from crawler_project.text.repeats import drop_copies
@@ -47,17 +48,22 @@ def read_page(
     try:
         root = assembled(html)
         page, base = stated(root, html), _base(root, url)
+        pager, is_one_text = pager_of(root, base), page.article or genre.is_thread(page, url)
         selected = _selected(root, selector) if selector else []
         surroundings.drop_unseen(root)
-        text = render(selected, base, lazy)
+        views = counters.counters_in(root, html)
+        counters.mark(views, selected)
+        text = counters.noted(render(selected, base, lazy))
         if not text.markdown:
-            text = render(parts := main_parts(root, url, page, template), base, lazy)
+            parts, is_one_text = main_parts(root, url, page, template)
+            counters.mark(views, parts)
+            text = counters.noted(render(parts, base, lazy))
             text = replace(text, asides=asides_of(root, parts, set(text.text.split("\n"))))
         if not text.text:  # the surroundings are all that there is
             root = assembled(html)
             surroundings.drop_unseen(root)
             text = text if text.markdown else render([root], base, lazy)
-        return replace(text, **page.facts)
+        return replace(text, pager=pager if is_one_text else [], **page.facts)
     except Unreadable as reason:
         return plain_page(html, str(reason))
 
@@ -92,15 +98,17 @@ def _selected(root: Element, selector: "Query") -> list[Element]:
     return [element for element in found if not any(outer in found for outer in element.iterancestors())]
 
 
-def main_parts(root: Element, url: str, page: Stated, template: frozenset[int]) -> list[Element]:
-    """The elements to read, in order. Empties what is not wanted inside them."""
+def main_parts(root: Element, url: str, page: Stated, template: frozenset[int]) -> tuple[list[Element], bool]:
+    """The elements to read, in order, and whether they are a thread or an article. Empties what is not wanted."""
     drop_furniture(root, page.generator)
     choice = _Choice(surroundings.main_part(root), url, page, template)
     if genre.is_thread(page, url):
-        return choice.as_thread()
+        return choice.as_thread(), True
     if genre.is_manual(choice.main, page, url):
-        return choice.as_whole()
-    return (not page.collection and choice.as_article()) or choice.as_listing()
+        return choice.as_whole(), False
+    if not page.collection and (parts := choice.as_article()):
+        return parts, True
+    return choice.as_listing(), page.article or choice.is_thread
 
 
 class _Choice:
@@ -108,6 +116,7 @@ class _Choice:
 
     def __init__(self, main: Element, url: str, page: Stated, template: frozenset[int]) -> None:
         self.main, self._url, self._page, self._template = main, url, page, template
+        self.is_thread = False
         self._headline = surroundings.headline(main, page.facts["title"])
         self._kept = set(lineage(self._headline))  # never erased, even with a class such as "sidebar"
         self._suspects = surroundings.drop_certain(main, self._kept)
@@ -132,6 +141,7 @@ class _Choice:
         return [self.main]
 
     def as_thread(self) -> list[Element]:
+        self.is_thread = True
         self.as_whole()
         drop_clutter(self.main, self._headline, self._page)
         thread.drop_furniture(self.main)

@@ -7,6 +7,7 @@ from html import unescape
 from lxml import etree
 
 from crawler_project.text.asides import set_aside
+from crawler_project.text.code import tables_to_code
 from crawler_project.text.escaping import one_line
 from crawler_project.text.maths import keep_tex_scripts
 from crawler_project.text.names import Kind, kind_of
@@ -47,6 +48,7 @@ def drop_unseen(root: Element) -> None:
         if template.get("shadowrootmode"):  # a browser shows it with no script
             template.tag = "div"
     erase_all(root, *_NOT_TEXT)
+    tables_to_code(root)
     for element in root.iter("noframes"):  # the parser leaves its markup as text
         element.text = one_line(unescape(_TAG.sub(" ", element.text or "")))
     unseen = list(filter(_is_hidden, (attribute.getparent() for attribute in (*_HIDDEN(root), *_STYLED(root)))))

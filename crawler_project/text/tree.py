@@ -7,6 +7,7 @@ from typing import Any
 
 from lxml import etree
 
+from crawler_project.text.masked import unmask
 from crawler_project.text.model import Unreadable
 from crawler_project.web import markup
 
@@ -42,6 +43,7 @@ def parse(html: str) -> Element:
     root, problem = markup.parse(html, remove_comments=True, remove_pis=True, collect_ids=False)
     if problem or _is_too_deep_for(root, html):
         raise Unreadable(problem or markup.TOO_DEEP)
+    unmask(root, html)
     return root
 
 

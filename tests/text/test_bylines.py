@@ -66,6 +66,10 @@ TEASER = f"<div class=card><h2><a href=/x>Glazes for the winter</a></h2><time>{D
     post() + f"<footer>© 2031 <a rel=author href=/t>Theme Maker</a> <time>{DAY}</time></footer>",
     f"<h1>News</h1>{TEASER * 3}",
     TEASER * 3,
+    post("<h4>By Train</h4><p>Take the line to Stoke."),
+    post("<p><b>By Night Bus</b><p>Take the 7.<p><b>By Car</b>"),
+    post("<p>Sort: <a href='?order=price'>By Price</a>"),
+    "<meta property=og:site_name content='Pots Ltd'><meta name=author content='Pots Ltd'><h1>Jars</h1>",
     f"<h1>Archive</h1><article><h2><a href=/x>Glazes</a></h2>{PROSE * 3}<time class=published>{DAY}</time></article>",
     json_ld({"@type": "Product", "review": {"@type": "Review", "author": "Bob", "datePublished": DAY}}) + post(),
 ])  # fmt: skip

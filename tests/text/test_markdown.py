@@ -146,3 +146,21 @@ def test_crawled_text_never_becomes_a_tag_or_a_link(parts):
     assert {token.attrGet("href") or token.attrGet("src") for token in tokens} <= {None, "http://a.test/"}
     assert "\x1b" not in markdown
     assert "\u202e" not in markdown
+
+
+@pytest.mark.parametrize("row", [
+    '<tr><td class="lines-num"><span data-line-number="{}"></span></td><td class="lines-code"><code>{}\n</code></td>',
+    '<tr><td class="blob-num" data-line-number="{}"></td><td class="blob-code">{}</td>',
+    '<tr><td class="lineno">{}</td><td class="code">\n      <span>{}</span>\n    </td>',
+])  # fmt: skip
+def test_source_code_in_a_table_keeps_its_indentation(row):
+    source = ["def fire(kiln):", "    if kiln | hot:", "", "        return 1"]
+    table = "".join(row.format(number, line) for number, line in enumerate(source, 1))
+    assert read_page(f"<table>{table}</table>", "http://a.test/").markdown.split("\n") == ["```", *source, "```"]
+
+
+def test_what_cloudflare_masks_is_shown():
+    code = bytes([7, *(byte ^ 7 for byte in b"kiln@2.4.1")]).hex()
+    masked = '<a href="/cdn-cgi/l/email-protection" class="__cf_email__" data-cfemail="{}">[email&#160;protected]</a>'
+    assert read_page(f"<pre>npm i {masked.format(code)}</pre>", "http://a.test/").text == "npm i kiln@2.4.1"
+    assert "protected" in read_page(f"<p>{masked.format('zz')}", "http://a.test/").text

@@ -18,7 +18,7 @@ from crawler_project.text.byline.vicinity import (
     marks_of,
     texts_in,
 )
-from crawler_project.text.tree import Element, size, size_of
+from crawler_project.text.tree import HEADINGS, Element, size, size_of
 
 _NO_NAME_MARK = re.compile(r"avatar|bio\b|desc|label|role|job|position|date|time|social|image|photo|prefix|count", re.I)
 _BY = r"(?:(?:written|posted|published|words|text|story|article|recipe|created|started|submitted) )?by\b:?"
@@ -46,6 +46,8 @@ _NO_PERSON = re.compile(
     r"\w@\w|[!?*！？:]|摄$|\d{4}\W|[a-z]{3}\.$"
     r"|^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Feb|Dec|January|February|March|August|(?:Sept|Nov|Dec)ember|October)$"
 )
+_WAY = re.compile(r"by \w+(?: \w+){0,2}:?", re.I)
+_BESIDE = 4  # pieces of text from the headline
 _PARTICLES = frozenset({"and", "de", "van", "von", "der", "den", "la", "da", "di", "del", "of", "the", "und", "with"})
 _AUTHOR_LINK = re.compile(r"""<a [^<>]*?(?:rel=["']?author|/authors?/)""")
 _AUTHOR_BOXES = etree.XPath(
@@ -65,14 +67,17 @@ def name_in(text: object) -> str | None:
     return name if any(map(str.isalpha, name)) and not _NOBODY.fullmatch(name) and name[0] not in "/{" else None
 
 
-def shown_author(page: Vicinity) -> str | None:
-    return next((name for name, element in _names(page) if name and page.is_own(element)), None)
+def shown_author(page: Vicinity, *, is_post: bool) -> str | None:
+    """A page that has no date, and does not call itself an article, must name its author right by the headline."""
+    beside = {one for distance, _, line in page.lines if distance < _BESIDE for one in (line, *line.iterancestors())}
+    names = (pair for pair in _names(page) if is_post or pair[1] in beside)
+    return next((name for name, element in names if name and page.is_own(element)), None)
 
 
 def _names(page: Vicinity) -> Iterator[tuple[str | None, Element]]:
     for (distance, text, element), (_, following, _) in pairwise([*page.lines, (0, "", page.root)]):
         lead = _CHINESE_LEAD.search(text) or (distance < NEAR * 2 and _lead_in(text, element))
-        if lead and element.tag not in ("h2", "h3", "th", "option", "button"):
+        if lead and element.tag not in ("h2", "h3", "th", "option", "button") and not _is_a_way(text, element):
             yield _shown_name(text[lead.end() :] or following), element
     is_any = AUTHOR_MARK.search(page.classes) or ("author" in page.html and _AUTHOR_LINK.search(page.html))
     for element in page.in_order(_AUTHOR_BOXES(page.root)) if is_any else ():
@@ -83,6 +88,18 @@ def _names(page: Vicinity) -> Iterator[tuple[str | None, Element]]:
     for distance, text, element in page.lines:
         if distance < NEAR and MEMBER.search(element.get("href") or element.getparent().get("href", "")):
             yield _shown_name(text), element
+
+
+def _is_a_way(text: str, element: Element) -> bool:
+    """Whether it is like "By Train" or "By Price": one of several alike, or one word as a heading or a control."""
+    if not _WAY.fullmatch(text):
+        return False
+    is_control = element.tag == "label" or any(sign in element.get("href", "") for sign in "#?")
+    if is_control or (element.tag in (*HEADINGS, "dt", "summary") and len(text.split()) == 2):
+        return not MEMBER.search(element.get("href", "")) and "author" not in element.get("href", "")
+    box = next(islice(element.iterancestors(), 1, None), element)
+    alike = (other for other in islice(box.iter(element.tag), 200) if other.get("class") == element.get("class"))
+    return len({line for other in alike if _WAY.fullmatch(line := " ".join((other.text or "").split()))}) > 1
 
 
 def _shown_name(text: str) -> str | None:

@@ -1,0 +1,66 @@
+"""Finds the view counters that only a page's layout names. Every visit raises them, so a comparison ignores them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from crawler_project.text.model import MainText
+from crawler_project.text.tree import Element, holds, raw_text
+
+CHINESE_VIEWS = r"(?:浏览|瀏覽|阅读|閱讀|点击|點擊|查看|访问|人气)(?:次[数數]|[量数數])?"
+NUMBER = r"\d[\d,.]*+(?: ?[k万]|M)?+\+?"
+_LABEL = rf"(?:\w+ ?/ ?)?(?:[Vv]iews|VIEWS|Hits|{CHINESE_VIEWS})"  # as over a column; it may be 回复/查看
+_HAS_LABEL, _IS_LABEL = re.compile(rf">\s*{_LABEL}\s*<"), re.compile(rf"\s*{_LABEL}\s*")
+_CLASS = re.compile(r"(?<![a-z])(?:views|view[-_]?count|hits)(?![a-z])", re.I)
+_NUMBERS = re.compile(rf"(?:[\s/]*+{NUMBER}){{1,2}}\s*")
+_LAST = re.compile(rf"{NUMBER}(?=\s*$)")
+_MARK = "\ufdd0"  # no text has this code point
+_MARKED = re.compile(f"{_MARK}[^{_MARK}\n]*{_MARK}")
+_MOST_COLUMNS = 4  # kinds of them
+
+
+def counters_in(root: Element, html: str) -> list[Element]:
+    """Elements with only a number, that stand under "Views" or have such a class."""
+    named = []
+    if "iew" in html or "hits" in html:
+        named = [
+            name.getparent()
+            for name in root.xpath("//@class[contains(., 'iew') or contains(., 'hits')]")
+            if _CLASS.search(name)
+        ]
+    cells = _cells_under_labels(root) if _HAS_LABEL.search(html) else ()
+    return [
+        one for one in dict.fromkeys([*named, *cells]) if len(one) < 5 and _NUMBERS.fullmatch(" ".join(one.itertext()))
+    ]
+
+
+def _cells_under_labels(root: Element) -> Iterator[Element]:
+    """A grid of boxes has columns as a table does: rows of one tag, with as many cells as the heading has."""
+    columns = set()
+    for label in (element for element in root.iter() if element.text and _IS_LABEL.fullmatch(element.text)):
+        while (row := label.getparent()) is not None and len(row) == 1:
+            label = row
+        if row is not None and not holds(row, "input") and len(raw_text(row).split()) < 30:
+            columns.add((row.tag, len(row), row.index(label)))
+    for tag, width, place in sorted(columns)[:_MOST_COLUMNS]:
+        # A table's heading often spans the first columns, so these count from the right.
+        rows = (row for row in root.iter(tag) if len(row) == width or (tag == "tr" and len(row) > width))
+        yield from (row[place - width] for row in rows)
+
+
+def mark(counters: list[Element], parts: list[Element]) -> None:
+    """Those within `parts`, so that `noted` finds them in the text."""
+    for counter in counters:
+        holders = [element for element in counter.iter() if _LAST.search(element.text or "")]
+        if holders and _MARK not in raw_text(counter) and not set(parts).isdisjoint(counter.iterancestors()):
+            holders[-1].text = _LAST.sub(rf"{_MARK}\g<0>{_MARK}", holders[-1].text)
+
+
+def noted(text: MainText) -> MainText:
+    """Takes the marks out of a text, and notes the lines that had them."""
+    if _MARK not in text.markdown:
+        return text
+    lines = [(number, _MARKED.sub("#", line)) for number, line in enumerate(text.text.split("\n")) if _MARK in line]
+    markdown, plain = text.markdown.replace(_MARK, ""), text.text.replace(_MARK, "")
+    headings, terms = ([one.replace(_MARK, "") for one in some] for some in (text.headings, text.terms))
+    return replace(text, markdown=markdown, text=plain, headings=headings, terms=terms, uncounted=lines)
