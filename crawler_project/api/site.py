@@ -185,7 +185,7 @@ class Site:
         unique: bool = False,
         **keys: Any,
     ) -> Iterator[dict[str, Any]]:
-        """The rows of `scrapy export records`. Give the value of RECORDS, or its `pages`, `each` and `fields`."""
+        """The rows of `scrapy export records`. Give the value of RECORDS, or its keys, such as `each` and `fields`."""
         from crawler_project.records.reader import PageRecords, Records
 
         if records and keys:

@@ -44,7 +44,7 @@ class _Cells:
         return units[: 2 * (_LONGEST_CELL - 1)].decode("utf-16-le", "ignore") + "…"
 
     def notes(self) -> list[str]:
-        cut = f"Cut to Excel's {_LONGEST_CELL:,} characters: {counted(self._cut, 'cell')}. A .jsonl file keeps all."
+        cut = f"Cut to Excel's {_LONGEST_CELL:,} characters: {counted(self._cut, 'cell')}. A .csv file keeps all."
         return [cut] if self._cut else []
 
 
@@ -53,11 +53,12 @@ def write_csv(file: BinaryIO, columns: list[str], rows: Iterable[Row]) -> list[s
     file.write(codecs.BOM_UTF8)  # without it Excel assumes the system's code page
     writer, cells = csv.writer(codecs.getwriter("utf-8")(file), quoting=csv.QUOTE_ALL), _Cells()
     writer.writerow(spreadsheet_text(cells.text(name)) for name in columns)
-    guarded = codes = count = 0
+    guarded = codes = count = long = 0
     for row in rows:
         texts = [cells.text(value) for value in row.values()]
         safe = [text if _NEGATIVE.fullmatch(text) else spreadsheet_text(text) for text in texts]
-        writer.writerow(map(cells.fitted, safe))
+        writer.writerow(safe)
+        long += sum(len(text) > _LONGEST_CELL for text in safe)
         guarded += sum(len(after) > len(before) for before, after in zip(texts, safe, strict=True))
         codes += sum(bool(_NOT_A_QUANTITY.fullmatch(text)) for text in texts)
         count += 1
@@ -66,7 +67,10 @@ def write_csv(file: BinaryIO, columns: list[str], rows: Iterable[Row]) -> list[s
         f"Excel would take {counted(codes, 'code')} such as 007 for a number.": codes,
         f"Excel shows only the first {MOST_ROWS:,} rows.": count >= MOST_ROWS,
     }
-    return [*(f"{trouble} An .xlsx file avoids that." for trouble, found in troubles.items() if found), *cells.notes()]
+    notes = [f"{trouble} An .xlsx file avoids that." for trouble, found in troubles.items() if found]
+    if long:
+        notes.append(f"Whole, but longer than Excel's {_LONGEST_CELL:,} characters: {counted(long, 'cell')}.")
+    return notes
 
 
 def is_our_csv(head: bytes) -> bool:

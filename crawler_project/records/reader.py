@@ -9,12 +9,14 @@ from tempfile import TemporaryFile
 from crawler_project.config.values import shown
 from crawler_project.records.pages import on_pages
 from crawler_project.records.recipe import Field, Recipe, Value
+from crawler_project.records.spool import Spool, Values
 from crawler_project.records.structured import read_facts
 from crawler_project.records.work import read_rows
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.selection import url_matches
+from crawler_project.web import urls
 from crawler_project.web.text import counted, printable
 
 Row = dict[str, Value]
@@ -30,7 +32,9 @@ class Records:
         self._catalogue, self._recipe, self._progress = catalogue, recipe, progress
         self.count = 0
         self._chosen = self._fruitful = self._unread = 0  # pages
-        self._matched = dict.fromkeys((field.name for field in recipe.fields), 0)
+        self._merged = self._unlike = self._repeats = self._unfollowed = 0  # rows
+        self._matched = dict.fromkeys(recipe.columns[1:], 0)
+        self._lazy = tuple(catalogue.plan["LAZY_ATTRIBUTES"])
 
     def _pages(self) -> Iterator[Record]:
         patterns = self._recipe.pages
@@ -39,28 +43,68 @@ class Records:
         )
 
     def rows(self) -> Generator[Row, None, None]:
-        self._chosen, lazy = sum(1 for _ in self._pages()), tuple(self._catalogue.plan["LAZY_ATTRIBUTES"])
+        with closing(Spool()) as spool, closing(self._listed()) as listed:
+            rows = self._items(listed, spool) if self._recipe.key or self._recipe.detail else listed
+            for url, *values in rows:
+                self.count += 1
+                self._repeats += not self._recipe.key and any(values) and spool.is_repeat(values)
+                row = dict(zip(self._matched, values, strict=True))
+                for name, value in row.items():
+                    self._matched[name] += value not in (None, [])
+                yield {"url": url, **row}
+
+    def _listed(self) -> Generator[Values, None, None]:
+        self._chosen = count = sum(1 for _ in self._pages())
         with (
-            self._progress(self._chosen, "Reading") as advance,
-            closing(on_pages(self._catalogue, self._pages(), self._chosen, read_rows, self._recipe, lazy)) as pages,
+            self._progress(count, "Reading") as advance,
+            closing(on_pages(self._catalogue, self._pages(), count, read_rows, self._recipe, self._lazy)) as pages,
         ):
             for page, rows in pages:
                 self._fruitful, self._unread = self._fruitful + bool(rows), self._unread + (rows is None)
-                yield from (self._counted(page.url, values) for values in rows or ())
+                yield from ([page.url, *values] for values in rows or ())
                 advance()
 
-    def _counted(self, url: str, values: list[Value]) -> Row:
-        row = dict(zip(self._matched, values, strict=True))
-        self.count += 1
-        for name, value in row.items():
-            self._matched[name] += value not in (None, [])
-        return {"url": url, **row}
+    def _items(self, listed: Iterator[Values], spool: Spool) -> Iterator[Values]:
+        """One row for each key, with what the item's own page adds."""
+        recipe = self._recipe
+        places = [recipe.columns.index(name) for name in recipe.key]
+        for row in listed:
+            spool.add(row, [row[place] for place in places])
+        self._merged, self._unlike = spool.merged, spool.unlike
+        if not recipe.detail:
+            yield from spool.rows()
+            return
+        self._read_details(spool)
+        for row in spool.rows():
+            details = spool.details(page.id) if (page := self._page_of(row)) else None
+            self._unfollowed += details is None
+            yield row + (details or [[] if field.many else None for field in recipe.detail])
+
+    def _page_of(self, row: Values) -> Record | None:
+        link = row[self._recipe.columns.index(self._recipe.follow or "")]
+        return self._catalogue.copy_of(urls.resolve(str(link), str(row[0])) or "") if link else None
+
+    def _read_details(self, spool: Spool) -> None:
+        count, pages = sum(1 for _ in spool.rows()), filter(None, map(self._page_of, spool.rows()))
+        with (
+            self._progress(count, "Following") as advance,
+            closing(
+                on_pages(self._catalogue, pages, count, read_rows, Recipe(self._recipe.detail), self._lazy)
+            ) as read,
+        ):
+            for page, rows in read:
+                if rows:
+                    spool.add_details(page.id, rows[0])
+                advance()
 
     def tally(self) -> list[str]:
         if not self.count:
             return []
         width = len(f"{self.count:,}")
+        merged = f"{counted(self._merged, 'more row')} had the key of one of these."
+        unlike = f" In {self._unlike:,}, a value differed, and the first was kept." if self._unlike else ""
         return [
+            *([merged + unlike] if self._merged else []),
             f"They come from {self._fruitful:,} of {counted(self._chosen, 'page')}. How often each field matched:",
             *(f"  {count:{width},} of {self.count:,}  {printable(name)}" for name, count in self._matched.items()),
         ]
@@ -68,6 +112,14 @@ class Records:
     def warnings(self) -> list[str]:
         recipe, read = self._recipe, self._chosen - self._unread
         found = [f"{counted(self._unread, 'page')} could not be read, and gave no record."] if self._unread else []
+        if self._repeats:
+            found.append(
+                f"{counted(self._repeats, 'row')} only repeated an earlier one. `key` makes one row of an item."
+            )
+        if self._unfollowed:
+            found.append(
+                f"`follow` led to no saved page for {counted(self._unfollowed, 'row')}, so `detail` is empty there."
+            )
         if not self._chosen and recipe.pages:
             patterns = ", ".join(shown(pattern.pattern) for pattern in recipe.pages)
             saved = counted(corpus.page_count(self._catalogue), "saved page")
@@ -76,7 +128,7 @@ class Records:
             return ["There is no saved page to take records from."]
         if (each := recipe.each) and read and not self.count:
             return [*found, f"`each` ({shown(each.source)}) never matched in {counted(read, 'page')}.{_hint(each)}"]
-        idle = (field for field in recipe.fields if self.count and not self._matched[field.name])
+        idle = (field for field in (*recipe.fields, *recipe.detail) if self.count and not self._matched[field.name])
         return [*found, *(f"The field {shown(f.name)} ({shown(f.source)}) never matched.{_hint(f)}" for f in idle)]
 
 

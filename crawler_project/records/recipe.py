@@ -39,10 +39,13 @@ class Recipe(NamedTuple):
     fields: tuple[Field, ...]
     each: Field | None = None  # None: the page is one record
     pages: tuple[re.Pattern[str], ...] = ()
+    key: tuple[str, ...] = ()  # rows that agree in these columns are one
+    follow: str | None = None  # the field with the URL of an item's own page
+    detail: tuple[Field, ...] = ()  # what is read there
 
     @property
     def columns(self) -> list[str]:
-        return ["url", *(field.name for field in self.fields)]
+        return ["url", *(field.name for field in (*self.fields, *self.detail))]
 
     def names(self, element: str) -> bool:
         """Whether any selector mentions this tag name. It is a substring test, so it may match too much."""

@@ -10,8 +10,9 @@ from crawler_project.errors import BadSetting
 from crawler_project.records.recipe import PREFIX, Field, Recipe, parse_route
 from crawler_project.system.console import quote
 from crawler_project.web.selectors import compile_selector
+from crawler_project.web.text import printable
 
-_KEYS = ("pages", "each", "fields")
+_KEYS = ("pages", "each", "key", "follow", "fields", "detail")
 _EXAMPLE = '{"each": ".card", "fields": {"name": "h2"}}'
 _MOST_FIELDS = 16_383  # a spreadsheet's columns, less `url`
 
@@ -32,18 +33,45 @@ def _recipe(given: dict[str, Any]) -> Recipe:
     for key in given:
         if key not in _KEYS:
             near = get_close_matches(str(key).lower(), _KEYS, n=1, cutoff=0.75)
-            hint = f"did you mean {near[0]}" if near else "it takes pages, each and fields, and selectors go in fields"
+            hint = f"did you mean {near[0]}" if near else f"it takes {', '.join(_KEYS)}; selectors go in fields"
             raise ValueError(f"{values.shown(key)} is not one of its keys ({hint}{'?' * bool(near)})")
-    fields, each = given.get("fields"), given.get("each")
-    if not (fields and isinstance(fields, dict)):
-        raise ValueError(f"fields must be a table of names and selectors, as in {_EXAMPLE}")
-    if len(fields) > _MOST_FIELDS:
+    fields, each = _fields("fields", given.get("fields")), given.get("each")
+    detail = _fields("detail", given["detail"]) if given.get("detail") else ()
+    if len(fields + detail) > _MOST_FIELDS:
         raise ValueError(f"there may be at most {_MOST_FIELDS:,} fields")
+    if twice := {field.name for field in fields} & {field.name for field in detail}:
+        raise ValueError(f"{values.shown(min(twice))} is in both fields and detail; give one of them another name")
     try:
         pages = values.patterns(given.get("pages"))
     except ValueError as error:
         raise ValueError(f"pages: {error}") from None
-    return Recipe(tuple(map(_column, fields, fields.values())), None if each in (None, "") else _each(each), pages)
+    named, follow = _key(given.get("key"), fields), _follow(given.get("follow"), fields, detail)
+    return Recipe(fields, None if each in (None, "") else _each(each), pages, named, follow, detail)
+
+
+def _fields(label: str, table: Any) -> tuple[Field, ...]:
+    if not (table and isinstance(table, dict)):
+        raise ValueError(f"{label} must be a table of names and selectors, as in {_EXAMPLE}")
+    return tuple(map(_column, table, table.values()))
+
+
+def _key(given: Any, fields: tuple[Field, ...]) -> tuple[str, ...]:
+    names = given if isinstance(given, list | tuple) else [] if given in (None, "") else [given]
+    return tuple(_named("key", name, ["url", *(field.name for field in fields)]) for name in names)
+
+
+def _follow(given: Any, fields: tuple[Field, ...], detail: tuple[Field, ...]) -> str | None:
+    if given in (None, ""):
+        if detail:
+            raise ValueError('detail needs follow, the name of the field that has the URL of its page: follow = "link"')
+        return None
+    return _named("follow", given, [field.name for field in fields if not field.many])
+
+
+def _named(label: str, name: Any, known: list[str]) -> str:
+    if name not in known:
+        raise ValueError(f"{label}: {values.shown(name)} is not one of the fields ({printable(', '.join(known[:12]))})")
+    return str(name)
 
 
 def _column(name: Any, source: Any) -> Field:

@@ -9,6 +9,7 @@ from lxml import etree
 from crawler_project.extract.extractor import Source
 from crawler_project.records.cells import Cells
 from crawler_project.records.recipe import Field, Recipe, Route, Value
+from crawler_project.text.masked import unmask
 from crawler_project.web.encoding import decode, decode_html, html_encoding
 from crawler_project.web.json_ld import Graph, Thing, scripts_in
 from crawler_project.web.selectors import NAMESPACES, Query, extract, parse_tree
@@ -51,7 +52,8 @@ class _Page:
 
     def __init__(self, source: Source, recipe: Recipe, lazy: tuple[str, ...]) -> None:
         encoding = html_encoding(source.body, source.content_type, source.url)
-        self._root = parse_tree(decode(source.body, encoding))
+        self._root = parse_tree(html := decode(source.body, encoding))
+        unmask(self._root, html)
         if not recipe.names("template"):
             _empty_templates(self._root)
         self._url = source.url

@@ -158,7 +158,7 @@ def test_spreadsheets_keep_text_as_text(shop, monkeypatch):
         shown = ["普洱茶", "007", "=1+1", "-5", "a\ufffdb", NAMES[5], "😀" * 16_383 + "…", "镕"]
         with sheet.open(encoding="utf-8-sig", newline="") as file:
             rows = list(csv.DictReader(file))
-        assert [row["名称"] for row in rows] == [*shown[:2], "'=1+1", *shown[3:]]
+        assert [row["名称"] for row in rows] == [*shown[:2], "'=1+1", *shown[3:6], NAMES[6], "镕"]
         assert rows[0]["tags"] == "x | y"
         assert "1 cell gained an apostrophe" in said[0]
         assert "1 code such as 007" in said[0]

@@ -20,14 +20,26 @@ def _split(url: str) -> tuple[str, str]:
     return path, mark + query
 
 
+def _form(url: str) -> str:
+    path, query = _split(url)
+    return re.sub(r"\d+", "0", _LAST_SEGMENT.sub(lambda last: "0" if last[0].isdigit() else "*", path)) + query[:3]
+
+
+def depth_of(url: str) -> tuple[int, bool]:
+    path, query = _split(url)
+    return path.rstrip("/").count("/"), bool(query)
+
+
+def are_siblings(url: str, other: str) -> bool:
+    return _form(url) == _form(other)
+
+
 def sample(pages: Iterable[Record], url: str, size: int) -> list[Record]:
     """Some of each form of URL on the same host, and first those nearest to `url`."""
     met: Counter[str] = Counter()
 
     def turn(page: Record) -> tuple[int, int]:
-        path, query = _split(page.url)
-        form = re.sub(r"\d+", "0", _LAST_SEGMENT.sub(lambda last: "0" if last[0].isdigit() else "*", path)) + query[:3]
-        met[form] += 1
+        met[form := _form(page.url)] += 1
         return met[form], -Prefix.similarity(url, page.url)
 
     host = urls.host_of(url)
@@ -67,7 +79,9 @@ def patterns_for(alike: dict[str, set[str]], others: list[str]) -> list[str]:
             fitting = (p for p in options if url_matches([p], url) and not any(url_matches([p], o) for o in others))
             chosen.append(next(fitting, options[-1]))
     items = {p.pattern: {item for url in alike if url_matches([p], url) for item in alike[url]} for p in chosen}
-    return _without_repeats(items)
+    kept = _without_repeats(items)
+    met = {pattern: {url for url in alike if url_matches([re.compile(pattern)], url)} for pattern in kept}
+    return [pattern for pattern in kept if not any(met[pattern] < met[other] for other in kept)]
 
 
 def _without_repeats(items: dict[str, set[str]]) -> list[str]:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from crawler_project.records.spool import CUTS
 from crawler_project.records.suggest import markup, naming
 from crawler_project.records.suggest.markup import Element
 from crawler_project.text.tree import HEADINGS
@@ -49,7 +50,7 @@ def fields_of(items: list[Element], lazy: tuple[str, ...]) -> list[tuple[str, Se
     texts = list({tuple(text.values): text for text in reversed(list(_texts(top)))}.values())[::-1]
     names = [naming.name_for(text.slot.elements[0], len(text.slot.steps), text.values) for text in texts]
     title = _title(texts, names)
-    fields = [("title", _selector(items, title.slot, _title_ending(title)))] if title else []
+    fields = [("title", _selector(items, *_whole_title(title)))] if title else []
     wanted = [
         (text, "subtitle" if title and name == "title" else name or "text")
         for text, name in zip(texts, names, strict=True)
@@ -61,7 +62,7 @@ def fields_of(items: list[Element], lazy: tuple[str, ...]) -> list[tuple[str, Se
     if items[0].tag == "dt":
         fields.append(("description", "following-sibling::*[1][self::dd]"))
     slots = list(_all_slots(top))
-    return [*fields, *_link(items, slots, title), *_image(items, slots, lazy)]
+    return [*fields, *_link(items, slots, title), *_image(items, slots, lazy), *_number(items, slots)]
 
 
 def _children(slot: _Slot) -> Iterator[_Slot]:
@@ -111,10 +112,12 @@ def _texts(slot: _Slot) -> Iterator[_Text]:
     inner = [child for child in _children(slot) if any(map(markup.text_of, child.elements))]
     if elements[0].tag == "time" and all(element.get("datetime") for element in elements):
         yield _Text(slot, [element.get("datetime") for element in elements], "::attr(datetime)")
+    elif len(own) == len(values) and all(value.endswith("¶") for value in values):  # a link to the item itself
+        yield _Text(slot, own, "/text()[normalize-space()][1]")
     elif not inner or (slot.steps and _is_one_text(elements[0], inner, own, values)):
         yield _Text(slot, values)
     else:
-        if len(set(own)) > 1:
+        if len(set(own)) > 1 or naming.has_a_date(own):
             yield from _loose_texts(slot)
         for child in inner:
             yield from _texts(child)
@@ -135,7 +138,7 @@ def _loose_texts(slot: _Slot) -> Iterator[_Text]:
     pieces = [element.xpath("text()[normalize-space()]") for element in slot.elements]
     for number in range(min(4, max(map(len, pieces)))):
         values = [own[number].strip() for own in pieces if len(own) > number]
-        if len(set(values)) > 1 and len(values) * 2 >= len(pieces):
+        if (len(set(values)) > 1 or naming.has_a_date(values)) and len(values) * 2 >= len(pieces):
             yield _Text(slot, values, f"/text()[normalize-space()][{number + 1}]")
 
 
@@ -155,14 +158,19 @@ def _title(texts: list[_Text], names: list[str]) -> _Text | None:
         and not text.slot.is_many
         and len(set(text.values)) * 2 > len(text.values)
         and not naming.form_of(text.values)
+        and name != "date"
+        and (name == "title" or not naming.is_body(text.slot.elements[0], text.values))
     ]
     return max(named, key=merit)[0] if named else None
 
 
-def _title_ending(title: _Text) -> str:
-    """A list often cuts long titles short, and has them whole in an attribute."""
-    is_cut = any(value.endswith(("..", "…")) for value in title.values)
-    return "::attr(title)" if is_cut and all(element.get("title") for element in title.slot.elements) else title.ending
+def _whole_title(title: _Text) -> tuple[_Slot, str]:
+    """A list often cuts long titles short, and has them whole in an attribute. Gives where, and the ending."""
+    slots = _all_slots(title.slot) if any(value.endswith(CUTS) for value in title.values) else ()
+    whole = (
+        slot for slot in slots if slot.share == title.slot.share and all(one.get("title") for one in slot.elements)
+    )
+    return next(((slot, "::attr(title)") for slot in whole), (title.slot, title.ending))
 
 
 def _varied(slot: _Slot, attribute: str) -> int:
@@ -187,6 +195,15 @@ def _image(items: list[Element], slots: list[_Slot], lazy: tuple[str, ...]) -> I
     slot, name = max(images, key=lambda pair: _varied(*pair), default=(None, ""))
     if slot and _varied(slot, name) > 1:
         yield "image", _selector(items, _first(slot), f"::attr({name})")
+
+
+def _number(items: list[Element], slots: list[_Slot]) -> Iterator[tuple[str, Selector]]:
+    """An id such as `post-12`. It serves as a key where the items have no page of their own."""
+    for slot in slots:
+        names = [own[0].get("id", "") for own in slot.found if own]
+        if len(set(names)) == len(items) and all(any(map(str.isdigit, name)) for name in names):
+            yield "id", _selector(items, _first(slot), "::attr(id)")
+            return
 
 
 def _first(slot: _Slot) -> _Slot:

@@ -18,9 +18,10 @@ _DAY = (
     rf"\d{{4}}\s?[-/.年]\s?\d\d?\s?[-/.月]\s?\d\d?日?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d-\d\d|\d\d?月\d\d?日"
     rf"|{_MONTH} \d\d?(?:\w\w)?,? \d{{4}}|\d\d?(?:\w\w)? {_MONTH},? \d{{4}}|\d+ ?\w+ ago|\d+\w{{1,2}}前"
 )
+_TIME = r"(?:T|,? (?:at )?)(?:\d\d?(?::\d\d\S*| ?(?=[ap]))(?: ?[AaPp]\.?[Mm]\.?)?|noon|midnight)"
 _FORMS = {
     "price": re.compile(rf"(?:[Ff]rom )?(?:{_CURRENCY}\s?{_AMOUNT}{_CURRENCY}?|{_AMOUNT}{_CURRENCY})起?"),
-    "date": re.compile(rf"[\[(（【]?(?:{_DAY})(?:[ T]\d\d?:\d\d\S*)?[\])）】]?"),
+    "date": re.compile(rf"(?:[Oo]n |[Pp]osted (?:on )?|发表于 ?)?[\[(（【]?(?:{_DAY})(?:{_TIME})?[\])）】]?"),
 }
 _CALLED = {
     name: re.compile(rf"\b(?:{words})\b")
@@ -35,6 +36,7 @@ _VAGUE = frozenset({"item", "inner", "wrap", "wrapper", "container", "box", "con
 _LABEL = re.compile(r"([^\W\d][\w ]{0,24}?)\s*[:：]")
 _LAST_WORD = re.compile(r"(?:^|[-_])([a-z]{3,})$")
 _NO_FIELD = re.compile(r"screen reader|sr only|visually ?hidden|\b(?:btn|button)\b")
+_BODY = re.compile(r"\b(?:(?:post|message|comment|entry) ?(?:content|body|text)|message|cooked)$")
 _LIST = re.compile(r"\b(?:tags?|categories|cat links)\b")
 _LONG = 60  # characters
 
@@ -43,6 +45,19 @@ def form_of(values: list[str]) -> str:
     """`price` or `date` if most of the values are one."""
     fits = {name: sum(bool(form.fullmatch(value[:80])) for value in values) for name, form in _FORMS.items()}
     return next((name for name, number in fits.items() if number > len(values) * 0.7), "")
+
+
+def has_a_date(values: list[str]) -> bool:
+    """Whether most of them have one among other words, as in "By Ann on 5 April 2031"."""
+    return sum(bool(re.search(_DAY, value[:200])) for value in values) > len(values) * 0.7
+
+
+def is_body(element: Element, values: list[str]) -> bool:
+    """Whether it is what a post says, and so cannot be its title."""
+    if element.tag in (*HEADINGS, "a"):
+        return False
+    is_named = any(_BODY.search(markup.words_of(near)) for near in (element, element.getparent()))
+    return sum(map(len, values)) > 2 * _LONG * len(values) or (is_named and element.find(".//a") is None)
 
 
 def is_list(element: Element) -> bool:
@@ -58,9 +73,11 @@ def name_for(element: Element, depth: int, values: list[str]) -> str:
     if element.tag in HEADINGS:
         return "title"
     if label := _label(element, values):
-        return label
+        return "author" if label.lower() == "by" else label
+    if sum(map(len, values)) <= _LONG * len(values) and has_a_date(values) and element.tag != "a":
+        return "date"
     for near in lineage:
-        name = "title" if near.tag in HEADINGS else _called(markup.words_of(near))
+        name = "title" if near.tag in HEADINGS else called(markup.words_of(near))
         if name and (name not in ("price", "date") or re.search(r"\d", values[0])):
             return name
     if sum(map(len, values)) > _LONG * len(values):
@@ -75,7 +92,7 @@ def is_known(name: str) -> bool:
     return name in _CALLED and name != "title"
 
 
-def _called(words: str) -> str:
+def called(words: str) -> str:
     return next((name for name, pattern in _CALLED.items() if pattern.search(words)), "")
 
 
@@ -92,8 +109,10 @@ def _label(element: Element, values: list[str]) -> str:
 
 def is_wanted(element: Element, name: str, values: list[str], share: float) -> bool:
     """Rejects text that is the same in all items, as a label is. Known fields such as the date stay: they may vary."""
-    if not any(map(str.isalnum, "".join(values))) or (
-        _NO_FIELD.search(markup.words_of(element)) and not is_known(name)
+    if (
+        element.tag == "form"
+        or not any(map(str.isalnum, "".join(values)))
+        or (_NO_FIELD.search(markup.words_of(element)) and not is_known(name))
     ):
         return False
     if len(set(values)) > 1:
