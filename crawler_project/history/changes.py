@@ -10,6 +10,7 @@ from typing import Any
 from crawler_project.errors import CrawlError
 from crawler_project.history.line_diff import ADDED, REMOVED, Difference, Hunk, Side
 from crawler_project.history.noise import Ignored
+from crawler_project.history.settings import settings_of
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus, runs
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -105,7 +106,7 @@ class Comparer:
         before, after = (Side(link_lines(text.markdown, self._catalogue.identity)) for text in (old, new))
         found = Difference(before, after, self._ignored).hunks(context=0)
         for hunk in found:
-            hunk.of_links = True
+            hunk.part = "links"
         return found
 
     def _change(self, record: Record, text: MainText | None, earlier: list[MainText | None]) -> Change:
@@ -123,7 +124,21 @@ def compare(old: MainText | None, new: MainText | None, ignore: Ignored = ()) ->
     """None if either cannot be read."""
     if not (old and new) or _problem(old) or _problem(new):
         return None
-    return Difference(_side(old), _side(new), ignore).hunks()
+    found = Difference(_side(old), _side(new), ignore).hunks() if old.text != new.text else []
+    return _of_the_title(old.title, new.title, found, ignore) + found
+
+
+def _of_the_title(old: str | None, new: str | None, found: list[Hunk], ignore: Ignored) -> list[Hunk]:
+    """Nothing if it only follows a change in the text, as it does a new headline."""
+    lines = [line for hunk in found for line in hunk]
+    is_told = all(
+        any(sign == one and text in (title or "") for sign, text in lines)
+        for one, title in ((REMOVED, old), (ADDED, new))
+    )
+    own = Difference(Side(old), Side(new), ignore).hunks() if old and new and not is_told else []
+    for hunk in own:
+        hunk.part = "title"
+    return own
 
 
 def hunks(old: str, new: str) -> list[Hunk]:
@@ -133,7 +148,10 @@ def hunks(old: str, new: str) -> list[Hunk]:
 
 def _side(text: MainText) -> Side:
     pages = [(line, int(match[1])) for line, fragment in text.sections if (match := _PAGE.fullmatch(fragment))]
-    return Side(text.text, pages)
+    side = Side(text.text, pages, settings_of(text))
+    for number, line in text.uncounted:
+        side.steady[number] = line
+    return side
 
 
 def _problem(text: MainText | None) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby, pairwise
@@ -12,6 +12,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Indel, Levenshtein
 
 from crawler_project.history.noise import Ignored, blanked, compared, without_clocks
+from crawler_project.history.settings import HEADING
 
 ADDED, REMOVED, KEPT = "+", "-", " "
 _CONTEXT = 1  # unchanged lines on each side of a change
@@ -52,12 +53,12 @@ class Hunk(list[Line]):
     """A passage that differs, with the lines around it."""
 
     page: int | None = None  # in a PDF
-    of_links = False
+    part: str | None = None  # "links" or "title", if it is not of the text
     marks: Sequence[Sequence[Span]] = ()  # the changed words of each line
 
     @property
     def place(self) -> str | None:
-        return "links" if self.of_links else f"page {self.page}" if self.page else None
+        return self.part or (f"page {self.page}" if self.page else None)
 
     def shown(self) -> Iterator[tuple[str, list[tuple[str, bool]]]]:
         """Each line's sign, and its pieces with whether they changed. Long stretches that did not are shortened."""
@@ -82,10 +83,15 @@ def _shortened(text: str, *, head: bool, tail: bool) -> str:
 
 
 class Side:
-    """One of the two texts. `pages` has the first line and the number of each page, if it is a PDF."""
+    """One of the two texts. `pages` has the first line and the number of each page, if it is a PDF.
 
-    def __init__(self, text: str, pages: Sequence[tuple[int, int]] = ()) -> None:
+    `settings` has what gives each line its meaning, such as its heading. A line that moves out of that has changed.
+    """
+
+    def __init__(self, text: str, pages: Sequence[tuple[int, int]] = (), settings: Sequence[str] = ()) -> None:
         self.lines, self.pages = text.split("\n") if text else [], pages
+        self.settings = settings or [""] * len(self.lines)
+        self.steady = list(self.lines)  # without the view counters that the page's layout shows
         self.keys: list[str] = []  # what is compared of each line
         self.marks: Marks = {}
 
@@ -126,7 +132,9 @@ class Difference:
 
     def _align(self) -> None:
         old, new, key = self._old, self._new, cache(lambda line: compared(line, self._ignored))
-        old.keys, new.keys = list(map(key, old.lines)), list(map(key, new.lines))
+        old.keys, new.keys = list(map(key, old.steady)), list(map(key, new.steady))
+        _mark_replaced(old.keys, new.keys, old.settings)
+        self._unlike = _unlike_settings(old, new, key)
         found = list(gaps(old.keys, new.keys))
         self._removed = {line: gap.new.start for gap in found for line in gap.old if old.keys[line]}
         self._added = {line: gap.new.start for gap in found for line in gap.new if new.keys[line]}
@@ -144,11 +152,12 @@ class Difference:
             self._drop_equal(movable, old_form, new_form)
 
     def _drop_equal(self, added: list[int], old_form: Callable[[str], str], new_form: Callable[[str], str]) -> None:
-        removed: defaultdict[str, deque[int]] = defaultdict(deque)
+        removed = defaultdict[tuple[str, str], deque[int]](deque)
+        old, new = self._old.keys, self._new.keys
         for line in self._removed:
-            removed[old_form(self._old.keys[line])].append(line)
+            removed[old_form(old[line]), self._unlike[0][line]].append(line)
         for line in added:
-            if line in self._added and (same := removed.get(new_form(self._new.keys[line]))):
+            if line in self._added and (same := removed.get((new_form(new[line]), self._unlike[1][line]))):
                 del self._removed[same.popleft()], self._added[line]
 
     def _drop_reflowed(self) -> None:
@@ -193,6 +202,30 @@ class Difference:
     def _mark(self, old: list[Word], new: list[Word], found: list[Gap]) -> None:
         self._old.marks |= marks_of(old, (gap.old for gap in found))
         self._new.marks |= marks_of(new, (gap.new for gap in found))
+
+
+def _unlike_settings(old: Side, new: Side, key: Callable[[str], str]) -> list[list[str]]:
+    """For each side, the setting of each line that the other side does not have as often in that setting."""
+    sides = [list(zip(side.keys, map(key, side.settings), strict=True)) for side in (old, new)]
+    before, after = map(Counter, sides)
+    return [[pair[1] if before[pair] != after[pair] else "" for pair in side] for side in sides]
+
+
+def _mark_replaced(old: list[str], new: list[str], settings: Sequence[str]) -> None:
+    """Where two lines have swapped places, as "In stock" and "Sold out" may, makes their keys match no other."""
+    before, after = _by_neighbours(old), _by_neighbours(new)
+    pairs = [(before[slot], after[slot]) for slot in before.keys() & after.keys()]
+    pairs = [(i, j) for i, j in pairs if old[i] != new[j] and settings[i] != HEADING]
+    left, came = {old[i] for i, _ in pairs}, {new[j] for _, j in pairs}
+    for i, j in [(i, j) for i, j in pairs if old[i] in came and new[j] in left and old[i] and new[j]]:
+        old[i], new[j] = f"{old[i]}\n-", f"{new[j]}\n+"
+
+
+def _by_neighbours(keys: list[str]) -> dict[tuple[str, str], int]:
+    """The lines that are the only one between their two neighbours."""
+    slots = list(zip(["", *keys], [*keys[1:], ""], strict=False))
+    counts = Counter(slots)
+    return {slot: line for line, slot in enumerate(slots) if counts[slot] == 1}
 
 
 def _is_hyphenation(gap: Gap, old: list[Word], new: list[Word]) -> bool:

@@ -1,8 +1,9 @@
-"""Text that a comparison ignores: ages such as "5 minutes ago", generation stamps, and the user's patterns."""
+"""Text that a comparison ignores: ages such as "5 minutes ago", view counters, stamps, and the user's patterns."""
 
 import re
 from collections.abc import Sequence
 
+from crawler_project.text.counters import CHINESE_VIEWS, NUMBER
 from crawler_project.text.template import without_stamps
 
 Ignored = Sequence[re.Pattern[str]]
@@ -17,7 +18,8 @@ _STAMP = re.compile(
 
 # A hundred years or more are history, not the age of a post. In Chinese, "2030 年前" is a deadline.
 _SPAN = (
-    r"(?:(?:\d{1,3}(?:\.\d)?|an?|one|two|three|four|five|six|seven|eight|nine|ten|(?:a )?few|a couple of|several"
+    r"(?:(?:(?:\d )?(?:\d/\d|[¼½¾])(?: of an?)?|(?:a )?quarter of an"
+    r"|\d{1,3}(?:\.\d)?|an?|one|two|three|four|five|six|seven|eight|nine|ten|(?:a )?few|a couple of|several"
     r"|half an?) ?(?:(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week|wk|month|mo|moment)s?|[smhdw])"
     r"|(?:\d\d?|a|one) ?(?:years?|yrs?|y))\.?"
 )
@@ -34,7 +36,16 @@ _AGE = re.compile(
     re.I,
 )
 _MAY_HAVE_AGE = re.compile("ago|now|day|last|[前刚剛天]", re.I)  # a fast pre-check for _AGE
+# Every visit raises such a count, and the crawl's own visits do too.
+_COUNTER = re.compile(
+    rf"(?<![\w.,]){NUMBER} ?(?:(?:page ?)?views?\b(?! of)|hits\b|[次人]{CHINESE_VIEWS})"
+    rf"|(?:\b(?:views|hits|visits)|{CHINESE_VIEWS}) ?[:：(（] ?{NUMBER}"
+    rf"|\b(?:viewed|read) {NUMBER} ?times?\b|(?<!\w)(?:views|{CHINESE_VIEWS}) ?{NUMBER}(?: ?次)?(?!\w)",
+    re.I,
+)
+_MAY_COUNT = re.compile("view|hits|visits|read |[浏瀏阅閱点點查访气]", re.I)  # a fast pre-check for _COUNTER
 _AN_AGE = "\0"  # placeholder for an age; safe, since control characters are stripped from crawled text
+_A_COUNT = "\1"
 _WITH_CLOCK = re.compile(rf"{_AN_AGE}(?:at|,)? ?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)? ?", re.I)
 _SPACED_AGE = re.compile(f" ?{_AN_AGE} ?")
 
@@ -48,6 +59,8 @@ def compared(line: str, ignored: Ignored) -> str:
         text = " ".join(text.split())
     if _MAY_HAVE_AGE.search(text):
         text = _SPACED_AGE.sub(_AN_AGE, _AGE.sub(_AN_AGE, text))
+    if _MAY_COUNT.search(text):
+        text = _COUNTER.sub(_A_COUNT, text)
     return without_stamps(text) if len(text) < _LONGEST_STAMP and _STAMP.search(text) else text
 
 
@@ -58,6 +71,7 @@ def without_clocks(key: str) -> str:
 
 def blanked(line: str, ignored: Ignored) -> str:
     """With spaces in place of ages and ignored text, so that the other words keep their places."""
-    for pattern in (*ignored, _AGE) if _MAY_HAVE_AGE.search(line) else ignored:
+    found = [pattern for sign, pattern in ((_MAY_HAVE_AGE, _AGE), (_MAY_COUNT, _COUNTER)) if sign.search(line)]
+    for pattern in (*ignored, *found):
         line = pattern.sub(lambda match: " " * len(match[0]), line)
     return line

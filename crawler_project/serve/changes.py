@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from flask import abort, current_app, request
@@ -31,11 +32,20 @@ class _Row(NamedTuple):
     change: Change | None
 
 
+def name_of(version: Version) -> str:
+    """For an address: the run that replaced it. No run has replaced the latest yet, so that has its digest."""
+    return str(version.replaced or _digest(version))
+
+
+def _digest(version: Version) -> str:
+    return f"v{(version.record.as_seen.sha256 or '')[:16]}"
+
+
 def chosen(versions: list[Version], parameter: str) -> Version | None:
-    """The version that the query parameter names. A version is identified by the run that replaced it."""
+    """The version that the query parameter names. 0 is whichever is the latest."""
     if (named := request.args.get(parameter)) is None:
         return None
-    found = next((version for version in versions if str(version.replaced) == named), None)
+    found = next((version for version in versions if named in (str(version.replaced), _digest(version))), None)
     return found or abort(404, "The crawl does not keep that version.")
 
 
@@ -44,7 +54,8 @@ def history_of(texts: Texts, record: Record) -> dict[str, Any]:
     versions, links = texts.catalogue.versions(record), request.args.get("links") == "1"
     older, newer = chosen(versions, "from") or next(iter(versions[1:]), None), chosen(versions, "to") or versions[0]
     hunks = Comparer(texts, links=links).compare(texts.read(older.record), texts.read(newer.record)) if older else None
-    return {"record": record, "versions": versions, "older": older, "newer": newer, "hunks": hunks, "links": links}
+    values = {"record": record, "versions": versions, "older": older, "newer": newer, "hunks": hunks, "links": links}
+    return values | {"name_of": name_of}
 
 
 def changes_of(catalogue: Catalogue, page: int) -> dict[str, Any]:
@@ -112,6 +123,5 @@ def _rows(catalogue: Catalogue, run: int | None, comparer: Comparer, shown: list
 
 
 def _address(catalogue: Catalogue, record: Record, run: int | None) -> str:
-    named = [version.replaced for version in catalogue.versions(record)]
-    pair = f"?from={run}&to={named[named.index(run) - 1]}" if run and run in named else ""
-    return f"/history/{record.id}{pair}"
+    pairs = ((older, newer) for newer, older in pairwise(catalogue.versions(record)) if older.replaced == run)
+    return f"/history/{record.id}" + "".join(f"?from={name_of(older)}&to={name_of(newer)}" for older, newer in pairs)

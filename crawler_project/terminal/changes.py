@@ -50,9 +50,9 @@ def _heading(change: Change, has_lines: bool) -> Text:
 def _lines(change: Change, in_colour: bool) -> Iterator[Text]:
     place = None
     for number, hunk in enumerate(change.hunks):
-        if hunk.place != place:
+        if hunk.place and hunk.place != place:
             yield Text(f"@ {hunk.place}", "cyan")
-        elif number and not hunk.of_links:
+        elif number and hunk.part != "links":
             yield Text("  ...", "dim")
         place = hunk.place
         yield from (_line(sign, pieces, in_colour) for sign, pieces in hunk.shown())

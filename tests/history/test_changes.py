@@ -1,5 +1,6 @@
 """Changes that are worth reading: what is noise, which words are marked, earlier runs, links and the feed."""
 
+import html
 import re
 import textwrap
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from crawler_project import open_crawl
 from crawler_project.history.changes import compare, hunks
 from crawler_project.text.model import MainText
+from crawler_project.text.page import read_page
 from tests.support import documents
 from tests.support.browser import chromium
 from tests.support.finished import DATABASES, finished_crawl
@@ -48,6 +50,19 @@ def marked(found):
     ("Kettle\n$10\nTeapot\n$12", "Teapot\n$12\nKettle\n$10", False),
     ("Kettle\n$10\nTeapot\n$12", "Kettle\n$12\nTeapot\n$10", True),
     ("a\nb", "b\na\nb", True),
+    ("Green\nIn stock\nBlack\nSold out", "Green\nSold out\nBlack\nIn stock", True),
+    ("绿茶\n有货\n红茶\n缺货", "红茶\n缺货\n绿茶\n有货", False),
+    ("1/4 hour ago", "1/2 hour ago", False),
+    ("½ hour ago", "2 hours ago", False),
+    ("By Ann · 1,204 views", "By Ann · 1.3k views", False),
+    ("Views: 9 | Replies: 2", "Views: 10 | Replies: 2", False),
+    ("Views: 9 | Replies: 2", "Views: 10 | Replies: 3", True),
+    ("Viewed 3 times", "Viewed 4 times", False),
+    ("来源：茶报 浏览次数：12", "来源：茶报 浏览次数：13", False),
+    ("阅读 88", "阅读 89", False),
+    ("36 views of Mount Fuji", "46 views of Mount Fuji", True),
+    ("12 reviews", "13 reviews", True),
+    ("请阅读3本书", "请阅读5本书", True),
 ])  # fmt: skip
 def test_ages_and_order_are_no_change(old, new, differs):
     assert bool(hunks(f"Tea\n{old}\nEnd", f"Tea\n{new}\nEnd")) == differs
@@ -63,6 +78,58 @@ def test_ages_and_order_are_no_change(old, new, differs):
 ])  # fmt: skip
 def test_the_words_that_changed_are_marked(old, new, expected):
     assert marked(hunks(old, new)) == expected
+
+
+def changes_between(old, new):
+    return compare(*(read_page(source, "http://a.test/") for source in (old, new)))
+
+
+GRID = (
+    "<div><div>Topic</div><div>Replies</div><div>Views</div></div><div><div>Tea</div><div>{}</div><div>{}</div></div>"
+)
+TABLE = "<table><tr><th colspan=2>主题<th>回复/查看<tr><td>!<td>茶<td><a href=/>{}</a> <em>{}</em></table>"
+CARD = "<h2>{}</h2><p>£5<p>{}<p>Buy"
+
+
+@pytest.mark.parametrize("layout", [GRID, TABLE, "<p>Tea<p>{}<p><i class=view-count>{}</i>"])
+def test_a_view_counter_is_known_by_its_column_or_its_class(layout):
+    assert changes_between(layout.format(2, 41), layout.format(2, 42)) == []
+    assert changes_between(layout.format(2, 41), layout.format(3, 41))
+    text = read_page(layout.format(2, 41), "http://a.test/")
+    assert all(form.strip(" |*").endswith("41") and "\ufdd0" not in form for form in (text.text, text.markdown))
+
+
+@pytest.mark.parametrize(("old", "new", "differs"), [
+    ("<ol><li>Pour<li>Stir<li>Drink</ol>", "<ol><li>Stir<li>Pour<li>Drink</ol>", True),
+    ("<ul><li>Pour<li>Stir<li>Drink</ul>", "<ul><li>Stir<li>Pour<li>Drink</ul>", False),
+    ("<pre>a()\nb()</pre>", "<pre>b()\na()</pre>", True),
+    (CARD.format("A", "Yes") + CARD.format("B", "No"), CARD.format("A", "No") + CARD.format("B", "Yes"), True),
+    (CARD.format("A", "Yes") + CARD.format("B", "No"), CARD.format("B", "No") + CARD.format("A", "Yes"), False),
+    ("<h2>Open</h2><p>x<p>y<h2>Shut</h2><p>z", "<h2>Open</h2><p>x<h2>Shut</h2><p>z<p>y", True),
+])  # fmt: skip
+def test_a_line_that_moves_out_of_its_step_or_its_heading_has_changed(old, new, differs):
+    assert bool(changes_between(old, new)) == differs
+
+
+def test_a_new_title_is_a_change_and_is_told_once():
+    (hunk,) = changes_between("<title>Open all day</title><p>Tea", "<title>Closed all day</title><p>Tea")
+    assert (hunk.place, marked([hunk])) == ("title", ["-[Open] all day", "+[Closed] all day"])
+    found = changes_between(*(f"<title>{name} – Shop</title><h1>{name}</h1>" for name in ("Green tea", "Black tea")))
+    assert [hunk.place for hunk in found] == [None]
+
+
+@pytest.mark.command
+def test_a_link_to_a_comparison_keeps_its_meaning_after_a_refresh(crawl, serve):
+    site = serve({})
+    for price in (10, 12):
+        site.pages["/"] = f"<p>It costs {price} coins."
+        crawl(site)
+    served = Served(crawl)
+    links = [re.search(r'href="[^"]*(\?from=[^"]*)"', served.get(path).text)[1] for path in ("/changes", "/history/1")]
+    site.pages["/"] = "<p>It costs 15 coins."
+    crawl(site)
+    for link in links:
+        assert re.findall(r"<mark>(\d+)", served.get(f"/history/1{html.unescape(link)}").text) == ["10", "12"]
 
 
 def test_ignored_text_may_come_and_go():
@@ -210,8 +277,8 @@ def test_serve_leads_from_a_failed_run_to_the_words_that_changed(watched):
         assert tab.evaluate("document.documentElement.scrollWidth") == 390
         tab.locator("[name=to]").first.check()
         tab.get_by_role("button", name="Compare").click()
-        tab.wait_for_url("**to=0*")
-        assert shown() == (["0", "2"], "15")
+        tab.wait_for_url("**to=v*")
+        assert shown() == (["2", re.search(r"to=(\w+)", tab.url)[1]], "15")
         tab.go_back()
         assert shown() == (["2", "3"], "12")
     assert served.get("/changes?run=9").status == 404
