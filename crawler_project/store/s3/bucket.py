@@ -24,12 +24,14 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 _PART, _PARTS_AT_ONCE, _MOST_PARTS = 5 << 20, 4, 9000  # S3 takes parts of 5 MiB or more, and 10,000 of them
+_TRIES_OF_A_PART = 6
 _LISTED_AT_ONCE = 1000
 _PAUSE = 0.5  # seconds between attempts
 _AT_FIRST = 2.0  # seconds to wait for a store that has never answered, since its address may be wrong
 _KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 _STATUS, _CODE = re.compile(r"status code: (\d{3})"), re.compile(r"<Code>(\w{1,60})</Code>")
-_PASSING = ("RequestTimeout", "ConditionalRequestConflict", "OperationAborted")
+_PASSING = ("RequestTimeout", "ConditionalRequestConflict", "OperationAborted", "InternalError", "SlowDown")
+_OF_ONE_KEY = re.compile(r"DeleteObjects request failed.*\(code: (\w{1,60})\)", re.S)
 _HINTS = {
     "NoSuchBucket": "there is no such bucket. Create it, or mend its name",
     "InvalidAccessKeyId": "the store does not know AWS_ACCESS_KEY_ID",
@@ -38,6 +40,7 @@ _HINTS = {
     "AccessDenied": "access is denied. A reader's key must list and read the bucket; a worker's also write and delete",
     "PermanentRedirect": "the bucket is in another region. Set AWS_REGION",
     "AuthorizationHeaderMalformed": "the bucket may be in another region. Set AWS_REGION",
+    "SecondLevelDomainForbidden": "the store needs virtual-hosted addresses. Set AWS_VIRTUAL_HOSTED_STYLE_REQUEST=true",
     "RequestTimeTooSkewed": "this machine's clock is wrong",
 }
 
@@ -51,7 +54,8 @@ class Bucket:
 
     def __init__(self, url: str, endpoint: str | None, patience: float = _AT_FIRST) -> None:
         self.url, self.patience = url, patience
-        self._store = _client(url, endpoint, tuple(os.environ.get(name, "").strip() for name in _KEYS))
+        self._client = partial(_client, url, endpoint, tuple(os.environ.get(name, "").strip() for name in _KEYS))
+        self._store = self._client()
         self._where = f"the store at {endpoint.partition('://')[2]}" if endpoint else "Amazon S3"
         self._waiting: set[int] = set()  # threads
 
@@ -63,7 +67,8 @@ class Bucket:
         """The object is there whole, or not at all."""
         size = len(content) if isinstance(content, bytes) else content.stat().st_size
         part = max(_PART, size // _MOST_PARTS)
-        self._patiently(partial(self._store.put, key, content, chunk_size=part, max_concurrency=_PARTS_AT_ONCE))
+        store = self._client(_TRIES_OF_A_PART) if size > part else self._store  # or one part would undo the others
+        self._patiently(partial(store.put, key, content, chunk_size=part, max_concurrency=_PARTS_AT_ONCE))
 
     def get(self, key: str) -> bytes | None:
         return self._if_there(lambda: bytes(self._store.get(key).bytes()))
@@ -95,9 +100,9 @@ class Bucket:
             yield [key.rpartition("/")[2] for key in keys]
 
     def delete(self, keys: Sequence[str]) -> None:
-        """Does not retry: by the time the store came back, a worker might have stored the same body again."""
+        """Waits only a moment: by the time the store came back, a worker might have stored the same body again."""
         if keys:
-            self._patiently(partial(self._store.delete, list(keys)), wait=False)
+            self._patiently(partial(self._store.delete, list(keys)), min(self.patience, _AT_FIRST))
 
     def _if_there(self, call: Callable[[], T]) -> T | None:
         def attempt() -> T | None:
@@ -110,8 +115,8 @@ class Bucket:
 
         return self._patiently(attempt)
 
-    def _patiently(self, call: Callable[[], T], *, wait: bool = True) -> T:
-        since = None
+    def _patiently(self, call: Callable[[], T], patience: float | None = None) -> T:
+        since, patience = None, self.patience if patience is None else patience
         try:
             while True:
                 try:
@@ -119,9 +124,9 @@ class Bucket:
                 except (BaseError, FileNotFoundError) as error:
                     cause = self._passing_cause(str(error))
                 since = since or time.monotonic()
-                if not wait or (waited := time.monotonic() - since) >= self.patience:
+                if (waited := time.monotonic() - since) >= patience:
                     raise CrawlError(printable(f"Cannot use {self.url}: {self._where} {cause}."))
-                if waited >= _PAUSE:  # one failure is no outage
+                if waited >= _PAUSE and patience == self.patience:  # one failure is no outage
                     self._note_outage()
                 time.sleep(_PAUSE)
         finally:
@@ -138,6 +143,8 @@ class Bucket:
         status, code = (found[1] if (found := pattern.search(message)) else "" for pattern in (_STATUS, _CODE))
         if "without LOCATION" in message:
             status, code = "301", "PermanentRedirect"
+        if of_one_key := _OF_ONE_KEY.search(message):  # a request to delete gets 200, and an answer for each key
+            status, code = "200", of_one_key[1]
         if not status:
             return "has a certificate that is not trusted" if "InvalidCertificate" in message else "does not answer"
         answer = f"answers {status} {code}".strip()
@@ -148,23 +155,31 @@ class Bucket:
 
 
 @cache  # so that `serve`, which opens the crawl for every request, keeps its connections
-def _client(url: str, endpoint: str | None, keys: tuple[str, ...]) -> S3Store:
-    """The library reads AWS_REGION and AWS_SESSION_TOKEN itself."""
+def _client(url: str, endpoint: str | None, keys: tuple[str, ...], tries: int = 1) -> S3Store:
+    """The library reads AWS_REGION, AWS_SESSION_TOKEN and AWS_VIRTUAL_HOSTED_STYLE_REQUEST itself."""
     _check_environment(keys)
-    given: dict[str, Any] = {"endpoint": endpoint} if endpoint else {}
+    bucket, _, prefix = url.removeprefix("s3://").partition("/")
+    given: dict[str, Any] = {"endpoint": _address(endpoint, bucket)} if endpoint else {}
     if all(keys):
         given |= {"access_key_id": keys[0], "secret_access_key": keys[1]}
     # The library's limit for a whole request, 30 seconds, would cut a large download.
     options: Any = {"allow_http": bool(endpoint), "connect_timeout": "5s", "read_timeout": "60s", "timeout": "24h"}
-    bucket, _, prefix = url.removeprefix("s3://").partition("/")
     try:
         if authorities := os.environ.get("AWS_CA_BUNDLE"):
             options["root_certificate"] = Path(authorities).read_bytes()
-        return S3Store(bucket, prefix=prefix or None, retry_config={"max_retries": 0}, client_options=options, **given)
+        return S3Store(
+            bucket, prefix=prefix or None, retry_config={"max_retries": tries - 1}, client_options=options, **given
+        )
     except OSError as error:
         raise BadSetting(f"AWS_CA_BUNDLE: cannot read it: {error.strerror}.") from None
     except (BaseError, ValueError):
         raise BadSetting("STORAGE_URL: one of the AWS_* variables has a value that cannot be used.") from None
+
+
+def _address(endpoint: str, bucket: str) -> str:
+    """For virtual-hosted addresses, the library wants the bucket's name in the endpoint already."""
+    is_virtual = os.environ.get("AWS_VIRTUAL_HOSTED_STYLE_REQUEST", "").lower() in ("1", "true", "on", "yes", "y")
+    return endpoint.replace("://", f"://{bucket}.", 1) if is_virtual and f"://{bucket}." not in endpoint else endpoint
 
 
 def _check_environment(keys: tuple[str, ...]) -> None:
