@@ -1,5 +1,6 @@
 """The failures that a user sees as one line and an exit status."""
 
+NO_SEED = "No seed could be fetched"
 RESUMES = "Once that is mended, the same command resumes."
 NOT_WHOLE = 3  # the exit status of a crawl, an audit or an export that lacks something
 

@@ -7,11 +7,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from crawler_project.errors import NOT_WHOLE, BadSetting, CrawlError
+from crawler_project.errors import NO_SEED, NOT_WHOLE, BadSetting, CrawlError
 from crawler_project.store.last_settings import read_last
 from crawler_project.store.readers.corpus import open_catalogue
 from crawler_project.subprocess_crawl import Done, run_crawl
 from crawler_project.system.files import temporary_folder
+from crawler_project.web.reasons import Reason
 from crawler_project.web.text import counted, printable
 
 if TYPE_CHECKING:
@@ -19,12 +20,13 @@ if TYPE_CHECKING:
     from crawler_project.report.build_folder import BuiltSite
     from crawler_project.report.faults import Fault
     from crawler_project.report.report import Report
+    from crawler_project.store.readers.catalogue import Catalogue
 
 _Place = str | os.PathLike[str]
 
 
 class Audited(NamedTuple):
-    status: int  # 0; 4 for a broken link or anchor; else 3 if a part of the site was not read
+    status: int  # 0; 4 for a link or an anchor that does not work; else 3 if the site, or a part, was not read
     findings: "list[Fault]"  # one for each place to mend
     summary: str
 
@@ -58,10 +60,12 @@ def audit(
         done = run_crawl(usual | own | given | {"SEEDS": own["SEEDS"]}, tell=False, direct=HOST if site else None)
         if done.status not in (0, NOT_WHOLE):
             _write(log, sarif_pieces([], _headline(done)))
+            if _headline(done).startswith(NO_SEED):
+                return Audited(NOT_WHOLE, [], f"The site could not be read. {_headline(done)}")
             raise CrawlError(f"The audit failed. {_headline(done)}")
         catalogue = stack.enter_context(open_catalogue(folder, given.get("DATABASE_URL"), None))
         report = BuiltReport(catalogue, site) if site else Report(catalogue, similar=False)
-        gap = _gap(report, done)
+        gap = _gap(report, done) or _unrendered(catalogue)
         audited = _judged(report, gap)
         _write(log, sarif_pieces(audited.findings, gap))
         if page:
@@ -126,6 +130,11 @@ def _gap(report: "Report", done: Done) -> str | None:
     return None
 
 
+def _unrendered(catalogue: "Catalogue") -> str | None:
+    shells = catalogue.count("reason = ?", Reason.SHELL.value)
+    return f"{counted(shells, 'page')} had nothing without scripts; -s RENDER=auto runs them." if shells else None
+
+
 def _headline(done: Done) -> str:
     return done.summary.partition("\n")[0]
 
@@ -148,7 +157,8 @@ def _judged(report: "Report", gap: str | None) -> Audited:
 def _verdict(errors: "list[Fault]") -> str:
     if not errors:
         return "no broken link or anchor"
-    broken, anchors = (len({fault.url for fault in errors if fault.kind == key}) for key in ("broken", "anchors"))
+    anchors = len({fault.url for fault in errors if fault.kind == "anchors"})
+    broken = len({fault.url for fault in errors if fault.kind != "anchors"})
     places = counted(len(errors), "place")
     return f"{counted(broken, 'broken URL')} and {counted(anchors, 'missing anchor')}, in {places}"
 

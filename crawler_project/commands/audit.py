@@ -14,7 +14,7 @@ class Command(ReadingCommand):
     summary = "Check the links and anchors of a site or a build folder"
     description = (
         "Crawls a site, or every page of a build folder, and lists each broken link and missing anchor with its "
-        "source line. The exit status is 4 if there is one, 3 if a part of the site was not read, and 1 if the "
+        "source line. The exit status is 4 if there is one, 3 if the site or a part was not read, and 1 if the "
         "crawl failed. It takes a crawl's settings, and keeps the crawl only with --dir."
     )
     options = (

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawler_project.crawling.crawl import Crawl
-from crawler_project.errors import NOT_WHOLE, RESUMES, CrawlError
+from crawler_project.errors import NO_SEED, NOT_WHOLE, RESUMES, CrawlError
 from crawler_project.launch.advice import long_queue, next_steps, wider_scope
 from crawler_project.launch.gaps import held_back, left_alone, not_whole, unfinished_pages, unfollowed_links
 from crawler_project.store.readers.catalogue import Catalogue
@@ -89,7 +89,7 @@ def _how_to_sign_in(crawl: Crawl) -> str:
 
 def _no_seed(summary: Summary) -> str:
     if not (summary.seed_fault and summary.seed_fault[1]):
-        return "No seed could be fetched: a plug-in refused them, or they only redirect."
+        return f"{NO_SEED}: a plug-in refused them, or they only redirect."
     url, code, detail = summary.seed_fault
     reason = Reason(code or "")
     hint = {
@@ -98,7 +98,7 @@ def _no_seed(summary: Summary) -> str:
         Reason.BOT_CHECK: f" {PASS_BY_HAND}",
         Reason.HELD_BACK: " If that is the page, -s ALLOW_SAME_ANSWER=True accepts it.",
     }.get(reason, f" See {reason.setting}." if reason in (Reason.TYPE, Reason.SIZE, Reason.PRIVATE) else "")
-    return printable(f"No seed could be fetched: {urls.readable(url)}: {Cause(reason, detail)}.{hint}")
+    return printable(f"{NO_SEED}: {urls.readable(url)}: {Cause(reason, detail)}.{hint}")
 
 
 def _holdings(summary: Summary) -> str:

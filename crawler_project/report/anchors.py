@@ -1,11 +1,12 @@
 """Finds links whose fragment matches no anchor in the target page."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import groupby, islice
 from operator import itemgetter
 from urllib.parse import unquote
 
+from crawler_project.extract.registry import extractor_for
 from crawler_project.report.rows import Finding, linked_from
 from crawler_project.report.sources import SourceFile, anchor_name
 from crawler_project.store.readers.audit import Audit
@@ -13,6 +14,7 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.inbound import FragmentLink, Inbound, Link
 from crawler_project.store.records import State
 from crawler_project.web import urls
+from crawler_project.web.links import Links
 from crawler_project.web.roles import REFRESH
 
 _AT_ONCE = 500  # links
@@ -45,6 +47,33 @@ class Anchors:
             for link in links:
                 link["text"] = next((spot.text for spot in source.spots(link["url"]) if spot.text), None)
         yield from findings
+
+    def mended(self, missing: set[str]) -> Iterator[Finding]:
+        """Those that were missing before the latest run, as the earlier versions show, and are not among `missing`."""
+        earlier = self._audit.earlier_anchors()
+        were = defaultdict[int, set[str]](set)
+        for end, fragments in self._earlier_links(earlier) if earlier else ():
+            were[end].update(fragments)
+        now, forwarding = self._audit.anchors(list(were)), self._inbound.leading_away(REFRESH) if were else {}
+        for end, url in sorted(self._inbound.urls_of(now.keys() - forwarding.keys()).items()):
+            if (before := earlier.get(end, now[end])) is not None:
+                for name in sorted(_absent("\n".join(were[end]), set(before.split("\n")))):
+                    if f"{url}#{name}" not in missing:
+                        is_there = is_among(name, set(now[end].split("\n")))
+                        yield {"url": f"{url}#{name}", "how": "it is there now" if is_there else "no longer linked"}
+
+    def _earlier_links(self, changed: Collection[int]) -> Iterator[tuple[int, list[str]]]:
+        """Each page that was linked with fragments, and those, where the page or the link's own page has changed."""
+        catalogue, new = self._catalogue, self._audit.new_pages()
+        for target, source, fragments in self._inbound.with_fragments():
+            if source not in changed and source not in new and self._inbound.end_of(target) in changed:
+                yield self._inbound.end_of(target), fragments.split("\n")
+        for page in filter(None, map(catalogue.by_id, changed)):
+            copy = next((one.record for one in catalogue.versions(page) if one.replaced == catalogue.run), None)
+            if copy and (source := catalogue.source(copy)):
+                extractor_for(copy.content_type).extract(source, links := Links(catalogue.identity))
+                ends = ((catalogue.destination(url), fragments) for url, fragments in links.fragments.items())
+                yield from ((end.id, fragments) for end, fragments in ends if end and end.id not in new)
 
     def _without_texts(self) -> Iterator[Finding]:
         by_place: dict[tuple[int, str], list[FragmentLink]] = defaultdict(list)

@@ -12,7 +12,7 @@ from crawler_project.web.roles import ASSET, CANONICAL, NO_ALT, PAGE
 
 # `sitemap_broken` is left out, so that nothing in `broken` is reported twice.
 KINDS = {kind.key: kind for kind in (BROKEN, *AUDITED) if kind.key != "sitemap_broken"}
-_LEVELS = {"broken": "error", "anchors": "error"} | dict.fromkeys(("soft_404", "malformed", "mixed_content"), "warning")
+_LEVELS = dict.fromkeys(("broken", "anchors", "soft_404", "malformed"), "error") | {"mixed_content": "warning"}
 _WRITTEN_AS = {"missing_alt": NO_ALT, "canonicals": CANONICAL, "mixed_content": ASSET}
 _PROBLEMS = {"anchors": "no such anchor", "malformed": "not a valid URL", "mixed_content": "loaded over http"}
 

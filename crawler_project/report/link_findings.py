@@ -57,10 +57,13 @@ class LinkFindings:
         linked = {row_id for row_id, _ in self._inbound.links_to(earlier)}
         for record in filter(None, map(self._catalogue.by_id, earlier)):
             end = self._catalogue.redirects_from(record)[-1]
-            if end.state in (State.SAVED, State.READ, State.CHECKED) or end.reason == Reason.TYPE:
+            is_soft = not self.soft_404_signs.keys().isdisjoint((record.id, end.id))
+            if not is_soft and (end.state in (State.SAVED, State.READ, State.CHECKED) or end.reason == Reason.TYPE):
                 yield {"url": record.url, "how": "it works again" if end.id == record.id else "it now redirects"}
             elif record.id not in linked and not record.roles & SEED:
                 yield {"url": record.url, "how": "no longer linked"}
+        missing = {found["url"] for found in self.anchors}
+        yield from Anchors(self._catalogue, self._audit, self._inbound).mended(missing)
 
     def sitemap_broken(self) -> Iterator[Finding]:
         return self._faults(self._broken_ids, LISTED)

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
-from crawler_project import audit
+from crawler_project import audit, open_crawl
 from crawler_project.errors import BadSetting
 from crawler_project.extract.html_links import HtmlReader
+from crawler_project.report import sarif
+from crawler_project.report.faults import Fault
 from crawler_project.web.links import Links
 from crawler_project.web.urls import Identity
 from tests.support.browser import chromium
@@ -86,10 +88,10 @@ def test_a_kept_audit_tells_what_was_mended(tmp_path):
     folder = build(tmp_path / "public", {"index.html": "<a href=/repo/a>A</a><a href=b>B</a><a href='http://a b/'>"})
     first = audit(folder, base_url="/repo/", output_dir=tmp_path / "kept")
     assert first.status == 4
-    assert [f.url for f in first.findings if f.level == "error"] == ["/repo/a", "/repo/b"]
+    assert [f.url for f in first.findings if f.level == "error"] == ["/repo/a", "/repo/b", "http://a b/"]
     build(folder, {"index.html": "<a href=/repo/a>A</a>\n<a href='http://a b/'>", "a.html": "<p>A"})
     second = audit(folder, base_url="/repo/", output_dir=tmp_path / "kept")
-    assert second.status == 0
+    assert second.status == 4
     assert "Mended since the last run: 2 URLs" in second.summary
     assert [(f.kind, f.line) for f in second.findings if f.level != "note"] == [("malformed", 2)]
 
@@ -107,15 +109,63 @@ def test_a_dead_host_is_one_line_after_the_sites_own_faults(crawl, serve):
     assert screen.index("/lost") < screen.index(f"127.0.0.2:{dead.port}, 12 URLs")
     assert "avatar" not in screen
     crawl.command("report", "--quick", "--sarif", "a.sarif")
-    assert (site.url("/post"), 2, 9, f"{site.url('/lost')} (“Old”)") in errors_in(crawl.work / "a.sarif")
+    assert (f"127.0.0.1%3A{site.port}/post", 2, 9, f"{site.url('/lost')} (“Old”)") in errors_in(crawl.work / "a.sarif")
     assert crawl.command("why", site.url("/lost"), "--json").json()["referrers"] == [site.url("/post")]
 
 
-@pytest.mark.parametrize(("path", "settings", "status"), [("/absent", {}, 1), ("/", {"MAX_PAGES": 1}, 3)])
-def test_a_failed_or_stopped_crawl_is_no_clean_audit(crawl, serve, path, settings, status):
-    site = serve({"/": page("/a"), "/a": page("/b"), "/b": page()})
-    done = crawl.command("audit", site.url(path), "--sarif", "a.sarif", status=status, OUTPUT_DIR=None, **settings)
-    assert ("The audit failed" in done.log, "is incomplete" in done.out) == (status == 1, status == 3)
+def test_anchors_are_mended_too_but_not_a_404_that_became_a_soft_one(tmp_path):
+    links = "<a href=a.html#here>1</a><a href=a.html#typo>2</a><a href=a.html#never>3</a><a href=b.html>4</a>"
+    folder = build(tmp_path / "public", {"index.html": links, "a.html": "<p id=ok>A", "c.html": "<a href=a.html#here>"})
+    assert audit(folder, output_dir=tmp_path / "kept").status == 4
+    build(folder, {"index.html": links.replace("typo", "ok"), "a.html": "<p id=ok><p id=here>A"})
+    build(folder, {"b.html": "<title>Page not found</title>"})
+    second = audit(folder, output_dir=tmp_path / "kept")
+    assert [fault.kind for fault in second.findings if fault.level == "error"] == ["anchors", "soft_404"]
+    with open_crawl(tmp_path / "kept") as kept:
+        mended = [(found["url"].rpartition("/")[2], found["how"]) for found in kept.report(quick=True)["mended"]]
+    assert mended == [("a.html#here", "it is there now"), ("a.html#typo", "no longer linked")]
+
+
+def test_a_style_sheet_that_nothing_loads_now_is_not_blamed(any_crawl, serve):
+    site = serve({
+        "/": "<link rel=stylesheet href='s.css?v=1'>", "/s.css?v=1": Reply("@import 'b.css';", "text/css"),
+        "/b.css": Reply("@import 's.css?v=1'; p{background:url(lost.png)}", "text/css"),
+        "/s.css?v=2": Reply("", "text/css"),
+    })  # fmt: skip
+    seen = []
+    for version in (1, 2, 2):
+        site.pages["/"] = f"<link rel=stylesheet href='s.css?v={version}'>Hello"
+        any_crawl(site)
+        report = any_crawl.command("report", "--quick", "--json").json()
+        seen.append((len(report["broken"]), len(report["mended"])))
+    assert seen == [(1, 0), (0, 1), (0, 0)]
+
+
+def test_sarif_keeps_to_what_github_takes(monkeypatch):
+    monkeypatch.setattr(sarif, "_MOST_RESULTS", 3)
+    faults = [Fault("broken", "error", "/a", "404", "https://a.test/p?q=1", line=line, column=1) for line in (1, 2, 3)]
+    faults += [Fault("missing_titles", "note", "/c", "none", "/c"), Fault("anchors", "error", "/b#x", "no", "/b/")]
+    (run,) = json.loads("".join(sarif.sarif_pieces(faults)))["runs"]
+    places = [result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for result in run["results"]]
+    assert places == ["a.test/p%3Fq=1", "a.test/p%3Fq=1", "b/index.html"]
+    assert "in https://a.test/p?q=1" in run["results"][0]["message"]["text"]
+    assert "2 more results" in str(run["invocations"])
+    assert all(rule["fullDescription"]["text"] and rule["help"]["text"] for rule in run["tool"]["driver"]["rules"])
+    prints = [result["partialFingerprints"] for result in run["results"]]
+    (moved,) = json.loads("".join(sarif.sarif_pieces([faults[0]._replace(line=9)])))["runs"][0]["results"]
+    assert (len(set(map(str, prints))), moved["partialFingerprints"]) == (3, prints[0])
+
+
+@pytest.mark.parametrize(("path", "settings", "said"), [
+    ("/absent", {}, "could not be read"), ("/", {"MAX_PAGES": 1}, "is incomplete"),
+    ("/app", {"RENDER": "off"}, "nothing without scripts"),
+])  # fmt: skip
+def test_a_site_that_was_not_read_is_no_clean_audit(crawl, serve, path, settings, said):
+    app = {"/app": "<div id=app></div><script src=a.js></script>", "/a.js": Reply("x()", "text/javascript")}
+    site = serve({"/": page("/a"), "/a": page("/b"), "/b": page(), **app})
+    assert (
+        said in crawl.command("audit", site.url(path), "--sarif", "a.sarif", status=3, OUTPUT_DIR=None, **settings).out
+    )
     assert not json.loads((crawl.work / "a.sarif").read_text())["runs"][0]["invocations"][0]["executionSuccessful"]
 
 

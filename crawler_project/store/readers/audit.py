@@ -6,6 +6,7 @@ from typing import NamedTuple
 from crawler_project.policy.rules import HIDDEN_EMAIL
 from crawler_project.store.backends.database import Database, Row
 from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.readers.inbound import links_stand
 from crawler_project.store.readers.pages import IS_CURRENT, IS_CURRENT_PAGE, IS_PAGE, as_seen
 from crawler_project.store.records import RENDERED, AbsentPage, State
 from crawler_project.web import media
@@ -39,7 +40,7 @@ def note_broken(db: Database, run: int) -> None:
     """Keeps what the report of a finished `run` calls broken, so that the next can tell what was mended."""
     is_linked = (
         "EXISTS (SELECT 1 FROM links JOIN entries AS page ON page.id = source WHERE target = urls.id"
-        f" AND page.state <> '{State.GONE}' AND (kind & {REDIRECT} = 0 OR page.run = {run}))"
+        f" AND {links_stand(db, 'page')} AND (kind & {REDIRECT} = 0 OR page.run = {run}))"
     )
     db.query(
         f"INSERT INTO were_broken SELECT id FROM urls WHERE {IS_BROKEN} AND NOT {IS_INSIDE_A_LOOP}"
@@ -109,6 +110,15 @@ class Audit:
         rows = self._db.query_in(sql, ids)
         served = {page: lines for kind, page, lines in rows if kind != RENDERED}
         return served | {page: lines for kind, page, lines in rows if kind == RENDERED}
+
+    def earlier_anchors(self) -> dict[int, str | None]:
+        """As `anchors`, of the pages that the latest run changed, and as they were before it."""
+        sql = f"SELECT entry, anchors FROM captures WHERE replaced = ? AND content_type IN {media.HTML}"
+        sql += f" ORDER BY kind = '{RENDERED}'"
+        return dict(self._db.query(sql, self._catalogue.run))
+
+    def new_pages(self) -> set[int]:
+        return set(self._ids(f"change = 'new' AND run = {self._catalogue.run:d}"))
 
     def absent_pages(self) -> dict[str, AbsentPage]:
         rows = self._db.query(f"SELECT {', '.join(AbsentPage._fields)} FROM absent_pages")

@@ -6,13 +6,12 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from crawler_project.store.backends.database import Row
+from crawler_project.store.backends.database import Database, Row
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.records import State
-from crawler_project.web.roles import ASSET, PAGE
+from crawler_project.web.roles import ASSET, PAGE, SEED
 
 _AT_ONCE = 500  # targets
-_STANDS = f"state <> '{State.GONE}'"  # a link counts only while its page has not gone
 
 
 class Link(NamedTuple):
@@ -28,9 +27,29 @@ class FragmentLink(NamedTuple):
     fragments: str  # a line for each
 
 
+def links_stand(db: Database, row: str) -> str:
+    """SQL for whether a row's links count: not if it has gone, or is a style sheet or script that nothing loads now."""
+    only_loaded = (
+        f"roles & {ASSET} > 0 AND roles & {PAGE | SEED} = 0 AND EXISTS (SELECT 1 FROM links WHERE source = entries.id)"
+    )
+    unused = {row_id for (row_id,) in db.stream(f"SELECT id FROM entries WHERE {only_loaded}")}
+    loaded = (
+        f"SELECT DISTINCT CASE WHEN {only_loaded} THEN source ELSE 0 END, target FROM links CROSS JOIN entries"
+        f" WHERE target IN (?) AND id = source AND state <> '{State.GONE}'"
+    )
+    pairs = db.query_in(loaded, list(unused)) if unused else []
+    while used := {target for source, target in pairs if source not in unused and target in unused}:
+        unused -= used
+    return f"({row}.state <> '{State.GONE}' AND {row}.id NOT IN ({', '.join(map(str, [0, *unused]))}))"
+
+
 class Inbound:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue, self._db = catalogue, catalogue.db
+
+    @cached_property
+    def _stands(self) -> str:
+        return links_stand(self._db, "urls")
 
     @cached_property
     def ends(self) -> dict[int, int]:
@@ -52,7 +71,7 @@ class Inbound:
         """Each of `ids` that has links with one of these bits, and those links. They count through redirects."""
         sql = (
             f"SELECT target, source, url, text FROM links CROSS JOIN urls"
-            f" WHERE target IN (?) AND id = source AND kind & {kinds} > 0 AND {_STANDS}"
+            f" WHERE target IN (?) AND id = source AND kind & {kinds} > 0 AND {self._stands}"
         )
         rest = iter(ids)
         while some := list(islice(rest, _AT_ONCE)):
@@ -68,7 +87,7 @@ class Inbound:
 
     def standing(self, ids: Iterable[int]) -> dict[int, str]:
         """The URLs of those whose links still count."""
-        return dict(self._db.query_in(f"SELECT id, url FROM urls WHERE id IN (?) AND {_STANDS}", list(ids)))
+        return dict(self._db.query_in(f"SELECT id, url FROM urls WHERE id IN (?) AND {self._stands}", list(ids)))
 
     def targets(self, kinds: int) -> list[int]:
         """What the links with one of these bits name."""
@@ -94,7 +113,7 @@ class Inbound:
         """Those of `ids` to which no other page links, leaving aside the links with a bit of `but`."""
         rows = self._db.stream(
             f"SELECT DISTINCT target + 0 FROM links WHERE kind & {PAGE} > 0 AND kind & {but} = 0"
-            f" AND source <> target AND source NOT IN (SELECT id FROM urls WHERE NOT {_STANDS})"
+            f" AND source <> target AND source NOT IN (SELECT id FROM urls WHERE NOT {self._stands})"
         )
         linked = {self.end_of(target) for (target,) in rows}
         return (row_id for row_id in ids if row_id not in linked)
