@@ -4,6 +4,7 @@ import email
 import email.policy
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from html import escape
 from itertools import groupby
@@ -13,6 +14,7 @@ from crawler_project.documents.drawings import chosen_children, drawn
 from crawler_project.documents.equations import equation
 from crawler_project.documents.markup import from_pieces
 from crawler_project.documents.source import Document
+from crawler_project.documents.symbol_fonts import in_font
 from crawler_project.documents.word_numbers import Item, Numbering, value_of
 from crawler_project.text.model import MainText
 from crawler_project.text.tree import Element
@@ -23,17 +25,15 @@ _TAGS = {"b": "b", "i": "i", "strike": "s", "dstrike": "s"}
 _SCRIPTS = {"superscript": "sup", "subscript": "sub"}
 _HEADING = re.compile(r"heading ?(\d)|title", re.I)
 _LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
-# By font, what the codes of `sym` draw. Symbol has the Greek alphabet in the place of the Latin one.
-_SYMBOLS = {
-    "wingdings": dict(zip("ûüýþo¨qxàèJL", "✗✓☒☑☐☐☐☒→→☺☹", strict=True)),
-    "wingdings 2": dict(zip("OPQRST£*", "✗✓☒☑☒☒☐☐", strict=True)),
-    "symbol": dict(zip(
-        "abcdefghiklmnopqrstuwxyzDFGLPQSW£³±´¸¹®¬°¥Ö·-", "αβχδεφγηικλμνοπθρστυωξψζΔΦΓΛΠΘΣΩ≤≥±×÷≠→←°∞√•−", strict=True
-    )),
-}  # fmt: skip
 _MOST_BASES, _MOST_NESTED = 20, 3  # styles that one is based on, and documents within documents
 
 _Run = tuple[tuple[str, ...], str]  # the start tags around some HTML, and that
+
+
+@dataclass
+class _Field:
+    instruction: str = ""
+    is_shown: bool = False  # its instruction has ended, and its result has begun
 
 
 def read(source: Document) -> MainText:
@@ -52,7 +52,7 @@ class _Reader:
         self._numbering, self._inherited = Numbering(self._related("numbering")), cache(self._of_style)
         self._targets = cache(archive.related)
         self._notes: dict[tuple[str, str], int] = {}  # the number of each note that was cited, by its kind and id
-        self._fields: list[str] = []  # the instruction of each field that is open
+        self._fields: list[_Field] = []  # those that are open
         self._style: str | None = None  # of the paragraph
         self._floating: list[str] = []  # text boxes and charts, which follow their paragraph
 
@@ -62,11 +62,12 @@ class _Reader:
 
     def pieces(self) -> Iterator[str]:
         yield from self._blocks(self._archive.xml(self.main))
-        for kind in ("footnote", "endnote"):
-            notes, self._part = self._related(f"{kind}s"), f"word/{kind}s.xml"
-            for note in () if notes is None else notes:
-                if number := self._notes.get((kind, attribute(note, "id"))):
-                    yield from (f"<ol><li value={number}>", *self._blocks(note), "</ol>")
+        kinds = ((kind, self._related(f"{kind}s")) for kind in ("footnote", "endnote"))
+        notes = {(kind, attribute(note, "id")): note for kind, part in kinds if part is not None for note in part}
+        for key, number in list(self._notes.items()):
+            if key in notes:
+                self._part = f"word/{key[0]}s.xml"
+                yield from (f"<ol><li value={number}>", *self._blocks(notes[key]), "</ol>")
 
     def _of_style(self, name: str | None, path: str) -> str | None:
         for _ in range(_MOST_BASES):
@@ -78,7 +79,7 @@ class _Reader:
 
     def _blocks(self, holder: Element) -> Iterator[str]:
         lists: list[str] = []  # the tags of those that are open
-        for element in _unwrapped(holder, ("p", "tbl", "altChunk")):
+        for element in _rejoined(list(_unwrapped(holder, ("p", "tbl", "altChunk")))):
             name = name_of(element)
             html, item = self._paragraph(element) if name == "p" else ("", None)
             if html or name != "p":
@@ -94,8 +95,7 @@ class _Reader:
         html = _merged(self._runs(paragraph, ()))
         floating, self._floating = "".join(self._floating), outer
         if not html.strip():
-            is_gone = any(value_of(own, f"rPr/{name}") is not None for name in ("del", "vanish", "moveFrom"))
-            if not is_gone:
+            if not _has_no_mark(paragraph):
                 self._item(own, style)  # an empty item takes a number too
             return floating, None
         item, level = self._item(own, style), self._heading_level(own, style)
@@ -120,15 +120,20 @@ class _Reader:
         for element in chosen_children(holder):
             name = name_of(element)
             if name == "t":
-                yield tags, escape(element.text or "")
+                fonts = holder.find("{*}rPr/{*}rFonts")
+                text = in_font(element.text or "", "" if fonts is None else attribute(fonts, "ascii"))
+                if all(field.is_shown for field in self._fields[:-1]):  # or it is a part of an outer one's instruction
+                    yield tags, escape(text)
             elif name in _UNSHOWN or name.endswith("Pr"):
                 if name == "instrText" and self._fields:
-                    self._fields[-1] += element.text or ""
+                    self._fields[-1].instruction += element.text or ""
             elif name == "r":
                 yield from self._run(element, tags)
             elif name == "hyperlink" and (url := self._targets(self._part).get(attribute(element, "id"))):
                 anchor = attribute(element, "anchor")
                 yield from self._runs(element, (*tags, f'a href="{escape(url + (anchor and f"#{anchor}"))}"'))
+            elif name == "fldSimple" and (link := _LINK_FIELD.match(attribute(element, "instr"))):
+                yield from self._runs(element, (*tags, f'a href="{escape(link[1])}"'))
             elif (sign := self._sign(element, name)) is not None:
                 yield tags, sign
             else:
@@ -141,7 +146,7 @@ class _Reader:
         if _is_on(next((value for value in hidden if value is not None), None)):
             self._follow_fields(run)
             return
-        if link := next(filter(None, map(_LINK_FIELD.match, self._fields)), None):
+        if link := next(filter(None, (_LINK_FIELD.match(field.instruction) for field in self._fields)), None):
             tags = (*tags, f'a href="{escape(link[1])}"')
         if own is not None and run.find("{*}t") is not None:
             stated = {name_of(one): attribute(one, "val") for one in own}
@@ -154,7 +159,9 @@ class _Reader:
     def _follow_fields(self, holder: Element) -> None:
         for mark in holder.iter("{*}fldChar"):
             if (kind := attribute(mark, "fldCharType")) == "begin":
-                self._fields.append("")
+                self._fields.append(_Field())
+            elif kind == "separate" and self._fields:
+                self._fields[-1].is_shown = True
             elif kind == "end" and self._fields:
                 self._fields.pop()
 
@@ -163,8 +170,9 @@ class _Reader:
         if name == "oMath":
             return equation(element)
         if name == "sym":
-            code = chr(int(attribute(element, "char") or "0", 16) & 0xFF)
-            return _SYMBOLS.get(attribute(element, "font").lower(), {}).get(code, "\ufffd")
+            return escape(in_font(chr(int(attribute(element, "char") or "20", 16)), attribute(element, "font")))
+        if name == "symEx":  # an emoji
+            return escape(chr(int(attribute(element, "char") or "20", 16)))
         if name == "fldChar":
             self._follow_fields(element)
             return _form_field(element)
@@ -217,6 +225,21 @@ def _unwrapped(holder: Element, names: tuple[str, ...]) -> Iterator[Element]:
             yield child
         elif name not in _UNSHOWN and not name.endswith("Pr"):
             yield from _unwrapped(child, names)
+
+
+def _has_no_mark(paragraph: Element) -> bool:
+    """Whether the mark that ends it is deleted or hidden."""
+    own = paragraph.find("{*}pPr/{*}rPr")
+    return own is not None and any(_is_on(value_of(own, name)) for name in ("del", "vanish", "moveFrom"))
+
+
+def _rejoined(blocks: list[Element]) -> Iterator[Element]:
+    """A paragraph with no mark is the start of the next one."""
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        if following is not None and following.tag == block.tag and _has_no_mark(block):
+            following[:0] = [child for child in block if name_of(child) != "pPr"]
+        else:
+            yield block
 
 
 def _is_on(value: str | None) -> bool:

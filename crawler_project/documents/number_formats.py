@@ -39,7 +39,8 @@ def shown(value: float | str, code: str, epoch: datetime) -> str:
         return "".join(value if token == "@" else _literal(token) for token in tokens)
     try:
         tokens, is_signed = _section_for(value, sections)
-        if any(_OF_TIME.fullmatch(token.lower()) for token in tokens):
+        units = {token[0].lower() for token in tokens if _OF_TIME.fullmatch(token.lower())}
+        if units - (set("geb") if any(token in _PLACES for token in tokens) else set()):  # `0 g` has no era
             return _moment(value, tokens, epoch)
         with localcontext(prec=700):  # any float, with any number of places
             text = _number(Decimal(f"{abs(value):.15g}"), tokens).strip()

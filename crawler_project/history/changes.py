@@ -8,9 +8,9 @@ from itertools import groupby
 from typing import Any
 
 from crawler_project.errors import CrawlError
+from crawler_project.history.context import contexts_of
 from crawler_project.history.line_diff import ADDED, REMOVED, Difference, Hunk, Side
 from crawler_project.history.noise import Ignored
-from crawler_project.history.settings import settings_of
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers import corpus, runs
 from crawler_project.store.readers.catalogue import Catalogue, Record
@@ -148,7 +148,7 @@ def hunks(old: str, new: str) -> list[Hunk]:
 
 def _side(text: MainText) -> Side:
     pages = [(line, int(match[1])) for line, fragment in text.sections if (match := _PAGE.fullmatch(fragment))]
-    side = Side(text.text, pages, settings_of(text))
+    side = Side(text.text, pages, contexts_of(text))
     for number, line in text.uncounted:
         side.steady[number] = line
     return side

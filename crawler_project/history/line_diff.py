@@ -11,8 +11,8 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import Indel, Levenshtein
 
+from crawler_project.history.context import Context
 from crawler_project.history.noise import Ignored, blanked, compared, without_clocks
-from crawler_project.history.settings import HEADING
 
 ADDED, REMOVED, KEPT = "+", "-", " "
 _CONTEXT = 1  # unchanged lines on each side of a change
@@ -83,14 +83,11 @@ def _shortened(text: str, *, head: bool, tail: bool) -> str:
 
 
 class Side:
-    """One of the two texts. `pages` has the first line and the number of each page, if it is a PDF.
+    """One of the two texts. `pages` has the first line and the number of each page, if it is a PDF."""
 
-    `settings` has what gives each line its meaning, such as its heading. A line that moves out of that has changed.
-    """
-
-    def __init__(self, text: str, pages: Sequence[tuple[int, int]] = (), settings: Sequence[str] = ()) -> None:
+    def __init__(self, text: str, pages: Sequence[tuple[int, int]] = (), contexts: Sequence[Context] = ()) -> None:
         self.lines, self.pages = text.split("\n") if text else [], pages
-        self.settings = settings or [""] * len(self.lines)
+        self.contexts = contexts or [Context()] * len(self.lines)
         self.steady = list(self.lines)  # without the view counters that the page's layout shows
         self.keys: list[str] = []  # what is compared of each line
         self.marks: Marks = {}
@@ -133,8 +130,8 @@ class Difference:
     def _align(self) -> None:
         old, new, key = self._old, self._new, cache(lambda line: compared(line, self._ignored))
         old.keys, new.keys = list(map(key, old.steady)), list(map(key, new.steady))
-        _mark_replaced(old.keys, new.keys, old.settings)
-        self._unlike = _unlike_settings(old, new, key)
+        _mark_replaced(old.keys, new.keys, old.contexts)
+        self._unlike = _unlike_places(old, new, key)
         found = list(gaps(old.keys, new.keys))
         self._removed = {line: gap.new.start for gap in found for line in gap.old if old.keys[line]}
         self._added = {line: gap.new.start for gap in found for line in gap.new if new.keys[line]}
@@ -204,28 +201,32 @@ class Difference:
         self._new.marks |= marks_of(new, (gap.new for gap in found))
 
 
-def _unlike_settings(old: Side, new: Side, key: Callable[[str], str]) -> list[list[str]]:
-    """For each side, the setting of each line that the other side does not have as often in that setting."""
-    sides = [list(zip(side.keys, map(key, side.settings), strict=True)) for side in (old, new)]
+def _unlike_places(old: Side, new: Side, key: Callable[[str], str]) -> list[list[str]]:
+    """For each side, the place of each line that the other side does not have as often in that place."""
+    sides = [list(zip(side.keys, (key(one.place) for one in side.contexts), strict=True)) for side in (old, new)]
     before, after = map(Counter, sides)
     return [[pair[1] if before[pair] != after[pair] else "" for pair in side] for side in sides]
 
 
-def _mark_replaced(old: list[str], new: list[str], settings: Sequence[str]) -> None:
-    """Where two lines have swapped places, as "In stock" and "Sold out" may, makes their keys match no other."""
-    before, after = _by_neighbours(old), _by_neighbours(new)
-    pairs = [(before[slot], after[slot]) for slot in before.keys() & after.keys()]
-    pairs = [(i, j) for i, j in pairs if old[i] != new[j] and settings[i] != HEADING]
+def _mark_replaced(old: list[str], new: list[str], contexts: Sequence[Context]) -> None:
+    """Where two items have swapped a line, such as "In stock" and "Sold out", makes its keys match no other."""
+    before, after = _by_slot(old), _by_slot(new)
+    pairs = sorted((before[slot], after[slot]) for slot in before.keys() & after.keys())
+    pairs = [(i, j) for i, j in pairs if old[i] != new[j] and old[i] and new[j] and not contexts[i].is_whole]
     left, came = {old[i] for i, _ in pairs}, {new[j] for _, j in pairs}
-    for i, j in [(i, j) for i, j in pairs if old[i] in came and new[j] in left and old[i] and new[j]]:
-        old[i], new[j] = f"{old[i]}\n-", f"{new[j]}\n+"
+    swapped = [(i, j) for i, j in pairs if old[i] in came and new[j] in left]
+    if all(first[1] < second[1] for first, second in pairwise(swapped)):  # or else the items themselves have moved
+        for i, j in swapped:
+            old[i], new[j] = f"{old[i]}\n-", f"{new[j]}\n+"
 
 
-def _by_neighbours(keys: list[str]) -> dict[tuple[str, str], int]:
-    """The lines that are the only one between their two neighbours."""
-    slots = list(zip(["", *keys], [*keys[1:], ""], strict=False))
-    counts = Counter(slots)
-    return {slot: line for line, slot in enumerate(slots) if counts[slot] == 1}
+def _by_slot(keys: list[str]) -> dict[tuple[str, int, str], int]:
+    """Each line by the last one before it that is unique, as an item's name is; how far that is; and the next line."""
+    counts, slots, named = Counter(keys), {}, -1
+    for line, following in enumerate([*keys[1:], ""]):
+        slots[keys[named] if named >= 0 else "", line - named, following] = line
+        named = line if counts[keys[line]] == 1 else named
+    return slots
 
 
 def _is_hyphenation(gap: Gap, old: list[Word], new: list[Word]) -> bool:

@@ -36,14 +36,16 @@ _AGE = re.compile(
     re.I,
 )
 _MAY_HAVE_AGE = re.compile("ago|now|day|last|[前刚剛天]", re.I)  # a fast pre-check for _AGE
-# Every visit raises such a count, and the crawl's own visits do too.
+# Every visit raises such a count, also the crawl's own. It is a field of its line, and not a part of a sentence.
+_START = r"(?:^|[\t·•|/,;(（\[【] ?|(?:\d|\b[AP]\.?M\.?|\b(?:ago|replies|comments|answers|votes)|[-–—)）前\0]) |\0)"
+_END = r"(?: ?次)?(?=[)）]? ?(?:$|[\t·•|/,;)）\]】])|[)）]? (?:[-–—\d]|\w+ ?[:：(（]|\w+ \d))"
 _COUNTER = re.compile(
-    rf"(?<![\w.,]){NUMBER} ?(?:(?:page ?)?views?\b(?! of)|hits\b|[次人]{CHINESE_VIEWS})"
-    rf"|(?:\b(?:views|hits|visits)|{CHINESE_VIEWS}) ?[:：(（] ?{NUMBER}"
-    rf"|\b(?:viewed|read) {NUMBER} ?times?\b|(?<!\w)(?:views|{CHINESE_VIEWS}) ?{NUMBER}(?: ?次)?(?!\w)",
+    rf"{_START}(?:{NUMBER} ?(?:(?:page ?)?views?|reads|hits)|(?:views|hits)[ \t]?[:(]?[ \t]?{NUMBER}"
+    rf"|(?:viewed|read) {NUMBER} ?times?|(?:已有|共)? ?{NUMBER} ?[次人]?{CHINESE_VIEWS}){_END}"
+    rf"|(?<!\w){CHINESE_VIEWS} ?[:：(（\t]? ?{NUMBER}{_END}",
     re.I,
 )
-_MAY_COUNT = re.compile("view|hits|visits|read |[浏瀏阅閱点點查访气]", re.I)  # a fast pre-check for _COUNTER
+_MAY_COUNT = re.compile("view|hits|read|[浏瀏阅閱点點查访气]", re.I)  # a fast pre-check for _COUNTER
 _AN_AGE = "\0"  # placeholder for an age; safe, since control characters are stripped from crawled text
 _A_COUNT = "\1"
 _WITH_CLOCK = re.compile(rf"{_AN_AGE}(?:at|,)? ?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)? ?", re.I)

@@ -102,9 +102,8 @@ class Records:
             return []
         width = len(f"{self.count:,}")
         merged = f"{counted(self._merged, 'more row')} had the key of one of these."
-        unlike = f" In {self._unlike:,}, a value differed, and the first was kept." if self._unlike else ""
         return [
-            *([merged + unlike] if self._merged else []),
+            *([merged] if self._merged else []),
             f"They come from {self._fruitful:,} of {counted(self._chosen, 'page')}. How often each field matched:",
             *(f"  {count:{width},} of {self.count:,}  {printable(name)}" for name, count in self._matched.items()),
         ]
@@ -112,6 +111,10 @@ class Records:
     def warnings(self) -> list[str]:
         recipe, read = self._recipe, self._chosen - self._unread
         found = [f"{counted(self._unread, 'page')} could not be read, and gave no record."] if self._unread else []
+        if self._unlike:
+            found.append(
+                f"{counted(self._unlike, 'row')} had an earlier row's `key`, and other values, which were left out."
+            )
         if self._repeats:
             found.append(
                 f"{counted(self._repeats, 'row')} only repeated an earlier one. `key` makes one row of an item."

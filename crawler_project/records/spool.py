@@ -36,10 +36,10 @@ class Spool:
             self._db.execute("INSERT INTO rows VALUES (?, ?)", (name, json.dumps(row)))
             return
         url, *first = json.loads(found[0])
-        fuller = [new if _is_fuller(new, old) else old for old, new in zip(first, row[1:], strict=True)]
+        fuller = [new if is_fuller(new, old) else old for old, new in zip(first, row[1:], strict=True)]
         self.merged += 1
         self.unlike += any(
-            new != old and not _is_fuller(old, new) for old, new in zip(fuller, row[1:], strict=True) if new
+            new != old and not is_fuller(old, new) for old, new in zip(fuller, row[1:], strict=True) if new
         )
         if fuller != first:
             self._db.execute("UPDATE rows SET cells = ? WHERE key = ?", (json.dumps([url, *fuller]), name))
@@ -59,7 +59,7 @@ def _digest(values: Sequence[Value]) -> bytes:
     return hashlib.blake2b(json.dumps(values).encode(), digest_size=16).digest()
 
 
-def _is_fuller(new: Value, old: Value) -> bool:
+def is_fuller(new: Value, old: Value) -> bool:
     """One list may lack a value that another has, or cut it short."""
     if isinstance(new, str) and isinstance(old, str) and old.endswith(CUTS):
         return len(new) > len(old) and new.startswith(old.rstrip("…. "))

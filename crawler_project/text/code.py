@@ -31,7 +31,7 @@ def tables_to_code(root: Element) -> None:
     """A forge lays out source code as a table, with a row for each line. Such a table becomes a `pre`."""
     for table in list(root.iter("table")):
         rows = [list(row.iterchildren("td", "th")) for row in islice(table.iter("tr"), 3)]
-        if rows and all(map(_is_line_of_code, rows)) and not holds(table, "table"):
+        if rows and all(map(_is_line_of_code, rows)) and not holds(table, "table") and _has_one_text(table):
             lines = [_line_of_code(row) for row in table.iter("tr")]
             erase(table)
             table.tag, table.text = "pre", without_controls("\n".join(lines))
@@ -44,6 +44,12 @@ def _is_line_of_code(cells: list[Element]) -> bool:
         " ".join(f"{one.get('class')} {one.keys()}" for one in islice(cell.iter(), 3)) for cell in (cells[0], cells[-1])
     )
     return bool(_LINE_NUMBER.search(first) and (_CODE.search(last) or holds(cells[-1], "code", "pre")))
+
+
+def _has_one_text(table: Element) -> bool:
+    """Whether all cells but a row's last have only numbers and signs. Otherwise it is data, or a split diff."""
+    cells = (cell for row in table.iter("tr") for cell in list(row.iterchildren("td", "th"))[:-1])
+    return all(_NUMBERS.fullmatch(raw_text(cell).strip().strip("+-")) for cell in cells)
 
 
 def _line_of_code(row: Element) -> str:

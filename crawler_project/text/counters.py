@@ -3,20 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from crawler_project.text.model import MainText
-from crawler_project.text.tree import Element, holds, raw_text
+from crawler_project.text.tree import Element, raw_text
 
 CHINESE_VIEWS = r"(?:浏览|瀏覽|阅读|閱讀|点击|點擊|查看|访问|人气)(?:次[数數]|[量数數])?"
-NUMBER = r"\d[\d,.]*+(?: ?[k万]|M)?+\+?"
-_LABEL = rf"(?:\w+ ?/ ?)?(?:[Vv]iews|VIEWS|Hits|{CHINESE_VIEWS})"  # as over a column; it may be 回复/查看
+NUMBER = r"\d++(?:,\d{3})*+(?:(?:\.\d+)?(?: ?[k万]|M))?+\+?"
+_LABEL = rf"(?:\w+ ?/ ?)?(?:[Vv]iews|VIEWS|{CHINESE_VIEWS})"  # as over a column; it may be 回复/查看
 _HAS_LABEL, _IS_LABEL = re.compile(rf">\s*{_LABEL}\s*<"), re.compile(rf"\s*{_LABEL}\s*")
-_CLASS = re.compile(r"(?<![a-z])(?:views|view[-_]?count|hits)(?![a-z])", re.I)
+_CLASS = re.compile(r"(?<![a-z])(?:views|view(?=[-_]?count)|hits)(?:[-_]?(?:count|num))?(?!\S)", re.I)
 _NUMBERS = re.compile(rf"(?:[\s/]*+{NUMBER}){{1,2}}\s*")
 _LAST = re.compile(rf"{NUMBER}(?=\s*$)")
 _MARK = "\ufdd0"  # no text has this code point
 _MARKED = re.compile(f"{_MARK}[^{_MARK}\n]*{_MARK}")
-_MOST_COLUMNS = 4  # kinds of them
+_MOST_LABELS, _FARTHEST = 50, 4  # and the boxes around a heading in which its rows are looked for
 
 
 def counters_in(root: Element, html: str) -> list[Element]:
@@ -29,23 +30,31 @@ def counters_in(root: Element, html: str) -> list[Element]:
             if _CLASS.search(name)
         ]
     cells = _cells_under_labels(root) if _HAS_LABEL.search(html) else ()
-    return [
-        one for one in dict.fromkeys([*named, *cells]) if len(one) < 5 and _NUMBERS.fullmatch(" ".join(one.itertext()))
-    ]
+    return list(filter(_is_a_number, dict.fromkeys([*named, *cells])))
+
+
+def _is_a_number(element: Element) -> bool:
+    return len(element) < 5 and bool(_NUMBERS.fullmatch(" ".join(element.itertext())))
 
 
 def _cells_under_labels(root: Element) -> Iterator[Element]:
-    """A grid of boxes has columns as a table does: rows of one tag, with as many cells as the heading has."""
-    columns = set()
-    for label in (element for element in root.iter() if element.text and _IS_LABEL.fullmatch(element.text)):
+    labels = (element for element in root.iter() if element.text and _IS_LABEL.fullmatch(element.text))
+    for label in islice(labels, _MOST_LABELS):
         while (row := label.getparent()) is not None and len(row) == 1:
             label = row
-        if row is not None and not holds(row, "input") and len(raw_text(row).split()) < 30:
-            columns.add((row.tag, len(row), row.index(label)))
-    for tag, width, place in sorted(columns)[:_MOST_COLUMNS]:
+        if row is not None and len(raw_text(row).split()) < 30 and not any(map(_is_a_number, row)):
+            yield from _column(row, row.index(label))
+
+
+def _column(heading: Element, place: int) -> list[Element]:
+    """From the nearest box that has rows like `heading`. A grid of boxes has columns as a table does."""
+    tag, width = heading.tag, len(heading)
+    for box in islice(heading.iterancestors(), _FARTHEST):
         # A table's heading often spans the first columns, so these count from the right.
-        rows = (row for row in root.iter(tag) if len(row) == width or (tag == "tr" and len(row) > width))
-        yield from (row[place - width] for row in rows)
+        rows = (row for row in box.iter(tag) if len(row) == width or (tag == "tr" and len(row) > width))
+        if cells := [row[place - width] for row in rows if row is not heading]:
+            return cells
+    return []
 
 
 def mark(counters: list[Element], parts: list[Element]) -> None:

@@ -16,6 +16,7 @@ from crawler_project.text.tree import Element, raw_text, within
 from crawler_project.web.json_ld import Graph, Thing, scripts_in
 
 _LONGEST = 1000  # characters of one fact
+_FULL_NAME = re.compile(r"\w \w|^[一-鿿]{2,4}$")
 _ARTICLE = re.compile(r"Article|BlogPosting|\bReport\b|\bReview\b")
 _COLLECTION = re.compile("DiscussionForumPosting|QAPage|CollectionPage|SearchResultsPage")
 _DATES = ("article:published_time", "datepublished", "dc.date", "dc.date.issued", "dcterms.date", "dcterms.created",
@@ -109,7 +110,7 @@ def _author(claims: _Claims, title: str, *, is_post: bool) -> str | None:
     site = " ".join([meta.get("og:site_name", ""), title, *publishers]).casefold()
     person = next((name for name in names if name.casefold() not in site), None)
     authors = (one for some in claims.of(_POST, "author") for one in some if isinstance(one, dict))
-    owner = _names([one for one in authors if one.get("@type") == "Person" and " " in str(one.get("name"))])
+    owner = _names([one for one in authors if one.get("@type") == "Person" and _FULL_NAME.search(str(one.get("name")))])
     return fact(person or (claims.shown and shown_author(claims.shown, is_post=is_post)), owner)
 
 

@@ -9,7 +9,9 @@ from crawler_project.text.tree import Element, raw_text
 NEXT = 0  # in the place of a number
 _LABEL = re.compile(r"\W*(?:(?:page |第 ?)?(\d{1,4})(?: ?[页頁])?|(next(?: page)?|下一?[页頁]))\W*", re.I)
 _PAGE_NUMBER = re.compile(
-    r"\b(?:page|seite) ?\d+(?: (?:of|von) \d+)?|第 ?\d+ ?[页頁]|[(（\[]\d\d?(?:/\d+)?[)）\]]|_\d\d?(?!\d)", re.I
+    r"\b(?:page|seite) ?(\d+)(?: (?:of|von) \d+)?|第 ?(\d+) ?[页頁]"
+    r"|(?:[(（\[](\d\d?)(?:/\d+)?[)）\]]|_(\d\d?))(?= ?(?:$|[-–—|_·]))",
+    re.I,
 )
 _MOST_LINKS, _LONGEST_LABEL = 5000, 40
 
@@ -20,7 +22,7 @@ def pager_of(root: Element, base: str) -> list[tuple[int, str]]:
     for link in islice(root.iter("a"), _MOST_LINKS):
         text = raw_text(link) if len(link) else link.text or ""
         label = _LABEL.fullmatch(text) if len(text) < _LONGEST_LABEL else None
-        if (label and label[1] != "1") or link.get("rel") == "next":
+        if (label and label[1] != "1") or (link.get("rel") == "next" and len(text.split()) < 2):  # not "Next post"
             url = None if link.get("href", "#").startswith("#") else targets.absolute(link.get("href"), base)
             found += [(int(label[1]) if label and label[1] else NEXT, url.partition("#")[0])] if url else []
     return list(dict.fromkeys(found))
@@ -28,4 +30,8 @@ def pager_of(root: Element, base: str) -> list[tuple[int, str]]:
 
 def subject_of(title: str) -> str:
     """A title or a headline without its page number."""
-    return re.sub(r"[\W_]+", " ", _PAGE_NUMBER.sub("", title)).strip().casefold()
+    return re.sub(r"(?:[^\w+#]|_)+", " ", _PAGE_NUMBER.sub("", title)).strip().casefold()
+
+
+def number_in(title: str) -> int | None:
+    return int(found[found.lastindex or 0]) if (found := _PAGE_NUMBER.search(title)) else None

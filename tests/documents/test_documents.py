@@ -245,10 +245,10 @@ def test_a_sheet_shows_its_cells_however_far_they_lie():
     for number in range(300):
         book.active.append([f"a_x000D_\nb{number}", datetime(2020, 4, 5)])
         book.active.cell(number + 1, 2).number_format = '[$-411]ggge"年"m"月"'
-    book.active["XFD2"] = "stray"
+    book.active["XFD2"], book.active["XFD2"].number_format = 5, "0.00 EUR"
     book.save(packed)
     document = read(packed.getvalue(), XLSX)
-    assert (document.text.split("\n")[2], document.problem) == ("a b1\t令和2年4月\tstray", None)
+    assert (document.text.split("\n")[2], document.problem) == ("a b1\t令和2年4月\t5.00 EUR", None)
 
 
 def test_a_hidden_open_sheet_is_left_out():

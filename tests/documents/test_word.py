@@ -34,6 +34,10 @@ def field(instruction, shown):
     (f"<del><r><delText>old</delText></r></del><ins>{run('new')}</ins>", "new"),
     ('<r><sym w:font="Wingdings" w:char="F0FE"/><t> yes </t><sym w:font="Wingdings" w:char="F0A8"/></r>', "☑ yes ☐"),
     (mark("begin", "<ffData><checkBox><checked/></checkBox></ffData>") + mark("end") + run(" agreed"), "☒ agreed"),
+    (run("5 ") + run("m", '<rFonts w:ascii="Symbol"/>') + run("g"), "5 μg"),
+    ('<r><sym w:font="Symbol" w:char="F0BB"/><sym w:font="Calibri" w:char="2264"/><symEx char="274C"/></r>', "≈≤❌"),
+    (mark("begin") + field("MERGEFIELD g", "F") + mark("separate") + run("Ms") + mark("end"), "Ms"),
+    (f"<pPr><rPr><del/></rPr></pPr>{run('It costs ')}</p><p>{run('ten.')}", "It costs ten."),
     (run("CO") + run("2", '<vertAlign w:val="subscript"/>'), "CO<sub>2</sub>"),
     (run("bo", "<b/>") + run("ld", "<b/>"), "**bold**"),
 ])  # fmt: skip

@@ -23,8 +23,8 @@ def test_later_pages_join_the_first_and_later_chapters_do_not(crawl, serve):
         **{f"/t?page={n}": part(f"Kilns - Page {n}", "Kilns", f"Post{n}", numbers) for n in (2, 3)},
         "/n.html": part("窑火", "窑火", "News1", "<a href=n_2.html>下一页</a>"),
         "/n_2.html": part("窑火(2)", "窑火(2)", "News2", "<a href=n.html>上一页</a>"),
-        "/ch1": part("Clay", "Clay", "Chapter1", "<a rel=next href=/ch2>Next</a>"),
-        "/ch2": part("Glaze", "Glaze", "Chapter2", ""),
+        "/ch1": part("Learn C", "Learn C", "Chapter1", "<a rel=next href=/ch2>Next</a>"),
+        "/ch2": part("Learn C#", "Learn C#", "Chapter2", ""),
     })  # fmt: skip
     crawl(site)
     assert "thread or article: 3 pages" in crawl.command("export", "markdown", "md").log

@@ -62,6 +62,15 @@ def marked(found):
     ("阅读 88", "阅读 89", False),
     ("36 views of Mount Fuji", "46 views of Mount Fuji", True),
     ("12 reviews", "13 reviews", True),
+    *((line.format(10), line.format(25), True) for line in (
+        "Price for sea views: {} EUR", "Free plan: {} page views per month", "Each film can be viewed {} times.",
+        "Cache hits: {}%", "套餐包含 {} 次查看", "阅读：{} 分", "访问：10.0.0.{}",
+    )),
+    *((line.format(10), line.format(25), False) for line in (
+        "已有{}人阅读", "Views\t{}", "Kilns (Read {} times)", "阅读({}) 评论(3)", "2031-04-05 点击：{}次 作者：陈",
+    )),
+    ("A\n£9\nIn stock\nFree\nB\n£9\nSold out\nFree", "A\n£9\nSold out\nFree\nB\n£9\nIn stock\nFree", True),
+    ("A\nBuy\nRed\nB\nBuy\nBlue\nC\nBuy\nGrey", "A\nBuy\nRed\nC\nBuy\nGrey\nB\nBuy\nBlue", False),
     ("请阅读3本书", "请阅读5本书", True),
 ])  # fmt: skip
 def test_ages_and_order_are_no_change(old, new, differs):
@@ -102,6 +111,9 @@ def test_a_view_counter_is_known_by_its_column_or_its_class(layout):
 @pytest.mark.parametrize(("old", "new", "differs"), [
     ("<ol><li>Pour<li>Stir<li>Drink</ol>", "<ol><li>Stir<li>Pour<li>Drink</ol>", True),
     ("<ul><li>Pour<li>Stir<li>Drink</ul>", "<ul><li>Stir<li>Pour<li>Drink</ul>", False),
+    ("<ul><li>A<li>B<li>C<li>D<li>E</ul>", "<ul><li>A<li>D<li>C<li>B<li>E</ul>", False),
+    ("<h2>In</h2><h3>A</h3><h2>Out</h2><h3>B</h3>", "<h2>In</h2><h3>B</h3><h2>Out</h2><h3>A</h3>", True),
+    (*("<table>" + "".join(f"<tr><td>{c}<td>5" for c in order) + "</table>" for order in ("ABCDE", "ADCBE")), False),
     ("<pre>a()\nb()</pre>", "<pre>b()\na()</pre>", True),
     (CARD.format("A", "Yes") + CARD.format("B", "No"), CARD.format("A", "No") + CARD.format("B", "Yes"), True),
     (CARD.format("A", "Yes") + CARD.format("B", "No"), CARD.format("B", "No") + CARD.format("A", "Yes"), False),
@@ -109,6 +121,15 @@ def test_a_view_counter_is_known_by_its_column_or_its_class(layout):
 ])  # fmt: skip
 def test_a_line_that_moves_out_of_its_step_or_its_heading_has_changed(old, new, differs):
     assert bool(changes_between(old, new)) == differs
+
+
+@pytest.mark.parametrize("layout", [
+    "<table><tr><th>Item<th>Price<tr><td>Jar<td class='views-field views-field-price'>{}</table>",
+    "<table><tr><th>Topic<th>Views<tr><td>Tea<td>4</table><table><tr><th>Item<th>Price<tr><td>Jar<td>{}</table>",
+    "<table><tr><td>3<td><a href=/k>查看</a></table><table><tr><th>品名<th>价格<tr><td>壶<td>{}</table>",
+])  # fmt: skip
+def test_other_numbers_are_no_counters(layout):
+    assert changes_between(layout.format(10), layout.format(99))
 
 
 def test_a_new_title_is_a_change_and_is_told_once():

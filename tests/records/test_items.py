@@ -28,8 +28,8 @@ def product(n):
     related = "".join(f"<li class=other><h4><a href=/p/{k}>Jar {k}</a></h4><i class=price>£1</i>" for k in (0, 1, 2))
     return (
         f"<title>Jar</title><main><h1>{'青白绿红'[n % 4]} {n} celadon jar</h1><ul class=related>{related}</ul>"
-        f"<p>{ABOUT.format(n)}<p class=stock>{'In stock' if n else 'Sold out'}"
-        f"<table><tr><th>Code<td>K{n}00</table><p>产地：龙泉{n}号窑</main>"
+        f"<p>{ABOUT.format(n)}</p><del class=cost>£91</del><p class=stock>{'In stock' if n else 'Sold out'}"
+        f"<table><tr><th>Code<td>K{n}00</table><div>产地：龙泉{n}号窑</div></main>"
     )
 
 
@@ -42,8 +42,14 @@ def topic(numbers):
     return f"<title>Topic</title><h1>Topic</h1><div>{''.join(posts)}</div>"
 
 
+def prices(city):
+    rows = "".join(f"<tr><td>{n}<td>A large celadon jar from Longquan, number {n}<td>£{n + city}" for n in range(1, 9))
+    return f"<title>City {city}</title><table><tr><th>ID<th>Product<th>Price{rows}</table>"
+
+
 SHOP = {
     "/offers": listing("Offers", (7, 2, 5), price=False), "/all": listing("All", range(9)),
+    **{f"/city/{n}": prices(n) for n in range(3)},
     **{f"/p/{n}": product(n) for n in range(8)}, "/t/1": topic(range(6)), "/t/2": topic(range(4, 9)),
 }  # fmt: skip
 LIST = {"each": ".card", "fields": {"link": "a::attr(href)", "price": ".price"}}
@@ -100,3 +106,10 @@ def test_a_post_is_one_row_with_its_date_and_no_title(opened):
     rows = list(opened.records(opened.suggest("/t/1").recipe))
     assert [row["id"] for row in rows] == [f"p{n}" for n in range(9)]
     assert ("title" in rows[0], "Jan. 5, 2031" in rows[0]["date"], "Thanks!" in rows[0].values()) == (False, True, True)
+
+
+def test_rows_that_differ_in_a_price_are_never_merged_in_silence(opened, caplog):
+    recipe = opened.suggest("/city/0").recipe
+    assert len(list(opened.records(recipe))) == 24
+    assert len(list(opened.records(recipe | {"key": "id"}))) == 8
+    assert "16 rows had an earlier row's `key`" in caplog.text

@@ -164,3 +164,8 @@ def test_what_cloudflare_masks_is_shown():
     masked = '<a href="/cdn-cgi/l/email-protection" class="__cf_email__" data-cfemail="{}">[email&#160;protected]</a>'
     assert read_page(f"<pre>npm i {masked.format(code)}</pre>", "http://a.test/").text == "npm i kiln@2.4.1"
     assert "protected" in read_page(f"<p>{masked.format('zz')}", "http://a.test/").text
+
+
+def test_a_numbered_table_of_data_is_no_code():
+    row = "<tr><td class=line-no>{}<td>Oak table<td class=product-code>T100"
+    assert "Oak table" in read_page(f"<table>{row.format(1)}{row.format(2)}</table>", "http://a.test/").text

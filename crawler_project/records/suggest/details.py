@@ -22,6 +22,7 @@ _AROUND = re.compile(
     r"\b(?:\w*nav|navbar|footer|sidebar|breadcrumbs?|related|upsells?|comments?|reviews?|cart|basket)\b"
 )
 _LABELLED = re.compile(r"([^\W\d][\w ]{0,24}?\s*[:：])\s*\S")
+_BOXES = "div | p"  # within a box that holds several lines
 _LONGEST_LABEL, _SHORTEST_DESCRIPTION = 40, 40  # characters
 _MOST_PROPOSALS, _MOST_FIELDS = 150, 25
 
@@ -38,7 +39,9 @@ def _own_elements(element: Element, depth: int = 0) -> Iterator[Element]:
     """Without the menus, and without lists of other things, such as related products."""
     kinds = Counter((child.tag, markup.classes_of(child)[:1]) for child in element if _is_card(child))
     for child in element if depth < 60 else ():
-        is_around = child.tag in ("nav", "footer", "aside", "title") or _AROUND.search(markup.words_of(child))
+        is_around = child.tag in ("nav", "footer", "aside", "title", "del", "s", "strike") or _AROUND.search(
+            markup.words_of(child)
+        )
         is_listed = kinds[child.tag, markup.classes_of(child)[:1]] > 1 and _is_card(child)
         if not (is_around or is_listed) or child.find(".//h1") is not None:
             yield child
@@ -64,24 +67,29 @@ def _named(root: Element, own: list[Element]) -> Iterator[Proposal]:
         name = "date" if element.tag == "time" else naming.called(markup.words_of(element))
         text = markup.text_of(element) if naming.is_known(name) and name not in met else ""
         is_one_value = name == "description" or len(text) < 2 * _LONGEST_LABEL
-        if text and is_one_value and (name not in ("price", "date") or re.search(r"\d", text)):
+        if (
+            text
+            and is_one_value
+            and not (name != "description" and _label_of(element))
+            and (name not in ("price", "date") or re.search(r"\d", text))
+        ):
             ending = "::attr(datetime)" if element.get("datetime") else ""
             yield from ((name, selector + ending) for selector in _selectors(root, element))
             met.update([name] if name != "description" or len(text) >= _SHORTEST_DESCRIPTION else [])
 
 
 def _selectors(root: Element, element: Element) -> Iterator[str]:
-    """The plainest that finds it first on this page."""
+    """The plainest that finds it first on this page. One that finds more would give that where a page lacks it."""
     marks = [f"[itemprop={name}]" for name in markup.lasting(element.get("itemprop", ""))]
     marks += [f".{name}" for name in markup.classes_of(element) if not markup.is_styling(name)]
     marks += [f"#{name}" for name in markup.lasting(element.get("id", ""))]
     own = [element.tag, *marks] if element.tag in ("h1", "time") else marks or [markup.tag_of(element)]
+    own += [element.tag + mark for mark in marks]
     outer = (name for box in element.iterancestors() for name in _marks_of_a_box(box))
-    for selector in (*own, *(f"{box} {name}" for box in outer for name in own)):
-        is_particular = not selector.isalpha() or element.tag in ("h1", "time")
-        if is_particular and markup.finder(selector)(root)[:1] == [element]:
-            yield selector
-            return
+    tried = [*own, *(f"{box} {name}" for box in outer for name in own)]
+    found = {one: markup.finder(one)(root) for one in tried if not one.isalpha() or element.tag in ("h1", "time")}
+    fitting = [selector for selector, matches in found.items() if matches[:1] == [element]]
+    yield from sorted(fitting, key=lambda selector: len(found[selector]) > 1)[:1]
 
 
 def _marks_of_a_box(box: Element) -> list[str]:
@@ -100,13 +108,19 @@ def _labelled(own: list[Element]) -> Iterator[Proposal]:
             label, selector = _space_normalised(element[0]), "//tr[normalize-space(*[1]) = {}]/*[2]"
         elif element.tag == "dt":
             label, selector = _space_normalised(element), "//dt[normalize-space() = {}]/following-sibling::dd[1]"
-        elif element.tag in ("li", "p") and (found := _LABELLED.match(_space_normalised(element))):
-            line = f"//{element.tag}[starts-with(normalize-space(), {{0}})]"
-            label, selector = found[1], f"normalize-space(substring-after(normalize-space({line}), {{0}}))"
+        elif label := _label_of(element):
+            line = f"//{element.tag}[starts-with(normalize-space(), {{0}})][not({_BOXES})]"
+            selector = f"normalize-space(substring-after(normalize-space({line}), {{0}}))"
         else:
             continue
         if len(label) <= _LONGEST_LABEL and any(map(str.isalpha, label)):
             yield label, selector.format(GenericTranslator.xpath_literal(label))
+
+
+def _label_of(element: Element) -> str:
+    """That of a line such as `货号：K300`."""
+    found = _LABELLED.match(_space_normalised(element)) if element.tag in ("li", "p", "div") else None
+    return found[1] if found and not element.xpath(_BOXES) else ""
 
 
 def _space_normalised(element: Element) -> str:

@@ -158,7 +158,7 @@ def _title(texts: list[_Text], names: list[str]) -> _Text | None:
         and not text.slot.is_many
         and len(set(text.values)) * 2 > len(text.values)
         and not naming.form_of(text.values)
-        and name != "date"
+        and name not in ("date", "author")
         and (name == "title" or not naming.is_body(text.slot.elements[0], text.values))
     ]
     return max(named, key=merit)[0] if named else None

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from crawler_project.records.reader import Row
+from crawler_project.records.spool import is_fuller
 
 _CODE = re.compile(r"link|id|rowid|sku|isbn|code|编号|货号")  # other columns may differ in the sample only by chance
+_MAY_DIFFER = re.compile(r"(?:image|link|views)(?:_\d+)?")  # between two lists that show one item
 
 
 def key_for(pages: list[list[Row]], names: list[str]) -> str | list[str] | None:
@@ -25,12 +27,11 @@ def _identifies(name: str, pages: list[list[Row]], names: list[str]) -> bool:
     by_key = defaultdict(list)
     for row in (row for rows in keyed for row in rows):
         by_key[str(row[name])].append(row)
-    others = [other for other in names if other != name]
+    others = [other for other in names if other != name and not _MAY_DIFFER.fullmatch(other)]
     return all(_are_one_item(rows[0], row, others) for rows in by_key.values() for row in rows[1:])
 
 
 def _are_one_item(first: Row, other: Row, names: Iterable[str]) -> bool:
-    """Most of what they say is the same. A counter or a shortened text may differ."""
-    pairs = [(str(first[name]), str(other[name])) for name in names if first[name] and other[name]]
-    same = sum(len(a) for a, b in pairs if a.startswith(b.rstrip("…. ")) or b.startswith(a.rstrip("…. ")))
-    return same >= 0.8 * sum(len(a) for a, _ in pairs)
+    """They say the same, though one may leave a value out or cut it short."""
+    pairs = ((first[name], other[name]) for name in names)
+    return all(a == b or not (a and b) or is_fuller(a, b) or is_fuller(b, a) for a, b in pairs)

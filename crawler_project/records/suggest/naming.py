@@ -57,7 +57,10 @@ def is_body(element: Element, values: list[str]) -> bool:
     if element.tag in (*HEADINGS, "a"):
         return False
     is_named = any(_BODY.search(markup.words_of(near)) for near in (element, element.getparent()))
-    return sum(map(len, values)) > 2 * _LONG * len(values) or (is_named and element.find(".//a") is None)
+    is_prose = sum(value.endswith((".", "。")) and not value.endswith("..") for value in values) * 2 > len(values)
+    return sum(map(len, values)) > (1 if is_prose else 2) * _LONG * len(values) or (
+        is_named and element.find(".//a") is None
+    )
 
 
 def is_list(element: Element) -> bool:

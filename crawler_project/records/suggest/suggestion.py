@@ -89,7 +89,7 @@ class _Sample:
             name: selector for name, selector in draft.fields.items() if name != "id" or key == name or not draft.place
         }
         key = [name for name in key if name in fields] if isinstance(key, list) else key
-        detail = self._detail(rows.get(self._page.url, []), set(rows)) if key == "link" else {}
+        detail = self._detail(rows.get(self._page.url, []), set(rows)) if "link" in fields else {}
         if "title" in detail:  # the list cuts it short, and keeps it for an item whose page was not saved
             fields = {"listed_as" if name == "title" else name: selector for name, selector in fields.items()}
         taken = naming.distinct([*fields.items(), *detail.items()])
@@ -109,9 +109,9 @@ class _Sample:
             for page, row in linked
             if page and page.content_type in HTML and page.url not in lists
         }
-        if len(items) * 2 < len(rows):
+        if len(items) * 2 < len(rows) or not items:
             return {}
-        pages, known = zip(*islice(items.values(), _COMPARED), strict=True) if items else ((), ())
+        pages, known = zip(*islice(items.values(), _COMPARED), strict=True)
         fields = dict(self._fields_of(list(pages), [tuple(row[name] for row in known) for name in rows[0]]))
         cut = {name for name in ("title", "description") if any(str(row.get(name)).endswith(CUTS) for row in rows)}
         return {name: selector for name, selector in fields.items() if name not in rows[0] or name in cut}
