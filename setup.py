@@ -9,5 +9,5 @@ setup(
     ],
     py_modules=["_crawler_project_egg"],
     package_dir={"crawler_project.profiles": "settings"},
-    package_data={"": ["*.toml", "*.html", "*.css", "*.js", "py.typed"]},
+    package_data={"": ["*.toml", "*.html", "*.css", "*.js", "*.po", "py.typed"]},
 )

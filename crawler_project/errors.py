@@ -1,6 +1,5 @@
 """The failures that a user sees as one line and an exit status."""
 
-NO_SEED = "No seed could be fetched"
 RESUMES = "Once that is mended, the same command resumes."
 NOT_WHOLE = 3  # the exit status of a crawl, an audit or an export that lacks something
 
@@ -19,6 +18,10 @@ class BadSetting(CrawlError, ValueError):
 
 class Mendable(CrawlError):
     """The catalogue is sound, but cannot be used just now; the disk may be full."""
+
+
+class SignInFailed(CrawlError):
+    """The site did not take the name and the password, or showed no form for them."""
 
 
 def cannot_write(folder: object, error: OSError) -> CrawlError:

@@ -12,10 +12,13 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from threading import Event
 from typing import Any, NamedTuple
 
 from crawler_project.errors import BadSetting
 from crawler_project.system import console, processes
+
+_MOMENT = 0.1  # seconds
 
 
 class Done(NamedTuple):
@@ -24,11 +27,16 @@ class Done(NamedTuple):
     summary: str
 
 
-def run_crawl(given: dict[str, Any], *, tell: bool = True, direct: str | None = None) -> Done:
-    """Without `tell`, the summary is neither printed nor logged. The host `direct` is reached without a proxy."""
+def run_crawl(
+    given: dict[str, Any], *, tell: bool = True, direct: str | None = None, stop: Event | None = None
+) -> Done:
+    """Without `tell`, the summary is neither printed nor logged. The host `direct` is reached without a proxy.
+
+    Setting `stop` does what Ctrl-C does.
+    """
     with tempfile.TemporaryDirectory(prefix="sitecrawl-") as scratch:
         answer = Path(scratch, "answer")
-        status = _run({name: _pickled(name, value) for name, value in given.items()}, answer, tell, direct)
+        status = _run({name: _pickled(name, value) for name, value in given.items()}, answer, tell, direct, stop)
         folder, lines = json.loads(answer.read_bytes()) if answer.exists() else (None, ["The crawl was killed."])
     if status == BadSetting.status:
         raise BadSetting(lines[0])
@@ -42,7 +50,7 @@ def _pickled(name: str, value: Any) -> bytes:
         raise BadSetting(f"{name}: it cannot be passed to the crawl's process: {error}.") from None
 
 
-def _run(settings: dict[str, bytes], answer: Path, tell: bool, direct: str | None) -> int:
+def _run(settings: dict[str, bytes], answer: Path, tell: bool, direct: str | None, stop: Event | None) -> int:
     line = [sys.executable, "-P", "-m", "crawler_project.launch.child", str(answer), console.program()]
     line += ["--untold"] * (not tell)
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
@@ -55,6 +63,10 @@ def _run(settings: dict[str, bytes], answer: Path, tell: bool, direct: str | Non
             with suppress(OSError):  # it has ended already
                 pickle.dump(settings, child.stdin)
                 child.stdin.flush()
+            while stop and child.poll() is None:
+                if stop.wait(_MOMENT):
+                    processes.ask_to_stop(child)
+                    break
             return processes.status_of(child)
         except BaseException:
             processes.ask_to_stop(child)

@@ -7,7 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from crawler_project.errors import NO_SEED, NOT_WHOLE, BadSetting, CrawlError
+from crawler_project.errors import NOT_WHOLE, BadSetting, CrawlError
+from crawler_project.store.last_ending import EndState, read_ending
 from crawler_project.store.last_settings import read_last
 from crawler_project.store.readers.corpus import open_catalogue
 from crawler_project.subprocess_crawl import Done, run_crawl
@@ -60,7 +61,7 @@ def audit(
         done = run_crawl(usual | own | given | {"SEEDS": own["SEEDS"]}, tell=False, direct=HOST if site else None)
         if done.status not in (0, NOT_WHOLE):
             _write(log, sarif_pieces([], _headline(done)))
-            if _headline(done).startswith(NO_SEED):
+            if (ending := read_ending(folder)) and ending.state == EndState.NO_SEED:
                 return Audited(NOT_WHOLE, [], f"The site could not be read. {_headline(done)}")
             raise CrawlError(f"The audit failed. {_headline(done)}")
         catalogue = stack.enter_context(open_catalogue(folder, given.get("DATABASE_URL"), None))

@@ -20,7 +20,7 @@ from crawler_project.classify.wording import phrases_of
 from crawler_project.config import browser
 from crawler_project.config.options import Options
 from crawler_project.crawling.worker import Worker
-from crawler_project.errors import BadSetting, CrawlError
+from crawler_project.errors import BadSetting, CrawlError, SignInFailed
 from crawler_project.net.admission import Admission
 from crawler_project.net.context import Purpose, RequestContext
 from crawler_project.net.errors import Aborted
@@ -72,7 +72,7 @@ class Login:
 
     def failure(self, cause: str) -> CrawlError:
         cause = printable(cause.replace(self._password, "***"))[:400].rstrip(".。")
-        return CrawlError(f"Could not sign in at {shown_url(self._url)} as {printable(self._user)}: {cause}.")
+        return SignInFailed(f"Could not sign in at {shown_url(self._url)} as {printable(self._user)}: {cause}.")
 
     async def _sign_in_for_all(self) -> None:
         """One worker signs in, and the others adopt its session: many sites allow an account only one at a time."""

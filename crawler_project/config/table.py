@@ -8,7 +8,7 @@ from enum import Flag, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crawler_project.config import addresses, browser, login
+from crawler_project.config import addresses, browser, login, notify
 from crawler_project.config import values as v
 from crawler_project.config.cookie_file import CookieFile, read_cookies
 from crawler_project.store.s3.cache import checked_url
@@ -83,7 +83,7 @@ def _slots(value: Any) -> dict[str, dict[str, float]]:
 
 
 _DEFAULT_TYPES = ["text/html", "image/*", "text/css", "text/javascript", "font/*"]
-_ASKING = ("ask", "serve", "mcp")
+_ASKING = ("ask", "serve", "app", "mcp")
 _READING_TEXT = (
     "search", "ask", "mcp", "diff", "serve", "report", "export markdown", "export jsonl", "export llms",
     "export chunks", "export mirror", "export epub", "export zim",
@@ -126,6 +126,7 @@ class Table:
     keep_versions: int = row(5, v.count, NO_SHELL)
     allow_same_answer: bool = row(False, v.flag, RECORDED | ONE_START | NO_SHELL)
     diff_ignore: Patterns = row(None, v.patterns, RECORDED | NO_SHELL, ("diff", "serve"))
+    notify: tuple[Any, ...] = row(None, notify.services, NOT_STORED | NO_SHELL, ("app",))
 
     # Reading pages
     lazy_attributes: tuple[str, ...] = row(None, _added_to(LAZY_ATTRIBUTES, v.attributes), PLAN)
@@ -139,12 +140,12 @@ class Table:
 
     # The browser
     render: str | None = row(None, browser.mode, RECORDED)
-    render_browser: str | None = row(None, v.optional(v.text), NOT_STORED)  # unset: see `browser.find`
+    render_browser: str | None = row(None, v.optional(v.text), NOT_STORED, ("app",))  # unset: see `browser.find`
     render_wait_for: str | None = row(None, v.optional(browser.selector))
     render_click: str | None = row("off", browser.click, RECORDED)
     render_timeout: float = row(20, v.duration)
     render_tabs: int = row(4, v.positive)
-    render_sandbox: bool = row(True, v.flag, NOT_STORED)
+    render_sandbox: bool = row(True, v.flag, NOT_STORED, ("app",))
     screenshots: bool = row(False, v.flag)
 
     # Manners

@@ -52,6 +52,7 @@ class Crawl:
         self.admission = Admission(
             options, self.rules, download=self.download, wake=self.wake, settle=self.worker.settle,
             abandon=self._abandon, answered=self.answers or (), recorder=self._recorder(),
+            keep_robots=self._keep_robots,
         )  # fmt: skip
         self.renderer = Renderer(options, self.admission, self.download) if options.render != "off" else None
         self.no_browser = options.no_browser
@@ -93,6 +94,9 @@ class Crawl:
         self.worker.batch.candidates.append(candidate)
         if not (candidate.cause or candidate.stored):
             self.admission.hosts.expect(urls.host_of(candidate.url))
+
+    def _keep_robots(self, origin: str, rules: str) -> None:
+        self.worker.batch.robots[origin] = rules
 
     def _abandon(self, host: str, verdict: Verdict) -> None:
         self.worker.batch.dead_hosts[host] = verdict

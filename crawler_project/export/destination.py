@@ -26,7 +26,7 @@ from crawler_project.store.last_settings import is_private
 from crawler_project.system.files import hold, make_private, reachable, real_path, remove_unless_held, replace
 
 _CRAWLS_OWN = re.compile(
-    r"files|dom|versions|warc|tmp|(?:crawl\.(?:db|id|lock|settings)|(?:search|passages|embeddings)\.(?:db|lock|texts)).*",
+    r"files|dom|versions|warc|tmp|(?:crawl\.(?:db|id|lock|settings|ending)|(?:search|passages|embeddings)\.(?:db|lock|texts)).*",
     re.I,
 )
 _HEAD = 4096  # bytes by which an earlier export is known

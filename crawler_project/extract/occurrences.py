@@ -119,15 +119,16 @@ def attribute_of(source: str, tag: Tag, name: str) -> str:
 
 
 def link_text(source: str, link: Tag) -> str:
-    """What a reader sees of the link that this tag opens; if that is nothing, its label."""
-    text = ""
+    """What a reader sees of the link that this tag opens; if that is nothing, its label or its icon's."""
+    text, icons = "", []
     pieces = _PIECE.finditer(source, link.end, link.end + _LONGEST_LINK * (link.name == "a"))
     for piece in islice(pieces, _PIECES_READ):
         name = (piece[2] or "").lower()
         if name == "a" or len(text.strip()) > MAX_LINK_TEXT * 4:
             break
-        if name == "img" and not piece[1]:
-            text += " " + attribute_of(source, Tag(name, piece.start(), piece.end(), piece.end()), "alt")
+        if name and not piece[1]:
+            icons.append(tag := Tag(name, piece.start(), piece.end(), piece.end()))
+            text += f" {attribute_of(source, tag, 'alt')}" if name == "img" else ""
         text += " " if name in _APART else html.unescape(piece[3] or "")
-    labels = (attribute_of(source, link, name) for name in ("aria-label", "alt", "title"))
+    labels = (attribute_of(source, tag, name) for name in ("aria-label", "alt", "title") for tag in (link, *icons))
     return printable(text.strip() or next(filter(None, labels), ""))[:MAX_LINK_TEXT]

@@ -9,8 +9,8 @@ from pathlib import Path
 from scrapy.settings import Settings
 
 from crawler_project.errors import BadSetting, CrawlError
-from crawler_project.launch.ending import Ending
 from crawler_project.launch.process import launch
+from crawler_project.store.last_ending import Ending
 from crawler_project.system import console, processes
 
 

@@ -2,39 +2,35 @@
 
 from contextlib import closing, suppress
 from itertools import islice
-from typing import NamedTuple
 
 from crawler_project.crawling.crawl import Crawl
-from crawler_project.errors import NO_SEED, NOT_WHOLE, RESUMES, CrawlError
+from crawler_project.errors import NOT_WHOLE, RESUMES, CrawlError, SignInFailed
 from crawler_project.launch.advice import long_queue, next_steps, wider_scope
 from crawler_project.launch.gaps import held_back, left_alone, not_whole, unfinished_pages, unfollowed_links
+from crawler_project.store.last_ending import Ending, EndState
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import HAS_TEXT
 from crawler_project.store.readers.summary import Summary, summarise
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.reasons import NOTES, OUTSIDE, PASS_BY_HAND, Cause, Reason
+from crawler_project.web.reasons import NOTES, OUTSIDE, PASS_BY_HAND, UNREMARKABLE, Cause, Reason
 from crawler_project.web.text import counted, printable, shown_url, size_in_words
 
 FAILED, INTERRUPTED = 1, 130
-_UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP, Reason.WRONG_GUESS)
+_STATUSES = {EndState.WHOLE: 0, EndState.LIMIT: 0, EndState.INTERRUPTED: INTERRUPTED, EndState.ERROR: FAILED}
 _MOST_COMPARED = 300  # changed pages; more would keep the user waiting
 _FOLLOWED = (Reason.ACTS, Reason.VIEW)
 _UNSAVED = (State.FAILED, State.BROKEN, State.GONE, State.SKIPPED)  # in the summary's order
 
 
-class Ending(NamedTuple):
-    status: int
-    lines: list[str]
-
-
 def ending_of(crawl: Crawl, seconds: float) -> Ending:
-    if crawl.worker.error:
-        return Ending(crawl.worker.error.status, [f"{crawl.worker.error} {RESUMES}"])
+    if error := crawl.worker.error:
+        state = EndState.NOT_SIGNED_IN if isinstance(error, SignInFailed) else EndState.ERROR
+        return Ending(error.status, [f"{error} {RESUMES}"], state)
     summary = crawl.worker.db.transact(lambda: summarise(crawl.worker.db, crawl.worker.frontier.run))
     if crawl.worker.finished and not (summary.seed_fetched or summary.seed_is_held_back or summary.same_answer[1]):
-        return Ending(FAILED, [_no_seed(summary)])
-    status, headline = _result(crawl, summary, _duration(seconds))
+        return Ending(FAILED, [_no_seed(summary)], EndState.NO_SEED)
+    state, headline = _result(crawl, summary, _duration(seconds))
     lines = [headline, f"  {_holdings(summary)}"]
     if crawl.worker.frontier.run > 1:
         lines.append(f"  This run: {_changes(crawl, summary.changes)}")
@@ -49,34 +45,36 @@ def ending_of(crawl: Crawl, seconds: float) -> Ending:
         lines.append(f"  {counted(unchecked, 'outside link')} not checked; -s CHECK_LINKS=True checks such links.")
     lines += held_back(crawl, summary) + left_alone(crawl)
     lines.append(f"Files: {crawl.options.storage_url or crawl.options.output_dir / 'files'}")
-    return Ending(status, [*lines, *next_steps(crawl)])
+    return Ending(_STATUSES.get(state, NOT_WHOLE), [*lines, *next_steps(crawl)], state)
 
 
-def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[int, str]:
+def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[EndState, str]:
     for host, loss in crawl.signed_out.items():
         left = f"No refusal was saved, and {counted(summary.queued, 'URL')} stayed in the queue."
-        return NOT_WHOLE, printable(
+        return EndState.SIGNED_OUT, printable(
             f"Stopped after {took}: not signed in at {host}: {loss}. {left} {_how_to_sign_in(crawl)}"
         )
     for host, page in crawl.never_signed_in.items():
         sign = f"{shown_url(page)} offers to sign in, and a visitor gets the same page"
         remedy = "If they are not meant to sign in, set SIGNED_IN to a text that every page has."
-        return NOT_WHOLE, printable(
+        return EndState.NOT_SIGNED_IN, printable(
             f"Ended after {took}, but never signed in at {host}: {sign}. {_how_to_sign_in(crawl)} {remedy}"
         )
     if not crawl.worker.finished:
         rest = f"with {counted(summary.queued, 'URL')} queued. Run the same command to resume."
         if crawl.worker.close_reason in (None, "shutdown"):
-            return INTERRUPTED, f"Interrupted after {took}, {rest}"
+            return EndState.INTERRUPTED, f"Interrupted after {took}, {rest}"
         cause = printable(crawl.worker.close_reason or "")
         if crawl.options.shared_limits and cause in ("MAX_PAGES", "MAX_BYTES", "MAX_TIME"):
             rest = f"with {counted(summary.queued, 'URL')} queued. The limit is the whole crawl's: raise it to go on."
-        return FAILED if cause == "memusage_exceeded" else 0, f"Stopped at {cause} after {took}, {rest}"
+        state = EndState.ERROR if cause == "memusage_exceeded" else EndState.LIMIT
+        return state, f"Stopped at {cause} after {took}, {rest}"
     if failing := sum(count for host, count in summary.failing_hosts.items() if crawl.rules.scope.scope.has_host(host)):
-        return NOT_WHOLE, f"Finished in {took}, but {counted(failing, 'URL')} failed. The next run tries again."
+        failed = counted(failing, "URL")
+        return EndState.URLS_FAILED, f"Finished in {took}, but {failed} failed. The next run tries again."
     if pages := unfinished_pages(crawl, summary):
-        return NOT_WHOLE, f"Finished in {took}, but {counted(pages, 'page')} may not be whole."
-    return 0, f"Finished in {took}."
+        return EndState.PAGES_UNFINISHED, f"Finished in {took}, but {counted(pages, 'page')} may not be whole."
+    return EndState.WHOLE, f"Finished in {took}."
 
 
 def _how_to_sign_in(crawl: Crawl) -> str:
@@ -89,7 +87,7 @@ def _how_to_sign_in(crawl: Crawl) -> str:
 
 def _no_seed(summary: Summary) -> str:
     if not (summary.seed_fault and summary.seed_fault[1]):
-        return f"{NO_SEED}: a plug-in refused them, or they only redirect."
+        return "No seed could be fetched: a plug-in refused them, or they only redirect."
     url, code, detail = summary.seed_fault
     reason = Reason(code or "")
     hint = {
@@ -98,7 +96,7 @@ def _no_seed(summary: Summary) -> str:
         Reason.BOT_CHECK: f" {PASS_BY_HAND}",
         Reason.HELD_BACK: " If that is the page, -s ALLOW_SAME_ANSWER=True accepts it.",
     }.get(reason, f" See {reason.setting}." if reason in (Reason.TYPE, Reason.SIZE, Reason.PRIVATE) else "")
-    return printable(f"{NO_SEED}: {urls.readable(url)}: {Cause(reason, detail)}.{hint}")
+    return printable(f"No seed could be fetched: {urls.readable(url)}: {Cause(reason, detail)}.{hint}")
 
 
 def _holdings(summary: Summary) -> str:
@@ -134,7 +132,7 @@ def _count_edited(crawl: Crawl) -> int | None:
 
 
 def _reasons(summary: Summary) -> list[str]:
-    rows = [(state, Reason(code), count) for state, code, count in summary.reasons if code not in _UNREMARKABLE]
+    rows = [(state, Reason(code), count) for state, code, count in summary.reasons if code not in UNREMARKABLE]
     rows.sort(key=lambda row: [*_UNSAVED, row[0]].index(State(row[0])))
     width = max((len(f"{count:,}") for _, _, count in rows), default=0)
     return [

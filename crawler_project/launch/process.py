@@ -22,10 +22,11 @@ from crawler_project.config.unread import UnreadWarnings, idle_settings, refuse_
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.errors import NOT_WHOLE, RESUMES, BadSetting, CrawlError, Mendable
 from crawler_project.launch.advice import other_site
-from crawler_project.launch.ending import FAILED, Ending, ending_of
+from crawler_project.launch.ending import FAILED, ending_of
 from crawler_project.launch.logs import quieten, tell_of_a_failing_log
 from crawler_project.net import authorities
 from crawler_project.spiders.site import SiteSpider
+from crawler_project.store.last_ending import Ending, forget_ending, write_ending
 from crawler_project.store.last_settings import LastSettings, write_last
 from crawler_project.subprocess_crawl import run_crawl
 from crawler_project.system import loop, processes
@@ -59,10 +60,12 @@ def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) 
         logger.info("%s", recalled.note)
     for warning in filter(None, [_hidden_egg(), recalled.warning, *idle_settings(settings)]):
         logger.warning("%s", warning)
+    crawl = None
     try:
         crawler = process.create_crawler(SiteSpider)
         unread = UnreadWarnings(crawler, unread_settings(settings), [name.upper() for name in arguments])
         with closing(Crawl(options, crawler)) as crawl:
+            forget_ending(options.output_dir)
             to_store = jobs.joined(to_store, recalled.other_jobs, partial(_has_copy, crawl))
             _store(options, to_store)
             if mixed := other_site(crawl):
@@ -83,9 +86,26 @@ def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) 
         ending = Ending(error.status, [str(error)])
     if recalled.left_out:  # by now the warning may have scrolled away
         ending.lines.insert(1, printable(f"  This run lacked the last one's: {', '.join(recalled.left_out.values())}"))
+    if options.notify:
+        ending = _notified(options, ending)
+    if crawl:  # or else the folder may be another crawl's
+        write_ending(options.output_dir, ending)
     if tell:
         _tell(ending, settings)
     return ending
+
+
+def _notified(options: Options, ending: Ending) -> Ending:
+    """A message that cannot be sent leaves the status as it is."""
+    from crawler_project.notify.message import message_about  # it needs the report, which is slow to import
+    from crawler_project.notify.sending import send
+
+    message = message_about(options, ending)
+    if not (unsent := send(options.notify, message) if message else ()):
+        return ending
+    logger.warning("NOTIFY: the message could not be sent to %s.", ", ".join(unsent))
+    said = f"  The message could not be sent to {', '.join(unsent)} (NOTIFY)."
+    return ending._replace(lines=[ending.lines[0], said, *ending.lines[1:]], unsent=unsent)
 
 
 def _run_in_turn(several: SeveralJobs, settings: Settings, *, tell: bool) -> Ending:

@@ -45,7 +45,7 @@ class Admission:
     def __init__(
         self, options: Options, rules: Rules, *, download: Download, wake: Callable[[], None],
         settle: Callable[[Outcome], None], abandon: Callable[[str, Verdict], None], answered: Container[str] = (),
-        recorder: "Recorder | None" = None,
+        recorder: "Recorder | None" = None, keep_robots: Callable[[str, str], None],
     ) -> None:  # fmt: skip
         self.options, self.rules = options, rules
         self.credentials, self.addresses = Credentials(options), AddressGuard(options)
@@ -53,7 +53,7 @@ class Admission:
         self.jars = load_jars(options)
         self.storage = options.cookies_file.storage if options.cookies_file else {}  # rendered pages start with it
         self.prober = Prober(download, options)
-        robots = RobotsReader(options, self.prober, rules.scope.scope)
+        robots = RobotsReader(options, self.prober, rules.scope.scope, keep_robots)
         self.hosts = Hosts(options, settle, wake, robots.read, self.prober.open_session, answered)
         self.outages = Outages(options, self.hosts, self.prober, abandon)
 

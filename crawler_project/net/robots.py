@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import Callable
 
 from scrapy.http import Response
 
@@ -27,8 +28,9 @@ _KEPT, _FAILURE_KEPT = 24 * 3600.0, 600.0  # seconds
 
 
 class RobotsReader:
-    def __init__(self, options: Options, prober: Prober, scope: Scope) -> None:
-        self._options, self._prober, self._scope = options, prober, scope
+    def __init__(self, options: Options, prober: Prober, scope: Scope, keep: Callable[[str, str], None]) -> None:
+        """`keep` gets each origin of the scope with its rules, so that `why` can apply them later."""
+        self._options, self._prober, self._scope, self._keep = options, prober, scope, keep
         self._token = options.agent
 
     async def read(self, host: Host, url: str) -> None:
@@ -37,6 +39,8 @@ class RobotsReader:
         now, old = time.monotonic(), host.access.get(url[:5])
         if isinstance(result, Robots):
             access = Access(result, now + _KEPT, self._keep_pace(host, result.delay))
+            if self._scope.has_host(host.name):
+                self._keep(urls.origin_of(url), "\n".join(result.rules))
         elif old and not old.verdict:
             access = old._replace(expires=now + _FAILURE_KEPT)
         else:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from crawler_project.extract.registry import extractor_for
 from crawler_project.report.rows import Finding, linked_from
-from crawler_project.report.sources import SourceFile, anchor_name
+from crawler_project.report.sources import Wordings, anchor_name
 from crawler_project.store.readers.audit import Audit
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.inbound import FragmentLink, Inbound, Link
@@ -18,7 +18,6 @@ from crawler_project.web.links import Links
 from crawler_project.web.roles import REFRESH
 
 _AT_ONCE = 500  # links
-_PAGES_REREAD = 300  # for the text of a link; the catalogue has only that of a page's first link to each URL
 
 
 def names_an_anchor(fragment: str) -> bool:
@@ -36,17 +35,6 @@ def is_among(fragment: str, anchors: set[str]) -> bool:
 class Anchors:
     def __init__(self, catalogue: Catalogue, audit: Audit, inbound: Inbound) -> None:
         self._catalogue, self._audit, self._inbound = catalogue, audit, inbound
-
-    def missing(self) -> Iterator[Finding]:
-        findings = list(self._without_texts())
-        by_page = defaultdict(list)
-        for link in (link for found in findings for link in found["links"]):
-            by_page[link["page"]].append(link)
-        for page, links in islice(by_page.items(), _PAGES_REREAD):
-            source = SourceFile(self._catalogue, page, as_seen=True)
-            for link in links:
-                link["text"] = next((spot.text for spot in source.spots(link["url"]) if spot.text), None)
-        yield from findings
 
     def mended(self, missing: set[str]) -> Iterator[Finding]:
         """Those that were missing before the latest run, as the earlier versions show, and are not among `missing`."""
@@ -75,12 +63,13 @@ class Anchors:
                 ends = ((catalogue.destination(url), fragments) for url, fragments in links.fragments.items())
                 yield from ((end.id, fragments) for end, fragments in ends if end and end.id not in new)
 
-    def _without_texts(self) -> Iterator[Finding]:
+    def missing(self) -> Iterator[Finding]:
         by_place: dict[tuple[int, str], list[FragmentLink]] = defaultdict(list)
         forwarding = self._inbound.leading_away(REFRESH)  # such a page's script may take the fragment along
         for end, fragment, link in self._misses():
             if end not in forwarding:
                 by_place[end, fragment].append(link)
+        wordings = Wordings(self._catalogue)
         for (end, fragment), links in sorted(by_place.items()):
             named = self._inbound.urls_of({end, *(link.target for link in links)})
             sources = self._inbound.standing({link.source for link in links})
@@ -90,7 +79,7 @@ class Anchors:
                 if source in sources and not self._is_replaced(named[target], named[end])
             ]
             if found:
-                yield {"url": f"{named[end]}#{fragment}"} | linked_from(found)
+                yield {"url": f"{named[end]}#{fragment}"} | linked_from(wordings.of(found))
 
     def _misses(self) -> Iterator[tuple[int, str, FragmentLink]]:
         end_of, rows = self._inbound.end_of, self._inbound.with_fragments()

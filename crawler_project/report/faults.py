@@ -66,7 +66,8 @@ def _of_kind(report: Report, kind: Kind) -> Iterator[tuple[Fault, str | None]]:
 
 def _places(kind: Kind, found: Finding) -> Iterable[tuple[str, str | None, str | None]]:
     if found.get("links"):
-        return ((link["page"], link["url"], link["text"]) for link in found["links"])
+        texts = {(link["page"], link["url"]): link["text"] for link in found["links"]}  # `_spots` finds each wording
+        return ((*link, text) for link, text in texts.items())
     if found.get("referrers") and kind.key != "orphans":
         return ((page, found["url"], None) for page in found["referrers"])
     return ((page, None, None) for page in found.get("pages", [found["url"]]))

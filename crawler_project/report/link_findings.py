@@ -7,6 +7,7 @@ from functools import cached_property
 from crawler_project.report.anchors import Anchors
 from crawler_project.report.rows import Finding, cause, fault, linked_from
 from crawler_project.report.soft_404 import Soft404s
+from crawler_project.report.sources import Wordings
 from crawler_project.store.readers.audit import Audit, Structure
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.inbound import Inbound
@@ -21,6 +22,7 @@ _MALFORMED = re.compile(r"invalid:|(?=(?:h+t*p+s*|t+ps?|h+t+s?)://)")  # the sec
 class LinkFindings:
     def __init__(self, catalogue: Catalogue, audit: Audit, inbound: Inbound) -> None:
         self._catalogue, self._audit, self._inbound = catalogue, audit, inbound
+        self._wordings = Wordings(catalogue)
 
     def broken(self, *, new_first: bool = False, last: Callable[[str], bool] | None = None) -> Iterator[Finding]:
         """URLs for which `last` returns True are sorted to the end."""
@@ -77,7 +79,7 @@ class LinkFindings:
     def _faults_by_id(self, ids: Iterable[int], kinds: int = PAGE | ASSET) -> Iterator[tuple[int, Finding]]:
         for row_id, links in self._inbound.links_to(ids, kinds):
             if record := self._catalogue.by_id(row_id):
-                yield row_id, fault(record) | linked_from(links)
+                yield row_id, fault(record) | linked_from(self._wordings.of(links))
 
     @cached_property
     def anchors(self) -> list[Finding]:
@@ -91,13 +93,14 @@ class LinkFindings:
         signs = self.soft_404_signs
         named = self._inbound.urls_of(signs)
         for row_id, links in self._inbound.links_to(sorted(signs), PAGE):
-            yield {"url": named[row_id], "problem": signs[row_id]} | linked_from(links)
+            yield {"url": named[row_id], "problem": signs[row_id]} | linked_from(self._wordings.of(links))
 
     def malformed(self) -> Iterator[Finding]:
         matches = ((row_id, url, _MALFORMED.match(url)) for row_id, url in self._audit.not_on_the_web())
         written = {row_id: url[match.end() :] for row_id, url, match in matches if match}
         for row_id, links in self._inbound.links_to(written, PAGE | ASSET | REDIRECT, directly=True):
-            yield {"url": written[row_id]} | linked_from([link._replace(url=written[row_id]) for link in links])
+            as_written = (link._replace(url=written[row_id]) for link in links)
+            yield {"url": written[row_id]} | linked_from(self._wordings.of(as_written))
 
     def missing_alt(self) -> Iterator[Finding]:
         for _, links in self._inbound.links_to(self._inbound.targets(NO_ALT), NO_ALT, directly=True):

@@ -12,9 +12,11 @@ from markupsafe import Markup
 from crawler_project.export.templates import read_static, template
 from crawler_project.report.kinds import AUDITED
 from crawler_project.report.report import NOT_STATED, Report
+from crawler_project.report.sources import Spot
 from crawler_project.report.tables import Table, tables
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Total
+from crawler_project.web.language import gettext, ngettext
 from crawler_project.web.reasons import Reason
 from crawler_project.web.text import to_json
 
@@ -82,18 +84,23 @@ def _with_lines(report: Report, table: Table) -> Table:
         for page, _, linked in row[at]:
             if page in named or len(named) < _PAGES_REREAD:
                 named[page].add(linked or row[0])
-    places = {(page, url): _place(report, page, url) for page, urls in named.items() for url in urls}
+    spots = {(page, url): report.source(page).spots(url) for page, urls in named.items() for url in urls}
     for row in rows:
-        row[at][:] = [(*link, places.get((link[0], link[2] or row[0]))) for link in row[at]]
+        row[at][:] = [
+            (page, text, linked, _place(report.file_of(page), spots.get((page, linked or row[0]), []), text))
+            for page, text, linked in row[at]
+        ]
     return table._replace(rows=rows)
 
 
-def _place(report: Report, page: str, url: str) -> str | None:
-    spots = report.source(page).spots(url)
+def _place(file: str | None, spots: list[Spot], text: str | None) -> str | None:
+    """Of those links that have this text."""
+    spots = [spot for spot in spots if spot.text in (text, "")] or spots
     lines = list(dict.fromkeys(str(spot.line) for spot in spots))
-    where = f"line{'s' * (len(lines) > 1)} {', '.join(lines[:_LINES_SHOWN])}{'…' * (len(lines) > _LINES_SHOWN)}"
-    times = f" ({len(spots):,} times)" * (len(spots) > 1)
-    return ", ".join(filter(None, [report.file_of(page), where + times])) if spots else None
+    numbers = ", ".join(lines[:_LINES_SHOWN]) + "…" * (len(lines) > _LINES_SHOWN)
+    where = ngettext("line %(numbers)s", "lines %(numbers)s", len(lines), numbers=numbers)
+    where += " " + gettext("(%(count)s times)", count=f"{len(spots):,}") if spots[1:] else ""
+    return ", ".join(filter(None, [file, where])) if spots else None
 
 
 def _without_age(table: Table) -> Table:

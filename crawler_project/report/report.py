@@ -23,6 +23,7 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import ReportQueries, Total
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.readers.pages import count_kept
+from crawler_project.web.language import gettext, ngettext
 from crawler_project.web.reasons import OUTSIDE, UNFINISHED, UNFOLLOWED_LINKS, Reason
 from crawler_project.web.scope import Scope
 from crawler_project.web.text import counted, iso_time
@@ -144,11 +145,15 @@ class Report:
     @cached_property
     def unfollowed(self) -> dict[str, int]:
         """How many `actions` and `views` were not requested, and so not checked."""
-        return self._audit.unfollowed()
+        counts = {total.value: total.urls for total in self.totals["reason"]}
+        return {"actions": counts.get(Reason.ACTS.value, 0), "views": counts.get(Reason.VIEW.value, 0)}
 
     @property
     def unfollowed_in_words(self) -> str:
-        return " and ".join(counted(count, name[:-1]) for name, count in self.unfollowed.items() if count)
+        actions, views = self.unfollowed.values()
+        said = [ngettext("%(count)s action", "%(count)s actions", actions)] if actions else []
+        said += [ngettext("%(count)s view", "%(count)s views", views)] if views else []
+        return gettext(" and ").join(said)
 
     def not_checked(self) -> Iterator[str]:
         if self.unchecked:

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -13,11 +13,13 @@ from crawler_project.extract.attributes import is_usable_base
 from crawler_project.extract.occurrences import Occurrence
 from crawler_project.extract.tags import start_tags
 from crawler_project.store.readers.catalogue import Catalogue
+from crawler_project.store.readers.inbound import Link
 from crawler_project.web import media, urls
 from crawler_project.web.encoding import css_encoding, decode, html_encoding
 from crawler_project.web.links import Links
 from crawler_project.web.roles import ASSET, PAGE
 
+_PAGES_REREAD, _PAGES_KEPT = 300, 8
 _MOST_SEARCHES = 30  # in one file; for more URLs it is quicker to read all of its tags once
 
 
@@ -106,3 +108,22 @@ class SourceFile:
             if fragment:
                 found[f"{name_of(address)}#{anchor_name(fragment)}"].append(one)
         return found
+
+
+class Wordings:
+    """The catalogue has only the visible text of a page's first link to each URL. The page itself has them all."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._source = lru_cache(_PAGES_KEPT)(partial(SourceFile, catalogue, as_seen=True))
+        self._known: dict[tuple[str, str], list[str]] = {}
+
+    def of(self, links: Iterable[Link]) -> list[Link]:
+        """One link for each wording."""
+        return [link._replace(text=text) for link in links for text in self._texts(link.page, link.url) or [link.text]]
+
+    def _texts(self, page: str, url: str) -> Sequence[str | None]:
+        if (page, url) not in self._known and self._source.cache_info().misses < _PAGES_REREAD:
+            self._known[page, url] = list(
+                dict.fromkeys(spot.text for spot in self._source(page).spots(url) if spot.text)
+            )
+        return self._known.get((page, url), [])

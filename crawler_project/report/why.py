@@ -8,16 +8,21 @@ from typing import Any
 from crawler_project.config import addresses
 from crawler_project.errors import BadSetting
 from crawler_project.policy.rules import Rules
+from crawler_project.report.anchors import is_among, names_an_anchor
 from crawler_project.report.replan import rules_of
 from crawler_project.report.rows import cause
+from crawler_project.report.sources import anchor_name
+from crawler_project.store.readers.audit import Audit
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.findings import ReportQueries
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.records import State
 from crawler_project.system import console
 from crawler_project.web import urls
-from crawler_project.web.media import SOME_OFFICE
+from crawler_project.web.language import gettext
+from crawler_project.web.media import BY_EXTENSION, GROUPS, SOME_OFFICE
 from crawler_project.web.reasons import BY_RULE, OUTSIDE, PASS_BY_HAND, Cause, Reason
+from crawler_project.web.robots import rule_against
 from crawler_project.web.roles import LOADED, PAGE, SITEMAP
 from crawler_project.web.text import iso_time
 
@@ -36,6 +41,13 @@ _LIMITS = (
     Reason.VARIANTS, Reason.FAMILY, Reason.QUERY_TRAP,
 )  # fmt: skip
 _TOO_MANY_TO_SHOW = 10
+_PAGE_ENDINGS = {*BY_EXTENSION, "html", "htm", "php", "asp", "aspx", "jsp", "shtml"} - {
+    "com",
+    "org",
+    "md",
+    "zip",
+    "mov",
+}
 
 
 class Why:
@@ -49,13 +61,24 @@ class Why:
         record = next(filter(None, map(self._catalogue.by_url, spellings)), None)
         answer = self._of_row(record) if record else self._of_unknown_url(self._catalogue.identity(spellings[0])[0])
         chain = self._catalogue.redirects_from(record) if record else []
+        anchor = anchor_name(spellings[0].partition("#")[2])
+        if chain and names_an_anchor(anchor):
+            answer["notes"] += self._on_anchor(chain[-1], anchor)
         return answer | {
+            "anchor": anchor if names_an_anchor(anchor) else None,
             "chain": self._path_to(record),
             "referrers": self._referrers(record) if record else [],
             "redirects": [hop.url for hop in chain[1:]],
             "destination": self._of_row(chain[-1]) if chain[1:] and answer["state"] == State.REDIRECT else None,
             "similar": [] if record else [url for url in _variants(answer["url"]) if self._catalogue.by_url(url)],
         }
+
+    def _on_anchor(self, page: Record, anchor: str) -> Iterator[str]:
+        for known in Audit(self._catalogue).anchors([page.id]).values():
+            if is_among(anchor, set(known.split("\n"))):
+                yield gettext("The page has the anchor #%(name)s.", name=urls.readable(anchor))
+            else:
+                yield gettext("The page has no anchor #%(name)s.", name=urls.readable(anchor))
 
     def _referrers(self, record: Record) -> list[str]:
         """The pages that link to it, counted as in the report: through redirects, and without pages that are gone."""
@@ -65,8 +88,11 @@ class Why:
     def _spellings(self, typed: str) -> list[str]:
         if self._catalogue.by_url(typed):  # even a mailto: link has its row
             return [typed]
+        seed = self._catalogue.plan["SEEDS"][0]
         if typed.startswith("/"):
-            typed = urls.origin_of(self._catalogue.plan["SEEDS"][0]) + typed if typed[:2] != "//" else typed[2:]
+            typed = urls.origin_of(seed) + typed if typed[:2] != "//" else typed[2:]
+        elif self._is_relative(typed, relative := urls.resolve(typed, seed) or ""):
+            typed = relative
         try:
             url = addresses.seed(typed)
         except ValueError as error:
@@ -75,10 +101,19 @@ class Why:
         # A GBK page sends a Chinese query in GBK.
         return schemes + [in_gbk for url in schemes if (in_gbk := urls.resolve(urls.readable(url), encoding="GBK"))]
 
+    def _is_relative(self, typed: str, url: str) -> bool:
+        """Whether it is like `about.html` or `docs/a`, and does not begin with a host."""
+        first = re.split("[/?#]", typed)[0]
+        is_file = first.rpartition(".")[2].lower() in _PAGE_ENDINGS or first in (".", "..")
+        is_folder = first.isidentifier() and first != "localhost"
+        return bool(url) and ":" not in first and (is_file or is_folder or bool(self._catalogue.by_url(url)))
+
     def _of_row(self, record: Record) -> Answer:
         stated = record.reason not in (None, Reason.SETS_COOKIE)
         causes = [Cause(Reason(record.reason or ""), record.detail)] if stated else []
-        if record.reason in BY_RULE:
+        if record.reason == Reason.ROBOTS:
+            causes = self._by_robots(record.url) or causes
+        elif record.reason in BY_RULE:
             causes += self._objections(record.url, record.depth, record.roles, but=record.reason)
         answer = self._verdict(record.url, record.state, record.depth, causes)
         answer |= {name: getattr(record, name) for name in _FROM_THE_ROW}
@@ -92,7 +127,12 @@ class Why:
         """Every rule that refuses the URL, since lifting only the first would not admit it."""
         rules = self._rules
         found = (rule.refuse(url, depth, roles) for rule in (rules.exclude, rules.scope, rules.depth, rules.traps))
-        return [cause for cause in found if cause and cause.reason != but]
+        return [cause for cause in found if cause and cause.reason != but] + self._by_robots(url)
+
+    def _by_robots(self, url: str) -> list[Cause]:
+        rule = rule_against(url, self._findings.robots_rules(urls.origin_of(url)))
+        is_obeyed = self._catalogue.plan.get("ROBOTSTXT_OBEY", True)
+        return [Cause(Reason.ROBOTS, urls.readable(rule))] if is_obeyed and rule is not None else []
 
     def _verdict(self, url: str, state: str, depth: int, causes: list[Cause]) -> Answer:
         rules = [
@@ -109,35 +149,43 @@ class Why:
 
     def _notes(self, record: Record) -> Iterator[str]:
         if record.due is not None:
-            yield "It waits in the queue: the crawl is running, or was stopped (MAX_PAGES). The same command resumes."
+            yield gettext(
+                "It waits in the queue: the crawl is running, or was stopped (MAX_PAGES). The same command resumes."
+            )
         elif record.run < self._catalogue.run:
-            yield f"Run {self._catalogue.run} has not met it; this is from run {record.run}."
+            yield gettext(
+                "Run %(run)s has not met it; this is from run %(earlier)s.", run=self._catalogue.run, earlier=record.run
+            )
         elif record.state == State.FAILED:
-            yield "The next run tries again."
+            yield gettext("The next run tries again.")
         if record.reason == Reason.VIEW and (samples := self._findings.samples_like(record)):
-            yield f"The samples: {' '.join(map(urls.readable, samples))}"
+            yield gettext("The samples: %(urls)s", urls=" ".join(map(urls.readable, samples)))
         if record.reason == Reason.VIEW and not record.path and (page := self._catalogue.shown_for(record.url)):
-            yield f"In the copy, a link to it leads to {urls.readable(page.url)}"
+            yield gettext("In the copy, a link to it leads to %(url)s", url=urls.readable(page.url))
         if record.reason == Reason.BOT_CHECK:
-            yield PASS_BY_HAND
+            yield gettext(PASS_BY_HAND)
         if record.reason in OUTSIDE:
-            yield "It was not requested. -s CHECK_LINKS=True would check that it works."
+            yield gettext("It was not requested. -s CHECK_LINKS=True would check that it works.")
         if record.reason == Reason.SCOPE:
-            yield f"The scope is {', '.join(self._rules.scope.scope.prefixes()[:10])}"
+            yield gettext("The scope is %(prefixes)s", prefixes=", ".join(self._rules.scope.scope.prefixes()[:10]))
         if record.path and not self._catalogue.is_intact(record):
-            yield "Its file has been removed or damaged. The next run fetches it again."
+            yield gettext("Its file has been removed or damaged. The next run fetches it again.")
 
     def _ways_to_miss(self, url: str) -> Iterator[str]:
         if not self._findings.run().finished_at:
-            yield "The run is not finished, so a link to it may still be found. The same command resumes."
+            yield gettext("The run is not finished, so a link to it may still be found. The same command resumes.")
         if (depth := self._catalogue.plan["MAX_DEPTH"]) is not None:
-            yield f"Pages beyond MAX_DEPTH={depth} were not read; one of them may link to it."
+            yield gettext("Pages beyond MAX_DEPTH=%(depth)s were not read; one of them may link to it.", depth=depth)
         folders = (url[: match.end()] for match in re.finditer("/", url.partition("?")[0]))
         for folder in list(folders)[:2:-1]:
             if (record := self._catalogue.by_url(folder)) and record.reason and not record.path:
-                yield f"Its folder {urls.readable(folder)} was not read: {cause(record)}."
+                yield gettext(
+                    "Its folder %(url)s was not read: %(cause)s.", url=urls.readable(folder), cause=cause(record)
+                )
                 break
-        yield "Forms are not filled in, and all scripts run only with RENDER=auto. To fetch it anyway, add it to SEEDS."
+        yield gettext(
+            "Forms are not filled in, and all scripts run only with RENDER=auto. To fetch it anyway, add it to SEEDS."
+        )
 
     def _path_to(self, record: Record | None) -> list[str]:
         """From a seed to the URL, by the fewest links."""
@@ -179,7 +227,9 @@ def remedy(cause: Cause, url: str, depth: int, plan: Mapping[str, Any], rules: R
     elif reason == Reason.DEPTH:
         value = str(depth)
     elif reason == Reason.TYPE and cause.detail:
-        value = ",".join([*plan["ACCEPT_TYPE"], "documents" if cause.detail == SOME_OFFICE else cause.detail])
+        value = ",".join(
+            [*_in_groups(plan["ACCEPT_TYPE"]), "documents" if cause.detail == SOME_OFFICE else cause.detail]
+        )
     elif reason in (Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN):
         rest = [other for other in plan[reason.setting] if other != cause.detail]
         value = json.dumps(rest, ensure_ascii=False) if rest else ""
@@ -187,3 +237,9 @@ def remedy(cause: Cause, url: str, depth: int, plan: Mapping[str, Any], rules: R
         folder = url.partition("?")[0].rpartition("/")[0] + "/"
         value = " ".join([*prefixes, urls.readable(folder)])
     return None if value is None else f"-s {console.quote(f'{reason.setting}={value}')}"
+
+
+def _in_groups(types: list[str]) -> list[str]:
+    """With `documents` in place of the dozens of types that it stands for."""
+    groups = [name for name, members in GROUPS.items() if set(members) <= set(types)]
+    return groups + [kind for kind in types if not any(kind in GROUPS[name] for name in groups)]

@@ -6,21 +6,22 @@ from pathlib import Path
 from crawler_project.report.why import UNKNOWN, Answer
 from crawler_project.store.records import State
 from crawler_project.store.s3.cache import open_bodies
+from crawler_project.web.language import deferred, gettext
 from crawler_project.web.text import printable, shown_url, size_in_words
 
 _OUTCOMES = {
-    UNKNOWN: "never met: no page that the crawl read links to it",
-    State.QUEUED: "queued, and not fetched yet",
-    State.READ: "read for its links, but not kept",
-    State.CHECKED: "outside the scope, so not saved; the link was checked, and works",
-    State.GONE: "gone from the site; the earlier copy stays",
+    UNKNOWN: deferred("never met: no page that the crawl read links to it"),
+    State.QUEUED: deferred("queued, and not fetched yet"),
+    State.READ: deferred("read for its links, but not kept"),
+    State.CHECKED: deferred("outside the scope, so not saved; the link was checked, and works"),
+    State.GONE: deferred("gone from the site; the earlier copy stays"),
 }
 _ENDS_SHOWN = 8  # of a long path
 _REFERRERS_SHOWN = 5
 
 
 def why_lines(answer: Answer, folder: Path) -> Iterator[str]:
-    yield shown_url(answer["url"])
+    yield shown_url(answer["url"] + (f"#{answer['anchor']}" if answer["anchor"] else ""))
     yield from _outcome(answer, folder)
     yield from _labelled("Leads to", list(map(shown_url, answer["redirects"])))
     if answer["destination"]:
@@ -41,20 +42,22 @@ def _outcome(answer: Answer, folder: Path, label: str = "Outcome") -> Iterator[s
         yield from _labelled(name, lines)
 
 
-def outcome_facts(answer: Answer, folder: Path, label: str = "Outcome") -> Iterator[tuple[str, list[str]]]:
+def outcome_facts(answer: Answer, folder: Path, label: str = "") -> Iterator[tuple[str, list[str]]]:
     """What became of the URL, as labels and their lines."""
-    status = f" (HTTP {answer['status']})" if answer["status"] else ""
-    depth = "" if answer["depth"] is None else f", at depth {answer['depth']}"
-    yield label, [f"{_OUTCOMES.get(answer['state'], answer['state'])}{status}{depth}"]
+    outcome = gettext(_OUTCOMES.get(answer["state"]) or answer["state"])
+    outcome += f" (HTTP {answer['status']})" if answer["status"] else ""
+    if answer["depth"] is not None:
+        outcome = gettext("%(outcome)s, at depth %(depth)s", outcome=outcome, depth=answer["depth"])
+    yield label or gettext("Outcome"), [outcome]
     if answer["path"]:
         address = open_bodies(folder).address(answer["path"], answer.get("sha256"))
-        yield "File", [f"{address} ({size_in_words(answer['size'])})"]
+        yield gettext("File"), [f"{address} ({size_in_words(answer['size'])})"]
     for rule in [answer, *answer["other_rules"]] if answer["reason"] else []:
-        yield "Reason", [f"{rule['rule']} [{rule['reason']}]"]
+        yield gettext("Reason"), [f"{rule['rule']} [{rule['reason']}]"]
         if rule["setting"]:
-            yield "To admit it" if rule["remedy"] else "Setting", [rule["remedy"] or rule["setting"]]
+            yield gettext("To admit it") if rule["remedy"] else gettext("Setting"), [rule["remedy"] or rule["setting"]]
     if answer["notes"]:
-        yield "Note", answer["notes"]
+        yield gettext("Note"), answer["notes"]
 
 
 def _labelled(label: str, lines: list[str]) -> Iterator[str]:

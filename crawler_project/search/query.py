@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from crawler_project.search import words
 from crawler_project.web import media, urls
+from crawler_project.web.language import gettext
 from crawler_project.web.text import printable
 
 # By media type, what follows `type:`.
@@ -102,10 +103,14 @@ def parse(text: str) -> Query:
             for compound in _compounds(clause["plain"] or ""):
                 _add(query.plain, compound)
     if len(text) > _MAX_LENGTH:
-        query.cut = f"Only the first {_MAX_LENGTH:,} characters of the query were used."
+        query.cut = gettext("Only the first %(count)s characters of the query were used.", count=f"{_MAX_LENGTH:,}")
     for kind in (query.plain, query.quoted, query.excluded, query.sites):
         if len(kind) > _MAX_TERMS:
-            query.cut = f"Only the first {_MAX_TERMS} words were used; {len(kind) - _MAX_TERMS} more were left out."
+            query.cut = gettext(
+                "Only the first %(count)s words were used; %(rest)s more were left out.",
+                count=_MAX_TERMS,
+                rest=len(kind) - _MAX_TERMS,
+            )
             del kind[_MAX_TERMS:]
     return query
 

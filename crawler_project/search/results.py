@@ -13,7 +13,8 @@ from crawler_project.search.query import Query, Term, parse
 from crawler_project.search.ranking import Ranker, in_tiers
 from crawler_project.search.snippets import Marked, Place, marked, snippet_of
 from crawler_project.search.spelling import corrected_query
-from crawler_project.web.text import counted, shown_url
+from crawler_project.web.language import gettext, ngettext
+from crawler_project.web.text import shown_url
 
 _ADJACENT = 0.3  # the weight of two terms side by side, as they were typed
 _PRIOR = 0.15  # the most that rank adds to a score
@@ -48,8 +49,9 @@ class Results(NamedTuple):
     @property
     def demoted_note(self) -> str:
         """Has no full stop, so that the caller can continue the sentence."""
-        one = self.demoted == 1
-        return f"{counted(self.demoted, 'page')} marked noindex {'comes' if one else 'come'} last"
+        return ngettext(
+            "%(count)s page marked noindex comes last", "%(count)s pages marked noindex come last", self.demoted
+        )
 
 
 def search(ranker: Ranker, text: str, limit: int, skip: int = 0, *, noindex: bool = False) -> Results:
@@ -72,10 +74,11 @@ def search(ranker: Ranker, text: str, limit: int, skip: int = 0, *, noindex: boo
 
 def _partial_note(urls: list[str]) -> str:
     named = ", ".join(map(shown_url, urls[:_PARTS_NAMED]))
-    more = f" and {len(urls) - _PARTS_NAMED:,} more" if len(urls) > _PARTS_NAMED else ""
-    return (
-        named and f"Only part of {counted(len(urls), 'document')} is indexed, so matches may be missing: {named}{more}"
-    )
+    if rest := len(urls[_PARTS_NAMED:]):
+        named = gettext("%(some)s and %(count)s more", some=named, count=f"{rest:,}")
+    documents = ngettext("%(count)s document", "%(count)s documents", len(urls))
+    said = gettext("Only part of %(documents)s is indexed, so matches may be missing: ", documents=documents)
+    return named and said + named
 
 
 def _found(ranker: Ranker, query: Query) -> tuple[np.ndarray, bool]:

@@ -182,6 +182,7 @@ class Batch:
     dead_hosts: dict[str, tuple[State, Cause]] = field(default_factory=dict)
     sessions: list[str] = field(default_factory=list)  # seeds that set a cookie, which every process must fetch
     absent_pages: list[AbsentPage] = field(default_factory=list)
+    robots: dict[str, str] = field(default_factory=dict)  # by origin, the lines of its robots.txt that hold for us
     imports: list[tuple[str, str, str]] = field(default_factory=list)  # host, name and URL, from its import maps
     query_repeats: Counter[str] = field(default_factory=Counter)  # suspect links, by path
     noise: list[tuple[str, str]] = field(default_factory=list)  # a URL, and its lines that change with each request

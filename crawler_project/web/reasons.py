@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from crawler_project.web.language import deferred, gettext
+
 
 class Reason(StrEnum):
     """A code, with its meaning and the setting that changes the outcome."""
@@ -75,7 +77,7 @@ class Reason(StrEnum):
     SETS_COOKIE = "sets-cookie", "a redirect that sets a cookie"
 
 
-PASS_BY_HAND = (
+PASS_BY_HAND = deferred(
     "The crawl does not solve bot checks. Pass it yourself with `sitecrawl login URL`, or ask the site's owner."
 )
 ANSWERED_AS_ACTION = "it was requested, and answered as an action does"  # a detail of ACTS
@@ -85,6 +87,9 @@ BY_RULE = frozenset({
     Reason.SCOPE, Reason.OFFSITE_ASSET, Reason.EXCLUDED_PREFIX, Reason.EXCLUDED_PATTERN, Reason.DEPTH,
     Reason.NESTING, Reason.CHAIN, Reason.VARIANTS, Reason.FAMILY, Reason.URL_LENGTH,
 })  # fmt: skip
+
+# A summary leaves these out, since nothing is missing for them.
+UNREMARKABLE = (Reason.SETS_COOKIE, Reason.NO_SITEMAP, Reason.WRONG_GUESS)
 
 # What CHECK_LINKS requests all the same.
 OUTSIDE = (Reason.SCOPE, Reason.OFFSITE_ASSET)
@@ -116,4 +121,5 @@ class Cause(NamedTuple):
     detail: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.reason.meaning} ({self.detail})" if self.detail else self.reason.meaning
+        meaning = gettext(self.reason.meaning)
+        return f"{meaning} ({self.detail})" if self.detail else meaning

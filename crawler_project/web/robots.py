@@ -58,7 +58,7 @@ class Robots:
 
     def __init__(self, body: bytes = b"", token: str = "", max_size: int = 0) -> None:
         lines = _LINE_END.split(_text(body, max_size))
-        rules = _rules_for(lines, token)
+        rules = self.rules = _rules_for(lines, token)
         self._parser = Protego.parse("\n".join(["User-agent: *", *rules])) if rules else None
         named = (line.partition(":") for line in lines)
         self.sitemaps = [
@@ -69,6 +69,15 @@ class Robots:
 
     def allows(self, url: str) -> bool:
         return self._parser is None or self._parser.can_fetch(url, "*")
+
+
+def rule_against(url: str, rules: list[str]) -> str | None:
+    """Of `Robots.rules`, the line that forbids the URL, if they do."""
+
+    def forbid(lines: list[str]) -> bool:
+        return not Protego.parse("\n".join(["User-agent: *", *lines])).can_fetch(url, "*")
+
+    return max((line.strip() for line in rules if forbid([line])), key=len, default="") if forbid(rules) else None
 
 
 def robots_words(values: Iterable[str], agent: str = "") -> set[str]:

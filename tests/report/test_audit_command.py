@@ -70,7 +70,7 @@ def test_every_occurrence_in_a_folder_has_its_file_and_line(crawl):
     assert "    public/index.html:3:40  “Still lost”" in out
     assert "Read 5 pages: 8 broken URLs and 2 missing" in out
     written = (crawl.work / "a.html").read_text("utf-8")
-    assert "public/index.html, line 3 (2 times)" in written
+    assert "public/index.html, line 3" in written
     assert "127.0.0.1" not in written + out
     assert sorted(folder.rglob("*")) == [path for path in before if folder in path.parents]
     assert {path.name for path in crawl.work.iterdir()} == {"public", "a.sarif", "a.html"}
@@ -231,3 +231,25 @@ def test_a_links_text_is_what_a_reader_sees(markup, text):
     links = Links(Identity())
     HtmlReader().read(markup.encode(), "http://site.test/", "text/html; charset=utf-8", links)
     assert links.texts["http://site.test/a"] == text
+
+
+def test_links_to_one_url_each_keep_their_own_words(crawl, serve):
+    links = "<a href=/x>One</a>\n<a href=/x>Two</a>\n<a href=/x>One</a><a href=/y><svg aria-label=Cart></svg></a>"
+    crawl(serve({"/": links}))
+    broken = crawl.command("report", "--quick", "--json", "--html", "r.html").json()["broken"]
+    assert [[link["text"] for link in found["links"]] for found in broken] == [["One", "Two"], ["Cart"]]
+    assert '"One", "lines 1, 3 (2 times)", "Two", "line 2"' in (crawl.work / "r.html").read_text()
+
+
+def test_why_takes_an_anchor_and_a_file_and_knows_robots_txt(any_crawl, serve):
+    robots = Reply("User-agent: *\nDisallow: /p\nDisallow: /private/\nAllow: /private/open", "text/plain")
+    site = serve({"/robots.txt": robots, "/": page("/about.html", "/a.zip"), "/about.html": "<p id=team>We"})
+    site.pages["/a.zip"] = Reply(b"PK\3\4", "application/zip")
+    any_crawl(site, ACCEPT_TYPE="default,documents")
+    with open_crawl(any_crawl.folder, any_crawl.database_url) as opened:
+        assert opened.why("about.html#team")["notes"] == ["The page has the anchor #team."]
+        assert opened.why("/about.html#tema")["notes"] == ["The page has no anchor #tema."]
+        assert opened.why("/private/a")["rule"] == "disallowed by robots.txt (Disallow: /private/)"
+        assert opened.why("/private/open")["rule"] is None
+        assert opened.why("other.test")["url"] == "https://other.test/"
+        assert opened.why("a.zip")["remedy"] == "-s ACCEPT_TYPE=default,documents,application/zip"

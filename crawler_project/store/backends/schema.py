@@ -139,6 +139,9 @@ DROP TABLE passed_over;
 CREATE INDEX unweighed ON entries (id) WHERE score < 0;
 CREATE TABLE noise (kind_of_page TEXT PRIMARY KEY, lines TEXT NOT NULL);
 
+CREATE TABLE robots (origin TEXT PRIMARY KEY, rules TEXT NOT NULL);
+CREATE TABLE failures (entry BIGINT PRIMARY KEY, failed_at {real} NOT NULL);
+
 DROP VIEW IF EXISTS urls {cascade};
 CREATE VIEW urls AS SELECT
     id, url, host, href, e.run, depth, roles, parent, hops, lastmod, due, rank, attempts, worker,

@@ -36,6 +36,7 @@ _OF_ONE_RUN = (
     "query_repeats",
     "noise",
     "were_broken",
+    "failures",
 )
 
 

@@ -16,6 +16,7 @@ from crawler_project.web.roles import CHECK, GUESS
 
 # A cookie gate sends the visitor back to where they were, so a loop is walked again before it counts.
 _LAPS = 2
+ONCE_MORE = "ON CONFLICT (entry) DO UPDATE SET failed_at = excluded.failed_at"
 
 
 def _outdates_dom(entry: Entry, outcome: Outcome) -> bool:
@@ -41,6 +42,7 @@ class Settlement:
         self.replaced_files: list[str] = []  # to remove once this is committed
         self.answers: set[str] = set()  # fingerprints of the responses that replaced a saved copy
         self.spent = Spent()
+        self._failed: list[int] = []  # in order
         self._stored: set[int] = set()  # the entries whose captures and links are written
 
     def own(self, outcomes: Sequence[Outcome]) -> list[tuple[Entry, Outcome]]:
@@ -70,6 +72,8 @@ class Settlement:
             self._settle(entry, excused(outcome, self._ledger.plan.rules.scope.scope))
             if _has_new_links(outcome):
                 entry.read_as = outcome.read_as if outcome.copy else None
+        times = [(row_id, self._now + number * 1e-6) for number, row_id in enumerate(self._failed)]
+        self._db.run_many(f"INSERT INTO failures VALUES (?, ?) {ONCE_MORE}", times)
 
     def store(self, held: list[tuple[Entry, Outcome]]) -> None:
         if not held:
@@ -179,6 +183,7 @@ class Settlement:
         entry.state = state
         if state in (State.BROKEN, State.GONE, State.FAILED):
             entry.broken_since = entry.broken_since or self._ledger.run
+            self._failed.append(entry.id)
         elif state != State.REDIRECT:  # a redirect keeps `broken_since`, as it may still be part of a loop
             entry.broken_since = None
         entry.reason, entry.detail = (cause.reason.value, cause.detail) if cause else (None, None)

@@ -29,7 +29,7 @@ from crawler_project.store.frontier.claims import WAITING, Claims
 from crawler_project.store.frontier.ledger import Ledger
 from crawler_project.store.frontier.limits import pages_left, record_spent
 from crawler_project.store.frontier.same_answers import SameAnswers
-from crawler_project.store.frontier.settlement import Settlement
+from crawler_project.store.frontier.settlement import ONCE_MORE, Settlement
 from crawler_project.store.frontier.weighing import Weighing, record_noise
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Batch, Known, Lease, LeaseRequest, Met, Plan, Progress, State
@@ -205,6 +205,8 @@ class Frontier:
         for seed in batch.sessions:
             self.db.query("INSERT INTO sessions SELECT coalesce(max(id), 0) + 1, ? FROM sessions", seed)
         self.db.run_many("INSERT INTO absent_pages VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", batch.absent_pages)
+        sql = "INSERT INTO robots VALUES (?, ?) ON CONFLICT (origin) DO UPDATE SET rules = excluded.rules"
+        self.db.run_many(sql, list(batch.robots.items()))
         memory.record(self.db, batch)
         record_noise(self.db, batch.noise)
         memory.record_acting_kinds(self.db, self.run, batch.acted)
@@ -227,6 +229,7 @@ class Frontier:
     def _give_up(self, host: str, state: State, cause: Cause, progress: Progress) -> None:
         where = f"{WAITING} AND host = ?"
         count = self.db.value(f"SELECT count(*) FROM entries WHERE {where}", host)
+        self.db.query(f"INSERT INTO failures SELECT id, ? FROM entries WHERE {where} {ONCE_MORE}", self.db.now(), host)
         self.db.query(
             "UPDATE entries SET due = NULL, status = NULL, state = ?, reason = ?, detail = ?,"
             f" broken_since = coalesce(broken_since, run) WHERE {where}",

@@ -80,11 +80,6 @@ class Audit:
     def unchecked(self) -> int:
         return self._catalogue.count(f"{_reason_in(*OUTSIDE)} AND run = ?", self._catalogue.run)
 
-    def unfollowed(self) -> dict[str, int]:
-        reasons = {"actions": Reason.ACTS, "views": Reason.VIEW}
-        sql = "reason = ? AND run = ?"
-        return {name: self._catalogue.count(sql, code.value, self._catalogue.run) for name, code in reasons.items()}
-
     def insecure_assets(self) -> list[int]:
         has_https = self._db.value("SELECT 1 FROM urls WHERE url LIKE 'https:%' AND path IS NOT NULL LIMIT 1")
         return self._ids(f"url LIKE 'http:%' AND roles & {ASSET} > 0") if has_https else []

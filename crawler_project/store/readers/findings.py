@@ -66,6 +66,9 @@ class ReportQueries:
         )
         return [Total(value, count, int(size)) for value, count, size in rows]
 
+    def robots_rules(self, origin: str) -> list[str]:
+        return (self._db.value("SELECT rules FROM robots WHERE origin = ?", origin) or "").split("\n")
+
     def urls(self) -> Iterator[Record]:
         return self._catalogue.records(_NOT_A_PROBE)
 

@@ -10,7 +10,7 @@ from crawler_project.store.readers.audit import IS_BROKEN
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT
 from crawler_project.store.records import Progress, State
-from crawler_project.web.text import counted
+from crawler_project.web.language import gettext, ngettext
 
 _SHOWN = 5  # hosts, and failures
 _SILENCE = 4.0  # seconds; a worker renews its lease twice a second
@@ -36,14 +36,17 @@ def runs(catalogue: Catalogue) -> list[Run]:
 def caveat(catalogue: Catalogue, run: Run) -> str | None:
     """Why a run may have missed changes."""
     if run.fetched_nothing:
-        return f"Run {run.id} could fetch no page, so it cannot tell what changed."
+        return gettext("Run %(run)s could fetch no page, so it cannot tell what changed.", run=run.id)
     if run.id != catalogue.run:
-        return f"In run {run.id}, {counted(run.failed, 'URL')} failed or had gone." if run.failed else None
+        failed = ngettext("%(count)s URL", "%(count)s URLs", run.failed)
+        return gettext("In run %(run)s, %(urls)s failed or had gone.", run=run.id, urls=failed) if run.failed else None
     unchecked = catalogue.count(f"{HAS_TEXT} AND {IS_CURRENT} AND (run <> ? OR change IS NULL)", run.id)
-    pages = counted(unchecked, "saved page")
+    said = {"run": run.id, "pages": ngettext("%(count)s saved page", "%(count)s saved pages", unchecked)}
+    if not unchecked:
+        return None if run.finished_at else gettext("Run %(run)s is not finished.", **said)
     if run.finished_at is None:
-        return f"Run {run.id} is not finished" + (f", and has not checked {pages}." if unchecked else ".")
-    return f"Run {run.id} did not check {pages}: the request failed, or was not made." if unchecked else None
+        return gettext("Run %(run)s is not finished, and has not checked %(pages)s.", **said)
+    return gettext("Run %(run)s did not check %(pages)s: the request failed, or was not made.", **said)
 
 
 def gone(catalogue: Catalogue) -> Iterator[Record]:
@@ -90,7 +93,7 @@ class RunStatus(NamedTuple):
     age: float | None  # seconds since it began, unless it has been resumed
     has_workers: bool  # a killed one is still counted
     hosts: list[tuple[str, int]]  # those with the most queued
-    failures: list[Record]  # those that were met last
+    failures: list[Record]  # the latest first
 
 
 def is_unfinished(catalogue: Catalogue) -> bool:
@@ -113,7 +116,8 @@ def standing(catalogue: Catalogue) -> RunStatus:
     hosts = db.query(
         "SELECT host, count(*) FROM urls WHERE due IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?", _SHOWN
     )
-    sql = f"SELECT id FROM urls WHERE run = ? AND due IS NULL AND {IS_BROKEN} ORDER BY id DESC LIMIT ?"
+    sql = f"SELECT id FROM failures JOIN urls ON id = entry WHERE run = ? AND due IS NULL AND {IS_BROKEN}"
+    sql += " ORDER BY failed_at DESC, id DESC LIMIT ?"
     return RunStatus(
         Progress(*counts),
         None if resumed_at else db.now() - started_at,

@@ -1,0 +1,1 @@
+"""The message that NOTIFY gets after a run."""
