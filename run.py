@@ -1,5 +1,6 @@
 """Sets up .venv with what a task needs, then runs the task. It takes only Python, on any system.
 
+python run.py app [FOLDER]                  open the app in a browser; it keeps its copies in sites/
 python run.py sample [-s NAME=VALUE ...]    crawl the bundled sample site into download/
 python run.py crawl -s SEEDS=URL ...        crawl any site into download/
 python run.py test [ARGUMENT ...]           run all tests, or pytest with these arguments
@@ -28,6 +29,7 @@ _MODEL = "Xenova/all-MiniLM-L6-v2"
 _INSTALLS = {
     "runs": ["-e", "."],
     "renders": ["-e", ".[render]"],
+    "app": ["-e", ".[documents,notify,render]"],
     "tests": ["-r", "requirements.txt"],
     "measures": ["-e", ".[postgres,render]", "trustme"],
 }
@@ -105,6 +107,13 @@ def _sample(venv: _Environment, arguments: list[str]) -> None:
     _crawl(venv, arguments, ("sample",))
 
 
+def _app(venv: _Environment, arguments: list[str]) -> None:
+    venv.install("app")
+    words = [word for before, word in zip(["", *arguments], arguments, strict=False) if before not in ("--port", "-s")]
+    folder = [] if any(not word.startswith("-") for word in words) else ["sites"]
+    _call(venv.python, "-m", "crawler_project", "app", *folder, *arguments, cwd=_ROOT if folder else Path.cwd())
+
+
 def _test(venv: _Environment, arguments: list[str]) -> None:
     venv.install("tests")
     if arguments[:1] == ["quick"]:
@@ -159,14 +168,17 @@ def _model(venv: _Environment, arguments: list[str]) -> None:
     _call(venv.python, "-c", f"from crawler_project.search.model import load_model; load_model({_MODEL!r})")
 
 
+_TASKS = (_app, _sample, _crawl, _test, _lowest, _lint, _bench, _wabac, _model)
+
+
 def _main() -> None:
-    tasks = {task.__name__[1:]: task for task in (_sample, _crawl, _test, _lowest, _lint, _bench, _wabac, _model)}
+    tasks = {task.__name__[1:]: task for task in _TASKS}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--venv", type=Path, default=".venv", metavar="FOLDER", help="use this in place of .venv")
     parser.add_argument("task", choices=tasks)
-    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="for the crawl, or for pytest")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="for the app, the crawl or pytest")
     given = parser.parse_args(sys.argv[1:] or ["--help"])
-    if given.arguments and given.task not in ("sample", "crawl", "test"):
+    if given.arguments and given.task not in ("app", "sample", "crawl", "test"):
         parser.error(f"{given.task} takes no arguments")
     tasks[given.task](_Environment(given.venv), given.arguments)
 

@@ -1,13 +1,16 @@
 import gc
 import io
 import os
+import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 
 import pytest
 from hypothesis import settings
 
+from tests.support.browser import _OFFLINE
 from tests.support.crawler import Crawler, Process, clean_environment
 from tests.support.forks import Forks
 from tests.support.needs import need
@@ -101,3 +104,17 @@ def shared_crawl(crawl, postgres):
 @pytest.fixture(params=["sqlite", "postgres"])
 def any_crawl(request):
     return request.getfixturevalue("crawl" if request.param == "sqlite" else "shared_crawl")
+
+
+@pytest.fixture
+def screen(crawl):
+    """Gives a function that runs xdotool on a display of its own, whose browser reaches only this machine."""
+    program = crawl.work / "browser"
+    program.write_text(f'#!/bin/sh\nexec {need(shutil.which("chromium"), "Chromium")} "{_OFFLINE}" "$@"\n')
+    program.chmod(0o700)
+    xdotool = need(shutil.which("xdotool"), "xdotool")
+    line = [need(shutil.which("Xvfb"), "Xvfb"), "-displayfd", "1", "-nolisten", "tcp"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        crawl.environment = crawl.environment | {"DISPLAY": f":{server.stdout.readline().strip()}"}
+        yield lambda *words: subprocess.run([xdotool, *words], env=crawl.environment, check=True, timeout=60)
+        server.terminate()

@@ -74,3 +74,9 @@ def whole_number(name: str, given: str, least: int) -> int:
     if not re.fullmatch("0*[0-9]{1,18}", given) or int(given) < least:
         raise BadSetting(f"{name} takes a whole number from {least}.")
     return int(given)
+
+
+def port_number(given: str) -> int:
+    if not re.fullmatch("[0-9]{1,5}", given) or int(given) > 65535:
+        raise BadSetting("--port takes a number from 0 to 65535.")
+    return int(given)

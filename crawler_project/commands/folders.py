@@ -1,6 +1,5 @@
 """Which crawl a command means."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -13,6 +12,8 @@ _NAMED = 10  # folders in one message
 
 def crawl_here(default: Path) -> Path:
     """`default` if it holds a crawl, or else the only crawl that is here."""
+    from crawler_project.store.backends.folder import holds_a_crawl
+
     found = [folder for folder in (Path(), *_folders_in(Path()), *_folders_in(default)) if holds_a_crawl(folder)]
     if default in found:
         if others := [folder for folder in found if folder != default]:
@@ -25,12 +26,6 @@ def crawl_here(default: Path) -> Path:
 
 def _folders_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("*/"))
-
-
-def holds_a_crawl(folder: Path) -> bool:
-    from crawler_project.store.backends.folder import CATALOGUE, CRAWL_ID
-
-    return os.path.isfile(folder / CATALOGUE) or os.path.isfile(folder / CRAWL_ID)
 
 
 def _choices(folders: list[Path]) -> str:

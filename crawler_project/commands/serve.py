@@ -1,11 +1,9 @@
 """`scrapy serve`: the search, the report and the saved pages in a browser."""
 
 import argparse
-import re
 
-from crawler_project.commands.declared import DIR, option
+from crawler_project.commands.declared import DIR, option, port_number
 from crawler_project.commands.reading import ReadingCommand, progress
-from crawler_project.errors import BadSetting
 
 
 class Command(ReadingCommand):
@@ -24,6 +22,4 @@ class Command(ReadingCommand):
         from crawler_project.serve.server import serve
 
         self.expect(args, 0, "serve --port 8000")
-        if not re.fullmatch("[0-9]{1,5}", opts.port) or int(opts.port) > 65535:
-            raise BadSetting("--port takes a number from 0 to 65535.")
-        serve(self.catalogue, int(opts.port), progress, size=self._chunk_size(), model=self.embedding_model)
+        serve(self.catalogue, port_number(opts.port), progress, size=self._chunk_size(), model=self.embedding_model)

@@ -12,7 +12,6 @@ from scrapy.commands import shell
 from scrapy.settings import SETTINGS_PRIORITIES
 
 from crawler_project.commands.declared import DeclaredCommand, option
-from crawler_project.commands.folders import holds_a_crawl
 from crawler_project.commands.reading import discard_output
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.system.console import is_closed_pipe, prepare
@@ -72,6 +71,8 @@ class Command(DeclaredCommand, shell.Command):
             settings.set("LOG_LEVEL", "CRITICAL", "cmdline")  # a failed fetch raises; its log is a long traceback
 
     def _warn_of_unread_folder(self, args: list[str]) -> None:
+        from crawler_project.store.backends.folder import holds_a_crawl
+
         assert self.settings is not None
         folder, is_typed = self.settings.get("OUTPUT_DIR"), self.settings.getpriority("OUTPUT_DIR") == _TYPED
         if is_typed and holds_a_crawl(Path(folder)) and args and not os.path.isfile(args[0]):

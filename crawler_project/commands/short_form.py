@@ -9,6 +9,7 @@ from crawler_project.errors import BadSetting
 HELP = """\
 Usage: sitecrawl URL... [options]    Copy a site; again, to resume or refresh
        sitecrawl --dir FOLDER        Run that crawl again with its last settings
+       sitecrawl app [FOLDER]        Do all of this in a browser
        sitecrawl login URL           Sign in by hand, for a members' area
        sitecrawl audit URL|FOLDER    List broken links, with their source lines
        sitecrawl COMMAND [--dir FOLDER] ...   on a crawl, with one of these:

@@ -4,7 +4,6 @@ Exports of a signed-in crawl are readable only by their owner.
 """
 
 import os
-import re
 import secrets
 import shutil
 import sys
@@ -23,12 +22,9 @@ from crawler_project.errors import BadSetting
 from crawler_project.export import STDOUT
 from crawler_project.store.backends.folder import MANIFEST
 from crawler_project.store.last_settings import is_private
+from crawler_project.store.names import CRAWLS_OWN
 from crawler_project.system.files import hold, make_private, reachable, real_path, remove_unless_held, replace
 
-_CRAWLS_OWN = re.compile(
-    r"files|dom|versions|warc|tmp|(?:crawl\.(?:db|id|lock|settings|ending)|(?:search|passages|embeddings)\.(?:db|lock|texts)).*",
-    re.I,
-)
 _HEAD = 4096  # bytes by which an earlier export is known
 _PIECE = 1 << 20
 
@@ -37,7 +33,7 @@ _PACKED_ALREADY = ("image/jpeg", "image/png", "image/gif", "image/webp", "font/w
 
 def check_outside(path: Path, crawl: Path) -> None:
     place, folder = real_path(path), crawl.resolve()
-    if folder in place.parents and _CRAWLS_OWN.fullmatch(place.relative_to(folder).parts[0]):
+    if folder in place.parents and CRAWLS_OWN.fullmatch(place.relative_to(folder).parts[0]):
         raise BadSetting(f"{path} belongs to the crawl itself. Name a place outside {crawl}.")
 
 

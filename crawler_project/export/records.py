@@ -35,7 +35,7 @@ def export_records(
     records = Records(catalogue, recipe, progress) if recipe else PageRecords(catalogue, progress)
     with output.open() as file, closing(records.rows()) as rows:
         first = list(islice(rows, 1))  # without a recipe, it tells the columns
-        columns = recipe.columns if recipe else list(first[0] if first else COLUMNS)
+        columns = list(recipe.written.values()) if recipe else list(first[0] if first else COLUMNS)
         notes = write(file, columns, chain(first, rows))
     warnings = (f"WARNING: {warning}" for warning in records.warnings())
     return Exported(records.count, "record", path, len(catalogue.damaged), notes=(*records.tally(), *notes, *warnings))

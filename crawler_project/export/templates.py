@@ -1,10 +1,11 @@
 """Jinja templates that lie in our packages. Every value is escaped."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from importlib import resources
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
 
+from crawler_project.web.language import gettext, language, ngettext
 from crawler_project.web.text import counted, shown_url, size_in_words
 
 
@@ -25,8 +26,10 @@ def template(package: str | None, name: str) -> Template:
     )
     environment.filters |= {"url": shown_url, "size": size_in_words, "counted": counted, "number": "{:,}".format}
     environment.filters["time"] = _shown_time
+    environment.globals |= {"_": gettext, "ngettext": ngettext, "language": language}
     return environment.get_template(name)
 
 
 def _shown_time(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S} UTC"
+    """By this machine's clock, which is also its reader's."""
+    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M:%S}"

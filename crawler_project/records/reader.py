@@ -43,15 +43,16 @@ class Records:
         )
 
     def rows(self) -> Generator[Row, None, None]:
+        written = self._recipe.written
         with closing(Spool()) as spool, closing(self._listed()) as listed:
             rows = self._items(listed, spool) if self._recipe.key or self._recipe.detail else listed
             for url, *values in rows:
                 self.count += 1
                 self._repeats += not self._recipe.key and any(values) and spool.is_repeat(values)
-                row = dict(zip(self._matched, values, strict=True))
-                for name, value in row.items():
-                    self._matched[name] += value not in (None, [])
-                yield {"url": url, **row}
+                row = {"url": url, **dict(zip(self._matched, values, strict=True))}
+                for name in self._matched:
+                    self._matched[name] += row[name] not in (None, [])
+                yield {heading: row[name] for name, heading in written.items()}
 
     def _listed(self) -> Generator[Values, None, None]:
         self._chosen = count = sum(1 for _ in self._pages())

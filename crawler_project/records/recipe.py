@@ -42,10 +42,16 @@ class Recipe(NamedTuple):
     key: tuple[str, ...] = ()  # rows that agree in these columns are one
     follow: str | None = None  # the field with the URL of an item's own page
     detail: tuple[Field, ...] = ()  # what is read there
+    headings: tuple[tuple[str, str], ...] = ()  # the fields to write, each with its heading; if none, all as they are
 
     @property
     def columns(self) -> list[str]:
         return ["url", *(field.name for field in (*self.fields, *self.detail))]
+
+    @property
+    def written(self) -> dict[str, str]:
+        """The heading of each column that is written."""
+        return {"url": "url"} | dict(self.headings or zip(self.columns, self.columns, strict=True))
 
     def names(self, element: str) -> bool:
         """Whether any selector mentions this tag name. It is a substring test, so it may match too much."""

@@ -12,7 +12,7 @@ from crawler_project.system.console import quote
 from crawler_project.web.selectors import compile_selector
 from crawler_project.web.text import printable
 
-_KEYS = ("pages", "each", "key", "follow", "fields", "detail")
+_KEYS = ("pages", "each", "key", "follow", "fields", "detail", "columns")
 _EXAMPLE = '{"each": ".card", "fields": {"name": "h2"}}'
 _MOST_FIELDS = 16_383  # a spreadsheet's columns, less `url`
 
@@ -46,7 +46,8 @@ def _recipe(given: dict[str, Any]) -> Recipe:
     except ValueError as error:
         raise ValueError(f"pages: {error}") from None
     named, follow = _key(given.get("key"), fields), _follow(given.get("follow"), fields, detail)
-    return Recipe(fields, None if each in (None, "") else _each(each), pages, named, follow, detail)
+    headings = _headings(given.get("columns"), fields + detail)
+    return Recipe(fields, None if each in (None, "") else _each(each), pages, named, follow, detail, headings)
 
 
 def _fields(label: str, table: Any) -> tuple[Field, ...]:
@@ -66,6 +67,16 @@ def _follow(given: Any, fields: tuple[Field, ...], detail: tuple[Field, ...]) ->
             raise ValueError('detail needs follow, the name of the field that has the URL of its page: follow = "link"')
         return None
     return _named("follow", given, [field.name for field in fields if not field.many])
+
+
+def _headings(given: Any, fields: tuple[Field, ...]) -> tuple[tuple[str, str], ...]:
+    if not given:
+        return ()
+    if not (isinstance(given, dict) and all(isinstance(one, str) and one.strip() for one in given.values())):
+        raise ValueError('columns must be a table of fields and their headings, as in {"name": "Product"}')
+    if len({"url", *given.values()}) <= len(given):
+        raise ValueError("columns: each needs a heading of its own, and the first is already url")
+    return tuple((_named("columns", name, [field.name for field in fields]), given[name]) for name in given)
 
 
 def _named(label: str, name: Any, known: list[str]) -> str:

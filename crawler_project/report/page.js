@@ -4,16 +4,19 @@ const PAGE_SIZE = 50;
 const LISTED_AT_ONCE = 3;
 const LISTED_AT_A_TIME = 1000;
 const LONG_TEXT = 24;
-const HEADINGS = {
-  url: "URL", urls: "URLs", content_type: "Type", inlinks: "In-links", elapsed: "Time", links: "Linked from",
-};
-const SERVED = "served" in document.body.dataset;
+const IN_WORDS = ["kind", "change", "state", "how", "ends"]; // columns
+const ROOT = document.body.dataset.root; // of the server's pages, if it is served
+const SERVED = ROOT !== undefined;
 
 const byId = (id) => document.getElementById(id);
-const { tables, pool, spellings } = JSON.parse(byId("data").textContent);
+const { tables, pool, spellings, words } = JSON.parse(byId("data").textContent);
 const spelt = new Map(spellings); // the URLs whose queries are not in UTF-8
 const number = (value) => value.toLocaleString("en");
 let view;
+
+function said(message, values = {}) {
+  return (Object.hasOwn(words, message) ? words[message] : message).replace(/%\((\w+)\)s/g, (all, name) => values[name] ?? all);
+}
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -42,19 +45,19 @@ function size(bytes) {
 function link(url) {
   if (!/^https?:\/\//.test(url)) return element("span", {}, readable(url));
   if (!SERVED) return element("a", { href: url, target: "_blank", rel: "noreferrer" }, readable(url));
-  return element("a", { href: `/copy?url=${encodeURIComponent(url)}` }, readable(url));
+  return element("a", { href: `${ROOT}/copy?url=${encodeURIComponent(url)}` }, readable(url));
 }
 
 function subject(url) {
   if (!SERVED || !/^https?:\/\//.test(url)) return link(url);
-  const why = element("a", { className: "why", href: `/why?url=${encodeURIComponent(url)}` }, "why");
+  const why = element("a", { className: "why", href: `${ROOT}/why?url=${encodeURIComponent(url)}` }, said("why"));
   return element("span", {}, link(url), " ", why);
 }
 
 // A URL, or a link: its page, its text, the URL that it names if that redirects, and its lines.
 function member(value) {
   const [page, text, linked, place] = [value].flat().map((index) => pool[index]);
-  const remarks = [text && `“${text}”`, linked && `linked as ${readable(linked)}`, place].filter(Boolean);
+  const remarks = [text && `“${text}”`, linked && said("linked as %(url)s", { url: readable(linked) }), place].filter(Boolean);
   return element("div", {}, link(page), ...remarks.flatMap((remark) => [" ", element("small", {}, remark)]));
 }
 
@@ -67,18 +70,21 @@ function list(members) {
     rest.append(...some(1 + rest.childElementCount, LISTED_AT_A_TIME));
   };
   rest.onscroll = fill;
-  const more = element("summary", {}, `and ${number(members.length - 1)} more`);
+  const more = element("summary", {}, said("and %(count)s more", { count: number(members.length - 1) }));
   return element("div", {}, ...some(0, 1), element("details", { ontoggle: fill }, more, rest));
 }
 
 const WRITE = { size, number, seconds: (value) => `${value.toFixed(3)} s` };
-const age = (value) => (value === "new" ? element("span", { className: "new" }, value) : value);
+const age = (value) =>
+  value === "new" ? element("span", { className: "new" }, said(value)) : said("known since %(date)s", { date: value.slice(-10) });
 const DRAW = { ...WRITE, age, url: subject, urls: list, path: list, links: list };
+
+const writer = (column) => WRITE[view.kinds[column]] ?? (IN_WORDS.includes(view.names[column]) ? said : String);
 
 function cell(value, index) {
   const kind = view.kinds[index];
   const className = kind === "text" && value?.length > LONG_TEXT ? "text long" : kind;
-  const made = element("td", { className }, value === null ? "" : (DRAW[kind] ?? String)(value));
+  const made = element("td", { className }, value === null ? "" : (DRAW[kind] ?? writer(index))(value));
   if (value !== null) made.dataset.label = view.titles[index];
   return made;
 }
@@ -93,7 +99,7 @@ function filtered(table, words) {
   if (!words.length) return table.rows.slice();
   poolTexts ??= pool.map(searchable);
   // What a cell shows, not the number behind it.
-  const shown = (value, index) => (value === null || Array.isArray(value) ? "" : (WRITE[view.kinds[index]] ?? String)(value));
+  const shown = (value, index) => (value === null || Array.isArray(value) ? "" : writer(index)(value));
   table.texts ??= table.rows.map((row) => row.map(shown).map(searchable).join(" "));
   const has = (value, word) => (Array.isArray(value) ? listed(value, word) : poolTexts[value]?.includes(word));
   const listed = (value, word) => Array.isArray(value) && value.some((part) => has(part, word));
@@ -136,9 +142,11 @@ function draw(first) {
   const shown = rows.slice(first, first + PAGE_SIZE);
   view.first = first;
   byId("rows").replaceChildren(...shown.map((row) => element("tr", {}, ...row.map(cell))));
-  const range = `${number(first + 1)}–${number(first + shown.length)} of ${number(rows.length)}`;
-  const omitted = table.omitted ? `; ${number(table.omitted)} more are only in the CSV files` : "";
-  byId("range").textContent = (rows.length ? range : table.rows.length ? "No row matches" : "None found") + omitted;
+  const range = said("%(first)s–%(last)s of %(count)s", {
+    first: number(first + 1), last: number(first + shown.length), count: number(rows.length),
+  });
+  const omitted = table.omitted ? said("; %(count)s more are only in the CSV files", { count: number(table.omitted) }) : "";
+  byId("range").textContent = (rows.length ? range : said(table.rows.length ? "No row matches" : "None found")) + omitted;
   byId("previous").disabled = first === 0;
   byId("next").disabled = first + PAGE_SIZE >= rows.length;
 }
@@ -154,20 +162,16 @@ function reveal() {
   byId("findings").scrollIntoView();
 }
 
-function titleOf(name) {
-  return HEADINGS[name] ?? name[0].toUpperCase() + name.slice(1).replace("_", " ");
-}
-
 function heading(title, index) {
   return element("th", { className: view.kinds[index], onclick: () => sortBy(index) }, element("button", {}, title));
 }
 
 function show(table, filter = "", folder = "") {
-  const { columns, note } = table.about;
-  view = { table, folder, kinds: Object.values(columns), titles: Object.keys(columns).map(titleOf) };
+  const { columns, note, headings } = table.about;
+  view = { table, folder, kinds: Object.values(columns), names: Object.keys(columns), titles: headings };
   for (const other of tables) other.tab.setAttribute("aria-pressed", other === table);
   byId("tabs").scrollLeft += table.tab.getBoundingClientRect().left - innerWidth / 3; // on a phone they are one row
-  byId("note").textContent = folder ? `Only what is linked from ${readable(folder)}` : note;
+  byId("note").textContent = folder ? said("Only what is linked from %(folder)s", { folder: readable(folder) }) : note;
   byId("head").replaceChildren(...view.titles.map(heading));
   byId("filter").value = filter;
   select();

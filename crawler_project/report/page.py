@@ -11,13 +11,14 @@ from markupsafe import Markup
 
 from crawler_project.export.templates import read_static, template
 from crawler_project.report.kinds import AUDITED
+from crawler_project.report.page_words import HEADINGS, script_words
 from crawler_project.report.report import NOT_STATED, Report
 from crawler_project.report.sources import Spot
 from crawler_project.report.tables import Table, tables
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import Total
-from crawler_project.web.language import gettext, ngettext
-from crawler_project.web.reasons import Reason
+from crawler_project.web.language import deferred, gettext, ngettext
+from crawler_project.web.reasons import Cause, Reason
 from crawler_project.web.text import to_json
 
 MAX_ROWS = 250_000  # of one table; a browser takes seconds to load more
@@ -27,12 +28,13 @@ _PAGES_REREAD = 300  # for each table
 _LINES_SHOWN = 10
 _ONLY_IF_FOUND = {kind.key for kind in AUDITED} | {"mended"}
 _CHARTS = {
-    "status": "Answers by status", "type": "Saved files by type", "depth": "Saved files by depth",
-    "state": "URLs by state", "host": "Requests by host", "reason": "Skipped, by reason",
-    "language": "Pages by language",
+    "status": deferred("Answers by status"), "type": deferred("Saved files by type"),
+    "depth": deferred("Saved files by depth"), "state": deferred("URLs by state"), "host": deferred("Requests by host"),
+    "reason": deferred("Skipped, by reason"), "language": deferred("Pages by language"),
 }  # fmt: skip
+_BESIDES = deferred("unlinked or unverified")
 _TONES = {"2": "good", "saved": "good", "3": "note", "redirect": "note", "4": "bad", "5": "bad"}
-_TONES |= {"checked": "good", "broken": "bad"} | dict.fromkeys(("skipped", "queued", "unlinked or unverified"), "quiet")
+_TONES |= {"checked": "good", "broken": "bad"} | dict.fromkeys(("skipped", "queued", _BESIDES), "quiet")
 
 _FAILED = ("broken", "gone", "failed")
 
@@ -48,8 +50,8 @@ def is_report(head: bytes) -> bool:
     return b'<meta name="generator" content="sitecrawl">' in head
 
 
-def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
-    """A page that is `served` links to the saved copies, and to the server's other pages."""
+def html_pieces(report: Report, *, root: str | None = None) -> Iterator[str]:
+    """A page that is served links to the saved copies and the server's other pages, which lie under `root`."""
     script = read_static(__package__, "page.js")
     shown = [_with_lines(report, table) for table in tables(report)]
     if report.run.number == 1:  # it has nothing to be compared with
@@ -59,13 +61,13 @@ def html_pieces(report: Report, *, served: bool = False) -> Iterator[str]:
         del totals["language"]
     pieces = template(__package__, "page.html").generate(
         summary=report.summary,
-        served=served,
+        root=root,
         tree=report.folders.drawn(),
         newly_broken=report.ages[True] if report.run.number > 1 else 0,
         mended=len(report.mended),
         unchecked=report.unchecked,
         unfollowed=report.unfollowed_in_words,
-        charts={title: _bars(name, totals[name]) for name, title in _CHARTS.items() if name in totals},
+        charts={gettext(title): _bars(name, totals[name]) for name, title in _CHARTS.items() if name in totals},
         style=Markup(read_static(__package__, "page.css")),
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
@@ -99,7 +101,7 @@ def _place(file: str | None, spots: list[Spot], text: str | None) -> str | None:
     lines = list(dict.fromkeys(str(spot.line) for spot in spots))
     numbers = ", ".join(lines[:_LINES_SHOWN]) + "…" * (len(lines) > _LINES_SHOWN)
     where = ngettext("line %(numbers)s", "lines %(numbers)s", len(lines), numbers=numbers)
-    where += " " + gettext("(%(count)s times)", count=f"{len(spots):,}") if spots[1:] else ""
+    where += " " + gettext("(%(count)s times)", count=len(spots)) if spots[1:] else ""
     return ", ".join(filter(None, [file, where])) if spots else None
 
 
@@ -112,7 +114,7 @@ def _without_age(table: Table) -> Table:
 def _states(report: Report) -> list[Total]:
     """Totals by state. Failed URLs are split into those in the Broken table, and the unlinked or unverified rest."""
     states = [total for total in report.totals["state"] if total.value not in _FAILED]
-    states += [Total("broken", report.ages.total(), 0), Total("unlinked or unverified", report.failed_besides, 0)]
+    states += [Total("broken", report.ages.total(), 0), Total(_BESIDES, report.failed_besides, 0)]
     return sorted((total for total in states if total.urls > 0), key=lambda total: -total.urls)
 
 
@@ -122,7 +124,8 @@ def _bars(name: str, totals: list[Total]) -> list[Bar]:
     head, rest = (totals, []) if len(totals) <= _BARS else (totals[: _BARS - 1], totals[_BARS - 1 :])
     bars = [_bar(name, total) for total in head]
     if rest:
-        label = f"{rest[0].value} to {rest[-1].value}" if name == "depth" else f"{len(rest):,} others"
+        others = gettext("%(count)s others", count=len(rest))
+        label = f"{rest[0].value}–{rest[-1].value}" if name == "depth" else others
         bars.append(Bar(label, label, sum(total.urls for total in rest), "quiet"))
     return bars
 
@@ -131,8 +134,9 @@ def _bar(name: str, total: Total) -> Bar:
     label = str(total.value)
     if name == "reason":
         reason = Reason(label)
-        return Bar(label, reason.meaning + (f" ({reason.setting})" if reason.setting else ""), total.urls, "quiet")
-    return Bar(label, label, total.urls, _TONES.get({"status": label[0], "state": label}.get(name, ""), ""))
+        return Bar(label, str(Cause(reason, reason.setting)), total.urls, "quiet")
+    shown = gettext(label) if name == "state" or label == NOT_STATED else label
+    return Bar(shown, shown, total.urls, _TONES.get({"status": label[0], "state": label}.get(name, ""), ""))
 
 
 def _data(shown: list[Table], spellings: dict[str, str]) -> Iterator[str]:
@@ -150,6 +154,7 @@ def _data(shown: list[Table], spellings: dict[str, str]) -> Iterator[str]:
     yield '{"tables": ['
     for number, table in enumerate(shown):
         about: dict[str, Any] = {"name": table.name, "title": table.title, "note": table.note, "columns": table.columns}
+        about["headings"] = [gettext(HEADINGS[name]) for name in table.columns]
         about["optional"] = table.name in _ONLY_IF_FOUND
         yield f'{"," if number else ""}{{"about": {to_json(about)}, "rows": [\n'
         rows, separator = iter(table.rows), ""
@@ -159,9 +164,10 @@ def _data(shown: list[Table], spellings: dict[str, str]) -> Iterator[str]:
             yield f"{separator}{to_json(some)[1:-1]}\n"
             separator = ","
         yield f'], "omitted": {sum(1 for _ in rows)}}}'
-    yield f'], "spellings": {to_json(list(spellings.items()))}, "pool": {to_json(list(pool))}}}'
+    yield f'], "words": {to_json(script_words())},'
+    yield f'"spellings": {to_json(list(spellings.items()))}, "pool": {to_json(list(pool))}}}'
 
 
-def html_report(catalogue: Catalogue, *, served: bool = False) -> str:
+def html_report(catalogue: Catalogue, *, root: str | None = None) -> str:
     """One self-contained page. Its style and script are inline, and it loads nothing."""
-    return "".join(html_pieces(Report(catalogue), served=served))
+    return "".join(html_pieces(Report(catalogue), root=root))

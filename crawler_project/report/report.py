@@ -23,14 +23,14 @@ from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.findings import ReportQueries, Total
 from crawler_project.store.readers.inbound import Inbound
 from crawler_project.store.readers.pages import count_kept
-from crawler_project.web.language import gettext, ngettext
+from crawler_project.web.language import deferred, gettext, ngettext
 from crawler_project.web.reasons import OUTSIDE, UNFINISHED, UNFOLLOWED_LINKS, Reason
 from crawler_project.web.scope import Scope
 from crawler_project.web.text import counted, iso_time
 from crawler_project.web.urls import host_of
 
 CHANGES = ("new", "changed", "gone")
-NOT_STATED = "unknown"  # a page's language
+NOT_STATED = deferred("unknown")  # a page's language
 TOP = 100  # of the largest, the slowest and the best ranked
 # `not_checked` omits these reasons: they leave no link unchecked, or are reported separately.
 _NO_GAP = (

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from crawler_project.report.kinds import AUDITED, BROKEN, Kind
 from crawler_project.report.report import TOP, Finding, Report
 from crawler_project.web import roles
+from crawler_project.web.language import gettext
 
 _KINDS = {
     roles.PAGE: "link", roles.ASSET: "asset", roles.SITEMAP: "sitemap", roles.LISTED: "listed",
@@ -37,28 +38,41 @@ def tables(report: Report) -> list[Table]:
     changes = ((change, url) for change in report.changes for url in report.findings.changed(change))
     found = [
         _audited(BROKEN, map(_with_age, report.faults())),
-        _of(report.mended, "mended", "Mended", "What was broken before the latest run.", url="url", how="text"),
+        _of(
+            report.mended, "mended", gettext("Mended"), gettext("What was broken before the latest run."),
+            url="url", how="text",
+        ),
         *(_audited(kind, report.listed(kind.key)) for kind in AUDITED),
         _of(
-            map(_redirect, report.redirects()), "redirects", "Redirects", "Each chain, from the URL that is linked.",
+            map(_redirect, report.redirects()), "redirects", gettext("Redirects"),
+            gettext("Each chain, from the URL that is linked."),
             url="url", status="code", hops="number", leads_to="path", ends="text",
         ),
-        _groups(report.duplicates(), "duplicates", "Identical", "Pages that are the same, byte for byte."),
-        _groups(report.near_duplicates or [], "near_duplicates", "Similar", "Pages with nearly the same main text."),
+        _groups(
+            report.duplicates(), "duplicates", gettext("Identical"), gettext("Pages that are the same, byte for byte."),
+        ),
+        _groups(
+            report.near_duplicates or [], "near_duplicates", gettext("Similar"),
+            gettext("Pages with nearly the same main text."),
+        ),
         Table(
-            "changes", "Changes", "What the latest run found, against the runs before it.",
+            "changes", gettext("Changes"),
+            gettext("What the latest run found, against the runs before it."),
             {"change": "text", "url": "url"}, changes,
         ),
         _of(
-            report.top_pages, "top_pages", "Top pages", f"The {TOP} with the highest PageRank; the average page has 1.",
+            report.top_pages, "top_pages", gettext("Top pages"),
+            gettext("The %(top)s with the highest PageRank; the average page has 1.", top=TOP),
             url="url", title="text", rank="number", inlinks="number",
         ),
         _of(
-            report.largest, "largest", "Largest", f"The {TOP} largest files.",
+            report.largest, "largest", gettext("Largest"),
+            gettext("The %(top)s largest files.", top=TOP),
             url="url", content_type="text", size="size",
         ),
         _of(
-            report.slowest, "slowest", "Slowest", f"The {TOP} slowest answers.",
+            report.slowest, "slowest", gettext("Slowest"),
+            gettext("The %(top)s slowest answers.", top=TOP),
             url="url", status="code", elapsed="seconds",
         ),
         _all_urls(report),
@@ -68,7 +82,7 @@ def tables(report: Report) -> list[Table]:
 
 def _audited(kind: Kind, findings: Iterable[Finding]) -> Table:
     rows = (tuple(_links(found) if name == "links" else found[name] for name in kind.columns) for found in findings)
-    return Table(*kind, rows)
+    return Table(kind.key, gettext(kind.title), gettext(kind.note), kind.columns, rows)
 
 
 def _with_age(found: Finding) -> Finding:
@@ -100,7 +114,7 @@ def _all_urls(report: Report) -> Table:
         "depth": "number", "size": "size", "language": "text",
     }  # fmt: skip
     rows = report.findings.columns(list(columns))
-    return Table("urls", "All URLs", "Every URL that the crawl has met.", columns, rows)
+    return Table("urls", gettext("All URLs"), gettext("Every URL that the crawl has met."), columns, rows)
 
 
 def link_table(report: Report) -> Table:

@@ -106,7 +106,7 @@ class Why:
         first = re.split("[/?#]", typed)[0]
         is_file = first.rpartition(".")[2].lower() in _PAGE_ENDINGS or first in (".", "..")
         is_folder = first.isidentifier() and first != "localhost"
-        return bool(url) and ":" not in first and (is_file or is_folder or bool(self._catalogue.by_url(url)))
+        return bool(typed and url) and ":" not in first and (is_file or is_folder or bool(self._catalogue.by_url(url)))
 
     def _of_row(self, record: Record) -> Answer:
         stated = record.reason not in (None, Reason.SETS_COOKIE)

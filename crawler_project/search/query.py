@@ -103,7 +103,7 @@ def parse(text: str) -> Query:
             for compound in _compounds(clause["plain"] or ""):
                 _add(query.plain, compound)
     if len(text) > _MAX_LENGTH:
-        query.cut = gettext("Only the first %(count)s characters of the query were used.", count=f"{_MAX_LENGTH:,}")
+        query.cut = gettext("Only the first %(count)s characters of the query were used.", count=_MAX_LENGTH)
     for kind in (query.plain, query.quoted, query.excluded, query.sites):
         if len(kind) > _MAX_TERMS:
             query.cut = gettext(

@@ -75,7 +75,7 @@ def search(ranker: Ranker, text: str, limit: int, skip: int = 0, *, noindex: boo
 def _partial_note(urls: list[str]) -> str:
     named = ", ".join(map(shown_url, urls[:_PARTS_NAMED]))
     if rest := len(urls[_PARTS_NAMED:]):
-        named = gettext("%(some)s and %(count)s more", some=named, count=f"{rest:,}")
+        named = gettext("%(some)s and %(count)s more", some=named, count=rest)
     documents = ngettext("%(count)s document", "%(count)s documents", len(urls))
     said = gettext("Only part of %(documents)s is indexed, so matches may be missing: ", documents=documents)
     return named and said + named

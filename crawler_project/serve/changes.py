@@ -5,23 +5,24 @@ from collections import Counter
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from flask import abort, current_app, request
+from flask import abort, g, request
 
 from crawler_project.history.changes import Change, Comparer
 from crawler_project.store.readers import runs
 from crawler_project.store.readers.catalogue import Catalogue, Record, Version
 from crawler_project.store.texts.reader import Texts
+from crawler_project.web.language import deferred, gettext
 
 _CHANGES_A_PAGE = 50
 _PATIENCE = 5.0  # seconds that one request spends on comparing; the next one goes on from there
 _NEIGHBOURS = 3  # runs that are linked on each side of the one shown
 _GROUPS = {
-    "changed": "Changed text",
-    "unknown": "Not compared",
-    "new": "New",
-    "gone": "Gone",
-    "moved": "Moved",
-    "same": "Other bytes, but no change in the text",
+    "changed": deferred("Changed text"),
+    "unknown": deferred("Not compared"),
+    "new": deferred("New"),
+    "gone": deferred("Gone"),
+    "moved": deferred("Moved"),
+    "same": deferred("Other bytes, but no change in the text"),
 }
 
 
@@ -46,7 +47,7 @@ def chosen(versions: list[Version], parameter: str) -> Version | None:
     if (named := request.args.get(parameter)) is None:
         return None
     found = next((version for version in versions if named in (str(version.replaced), _digest(version))), None)
-    return found or abort(404, "The crawl does not keep that version.")
+    return found or abort(404, gettext("The crawl does not keep that version."))
 
 
 def history_of(texts: Texts, record: Record) -> dict[str, Any]:
@@ -61,7 +62,9 @@ def history_of(texts: Texts, record: Record) -> dict[str, Any]:
 def changes_of(catalogue: Catalogue, page: int) -> dict[str, Any]:
     """Those of the run that the request names, or of the latest; or with `gone`, every page that has gone."""
     known, named = runs.runs(catalogue), request.args.get("run", str(catalogue.run))
-    run = next((run for run in known if str(run.id) == named), None) or abort(404, "The crawl has no such run.")
+    run = next((run for run in known if str(run.id) == named), None) or abort(
+        404, gettext("The crawl has no such run.")
+    )
     all_gone = "gone" in request.args
     with Texts(catalogue) as texts:
         comparer = Comparer(texts)
@@ -85,10 +88,8 @@ def changes_of(catalogue: Catalogue, page: int) -> dict[str, Any]:
 
 def _grouped(catalogue: Catalogue, comparer: Comparer, run: int) -> list[tuple[str, int]]:
     """The group and id of each page, in the order of the groups."""
-    known, listed = (
-        _verdicts(catalogue).setdefault(run, {}),
-        {r.url: (r.change, r.id) for r in runs.records(catalogue, run)},
-    )
+    known = g.reader.verdicts(catalogue.run).setdefault(run, {})
+    listed = {r.url: (r.change, r.id) for r in runs.records(catalogue, run)}
     waiting = sum(change == "changed" and url not in known for url, (change, _) in listed.items())
     records = (r for r in runs.records(catalogue, run) if r.change == "changed" and r.url not in known)
     deadline = time.monotonic() + _PATIENCE
@@ -98,16 +99,6 @@ def _grouped(catalogue: Catalogue, comparer: Comparer, run: int) -> list[tuple[s
             break
     groups = ((known.get(url, "unknown") if kind == "changed" else str(kind), n) for url, (kind, n) in listed.items())
     return sorted(groups, key=lambda pair: list(_GROUPS).index(pair[0]))
-
-
-def _verdicts(catalogue: Catalogue) -> dict[int, dict[str, str]]:
-    """A cache of each compared page's group, by run. A new run clears it, since it may change what is main text."""
-    verdicts: dict[int, dict[str, str]]
-    latest, verdicts = current_app.extensions.get(__name__, (None, {}))
-    if latest != catalogue.run:
-        verdicts = {}
-        current_app.extensions[__name__] = catalogue.run, verdicts
-    return verdicts
 
 
 def _rows(catalogue: Catalogue, run: int | None, comparer: Comparer, shown: list[tuple[str, int]]) -> list[_Row]:
@@ -124,4 +115,6 @@ def _rows(catalogue: Catalogue, run: int | None, comparer: Comparer, shown: list
 
 def _address(catalogue: Catalogue, record: Record, run: int | None) -> str:
     pairs = ((older, newer) for newer, older in pairwise(catalogue.versions(record)) if older.replaced == run)
-    return f"/history/{record.id}" + "".join(f"?from={name_of(older)}&to={name_of(newer)}" for older, newer in pairs)
+    return f"{g.root}/history/{record.id}" + "".join(
+        f"?from={name_of(older)}&to={name_of(newer)}" for older, newer in pairs
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from flask import g
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
@@ -16,6 +17,7 @@ from crawler_project.text.escaping import unescaped_destination
 from crawler_project.text.html import markdown_parser
 from crawler_project.text.model import MainText, Origin
 from crawler_project.web import urls
+from crawler_project.web.language import gettext
 from crawler_project.web.text import printable
 
 _PART = 200_000  # characters of a long text that one page shows; a megabyte takes seconds to draw
@@ -46,16 +48,16 @@ class Drawing:
 
     def _link(self, tokens: Sequence[Token], place: int, *rest: object) -> str:
         url = unescaped_destination(str(tokens[place].attrs["href"]))
-        return "<a>" if not url.startswith(urls.WEB) else f'<a href="/copy?{urlencode({"url": url})}">'
+        return "<a>" if not url.startswith(urls.WEB) else f'<a href="{g.root}/copy?{urlencode({"url": url})}">'
 
     def _picture(self, tokens: Sequence[Token], place: int, *rest: object) -> str:
         caption = escape("".join(child.content for child in tokens[place].children or ()))
         saved = self._catalogue.copy_of(unescaped_destination(str(tokens[place].attrs["src"])))
         if not saved:
-            return f"<small>(Picture: {caption})</small>" if caption else ""
-        return (
-            f'<span class="picture"><img src="/saved/{saved.id}" alt="" loading="lazy"><small>{caption}</small></span>'
-        )
+            said = gettext("(Picture: %(caption)s)", caption=caption)
+            return f"<small>{said}</small>" if caption else ""
+        image = f'<img src="{g.root}/saved/{saved.id}" alt="" loading="lazy">'
+        return f'<span class="picture">{image}<small>{caption}</small></span>'
 
 
 def _opening_table(*arguments: object) -> str:

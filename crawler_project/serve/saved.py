@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import BinaryIO
 from urllib.parse import quote, unquote
 
-from flask import Response, request
+from flask import Response, g, request
 from werkzeug.wsgi import wrap_file
 
 from crawler_project.extract.extractor import Extractor, Reading, Source
@@ -42,14 +42,17 @@ _LONGEST_NAME = 200  # characters
 
 def saved_href(catalogue: Catalogue, url: str) -> str:
     """Always a local path, even for an unsaved URL: a browser may preconnect to hosts that a page only links to."""
-    best = catalogue.shown_for(url) or catalogue.destination(url)
-    return f"/saved/{best.id if best else 0}"
+    return f"{g.root}/saved/{saved_id(catalogue, url)}"
+
+
+def saved_id(catalogue: Catalogue, url: str) -> int:
+    return best.id if (best := catalogue.shown_for(url) or catalogue.destination(url)) else 0
 
 
 def file_href(record: Record, title: str | None = None) -> str:
     """It ends in the title, or else in the file's name."""
     name = (title or _file_name(record)).replace("/", " ")[:_LONGEST_NAME].strip(". ") or "file"
-    return f"/saved/{record.id}/{quote(name, safe='')}"
+    return f"{g.root}/saved/{record.id}/{quote(name, safe='')}"
 
 
 def _file_name(record: Record) -> str:

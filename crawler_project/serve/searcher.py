@@ -19,6 +19,7 @@ from crawler_project.search.results import Results, search
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.recent import Recent
 from crawler_project.web import urls
+from crawler_project.web.language import gettext, language
 
 T = TypeVar("T")
 
@@ -44,14 +45,14 @@ class Searcher:
 
     def results(self, catalogue: Catalogue, text: str, page: int, noindex: bool) -> SearchResponse:
         def work(ranker: Ranker) -> SearchResponse:
-            known = self._results.get(key := f"{ranker.listing.edition} {page} {noindex} {text}")
+            known = self._results.get(key := f"{ranker.listing.edition} {language()} {page} {noindex} {text}")
             results = known or search(ranker, text, PAGE_SIZE, (page - 1) * PAGE_SIZE, noindex=noindex)
             self._results.put(key, results)
             return SearchResponse(results, cached=known is not None, updating=self._updating.locked())
 
         try:
-            if not self._index.is_current(catalogue, self._size) and self._updating.acquire(blocking=False):
-                wait([_in_background(self._update)], _PATIENCE)
+            if not self._index.is_current(catalogue, self._size):
+                wait(self.update(), _PATIENCE)
             return self._index.read(work)
         except Unusable:
             return self._index.read_fresh(catalogue, work, size=self._size)
@@ -61,6 +62,14 @@ class Searcher:
         work = partial(ask, question=text, limit=_PASSAGES, embeddings=self._index.embeddings, noindex=noindex)
         found = _in_background(partial(self._index.read, work))
         return found.result() if wait([found], _PATIENCE_WITH_A_MODEL).done else None
+
+    def update(self) -> list[Future[None]]:
+        """Begins one in the background, unless one is under way."""
+        return [_in_background(self._update)] if self._updating.acquire(blocking=False) else []
+
+    def close(self, patience: float) -> bool:
+        """No update begins after this. Gives False, and stays open, if one goes on for longer."""
+        return self._updating.acquire(timeout=patience)
 
     def _update(self) -> None:
         try:
@@ -112,12 +121,14 @@ def advice_on(text: str) -> str:
     query = parse(text)
     if not (query.plain or query.quoted):
         if query.excluded:
-            return "A -word only leaves pages out. Add a word that the pages must have."
-        return "Add a word that the pages must have."
+            return gettext("A -word only leaves pages out. Add a word that the pages must have.")
+        return gettext("Add a word that the pages must have.")
     if query.quoted:
-        return "A page must have the quoted words together, in that order. Try them without the quotation marks."
+        return gettext(
+            "A page must have the quoted words together, in that order. Try them without the quotation marks."
+        )
     if query.excluded or query.sites or query.kinds or query.excluded_kinds:
-        return "Try it without the parts that leave pages out: -word, site: and type:."
+        return gettext("Try it without the parts that leave pages out: -word, site: and type:.")
     if query.plain[1:]:
-        return "A page must have all of the words. Try fewer, or others."
-    return "Try another word, or another spelling."
+        return gettext("A page must have all of the words. Try fewer, or others.")
+    return gettext("Try another word, or another spelling.")

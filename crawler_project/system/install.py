@@ -20,9 +20,12 @@ _NAME = "crawler-project"
 
 @cache
 def how_to_install(extra: str) -> str:
-    if arguments := _from_origin(extra):
-        return f"Run: {_pip()} install {' '.join(map(quote, arguments))}"
-    return f"In the project's folder, run: {_pip()} install {quote(f'.[{extra}]')}"
+    where = "Run" if _from_origin(extra) else "In the project's folder, run"
+    return f"{where}: {install_command(extra)}"
+
+
+def install_command(extra: str) -> str:
+    return f"{_pip()} install {' '.join(map(quote, _from_origin(extra) or [f'.[{extra}]']))}"
 
 
 def _pip() -> str:

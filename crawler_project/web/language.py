@@ -10,12 +10,16 @@ translations: ContextVar[NullTranslations] = ContextVar("translations", default=
 
 def gettext(message: str, **values: Any) -> str:
     text = translations.get().gettext(message) if message else ""
-    return text % values if values else text
+    return _filled(text, values) if values else text
 
 
 def ngettext(singular: str, plural: str, count: int, **values: Any) -> str:
     """`%(count)s` is the number."""
-    return translations.get().ngettext(singular, plural, count) % {"count": f"{count:,}", **values}
+    return _filled(translations.get().ngettext(singular, plural, count), {"count": count, **values})
+
+
+def _filled(text: str, values: dict[str, Any]) -> str:
+    return text % {name: f"{value:,}" if isinstance(value, int) else value for name, value in values.items()}
 
 
 def deferred(message: str) -> str:

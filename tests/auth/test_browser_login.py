@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from tests.support.browser import _OFFLINE, need_chromium
+from tests.support.browser import need_chromium
 from tests.support.crawler import Process, wait_until
 from tests.support.needs import need
 from tests.support.server import Reply, page, redirect, text
@@ -152,20 +152,6 @@ def test_storage_stays_on_its_own_origin(crawl, serve):
     crawl(f"{own.url()} {other.url()}", RENDER="always", RENDER_TABS=1, COOKIES_FILE="state.json")
     doms = [path.read_text() for path in (crawl.folder / "dom").rglob("*.html")]
     assert sorted(("has 令牌" in dom, "has undefined" in dom) for dom in doms) == [(False, True), (True, False)]
-
-
-@pytest.fixture
-def screen(crawl):
-    """Gives a function that runs xdotool on a display of its own, whose browser reaches only this machine."""
-    program = crawl.work / "browser"
-    program.write_text(f'#!/bin/sh\nexec {need(shutil.which("chromium"), "Chromium")} "{_OFFLINE}" "$@"\n')
-    program.chmod(0o700)
-    xdotool = need(shutil.which("xdotool"), "xdotool")
-    line = [need(shutil.which("Xvfb"), "Xvfb"), "-displayfd", "1", "-nolisten", "tcp"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        crawl.environment = crawl.environment | {"DISPLAY": f":{server.stdout.readline().strip()}"}
-        yield lambda *words: subprocess.run([xdotool, *words], env=crawl.environment, check=True, timeout=60)
-        server.terminate()
 
 
 def test_a_person_signs_in_and_closes_the_window(crawl, serve, screen):

@@ -8,11 +8,14 @@ import pytest
 
 from crawler_project.search.index import Index
 from crawler_project.serve.app import create_app
+from crawler_project.serve.reader import Reader
+from crawler_project.store.readers import runs
 from tests.support import documents
 from tests.support.crawler import Crawler, wait_until
 from tests.support.firefox import firefox
 from tests.support.server import Reply, Site, page, redirect
 from tests.support.serving import Served, marks_in
+from tests.support.usability import CUT_OFF, missed_by_keyboard
 
 LONG = "Unbroken" * 20
 DEEP = f"/{LONG}/a/b/c/{'很长的目录名称' * 3}/"
@@ -61,45 +64,16 @@ def crawled(tmp_path_factory):
     crawler.close()
 
 
-LIST_CONTROLS = """scope => {
-    const controls = document.querySelectorAll(scope + ' :is(a[href], button, input, select, summary, [tabindex="0"])');
-    const skipped = ':disabled, [type=radio]:not(:checked)';
-    window.missed = new Set([...controls].filter(e => e.checkVisibility() && !e.matches(skipped)));
-    return missed.size;
-}"""
-STRIKE_FOCUSED = """() => {
-    const e = document.activeElement;
-    const name = e.ariaLabel || e.textContent.trim() || e.labels?.length || e.querySelector('img')?.alt;
-    if (name && getComputedStyle(e).outlineStyle != 'none') missed.delete(e);
-    return missed.size;
-}"""
-# What scrolls by itself, such as a row of tabs, may be wider than the screen.
-CUT_OFF = """scope => [...document.querySelectorAll(`${scope}, ${scope} *`)].filter(e => {
-    const style = getComputedStyle(e), box = e.getBoundingClientRect();
-    if (!e.checkVisibility() || box.width <= 1 || e.matches('input') || e.closest('#tabs, .wide, pre')) return false;
-    return box.right > 390.5 || box.left < 0 || (style.overflowX != 'visible' && e.scrollWidth > e.clientWidth + 1);
-}).map(e => e.outerHTML.slice(0, 120))"""
-
-
-def missed_by_keyboard(tab, scope):
-    """The controls that Tab does not reach, that do not show the focus, or that have no name."""
-    for _ in range(tab.evaluate(LIST_CONTROLS, scope) + 30):
-        tab.keyboard.press("Tab")
-        if not tab.evaluate(STRIKE_FOCUSED):
-            break
-    return tab.evaluate("[...missed].map(e => e.outerHTML.slice(0, 120))")
-
-
 @pytest.mark.browser
 @pytest.mark.command
 def test_every_page_fits_a_phone_and_works_by_keyboard(crawled, served, tab):
     crawler, site = crawled
-    routes = create_app(Index(crawler.folder), crawler.catalogue).url_map
+    routes = create_app(Reader(Index(crawler.folder), crawler.catalogue)).url_map
     route_of = routes.bind("127.0.0.1").match
     lost = quote(site.url(f"/lost/{LONG}"))
     typed = ["/?q=apple", "/?q=What+does+an+apple+cost%3F", f"/?q=no{LONG}", f"/?q={lost}", f"/why?url=ftp:{LONG}"]
     queue = [(path, path) for path in ("/", "/progress", f"/copy?url={lost}", f"/no/{LONG}", *typed)]
-    seen, views = set(), {"no icon", "screenshot"}  # this crawl has no screenshots
+    seen, views = set(), {"no icon", "reading.screenshot", "reading.search"}  # it has no screenshots; / searches too
     for kind, path in queue:
         if kind in seen:
             continue
@@ -227,3 +201,30 @@ def test_back_in_firefox_brings_what_the_address_names(crawled, served, tmp_path
         tab.click("#head button")
         assert tab.evaluate(rows) != unsorted
         comes_back(rows, lambda: tab.click("#rows a"))
+
+
+@pytest.mark.browser
+@pytest.mark.command
+def test_compare_brings_the_difference_into_view(crawled, served, tab):
+    tab.set_viewport_size({"width": 390, "height": 400})
+    tab.goto(f"{served.url}/history/{crawled[0].rows(crawled[1])[f'{DEEP}1'].id}")
+    with tab.expect_navigation():
+        tab.get_by_role("button", name="Compare").click()
+    assert 0 <= tab.locator("#difference").bounding_box()["y"] < 300
+
+
+@pytest.mark.browser
+def test_broken_opens_broken_and_failures_come_latest_first(crawl, serve, tab):
+    site = serve({"/": page("/old")})
+    crawl(site)
+    site.pages = {"/": page("/old", "/slow", "/fast"), "/old": page(), "/slow": Reply(status=404, delay=1)}
+    crawl(site)
+    with crawl.catalogue() as catalogue:
+        assert [record.url for record in runs.standing(catalogue).failures] == [site.url("/slow"), site.url("/fast")]
+    tab.goto(f"{Served(crawl).url}/report")
+    tab.get_by_text("1 mended").click()
+    box = tab.locator("#broken-count").bounding_box()
+    tab.mouse.click(box["x"] + 3, box["y"] + 8)
+    tab.wait_for_url("**#tab=broken")
+    cells = tab.locator(".tree .folder").first.locator("b")
+    assert cells.evaluate_all("all => all.every(b => b.scrollWidth <= b.clientWidth)")

@@ -35,3 +35,12 @@ def marks_in(tab):
     """The highlighted words, each with the nearest id around it and whether it is on the screen, uncovered."""
     tab.wait_for_load_state()
     return tab.evaluate(_MARKS)
+
+
+class App:
+    """`scrapy app` over the crawler's folder `sites`."""
+
+    def __init__(self, crawler, **options):
+        self.folder = crawler.work / "sites"
+        self.process = crawler.start_command("app", "sites", "--no-browser", OUTPUT_DIR=None, **options)
+        self.url = wait_until(lambda: "\n" in self.process.out and self.process.out).partition("\n")[0].strip()

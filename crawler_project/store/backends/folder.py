@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,8 +15,9 @@ from crawler_project.store.backends.database import REMEDY, Database
 from crawler_project.store.backends.sqlite import Sqlite
 from crawler_project.store.backends.upgrade import show_as_current, upgrade
 from crawler_project.store.bodies import Bodies
-from crawler_project.store.names import CATALOGUE, CRAWL_ID
+from crawler_project.store.names import CATALOGUE, CRAWL_ID, CRAWLS_OWN
 from crawler_project.store.s3.cache import open_bodies, url_of
+from crawler_project.system.files import reachable, remove_lock
 from crawler_project.web.text import printable
 
 if TYPE_CHECKING:
@@ -23,6 +25,31 @@ if TYPE_CHECKING:
 
 
 MANIFEST = ".sitecrawl-export"
+
+
+def holds_a_crawl(folder: Path) -> bool:
+    return os.path.isfile(folder / CATALOGUE) or os.path.isfile(folder / CRAWL_ID)
+
+
+def delete_crawl(folder: Path) -> None:
+    """Leaves the user's own files, and the folder if it has any. Raises CrawlError while a crawl runs there."""
+    _check_kind(folder, None)
+    lock = FileLock(folder / "crawl.lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise CrawlError(f"{folder} is in use by a crawl.") from None
+    try:
+        own = [path for path in folder.iterdir() if CRAWLS_OWN.fullmatch(path.name) and path.name != "crawl.lock"]
+        for path in sorted(own, key=lambda path: path.name == CATALOGUE):  # so that what a kill leaves is still found
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(reachable(path, with_contents=True))
+            else:
+                path.unlink(missing_ok=True)
+    finally:
+        remove_lock(lock)
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def open_for_crawl(folder: Path, database_url: str | None, cleanup: ExitStack) -> Database:
