@@ -193,7 +193,12 @@ class Difference:
             passed[at] += 1
             wording, near = [word.text for word in old[line][:_FIRST_WORDS]], wordings[start : start + 2 * _NEAR]
             best = process.extract(wording, near, scorer=Indel.normalized_similarity, score_cutoff=_LIKE)
-            scored += [(-score, line, added[start + place]) for _, score, place in best]
+            # A line that is the same, as a price may be, has moved to another item.
+            scored += [
+                (-score, line, added[start + place])
+                for words, score, place in best
+                if words != wording or len(words) > 3
+            ]
         return [(before, after) for _, before, after in sorted(scored)]
 
     def _mark(self, old: list[Word], new: list[Word], found: list[Gap]) -> None:

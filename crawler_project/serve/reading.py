@@ -37,7 +37,10 @@ def search() -> Response:
         if is_url(catalogue, words):
             return redirect(f"{g.root}/why?{urlencode({'url': words})}")
         values = results_of(g.reader.searcher, catalogue, words, _page_number(), request.args.get("noindex") == "1")
-        response = page("results", **values)
+        is_waiting = values["answer"].updating and not (values["found"] or values["passages"])
+        response = page("results", is_waiting=is_waiting, **values)
+    if is_waiting:  # "no page matches" would not be true yet
+        response.headers["Refresh"] = "1"
     response.headers["X-Cache"] = "hit" if values["answer"].cached else "miss"
     return response
 

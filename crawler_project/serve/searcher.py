@@ -42,6 +42,7 @@ class Searcher:
         self._index, self._open_catalogue, self._size = index, open_catalogue, size
         self._results = Recent[Results](_CACHED)
         self._updating = threading.Lock()
+        self._latest: list[Future[None]] = []  # the last update to begin
 
     def results(self, catalogue: Catalogue, text: str, page: int, noindex: bool) -> SearchResponse:
         def work(ranker: Ranker) -> SearchResponse:
@@ -65,7 +66,9 @@ class Searcher:
 
     def update(self) -> list[Future[None]]:
         """Begins one in the background, unless one is under way."""
-        return [_in_background(self._update)] if self._updating.acquire(blocking=False) else []
+        if self._updating.acquire(blocking=False):
+            self._latest = [_in_background(self._update)]
+        return self._latest
 
     def close(self, patience: float) -> bool:
         """No update begins after this. Gives False, and stays open, if one goes on for longer."""

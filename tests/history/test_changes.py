@@ -132,6 +132,12 @@ def test_other_numbers_are_no_counters(layout):
     assert changes_between(layout.format(10), layout.format(99))
 
 
+def test_each_price_stays_with_its_item_though_another_now_has_it():
+    old, new = ("".join(f"<h2>Jar {n}</h2><p>£{price + n}" for n in range(3)) for price in (5, 7))
+    lines = [line.sign + line.text for hunk in changes_between(old, new) for line in hunk]
+    assert lines == [" Jar 0", "-£5", "+£7", " Jar 1", "-£6", "+£8", " Jar 2", "-£7", "+£9"]
+
+
 def test_a_new_title_is_a_change_and_is_told_once():
     (hunk,) = changes_between("<title>Open all day</title><p>Tea", "<title>Closed all day</title><p>Tea")
     assert (hunk.place, marked([hunk])) == ("title", ["-[Open] all day", "+[Closed] all day"])

@@ -3,14 +3,18 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import site as site_module
 import subprocess
+import sys
 import sysconfig
-import urllib.request
 import venv
+from urllib.error import HTTPError
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import openpyxl
+import psutil
 import pytest
 
 from tests.support import manual
@@ -57,11 +61,34 @@ class Clone:
         return manual.run(commands, cwd=self.folder, env=self.environment, programs=self.programs, **options)
 
 
-def test_the_two_commands_then_each_use_of_the_sample(tmp_path):
+def opens_a_browser(clone, command):
+    """A script stands in for the browser. The address that it gets works once, since other users can read it."""
+    (browser := clone.folder / "browser.py").write_text("import sys; open('opened', 'w').write(sys.argv[1] + ' ')")
+    environment = clone.environment | {"BROWSER": f"{shlex.quote(sys.executable)} {browser.name} %s"}
+    (clone.folder / ".venv/app").touch()
+    app = Process([sys.executable, *command.split()[1:]], cwd=clone.folder, env=environment)
+    try:
+        opened = clone.folder / "opened"
+        address = wait_until(lambda: opened.exists() and opened.read_text()).strip()
+        first, second = (build_opener(ProxyHandler({}), HTTPCookieProcessor()) for _ in range(2))
+        assert b"Copy a site" in first.open(address, timeout=60).read()
+        with pytest.raises(HTTPError, match="403"):
+            second.open(address, timeout=60)
+        assert b"Copy a site" in second.open(app.out.split()[0], timeout=60).read()
+    finally:
+        for process in psutil.Process(app.pid).children(recursive=True):
+            process.kill()
+        app.wait()
+
+
+def test_the_first_commands_then_each_use_of_the_sample(tmp_path):
     clone = Clone(tmp_path / "my 项目", installed="tests")
     (clone.folder / "tests").mkdir()
     (clone.folder / "tests/test_one.py").write_text("import sys\ndef test_one(): assert 'my ' in sys.prefix")
-    sample, tests = clone.run(*manual.blocks(section("sitecrawl")))
+    (block,) = manual.blocks(section("sitecrawl"))
+    app, *others = (line.partition("#")[0] for line in block.splitlines())
+    sample, tests = clone.run("\n".join(others))
+    opens_a_browser(clone, app)
     (shown,) = manual.blocks(section("sitecrawl"), "text")
     assert [line for line in shown.splitlines()[1:] if line not in sample.log.replace("\\", "/")] == []
     assert sample.out.split("first run: ")[1].strip() in section("sitecrawl")
@@ -81,7 +108,7 @@ def test_the_two_commands_then_each_use_of_the_sample(tmp_path):
         address = wait_until(
             lambda: re.search(r"http://(localhost|127\.0\.0\.1):(?!8765)\d+/", server.out + server.log)
         )
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address[0], timeout=60) as reply:
+        with build_opener(ProxyHandler({})).open(address[0], timeout=60) as reply:
             assert b"<form" in reply.read()
     finally:
         server.kill()
