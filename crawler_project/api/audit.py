@@ -61,7 +61,7 @@ def audit(
         done = run_crawl(usual | own | given | {"SEEDS": own["SEEDS"]}, tell=False, direct=HOST if site else None)
         if done.status not in (0, NOT_WHOLE):
             _write(log, sarif_pieces([], _headline(done)))
-            if (ending := read_ending(folder)) and ending.state == EndState.NO_SEED:
+            if (ending := read_ending(folder)) and ending.state in (EndState.NO_SEED, EndState.NOT_SIGNED_IN):
                 return Audited(NOT_WHOLE, [], f"The site could not be read. {_headline(done)}")
             raise CrawlError(f"The audit failed. {_headline(done)}")
         catalogue = stack.enter_context(open_catalogue(folder, given.get("DATABASE_URL"), None))

@@ -9,7 +9,7 @@ from crawler_project.errors import BadSetting
 HELP = """\
 Usage: sitecrawl URL... [options]    Copy a site; again, to resume or refresh
        sitecrawl --dir FOLDER        Run that crawl again with its last settings
-       sitecrawl app [FOLDER]        Do all of this in a browser
+       sitecrawl app [FOLDER]        Copy, search and watch sites in a browser
        sitecrawl login URL           Sign in by hand, for a members' area
        sitecrawl audit URL|FOLDER    List broken links, with their source lines
        sitecrawl COMMAND [--dir FOLDER] ...   on a crawl, with one of these:
@@ -20,8 +20,7 @@ Usage: sitecrawl URL... [options]    Copy a site; again, to resume or refresh
   why       Explain why a URL was saved, skipped or never met
   diff      Show what the latest run changed in the main text
   export    Write an offline copy, an archive, text, a spreadsheet or a sitemap
-  suggest   Write the recipe that turns a page's list into a spreadsheet
-  select    Run a CSS or XPath selector over the saved pages
+  suggest, select   Turn a list into a spreadsheet; try a CSS or XPath selector
   prune     Remove unused assets, old versions and gone pages
 Options of a crawl:
   --dir FOLDER     Where it is kept (default: named after the host)

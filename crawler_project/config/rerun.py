@@ -88,8 +88,8 @@ def _recall(settings: BaseSettings, folder: Path) -> Recalled:
         raise SeveralJobs(folder, _each_job(settings, folder, last.jobs))
     if last and last.settings:
         return _run_again(settings, folder, last)
-    if plan := last_plan(folder, parsed(settings, "DATABASE_URL", values.optional(values.database))):
-        recalled = _run_again(settings, folder, LastSettings(_not_default(plan), {}, private=is_private(folder)))
+    if recorded := recorded_settings(folder, parsed(settings, "DATABASE_URL", values.optional(values.database))):
+        recalled = _run_again(settings, folder, recorded)
         recalled.warning = printable(
             f"An earlier release made {folder}, and recorded only the seeds, scope and limits. "
             "If that crawl set a pace, EXTRACT or a way to sign in, give them again."
@@ -98,6 +98,12 @@ def _recall(settings: BaseSettings, folder: Path) -> Recalled:
     raise BadSetting(
         printable(f"SEEDS: {folder} holds no crawl to run again. Give a URL, as in -s SEEDS=https://example.com/")
     )
+
+
+def recorded_settings(folder: Path, database_url: str | None = None) -> LastSettings | None:
+    """What the catalogue knows of them, for a folder that has no `crawl.settings`."""
+    plan = last_plan(folder, database_url)
+    return LastSettings(_not_default(plan), {}, private=is_private(folder)) if plan else None
 
 
 def _run_again(settings: BaseSettings, folder: Path, last: LastSettings) -> Recalled:

@@ -33,7 +33,7 @@ _PACKED_ALREADY = ("image/jpeg", "image/png", "image/gif", "image/webp", "font/w
 
 def check_outside(path: Path, crawl: Path) -> None:
     place, folder = real_path(path), crawl.resolve()
-    if folder in place.parents and CRAWLS_OWN.fullmatch(place.relative_to(folder).parts[0]):
+    if folder in place.parents and CRAWLS_OWN.fullmatch(place.relative_to(folder).parts[0].lower()):
         raise BadSetting(f"{path} belongs to the crawl itself. Name a place outside {crawl}.")
 
 

@@ -6,30 +6,41 @@ from itertools import islice
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.errors import NOT_WHOLE, RESUMES, CrawlError, SignInFailed
 from crawler_project.launch.advice import long_queue, next_steps, wider_scope
-from crawler_project.launch.gaps import held_back, left_alone, not_whole, unfinished_pages, unfollowed_links
+from crawler_project.launch.gaps import (
+    held_back,
+    left_alone,
+    not_whole,
+    seed_behind_a_login,
+    unfinished_pages,
+    unfollowed_links,
+)
+from crawler_project.store.backends.folder import holds_a_crawl
 from crawler_project.store.last_ending import Ending, EndState
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import HAS_TEXT
-from crawler_project.store.readers.summary import Summary, summarise
+from crawler_project.store.readers.summary import UNSAVED, Summary, label_of, summarise
 from crawler_project.store.records import State
 from crawler_project.web import urls
-from crawler_project.web.reasons import NOTES, OUTSIDE, PASS_BY_HAND, UNREMARKABLE, Cause, Reason
+from crawler_project.web.reasons import OUTSIDE, PASS_BY_HAND, UNREMARKABLE, Cause, Reason
 from crawler_project.web.text import counted, printable, shown_url, size_in_words
 
 FAILED, INTERRUPTED = 1, 130
 _STATUSES = {EndState.WHOLE: 0, EndState.LIMIT: 0, EndState.INTERRUPTED: INTERRUPTED, EndState.ERROR: FAILED}
 _MOST_COMPARED = 300  # changed pages; more would keep the user waiting
 _FOLLOWED = (Reason.ACTS, Reason.VIEW)
-_UNSAVED = (State.FAILED, State.BROKEN, State.GONE, State.SKIPPED)  # in the summary's order
 
 
 def ending_of(crawl: Crawl, seconds: float) -> Ending:
     if error := crawl.worker.error:
         state = EndState.NOT_SIGNED_IN if isinstance(error, SignInFailed) else EndState.ERROR
         return Ending(error.status, [f"{error} {RESUMES}"], state)
+    if not (crawl.options.database_url or holds_a_crawl(crawl.options.output_dir)):
+        return Ending(FAILED, [printable(f"{crawl.options.output_dir} was removed while the crawl ran. Crawl again.")])
     summary = crawl.worker.db.transact(lambda: summarise(crawl.worker.db, crawl.worker.frontier.run))
     if crawl.worker.finished and not (summary.seed_fetched or summary.seed_is_held_back or summary.same_answer[1]):
-        return Ending(FAILED, [_no_seed(summary)], EndState.NO_SEED)
+        _, reason, detail = summary.seed_fault or ("", None, None)
+        wants_password = reason == Reason.HTTP and (detail or "").startswith("401")
+        return Ending(FAILED, [_no_seed(summary)], EndState.NOT_SIGNED_IN if wants_password else EndState.NO_SEED)
     state, headline = _result(crawl, summary, _duration(seconds))
     lines = [headline, f"  {_holdings(summary)}"]
     if crawl.worker.frontier.run > 1:
@@ -69,6 +80,9 @@ def _result(crawl: Crawl, summary: Summary, took: str) -> tuple[EndState, str]:
             rest = f"with {counted(summary.queued, 'URL')} queued. The limit is the whole crawl's: raise it to go on."
         state = EndState.ERROR if cause == "memusage_exceeded" else EndState.LIMIT
         return state, f"Stopped at {cause} after {took}, {rest}"
+    if not crawl.options.has_session and (seed := seed_behind_a_login(crawl)):
+        remedy = "Give LOGIN_URL and LOGIN_USER, or use `sitecrawl login URL`."
+        return EndState.NOT_SIGNED_IN, f"Finished in {took}, but {shown_url(seed)} only asks to sign in. {remedy}"
     if failing := sum(count for host, count in summary.failing_hosts.items() if crawl.rules.scope.scope.has_host(host)):
         failed = counted(failing, "URL")
         return EndState.URLS_FAILED, f"Finished in {took}, but {failed} failed. The next run tries again."
@@ -133,19 +147,13 @@ def _count_edited(crawl: Crawl) -> int | None:
 
 def _reasons(summary: Summary) -> list[str]:
     rows = [(state, Reason(code), count) for state, code, count in summary.reasons if code not in UNREMARKABLE]
-    rows.sort(key=lambda row: [*_UNSAVED, row[0]].index(State(row[0])))
+    rows.sort(key=lambda row: [*UNSAVED, row[0]].index(State(row[0])))
     width = max((len(f"{count:,}") for _, _, count in rows), default=0)
     return [
-        f"  {count:>{width},} {_label(State(state), reason)}: {reason.meaning}"
+        f"  {count:>{width},} {label_of(State(state), reason)}: {reason.meaning}"
         + (f" ({reason.setting}{'=True follows them' * (reason in _FOLLOWED)})" if reason.setting else "")
         for state, reason, count in rows
     ]
-
-
-def _label(state: State, reason: Reason) -> str:
-    if state in _UNSAVED:
-        return state
-    return "not refreshed" if state != State.READ and reason not in NOTES else state
 
 
 def _duration(seconds: float) -> str:

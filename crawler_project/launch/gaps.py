@@ -1,10 +1,17 @@
 """The part of the summary that names what the copy lacks, and what to do about it."""
 
+from contextlib import suppress
 from functools import partial
 
+from crawler_project.classify.login_wall import traits_of
 from crawler_project.crawling.crawl import Crawl
+from crawler_project.errors import CrawlError
+from crawler_project.policy.account import is_sign_in_url
+from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.summary import Summary, acted, noted, own_areas
 from crawler_project.web import urls
+from crawler_project.web.encoding import decode_html
+from crawler_project.web.media import HTML
 from crawler_project.web.reasons import PASS_BY_HAND, UNFINISHED, Reason
 from crawler_project.web.text import printable
 
@@ -18,6 +25,19 @@ def unfinished_pages(crawl: Crawl, summary: Summary) -> int:
     reasons = [Reason.UNSENT, Reason.CALL_FAILED, *([] if has_own_limit else [Reason.UNRENDERED])]
     reasons += [Reason.SHELL] if crawl.no_browser else []
     return sum(_count(summary, reason) for reason in reasons)
+
+
+def seed_behind_a_login(crawl: Crawl) -> str | None:
+    """The first seed, if it sends a visitor to a sign-in form. Then the copy has that form, and not the site."""
+    seed = next(iter(crawl.options.seed_names()))
+    if is_sign_in_url(seed):
+        return None
+    with suppress(CrawlError), Catalogue(crawl.options.output_dir, crawl.options.database_url) as catalogue:
+        end = catalogue.destination(seed)
+        source = catalogue.source(end) if end and end.url != seed and end.content_type in HTML else None
+        if source and traits_of(decode_html(source.body, source.content_type, source.url)).is_login_wall:
+            return seed
+    return None
 
 
 def not_whole(crawl: Crawl, summary: Summary) -> list[str]:

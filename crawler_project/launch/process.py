@@ -16,6 +16,7 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from crawler_project.config import jobs
+from crawler_project.config.notify import services
 from crawler_project.config.options import Options
 from crawler_project.config.rerun import SeveralJobs, read_options
 from crawler_project.config.unread import UnreadWarnings, idle_settings, refuse_unread, unread_settings
@@ -48,6 +49,9 @@ def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) 
     except SeveralJobs as several:
         refuse_unread(settings, [name.upper() for name in arguments])
         return _run_in_turn(several, settings, tell=tell)
+    except BadSetting as mistake:
+        _notify_of(mistake, settings)
+        raise
     refuse_unread(settings, [name.upper() for name in arguments])
     if options.has_session:
         os.umask(0o077)  # feeds and logs lie outside the folder
@@ -93,6 +97,18 @@ def launch(settings: Settings, arguments: dict[str, Any], *, tell: bool = True) 
     if tell:
         _tell(ending, settings)
     return ending
+
+
+def _notify_of(error: BadSetting, settings: Settings) -> None:
+    """A scheduled run that cannot start would otherwise look like a site that never changes."""
+    from crawler_project.notify.sending import Message, send
+
+    with suppress(ValueError):  # NOTIFY itself is wrong
+        if (addressees := services(settings.get("NOTIFY"))) and not (
+            sys.stderr.isatty() and settings.getbool("LOG_ENABLED")
+        ):
+            name = Path(str(settings.get("OUTPUT_DIR") or "sitecrawl")).name
+            send(addressees, Message(f"{name}: the crawl could not start", str(error), is_failure=True))
 
 
 def _notified(options: Options, ending: Ending) -> Ending:

@@ -104,9 +104,10 @@ class Why:
     def _is_relative(self, typed: str, url: str) -> bool:
         """Whether it is like `about.html` or `docs/a`, and does not begin with a host."""
         first = re.split("[/?#]", typed)[0]
-        is_file = first.rpartition(".")[2].lower() in _PAGE_ENDINGS or first in (".", "..")
+        is_file = first.rpartition(".")[2].lower() in _PAGE_ENDINGS or first == "."
         is_folder = first.isidentifier() and first != "localhost"
-        return bool(typed and url) and ":" not in first and (is_file or is_folder or bool(self._catalogue.by_url(url)))
+        is_known = any(map(str.isalnum, first)) and bool(self._catalogue.by_url(url))
+        return bool(url) and ":" not in first and (is_file or is_folder or is_known)
 
     def _of_row(self, record: Record) -> Answer:
         stated = record.reason not in (None, Reason.SETS_COOKIE)

@@ -9,17 +9,18 @@ from crawler_project.store.last_ending import Ending, EndState
 from crawler_project.store.readers import runs
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.readers.pages import Holdings, holdings
-from crawler_project.store.readers.summary import Summary, summarise
+from crawler_project.store.readers.summary import Summary, label_of, summarise
 from crawler_project.store.records import State
 from crawler_project.web.language import deferred, gettext
 from crawler_project.web.reasons import UNREMARKABLE, Cause, Reason
+from crawler_project.web.urls import host_of
 
 _SEEDS_SHOWN = 10
 _RESUME = deferred("The copy is not whole yet. Resume the crawl to get the rest.")
 
 
 class Wording(NamedTuple):
-    tone: str  # busy, good, note or bad
+    tone: str  # busy, good, plain, note or bad
     label: str  # for a list
     headline: str
     advice: str = ""
@@ -27,7 +28,7 @@ class Wording(NamedTuple):
 
 WORDINGS = {
     "signing-in": Wording(
-        "busy", deferred("Signing in"), deferred("Sign in in the window that has opened."),
+        "busy", deferred("Waiting for you"), deferred("Sign in in the window that has opened."),
         deferred("Then close that window, and the crawl begins."),
     ),
     "starting": Wording("busy", deferred("Starting"), deferred("Starting")),
@@ -39,7 +40,7 @@ WORDINGS = {
         deferred("If it was killed, nothing is lost. Resume it to get the rest."),
     ),
     "finished": Wording(
-        "good", deferred("Finished"), deferred("The crawl has finished."), deferred("The report tells what it lacks."),
+        "plain", deferred("Finished"), deferred("The crawl has finished."), deferred("The report tells what it lacks."),
     ),
     "unreadable": Wording("bad", deferred("Cannot be read"), deferred("The crawl cannot be read")),
     EndState.WHOLE: Wording("good", deferred("Whole"), deferred("The crawl has finished, and the copy is whole.")),
@@ -58,12 +59,12 @@ WORDINGS = {
         deferred("The copy is not whole yet. Sign in again to get the rest."),
     ),
     EndState.NOT_SIGNED_IN: Wording(
-        "bad", deferred("Not signed in"), deferred("The crawl could not sign in."),
-        deferred("The copy lacks the members' pages. Check the name and the password, or sign in by hand."),
+        "bad", deferred("Not signed in"), deferred("The site wants a sign-in, and the crawl could not sign in."),
+        deferred("The copy lacks the members' pages. Give the right name and password, or sign in by hand."),
     ),
     EndState.NO_SEED: Wording(
         "bad", deferred("Failed"), deferred("The first page could not be fetched, so this run copied nothing."),
-        deferred("Check that the address opens in your browser, and try again. Any earlier copy stays."),
+        deferred("Check the address. If the cause may pass, try again later. Any earlier copy stays."),
     ),
     EndState.ERROR: Wording(
         "bad", deferred("Failed"), deferred("The crawl has failed."),
@@ -105,8 +106,12 @@ class Standing:
         fault = self.summary and self.summary.seed_fault
         if self.state == EndState.NO_SEED and fault and fault[1]:
             return str(Cause(Reason(fault[1]), fault[2]))
-        is_explained = self.state in (EndState.ERROR, EndState.NOT_SIGNED_IN, EndState.SIGNED_OUT)
-        return self.problem or ("".join(self.ending.lines[:1]) if self.ending and is_explained else "")
+        return self.problem or ("".join(self.ending.lines[:1]) if self.ending and self.state == EndState.ERROR else "")
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether some pages are only for members."""
+        return self.status is not None and any(record.status in (401, 403) for record in self.status.failures)
 
     @property
     def failures(self) -> list[tuple[str, str]]:
@@ -116,11 +121,8 @@ class Standing:
     def left_out(self) -> list[tuple[int, str, str]]:
         """How many URLs were not saved, in what state, and why. Failures come first."""
         rows = sorted(self.summary.reasons, key=lambda row: row[0] == State.SKIPPED) if self.summary else []
-        return [
-            (count, gettext(state), gettext(Reason(code).meaning))
-            for state, code, count in rows
-            if code not in UNREMARKABLE
-        ]
+        known = ((count, State(state), Reason(code)) for state, code, count in rows if code not in UNREMARKABLE)
+        return [(count, gettext(label_of(state, reason)), gettext(reason.meaning)) for count, state, reason in known]
 
 
 def state_of(catalogue: Catalogue, ending: Ending | None) -> str:
@@ -129,7 +131,12 @@ def state_of(catalogue: Catalogue, ending: Ending | None) -> str:
     if state == "running" or ending:
         return ending.state if ending and state != "running" else state
     if state == "finished":
-        return EndState.NO_SEED if runs.runs(catalogue)[0].fetched_nothing else state
+        failed = catalogue.count(
+            "run = ? AND state = ? AND host = ?", catalogue.run, State.FAILED.value, host_of(catalogue.plan["SEEDS"][0])
+        )
+        return (
+            EndState.NO_SEED if runs.runs(catalogue)[0].fetched_nothing else EndState.URLS_FAILED if failed else state
+        )
     return "killed" if state == "silent" else EndState.INTERRUPTED
 
 

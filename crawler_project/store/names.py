@@ -18,9 +18,9 @@ from crawler_project.web.media import BY_EXTENSION
 CATALOGUE, CRAWL_ID, LAST_SETTINGS = "crawl.db", "crawl.id", "crawl.settings"
 # What a crawl and its readers keep at the top of its folder. Anything else there is the user's.
 CRAWLS_OWN = re.compile(
-    r"files|dom|screenshots|versions|warc|tmp"
-    r"|(?:crawl\.(?:db|id|lock|settings|ending|watch|cookies)|(?:search|passages|embeddings)\.(?:db|lock|texts)).*",
-    re.I,
+    r"files|dom|screenshots|versions|warc|tmp|crawl\.cookies(?:\.new)*\.json"
+    r"|crawl\.(?:id|settings|ending|watch)(?:\.[0-9a-f]{8})?"  # the second part is a draft's
+    r"|(?:crawl|search|passages|embeddings)\.(?:lock|(?:db|texts)(?:-wal|-shm|-journal)?)"
 )
 
 # Part of the stored format: a change here renames users' files. The first of each is the one added.

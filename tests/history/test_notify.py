@@ -42,3 +42,11 @@ def test_a_wrong_address_is_refused_and_not_repeated(crawl, serve):
     site = serve({})
     log = crawl(site, status=2, NOTIFY=f"pigeon://{SECRET}").log
     assert ("NOTIFY: it is no address that Apprise knows" in log, SECRET in log, site.hits) == (True, False, [])
+
+
+def test_a_scheduled_run_that_cannot_start_is_told(crawl, serve):
+    hook = serve({"*": "ok"})
+    crawl(serve({}), status=2, COOKIES_FILE="absent.txt", NOTIFY=f"json://127.0.0.1:{hook.port}/")
+    assert [(one["title"], "COOKIES_FILE" in one["message"]) for one in told(hook)] == [
+        ("out: the crawl could not start", True)
+    ]

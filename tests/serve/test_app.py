@@ -4,6 +4,7 @@ import base64
 import csv
 import json
 import re
+import shutil
 import signal
 import sqlite3
 import threading
@@ -192,8 +193,14 @@ def test_a_failure_says_what_happened_and_a_wrong_password_can_be_put_right(craw
     copy(tab, app, serve({}))
     ends(tab, "could not be fetched")
     expect(tab.locator(".cause")).to_contain_text("404")
-    copy(tab, app, serve(for_members(shop())), way="form", user="ann", password="wrong one")
-    ends(tab, "could not sign in")
+    copy(tab, app, serve(for_members(shop())))
+    ends(tab, "wants a sign-in")
+    follow(tab, "Sign in")
+    tab.check("[value=form]")
+    tab.get_by_label("User name").fill("ann")
+    tab.locator("#password").fill("wrong one")
+    press(tab, "Run with these choices")
+    expect(tab.locator(".standing pre")).to_contain_text("Could not sign in")
     tab.get_by_label("Password").fill(PASSWORD)
     press(tab, "Try again")
     expect(tab.locator("#state")).to_contain_text(WHOLE)
@@ -203,8 +210,12 @@ def test_the_browsers_own_box_asks_again_after_a_restart(crawl, serve, tab):
     wanted = f"Basic {base64.b64encode(b'ann:sesame').decode()}"
     site = serve({"/": lambda hit: "<p>In" if hit.headers["Authorization"] == wanted else Reply(status=401)})
     app = App(crawl)
-    copy(tab, app, site, way="box", user="ann", password="sesame")
-    ends(tab)
+    copy(tab, app, site, way="box", user="ann", password="wrong")
+    ends(tab, "could not sign in")
+    tab.get_by_label("User name").fill("ann")
+    tab.get_by_label("Password").fill("sesame")
+    press(tab, "Try again")
+    ends(tab, run=2)
     app.process.kill()
     app.process.wait()
     tab.goto(App(crawl).url)
@@ -212,7 +223,27 @@ def test_the_browsers_own_box_asks_again_after_a_restart(crawl, serve, tab):
     tab.get_by_label("User name").fill("ann")
     tab.get_by_label("Password").fill("sesame")
     press(tab, "Refresh")
+    ends(tab, run=3)
+
+
+def test_a_crawl_with_damaged_notes_tells_the_truth_and_can_be_run_again(crawl, serve, tab):
+    site, folder = serve({"/": page("/a"), "/a": Reply(status=500)}), crawl.work / "sites/old"
+    crawl(site, OUTPUT_DIR=folder, status=3, RETRY_TIMES=0, MAX_DEPTH=7)
+    for name in ("crawl.settings", "crawl.ending"):
+        (folder / name).write_text("{")
+    site.pages["/a"] = page()
+    tab.goto(App(crawl).url)
+    tab.locator("#rows a").click()
+    expect(tab.locator("#state")).to_contain_text("is not whole")
+    follow(tab, "Choices")
+    expect(tab.locator("#depth")).to_have_value("7")
+    press(tab, "Run with these choices")
     ends(tab, run=2)
+
+
+def test_a_crawl_whose_folder_is_removed_fails(crawl, serve):
+    site = serve({"/": lambda hit: shutil.rmtree(crawl.folder) or page()})
+    assert "was removed while" in crawl(site, status=1).log
 
 
 def test_signing_in_by_hand(crawl, serve, tab, screen):
@@ -247,13 +278,15 @@ def test_downloads_and_deletion(crawl, serve, tab):
             assert any(name.endswith(member) for name in packed.namelist()), kind
     assert downloaded(tab, tab.locator("#make-zim")).read_bytes().startswith(b"ZIM")
     (folder,) = app.folder.glob("127*")
-    (folder / "notes.txt").write_text("mine")
+    mine = ["crawl.db.backup", "notes.txt", "search.dbf"]
+    for name in mine:
+        (folder / name).write_text("mine")
     tab.locator(".site").click()
     follow(tab, "Delete")
     assert (folder / "crawl.db").exists()
     press(tab, "Delete it")
     expect(tab.locator("h1")).to_have_text("Copy a site")
-    assert (tab.locator("#rows").count(), [path.name for path in folder.iterdir()]) == (0, ["notes.txt"])
+    assert (tab.locator("#rows").count(), sorted(path.name for path in folder.iterdir())) == (0, mine)
 
 
 def test_a_missing_extra_gets_its_command(crawl, serve, tab):

@@ -173,7 +173,8 @@ def test_a_refresh_elsewhere_gets_304s_keeps_versions_and_mends_objects(place, s
     here(None)
     statuses = {path: [hit.status for hit in site.hits_on(path)][1:] for path in ("/", "/large.bin", "/damaged")}
     assert statuses == {"/": [304], "/large.bin": [304], "/damaged": [304, 200]}
-    assert {path.name for path in here.written()} <= {"crawl.id", "crawl.settings", "crawl.storage", "search.texts"}
+    assert {path.name for path in here.written()} <= {
+"crawl.ending", "crawl.id", "crawl.settings", "crawl.storage", "search.texts"}  # fmt: skip
     assert "first" in here.command("diff").out
     with opened() as crawl:
         assert crawl.get(site.url("/damaged")).body == damaged.encode()

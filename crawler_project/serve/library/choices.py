@@ -48,7 +48,7 @@ class Choices:
         limits = {name: values.optional(values.size)(given.get(setting)) for name, setting in _LIMITS.items()}
         limits["megabytes"] = limits["megabytes"] and -(-limits["megabytes"] // _MEGABYTE)
         typed: dict[str, Any] = {name: "" if limit is None else str(limit) for name, limit in limits.items()}
-        ways = {"form": "LOGIN_URL" in given, "box": "HTTPAUTH_PASS" in last.left_out, "hand": "COOKIES_FILE" in given}
+        ways = {"form": "LOGIN_URL" in given, "box": _has_a_box(last), "hand": "COOKIES_FILE" in given}
         return cls(
             next(iter(addresses.seeds(given.get("SEEDS"))), ""), set(DOCUMENTS) <= set(_types_in(given)),
             values.flag(given.get("CHECK_LINKS", False)), next(filter(ways.get, ways), ""),
@@ -76,7 +76,7 @@ class Choices:
         stored = last.settings if last else {}
         before = (self.from_settings(last) if last else Choices(documents=False))._settings(stored)  # noqa: SLF001
         changes = {name: value for name, value in self._settings(stored).items() if value != before[name]}
-        if last and "HTTPAUTH_PASS" in last.left_out:
+        if last and _has_a_box(last):
             changes["HTTPAUTH_PASS"] = ""
         if "COOKIES_FILE" in stored and self.way != "hand":
             changes["COOKIES_FILE"] = ""
@@ -130,6 +130,10 @@ class Choices:
         for line in self._prefixes():
             if mistake := _in_prefix(line, self.seed):
                 yield "leave_out", f"{values.shown(line)}: {mistake}"
+
+
+def _has_a_box(last: LastSettings) -> bool:
+    return "HTTPAUTH_PASS" in last.left_out or "password" in last.left_out.get("SEEDS", "")
 
 
 def _types_in(settings: Mapping[str, Any]) -> tuple[str, ...]:

@@ -79,10 +79,9 @@ def set_watch() -> Response:
     typed, action = request.form.get("notify", "").strip(), request.form.get("action")
     if typed and (mistake := lack_of("notify") or _in_addresses(typed)):
         return _watch(every, mistake=mistake)
-    notifies = action != "forget" and bool(typed or g.copy.watch.notifies)
-    write_watch(g.copy.folder, Watch(every, notifies))
-    if typed or action == "forget":
-        g.copy.notify = typed if notifies else ""
+    messages = "off" if action == "forget" else "own" if typed else g.copy.watch.messages
+    write_watch(g.copy.folder, Watch(every, messages))
+    g.copy.notify = None if action == "forget" else typed or g.copy.notify
     return _tested(every) if action == "test" else _back()
 
 

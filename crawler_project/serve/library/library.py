@@ -39,7 +39,7 @@ class Library:
         with self._lock:
             known = self._known.get(name)
             if not (is_inside and holds_a_crawl(path)):
-                return known if known and known.run else None  # it may be about to begin
+                return known if is_inside and known and known.exists else None
             return known or self._known.setdefault(name, self._manage(path))
 
     def with_seed(self, seed: str) -> ManagedCrawl | None:
@@ -50,7 +50,8 @@ class Library:
         stem = folder_of(choices.seed)
         with self._lock:
             names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-            name = next(name for name in names if name not in self._known and not os.path.lexists(self.folder / name))
+            taken = {name for name, crawl in self._known.items() if crawl.exists}
+            name = next(name for name in names if name not in taken and not os.path.lexists(self.folder / name))
             crawl = self._known[name] = self._manage(self.folder / name)
             crawl.start(choices)
         return crawl

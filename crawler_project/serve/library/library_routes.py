@@ -24,6 +24,8 @@ def add() -> Response:
     if mistakes := choices.mistakes(g.library.shared.get("RENDER_BROWSER")):
         return _library(choices, mistakes)
     if earlier := g.library.with_seed(choices.seed):
+        if earlier.is_running:  # as after a double click
+            return redirect(_address_of(earlier), 303)
         mistakes = {"address": gettext("You have a copy of this address already. Open it to refresh it.")}
         return _library(choices, mistakes, _address_of(earlier))
     return redirect(_address_of(g.library.add(choices)), 303)

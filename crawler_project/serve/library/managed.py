@@ -1,12 +1,14 @@
 """One crawl of the library: its run, its exports, and the secrets that are kept only while the app runs."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from crawler_project.errors import CrawlError
+from crawler_project.config.rerun import recorded_settings
+from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.search.index import Index
 from crawler_project.serve.library.choices import Choices
 from crawler_project.serve.library.downloads import Downloads
@@ -15,7 +17,7 @@ from crawler_project.serve.library.watching import INTERVALS, Watch, read_watch
 from crawler_project.serve.reader import Reader
 from crawler_project.serve.standing import Standing
 from crawler_project.store.backends.folder import delete_crawl, holds_a_crawl
-from crawler_project.store.last_ending import EndState, read_ending
+from crawler_project.store.last_ending import Ending, EndState, read_ending, write_ending
 from crawler_project.store.last_settings import LastSettings, read_last
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.web.text import shown_url
@@ -64,8 +66,24 @@ class ManagedCrawl:
 
     @property
     def _last(self) -> LastSettings | None:
-        """Raises BadSetting."""
-        return last if (last := read_last(self.folder)) and last.settings else None
+        return self._stored or self._recorded
+
+    @property
+    def _stored(self) -> LastSettings | None:
+        with suppress(CrawlError):
+            return last if (last := read_last(self.folder)) and last.settings else None
+        return None
+
+    @property
+    def _recorded(self) -> LastSettings | None:
+        with suppress(CrawlError):
+            return recorded_settings(self.folder)
+        return None
+
+    @property
+    def exists(self) -> bool:
+        """Also while it is about to begin."""
+        return self.has_catalogue or self.is_running or self._untaken is not None
 
     @property
     def needs_password(self) -> bool:
@@ -78,7 +96,7 @@ class ManagedCrawl:
     @property
     def addressee(self) -> Any:
         """The NOTIFY of its next run."""
-        return self._shared.get("NOTIFY") if self.notify is None else self.notify
+        return None if self.watch.messages == "off" else self.notify or self._shared.get("NOTIFY")
 
     def start(self, choices: Choices | None = None, *, by_hand: bool = False) -> None:
         """Without `choices` it resumes or refreshes. Does nothing while it runs."""
@@ -86,13 +104,12 @@ class ManagedCrawl:
             if self.is_running:
                 return
             by_hand = by_hand or bool((choices := choices or self._untaken) and self._lacks_session(choices))
-            settings = choices.changes_to(self._last) if choices else {}
+            settings = choices.changes_to(last := self._last) if choices else {}
             if choices:
+                settings = settings if self._stored or not last else last.settings | settings
                 self._secrets = choices.secrets if choices.password or not choices.secrets else self._secrets
                 self._untaken = choices.without_password()
-            settings = (
-                self._shared | settings | self._secrets | ({} if self.notify is None else {"NOTIFY": self.notify})
-            )
+            settings = self._shared | settings | self._secrets | {"NOTIFY": self.addressee}
             self.run = Run(self.folder, settings, self.choices.seed if by_hand else None, self._ended)
             self.run.thread.start()
 
@@ -101,11 +118,15 @@ class ManagedCrawl:
 
     def _ended(self) -> None:
         assert self.run
+        if not self.has_catalogue:
+            return
         if (ending := read_ending(self.folder)) and ending.at >= self.run.began:
             self._untaken = None
             if ending.state == EndState.NOT_SIGNED_IN:  # more tries of a wrong password might lock the account
                 self._secrets = {}
             self.reader.searcher.update()
+        elif self.run.has_not_started:  # the crawl notes nothing then, and a restart of the app would forget it
+            write_ending(self.folder, Ending(BadSetting.status, [self.run.problem]))
 
     def standing(self) -> Standing:
         run, is_running, standing = self.run, self.is_running, self._stored_standing()

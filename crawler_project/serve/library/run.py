@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
 
 from crawler_project.api.login import sign_in_by_hand
-from crawler_project.errors import CrawlError
+from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.store.last_settings import make_private
 from crawler_project.subprocess_crawl import run_crawl
 
@@ -22,6 +23,7 @@ class Run:
         self._folder, self._settings, self._sign_in_at, self._then = folder, settings, sign_in_at, then
         self.began, self.stop = time.time(), Event()
         self.is_signing_in, self.is_over = bool(sign_in_at), False
+        self.has_not_started = False  # a setting was refused
         self.problem = ""  # the first line of its summary, or why it could not start
         self.thread = Thread(target=self._work, daemon=True)
 
@@ -34,10 +36,11 @@ class Run:
             )
             self.problem = done.summary.partition("\n")[0] if done.status and not self.stop.is_set() else ""
         except (CrawlError, OSError) as error:
-            self.problem = str(error)
+            self.problem, self.has_not_started = str(error), isinstance(error, BadSetting)
         finally:
             self._settings = {}  # it has the password
-            self._then()
+            with suppress(CrawlError, OSError):
+                self._then()
             self.is_over = True
 
     def _session(self, url: str) -> dict[str, str]:

@@ -12,13 +12,13 @@ _NAME = "crawl.watch"
 
 class Watch(NamedTuple):
     every: str = ""  # a key of INTERVALS, or empty for never
-    notifies: bool = False  # an address for messages was given; like a password, it is not stored
+    messages: str = ""  # "own" if it was given an address, which is not stored; "off"; or empty for the app's
 
 
 def read_watch(folder: Path) -> Watch:
     try:
         stored = Watch(**json.loads((folder / _NAME).read_bytes()))
-        return Watch(stored.every if stored.every in INTERVALS else "", bool(stored.notifies))
+        return Watch(stored.every if stored.every in INTERVALS else "", str(stored.messages))
     except (OSError, ValueError, TypeError):
         return Watch()
 

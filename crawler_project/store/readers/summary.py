@@ -9,11 +9,13 @@ from crawler_project.store.readers.audit import IS_INSIDE_A_LOOP
 from crawler_project.store.readers.pages import holdings
 from crawler_project.store.records import State
 from crawler_project.web import media
-from crawler_project.web.reasons import Reason
+from crawler_project.web.language import deferred
+from crawler_project.web.reasons import NOTES, Reason
 from crawler_project.web.roles import CHECK, SEED
 
 _SAMPLE = 100_000  # URLs; they tell the commonest folders as well as millions would
 _QUEUE_SAMPLE = 5000
+UNSAVED = (State.FAILED, State.BROKEN, State.GONE, State.SKIPPED)  # in a summary's order
 
 
 @dataclass
@@ -31,6 +33,11 @@ class Summary:
     same_answer: tuple[str | None, int] = (None, 0)  # what it is, and how many pages gave it
     seed_is_held_back: bool = False  # its copy stays, so the run has not simply failed
     documents_left: int = 0  # for their type
+
+
+def label_of(state: State, reason: Reason) -> str:
+    """What became of the URLs that have a reason. A saved one may have kept its copy from an earlier run."""
+    return state if state in (*UNSAVED, State.READ) or reason in NOTES else deferred("not refreshed")
 
 
 def count_changes(db: Database, run: int) -> dict[str, int]:
