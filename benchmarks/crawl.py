@@ -21,7 +21,8 @@ _ENOUGH = 35.0  # seconds of runs, after which a crawler gets no more turns
 _PAGE_OR_IMAGE = re.compile(r"\.(html?|png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf)(\?|$)", re.I)
 _CRAWLEE = sites.WORK / "crawlee"
 _WGET = ["-q", "-r", "-p", "-np"]
-_LINES: dict[str, Callable[[str, Path], list[str]]] = {
+_Line = Callable[[str, Path], list[str]]  # a crawler's command, given its seed and its folder
+_LINES: dict[str, _Line] = {
     "sitecrawl": lambda seed, folder: ours([seed], folder, CONCURRENT_REQUESTS=16),
     "tutorial Scrapy": lambda seed, folder: [sys.executable, "-m", "benchmarks.peers.tutorial", seed, str(folder)],
     "Crawlee": lambda seed, folder: [
@@ -49,8 +50,10 @@ def _take_turns(lines: dict[str, Callable[[Path], list[str]]]) -> dict[str, tupl
         return {name: (statistics.median_low(costs[name]), digests(work / f"{name}-0")) for name in lines}
 
 
-def _compare(seed: str, peers: Sequence[str]) -> None:
-    results = _take_turns({name: partial(_LINES[name], seed) for name in ("sitecrawl", *peers)})
+def _compare(seed: str, peers: Sequence[str], our_line: _Line = _LINES["sitecrawl"]) -> None:
+    results = _take_turns(
+        {"sitecrawl": partial(our_line, seed)} | {name: partial(_LINES[name], seed) for name in peers}
+    )
     our_cost, our_files = results.pop("sitecrawl")
     check(our_cost.status == 0, f"the crawl ended with status {our_cost.status}")
     print(f"  {'sitecrawl':16}{our_cost} {_count(our_files):7,} files")
@@ -74,6 +77,11 @@ def manual(package: str, peers: Sequence[str] = _PEERS) -> None:
 def latency() -> None:
     with generated(4000, delay=0.05) as (seed,):
         _compare(seed, ["wget2"])
+
+
+def default_pace() -> None:
+    with generated(150, delay=0.05, images=4) as (seed,):
+        _compare(seed, ["wget"], lambda seed, folder: ours([seed], folder, CONFIG=""))
 
 
 def _alone(seeds: list[str], pages: int, **settings: object) -> None:
@@ -148,6 +156,7 @@ _ROWS: dict[str, Callable[[], None]] = {
     "python3.11-doc, link-dense": partial(manual, "python3.11-doc"),
     "openjdk-17-doc, 10,000 pages": partial(manual, "openjdk-17-doc", ["wget", "wget2"]),
     "latency: 4,000 pages, 50 ms a response": latency,
+    "defaults: 150 pages of four images each, 50 ms a response": default_pace,
     "tls: the PostgreSQL manual over TLS, gzipped": tls,
     "hosts: 200 of 100 pages each, 50 ms a response, default manners": hosts,
     "seeds: 50,000 beside 500, in folders of their own, MAX_PAGES=50": many_seeds,

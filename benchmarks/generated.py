@@ -17,6 +17,7 @@ from benchmarks.sites import free_port, running
 
 _VOCABULARY, _PASSAGES, _WORDS_EACH = 50_000, 50_000, 12
 _PATH = re.compile(rb"GET /(?:p/(\d+)(?:\.html|/))? ")
+_IMAGE = b"GET /images/"
 
 
 @cache
@@ -28,7 +29,7 @@ def _passages() -> list[str]:
     return [" ".join(chance.choices(words, cum_weights=weights, k=_WORDS_EACH)) for _ in range(_PASSAGES)]
 
 
-def page(number: int, count: int, edition: int = 0) -> bytes:
+def page(number: int, count: int, edition: int = 0, images: int = 0) -> bytes:
     """Ten children, a menu, five links to pages far away, and 240 words."""
     text = ". ".join(random.Random(number + edition * count).choices(_passages(), k=20))
     children = range(number * 10 + 1, min(number * 10 + 11, count))
@@ -36,7 +37,8 @@ def page(number: int, count: int, edition: int = 0) -> bytes:
     links = "".join(
         f'<a href="/p/{n}.html">{n}</a>' if n else '<a href="/">home</a>' for n in [*children, *range(10), *far]
     )
-    return f"<!doctype html><title>Page {number}</title>{links}<p>{text}".encode()
+    pictures = "".join(f'<img src="/images/{number}-{n}.png">' for n in range(images))
+    return f"<!doctype html><title>Page {number}</title>{links}{pictures}<p>{text}".encode()
 
 
 def address_of(host: int) -> str:
@@ -63,14 +65,19 @@ class _Connection(asyncio.Protocol):
             self._asked[self._address] += 1
             if 0 < self._hangs_at <= self._asked[self._address]:
                 return
-            match, self._received = _PATH.match(self._received), b""
-            status, body = (b"200 OK", self._page(int(match[1] or 0))) if match else (b"404 Not Found", b"")
-            reply = b"HTTP/1.1 %b\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%b" % (
-                status,
-                len(body),
-                body,
-            )
-            asyncio.get_running_loop().call_later(self._delay, self._send, reply)
+            reply = b"HTTP/1.1 %b\r\nContent-Type: %b\r\nContent-Length: %d\r\n\r\n%b"
+            (status, kind, body), self._received = self._answer(self._received), b""
+            asyncio.get_running_loop().call_later(self._delay, self._send, reply % (status, kind, len(body), body))
+
+    def _answer(self, request: bytes) -> tuple[bytes, bytes, bytes]:
+        if request.startswith(_IMAGE):
+            return b"200 OK", b"image/png", b"\x89PNG\r\n\x1a\n" + request.split()[1] * 1000
+        match = _PATH.match(request)
+        return (
+            (b"200 OK", b"text/html", self._page(int(match[1] or 0)))
+            if match
+            else (b"404 Not Found", b"text/html", b"")
+        )
 
     def _send(self, reply: bytes) -> None:
         if not self._transport.is_closing():
@@ -88,15 +95,19 @@ async def _serve(port: int, page: Callable[[int], bytes], delay: float) -> None:
 
 
 @contextmanager
-def generated(count: int, delay: float = 0.0, hosts: int = 1, port: int = 0, edition: int = 0) -> Iterator[list[str]]:
+def generated(
+    count: int, delay: float = 0.0, hosts: int = 1, port: int = 0, edition: int = 0, images: int = 0
+) -> Iterator[list[str]]:
     """Gives a seed for each host, each with `count` pages. Call `sites.isolated` first."""
     port = port or free_port()
-    with running([sys.executable, "-m", "benchmarks.generated", *map(str, (port, count, edition, delay))], port):
+    with running(
+        [sys.executable, "-m", "benchmarks.generated", *map(str, (port, count, edition, images, delay))], port
+    ):
         yield [f"http://{address_of(host)}:{port}/" for host in range(hosts)]
 
 
 if __name__ == "__main__":
     import uvloop
 
-    port, count, edition = map(int, sys.argv[1:4])
-    uvloop.run(_serve(port, partial(page, count=count, edition=edition), float(sys.argv[4])))
+    port, count, edition, images = map(int, sys.argv[1:5])
+    uvloop.run(_serve(port, partial(page, count=count, edition=edition, images=images), float(sys.argv[5])))

@@ -173,7 +173,7 @@ class Session:
             loss, now = self._crawl.signed_out.get(site.host), time.monotonic()
             if loss or site.proved_at > proved_at or self._is_outdated(visit):
                 return loss
-            is_quiet = self._waiting >= len(self._crawl.visits) and now > visit.host.pace.not_before + _TICK
+            is_quiet = self._waiting >= len(self._crawl.visits) and now > visit.host.pace.not_before() + _TICK
             if is_quiet or now > deadline or self._waiting >= _MOST_WAITING:
                 return (await self._ask(site, visit.task, None, None, now)).loss
 

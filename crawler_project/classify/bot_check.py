@@ -12,23 +12,24 @@ _MOST_WORDS = 250  # Anubis explains itself at length
 
 _BY_HEADER = {"Cf-Mitigated": "Cloudflare", "X-Amzn-Waf-Action": "AWS WAF", "X-Vercel-Mitigated": "Vercel"}
 # What only the check's own page has in its markup. The scripts that these services add to every page do not count.
+# Each pattern begins with plain text and is searched alone, which is many times faster than one alternation.
 _BY_MARKUP = {
-    "Cloudflare": r"\b_cf_chl_opt\b|cf-browser-verification|data-translate=.?block_headline",
-    "Anubis": r"id=.?anubis_challenge",
-    "AWS WAF": r"window\.gokuProps",
-    "DataDome": r"captcha-delivery\.com",
-    "Imperva": r"_Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI|xinfo)",
-    "HUMAN": r"id=.?px-captcha",
-    "Akamai": r"/_sec/(?:cp_challenge|verify)|bm-verify=",
-    "DDoS-Guard": r"/\.well-known/ddos-guard/js-challenge",
-    "Sucuri": r"sucuri_cloudproxy_js",
-    "SiteGround": r"/\.well-known/sgcaptcha",
-    "Fastly": r"/_fs-ch-\w+/",
-    "Alibaba Cloud": r"acw_sc__v2|aliyun_waf_aa",
-    "Jiasule": r"__jsl_clearance",
-    "SafeLine": r"/\.safeline/",
+    "Cloudflare": (r"_cf_chl_opt\b", "cf-browser-verification", "data-translate=.?block_headline"),
+    "Anubis": ("id=.?anubis_challenge",),
+    "AWS WAF": (r"window\.gokuProps",),
+    "DataDome": (r"captcha-delivery\.com",),
+    "Imperva": (r"_Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI|xinfo)",),
+    "HUMAN": ("id=.?px-captcha",),
+    "Akamai": ("/_sec/(?:cp_challenge|verify)", "bm-verify="),
+    "DDoS-Guard": (r"/\.well-known/ddos-guard/js-challenge",),
+    "Sucuri": ("sucuri_cloudproxy_js",),
+    "SiteGround": (r"/\.well-known/sgcaptcha",),
+    "Fastly": (r"/_fs-ch-\w+/",),
+    "Alibaba Cloud": ("acw_sc__v2", "aliyun_waf_aa"),
+    "Jiasule": ("__jsl_clearance",),
+    "SafeLine": (r"/\.safeline/",),
 }
-_MARKUP = lazy("|".join(f"({pattern})" for pattern in _BY_MARKUP.values()))
+_MARKUP = [(vendor, lazy(pattern)) for vendor, patterns in _BY_MARKUP.items() for pattern in patterns]
 # A whole phrase, so that an article on such checks is no match.
 _SAYS = lazy(
     r"\W*(?:(?:please )?(?:verify(?:ing)?|confirm|prove|making sure)(?: that)?"
@@ -48,6 +49,7 @@ _BLOCKS = lazy(
 _BLOCKING = (403, 405, 406, 412, 418)  # the statuses that firewalls give
 _PUZZLE, _LINK = lazy("<(?:script|form|iframe)", re.I), lazy(r"<a\s", re.I)
 _FEW_WORDS = 40
+_LEADS_ON = (b"<script", b"<form", b"<iframe", b"refresh")  # a check that answers 200 needs one, to let a browser in
 
 
 def bot_check_in(status: int, headers: Sequence[tuple[str, str]], body: bytes) -> str | None:
@@ -57,17 +59,19 @@ def bot_check_in(status: int, headers: Sequence[tuple[str, str]], body: bytes) -
         return name
     if not body or status in (404, 410) or 300 <= status < 400:
         return None
+    if status < 400 and not any(map(body.lower().__contains__, _LEADS_ON)):
+        return None
     html = decode_html(body, given.get("Content-Type", ""))
     # A challenge has a script, form or frame, unlike a manual's page, and no <textarea> or menu, unlike a contact form.
     is_a_puzzle = _PUZZLE.search(html) and "<textarea" not in html and len(_LINK.findall(html)) <= 1
-    found = _MARKUP.search(html)
+    vendor, found = next(((name, match[0]) for name, sign in _MARKUP if (match := sign.search(html))), (None, ""))
     if not (found or is_a_puzzle or status >= 400):
         return None  # as for nearly every page, whose words then need not be read
     wording = Wording.of(html)
     if wording.length > _MOST_WORDS:
         return None
-    if found and not any(found[0] in phrase for phrase in wording.phrases):
-        return list(_BY_MARKUP)[(found.lastindex or 1) - 1]
+    if found and not any(found in phrase for phrase in wording.phrases):
+        return vendor
     if wording.length > _FEW_WORDS * 2:
         return None
     if status in _BLOCKING and (said := next(filter(_BLOCKS.search, wording.phrases), None)):

@@ -159,7 +159,7 @@ class Options(Table):
             settings={"SEEDS": seeds} | recorded,  # in their order
             versions=self.keep_versions,
             allow_same_answer=self.allow_same_answer,
-            assets_first=bool(self.max_bytes or self.max_time),
+            may_be_cut_short=bool(self.max_bytes or self.max_time),
             shared_limits=Limits(self.max_pages, self.max_bytes) if self.shared_limits else None,
         )
 

@@ -12,6 +12,7 @@ from crawler_project.net import faults
 from crawler_project.net.context import Purpose, context_of
 from crawler_project.net.errors import Refused, Settled
 from crawler_project.net.host import USUAL_SITEMAP, Host
+from crawler_project.net.pace import is_static
 from crawler_project.store.records import State
 from crawler_project.web import urls
 from crawler_project.web.reasons import Cause, Reason
@@ -41,7 +42,7 @@ class PolitenessMiddleware(Component):
             return response
         host, status = visit.host, response.status
         if not faults.is_passing(response, self.crawl.options.retry_http_codes):
-            host.pace.answered(request.meta.get("download_latency", 0.0), status)
+            host.pace.answered(request.meta.get("download_latency", 0.0), status, static=is_static(visit.task))
             host.answered_at = time.monotonic()
             if host.failures:
                 host.failures = 0
@@ -72,6 +73,7 @@ class PolitenessMiddleware(Component):
     def _back_off(host: Host, status: int, wait: float) -> None:
         pace = host.pace
         pace.pause(time.monotonic() + (wait or (1.0 if status == 429 else 0.0)))
+        pace.note_strain()
         if status in _SLOWEST:
             pace.slow_down(_SLOWEST[status])
 

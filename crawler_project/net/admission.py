@@ -121,7 +121,7 @@ class Admission:
                     if host.transfers >= max(host.connections, 1):
                         host.freed.clear()
                         await host.freed.wait()
-                    elif (pause := host.pace.not_before - time.monotonic()) > 0:
+                    elif (pause := host.pace.not_before() - time.monotonic()) > 0:
                         await asyncio.sleep(pause)
                     else:
                         break

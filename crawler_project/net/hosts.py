@@ -9,7 +9,8 @@ from typing import Any
 
 from crawler_project.config.options import Options
 from crawler_project.net import request_policy
-from crawler_project.net.host import Host, Pace, Verdict
+from crawler_project.net.host import Host, Verdict
+from crawler_project.net.pace import Pace, is_static
 from crawler_project.net.request_policy import Decision, Signal
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Lease, LeaseRequest, Outcome, Permit, Task
@@ -66,10 +67,13 @@ class Hosts:
     def add(self, name: str, tasks: Iterable[Task]) -> None:
         host = self.get(name)
         host.tasks = deque(sorted([*host.tasks, *tasks], key=attrgetter("rank")))
+        if host.timer:  # a new task may belong to a lane that is free
+            host.timer.cancel()
+            host.timer = None
         self.line_up(host)
 
     def line_up(self, host: Host) -> None:
-        if host.tasks and not host.listed:
+        if host.tasks and not (host.listed or host.timer):
             host.listed = True
             (self._newcomers if host.handed_out < _FIRST_TASKS else self._line).append(host)
 
@@ -95,6 +99,7 @@ class Hosts:
 
     def _next_of(self, host: Host, now: float, judge: Callable[[Task, Host], Decision]) -> Task | None:
         while host.tasks and host.has_room:
+            turn = self._next_turn(host, now)
             task = host.tasks[0]
             if isinstance(decision := judge(task, host), Verdict):
                 self._settle(Outcome(host.tasks.popleft(), *decision))
@@ -103,9 +108,8 @@ class Hosts:
                 break
             elif (task.href or task.url) in self.answered:
                 return host.tasks.popleft()
-            elif now < host.pace.not_before:
-                host.listed = True
-                asyncio.get_running_loop().call_later(host.pace.not_before - now, self._resume, host)
+            elif now < turn:
+                host.timer = asyncio.get_running_loop().call_later(turn - now, self._resume, host)
                 break
             elif decision is Signal.WAIT:
                 host.note_referrer(task)
@@ -113,9 +117,23 @@ class Hosts:
             elif self.open_session and host.name in self.sessions:
                 self.run_job(host, self.open_session(host, self.sessions.pop(host.name)))
             else:
-                host.pace.started(now)
+                host.pace.started(now, static=host.pace.has_static_lane and is_static(task))
                 return host.tasks.popleft()
         return None
+
+    @staticmethod
+    def _next_turn(host: Host, now: float) -> float:
+        """When the host's first task may start. If a task of the other lane may start sooner, it becomes the first."""
+        pace, tasks = host.pace, host.tasks
+        if not pace.has_static_lane:
+            return pace.not_before()
+        static = is_static(tasks[0])
+        turn, other_turn = pace.not_before(static=static), pace.not_before(static=not static)
+        if max(now, other_turn) < turn and (other := next((t for t in tasks if is_static(t) != static), None)):
+            tasks.remove(other)
+            tasks.appendleft(other)
+            return other_turn
+        return turn
 
     def read_robots_of(self, host: Host, url: str) -> asyncio.Task[None]:
         assert self.read_robots
@@ -124,7 +142,7 @@ class Hosts:
     objection = staticmethod(request_policy.objection)
 
     def _resume(self, host: Host) -> None:
-        host.listed = False
+        host.timer = None
         self.line_up(host)
         self._wake()
 

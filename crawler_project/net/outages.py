@@ -34,6 +34,7 @@ class Outages:
         """Counts a failure. Gives up a host that keeps failing and has served nothing but, at most, robots.txt."""
         host.failing_since = host.failing_since if host.failures else started
         host.failures += 1
+        host.pace.note_strain()
         hopeless = host.failures >= _SUSPICIOUS and time.monotonic() > host.failing_since + _USELESS_FOR
         if hopeless and not host.last_good:
             self.give_up(host, cause)
@@ -83,7 +84,7 @@ class Outages:
             logger.warning("%s is down: %s. Waiting up to %g s for it.", host.name, fault.detail or fault, wait)
         pause = 0.5
         while (left := deadline - time.monotonic()) > 0 and fault.reason != Reason.LONG_WAIT:
-            if host.pace.not_before > deadline + host.pace.delay:
+            if host.pace.not_before() > deadline + host.pace.delay:
                 break
             pause = min(pause * 2, _LONGEST_PAUSE)
             await asyncio.sleep(min(pause, left))

@@ -34,7 +34,7 @@ class Prober:
             url, meta={**meta, "download_timeout": timeout}, headers={"Accept": "*/*", "Accept-Encoding": "identity"}
         )
         context = RequestContext(purpose, request, read_at_most=size)
-        await asyncio.sleep(host.pace.not_before - time.monotonic())  # wait first, so as not to hold `_room` idle
+        await asyncio.sleep(host.pace.not_before() - time.monotonic())  # wait first, so as not to hold `_room` idle
         await self._room.acquire()
         with ExitStack() as room:
             room.callback(self._room.release)

@@ -66,7 +66,7 @@ class RobotsReader:
             result = await self._follow(host, url, timeout)
             if isinstance(result, Robots) or result.state != State.FAILED or result.cause.reason in _LASTING:
                 return result
-            wait = max(2.0 ** min(attempt, 3), host.pace.not_before - time.monotonic())
+            wait = max(2.0 ** min(attempt, 3), host.pace.not_before() - time.monotonic())
             if attempt >= retries or time.monotonic() + wait + 1 > deadline:
                 return result
             await asyncio.sleep(wait)

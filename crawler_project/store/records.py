@@ -46,7 +46,7 @@ class Plan:
     settings: dict[str, Any] = field(default_factory=dict)  # more that a run records; workers may differ in these
     versions: int = 0  # earlier bodies kept of each URL
     allow_same_answer: bool = False
-    assets_first: bool = False  # so that few saved pages lack their assets when a limit stops the run
+    may_be_cut_short: bool = False  # by a limit of time or size, and then few saved pages should lack their assets
     shared_limits: Limits | None = None  # for all of the run's workers together
 
 

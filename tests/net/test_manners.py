@@ -26,6 +26,40 @@ def test_the_defaults_are_gentle_and_honest(crawl, serve):
     assert all(hit.headers["User-Agent"].startswith("sitecrawl/") for hit in site.hits)
 
 
+def gallery(count, picture=lambda hit: image(hit.path), tag='<img src="/{}.png">'):
+    return {"/": page(extra="".join(map(tag.format, range(count)))), "/robots.txt": Reply(status=404), "*": picture}
+
+
+def pictures_asked(site):
+    return [hit for hit in site.hits if hit.path.endswith(".png")]
+
+
+def test_static_files_go_between_the_pages_at_forty_a_second(crawl, serve):
+    site = serve(gallery(60) | {"/": page(*(f"/p{n}" for n in range(5)), extra=gallery(60)["/"])})
+    site.pages |= {f"/p{n}": page(title=n) for n in range(5)}
+    crawl(site, DOWNLOAD_DELAY=None, SITEMAPS=False)
+    pictures, pages = pictures_asked(site), [hit for hit in site.hits if hit.path.startswith("/p")]
+    assert len(pictures) == 60
+    assert sum(gaps(pictures)) > 0.022 * 59
+    assert sum(gaps(pages)) > 0.08 * 4
+    assert pages[0].time < pictures[-1].time
+
+
+@pytest.mark.parametrize(("site_has", "settings"), [
+    ({}, {"DOWNLOAD_DELAY": 0.1}),
+    ({}, {"DOWNLOAD_SLOTS": {"127.0.0.1": {"delay": 0.1}}}),
+    ({}, {"AUTOTHROTTLE_ENABLED": True, "AUTOTHROTTLE_START_DELAY": 0}),
+    ({"/robots.txt": text("User-agent: *\nCrawl-delay: 0.1")}, {}),
+    (gallery(12, tag='<a href="/File:{}.png">a picture</a>'), {}),
+    ({"/0.png": lambda hit: Reply(status=429, headers={"Retry-After": 0}) if hit.number == 1 else image()}, {}),
+    ({"/0.png": Reply(status=403)}, {}),
+], ids=["delay", "slot", "autothrottle", "crawl-delay", "links", "429", "403"])  # fmt: skip
+def test_static_files_keep_any_other_pace(crawl, serve, site_has, settings):
+    site = serve(gallery(12) | site_has)
+    crawl(site, SITEMAPS=False, **{"DOWNLOAD_DELAY": None} | settings)
+    assert sum(gaps(pictures_asked(site)[-8:])) > 0.085 * 7
+
+
 @pytest.mark.parametrize(("setting", "peak"), [({}, 4), ({"CONCURRENT_REQUESTS_PER_DOMAIN": 7}, 7),
                                                ({"DOWNLOAD_SLOTS": {"127.0.0.1": {"concurrency": 2}}}, 2)])  # fmt: skip
 def test_the_per_host_limit_holds(crawl, serve, setting, peak):

@@ -19,8 +19,8 @@ _COLUMNS = ", ".join(Task._fields).replace("referrer", "(SELECT p.url FROM entri
 
 
 class Claims:
-    def __init__(self, db: Database, *, assets_first: bool = False) -> None:
-        self._db, self._assets_first = db, assets_first
+    def __init__(self, db: Database, *, may_be_cut_short: bool = False) -> None:
+        self._db, self._may_be_cut_short = db, may_be_cut_short
         self._after = ""
 
     def hosts(self) -> tuple[list[str], bool]:
@@ -70,7 +70,7 @@ class Claims:
         """How many of a host's tasks to hold: enough to stay busy between commits, without starving other workers."""
         if not connections:
             return 0
-        if self._assets_first:  # pages held in memory would go ahead of the assets
+        if self._may_be_cut_short:  # pages held in memory would go ahead of the assets
             return connections if not use.delay else 2
         if use.delay:
             return max(2, min(_MOST_FOR_A_HOST, int(_SECONDS_AHEAD / use.delay)))

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from crawler_project.policy.traps import family_of, rank_penalty
 from crawler_project.policy.url_patterns import may_be_view
 from crawler_project.store.backends.database import Database
-from crawler_project.store.frontier.ranks import AFTER_ALL_PAGES, STAGE_SIZE, deferred_rank
+from crawler_project.store.frontier.ranks import AFTER_ALL_PAGES, ASSET_RANK, STAGE_SIZE, deferred_rank
 from crawler_project.store.frontier.rows import Entry, Rows
 from crawler_project.store.records import Candidate, Plan, Progress, State
 from crawler_project.web import roles
@@ -180,7 +180,7 @@ class Ledger:
         elif not (is_listed or entry.hops) and self.is_doubtful(entry):
             entry.rank = deferred_rank(entry.url)
         else:
-            entry.rank = -1 if self.plan.assets_first and entry.roles & roles.LOADED else entry.depth
+            entry.rank = ASSET_RANK if entry.roles & roles.LOADED else entry.depth
         self.queue(entry)
         self._admitted.append((entry, not (is_listed or entry.roles & roles.SEED)))
 

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from crawler_project.web import urls
 
+ASSET_RANK = -1  # so that saved pages are soon whole, and static files are asked for between pages
 AFTER_ALL_PAGES = 1_000_000  # added to a link check's rank
 STAGE_SIZE = 1 << 28  # from this rank on, an entry is deferred: no worker takes it
 

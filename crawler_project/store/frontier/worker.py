@@ -53,7 +53,7 @@ class _RunEnded(Exception):
 class Frontier:
     def __init__(self, db: Database, bodies: Bodies, plan: Plan) -> None:
         self.db, self._bodies, self._plan = db, bodies, plan
-        self._claims, self._same_answers = Claims(db, assets_first=plan.assets_first), SameAnswers(db, bodies)
+        self._claims, self._same_answers = Claims(db, may_be_cut_short=plan.may_be_cut_short), SameAnswers(db, bodies)
         self._weighing = Weighing(db, bodies)
         self._ids: Recent[int] = Recent(_IDS_KEPT)
         self._moves_seen = self._sessions_seen = 0
