@@ -15,7 +15,7 @@ from unittest.mock import patch
 from scrapy.utils.project import get_project_settings
 
 from benchmarks.measure import check, scratch
-from crawler_project.config.options import Options
+from crawler_project.config.load import load_options
 from crawler_project.store.backends.database import Database
 from crawler_project.store.backends.folder import open_for_crawl
 from crawler_project.store.folder_bodies import FolderBodies
@@ -97,7 +97,7 @@ def run(database_url: str) -> None:
     for batch_size, new_links in ((200, _NEW_LINKS), (50, _NEW_LINKS), (200, 1)):
         with scratch() as folder, ExitStack() as cleanup:
             settings = {"seeds": [f"h{n}.test" for n in range(_HOSTS)], "output_dir": folder}
-            plan = Options.read(get_project_settings(), settings).plan()
+            plan = load_options(get_project_settings(), settings).plan()
             db = open_for_crawl(folder, database_url, cleanup)
             frontier = Frontier(db, FolderBodies(folder), plan)
             frontier.join()

@@ -8,7 +8,7 @@ from pathlib import Path
 from scrapy.utils.project import get_project_settings
 
 from benchmarks.measure import check, measure, scratch
-from crawler_project.config.options import Options
+from crawler_project.config.load import load_options
 from crawler_project.crawling.crawl import Crawl
 from crawler_project.store.records import Batch, Candidate, HostUse, LeaseRequest, Outcome, State
 from crawler_project.web.links import Links
@@ -24,7 +24,7 @@ def _url(number: int) -> str:
 async def _fill(folder: Path, urls: int, database_url: str | None) -> None:
     """Goes on until the frontier has met `urls` URLs; with 0, until it hands out its first tasks."""
     settings = {"seeds": [f"h{n}.test" for n in range(50)], "output_dir": folder, "database_url": database_url}
-    with closing(Crawl(Options.read(get_project_settings(), settings))) as crawl:
+    with closing(Crawl(load_options(get_project_settings(), settings))) as crawl:
         identity, batch, met = crawl.options.identity(), Batch([Candidate(_url(0), 0, PAGE | SEED)]), 1
         lease_request = LeaseRequest({}, HostUse(waiting=0, active=0, permitted=0, concurrency=4, delay=0.0, pause=0.0))
         while True:

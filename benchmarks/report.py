@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measure import check, measure, scratch
-from crawler_project.report.replan import options_of
+from crawler_project.config.options import Options
 from crawler_project.store.backends.database import Row
 from crawler_project.store.backends.sqlite import Sqlite
 from crawler_project.web.roles import ENDORSED, PAGE, SEED
@@ -51,7 +51,7 @@ def _links() -> Iterator[Row]:
 
 
 def generate(folder: Path) -> None:
-    plan = json.dumps(options_of({"SEEDS": [_url(1)]}).plan().description)
+    plan = json.dumps(Options.of_plan({"SEEDS": [_url(1)]}).plan().description)
 
     def fill() -> None:
         db.insert("runs", ("id", "plan", "started_at", "finished_at"), [(1, plan, 1.0, 2.0)])

@@ -19,7 +19,7 @@ from crawler_project.net import scrapy_internals
 from crawler_project.net.context import KEY
 from crawler_project.net.downloader import Downloader
 from crawler_project.net.host import Host, Verdict
-from crawler_project.net.request_policy import Decision, Signal, judge
+from crawler_project.net.request_policy import Decision, Signal, judge, judge_by_host
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Lease, LeaseRequest, Outcome, State, Task
 from crawler_project.web.roles import CHECK, LOADED, SEED
@@ -133,7 +133,7 @@ class Scheduler(BaseScheduler):
         return taken
 
     def _judge(self, task: Task, host: Host) -> Decision:
-        """What the middlewares and admission would say, so that a refused task costs its host no turn."""
+        """Says before the middlewares and admission what they would, so that a refused task costs its host no turn."""
         crawl, rules = self._crawl, self._crawl.rules
         if not task.id:  # a plug-in's own request is refused at admission, so that its errback is called
             obeys = crawl.admission.obeys_robots(self._own[id(task)])
@@ -145,7 +145,7 @@ class Scheduler(BaseScheduler):
             return Verdict(State.SKIPPED, cause)
         if task.roles & SEED and crawl.options.sitemaps and not (host.knows_robots(task.url) or host.given_up):
             return Signal.WAIT  # robots.txt also names the sitemaps
-        return judge(task.url, host, rules, obeys_robots=crawl.options.robotstxt_obey)
+        return judge_by_host(task.url, host, obeys_robots=crawl.options.robotstxt_obey)
 
     def _must_go_alone(self, task: Task) -> bool:
         """A session may expire before a batch of responses is verified. One request and its check may still fit."""

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-
-from parsel import Selector, SelectorList
+from typing import TYPE_CHECKING
 
 from crawler_project.errors import CrawlError
 from crawler_project.store.readers import corpus
@@ -13,6 +12,9 @@ from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.text.model import MainText
 from crawler_project.web.media import HTML
 from crawler_project.web.selectors import compile_selector, parse_page
+
+if TYPE_CHECKING:
+    from parsel import Selector, SelectorList
 
 
 class Page:
@@ -69,7 +71,7 @@ class Page:
         return text
 
     @cached_property
-    def selector(self) -> Selector:
+    def selector(self) -> "Selector":
         """Over the rendered DOM, if there is one. Nothing matches in a document."""
         if (html := self._catalogue.html(self._record) if self.content_type in HTML else "") is None:
             raise self._changed()
@@ -79,9 +81,9 @@ class Page:
         address = self._catalogue.bodies.address(self._record.path or "", self._record.sha256)
         return CrawlError(f"{address} has changed since the page was looked up.")
 
-    def css(self, selector: str) -> SelectorList[Selector]:
+    def css(self, selector: str) -> "SelectorList[Selector]":
         """In the dialect of `scrapy select`. A bad one raises ValueError."""
         return self.selector.xpath(compile_selector(f"css:{selector}").xpath)
 
-    def xpath(self, selector: str) -> SelectorList[Selector]:
+    def xpath(self, selector: str) -> "SelectorList[Selector]":
         return self.selector.xpath(selector)

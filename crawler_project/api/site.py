@@ -19,6 +19,7 @@ from crawler_project.export.outcome import Exported, still_queued
 from crawler_project.search.passages import LEAST_SIZE, SIZE, Passage, passages_of
 from crawler_project.store.last_settings import read_last
 from crawler_project.store.meter import Meter, no_progress
+from crawler_project.store.names import DEFAULT_FOLDER
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.copies import Copies
@@ -80,7 +81,7 @@ def open_crawl(
 
 def folder_of(output_dir: str | os.PathLike[str] | None, database_url: str | None, storage_url: str | None) -> Path:
     folder = None if output_dir is None else Path(output_dir).expanduser()
-    return attach(checked_url(storage_url), database_url, folder) if storage_url else folder or Path("download")
+    return attach(checked_url(storage_url), database_url, folder) if storage_url else folder or DEFAULT_FOLDER
 
 
 class Site:

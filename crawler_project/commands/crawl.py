@@ -27,6 +27,10 @@ class Command(DeclaredCommand, crawl.Command):
     )
     options = (DIR,)
 
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        self.add_own_options(parser)
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
         console.prepare()

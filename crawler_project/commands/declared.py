@@ -5,8 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from scrapy.commands import ScrapyCommand
-
 from crawler_project.errors import BadSetting
 from crawler_project.system.console import program
 
@@ -41,8 +39,9 @@ PART = (ONLY, EXCLUDE, flag("--unique", "keep one page of each group of copies")
 PART_USAGE = "[--only PATTERN] [--exclude PATTERN] [--unique]"
 
 
-class DeclaredCommand(ScrapyCommand):
-    __module__ = __package__  # Scrapy lists as a command every such class that one of these modules defines
+class DeclaredCommand:
+    """Gives the help that Scrapy asks of a command."""
+
     usage: str  # what follows the command's name
     summary: str  # one line, for the list of commands
     description: str
@@ -57,8 +56,7 @@ class DeclaredCommand(ScrapyCommand):
     def long_desc(self) -> str:
         return self.description
 
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
+    def add_own_options(self, parser: argparse.ArgumentParser) -> None:
         parser.usage = parser.usage and parser.usage.replace("scrapy", program(), 1)
         for name, keywords in self.options:
             parser.add_argument(name, **keywords)

@@ -5,36 +5,65 @@ import io
 import logging
 import os
 import sys
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from crawler_project.commands.declared import DeclaredCommand
-from crawler_project.commands.folders import crawl_here
+from crawler_project.commands.folders import crawl_here, folder_named
 from crawler_project.errors import BadSetting, CrawlError
 from crawler_project.export import FORMS
 from crawler_project.system.console import is_closed_pipe, prepare, program
 
 if TYPE_CHECKING:
+    from scrapy.settings import Settings
+
     from crawler_project.api.site import Site
     from crawler_project.store.readers.catalogue import Catalogue
 
 logger = logging.getLogger(__name__)
 
 
-class ReadingCommand(DeclaredCommand):
-    """Reads the settings that say what to read, then calls `read`. A failure is one line and an exit status."""
+class ReadingCommand(DeclaredCommand, ABC):
+    """Reads the settings that say what to read, then calls `read`. A failure is one line and an exit status.
 
-    __module__ = __package__  # as in `DeclaredCommand`
-    requires_crawler_process = False
+    It has the interface of a `ScrapyCommand` but does not inherit from it, since importing Scrapy takes longer than
+    a search does.
+    """
+
+    __module__ = __package__  # Scrapy lists as a command every such class that one of these modules defines
+    requires_project = requires_crawler_process = False
+    default_settings: ClassVar[dict[str, Any]] = {}
+    settings: "Settings | None" = None  # None if it runs without Scrapy, and so with no setting but its folder
+    exitcode = 0
+
     folder: Path
-    database_url: str | None
-    _storage_url: str | None
+    database_url: str | None = None
+    _storage_url: str | None = None
     content_selector: str | None = None
     embedding_model: str | None = None
     _diff_ignore: list[str] | None = None  # if it takes the place of the crawl's
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        from scrapy.commands import ScrapyCommand
+
+        ScrapyCommand.add_options(cast(ScrapyCommand, self), parser)
+        self.add_own_options(parser)
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        from scrapy.commands import ScrapyCommand
+
+        ScrapyCommand.process_options(cast(ScrapyCommand, self), args, opts)
+
+    def run_without_scrapy(self, name: str, arguments: list[str]) -> int:
+        """For `arguments` that hold none of Scrapy's options. Gives the exit status."""
+        parser = argparse.ArgumentParser(usage=f"scrapy {name} {self.usage}")
+        self.add_own_options(parser)
+        opts, args = parser.parse_known_args(arguments)
+        self.run(args, opts)
+        return self.exitcode
 
     @abstractmethod
     def read(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -68,8 +97,11 @@ class ReadingCommand(DeclaredCommand):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
         try:
-            self._locate()
-            self._warn_of_unread_settings(args)
+            if self.settings is None:
+                self.folder = folder_named(opts.set[-1].partition("=")[2] if opts.set else "") or crawl_here()
+            else:
+                self._locate()
+                self._warn_of_unread_settings(args)
             self.read(args, opts)
             sys.stdout.flush()
         except CrawlError as error:
@@ -84,7 +116,6 @@ class ReadingCommand(DeclaredCommand):
 
     def _locate(self) -> None:
         from crawler_project.config import values
-        from crawler_project.config.options import DEFAULT_FOLDER
         from crawler_project.config.sources import gather, is_given, parsed
         from crawler_project.store.s3.cache import attach, checked_url
 
@@ -95,7 +126,7 @@ class ReadingCommand(DeclaredCommand):
         self._storage_url = parsed(self.settings, "STORAGE_URL", values.optional(checked_url))
         if self._storage_url:
             folder = attach(self._storage_url, self.database_url, folder)
-        self.folder = folder or crawl_here(DEFAULT_FOLDER)
+        self.folder = folder or crawl_here()
         self.content_selector = parsed(self.settings, "CONTENT_SELECTOR", values.optional(values.selector))
         self.embedding_model = parsed(self.settings, "EMBEDDING_MODEL", values.optional(values.text))
         if is_given(self.settings, "DIFF_IGNORE"):
@@ -103,10 +134,12 @@ class ReadingCommand(DeclaredCommand):
 
     def _chunk_size(self) -> int:
         from crawler_project.config import values
-        from crawler_project.config.sources import parsed
-        from crawler_project.search.passages import LEAST_SIZE
+        from crawler_project.search.passages import LEAST_SIZE, SIZE
 
-        assert self.settings is not None
+        if self.settings is None:
+            return SIZE
+        from crawler_project.config.sources import parsed
+
         return parsed(self.settings, "CHUNK_SIZE", lambda value: values.count(value, LEAST_SIZE))
 
     def _warn_of_unread_settings(self, args: list[str]) -> None:

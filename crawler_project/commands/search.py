@@ -18,10 +18,10 @@ _JOINED_SETTING = re.compile(r"-s[A-Z_]+=")
 class WordsCommand(ReadingCommand):
     """Takes free words. Left to itself, argparse reads `-sql` as a setting and `-html` as a call for help."""
 
-    __module__ = __package__  # as in `DeclaredCommand`
+    __module__ = __package__  # as in `ReadingCommand`
 
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
+    def add_own_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_own_options(parser)
         parse_options = parser.parse_known_args
         flags = [*_FLAGS, *(one.name for one in self.options if not one.takes_a_value)]
         valued = [*_VALUED, *(one.name for one in self.options if one.takes_a_value)]

@@ -33,6 +33,10 @@ class Command(DeclaredCommand, shell.Command):
     )
     options = (option("--dir", "FOLDER", "open this crawl's saved copy of the URL; fetch nothing"),)
 
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        self.add_own_options(parser)
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         try:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crawler_project.config.options import DEFAULT_FOLDER
+from crawler_project.store.names import DEFAULT_FOLDER
 from crawler_project.system import console
 from crawler_project.web import urls
 

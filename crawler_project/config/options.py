@@ -1,23 +1,12 @@
-"""The settings of a crawl, parsed and checked once, and what follows from them."""
+"""The parsed settings of a crawl, and what follows from them. `load` reads them from Scrapy's settings."""
 
-import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
-from scrapy.settings import BaseSettings
-
-from crawler_project.config import addresses
-from crawler_project.config import values as v
-from crawler_project.config.checks import check_scrapy_settings
-from crawler_project.config.seed_file import read_seeds
-from crawler_project.config.sources import gather, given_settings, parsed
 from crawler_project.config.table import DEFAULTS, PLAN, RECORDED, ROWS, Table, names_with
-from crawler_project.config.units import remove_units
-from crawler_project.errors import BadSetting
 from crawler_project.extract.extractor import Reading
 from crawler_project.policy import rules
 from crawler_project.policy.account import Account
@@ -26,19 +15,15 @@ from crawler_project.policy.traps import Budgets
 from crawler_project.policy.views import ViewRule
 from crawler_project.store.names import host_folder
 from crawler_project.store.records import Limits, Plan
-from crawler_project.store.s3.cache import checked_url, default_folder
 from crawler_project.version import __version__
 from crawler_project.web import urls
 from crawler_project.web.media import TypeRule
 from crawler_project.web.robots import product_token
-from crawler_project.web.roles import SEED
 from crawler_project.web.scope import Prefixes, Scope
 from crawler_project.web.secrets import concealed, secret_parameters
 
-DEFAULT_FOLDER = Path("download")
 PLAIN_HEADERS = ("Accept", "Accept-Language", "Accept-Encoding", "User-Agent")  # any other may be a secret
 _SESSION_HEADER = re.compile("auth|token|key|sess|cookie|jwt|secret", re.I)
-_MAX_BLOOM_BITS = 4e9 * 8  # 4 GB
 _PLAN, _RECORDED = names_with(PLAN), names_with(RECORDED)
 
 
@@ -48,43 +33,9 @@ class Options(Table):
     no_browser: str | None = None  # why empty shells cannot be rendered, though RENDER is not set
 
     @classmethod
-    def read(cls, settings: BaseSettings, arguments: Mapping[str, Any], *, seeds: tuple[str, ...] = ()) -> Self:
-        """Completes `settings` from the spider's arguments and CONFIG. Raises BadSetting.
-
-        `seeds` are those of `seeds_in`, if they have been read already: SEEDS_FILE may be a pipe.
-        """
-        gather(settings, arguments)
-        remove_units(settings)
-        found = {name.lower(): parsed(settings, name, row.parse) for name, row in ROWS.items()}
-        found["seeds"] = seeds or seeds_in(settings)
-        found["output_dir"] = folder_in(settings, arguments, found["seeds"])
-        if found["screenshots"]:
-            found["render"] = "always"
-        elif not found["render"] and found["render_click"]:
-            found["render"] = "auto"
-        if found["sitemaps"] is None:
-            found["sitemaps"] = found["max_depth"] is None
-        given = frozenset(given_settings(settings))
-        settings.set("OUTPUT_DIR", str(found["output_dir"]), settings.getpriority("OUTPUT_DIR") or 0)  # for plug-ins
-        check_scrapy_settings(settings)
-        options = cls(**found, given=given)
-        options._check()
-        return options
-
-    def _check(self) -> None:
-        if self.output_dir.parts[:1] == ("s3:",):
-            raise BadSetting("OUTPUT_DIR: it is a folder on this machine. Give a bucket as STORAGE_URL.")
-        if not next(path for path in (self.output_dir, *self.output_dir.absolute().parents) if _exists(path)).is_dir():
-            raise BadSetting(f"OUTPUT_DIR: {self.output_dir} is a file, or lies in one.")
-        if not self.autothrottle_target_concurrency:
-            raise BadSetting("AUTOTHROTTLE_TARGET_CONCURRENCY: expected a number above 0.")
-        bloom_bits = self.bloom_capacity * -math.log2(self.bloom_error_rate) / math.log(2)
-        if bloom_bits > _MAX_BLOOM_BITS:
-            raise BadSetting("BLOOM_CAPACITY: the filter would need more than 4 GB. A smaller one loses no page.")
-        seed_rules = self.plan().rules
-        for seed in self.seed_names():
-            if cause := seed_rules.refuse(seed, 0, SEED):
-                raise BadSetting(f"{cause.reason.setting}: it rules out the seed {v.shown(seed)}.")
+    def of_plan(cls, plan: Mapping[str, Any]) -> Self:
+        """The options of a past run, as far as its catalogue records them."""
+        return cls(**{name.lower(): row.parse(plan.get(name, row.default)) for name, row in ROWS.items()})
 
     def is_set(self, name: str) -> bool:
         """Whether the user, or a settings module other than ours, has set `name`."""
@@ -173,28 +124,6 @@ class Options(Table):
         return arrange(item.pattern if isinstance(item, re.Pattern) else str(item) for item in value)
 
 
-def seeds_in(settings: BaseSettings) -> tuple[str, ...]:
-    typed = parsed(settings, "SEEDS", addresses.seeds)
-    listed = parsed(settings, "SEEDS_FILE", v.optional(read_seeds))
-    return typed + (listed or ())
-
-
-def folder_in(settings: BaseSettings, arguments: Mapping[str, Any], seeds: tuple[str, ...]) -> Path:
-    if folder := parsed(settings, "OUTPUT_DIR", v.optional(v.path)):
-        return folder
-    if storage_url := parsed(settings, "STORAGE_URL", v.optional(checked_url)):
-        return default_folder(storage_url)
-    # scrapyd runs every job in one folder.
-    return DEFAULT_FOLDER / (folder_of(seeds[0]) if "_job" in arguments and seeds else "")
-
-
 def folder_of(seed: str) -> str:
     """The seed's host, and its port if it names one."""
     return host_folder("https://" + urls.host_of(urls.without_userinfo(seed)) + "/")
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:
-        return False

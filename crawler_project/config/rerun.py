@@ -13,7 +13,8 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from crawler_project.config import browser, jobs, options, table, values
+from crawler_project.config import browser, jobs, table, values
+from crawler_project.config.load import folder_in, load_options, seeds_in
 from crawler_project.config.login import password
 from crawler_project.config.options import Options
 from crawler_project.config.prepare import ready_to_crawl
@@ -65,18 +66,18 @@ class Recalled:
 
 
 def read_options(settings: BaseSettings, arguments: Mapping[str, Any]) -> tuple[Options, Recalled]:
-    """`Options.read`, with what the folder remembers. Raises BadSetting and SeveralJobs."""
+    """`load_options`, with what the folder remembers. Raises BadSetting and SeveralJobs."""
     gather(settings, arguments)
-    seeds, folder = options.seeds_in(settings), parsed(settings, "OUTPUT_DIR", values.optional(values.path))
+    seeds, folder = seeds_in(settings), parsed(settings, "OUTPUT_DIR", values.optional(values.path))
     if storage_url := parsed(settings, "STORAGE_URL", values.optional(checked_url)):
         database_url = parsed(settings, "DATABASE_URL", values.optional(values.database))
         folder = attach(storage_url, database_url, folder, create=bool(seeds))
     if seeds:
-        recalled = _keep(settings, folder or options.folder_in(settings, arguments, seeds), seeds)
+        recalled = _keep(settings, folder or folder_in(settings, arguments, seeds), seeds)
     else:
         recalled = _recall(settings, folder) if folder else Recalled()
     try:
-        return ready_to_crawl(Options.read(settings, arguments, seeds=seeds)), recalled
+        return ready_to_crawl(load_options(settings, arguments, seeds=seeds)), recalled
     except BadSetting as error:
         if settings.getpriority(name := str(error).partition(":")[0]) == REMEMBERED:
             raise BadSetting(f"{error} It is from the folder's last run; -s {name}=... replaces it.") from None

@@ -27,8 +27,6 @@ TRACKING_PARAMETERS = (
 )  # fmt: skip
 SESSION_PARAMETERS = ("phpsessid", "jsessionid", "aspsessionid*", "oscsid")
 
-SCRAPYS = object()  # as a row's default, it means "use Scrapy's default"
-
 
 class Trait(Flag):
     """A setting with no trait is read by the crawl and the shell, and the folder remembers it."""
@@ -99,7 +97,7 @@ class Table:
     config: Any = row(None, _as_given, ONE_START | FOR_ALL)
     seeds: tuple[str, ...] = row(None, addresses.seeds)  # those of SEEDS_FILE too; they may hold a password
     seeds_file: Any = row(None, _as_given)
-    output_dir: Path = row(None, v.optional(v.path), ONE_START | FOR_ALL)  # unset: see `options.folder_in`
+    output_dir: Path = row(None, v.optional(v.path), ONE_START | FOR_ALL)  # unset: see `load.folder_in`
     database_url: str | None = row(None, v.optional(v.database), FOR_ALL)
     storage_url: str | None = row(None, v.optional(checked_url), ONE_START | FOR_ALL)
     max_depth: int | None = row(None, v.optional(v.count), PLAN)
@@ -151,22 +149,22 @@ class Table:
     # Manners
     user_agent: str = row(f"sitecrawl/{__version__} (site crawler; Scrapy)", v.text)
     robotstxt_obey: bool = row(True, v.flag, PLAN)
-    robotstxt_user_agent: str | None = row(SCRAPYS, v.optional(v.text))
+    robotstxt_user_agent: str | None = row(None, v.optional(v.text))
     concurrent_requests: int = row(64, v.positive)
     concurrent_requests_per_domain: int = row(4, v.positive)
     download_delay: float = row(0.1, v.seconds)
     download_delay_jitter: float = row(0, v.number)
-    download_slots: dict[str, dict[str, float]] = row(SCRAPYS, _slots)
-    autothrottle_enabled: bool = row(SCRAPYS, v.flag)
-    autothrottle_start_delay: float = row(SCRAPYS, v.seconds)
-    autothrottle_max_delay: float = row(SCRAPYS, v.seconds)
-    autothrottle_target_concurrency: float = row(SCRAPYS, v.number)
-    retry_enabled: bool = row(SCRAPYS, v.flag)
+    download_slots: dict[str, dict[str, float]] = row({}, _slots)
+    autothrottle_enabled: bool = row(False, v.flag)
+    autothrottle_start_delay: float = row(5.0, v.seconds)
+    autothrottle_max_delay: float = row(60.0, v.seconds)
+    autothrottle_target_concurrency: float = row(1.0, v.number)
+    retry_enabled: bool = row(True, v.flag)
     retry_times: int = row(3, v.count)
-    retry_http_codes: frozenset[int] = row(SCRAPYS, v.statuses)
+    retry_http_codes: frozenset[int] = row([500, 502, 503, 504, 522, 524, 408, 429], v.statuses)
     outage_wait: float = row(120, v.seconds, NO_SHELL)
     max_host_wait: float = row(900, v.seconds, NO_SHELL)
-    redirect_max_times: int = row(SCRAPYS, v.count)
+    redirect_max_times: int = row(20, v.count)
 
     # Signing in
     login_url: str | None = row(None, v.optional(login.form_url))
@@ -175,9 +173,9 @@ class Table:
     signed_in: str | Query | None = row(None, v.optional(login.marker))  # unset: learnt from the pages
     cookies_file: CookieFile | None = row(None, v.optional(read_cookies))
     default_request_headers: dict[str, str] = row({}, v.headers)
-    httpauth_user: str | None = row(SCRAPYS, v.optional(v.text), NOT_STORED)
-    httpauth_pass: str | None = row(SCRAPYS, lambda value: None if value is None else str(value), NOT_STORED)
-    httpauth_domain: str | None = row(SCRAPYS, v.optional(v.text))
+    httpauth_user: str | None = row("", v.optional(v.text), NOT_STORED)
+    httpauth_pass: str | None = row("", lambda value: None if value is None else str(value), NOT_STORED)
+    httpauth_domain: str | None = row(None, v.optional(v.text))
 
     # Guards
     allow_private_addresses: bool | None = row(None, v.optional(v.flag), PLAN | NO_SHELL)  # unset: if a seed is one
@@ -207,7 +205,7 @@ class Table:
 
 
 ROWS: dict[str, Row] = {column.name.upper(): column.metadata["row"] for column in fields(Table)}
-DEFAULTS = {name: found.default for name, found in ROWS.items() if found.default is not SCRAPYS}
+DEFAULTS = {name: found.default for name, found in ROWS.items()}
 
 
 def names_with(traits: Trait) -> list[str]:

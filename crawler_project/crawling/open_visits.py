@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 _MAX_RESENT = 20  # times that middlewares may replace one request
 _ERRORS_SHOWN = 10
+_FIRST_SILENCE = 15.0  # seconds that a host may keep silent before its first useful answer
 
 
 class Visits:
@@ -46,6 +47,9 @@ class Visits:
         else:
             visit = Visit(Purpose.PLUGIN, request, task=task, host=host, recorded=False)
         visit.booked = booked and request.url not in self._crawl.admission.hosts.answered
+        visit.judged = task.url if task.id and booked else None
+        if not (host.last_good or self._crawl.options.is_set("DOWNLOAD_TIMEOUT")):
+            visit.silence = _FIRST_SILENCE
         self._open.add(visit)
         self._crawl.backstop.started(task)
         return request
@@ -66,7 +70,8 @@ class Visits:
         visit = self.again.popleft()
         assert visit.successor
         meta = visit.successor.meta | {KEY: visit, "dont_redirect": True}
-        visit.booked &= visit.successor.url == visit.request.url  # else admission judges it afresh
+        visit.booked &= visit.successor.url == visit.request.url  # else it waits for a turn of its own
+        visit.judged = None
         visit.request = visit.successor.replace(meta=meta, callback=None, errback=visit.request.errback)
         visit.successor, visit.outcome, visit.resent = None, None, visit.resent + 1
         visit.forget_reply()

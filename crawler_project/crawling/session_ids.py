@@ -46,6 +46,8 @@ class SessionIds:
 
     async def drop(self, visit: Visit, found: Findings) -> Findings:
         links = found.links
+        if not links.with_session:
+            return found
         ours = {url: pair for url, pair in links.with_session.items() if urls.host_of(url) == visit.host.name}
         uses, values = Counter(ours.values()), Counter(map(without_possible_session, ours))
         # Several values for one URL are names, unless each link has a token of its own: `Following` ends that trap.

@@ -130,7 +130,7 @@ class HtmlReader:
         """Adds the document's links to `links`."""
         encoding = html_encoding(body, content_type, url)
         # The rare attributes take a quarter of the parser's time, and most pages have none.
-        has_rare = encoding.startswith("UTF-16") or any(hint.search(body) for hint in self._hints)
+        has_rare = encoding.startswith("UTF-16") or self._has_rare_attributes(body.lower())
         first = _TITLE_OR_WHAT_MAY_HIDE_IT.search(body)
         schema = self._schema(has_rare, other_titles=not (first and first[1]))
         found, base = self._scan(schema, body, url, encoding, links, nofollow, attributes.MAX_INNER_DOCUMENTS)
@@ -154,6 +154,9 @@ class HtmlReader:
             read_controls(decode(body, encoding), base, encoding, links, signed_in=self._signed_in)
         note = read_menus(body, base, encoding, links)
         return PageFacts(title, noindex, found.get_all("anchors"), note, description, language)
+
+    def _has_rare_attributes(self, lowered: bytes) -> bool:
+        return any(start in lowered and pattern.search(lowered) for start, pattern in self._hints)
 
     def _directives(self, found: frostwork.Item) -> set[str]:
         return robots_words(found.get_all("robots"), self._agent)
@@ -239,14 +242,16 @@ def _selecting(selector: str) -> frostwork.Page:
     return frostwork.Page().field_all("found", selector)
 
 
-def _hints(names: Sequence[str]) -> list[re.Pattern[bytes]]:
-    """Quick tests for these attribute names. Each starts at a hyphen or `=`: a fixed start is found much faster."""
+def _hints(names: Sequence[str]) -> list[tuple[bytes, re.Pattern[bytes]]]:
+    """Quick tests for these attribute names, grouped by their start, which as plain text is found far faster."""
     groups: dict[str, list[str]] = {}
-    for name in names:
-        tail = name[name.find("-") :] if "-" in name else "="
-        rest = re.escape(tail[1:]) if "-" in name else f"(?:(?<={re.escape(name)}=)|(?<={re.escape(name)} =))"
-        groups.setdefault(tail[:1], []).append(rest)
-    return [re.compile(f"{re.escape(start)}(?:{'|'.join(rests)})".encode(), re.I) for start, rests in groups.items()]
+    for name in map(str.lower, names):
+        start = name[: name.find("-") + 1] or name[: len("onmouse")]
+        groups.setdefault(start, []).append(re.escape(name.removeprefix(start)) + ("" if "-" in name else " ?="))
+    return [
+        (start.encode(), re.compile(f"{re.escape(start)}(?:{'|'.join(rests)})".encode()))
+        for start, rests in groups.items()
+    ]
 
 
 def _link_texts(found: frostwork.Item, markup: bytes | str, encoding: str = "UTF-8") -> Callable[[str], str]:

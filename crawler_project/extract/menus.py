@@ -24,7 +24,7 @@ _MAY_LEAD_AWAY = lazy(
     rb"|<form(?![^>]{0,500}post)(?:[^<]*+<(?!/?form|select)){0,300}+[^<]*+<select",
     re.I,
 )
-_MAY_TURN = lazy(rb"javascript:|onclick")
+_MAY_TURN = lazy(rb"javascript:"), lazy(rb"onclick")  # each alone is found much faster
 
 _ADDRESS = lazy(r"(?:https?:/|\.\.?)?/(?!/?$)\S*|\?\w+=\S*|[^\s?]+\.(?:s?html?|php|aspx?|jsp|do|pdf)(?:\?\S*)?", re.I)
 _BUTTONS = ("submit", "image", "button")
@@ -61,7 +61,8 @@ def read_menus(body: bytes, base: str, encoding: str, links: Links) -> Cause | N
 
 
 def _may_have_pager(body: bytes) -> bool:
-    ends = (body[found.end() : found.end() + 300].partition(b"</a")[0] for found in _MAY_TURN.finditer(body))
+    starts = (found.end() for sign in _MAY_TURN for found in sign.finditer(body))
+    ends = (body[start : start + 300].partition(b"</a")[0] for start in starts)
     return any(word in end for end in ends for word in _PAGER_WORDS)
 
 

@@ -14,7 +14,7 @@ from crawler_project.web.patterns import lazy
 _PICTURE = lazy(rf"(?:[^/?#]*+/)*+[^/:?#]+\.(?:{PICTURE_ENDING})(?:[?#].*)?")
 _ENDING = re.compile(rf"\.(?:{PICTURE_ENDING})\b")
 _PATH = r"""[^"'<>\s{}?]{0,500}"""
-_IN_DATA = re.compile(
+_IN_DATA = lazy(
     rf"""data-[\w-]{{1,40}}+=["'](?={_PATH}/)({_PATH}\.(?:{PICTURE_ENDING})(?:\?[^"'<>\s]*+)?)["']""".encode()
 )
 _LINKS_AND_IMAGES = frostwork.Page().field_all("run", "a::attr(href), a[href] img::attr(src)")

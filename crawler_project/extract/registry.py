@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 
 # Includes types that cannot be read, such as DOC, so that they are reported and not silently skipped.
-DOCUMENT_TYPES = (*media.DOCUMENTS, "text/x-markdown")
 
 
 class MarkupExtractor(Extractor):
@@ -113,7 +112,7 @@ class TextFileExtractor(PlainExtractor, DocumentExtractor):
 
 
 _BY_TYPE: dict[str, type[Extractor]] = {
-    **dict.fromkeys(DOCUMENT_TYPES, DocumentExtractor),
+    **dict.fromkeys(media.DOCUMENT_TYPES, DocumentExtractor),
     **dict.fromkeys(media.HTML, HtmlExtractor),
     media.SVG: MarkupExtractor,
     media.CSS: CssExtractor,

@@ -1,6 +1,8 @@
 """Keeps requests within reach of a seed."""
 
 from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 
 from crawler_project.crawling.crawl import Component
 from crawler_project.crawling.visit import visit_of
@@ -9,17 +11,18 @@ from crawler_project.net.errors import Refused
 
 
 class DepthMiddleware(Component):
-    """Reads MAX_DEPTH, MAX_LINK_CHAIN and MAX_PATH_REPEATS.
+    """Reads MAX_DEPTH.
 
     A refusal here is not final: the catalogue admits the URL if a shorter path to it turns up.
     """
 
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if self.crawl.options.max_depth is None:
+            raise NotConfigured
+
     def process_request(self, request: Request) -> None:
-        rules, depth, visit = self.crawl.rules, request.meta.get("depth", 0), visit_of(request)
-        if visit and visit.purpose == Purpose.CHECK:
+        if (visit := visit_of(request)) and visit.purpose == Purpose.CHECK:
             return  # it leads no deeper
-        cause = rules.depth.refuse(request.url, depth, 0)
-        if visit and not cause:
-            cause = rules.traps.refuse(visit.task.url, depth, visit.task.roles)
-        if cause:
+        if cause := self.crawl.rules.depth.refuse(request.url, request.meta.get("depth", 0), 0):
             raise Refused(cause)

@@ -19,7 +19,7 @@ class DomainMiddleware(Component):
     """
 
     def process_request(self, request: Request) -> None:
-        if (context := context_of(request)) and context.purpose in _ANYWHERE:
+        if (context := context_of(request)) and (context.is_judged or context.purpose in _ANYWHERE):
             return
         visit = visit_of(request)
         is_as_queued = visit and request.url == (visit.task.href or visit.task.url)

@@ -5,7 +5,6 @@ import time
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler_project.config.sources import is_given
 from crawler_project.crawling.crawl import Component
 from crawler_project.crawling.visit import Visit, visit_of
 from crawler_project.net import faults
@@ -20,7 +19,6 @@ from crawler_project.web.roles import SITEMAP
 
 _SLOW_FAILURE = 10.0  # seconds; a URL that takes this long to fail waits for the next run
 _LONGEST_BACK_OFF, _BEFORE_GOING_ON = 60.0, 0.2  # seconds: before a retry, and before resuming a partial download
-_FIRST_SILENCE = 15.0  # seconds that a host may keep silent before its first useful answer
 _OUTAGES_FORGIVEN = 3  # extra attempts; after more outages, assume that the URL itself causes them
 # Longest delay in seconds, by status. A 503 is often one URL's fault, and a host that is down is paused anyway.
 _SLOWEST = {429: 3.0, 503: 0.25}
@@ -28,11 +26,6 @@ _SLOWEST = {429: 3.0, 503: 0.25}
 
 class PolitenessMiddleware(Component):
     """Reads RETRY_TIMES, RETRY_HTTP_CODES and MAX_HOST_WAIT. It stands in for Scrapy's RetryMiddleware."""
-
-    def process_request(self, request: Request) -> None:
-        visit = visit_of(request)
-        if visit and not visit.host.last_good and not is_given(self.crawler.settings, "DOWNLOAD_TIMEOUT"):
-            visit.silence = _FIRST_SILENCE
 
     async def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)

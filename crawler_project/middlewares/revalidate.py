@@ -2,6 +2,7 @@
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from crawler_project.crawling.crawl import Component
@@ -24,6 +25,8 @@ class RevalidateMiddleware(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
+        if self.crawl.worker.frontier.run == 1:
+            raise NotConfigured
         self._wants_bytes = plug_ins_see_responses(crawler.settings)
         crawler.signals.connect(self.about_to_send, signals.request_reached_downloader)
 

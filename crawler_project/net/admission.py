@@ -38,8 +38,8 @@ _probe: ContextVar[asyncio.Task[object] | None] = ContextVar("probe", default=No
 class Admission:
     """Applies exclusions, robots.txt, pace, the per-host limit, credentials and the address guard.
 
-    Every request is judged here. The scheduler's requests have already waited for their host, so they pass at once.
-    Any other request waits here, and goes before the scheduler's next one.
+    The scheduler's requests have just been judged, and have waited for their host, so they pass at once. Any other
+    request is judged here, waits here, and goes before the scheduler's next one.
     """
 
     def __init__(
@@ -103,7 +103,7 @@ class Admission:
         return self.options.robotstxt_obey and not request.meta.get("dont_obey_robotstxt")
 
     async def _admit(self, context: RequestContext, url: str, host: Host) -> None:
-        if context.purpose in (Purpose.ROBOTS, Purpose.LOGIN):
+        if context.is_judged or context.purpose in (Purpose.ROBOTS, Purpose.LOGIN):
             return
         obeys = self.obeys_robots(context.request) and not ((probe := _probe.get()) and not probe.done())
         while (decision := judge(url, host, self.rules, obeys_robots=obeys)) is Signal.WAIT:

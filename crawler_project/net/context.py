@@ -42,6 +42,7 @@ class RequestContext:
     purpose: Purpose
     request: Request = field(repr=False)
     booked: bool = False  # the scheduler has already taken the host's next turn for it
+    judged: str | None = None  # the URL that the scheduler has just let through the rules and robots.txt
     bodies: Bodies | None = None  # takes a large body; without it, the body stays in memory
     is_parsed: bool = True  # the body will be read into memory, so the lower size limit applies
     can_go_on: bool = False  # the download failed but made progress, so the next try can resume it
@@ -56,6 +57,10 @@ class RequestContext:
 
     def __post_init__(self) -> None:
         self.request.meta[KEY] = self
+
+    @property
+    def is_judged(self) -> bool:
+        return self.request.url == self.judged
 
     def forget_reply(self) -> None:
         if self.reply:

@@ -8,10 +8,9 @@ from operator import attrgetter
 from typing import Any
 
 from crawler_project.config.options import Options
-from crawler_project.net import request_policy
 from crawler_project.net.host import Host, Verdict
 from crawler_project.net.pace import Pace, is_static
-from crawler_project.net.request_policy import Decision, Signal
+from crawler_project.net.request_policy import Decision, Signal, judge_by_host
 from crawler_project.store.recent import Recent
 from crawler_project.store.records import Lease, LeaseRequest, Outcome, Permit, Task
 
@@ -93,9 +92,7 @@ class Hosts:
         return None
 
     def _judge_by_host(self, task: Task, host: Host) -> Decision:
-        obeys = self._options.robotstxt_obey
-        is_known = host.knows_robots(task.url) or not obeys
-        return self.objection(host, task.url, robots=obeys) or (Signal.GO if is_known else Signal.WAIT)
+        return judge_by_host(task.url, host, obeys_robots=self._options.robotstxt_obey)
 
     def _next_of(self, host: Host, now: float, judge: Callable[[Task, Host], Decision]) -> Task | None:
         while host.tasks and host.has_room:
@@ -138,8 +135,6 @@ class Hosts:
     def read_robots_of(self, host: Host, url: str) -> asyncio.Task[None]:
         assert self.read_robots
         return self.run_job(host, self.read_robots(host, url))
-
-    objection = staticmethod(request_policy.objection)
 
     def _resume(self, host: Host) -> None:
         host.timer = None

@@ -1,4 +1,4 @@
-"""The one policy on whether a request may go. The scheduler asks it ahead of time, and `Admission` asks it always."""
+"""The one policy on whether a request may go. The scheduler asks it of its own, and `Admission` of all others."""
 
 import time
 from enum import Enum, auto
@@ -22,16 +22,16 @@ Decision = Signal | Verdict  # a verdict refuses
 
 def judge(url: str, host: Host, rules: Rules, *, obeys_robots: bool) -> Decision:
     cause = rules.form.refuse(url, 0, 0) or rules.exclude.refuse(url, 0, 0)
-    if verdict := Verdict(State.SKIPPED, cause) if cause else objection(host, url, robots=obeys_robots):
-        return verdict
-    return Signal.WAIT if obeys_robots and not host.knows_robots(url) else Signal.GO
+    return Verdict(State.SKIPPED, cause) if cause else judge_by_host(url, host, obeys_robots=obeys_robots)
 
 
-def objection(host: Host, url: str, *, robots: bool) -> Verdict | None:
-    """Why `url` is not to be requested, as far as is known of its host."""
+def judge_by_host(url: str, host: Host, *, obeys_robots: bool) -> Decision:
+    """For a URL that the rules have let through: whether its host is given up, and what its robots.txt says."""
     if host.given_up and time.monotonic() < host.given_up_until:
         return host.given_up
-    if not (robots and host.knows_robots(url)):
-        return None
+    if not obeys_robots:
+        return Signal.GO
+    if not host.knows_robots(url):
+        return Signal.WAIT
     access = host.access[url[:5]]
-    return access.verdict or (None if access.robots.allows(url) else _DISALLOWED)
+    return access.verdict or (Signal.GO if access.robots.allows(url) else _DISALLOWED)

@@ -6,7 +6,6 @@ from itertools import groupby, islice
 from operator import itemgetter
 from urllib.parse import unquote
 
-from crawler_project.extract.registry import extractor_for
 from crawler_project.report.rows import Finding, linked_from
 from crawler_project.report.sources import Wordings, anchor_name
 from crawler_project.store.readers.audit import Audit
@@ -52,6 +51,8 @@ class Anchors:
 
     def _earlier_links(self, changed: Collection[int]) -> Iterator[tuple[int, list[str]]]:
         """Each page that was linked with fragments, and those, where the page or the link's own page has changed."""
+        from crawler_project.extract.registry import extractor_for  # slow to import, and `why` seldom needs it
+
         catalogue, new = self._catalogue, self._audit.new_pages()
         for target, source, fragments in self._inbound.with_fragments():
             if source not in changed and source not in new and self._inbound.end_of(target) in changed:

@@ -1,7 +1,7 @@
 """What `scrapy shell` gains: the page as a crawl reads it, and helpers to try selectors and rules on it."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -15,13 +15,13 @@ from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 from scrapy.settings import BaseSettings
 
+from crawler_project.config.load import load_options
 from crawler_project.config.options import Options
 from crawler_project.errors import CrawlError
 from crawler_project.extract.html_links import HtmlReader
 from crawler_project.net.cookies import Cookies, load_jars
 from crawler_project.net.messages import header_text
 from crawler_project.policy.rules import Rules
-from crawler_project.report.replan import options_of
 from crawler_project.store.readers.copies import Origin, origin_of
 from crawler_project.web import media, roles, urls
 from crawler_project.web.encoding import codec_of, decode_html, html_encoding
@@ -95,7 +95,7 @@ class ShellHelpers:
 
     def __init__(self, settings: BaseSettings, render: Callable[[str], bytes | None] | None = None) -> None:
         self._settings, self._render = settings, render
-        self._options = Options.read(settings, {})
+        self._options = load_options(settings, {})
         settings["DOWNLOADER_MIDDLEWARES"].set(RobotsListener, 101, "cmdline")
         if settings.getbool("COOKIES_ENABLED"):
             ours = type(
@@ -160,7 +160,7 @@ class ShellHelpers:
         page = self._page
         url = page.url if page.url.startswith(urls.WEB) else f"{_NOWHERE}/{page.url.rpartition('/')[2]}"
         plan = self._origin.plan if self._origin else {"SEEDS": [] if self._options.seeds else [url]}
-        options = options_of(plan, self._settings)
+        options = _options_of(plan, self._settings)
         links = Links(
             options.identity(), options.max_links_per_page, options.urllength_limit, routes=options.runs_all_scripts
         )
@@ -178,3 +178,11 @@ def _judged(rules: Rules, robots: dict[str, Robots], url: str, depth: int, kind:
         cause = Cause(Reason.ROBOTS)
     verdict, setting = (cause.reason.value, cause.reason.setting) if cause else ("follow", "")
     return Link(url, "asset" if kind & roles.LOADED else "page", verdict, setting)
+
+
+def _options_of(plan: Mapping[str, Any], given: BaseSettings) -> Options:
+    """What the user has `given` wins over the plan of the crawl's last run."""
+    settings = given.copy()
+    settings.frozen = False
+    settings.setdict(dict(plan), "spider")
+    return load_options(settings, {})

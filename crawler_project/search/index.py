@@ -10,17 +10,14 @@ from itertools import product
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock, Timeout
-
 from crawler_project.errors import CrawlError
 from crawler_project.search import tables
 from crawler_project.search.embeddings import Embeddings
 from crawler_project.search.entry import Damaged
 from crawler_project.search.ranking import Listing, Ranker
-from crawler_project.search.update import stamp_of, update
 from crawler_project.store.meter import Meter, no_progress
 from crawler_project.store.readers.catalogue import Catalogue
-from crawler_project.system.files import sqlite_uri
+from crawler_project.system.files import sqlite_uri, take_lock
 
 T = TypeVar("T")
 
@@ -80,9 +77,11 @@ class Index:
         """Raises Unusable."""
         with self._reading() as db:
             state = tables.state(db)
-        return state.stamp == stamp_of(catalogue) and size in (None, state.size)
+        return state.stamp == tables.stamp_of(catalogue) and size in (None, state.size)
 
     def _updated(self, catalogue: Catalogue, work: Callable[[Ranker], T], progress: Meter, size: int | None) -> T:
+        from crawler_project.search.update import update  # a search of a current index starts sooner without it
+
         if not self.is_current(catalogue, size):
             with self._connection("rw") as db:
                 db.execute("PRAGMA synchronous = NORMAL")
@@ -105,12 +104,11 @@ class Index:
 
     @contextmanager
     def _lock(self, progress: Meter) -> Iterator[None]:
-        lock = FileLock(self._path.with_suffix(".lock"))
-        try:
-            lock.acquire(timeout=0.5)
-        except Timeout:
+        path = self._path.with_suffix(".lock")
+        if not (lock := take_lock(path, 0.5)):
             with progress(1, "Waiting for another process to update the index"):
-                lock.acquire()
+                lock = take_lock(path, -1)
+        assert lock
         try:
             yield
         finally:

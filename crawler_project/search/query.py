@@ -120,7 +120,7 @@ def with_words_replaced(text: str, replace: Callable[[str], str]) -> str:
 
     def changed(clause: re.Match[str]) -> str:
         is_wanted = not (clause["minus"] or clause["site"] or clause["kind"])
-        return words.WORD.sub(lambda word: replace(word[0]), clause[0]) if is_wanted else clause[0]
+        return words.word_pattern(clause[0]).sub(lambda word: replace(word[0]), clause[0]) if is_wanted else clause[0]
 
     return _CLAUSE.sub(changed, printable(text[:_MAX_LENGTH]))
 
@@ -135,7 +135,7 @@ def _compounds(text: str) -> list[str]:
     """Splits text without spaces into words, but keeps together those that a dot or a hyphen joins."""
     compounds: list[str] = []
     previous = None
-    for word in words.WORD.finditer(text):
+    for word in words.word_pattern(text).finditer(text):
         if previous and not words.is_unspaced(word[0]) and _JOINERS.fullmatch(text, previous.end(), word.start()):
             compounds[-1] += f" {word[0]}"
         else:

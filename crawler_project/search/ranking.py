@@ -84,7 +84,7 @@ class Listing:
         asides = asides[np.argsort(self.page_of[asides], kind="stable")]
         _, firsts, which, times = np.unique_all(self.digests[asides])
         is_frame = np.zeros(len(self.passages), bool)
-        is_frame[asides] = times[which] >= max(FEWEST_PAGES, len(np.unique(self.page_of[asides])) / 2)
+        is_frame[asides] = times[which] >= max(FEWEST_PAGES, np.count_nonzero(np.bincount(self.page_of[asides])) / 2)
         is_counted = ~is_frame
         is_counted[asides[firsts]] = True
         return is_frame, is_counted
@@ -147,7 +147,7 @@ class Ranker:
 def in_tiers(scores: np.ndarray, tiers: np.ndarray) -> np.ndarray:
     """Scales the scores, so that each tier's are below all of those in the tiers before it."""
     scaled, ceiling = scores.copy(), math.inf
-    for tier in np.unique(tiers):
+    for tier in sorted(set(tiers.tolist())):  # np.unique would import numpy.ma, which takes longer than a search
         members = tiers == tier
         scaled[members] *= min(1, 0.9 * ceiling / scaled[members].max())
         ceiling = scaled[members].min()

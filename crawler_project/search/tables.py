@@ -15,7 +15,9 @@ from crawler_project.search.duplicates import Sketch
 from crawler_project.search.entry import Entry, Zone, main_tokens, packed, unpacked
 from crawler_project.search.passages import SIZE, Passage
 from crawler_project.search.query import KINDS, SiteTerm, Term
-from crawler_project.store.readers.catalogue import Record
+from crawler_project.store.readers import corpus
+from crawler_project.store.readers.catalogue import Catalogue, Record
+from crawler_project.store.texts.version import document_recipe
 from crawler_project.web.media import HTML
 from crawler_project.web.urls import hostname_of, split
 
@@ -75,6 +77,11 @@ def new_edition(db: sqlite3.Connection) -> Iterator[None]:
 
 def state(db: sqlite3.Connection) -> State:
     return State(*_row(db, "SELECT * FROM state"))
+
+
+def stamp_of(catalogue: Catalogue) -> str:
+    """Differs whenever the index may be stale."""
+    return f"{corpus.edition(catalogue)} {document_recipe()} {catalogue.plan.get('CONTENT_SELECTOR')}"
 
 
 def set_state(db: sqlite3.Connection, stamp: str, size: int) -> None:

@@ -11,24 +11,18 @@ from crawler_project.search.duplicates import leaders
 from crawler_project.search.entry import entry_of
 from crawler_project.search.pagerank import link_analysis
 from crawler_project.store.meter import Meter
-from crawler_project.store.prune import removal
 from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.inbound import Inbound
-from crawler_project.store.texts.reader import Texts, document_recipe, reading_of
+from crawler_project.store.texts.reader import Texts
 from crawler_project.web.roles import CANONICAL
 
 _PAGES_A_COMMIT = 500
 
 
-def stamp_of(catalogue: Catalogue) -> str:
-    """Differs whenever the index may be stale."""
-    return f"{removal.stamp(catalogue)} {document_recipe()} {reading_of(catalogue).selector}"
-
-
 def update(db: sqlite3.Connection, catalogue: Catalogue, size: int, progress: Meter) -> None:
     """`size` is that of a passage. The caller holds the index's lock."""
-    stamp = stamp_of(catalogue)  # taken first: what a crawl adds meanwhile leaves the index stale
+    stamp = tables.stamp_of(catalogue)  # taken first: what a crawl adds meanwhile leaves the index stale
     with Texts(catalogue) as texts:
         due, dropped = _differences(db, texts, size)
         if due or dropped:

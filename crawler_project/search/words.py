@@ -15,6 +15,8 @@ from typing import Any
 
 import Stemmer
 
+from crawler_project.web.patterns import lazy
+
 _THAI_TO_KHMER = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"
 _KANA = "\u3041-\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
 _HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -24,22 +26,22 @@ _UNSPACED = _THAI_TO_KHMER + _KANA + _HAN + _HANGUL
 _IGNORED = "\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u200c\u200d\u2060"
 _MARKS = _IGNORED + "\u0900-\u0963\u0971-\u0df3"  # \w leaves out the vowel signs of Indic scripts
 
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
-_IS_HAN = re.compile(f"[{_HAN}]+")
+_IS_UNSPACED = lazy(f"[{_UNSPACED}]")
+_IS_HAN = lazy(f"[{_HAN}]+")
 # A line break in a page's source shows as a space, even inside a Chinese word.
 _RUN = f"[{_UNSPACED}](?:[{_UNSPACED}]|(?<=[{_HAN}{_KANA}]) (?=[{_HAN}{_KANA}]))*"
 _LETTERS = f"[^\\W{_UNSPACED}]"
-WORD = re.compile(rf"\b[cCfF](?:\+\+|#)(?!{_LETTERS})|{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*|{_RUN}")
+_WORD = lazy(rf"\b[cCfF](?:\+\+|#)(?!{_LETTERS})|{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*|{_RUN}")
 _ASCII_WORD = re.compile(r"\b[cCfF](?:\+\+|#)(?!\w)|\w+", re.A)  # the same, and twice as fast
-_DROP_IGNORED = re.compile(f"[{_IGNORED}]")
+_DROP_IGNORED = lazy(f"[{_IGNORED}]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "+": "＋", "#": "＃"})
-_NOT_IN_TOKEN = re.compile(r"[^\w\x80-\U0010ffff]")
+_NOT_IN_TOKEN = lazy(r"[^\w\x80-\U0010ffff]")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_SPELT = re.compile(rf"[^\W\d{_UNSPACED}]{{3,40}}")
+_SPELT = lazy(rf"[^\W\d{_UNSPACED}]{{3,40}}")
 _LONGEST = 80  # of a token; what follows is ignored
 
 _REMEMBERED = 25_000  # pieces
-_SPACE_IN_A_WORD = re.compile(f" (?<=[{_HAN}{_KANA}] )(?=[{_HAN}{_KANA}])")
+_SPACE_IN_A_WORD = lazy(f" (?<=[{_HAN}{_KANA}] )(?=[{_HAN}{_KANA}])")
 _SIGNS_TO_SPACES = bytes(c if c > 127 or chr(c).isalnum() or chr(c) in "_+#\n" else 32 for c in range(256))
 BARRIER = "¶"  # between paragraphs; no query has this token, so no phrase matches across it
 
@@ -48,7 +50,12 @@ _local = threading.local()  # a stemmer serves one thread
 
 def words(text: str) -> list[str]:
     """As written. A run of an unspaced script counts as one."""
-    return (_ASCII_WORD if text.isascii() else WORD).findall(text)
+    return word_pattern(text).findall(text)
+
+
+def word_pattern(text: str) -> re.Pattern[str]:
+    """The quickest pattern that finds the words of this text."""
+    return _ASCII_WORD if text.isascii() else _WORD
 
 
 def tokens(text: str) -> list[str]:
@@ -99,7 +106,7 @@ def word_tokens(word: str) -> tuple[str, ...]:
 
 def located_tokens(text: str) -> Iterator[tuple[str, int, int]]:
     """Each token with its start and end in `text`. A token of two characters covers its first."""
-    for match in WORD.finditer(text):
+    for match in word_pattern(text).finditer(text):
         found = word_tokens(match[0])
         places = [place for place in range(*match.span()) if text[place] != " "] if is_unspaced(match[0]) else []
         if len(places) == len(found):
@@ -121,17 +128,17 @@ def spellings(written: Iterable[str]) -> set[str]:
 
 
 def is_unspaced(word: str) -> bool:
-    return _IS_UNSPACED.match(word) is not None
+    return not word.isascii() and _IS_UNSPACED.match(word) is not None
 
 
 def is_han(word: str) -> bool:
-    return _IS_HAN.fullmatch(word) is not None
+    return not word.isascii() and _IS_HAN.fullmatch(word) is not None
 
 
 def folded(word: str) -> str:
     """Without its case and its accents."""
     word = word[:_LONGEST]
-    if word.isascii() and word.isalnum():
+    if word.isascii() and word.replace("_", "a").isalnum():
         return word.lower()
     plain = _DROP_IGNORED.sub("", unicodedata.normalize("NFKD", word).casefold()).translate(_STROKED)
     return _NOT_IN_TOKEN.sub("", plain)

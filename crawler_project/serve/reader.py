@@ -10,7 +10,7 @@ from crawler_project.search.index import Index
 from crawler_project.serve.searcher import Searcher
 from crawler_project.serve.standing import Standing, standing_of, state_of
 from crawler_project.store.last_ending import read_ending
-from crawler_project.store.prune import removal
+from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.web.language import language
 
@@ -28,7 +28,7 @@ class Reader:
     def report(self, root: str) -> str:
         with self.open_catalogue() as catalogue:
             known = self._report
-            if (stamp := f"{language()} {removal.stamp(catalogue)}") != known[0]:
+            if (stamp := f"{language()} {corpus.edition(catalogue)}") != known[0]:
                 known = self._report = stamp, html_report(catalogue, root=root)
         return known[1]
 
@@ -42,8 +42,8 @@ class Reader:
         with self.open_catalogue() as catalogue:
             ending = read_ending(catalogue.folder)
             state, known = state_of(catalogue, ending), self._standing
-            if not known or known[0] != f"{state} {removal.stamp(catalogue)}":
-                known = self._standing = f"{state} {removal.stamp(catalogue)}", standing_of(catalogue, state)
+            if not known or known[0] != f"{state} {corpus.edition(catalogue)}":
+                known = self._standing = f"{state} {corpus.edition(catalogue)}", standing_of(catalogue, state)
         return replace(known[1], ending=ending, rate=self._rate(known[1]) if state == "running" else None)
 
     def _rate(self, standing: Standing) -> float | None:

@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from crawler_project.auth.session import Session
-from crawler_project.config.options import Options
+from crawler_project.config.load import load_options
 from crawler_project.config.prepare import ready_to_crawl
 from crawler_project.crawling.absent_page import AbsentPages
 from crawler_project.crawling.crawl import Crawl
@@ -61,7 +61,7 @@ class SiteSpider(Spider):
     def from_crawler(cls, crawler: Crawler, crawl: Crawl | None = None, **arguments: Any) -> Self:
         """The `crawl` command opens the crawl itself; a script leaves that to the spider."""
         if crawl is None:
-            crawl = Crawl(ready_to_crawl(Options.read(crawler.settings, arguments)))
+            crawl = Crawl(ready_to_crawl(load_options(crawler.settings, arguments)))
             crawler.signals.connect(crawl.close, signals.engine_stopped)
         crawler.signals = QuickSignals(crawler)
         spider = super().from_crawler(crawler, crawl, **arguments)

@@ -1,6 +1,5 @@
 """A response's bytes, wherever they are."""
 
-import asyncio
 import hashlib
 import os
 from collections.abc import Callable, Iterator
@@ -121,4 +120,8 @@ _WORTH_A_THREAD = 200_000  # bytes; fewer are read and hashed sooner than a thre
 
 async def off_reactor(size: int, work: Callable[..., T], *arguments: Any) -> T:
     """Runs `work` in a thread if the body is large, and directly if it is small."""
-    return work(*arguments) if size < _WORTH_A_THREAD else await asyncio.to_thread(work, *arguments)
+    if size < _WORTH_A_THREAD:
+        return work(*arguments)
+    import asyncio  # the commands that only read a crawl start sooner without it
+
+    return await asyncio.to_thread(work, *arguments)

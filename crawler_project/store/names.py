@@ -10,11 +10,13 @@ import unicodedata
 from base64 import b32encode
 from functools import lru_cache
 from hashlib import sha256
+from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
 from crawler_project.web import urls
 from crawler_project.web.media import BY_EXTENSION
 
+DEFAULT_FOLDER = Path("download")
 CATALOGUE, CRAWL_ID, LAST_SETTINGS = "crawl.db", "crawl.id", "crawl.settings"
 # What a crawl and its readers keep at the top of its folder. Anything else there is the user's.
 CRAWLS_OWN = re.compile(

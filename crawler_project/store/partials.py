@@ -5,12 +5,13 @@ import os
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock, Timeout
+from typing import TYPE_CHECKING, Any
 
 from crawler_project.store.body import Body
-from crawler_project.system.files import replace
+from crawler_project.system.files import replace, take_lock
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 class Partial:
@@ -18,15 +19,13 @@ class Partial:
 
     def __init__(self, drafts: str, url: str) -> None:
         self._name = f"{drafts}/{sha256(url.encode()).hexdigest()[:32]}.partial"
-        self._lock: FileLock | None = None
+        self._lock: BaseFileLock | None = None
 
     def exists(self) -> bool:
         return os.path.exists(f"{self._name}.json")
 
     def hold(self) -> bool:
-        if not self._lock:
-            with suppress(Timeout):
-                self._lock = FileLock(f"{self._name}.lock", thread_local=False).acquire(timeout=0).lock
+        self._lock = self._lock or take_lock(Path(f"{self._name}.lock"))
         return self._lock is not None
 
     def load(self) -> tuple[dict[str, Any], Body] | None:

@@ -141,6 +141,16 @@ else:
             ctypes.windll.kernel32.LocalFree(rules)
 
 
+def take_lock(path: Path, wait: float = 0.0) -> "BaseFileLock | None":
+    """None if another holds it for `wait` seconds; -1 waits for ever. The system drops a lock when its process dies."""
+    from filelock import FileLock, Timeout  # slow to import, and most readers need no lock
+
+    try:
+        return FileLock(path, thread_local=False).acquire(timeout=wait).lock
+    except Timeout:
+        return None
+
+
 def remove_lock(lock: "BaseFileLock") -> None:
     """Deletes the lock's file and then releases it, so no one takes it in between. Windows needs the reverse order."""
     if sys.platform == "win32":

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from crawler_project.text.escaping import scripted
+from crawler_project.web.patterns import lazy
 
 _CONTAINERS = re.compile(r"(?: |>|- |\d{1,9}\. )*+")  # the marks of the lists and quotations that a line is in
 _FENCE = re.compile(r"(`{3,}+)[^`]*")
@@ -20,19 +21,19 @@ _TARGET = r"\]\([^\s()]*+\)"
 _ALT = r"(?:\\.|[^\[\]\\]){0,2000}+"
 _IMAGE = rf"!\[{_ALT}{_TARGET}"
 _LINK_TEXT = rf"(?:\\.|`[^`]{{1,2000}}+`|{_IMAGE}|[^\[\]\\`!]++|[`!]){{0,500}}+"  # brackets in code are not escaped
-_MARKUP = re.compile(  # what its groups match is shown
+_MARKUP = lazy(  # what its groups match is shown
     rf"(?=[\\`!\[\]*~])(?:\\([!-/:-@\[-`{{-~])|{_SPAN}|{_IMAGE}|{_TARGET}|\[(?={_LINK_TEXT}\]\()"
     r"|(?<!\s)\*++|\*++(?!\s)|~~)"
 )
-_OWN_TAG = re.compile(rf"\\.|{_SPAN}|(?P<br><br>)|<(?P<tag>su[bp])>(?P<text>.{{1,500}}?)</(?P=tag)>")
-_UNSPOKEN = re.compile(rf"\\.|{_SPAN}|!\[(?P<picture>{_ALT}){_TARGET}|~~(?P<struck>.{{1,2000}}?)~~")
+_OWN_TAG = lazy(rf"\\.|{_SPAN}|(?P<br><br>)|<(?P<tag>su[bp])>(?P<text>.{{1,500}}?)</(?P=tag)>")
+_UNSPOKEN = lazy(rf"\\.|{_SPAN}|!\[(?P<picture>{_ALT}){_TARGET}|~~(?P<struck>.{{1,2000}}?)~~")
 _LABELS = {
     "question": re.compile(r"(?!\d+\. ).{1,200}[?？]\**"),
     "term": re.compile(r"[\d. >-]*\*{2,3}+(?:\\.|[^*\\]|\*(?!\*)){1,300}+\*{2,3}"),
     "signature": re.compile(r"[ >-]*`[\w. ]++\([^`]*+`"),
 }
-_UNBROKEN = re.compile(rf"\\.|{_SPAN}|!?\[{_LINK_TEXT}{_TARGET}|\*++[^*\s][^*]{{0,500}}+(?<!\s)\*++")
-_LINK = re.compile(rf"(?<![!\\])\[{_LINK_TEXT}{_TARGET}")
+_UNBROKEN = lazy(rf"\\.|{_SPAN}|!?\[{_LINK_TEXT}{_TARGET}|\*++[^*\s][^*]{{0,500}}+(?<!\s)\*++")
+_LINK = lazy(rf"(?<![!\\])\[{_LINK_TEXT}{_TARGET}")
 # Where prose may be cut, the best first: after a line, a sentence, a clause, a word.
 _PROSE_ENDS = (
     re.compile(r"\n|<br>"),

@@ -3,6 +3,8 @@
 import re
 from urllib.parse import quote
 
+from crawler_project.web.patterns import lazy
+
 # Terminal escapes, overrides that reorder a line, soft hyphens that split words, and what cannot be encoded.
 _CONTROL = "\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
 _CONTROLS = re.compile(f"[{_CONTROL}]")
@@ -19,7 +21,7 @@ _ACTIVE = re.compile(
     | &(?=\#?\w+;|\#?\w*\Z) )                    # a character reference""",
     re.X,
 )
-_ACTIVE_IN_LINK = re.compile(r"[\[\]]|" + _ACTIVE.pattern, re.X)
+_ACTIVE_IN_LINK = lazy(r"[\[\]]|" + _ACTIVE.pattern, re.X)
 _BLOCK_START = re.compile(r"\d{1,9}(?=[.)](?: |\Z))|(?=\#{1,6}(?: |\Z)|>|[-+*](?: |\Z)|[-=:| ]+\Z)")
 _BACKTICKS = re.compile("`+")
 _UNSAFE_IN_URL = re.compile(r"[ ()<>\\`|\"\[\]]")

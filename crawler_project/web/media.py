@@ -38,6 +38,7 @@ NAMED = {
     },
 }  # fmt: skip
 DOCUMENTS = tuple(NAMED["documents"].values())
+DOCUMENT_TYPES = (*DOCUMENTS, "text/x-markdown")  # with a name that earlier catalogues hold
 GROUPS = {
     "default": ("text/html", "image/*", "text/css", "text/javascript", "font/*"),
     "documents": DOCUMENTS,

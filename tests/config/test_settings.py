@@ -7,7 +7,7 @@ from scrapy.settings import Settings
 
 from crawler_project import settings as defaults
 from crawler_project.config import addresses, values
-from crawler_project.config.options import Options
+from crawler_project.config.load import load_options
 from crawler_project.config.prepare import ready_to_crawl
 from crawler_project.errors import BadSetting
 from tests.support.crawler import ROOT
@@ -20,7 +20,7 @@ def checked(arguments=None, **given):
     settings = Settings()
     settings.setmodule(defaults)
     settings.setdict({k: v for k, v in ({"SEEDS": "a.test"} | given).items() if v is not None}, "cmdline")
-    return settings, ready_to_crawl(Options.read(settings, arguments or {}))
+    return settings, ready_to_crawl(load_options(settings, arguments or {}))
 
 
 def read(arguments=None, **given):

@@ -3,7 +3,7 @@
 import pytest
 from scrapy.settings import Settings
 
-from crawler_project.config.options import Options
+from crawler_project.config.load import load_options
 from crawler_project.net.pace import Pace, is_static
 from crawler_project.store.records import Task
 from crawler_project.web.roles import ASSET, DATA, GUESS, PAGE
@@ -13,7 +13,7 @@ from crawler_project.web.roles import ASSET, DATA, GUESS, PAGE
 def pace():
     settings = Settings()
     settings.setmodule("crawler_project.settings", "project")
-    pace = Pace(Options.read(settings, {"seeds": "http://example.com/"}), "example.com")
+    pace = Pace(load_options(settings, {"seeds": "http://example.com/"}), "example.com")
     assert not pace.has_static_lane
     pace.answered(0.05, 200)
     pace.answered(0.02, 200, static=True)

@@ -5,7 +5,7 @@ import threading
 from scrapy import Request
 from scrapy.utils.project import get_project_settings
 
-from crawler_project.config.options import Options
+from crawler_project.config.load import load_options
 from crawler_project.crawling.requests import unrecorded_task
 from crawler_project.net.hosts import Hosts
 from tests.support.crawler import wait_until
@@ -50,7 +50,7 @@ def test_idle_connections_stay_within_the_limit_on_open_files(crawl, serve):
 
 def test_a_hosts_first_tasks_go_ahead_of_those_of_a_host_that_is_known():
     settings = {"seeds": "a.test", "download_delay": 0, "robotstxt_obey": False, "concurrent_requests_per_domain": 99}
-    hosts = Hosts(Options.read(get_project_settings(), settings), settle=print, wake=print)
+    hosts = Hosts(load_options(get_project_settings(), settings), settle=print, wake=print)
 
     def add_and_take(name, count):
         hosts.add(name, [unrecorded_task(Request(f"http://{name}/{n}")) for n in range(20)])

@@ -4,7 +4,7 @@ import pytest
 from scrapy.settings import Settings
 
 from crawler_project import settings as defaults
-from crawler_project.config.options import Options
+from crawler_project.config.load import load_options
 from crawler_project.extract.html_links import HtmlReader
 from crawler_project.web.links import Links
 from crawler_project.web.roles import PAGE
@@ -18,7 +18,7 @@ def refused():
     """The targets that a visitor leaves out of a page with these links."""
     settings = Settings({"SEEDS": HOME})
     settings.setmodule(defaults, "default")
-    rules = Options.read(settings, {}).plan().rules
+    rules = load_options(settings, {}).plan().rules
 
     def judge(*markup):
         links = Links(Identity())

@@ -8,8 +8,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
-
 from crawler_project.errors import BadSetting, CrawlError, cannot_write, missing_extra
 from crawler_project.store.backends.database import REMEDY, Database
 from crawler_project.store.backends.sqlite import Sqlite
@@ -17,7 +15,7 @@ from crawler_project.store.backends.upgrade import show_as_current, upgrade
 from crawler_project.store.bodies import Bodies
 from crawler_project.store.names import CATALOGUE, CRAWL_ID, CRAWLS_OWN
 from crawler_project.store.s3.cache import open_bodies, url_of
-from crawler_project.system.files import reachable, remove_lock
+from crawler_project.system.files import reachable, remove_lock, take_lock
 from crawler_project.web.text import printable
 
 if TYPE_CHECKING:
@@ -34,11 +32,8 @@ def holds_a_crawl(folder: Path) -> bool:
 def delete_crawl(folder: Path) -> None:
     """Leaves the user's own files, and the folder if it has any. Raises CrawlError while a crawl runs there."""
     _check_kind(folder, None)
-    lock = FileLock(folder / "crawl.lock", timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise CrawlError(f"{folder} is in use by a crawl.") from None
+    if not (lock := take_lock(folder / "crawl.lock")):
+        raise CrawlError(f"{folder} is in use by a crawl.")
     try:
         own = [path for path in folder.iterdir() if CRAWLS_OWN.fullmatch(path.name) and path.name != "crawl.lock"]
         for path in sorted(own, key=lambda path: path.name == CATALOGUE):  # so that what a kill leaves is still found
@@ -65,12 +60,12 @@ def _open_for_writing(folder: Path, database_url: str | None, cleanup: ExitStack
         if database_url:
             return _join_shared(folder, database_url, cleanup)
         folder.mkdir(parents=True, exist_ok=True)
-        # The operating system drops this lock when its process dies.
-        cleanup.enter_context(FileLock(folder / "crawl.lock", timeout=0))
-    except Timeout:
-        raise CrawlError(f"{folder} is in use by another crawl. Wait for it, or set another OUTPUT_DIR.") from None
+        lock = take_lock(folder / "crawl.lock")
     except OSError as error:
         raise cannot_write(folder, error) from None
+    if not lock:
+        raise CrawlError(f"{folder} is in use by another crawl. Wait for it, or set another OUTPUT_DIR.")
+    cleanup.callback(lock.release)
     db = Sqlite(folder / CATALOGUE, write=True)
     cleanup.callback(db.close)
     return db

@@ -10,8 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
-
 from crawler_project import waits
 from crawler_project.errors import CrawlError, cannot_write
 from crawler_project.store.backends.database import Database
@@ -24,6 +22,7 @@ from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue
 from crawler_project.store.records import State
 from crawler_project.store.s3.cache import url_of
+from crawler_project.system.files import take_lock
 
 _LISTED = "pruned file "  # in `meta`, with the file's path; the value is its URL
 _SET = "INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
@@ -65,25 +64,16 @@ def clear_leftovers(db: Database, bodies: Bodies) -> None:
             db.transact(partial(_remove_listed, db, bodies, dict(listed)))
 
 
-def stamp(catalogue: Catalogue) -> str:
-    """Differs whenever a crawl or a prune has changed the catalogue."""
-    return f"{corpus.stamp(catalogue)} {_prunes(catalogue.db)}"
-
-
-def _prunes(db: Database) -> int:
-    return int(db.value("SELECT value FROM meta WHERE name = 'prunes'") or 0)
-
-
 def _open(folder: Path, database_url: str | None, cleanup: ExitStack) -> Database:
     if database_url:
         return open_for_crawl(folder, database_url, cleanup)
     try:
-        with FileLock(folder / "crawl.lock", timeout=0):
-            pass
-    except Timeout:
-        raise _in_use(folder) from None
+        lock = take_lock(folder / "crawl.lock")
     except OSError as error:
         raise cannot_write(folder, error) from None
+    if not lock:
+        raise _in_use(folder)
+    lock.release()
     db = open_for_crawl(folder, None, cleanup)
     db.query("PRAGMA synchronous = FULL")  # or a power cut could bring back rows whose files have gone
     return db
@@ -130,7 +120,7 @@ def _remove_rows(db: Database, choice: Choice) -> None:
         "UPDATE entries SET parent = NULL WHERE parent IS NOT NULL"
         " AND NOT EXISTS (SELECT 1 FROM entries AS other WHERE other.id = entries.parent)"
     )
-    db.query(_SET, "prunes", str(_prunes(db) + 1))
+    db.query(_SET, "prunes", str(corpus.prunes(db) + 1))
 
 
 def _listed(db: Database) -> dict[str, str]:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
 
-from crawler_project.extract.registry import DOCUMENT_TYPES
-from crawler_project.store.backends.database import Row
+from crawler_project.store.backends.database import Database, Row
 from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.readers.pages import HAS_TEXT, IS_CURRENT, IS_CURRENT_PAGE
 from crawler_project.store.records import State
 from crawler_project.text.model import MainText
 from crawler_project.web import media, roles
+from crawler_project.web.media import DOCUMENT_TYPES
 
 _LINKING = f"({IS_CURRENT_PAGE}) OR (state = '{State.READ}' AND content_type IN {media.HTML})"
 
@@ -94,3 +94,12 @@ def links(catalogue: Catalogue, last: int, sources: range | None = None) -> Iter
         "SELECT source, target, kind FROM links WHERE source >= ? AND source < ? AND target <= ?",
         sources.start, sources.stop, last,
     )  # fmt: skip
+
+
+def edition(catalogue: Catalogue) -> str:
+    """Differs whenever a crawl or a prune has changed the catalogue."""
+    return f"{stamp(catalogue)} {prunes(catalogue.db)}"
+
+
+def prunes(db: Database) -> int:
+    return int(db.value("SELECT value FROM meta WHERE name = 'prunes'") or 0)

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from crawler_project.extract.registry import DOCUMENT_TYPES
 from crawler_project.store.backends.database import Database
 from crawler_project.store.records import SERVED, State
 from crawler_project.web import media, roles
+from crawler_project.web.media import DOCUMENT_TYPES
 
 # Conditions on `urls`.
 IS_PAGE = f"path IS NOT NULL AND content_type IN {media.HTML}"

@@ -4,8 +4,6 @@ import logging
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import replace
-from functools import cache
-from importlib.util import find_spec
 from typing import NamedTuple, Self, TypeVar
 
 from crawler_project.documents.reader import MAX_BYTES
@@ -17,7 +15,8 @@ from crawler_project.store.readers.catalogue import Catalogue, Record
 from crawler_project.store.texts import work
 from crawler_project.store.texts.cache import Cache, Key
 from crawler_project.store.texts.templates import Template, Templates
-from crawler_project.store.texts.work import FAILURE_SECONDS, MOST_SECONDS, VERSION, Unread, seconds_for
+from crawler_project.store.texts.version import VERSION, document_recipe
+from crawler_project.store.texts.work import FAILURE_SECONDS, MOST_SECONDS, Unread, seconds_for
 from crawler_project.system.pool import Failed, Job, Pool
 from crawler_project.text.model import MainText, Origin
 from crawler_project.web.media import HTML
@@ -40,12 +39,6 @@ class _Wanted(NamedTuple):
 
 def reading_of(catalogue: Catalogue) -> Reading:
     return Reading(tuple(catalogue.plan["LAZY_ATTRIBUTES"]), selector=catalogue.plan.get("CONTENT_SELECTOR"))
-
-
-@cache
-def document_recipe() -> str:
-    """Part of a document's cache key. It lists the optional libraries, so installing one makes documents be reread."""
-    return " ".join([str(VERSION), *filter(find_spec, ("openpyxl", "pypdfium2"))])
 
 
 class Texts:

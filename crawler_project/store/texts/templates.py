@@ -11,7 +11,8 @@ from crawler_project.store.readers import corpus
 from crawler_project.store.readers.catalogue import Catalogue, Record, Version
 from crawler_project.store.texts import work
 from crawler_project.store.texts.cache import Cache, Key
-from crawler_project.store.texts.work import FAILURE_SECONDS, VERSION, seconds_for
+from crawler_project.store.texts.version import VERSION
+from crawler_project.store.texts.work import FAILURE_SECONDS, seconds_for
 from crawler_project.system.pool import Failed, Job, Pool
 from crawler_project.text.template import FEWEST_PAGES, learn_template
 

@@ -15,8 +15,6 @@ T = TypeVar("T")
 
 _CHECKED: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
 
-VERSION = 10  # raise it when a body would give another text: the cache and the index are then made again
-
 FAILURE_SECONDS = 86_400  # for which a failure is remembered; a stalled machine may have caused it
 
 # CPU time limits for reading one file, many times what a normal file needs.
