@@ -37,7 +37,8 @@ class Scanning:
 
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
-        self._pool = AsyncPool(min(max(CORES, 2), _MOST_PROCESSES), _BACKLOG, shared=(scanner,))
+        # The reactor needs a core of its own.
+        self._pool = AsyncPool(min(max(CORES - 1, 1), _MOST_PROCESSES), _BACKLOG, shared=(scanner,))
         self._can_start = True
         self._since = self._spent = 0.0
 

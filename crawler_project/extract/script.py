@@ -11,7 +11,7 @@ from typing import Any
 from crawler_project.extract.attributes import looks_like_url
 from crawler_project.extract.extractor import Extractor, Locate, PageFacts, Source
 from crawler_project.extract.script_chunks import FileName
-from crawler_project.extract.script_files import guessed_url, listed_files, named_files
+from crawler_project.extract.script_files import files_in_data, guessed_url, listed_files, named_files
 from crawler_project.extract.script_syntax import Reference, Script, TooHard, Use, references
 from crawler_project.policy.verbs import is_imperative, verb_begun, verb_of
 from crawler_project.web import urls
@@ -41,6 +41,9 @@ class ScriptExtractor(Extractor):
         script = _as_utf8(source)
         if len(script) < _A_LIBRARY:
             _read_written(script.decode(errors="replace"), links.page, links)
+        if (listed := files_in_data(script)) is not None:
+            _guess(listed, source.url, links.page, links)
+            return PageFacts()
         try:
             found, files = references(parsed := Script(script)), named_files(parsed)
         except TooHard:

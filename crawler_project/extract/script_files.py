@@ -26,6 +26,8 @@ _REQUIRED = re.compile(
     rb"|config\(\s*\{[^{}]{0,300}?paths\s*:\s*\{[^}]{1,4000}"
 )
 _MODULE_NAME = re.compile(rb"""(?<=[\[,:])\s*["']([\w./-]{1,200})["'](?!\s*:)""")
+_LARGE = 500_000  # bytes
+_DATA_START, _DATA_END = lazy(rb"[\w$.\s]{1,100}+[=(]\s*+(?=[\[{])"), lazy(r"[\w$.\s();]{0,100}+")
 _CODE = ("js", "mjs", "css")
 _TAKE_AN_ADDRESS = ("arguments", "assignment_expression", "variable_declarator", "pair")
 # These take a string that is no address, or an address to which they send something.
@@ -75,9 +77,26 @@ def listed_files(data: str) -> list[FileName]:
     """Those in a page's JSON, such as a gallery's pictures."""
     if _HINTS[0].search(data.encode(errors="replace")):
         with suppress(ValueError, RecursionError):
-            found = (text for text in _strings(json.loads(data)) if "/" in text and _FILE.fullmatch(text))
-            return list(map(FileName, islice(found, _MOST_GUESSES)))
+            return _paths_in(json.loads(data))
     return []
+
+
+def files_in_data(script: bytes) -> list[FileName] | None:
+    """Those of a large script that is one JSON value, as a search index is. None for any other script.
+
+    Its syntax tree would take thirty times its size, and show no code.
+    """
+    if len(script) > _LARGE and (start := _DATA_START.match(script)):
+        with suppress(ValueError, RecursionError):
+            text = script[start.end() :].decode()
+            value, end = json.JSONDecoder().raw_decode(text)
+            return _paths_in(value) if _DATA_END.fullmatch(text, end) else None
+    return None
+
+
+def _paths_in(value: object) -> list[FileName]:
+    found = (text for text in _strings(value) if "/" in text and _FILE.fullmatch(text))
+    return list(map(FileName, islice(found, _MOST_GUESSES)))
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -8,11 +8,14 @@ from itertools import islice
 from crawler_project.text.model import MainText
 from crawler_project.text.tree import Element, raw_text
 
-CHINESE_VIEWS = r"(?:浏览|瀏覽|阅读|閱讀|点击|點擊|查看|访问|人气)(?:次[数數]|[量数數])?"
+_CHINESE_WORDS = ("浏览", "瀏覽", "阅读", "閱讀", "点击", "點擊", "查看", "访问", "人气")
+CHINESE_VIEWS = rf"(?:{'|'.join(_CHINESE_WORDS)})(?:次[数數]|[量数數])?"
 NUMBER = r"\d++(?:,\d{3})*+(?:(?:\.\d+)?(?: ?[k万]|M))?+\+?"
 _LABEL = rf"(?:\w+ ?/ ?)?(?:[Vv]iews|VIEWS|{CHINESE_VIEWS})"  # as over a column; it may be 回复/查看
 _HAS_LABEL, _IS_LABEL = re.compile(rf">\s*{_LABEL}\s*<"), re.compile(rf"\s*{_LABEL}\s*")
 _CLASS = re.compile(r"(?<![a-z])(?:views|view(?=[-_]?count)|hits)(?:[-_]?(?:count|num))?(?!\S)", re.I)
+# Plain text is found many times faster than those patterns, and most pages have none of it.
+_IN_A_LABEL, _IN_A_CLASS = ("iews", "IEWS", *_CHINESE_WORDS), re.compile("iew(?:s|[-_]?[Cc]ount)")
 _NUMBERS = re.compile(rf"(?:[\s/]*+{NUMBER}){{1,2}}\s*")
 _LAST = re.compile(rf"{NUMBER}(?=\s*$)")
 _MARK = "\ufdd0"  # no text has this code point
@@ -23,13 +26,14 @@ _MOST_LABELS, _FARTHEST = 50, 4  # and the boxes around a heading in which its r
 def counters_in(root: Element, html: str) -> list[Element]:
     """Elements with only a number, that stand under "Views" or have such a class."""
     named = []
-    if "iew" in html or "hits" in html:
+    if "hits" in html or _IN_A_CLASS.search(html):
         named = [
             name.getparent()
             for name in root.xpath("//@class[contains(., 'iew') or contains(., 'hits')]")
             if _CLASS.search(name)
         ]
-    cells = _cells_under_labels(root) if _HAS_LABEL.search(html) else ()
+    has_label = any(map(html.__contains__, _IN_A_LABEL)) and _HAS_LABEL.search(html)
+    cells = _cells_under_labels(root) if has_label else ()
     return list(filter(_is_a_number, dict.fromkeys([*named, *cells])))
 
 
