@@ -55,8 +55,8 @@ _LEADS_ON = (b"<script", b"<form", b"<iframe", b"refresh")  # a check that answe
 def bot_check_in(status: int, headers: Sequence[tuple[str, str]], body: bytes) -> str | None:
     """The bot check's vendor or a quote from it; None for any other page. Header names must be in title case."""
     given = dict(headers)
-    if name := next((name for header, name in _BY_HEADER.items() if header in given), None):
-        return name
+    if named := _BY_HEADER.keys() & given:
+        return _BY_HEADER[min(named)]
     if not body or status in (404, 410) or 300 <= status < 400:
         return None
     if status < 400 and not any(map(body.lower().__contains__, _LEADS_ON)):

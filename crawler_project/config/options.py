@@ -39,7 +39,11 @@ class Options(Table):
 
     def is_set(self, name: str) -> bool:
         """Whether the user, or a settings module other than ours, has set `name`."""
-        return name in self.given or getattr(self, name.lower()) != DEFAULTS[name]
+        return name in self._set_names
+
+    @cached_property
+    def _set_names(self) -> frozenset[str]:
+        return self.given | {name for name, default in DEFAULTS.items() if getattr(self, name.lower()) != default}
 
     @property
     def runs_all_scripts(self) -> bool:

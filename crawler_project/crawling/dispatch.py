@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from pydispatch import dispatcher
+from pydispatch.saferef import BoundMethodWeakref
 from scrapy import signals
 from scrapy.exceptions import StopDownload
 from scrapy.signalmanager import SignalManager
@@ -15,6 +16,7 @@ from twisted.python.failure import Failure
 
 logger = logging.getLogger("scrapy.utils.signal")
 
+_ANY_SENDER = id(dispatcher.Any)
 _FREQUENT = frozenset({
     signals.request_reached_downloader, signals.headers_received, signals.bytes_received, signals.response_downloaded,
     signals.request_left_downloader, signals.response_received, signals.scheduler_empty, signals.request_scheduled,
@@ -34,12 +36,12 @@ class QuickSignals(SignalManager):
     def _methods(self, signal: object) -> list[Any] | None:
         """The receivers, if all are methods that were connected in the usual way."""
         ours = dispatcher.connections.get(id(self.sender), {})
-        if id(dispatcher.Any) in dispatcher.connections or dispatcher.Any in ours:
+        if _ANY_SENDER in dispatcher.connections or dispatcher.Any in ours:
             return None
         if not (references := ours.get(signal)):
             return []
-        methods = [reference() if isinstance(reference, dispatcher.WEAKREF_TYPES) else None for reference in references]
-        return methods if all(map(inspect.ismethod, methods)) else None
+        methods = [reference() for reference in references if type(reference) is BoundMethodWeakref]
+        return methods if len(methods) == len(references) and None not in methods else None
 
     def _call(self, method: Any, signal: object, arguments: dict[str, Any]) -> Any:
         given, names = {"signal": signal, "sender": self.sender, **arguments}, _parameters(method.__func__)

@@ -1,6 +1,7 @@
 """The pictures that a page shows only when the reader asks: a thumbnail's large one, and those that scripts swap in."""
 
 import re
+from functools import cache
 from itertools import pairwise
 
 import frostwork
@@ -17,7 +18,11 @@ _PATH = r"""[^"'<>\s{}?]{0,500}"""
 _IN_DATA = lazy(
     rf"""data-[\w-]{{1,40}}+=["'](?={_PATH}/)({_PATH}\.(?:{PICTURE_ENDING})(?:\?[^"'<>\s]*+)?)["']""".encode()
 )
-_LINKS_AND_IMAGES = frostwork.Page().field_all("run", "a::attr(href), a[href] img::attr(src)")
+
+
+@cache
+def _links_and_images() -> frostwork.Page:
+    return frostwork.Page().field_all("run", "a::attr(href), a[href] img::attr(src)")
 
 
 def large_pictures(hrefs: list[str], markup: bytes | str, encoding: str | None) -> list[str]:
@@ -25,7 +30,7 @@ def large_pictures(hrefs: list[str], markup: bytes | str, encoding: str | None) 
     if not _ENDING.search("\n".join(hrefs)):
         return []
     pictures = {href for href in hrefs if _PICTURE.fullmatch(href.strip())}
-    run, anchors = _LINKS_AND_IMAGES.extract(markup, encoding).get_all("run"), set(hrefs)
+    run, anchors = _links_and_images().extract(markup, encoding).get_all("run"), set(hrefs)
     return [href for href, after in pairwise(run) if href in pictures and (after == href or after not in anchors)]
 
 

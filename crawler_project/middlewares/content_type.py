@@ -45,7 +45,7 @@ class ContentTypeMiddleware(Component):
             return
         status, headers, body = visit.reply
         can_now_tell = body.size - len(data) < SNIFF_BYTES <= body.size and status < 300
-        if can_now_tell and b"Content-Encoding" not in headers and needs_sniffing(visit.task, headers):
+        if can_now_tell and needs_sniffing(visit.task, headers) and b"Content-Encoding" not in headers:
             self._judge(visit, visit.reply)
         elif body.size - len(data) < SHORT_DATA <= body.size and status < 300 and watched_host(self.crawl, visit.task):
             kind = media_type_of(visit.task, headers, body, whole=False)

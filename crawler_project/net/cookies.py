@@ -11,6 +11,7 @@ from scrapy.http import Response
 from crawler_project.config.options import Options
 from crawler_project.net.browser_requests import Pair, browser_request
 from crawler_project.net.credentials import Credentials
+from crawler_project.net.messages import has_header
 from crawler_project.web.cookies import Cookie, Jar, as_header, parse_cookie
 
 logger = logging.getLogger(__name__)
@@ -93,7 +94,7 @@ class Cookies:
                 logger.debug("Sending cookies to: %s\nCookie: %r", request, header)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if b"Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
+        if has_header(response.headers, b"Set-Cookie") and not request.meta.get("dont_merge_cookies"):
             values = response.headers.getlist(b"Set-Cookie")
             self._keep(request, iter(values), response.url)
             if self._debug:

@@ -26,6 +26,11 @@ def header_text(headers: Headers, name: str) -> str:
     return values[-1].decode("latin-1") if values else ""
 
 
+def has_header(headers: Headers, name: bytes) -> bool:
+    """`name` is in title case, as Headers keeps it. `in` would work that out again."""
+    return dict.__contains__(headers, name)
+
+
 def declared_length(headers: Headers) -> int:
     """-1 if there is none."""
     declared = header_text(headers, "Content-Length")

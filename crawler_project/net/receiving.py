@@ -16,7 +16,7 @@ from twisted.python.failure import Failure
 from crawler_project.config.options import Options
 from crawler_project.errors import cannot_write
 from crawler_project.net.context import Reply, RequestContext
-from crawler_project.net.messages import declared_length, header_text
+from crawler_project.net.messages import declared_length, has_header, header_text
 from crawler_project.store.body import Body, off_reactor
 from crawler_project.web import media
 from crawler_project.web.compression import Corrupt, TooLarge, decompress
@@ -29,7 +29,7 @@ _STEEPER = 8  # for a body of unknown length, the required rate grows by this fa
 
 def is_packed(url: str, reply_headers: Headers) -> bool:
     """Whether the body must be unpacked, as far as its headers tell."""
-    if b"Content-Encoding" not in reply_headers:
+    if not has_header(reply_headers, b"Content-Encoding"):
         return False
     name = given_name(header_text(reply_headers, "Content-Disposition")) or url.partition("?")[0]
     declared = media.declared_type(header_text(reply_headers, "Content-Type"))
@@ -108,7 +108,7 @@ class Receiver:
 
     async def unpacked(self, context: RequestContext, reply: Reply) -> Reply:
         headers, body = reply.headers, reply.body
-        if b"Content-Encoding" not in headers:
+        if not has_header(headers, b"Content-Encoding"):
             return reply
         packed = is_packed(context.request.url, headers) or _is_gzip_twice(body.head)
         coding = b",".join(headers.getlist(b"Content-Encoding")).decode("latin-1")

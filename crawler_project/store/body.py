@@ -17,10 +17,11 @@ class Body:
     `draft` names that file; without it the body stays in memory. `discard` removes a file that was not placed.
     """
 
-    __slots__ = ("_draft", "_hash", "_output", "_pieces", "file", "head", "placed", "size")
+    __slots__ = ("_digest", "_draft", "_hash", "_output", "_pieces", "file", "head", "placed", "size")
 
     def __init__(self, draft: Callable[[], str] | None = None) -> None:
         self._draft, self._hash = draft, hashlib.sha256()
+        self._digest = ""  # of what has been written, once it was asked for
         self._pieces: list[bytes] = []
         self._output: BinaryIO | None = None
         self.file: str | None = None
@@ -54,13 +55,15 @@ class Body:
 
     @property
     def sha256(self) -> str:
-        return self._hash.hexdigest()
+        self._digest = self._digest or self._hash.hexdigest()
+        return self._digest
 
     def write(self, data: bytes) -> None:
         if self.size < SNIFF_BYTES:
             self.head += data[: SNIFF_BYTES - self.size]
         self.size += len(data)
         self._hash.update(data)
+        self._digest = ""
         self._pieces.append(data)
         if self._draft and (self.file or self.size > IN_MEMORY):
             self.spill(self._draft)
