@@ -20,6 +20,7 @@ _RUNS = 5
 _ENOUGH = 35.0  # seconds of runs, after which a crawler gets no more turns
 _PAGE_OR_IMAGE = re.compile(r"\.(html?|png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf)(\?|$)", re.I)
 _CRAWLEE = sites.WORK / "crawlee"
+_SITECRAWL = [sys.executable, "-m", "crawler_project"]
 _WGET = ["-q", "-r", "-p", "-np"]
 _Line = Callable[[str, Path], list[str]]  # a crawler's command, given its seed and its folder
 _LINES: dict[str, _Line] = {
@@ -149,6 +150,29 @@ def refresh() -> None:
     print(f"  {'one file':16}{start}   less that: {(again.wall - start.wall) / (first.wall - start.wall):.2f} times")
 
 
+def look_ups() -> None:
+    """Whole commands, on the PostgreSQL manual. The first search builds the index."""
+    with scratch() as folder:
+        with sites.served("postgresql-doc-15") as seed:
+            measure(_LINES["sitecrawl"](seed, folder))
+        for arguments in ["why", "/sql-select.html"], ["search", "vacuum"], ["ask", "How do I change a password?"]:
+            costs = [measure([*_SITECRAWL, *arguments, f"--dir={folder}"]) for _ in range(15)]
+            check(not any(cost.status for cost in costs), f"{arguments[0]} failed")
+            print(f"  {arguments[0]:16}{statistics.median_low(costs)}")
+
+
+def markdown() -> None:
+    with scratch() as work:
+        with sites.served("python3.11-doc") as seed:
+            for turn in range(3):
+                measure(_LINES["sitecrawl"](seed, work / str(turn)))
+        for name in "from nothing", "from the cache":
+            lines = ([*_SITECRAWL, "export", "markdown", f"{work}/{name}{n}", f"--dir={work}/{n}"] for n in range(3))
+            costs = list(map(measure, lines))
+            check(not any(cost.status for cost in costs), "the export failed")
+            print(f"  {name:16}{statistics.median_low(costs)}")
+
+
 _ROWS: dict[str, Callable[[], None]] = {
     "postgresql-doc-15, small pages": partial(manual, "postgresql-doc-15"),
     "gimp-help-en, mostly images": partial(manual, "gimp-help-en"),
@@ -163,6 +187,8 @@ _ROWS: dict[str, Callable[[], None]] = {
     "refresh: the PostgreSQL manual, unchanged": refresh,
     "frontier and dupefilter alone, a million URLs": frontier.on_sqlite,
     "start-up to the first request": start_up,
+    "look-ups: why, search and ask": look_ups,
+    "markdown: an export of the Python manual": markdown,
 }
 
 

@@ -47,7 +47,7 @@ class Visits:
         else:
             visit = Visit(Purpose.PLUGIN, request, task=task, host=host, recorded=False)
         visit.booked = booked and request.url not in self._crawl.admission.hosts.answered
-        visit.judged = task.url if task.id and booked else None
+        visit.judged = task.url if task.id and visit.booked else None
         if not (host.last_good or self._crawl.options.is_set("DOWNLOAD_TIMEOUT")):
             visit.silence = _FIRST_SILENCE
         self._open.add(visit)

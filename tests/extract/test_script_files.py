@@ -5,7 +5,7 @@ import json
 import pytest
 
 from crawler_project import open_crawl
-from crawler_project.extract.script_files import guessed_url, named_files
+from crawler_project.extract.script_files import files_in_data, guessed_url, named_files
 from crawler_project.extract.script_syntax import Script
 from tests.support.server import Reply, image, page, text
 
@@ -75,3 +75,13 @@ def test_a_list_whose_folder_has_none_of_it_is_given_up(crawl, serve):
     crawl(site)
     assert crawl.saved(site) == {"/", *photos}
     assert sum("emoji" in path for path in site.asked()) < 30
+
+
+@pytest.mark.parametrize(("form", "is_data"), [
+    ("index = {};update();", True), ("Search.setIndex({})", True), ("var index =\n{}\n", True),
+    ("index = {}; load('more.json')", False), ("index = [{}, f()]", False),
+])  # fmt: skip
+def test_a_large_script_of_data_needs_no_syntax_tree(form, is_data):
+    data = json.dumps({"logo": "img/logo.png", "packages": ["org.w3c.dom.css"] * 40_000})
+    found = files_in_data(form.format(data).encode())
+    assert (found and [name.text for name in found]) == (["img/logo.png"] if is_data else None)
