@@ -12,7 +12,7 @@ from crawler_project.system import console
 from crawler_project.version import __version__
 
 _YOUNG_OBJECTS = 200_000  # allocations between garbage collections; a short command's imports then need none
-_OF_SCRAPY = re.compile("-[hsL]|--(?:help|set|log|nolog|profile|pidfile|pdb)")  # options that only it can act on
+_OF_SCRAPY = re.compile("-[hsL]|--(?:h|se|lo|nol|pro|pi|pd)")  # the options that only it can act on, even abbreviated
 
 
 def main() -> None:

@@ -14,7 +14,8 @@ from crawler_project.web.text import printable
 
 _HINT = lazy(rb"-(?:method\s*+=|(?<=hx-)(?:post|put|patch|delete)[\s=>]|confirm[\s=>-])", re.I)
 _CONFIRMS = lazy(rb"onfirm\w{0,20}+\s?\(")
-_ONCLICK = lazy(rb"""onclick\s*+=\s*+(?:"[^"]*+|'[^']*+|[^\s>]*+)""", re.I)
+# A quoted value is only looked ahead at, so that a quote that a script leaves open hides no later handler.
+_ONCLICK = lazy(rb"""onclick\s*+=\s*+(?:(?=("[^"]*+|'[^']*+))|([^\s>]*+))""", re.I)
 _METHOD = lazy(r"data-(?:\w+-)?method")
 _SENDS = lazy(r"(?:data-)?hx-(?:post|put|patch|delete)")
 _ASKS = lazy(r"confirm\w{0,20}+\s?\(", re.I)
@@ -33,7 +34,9 @@ _LONGEST_LINK = 2000  # characters within an <a> that are read
 
 def may_have_controls(body: bytes, links: Links) -> bool:
     """A quick test, since `read_controls` costs more than all the rest of a scan and static pages need none."""
-    if _HINT.search(body) or (_CONFIRMS.search(body) and any(map(_CONFIRMS.search, _ONCLICK.findall(body)))):
+    if _HINT.search(body):
+        return True
+    if _CONFIRMS.search(body) and any(_CONFIRMS.search(quoted or bare) for quoted, bare in _ONCLICK.findall(body)):
         return True
     return any("?" in url and kind & PAGE and url not in links.texts for url, kind in links.kinds.items())
 

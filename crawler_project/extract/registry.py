@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     from crawler_project.web.selectors import Query
 
 
-# Includes types that cannot be read, such as DOC, so that they are reported and not silently skipped.
-
-
 class MarkupExtractor(Extractor):
     """A crawl needs only `extract`, so the rest is imported when it is used."""
 

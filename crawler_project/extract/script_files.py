@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING
@@ -40,7 +40,7 @@ _SENDS = lazy(rb"""["'`](?:post|put|patch|delete)["'`]""", re.I)
 def named_files(script: Script) -> list[FileName]:
     """Raises TooHard."""
     strings = [node.parent for node in script.nodes(_HINTS) if node.parent]
-    written = (path.replace(b"\\", b"").decode(errors="replace") for path in _IN_MARKUP.findall(script.source))
+    written = _in_markup(script.source)
     plain = map(FileName, chain(filter(_FILE.fullmatch, written), filter(None, map(_file_in, strings))))
     guesses = chain(_bundled(script, strings), _required(script), plain)
     return list(dict.fromkeys([*chunks(script), *islice(guesses, _MOST_GUESSES)]))
@@ -77,7 +77,7 @@ def listed_files(data: str) -> list[FileName]:
     """Those in a page's JSON, such as a gallery's pictures."""
     if _HINTS[0].search(data.encode(errors="replace")):
         with suppress(ValueError, RecursionError):
-            return _paths_in(json.loads(data))
+            return _guesses(text for text in _strings(json.loads(data)) if "/" in text)
     return []
 
 
@@ -90,13 +90,22 @@ def files_in_data(script: bytes) -> list[FileName] | None:
         with suppress(ValueError, RecursionError):
             text = script[start.end() :].decode()
             value, end = json.JSONDecoder().raw_decode(text)
-            return _paths_in(value) if _DATA_END.fullmatch(text, end) else None
+            if _DATA_END.fullmatch(text, end):
+                return _guesses(chain(_in_markup(script), filter(_is_a_path_or_picture, _strings(value))))
     return None
 
 
-def _paths_in(value: object) -> list[FileName]:
-    found = (text for text in _strings(value) if "/" in text and _FILE.fullmatch(text))
-    return list(map(FileName, islice(found, _MOST_GUESSES)))
+def _is_a_path_or_picture(text: str) -> bool:
+    """A bare name with another ending is most often no file, as "org.w3c.dom.css" is none."""
+    return "/" in text or ("." in text and not text.endswith((*_CODE, "json")))
+
+
+def _in_markup(script: bytes) -> Iterator[str]:
+    return (path.replace(b"\\", b"").decode(errors="replace") for path in _IN_MARKUP.findall(script))
+
+
+def _guesses(texts: Iterable[str]) -> list[FileName]:
+    return list(map(FileName, islice(filter(_FILE.fullmatch, texts), _MOST_GUESSES)))
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -82,6 +82,7 @@ class CheckMiddleware(Component):
     def _try_later(self, visit: Visit, response: Response) -> None:
         wait, cause = faults.wait_asked(response), faults.status_cause(response.status)
         is_limited = bool(wait) or response.status == 429
+        visit.host.pace.note_strain()
         if is_limited and wait <= _LONGEST_WAIT:
             visit.host.pace.pause(time.monotonic() + (wait or 1.0))
         if self._retry(visit, wait):

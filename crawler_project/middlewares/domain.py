@@ -13,7 +13,7 @@ _ANYWHERE = (Purpose.ROBOTS, Purpose.PROBE, Purpose.CHECK, Purpose.LOGIN, Purpos
 
 
 class DomainMiddleware(Component):
-    """Reads INCLUDE_PREFIXES, EXCLUDE_PREFIXES, EXCLUDE_PATTERNS and OFFSITE_ASSETS.
+    """Reads INCLUDE_PREFIXES, EXCLUDE_PREFIXES, EXCLUDE_PATTERNS, OFFSITE_ASSETS and the limits on traps.
 
     Links meet the same rules before they are queued. Here they stop what the browser or a plug-in asks for.
     """
@@ -26,6 +26,8 @@ class DomainMiddleware(Component):
         url = visit.task.url if visit and is_as_queued else urls.plain(request.url)
         roles = visit.task.roles if visit else ASSET if context and context.purpose == Purpose.BROWSER else PAGE
         if cause := self.crawl.rules.refuse_place(url, roles):
+            raise Refused(cause)
+        if visit and (cause := self.crawl.rules.traps.refuse(url, request.meta.get("depth", 0), roles)):
             raise Refused(cause)
         if context and context.purpose == Purpose.BROWSER and (cause := self.crawl.rules.actions.refuse_load(url)):
             raise Refused(cause)

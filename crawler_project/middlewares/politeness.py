@@ -42,6 +42,8 @@ class PolitenessMiddleware(Component):
                 host.failing.clear()
             if status < 400:
                 host.last_good = visit.task.url
+            elif status in _SLOWEST:  # it is not retried, as when it is a bot check, but may still ask for a pause
+                host.pace.pause(time.monotonic() + min(faults.wait_asked(response), self.crawl.options.max_host_wait))
             return response
         wait = faults.wait_asked(response)
         cause = faults.status_cause(status)
@@ -73,6 +75,7 @@ class PolitenessMiddleware(Component):
     async def process_exception(self, request: Request, exception: Exception) -> None:
         visit, verdict = visit_of(request), faults.verdict_on(exception)
         if visit and visit.recorded and visit.can_go_on:
+            visit.host.pace.note_strain()
             visit.put_back(_BEFORE_GOING_ON)  # an attempt that got more of the file does not count as a retry
         elif visit and visit.recorded and faults.may_pass(verdict) and not isinstance(exception, Refused):
             await self._retry_or_fail(visit, verdict.cause, 0.0)

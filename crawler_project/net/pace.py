@@ -108,7 +108,8 @@ class Pace:
 
     def _watch_for_strain(self, latency: float, status: int, static: bool) -> None:
         is_late = (self._static if static else self._main).is_late(latency) or (static and latency > _SLOW_STATIC)
-        if is_late or status >= 500 or (static and status == 403):  # a firewall may refuse a client that is too fast
+        is_refused = status == 429 or (static and status == 403)  # a firewall may refuse a client that is too fast
+        if is_late or is_refused or status >= 500:
             self.note_strain()
         elif self._answers_wanted:
             self._answers_wanted -= 1

@@ -37,7 +37,7 @@ NAMED = {
         "7z": "application/x-7z-compressed", "rar": "application/vnd.rar", "iso": "application/x-iso9660-image",
     },
 }  # fmt: skip
-DOCUMENTS = tuple(NAMED["documents"].values())
+DOCUMENTS = tuple(NAMED["documents"].values())  # also those that cannot be read, such as DOC, so they are reported
 DOCUMENT_TYPES = (*DOCUMENTS, "text/x-markdown")  # with a name that earlier catalogues hold
 GROUPS = {
     "default": ("text/html", "image/*", "text/css", "text/javascript", "font/*"),

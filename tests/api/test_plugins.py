@@ -42,6 +42,15 @@ class Stillborn:
     def open_spider(self):
         raise RuntimeError("no database")
 
+class Burrower:
+    async def process_spider_output(self, response, result):
+        async for entry in result:
+            yield entry
+        if response.url.endswith("/"):
+            yield Request(response.url + "a/", callback=self.deeper)
+    def deeper(self, response):
+        yield Request(response.url + "a/", callback=self.deeper)
+
 class Meddler:
     async def process_spider_output(self, response, result):
         async for entry in result:
@@ -130,3 +139,10 @@ def test_a_plug_in_may_drop_change_and_add_requests(crawl, serve):
     headers = site.hits_on("/a")[0].headers
     assert headers["X-Mark"] == headers["X-Signed"] == "yes"
     assert {"answer": "42"} in items(crawl)
+
+
+def test_a_plug_ins_requests_stop_at_a_trap(crawl, serve):
+    site = serve({"/" + "a/" * depth: page() for depth in range(20)})
+    crawl(site, SPIDER_MIDDLEWARES='{"plugins.Burrower": 200}', MAX_PATH_REPEATS=3)
+    assert "/a/a/" in site.asked()
+    assert "/a/a/a/a/a/" not in site.asked()

@@ -82,6 +82,7 @@ def test_a_list_whose_folder_has_none_of_it_is_given_up(crawl, serve):
     ("index = {}; load('more.json')", False), ("index = [{}, f()]", False),
 ])  # fmt: skip
 def test_a_large_script_of_data_needs_no_syntax_tree(form, is_data):
-    data = json.dumps({"logo": "img/logo.png", "packages": ["org.w3c.dom.css"] * 40_000})
+    pictures = {"intro": '<img src="a.gif">', "logo": "img/logo.png", "photo": "b.jpg"}
+    data = json.dumps({**pictures, "packages": ["org.w3c.dom.css"] * 40_000})
     found = files_in_data(form.format(data).encode())
-    assert (found and [name.text for name in found]) == (["img/logo.png"] if is_data else None)
+    assert (found and [name.text for name in found]) == (["a.gif", "img/logo.png", "b.jpg"] if is_data else None)

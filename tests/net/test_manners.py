@@ -119,6 +119,14 @@ def test_retry_after_pauses_the_whole_host(crawl, serve, form):
     assert gaps(site.hits)[2] >= 2
 
 
+def test_so_does_that_of_an_answer_which_is_not_retried(crawl, serve):
+    busy = Reply(status=429, headers={"Retry-After": 2, "Cf-Mitigated": "challenge"})
+    site = serve({"/": page("/busy", "/next"), "/busy": busy, "/next": "next"})
+    crawl(site, CONCURRENT_REQUESTS_PER_DOMAIN=1, SITEMAPS=False, status=3)
+    assert site.hits[2].path == "/busy"
+    assert gaps(site.hits)[2] >= 2
+
+
 def test_a_host_that_asks_for_hours_is_left_for_the_next_run(crawl, serve):
     site = serve({"/": page("/a", "/b"), "/a": Reply(status=503, headers={"Retry-After": 86400}), "/b": "b"})
     crawl(site, CONCURRENT_REQUESTS_PER_DOMAIN=1, SITEMAPS=False, status=3)

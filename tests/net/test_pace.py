@@ -38,7 +38,9 @@ def test_each_lane_has_its_own_turns_and_a_pause_holds_both(pace):
     assert (pace.not_before(), pace.not_before(static=True)) == (12.0, 12.0)
 
 
-@pytest.mark.parametrize(("latency", "status", "static"), [(0.2, 200, True), (0.3, 200, False), (0.02, 500, False)])
+@pytest.mark.parametrize(("latency", "status", "static"), [
+    (0.2, 200, True), (0.3, 200, False), (0.02, 500, False), (0.02, 429, False), (0.02, 403, True),
+])  # fmt: skip
 def test_strain_closes_the_static_lane_until_the_host_is_calm(pace, latency, status, static):
     pace.answered(latency, status, static=static)
     for _ in range(30):

@@ -193,6 +193,13 @@ def test_an_item_is_saved_although_another_page_has_a_link_that_deletes_it(crawl
         assert site.asked() == ["/", "/all", "/items/4"]
 
 
+def test_a_quote_that_a_script_leaves_open_hides_no_confirmation(crawl, serve):
+    asks = "<script>// onclick='</script><a href=/x onclick='return confirm(1)'>x</a>"
+    site = serve({"/": asks, "*": "done"})
+    crawl(site)
+    assert site.asked() == ["/"]
+
+
 def test_a_shorter_path_or_wider_settings_admit_no_action(crawl, serve):
     asks = "<a href=/x onclick=\"return confirm('?')\">x</a><a href=/post/3/delete>y</a>"
     site = serve({"/": page("/a", "/b"), "/a": asks, "/b": page("/c"), "*": "done"})
