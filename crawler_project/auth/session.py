@@ -148,6 +148,7 @@ class Session:
                 site.check = asyncio.create_task(self._canaries.ask(site, task, suspect, traits))
             started = site.checked_at
             status = await asyncio.shield(site.check)
+            self._has_had_a_page |= status.is_proved and started > self._signed_in_at  # a canary is a page too
             if not status.loss:
                 site.proved_at = max(site.proved_at, started)
             if started >= since or (status.loss and started > self._signed_in_at):

@@ -37,7 +37,7 @@ fetch('/api' + location.pathname, {headers: {Authorization: localStorage.token +
 
 
 class App:
-    """Its pages are built by a script that needs the token in the browser's storage. A token serves `lasts` pages."""
+    """Its pages are built by a script that needs the token in the browser's storage. The first serves `lasts` calls."""
 
     def __init__(self, serve, form=BUILT, lasts=1000):
         self.tries, self.left, self.lasts = 0, 0, lasts
@@ -51,7 +51,7 @@ class App:
         self.tries += 1
         if json.loads(hit.body) not in (["ann@a.test", PASSWORD], ["ann", "typed"]):
             return text("That is not your word.", status=401)
-        self.left = self.lasts
+        self.left = self.lasts if self.tries == 1 else 1000
         return text(f"token{self.tries}", headers={"Set-Cookie": "sid=s; HttpOnly; SameSite=Strict"})
 
     def read(self, hit):

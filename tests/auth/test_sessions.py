@@ -179,6 +179,21 @@ def test_a_failure_that_the_site_does_not_tell_of_is_not_tried_again(crawl, serv
     assert not crawl.saved()
 
 
+def test_a_session_that_served_only_a_canary_was_no_failed_sign_in(crawl, serve):
+    def after_the_canary(hit):
+        if club.tries == 2 and club.left["token2"]:
+            return Reply(status=500)
+        club.lasts = 1000 if club.tries > 1 else 2
+        return club.read(hit)
+
+    club = Club(serve, 2, extra="<a href=/logout>Sign out</a>")
+    club.count = 2
+    club.pages |= {"/m/0": Reply(status=403), "/m/1": after_the_canary, "/seal.png": Reply(status=410)}
+    crawl(club.site, **club.form)
+    assert club.tries == 3
+    assert crawl.saved(club.site) == {"/", "/m/1"}
+
+
 def test_the_password_and_the_session_are_written_nowhere(any_crawl, serve):
     club = Club(serve, 9)
     any_crawl.environment = any_crawl.environment | {"LOGIN_PASS": PASSWORD}
