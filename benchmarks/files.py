@@ -61,7 +61,7 @@ def main() -> None:
     _large("48 images of 100 MB from 12 hosts", [f"{n}.png" for n in range(48)], 96 << 20, hosts=12)
     for package in ("postgresql-doc-15", "python3.11-doc"):
         _added(package, {}, WARC=True)
-        _added(package, {}, RENDER="auto")
+    _added("postgresql-doc-15", {}, RENDER="auto")  # it has no scripts; benchmarks.render times pages that have
 
 
 if __name__ == "__main__":
