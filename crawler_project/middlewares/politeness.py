@@ -43,7 +43,7 @@ class PolitenessMiddleware(Component):
             if status < 400:
                 host.last_good = visit.task.url
             elif status in _SLOWEST:  # it is not retried, as when it is a bot check, but may still ask for a pause
-                host.pace.pause(time.monotonic() + min(faults.wait_asked(response), self.crawl.options.max_host_wait))
+                host.pace.pause(time.monotonic() + self._wait_granted(response))
             return response
         wait = faults.wait_asked(response)
         cause = faults.status_cause(status)
@@ -60,9 +60,12 @@ class PolitenessMiddleware(Component):
         """Adjusts the host's pace after a response to the browser or to a plug-in."""
         host, options = self.crawl.admission.hosts.get(urls.host_of(urls.plain(request.url))), self.crawl.options
         if faults.is_passing(response, options.retry_http_codes):
-            self._back_off(host, response.status, min(faults.wait_asked(response), options.max_host_wait))
+            self._back_off(host, response.status, self._wait_granted(response))
         else:
             host.pace.answered(request.meta.get("download_latency", 0.0), response.status)
+
+    def _wait_granted(self, response: Response) -> float:
+        return min(faults.wait_asked(response), self.crawl.options.max_host_wait)
 
     @staticmethod
     def _back_off(host: Host, status: int, wait: float) -> None:

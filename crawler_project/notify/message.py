@@ -20,7 +20,6 @@ from crawler_project.web.text import counted, printable, shown_url
 _NAMED = 10  # changes, and links
 _LINES, _WIDTH = 4, 240  # of one change
 _ORDER = ("changed", "new", "gone", "moved")
-_FAILURES = {NOT_WHOLE: "the copy is not whole"}
 _HAS_NO_NEWS = (EndState.NO_SEED, EndState.ERROR, EndState.NOT_SIGNED_IN)
 
 
@@ -28,9 +27,8 @@ def message_about(options: Options, ending: Ending) -> Message | None:
     """None if there is nothing to tell. An interrupted run tells its news once it has been resumed."""
     if ending.state == EndState.INTERRUPTED:
         return None
-    topics, parts = (
-        ([_FAILURES.get(ending.status, "the crawl failed")], ending.lines[:1]) if ending.status else ([], [])
-    )
+    failure = "the copy is not whole" if ending.status == NOT_WHOLE else "the crawl failed"
+    topics, parts = ([failure], ending.lines[:1]) if ending.status else ([], [])
     try:
         news = [] if ending.state in _HAS_NO_NEWS else _news(options)
     except (CrawlError, OSError) as error:

@@ -41,13 +41,8 @@ _LIMITS = (
     Reason.VARIANTS, Reason.FAMILY, Reason.QUERY_TRAP,
 )  # fmt: skip
 _TOO_MANY_TO_SHOW = 10
-_PAGE_ENDINGS = {*BY_EXTENSION, "html", "htm", "php", "asp", "aspx", "jsp", "shtml"} - {
-    "com",
-    "org",
-    "md",
-    "zip",
-    "mov",
-}
+_ALSO_DOMAINS = {"com", "org", "md", "zip", "mov"}
+_PAGE_ENDINGS = {*BY_EXTENSION, "html", "htm", "php", "asp", "aspx", "jsp", "shtml"} - _ALSO_DOMAINS
 
 
 class Why:

@@ -42,8 +42,9 @@ class Reader:
         with self.open_catalogue() as catalogue:
             ending = read_ending(catalogue.folder)
             state, known = state_of(catalogue, ending), self._standing
-            if not known or known[0] != f"{state} {corpus.edition(catalogue)}":
-                known = self._standing = f"{state} {corpus.edition(catalogue)}", standing_of(catalogue, state)
+            stamp = f"{state} {corpus.edition(catalogue)}"
+            if not known or known[0] != stamp:
+                known = self._standing = stamp, standing_of(catalogue, state)
         return replace(known[1], ending=ending, rate=self._rate(known[1]) if state == "running" else None)
 
     def _rate(self, standing: Standing) -> float | None:

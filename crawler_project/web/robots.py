@@ -59,7 +59,7 @@ class Robots:
     def __init__(self, body: bytes = b"", token: str = "", max_size: int = 0) -> None:
         lines = _LINE_END.split(_text(body, max_size))
         rules = self.rules = _rules_for(lines, token)
-        self._parser = Protego.parse("\n".join(["User-agent: *", *rules])) if rules else None
+        self._parser = _parsed(rules) if rules else None
         named = (line.partition(":") for line in lines)
         self.sitemaps = [
             url for name, _, value in named if name.strip().lower() == "sitemap" and (url := value.strip())
@@ -71,11 +71,15 @@ class Robots:
         return self._parser is None or self._parser.can_fetch(url, "*")
 
 
+def _parsed(rules: list[str]) -> Protego:
+    return Protego.parse("\n".join(["User-agent: *", *rules]))
+
+
 def rule_against(url: str, rules: list[str]) -> str | None:
     """Of `Robots.rules`, the line that forbids the URL, if they do."""
 
     def forbid(lines: list[str]) -> bool:
-        return not Protego.parse("\n".join(["User-agent: *", *lines])).can_fetch(url, "*")
+        return not _parsed(lines).can_fetch(url, "*")
 
     return max((line.strip() for line in rules if forbid([line])), key=len, default="") if forbid(rules) else None
 

@@ -9,9 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
-from urllib.parse import quote
 
-from filelock import FileLock, Timeout
 from flask import Flask, Response, abort, g, request
 
 from crawler_project.errors import BadSetting, CrawlError, cannot_write
@@ -22,6 +20,7 @@ from crawler_project.serve.library import crawl_routes, export_routes, library_r
 from crawler_project.serve.library.library import Library
 from crawler_project.serve.pages import redirect
 from crawler_project.store.backends.folder import holds_a_crawl
+from crawler_project.system.files import take_lock
 from crawler_project.web.language import gettext
 
 _OWN = ".sitecrawl-app"  # in the library's folder: the lock, and temporary files
@@ -52,16 +51,18 @@ def _taken(folder: Path) -> Iterator[None]:
     scratch = folder / _OWN / "tmp"
     try:
         scratch.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = FileLock(scratch.with_name("lock"), timeout=0).acquire()
-    except Timeout:
-        raise CrawlError(f"The app runs already for {folder}. Open the address that it printed.") from None
+        lock = take_lock(scratch.with_name("lock"))
     except OSError as error:
         raise cannot_write(folder, error) from None
-    with lock:
+    if not lock:
+        raise CrawlError(f"The app runs already for {folder}. Open the address that it printed.")
+    try:
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(exist_ok=True)
         tempfile.tempdir = str(scratch)
         yield
+    finally:
+        lock.release()
 
 
 def create_app(library: Library) -> tuple[Flask, Guard]:
@@ -90,6 +91,6 @@ def create_app(library: Library) -> tuple[Flask, Guard]:
 def _choose_the_crawl(arguments: dict[str, Any]) -> None:
     if (name := arguments.pop("crawl", None)) is not None:
         g.copy = g.library.get(name) or abort(404, gettext("The library has no such crawl."))
-        g.root = f"{g.home}/c/{quote(name, safe='')}"
+        g.root = library_routes.root_of(g.copy)
         if request.blueprint != crawl_routes.routes.name:  # those work before the crawl has begun
             g.reader = g.copy.reader

@@ -40,5 +40,10 @@ def _library(choices: Choices, mistakes: dict[str, str], earlier: str | None = N
     )  # fmt: skip
 
 
+def root_of(crawl: ManagedCrawl) -> str:
+    """Where the crawl's addresses begin."""
+    return f"{g.home}/c/{quote(crawl.folder.name, safe='')}"
+
+
 def _address_of(crawl: ManagedCrawl) -> str:
-    return f"{g.home}/c/{quote(crawl.folder.name, safe='')}/"
+    return f"{root_of(crawl)}/"
